@@ -1,0 +1,1 @@
+"""Shows that named code cannot reach ambient authority."""
