@@ -100,10 +100,12 @@ class Catalogue:
         if "same-as" in own or (name in self._namespaces and "kind" not in own):
             return self._module(name, module.rule)
         verdict = self._verdict(module.name, attribute)
+        if attribute in table.get("modules", ()):
+            return self._module(name, _rule(verdict) if verdict else module.rule)
         if verdict is None:
             if attribute.lstrip("_") in _HANDED_OUT and not own:
                 return self.lookup(attribute.lstrip("_"))
-            if attribute in _DESCRIPTIVE:
+            if attribute in _DESCRIPTIVE or (table.get("constants") and attribute.isupper()):
                 verdict = PURE
             elif attribute.startswith("_") and module.rule is None:
                 verdict = UNPROVEN
@@ -119,7 +121,7 @@ class Catalogue:
             if attribute in table.get("aliases", ()):
                 return self.lookup(table["aliases"][attribute])
             verdict = self._verdict(owner, attribute)
-            if verdict or any(attribute in table.get(key, ()) for key in _TRAITS):
+            if verdict or any(fnmatchcase(attribute, each) for key in _TRAITS for each in table.get(key, ())):
                 return self._entry(owner, attribute, verdict or table.get("default", PURE))
         for owner in owners:
             if "default" in self.tables[owner] and not attribute.startswith("_"):
