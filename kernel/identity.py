@@ -13,7 +13,7 @@ import types
 import typing
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeAlias, TypeGuard, TypeVar
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -25,6 +25,9 @@ OwnId = Annotated[str, "the digest of the record's other fields"]
 
 _T = TypeVar("_T")
 _Record = TypeVar("_Record", bound="DataclassInstance")
+_Reader: TypeAlias = Callable[[Any], Any]
+_MAX_BITS = 256  # Far past any count, and far short of where Python declines to print an integer.
+_SCALARS = frozenset({str, int, bool, types.NoneType})
 _UNHASHED_FIELD = "explanation"
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
@@ -35,14 +38,14 @@ def plain(value: object) -> Any:
     Raises TypeError for what has no single exact spelling, such as a float or a set.
     """
     kind: type = type(value)
-    if value is None or kind in (str, int, bool):
+    if kind in _SCALARS:
         return value
-    if isinstance(value, (tuple, list)):
-        return [item if type(item) is str else plain(item) for item in value]
-    if isinstance(value, enum.Enum):
-        return plain(value.value)
     if names := _hashed_fields(kind):
         return _body(value, names)
+    if isinstance(value, (tuple, list)):
+        return [item if type(item) in _SCALARS else plain(item) for item in value]
+    if isinstance(value, enum.Enum):
+        return plain(value._value_)
     if isinstance(value, Fraction):
         return f"{value.numerator}/{value.denominator}"
     if isinstance(value, Mapping) and all(type(key) is str for key in value):
@@ -71,73 +74,90 @@ def intact(value: object, kind: type[_T]) -> TypeGuard[_T]:
     """Is `value` exactly a `kind`, down to each field, and does every id in it recompute? Never raises."""
     annotation: Any = kind
     try:
-        return _checker(annotation)(value)
-    except (AttributeError, ValueError):  # An unset slot, or a lone surrogate.
+        _reader(annotation)(value)
+    except (AttributeError, ValueError):  # Also an unset slot, and a lone surrogate.
         return False
+    return True
 
 
 def _body(record: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: item if type(item := getattr(record, name)) is str else plain(item) for name in names}
+    body = {}
+    for name in names:
+        item = getattr(record, name)
+        body[name] = item if type(item) in _SCALARS else plain(item)
+    return body
 
 
 def _sha256(data: object) -> str:
     return hashlib.sha256(_ENCODER.encode(data).encode()).hexdigest()
 
 
+def _fields(kind: type) -> tuple[dataclasses.Field[Any], ...]:
+    return dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+
+
 @functools.cache
 def _hashed_fields(kind: type) -> tuple[str, ...]:
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return tuple(field.name for field in fields if field.name != _UNHASHED_FIELD)
+    return tuple(field.name for field in _fields(kind) if field.name != _UNHASHED_FIELD)
 
 
 @functools.cache
 def _id_layout(kind: type) -> tuple[str, tuple[str, ...]]:
     """The name of the record's own id ("" if it has none), and the fields that the id covers."""
-    own = next((field.name for field in dataclasses.fields(kind) if field.type is OwnId), "")
+    own = next((field.name for field in _fields(kind) if field.type is OwnId), "")
     return own, tuple(name for name in _hashed_fields(kind) if name != own)
 
 
 @functools.cache
-def _checker(annotation: Any) -> Callable[[Any], bool]:
-    """Compile an annotation to a predicate. Types match exactly: True is no int, a subclass no record."""
+def _reader(annotation: Any) -> _Reader:
+    """Compile an annotation to a function that returns a value as JSON data, or raises ValueError.
+
+    One walk then serves to check the types and to hash. Types match exactly: True is no int.
+    """
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if annotation is str or annotation is OwnId:
-        return _is_text
+        return _read_text
     if annotation is int:
-        return lambda value: type(value) is int and value.bit_length() <= 256
+        return lambda value: value if type(value) is int and value.bit_length() <= _MAX_BITS else _reject()
     if origin in (types.UnionType, typing.Union):
-        options = tuple(map(_checker, arguments))
-        return lambda value: any(option(value) for option in options)
+        options = {typing.get_origin(option) or option: _reader(option) for option in arguments}
+        return lambda value: options.get(type(value), _reject)(value)
     if origin is tuple and arguments[-1] is Ellipsis:
-        each = _checker(arguments[0])
-        return lambda value: type(value) is tuple and all(map(each, value))
+        each = _reader(arguments[0])
+        return lambda value: list(map(each, value)) if type(value) is tuple else _reject()
     if origin is tuple:
-        parts = tuple(map(_checker, arguments))
+        parts = tuple(map(_reader, arguments))
         return lambda value: (
-            type(value) is tuple
-            and len(value) == len(parts)
-            and all(part(item) for part, item in zip(parts, value, strict=True))
+            [read(item) for read, item in zip(parts, value, strict=True)]
+            if type(value) is tuple
+            else _reject()
         )
-    if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
-        return _record_checker(annotation)
-    return lambda value: type(value) is annotation
+    if _fields(annotation):
+        return _record_reader(annotation)
+    return lambda value: plain(value) if type(value) is annotation else _reject()
 
 
-def _record_checker(kind: type) -> Callable[[Any], bool]:
-    annotations: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(kind)}
-    fields = tuple((name, _checker(annotation)) for name, annotation in annotations.items())
-    own, others = _id_layout(kind)
+def _record_reader(kind: type) -> _Reader:
+    annotations: dict[str, Any] = {field.name: field.type for field in _fields(kind)}
+    fields = tuple((name, _reader(annotation)) for name, annotation in annotations.items())
+    own, _ = _id_layout(kind)
 
-    def check(value: object) -> bool:
+    def read_record(value: object) -> dict[str, Any]:
         if type(value) is not kind:
-            return False
-        for name, accepts in fields:
-            if not accepts(getattr(value, name)):
-                return False
-        return not own or getattr(value, own) == _sha256(_body(value, others))
+            _reject()
+        body = {name: read(getattr(value, name)) for name, read in fields}
+        body.pop(_UNHASHED_FIELD, None)
+        if own:
+            claimed = body.pop(own)
+            body[own] = claimed if claimed == _sha256(body) else _reject()
+        return body
 
-    return check
+    return read_record
 
 
-def _is_text(value: object) -> bool:
-    return type(value) is str and (value.isascii() or bool(value.encode()))
+def _read_text(value: object) -> str:
+    return value if type(value) is str and (value.isascii() or value.encode()) else _reject()
+
+
+def _reject(value: object = None) -> NoReturn:
+    raise ValueError("not intact")
