@@ -1,0 +1,61 @@
+"""Propositions, and the graph that indexes them once."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import TypeAlias
+
+from kernel.identity import digest, intact
+
+__all__ = ["Node", "Proposition", "PropositionGraph", "sorted_rows"]
+
+Node: TypeAlias = str
+"""A node is its name, compared exactly."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposition:
+    head: Node
+    relation: str
+    tail: Node
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class PropositionGraph:
+    """A set of propositions. Neither their order nor their repeats leave a mark on it.
+
+    The digest and the index are derived here and cannot be passed in, so a walk need not check them.
+    """
+
+    digest: str
+    _rows: tuple[tuple[str, str, str], ...] = field(repr=False, compare=False)
+    _least_tails: Mapping[tuple[Node, str], Node] = field(repr=False, compare=False)
+
+    def __init__(self, propositions: Iterable[Proposition] = ()) -> None:
+        rows = sorted_rows(propositions)
+        least_tails = {(head, relation): tail for head, relation, tail in reversed(rows)}
+        object.__setattr__(self, "digest", digest(rows))
+        object.__setattr__(self, "_rows", rows)
+        object.__setattr__(self, "_least_tails", MappingProxyType(least_tails))
+
+    @property
+    def propositions(self) -> tuple[Proposition, ...]:
+        return tuple(Proposition(*row) for row in self._rows)
+
+    def least_tail(self, head: Node, relation: str) -> Node | None:
+        """Of the nodes that `relation` leads to from `head`, the first in code point order."""
+        return self._least_tails.get((head, relation))
+
+    def extended(self, propositions: Iterable[Proposition]) -> "PropositionGraph":
+        return PropositionGraph((*self.propositions, *propositions))
+
+
+def sorted_rows(propositions: Iterable[Proposition]) -> tuple[tuple[str, str, str], ...]:
+    """Return each distinct (head, relation, tail) in order. Raises TypeError for what is no proposition."""
+    rows = []
+    for position, proposition in enumerate(propositions):
+        if not intact(proposition, Proposition):
+            raise TypeError(f"item {position} is not a Proposition of three strings")
+        rows.append((proposition.head, proposition.relation, proposition.tail))
+    rows.sort()
+    return tuple(dict.fromkeys(rows))
