@@ -3,10 +3,13 @@
 import argparse
 import json
 import unicodedata
+from typing import TypeAlias
 
 from kernel.identity import plain
 
-__all__ = ["printable", "show", "show_json", "text_argument"]
+__all__ = ["Commands", "printable", "show", "show_json", "text_argument"]
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def text_argument(argument: str) -> str:

@@ -1,0 +1,48 @@
+"""The facts file: JSON Lines of propositions, and of points for the vault."""
+
+from pathlib import Path
+from typing import Any
+
+from kernel.cli.files import BadInput, read_json_lines
+from kernel.graph.conformal import Point
+from kernel.graph.propositions import Node, Proposition
+from kernel.identity import intact
+
+__all__ = ["read_facts"]
+
+
+def read_facts(path: Path) -> tuple[list[Proposition], dict[Node, Point]]:
+    """Read lines of `{"head", "relation", "tail"}` and of `{"entity", "point"}`. Other keys are ignored."""
+    propositions = []
+    points: dict[Node, Point] = {}
+    for where, line in read_json_lines(path):
+        places = "entity" in line or "point" in line
+        if places:
+            entity, point = _name(line, "entity", where), _point(line, where)
+            if points.setdefault(entity, point) != point:
+                raise BadInput(f"{where}: {entity!r} already has the point {list(points[entity])}")
+        if not places or line.keys() & {"head", "relation", "tail"}:
+            propositions.append(
+                Proposition(*(_name(line, key, where) for key in ("head", "relation", "tail")))
+            )
+    if not propositions:
+        raise BadInput(f"{path}: no line has a head, a relation and a tail")
+    return propositions, points
+
+
+def _name(line: dict[str, Any], key: str, where: str) -> str:
+    if key not in line:
+        raise BadInput(f'{where}: "{key}" is missing')
+    name = line[key]
+    if not isinstance(name, str) or not name.strip():
+        raise BadInput(f'{where}: "{key}" must be a string that is not blank')
+    if name != name.strip():
+        raise BadInput(f'{where}: "{key}" has white space around it, and names match exactly: {name!r}')
+    return name
+
+
+def _point(line: dict[str, Any], where: str) -> Point:
+    point = tuple(line["point"]) if isinstance(line.get("point"), list) else None
+    if not intact(point, tuple[int, int, int]):
+        raise BadInput(f'{where}: "point" must be a list of three integers of at most 256 bits')
+    return point
