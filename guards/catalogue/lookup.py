@@ -1,23 +1,28 @@
 """Finds the most specific entry for a dotted name."""
 
 import functools
-import tomllib
+import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from pathlib import Path
-from typing import Any
 
-from guards.catalogue.entries import UNPROVEN, Case, Entry, Kind
+from guards.catalogue.entries import UNPROVEN, Case, Entry
+from guards.catalogue.tables import Table, read_tables
 from guards.rulebook import AUTHORITY_RULES
 
-Table = Mapping[str, Any]
-
 PURE = "pure"
-_VERDICTS = (PURE, *AUTHORITY_RULES)
-_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__version__", "__all__", "__module__"})
+VERDICTS = (PURE, *AUTHORITY_RULES)
+TRAITS = ("data", "mutates", "reorders", "iterates", "calls-back", "opaque")
 
-# Most modules import some of these, and so hand them out: `shutil.os.environ` is `os.environ`.
+_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__version__", "__all__", "__module__"})
+_EXCEPTION = re.compile(r"([A-Z]\w*)?(Error|Exception|Warning)")
+
+# Any class or function has the members of these: `object.__subclasses__`, `json.loads.__globals__`.
+_REFLECTIVE = ("builtins.type", "types.FunctionType")
+
+# A module hands out what it imports: `shutil.os.environ` is `os.environ`. Within the standard library that
+# is checked for every module. Elsewhere it is assumed of these, which are seldom the name of anything else.
 _HANDED_OUT = frozenset(
     """builtins codecs ctypes datetime importlib inspect io locale logging os pathlib pickle platform random
     shutil socket subprocess sys tempfile threading time uuid warnings""".split()  # noqa: SIM905
@@ -50,19 +55,22 @@ class Catalogue:
 
     def ancestry(self, type_name: str) -> Iterator[str]:
         yield type_name
-        for base in self.tables.get(type_name, {}).get("bases", ()):
+        for base in self._table(type_name).get("bases", ()):
             yield from self.ancestry(base)
 
     def is_value(self, type_name: str) -> bool:
         """Whether an instance is mere data, so that handing one in grants nothing."""
-        return self.tables.get(type_name, {}).get("kind") == "value"
+        return self._table(type_name).get("kind") == "value"
 
     def is_mutable(self, type_name: str) -> bool:
-        return any(self.tables.get(name, {}).get("mutates") for name in self.ancestry(type_name))
+        return any(self._table(name).get("mutates") for name in self.ancestry(type_name))
 
     def knows_module(self, name: str) -> bool:
         """Whether importing the module is accounted for."""
         return name in self._namespaces or self.lookup(name).rule != UNPROVEN or self._covered(name)
+
+    def _table(self, name: str) -> Table:
+        return self.tables.get(name, {})
 
     def _covered(self, name: str) -> bool:
         parent = name.rpartition(".")[0]
@@ -71,100 +79,119 @@ class Catalogue:
     def _root(self, name: str) -> Entry:
         return self._module(name, UNPROVEN) if name in self._namespaces else Entry(name, UNPROVEN)
 
-    def _module(self, name: str, inherited: str | None) -> Entry:
-        table = self.tables.get(name, {})
+    def _module(self, name: str, inherited: str) -> Entry:
+        table = self._table(name)
         if "same-as" in table:
             return self.lookup(table["same-as"])
-        default = table.get("default", UNPROVEN if table else inherited)
+        default = table.get("default", UNPROVEN if name in self.tables else inherited)
         return Entry(name, _rule(default), "module")
 
     def _below(self, parent: Entry, attribute: str) -> Entry:
-        name = f"{parent.name}.{attribute}"
         if parent.kind == "module":
             return self._in_module(parent, attribute)
+        name = f"{parent.name}.{attribute}"
         owner = parent.name if parent.kind == "class" else parent.returns if parent.kind == "data" else None
-        if owner and (entry := self._listed_member(owner, attribute)):
-            return entry
+        for candidate in (owner, *_REFLECTIVE) if owner else _REFLECTIVE:
+            if entry := self._listed_member(candidate, attribute):
+                return entry
         if parent.rule is None:
             return Entry(name, None)
         if parent.kind == "data":
             return Entry(parent.name, parent.rule, "data")
+        if parent.rule != UNPROVEN and _EXCEPTION.fullmatch(attribute):
+            return Entry(name, None)
         return Entry(name, parent.rule)
 
     def _in_module(self, module: Entry, attribute: str) -> Entry:
         name = f"{module.name}.{attribute}"
-        table = self.tables.get(module.name, {})
+        table, own = self._table(module.name), self._table(name)
         if attribute in table.get("aliases", ()):
             return self.lookup(table["aliases"][attribute])
-        own = self.tables.get(name, {})
-        if "same-as" in own or (name in self._namespaces and "kind" not in own):
-            return self._module(name, module.rule)
         verdict = self._verdict(module.name, attribute)
-        if attribute in table.get("modules", ()):
-            return self._module(name, _rule(verdict) if verdict else module.rule)
-        if verdict is None:
-            if attribute.lstrip("_") in _HANDED_OUT and not own:
-                return self.lookup(attribute.lstrip("_"))
-            if attribute in _DESCRIPTIVE or (table.get("constants") and attribute.isupper()):
-                verdict = PURE
-            elif attribute.startswith("_") and module.rule is None:
-                verdict = UNPROVEN
-            else:
-                verdict = module.rule or PURE
-        entry = self._entry(module.name, attribute, verdict)
+        if "kind" not in own and (name in self._namespaces or _lists(table, "modules", attribute)):
+            return self._module(name, verdict or module.rule or PURE)
+        if verdict is None and not own and (imported := self._handed_out(module.name, attribute)):
+            return self.lookup(imported)
+        entry = self._entry(module.name, attribute, verdict or self._unlisted(module, attribute))
         return replace(entry, kind="class", returns=entry.returns or name) if own else entry
 
+    def _handed_out(self, module: str, attribute: str) -> str | None:
+        """The module that an unlisted attribute of another is taken to be."""
+        name = attribute.lstrip("_")
+        if module.partition(".")[0] not in sys.stdlib_module_names:
+            return name if name in _HANDED_OUT else None
+        package = module.rpartition(".")[0]
+        if package and name.islower():
+            sibling = f"{package}.{name}"
+            if sibling != module and (
+                sibling in self.tables or name in self._table(package).get("modules", ())
+            ):
+                return sibling
+        return name if name in sys.stdlib_module_names and name in self.tables else None
+
+    def _unlisted(self, module: Entry, attribute: str) -> str:
+        if attribute in _DESCRIPTIVE:
+            return PURE
+        if attribute.startswith("_"):
+            return module.rule or UNPROVEN
+        if attribute.isupper() and self._table(module.name).get("constants"):
+            return PURE
+        return PURE if _EXCEPTION.fullmatch(attribute) else module.rule or PURE
+
     def _listed_member(self, type_name: str, attribute: str) -> Entry | None:
-        owners = [name for name in self.ancestry(type_name) if name in self.tables]
-        for owner in owners:
-            table = self.tables[owner]
+        owners = [(name, self._table(name)) for name in self.ancestry(type_name)]
+        for owner, table in owners:
             if attribute in table.get("aliases", ()):
                 return self.lookup(table["aliases"][attribute])
             verdict = self._verdict(owner, attribute)
-            if verdict or any(fnmatchcase(attribute, each) for key in _TRAITS for each in table.get(key, ())):
+            if verdict or any(_lists(table, key, attribute) for key in ("returns", *TRAITS)):
                 return self._entry(owner, attribute, verdict or table.get("default", PURE))
-        for owner in owners:
-            if "default" in self.tables[owner] and not attribute.startswith("_"):
-                return self._entry(owner, attribute, self.tables[owner]["default"])
+        for owner, table in owners:
+            if "default" in table and not attribute.startswith("_"):
+                return self._entry(owner, attribute, table["default"])
         return None
 
     def _verdict(self, owner: str, attribute: str) -> str | None:
-        """What the owner's lists say. An exact name wins over a pattern."""
+        """What the owner's lists say. An exact name wins over a pattern, and a long pattern over a short."""
         if owner not in self._verdicts:
-            table = self.tables.get(owner, {})
-            listed = [(name, verdict) for verdict in _VERDICTS for name in table.get(verdict, ())]
+            table = self._table(owner)
+            listed = [(name, verdict) for verdict in VERDICTS for name in table.get(verdict, ())]
             exact = dict.fromkeys(table.get("cases", ()), PURE) | dict(listed)
-            self._verdicts[owner] = exact, [pair for pair in listed if "*" in pair[0]]
+            patterns = sorted((pair for pair in listed if "*" in pair[0]), key=lambda pair: -len(pair[0]))
+            self._verdicts[owner] = exact, patterns
         exact, patterns = self._verdicts[owner]
         if attribute in exact:
             return exact[attribute]
-        return next((verdict for pattern, verdict in patterns if fnmatchcase(attribute, pattern)), None)
+        return next((verdict for pattern, verdict in patterns if matches(attribute, pattern)), None)
 
     def _entry(self, owner: str, attribute: str, verdict: str) -> Entry:
-        table = self.tables.get(owner, {})
-
-        def has(trait: str) -> bool:
-            return any(fnmatchcase(attribute, pattern) for pattern in table.get(trait, ()))
-
-        kind: Kind = "data" if has("data") else "callable"
+        table = self._table(owner)
         return Entry(
             name=f"{owner}.{attribute}",
             rule=_rule(verdict),
-            kind=kind,
+            kind="data" if _lists(table, "data", attribute) else "callable",
             returns=table.get("returns", {}).get(attribute),
             cases=tuple(map(_case, table.get("cases", {}).get(attribute, ()))),
-            mutates=has("mutates"),
-            reorders=has("reorders"),
-            iterates=has("iterates"),
-            calls_back=has("calls-back"),
-            opaque=has("opaque"),
+            mutates=_lists(table, "mutates", attribute),
+            reorders=_lists(table, "reorders", attribute),
+            iterates=_lists(table, "iterates", attribute),
+            calls_back=_lists(table, "calls-back", attribute),
+            opaque=_lists(table, "opaque", attribute),
         )
 
 
-_TRAITS = ("returns", "data", "mutates", "reorders", "iterates", "calls-back", "opaque")
+def matches(attribute: str, pattern: str) -> bool:
+    """A pattern covers private names only if it is written as one."""
+    if "*" not in pattern:
+        return attribute == pattern
+    return attribute.startswith("_") == pattern.startswith("_") and fnmatchcase(attribute, pattern)
 
 
-def _rule(verdict: str | None) -> str | None:
+def _lists(table: Table, key: str, attribute: str) -> bool:
+    return any(matches(attribute, pattern) for pattern in table.get(key, ()))
+
+
+def _rule(verdict: str) -> str | None:
     return None if verdict == PURE else verdict
 
 
@@ -181,7 +208,4 @@ def _case(fields: Table) -> Case:
 
 @functools.cache
 def standard_catalogue() -> Catalogue:
-    tables: dict[str, Table] = {}
-    for file in sorted(Path(__file__).with_name("data").glob("*.toml")):
-        tables |= tomllib.loads(file.read_text(encoding="utf-8"))
-    return Catalogue(tables)
+    return Catalogue(read_tables())
