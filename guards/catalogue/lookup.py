@@ -120,13 +120,12 @@ class Catalogue:
         name = attribute.lstrip("_")
         if module.partition(".")[0] not in sys.stdlib_module_names:
             return name if name in _HANDED_OUT else None
-        package = module.rpartition(".")[0]
-        if package and name.islower():
-            sibling = f"{package}.{name}"
-            if sibling != module and (
-                sibling in self.tables or name in self._table(package).get("modules", ())
-            ):
-                return sibling
+        package, _, own_name = module.rpartition(".")
+        if name == own_name or not name.islower():
+            return None
+        sibling = f"{package}.{name}"
+        if sibling in self.tables or _lists(self._table(package), "modules", name):
+            return sibling
         return name if name in sys.stdlib_module_names and name in self.tables else None
 
     def _unlisted(self, module: Entry, attribute: str) -> str:
