@@ -1,0 +1,172 @@
+"""The commands `solve`, `score` and `ood`."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kernel import problems
+from kernel.cli.files import BadInput, read_json_lines
+from kernel.cli.terminal import show, show_json, text_argument
+from kernel.problems import Case, MathProblemGraph, Possession, Reason, Refusal, Solution, Transform
+from kernel.problems.english import numeral
+from kernel.problems.graph import exact
+from kernel.problems.scoring import Grade, grade
+
+__all__ = ["PUBLIC_CASES", "read_cases", "register"]
+
+PUBLIC_CASES = Path(problems.__file__).with_name("public_cases.jsonl")
+_T = TypeVar("_T")
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    """Add the three commands."""
+    solve = commands.add_parser("solve", help="answer a word problem, or say why not")
+    solve.add_argument("text", metavar="TEXT", type=text_argument, help="the story and its question")
+    solve.set_defaults(run=_solve)
+
+    score = commands.add_parser("score", help="count right, wrong and refused on labelled word problems")
+    score.add_argument("file", metavar="FILE", type=Path, help="JSON Lines of id, problem and answer")
+    score.set_defaults(run=_score)
+
+    ood = commands.add_parser("ood", help="compare the score on cases with the score on their variants")
+    ood.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        nargs="?",
+        default=PUBLIC_CASES,
+        help="JSON Lines of cases (default: the 50 public ones)",
+    )
+    ood.set_defaults(run=_ood)
+
+
+def _solve(arguments: argparse.Namespace) -> int:
+    result = problems.solve_problem(arguments.text)
+    if isinstance(result, Refusal):
+        if result.reason is Reason.INVALID_INPUT:
+            raise BadInput(f"TEXT: {result.explanation}")
+        if arguments.json:
+            show_json({"refusal": result, "explanation": result.explanation})
+        else:
+            show(f"refused: {result.reason}: {result.explanation}")
+            if result.span:
+                show(f"  at {result.span.start}-{result.span.end}: {result.span.text}")
+        return 1
+    verified = problems.verify(result.graph, result)
+    answer, unit = numeral(result.answer.value), result.answer.unit
+    if arguments.json:
+        show_json(
+            {
+                "answer": answer,
+                "unit": unit,
+                "verified": verified,
+                "graph": result.graph,
+                "steps": result.steps,
+            }
+        )
+    else:
+        for line in _working(result):
+            show(line)
+        show(f"answer: {answer} {unit}" + ("" if verified else " (REJECTED by the verifier)"))
+    return 0 if verified else 1
+
+
+def _working(solution: Solution) -> Iterator[str]:
+    def line(action: str, holdings: tuple[Possession, ...]) -> str:
+        after = (f"{held.entity}: {numeral(held.quantity.value)} {held.quantity.unit}" for held in holdings)
+        return f"{action:<12} {', '.join(after)}"
+
+    for held in solution.graph.initial_state:
+        yield line("start", (held,))
+    for step in solution.steps:
+        yield line(f"{step.operation.kind} {numeral(step.operation.operand.value)}", step.after)
+
+
+def _score(arguments: argparse.Namespace) -> int:
+    labelled = _read(arguments.file, lambda row: (_id(row), _text(row, "problem"), _number(row, "answer")))
+    rows = []
+    for name, problem, label in labelled:
+        result = problems.solve_problem(problem)
+        detail = (
+            {"reason": result.reason.value}
+            if isinstance(result, Refusal)
+            else {"answer": numeral(result.answer.value)}
+        )
+        rows.append({"id": name, "grade": grade(result, label).value, "label": numeral(label)} | detail)
+    counts = {each.value: sum(row["grade"] == each for row in rows) for each in Grade}
+    reasons = dict(Counter(row["reason"] for row in rows if "reason" in row).most_common())
+    if arguments.json:
+        show_json({"total": len(rows), **counts, "reasons": reasons, "results": rows})
+    else:
+        for row in rows:
+            if row["grade"] == Grade.WRONG:
+                show(f"wrong: {row['id']}: answered {row['answer']}, labelled {row['label']}")
+        show(", ".join(f"{count} {name}" for name, count in counts.items()) + f" of {len(rows)}")
+        for reason, count in reasons.items():
+            show(f"{count:>7} {reason}")
+    return 1 if counts[Grade.WRONG] else 0
+
+
+def _ood(arguments: argparse.Namespace) -> int:
+    report = problems.score_ood(read_cases(arguments.file), problems.parse_problem)
+    scores = {each.value: report.count(each) for each in Transform}
+    scores |= {"public": report.count(None), "ood": report.count(*Transform)}
+    if arguments.json:
+        totals = {name: {"passed": passed, "total": total} for name, (passed, total) in scores.items()}
+        show_json({"passed": report.passed, "ratio": report.ratio, **totals, "trials": report.trials})
+    else:
+        for trial in report.trials:
+            name = f"{trial.case_id} {trial.transform or 'public'}"
+            show(f"FAIL {name}: {trial.fault}" if trial.fault else f"pass {name}")
+        for name, (passed, total) in scores.items():
+            show(f"{name}: {passed}/{total} = {passed / total:.4f}")
+        show("ood/public: " + ("undefined" if report.ratio is None else f"{float(report.ratio):.4f}"))
+    return 0 if report.passed else 1
+
+
+def read_cases(path: Path) -> list[Case]:
+    """Read the cases of the OOD lane."""
+    return _read(path, _case)
+
+
+def _case(row: Mapping[str, Any]) -> Case:
+    fields = _id(row), _text(row, "problem"), _number(row, "expected_answer"), _text(row, "expected_unit")
+    graph = row["ground_truth_graph"]
+    try:
+        return Case(*fields, MathProblemGraph.from_json(graph))
+    except ValueError as error:
+        raise ValueError(f"ground_truth_graph: {error}") from None
+
+
+def _read(path: Path, build: Callable[[Mapping[str, Any]], _T]) -> list[_T]:
+    records = []
+    for where, row in read_json_lines(path):
+        try:
+            records.append(build(row))
+        except KeyError as missing:
+            raise BadInput(f"{where}: the key {missing} is missing") from None
+        except ValueError as error:
+            raise BadInput(f"{where}: {error}") from None
+    if not records:
+        raise BadInput(f"{path}: the file has no problems in it")
+    return records
+
+
+def _id(row: Mapping[str, Any]) -> str:
+    return str(row["id"]) if type(row["id"]) is int else _text(row, "id")
+
+
+def _text(row: Mapping[str, Any], key: str) -> str:
+    if not isinstance(value := row[key], str):
+        raise ValueError(f"{key}: expected a string")
+    return value
+
+
+def _number(row: Mapping[str, Any], key: str) -> Fraction:
+    try:
+        return exact(row[key])
+    except ValueError as error:
+        raise ValueError(f"{key}: {error}") from None

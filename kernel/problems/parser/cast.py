@@ -1,0 +1,121 @@
+"""Who and what the story mentions, and whom each pronoun means."""
+
+from dataclasses import dataclass, replace
+
+from kernel.problems.english import is_plural
+from kernel.problems.parser import lexicon
+from kernel.problems.parser.syntax import Mention, Refused
+from kernel.problems.refusal import Reason
+
+__all__ = ["Cast", "Party"]
+
+
+@dataclass(frozen=True, slots=True)
+class Party:
+    """A person or a place. A name says nothing of gender: only a title, a kinship or a pronoun does."""
+
+    words: tuple[str, ...]
+    named: bool
+    owner: str | None
+    gender: str | None
+
+    @property
+    def person(self) -> bool:
+        """Is this known to be someone? A "baker" may be, but so far as the lexicon knows might be a place."""
+        return self.named or self.gender is not None or self.words[-1] in lexicon.PEOPLE
+
+
+class Cast:
+    """Resolves mentions to labels, in story order."""
+
+    def __init__(self) -> None:
+        self.parties: dict[str, Party] = {}
+        self.subjects: list[str] = []
+        self._meant: dict[str, str] = {}
+
+    def __getitem__(self, label: str) -> Party:
+        return self.parties[label]
+
+    def subject(self, mention: Mention) -> str:
+        """Resolve a clause's subject. A new one ends any pronoun's claim that it could contest."""
+        label = self.resolve(mention)
+        self.subjects.append(label)
+        for pronoun in ("he", "she"):
+            if self._meant.get(pronoun) != label and label in self._candidates(pronoun):
+                self._meant.pop(pronoun, None)
+        return label
+
+    def resolve(self, mention: Mention, subject: str | None = None) -> str:
+        """Resolve a mention, in a clause of which `subject` is the subject."""
+        if mention.pronoun:
+            return self._pronoun(
+                mention, [label for label in self._candidates(mention.words[0]) if label != subject]
+            )
+        owner = self.owner(mention.owner, subject) if mention.owner else None
+        words = frozenset(mention.words)
+        alike = {
+            label: frozenset(party.words)
+            for label, party in self.parties.items()
+            if party.words[-1] == mention.words[-1] and (party.owner == owner or None in (party.owner, owner))
+        }
+        known = [label for label, others in alike.items() if words <= others]
+        if len(known) > 1 or any(others < words for others in alike.values()):
+            raise Refused(
+                Reason.AMBIGUOUS_REFERENCE, f"it is unclear which {mention.words[-1]} this is", mention.span
+            )
+        if known:
+            self.parties[known[0]] = replace(self[known[0]], owner=self[known[0]].owner or owner)
+            return known[0]
+        label = " ".join(mention.words).title() if mention.name else " ".join(mention.words)
+        label = f"{owner}'s {label}" if owner else label
+        telling = mention.words[0 if mention.name else -1]
+        gender = "he" if telling in lexicon.MALE else "she" if telling in lexicon.FEMALE else None
+        self.parties[label] = Party(mention.words, mention.name, owner, gender)
+        return label
+
+    def owner(self, mention: Mention, subject: str | None) -> str:
+        """Resolve a possessor. "His" prefers the subject, unless "him" has just meant someone else."""
+        if not mention.pronoun:
+            return self.resolve(mention, subject)
+        pronoun = mention.words[0]
+        candidates = self._candidates(pronoun)
+        if subject is None or subject not in candidates or pronoun in self._meant:
+            return self._pronoun(mention, candidates)
+        if any(self[label].gender == pronoun for label in candidates if label != subject):
+            return subject  # Likely, but not sure enough to settle what later pronouns mean.
+        return self._pronoun(mention, [subject])
+
+    def _candidates(self, pronoun: str) -> list[str]:
+        if pronoun == "it":
+            return [label for label, party in self.parties.items() if not party.person]
+        if pronoun == "they":  # A shop or a team. Two people acting as one are beyond the graph.
+            return (
+                self.subjects[:1] if len(set(self.subjects)) == 1 and not self[self.subjects[0]].named else []
+            )
+        if pronoun in ("I", "we", "you"):
+            self.parties.setdefault(pronoun, Party((pronoun,), False, None, pronoun))
+            return [pronoun]
+        return [
+            label
+            for label, party in self.parties.items()
+            if (party.person or label in self.subjects)
+            and party.gender in (None, pronoun)
+            and (party.named or not is_plural(party.words[-1]))
+        ]
+
+    def _pronoun(self, mention: Mention, candidates: list[str]) -> str:
+        pronoun = mention.words[0]
+        if self._meant.get(pronoun) in candidates:
+            return self._meant[pronoun]
+        if len(candidates) != 1:
+            meaning = " or ".join(candidates) or "no one that the story has singled out"
+            raise Refused(
+                Reason.AMBIGUOUS_REFERENCE, f"{mention.span.text!r} could mean {meaning}", mention.span
+            )
+        [label] = candidates
+        if pronoun in ("he", "she"):
+            self.parties[label] = replace(self[label], gender=pronoun)
+            rivals = [other for other in self._candidates(pronoun) if other != label]
+            if all(self.subjects.count(other) < 2 or self.subjects[-1] == label for other in rivals):
+                self._meant[pronoun] = label
+        return label

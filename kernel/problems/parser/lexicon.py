@@ -1,0 +1,211 @@
+"""The closed word classes. Any other word can only be a name, a noun or an adjective."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from types import MappingProxyType
+
+from kernel.problems.english import words
+
+
+class Sense(Enum):
+    """What a verb does to the things that are counted."""
+
+    HOLD = auto()  # They are somewhere.
+    GAIN = auto()  # The subject comes to have them.
+    TAKE = auto()  # They leave some holder, perhaps for the subject: "pick" can go either way.
+    LOSE = auto()  # They are gone.
+    GIVE = auto()  # They leave the subject, perhaps for someone else.
+    PUT = auto()  # They enter a place.
+    ARRIVE = auto()  # They are the subject, and come.
+    DEPART = auto()  # They are the subject, and go.
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    ACT = auto()  # It can be tallied ("read 3 pages"), but its effect on a holding is not known.
+    IDLE = auto()  # It sets the scene.
+
+
+class Mark(Enum):
+    """What an adverb says about its clause."""
+
+    FIRST = auto()
+    NOW = auto()
+    LEFT = auto()
+    TOTAL = auto()
+    THEN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Verb:
+    """One form of a verb. The lemma includes any particle: "give away"."""
+
+    lemma: str
+    sense: Sense
+    past: bool
+
+
+# "lemma/past/participle" where the verb is irregular; an underscore joins a particle.
+_TRANSITIVE = (
+    (Sense.HOLD, """have/had own hold/held contain start_with start_out_with begin_with/began end_with
+        end_up_with"""),
+    (Sense.GAIN, """buy/bought purchase get/got/gotten receive find/found collect gather earn win/won
+        gain acquire obtain catch/caught adopt inherit make/made bake grow/grew/grown build/built
+        pick_up"""),
+    (Sense.TAKE, "pick take/took/taken borrow steal/stole/stolen harvest pluck grab"),
+    (Sense.LOSE, """lose/lost eat/ate/eaten drink/drank/drunk use use_up spend/spent break/broke/broken
+        pop/popped spill waste destroy discard delete remove misplace throw_away/threw/thrown
+        throw_out/threw/thrown take_away/took/taken take_out/took/taken"""),
+    (Sense.GIVE, """give/gave/given give_away/gave/given sell/sold donate lend/lent loan hand hand_out
+        pay/paid send/sent"""),
+    (Sense.PUT, """put/put put_in/put put_inside/put place add plant stack store load pour deposit
+        bring/brought"""),
+    (Sense.MULTIPLY, "double triple quadruple"),
+    (Sense.DIVIDE, "split/split divide halve"),
+    (Sense.ACT, """do/did/done read/read write/wrote/written draw/drew/drawn paint cook serve wash fold
+        cut/cut see/saw/seen watch count spot/spotted play score solve answer finish complete attend
+        visit invite deliver walk run/ran swim/swam/swum jog/jogged hike bike ride/rode/ridden
+        drive/drove/driven travel climb jump go_to/went/gone practice save order"""),
+    (Sense.IDLE, "like love enjoy go/went/gone"),
+)  # fmt: skip
+_INTRANSITIVE = (
+    (Sense.HOLD, "remain live"),
+    (Sense.ARRIVE, """arrive join enter board land come/came come_in/came come_back/came get_on/got
+        get_in/got fly_in/flew fly_to/flew fly_up_to/flew fly_into/flew get_into/got move_in walk_in
+        hop_on/hopped climb_on"""),
+    (Sense.DEPART, """leave/left depart die escape disappear melt pop/popped burst/burst get_off/got
+        get_out/got get_out_of/got go_home/went go_away/went fly_away/flew fly_off/flew swim_away/swam
+        run_away/ran walk_away move_away hop_away/hopped drive_away/drove fall_off/fell"""),
+)  # fmt: skip
+_SYNONYMS = MappingProxyType({"pay": "spend", "purchase": "buy", "receive": "get", "place": "put"})
+
+
+def _conjugate(table: tuple[tuple[Sense, str], ...]) -> MappingProxyType[str, Verb]:
+    forms = {}
+    for sense, entries in table:
+        for entry in entries.split():
+            lemma, *irregular = entry.replace("_", " ").split("/")
+            base, space, particle = lemma.partition(" ")
+            third = "has" if base == "have" else base + ("es" if base.endswith(("ch", "sh", "o")) else "s")
+            past = irregular or [base.removesuffix("e") + "ed"]
+            for form in (*past, base, "flies" if base == "fly" else third):
+                forms[form + space + particle] = Verb(
+                    _SYNONYMS.get(lemma, lemma), sense, form in past and form != base
+                )
+    return MappingProxyType(forms)
+
+
+TRANSITIVE = _conjugate(_TRANSITIVE)
+INTRANSITIVE = _conjugate(_INTRANSITIVE)
+VERB_FORMS = frozenset(form.split()[0] for form in (*TRANSITIVE, *INTRANSITIVE))
+NOUNS_TOO = words("""
+    store stores plant plants place places drink drinks watch watches ride rides play plays stack stacks
+    load loads paint paints bike bikes board boards hand hands order orders spot spots run runs pop pops
+    answers walk drive land leaves flies fly cook
+""")
+NOUNS_IN_LY = ("fly", "family", "lily", "jelly")
+EXCLUSIVE = words("eat sell give lose break buy find bake read")  # No two of these can describe one event.
+PLUCKS = words("pick harvest pluck")
+FACTORS = MappingProxyType({"double": 2, "triple": 3, "quadruple": 4, "halve": 2})
+POSTURES = words(
+    "sitting standing riding playing swimming living lying waiting resting growing parked perched"
+)
+
+_MARKS = (
+    (Mark.FIRST, """at_first initially originally to_start_with to_begin_with at_the_start
+        at_the_beginning in_the_beginning"""),
+    (Mark.NOW, "now right_now currently in_the_end at_the_end"),
+    (Mark.LEFT, "left left_over remaining still"),
+    (Mark.TOTAL, "in_all in_total total altogether all_together together combined"),
+    (Mark.THEN, "then later later_on afterwards afterward after_that next finally also too again"),
+    (None, "only just first"),
+)  # fmt: skip
+ADVERBS = MappingProxyType(
+    {phrase.replace("_", " "): mark for mark, phrases in _MARKS for phrase in phrases.split()}
+)
+
+# Two times contrast only within a row. A row further down may fall inside one further up.
+_TIMES = (
+    ("year", "year"),
+    ("season", "spring summer autumn winter"),
+    ("month", "month january february march april may june july august september october november december"),
+    ("week", "week weekend"),
+    ("day", "day yesterday today tomorrow monday tuesday wednesday thursday friday saturday sunday"),
+    ("daypart", "morning afternoon evening night"),
+    ("meal", "breakfast lunch dinner supper"),
+)
+TIMES = MappingProxyType({word: scale for scale, row in _TIMES for word in row.split()})
+
+_ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = MappingProxyType(
+    {word: value for value, word in enumerate(_ONES.split())}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+)
+MULTIPLIERS = MappingProxyType({"dozen": 12, "hundred": 100, "thousand": 1000})
+
+PRONOUNS = MappingProxyType({
+    "he": "he", "him": "he", "she": "she", "her": "she", "it": "it", "they": "they", "them": "they",
+    "i": "I", "me": "I", "we": "we", "us": "we", "you": "you",
+})  # fmt: skip
+POSSESSIVES = MappingProxyType(
+    {"his": "he", "her": "she", "its": "it", "their": "they", "my": "I", "our": "we", "your": "you"}
+)
+PREPOSITIONS = MappingProxyType({
+    "in": "in", "inside": "in", "on": "in", "at": "at", "near": "near", "under": "under", "during": "during",
+    "to": "to", "into": "to", "onto": "to", "from": "from", "out of": "from", "off": "from", "for": "for",
+})  # fmt: skip
+BE = words("is are was were")
+ORDINALS = words("first second third fourth fifth")
+COLOURS = words("red orange yellow green blue purple violet pink brown black white gray grey")
+ADJECTIVES = (COLOURS - {"orange"}) | words(
+    "big small large little new old long short ripe fresh extra spare"
+)
+CONTAINERS = words("box bag pack package packet basket jar set group bunch")
+
+MALE = words("mr uncle grandpa dad father brother son grandfather husband nephew boy man")
+FEMALE = words("mrs ms miss aunt grandma mom mum mother sister daughter grandmother wife niece girl woman")
+TITLES = words("mr mrs ms miss dr uncle aunt grandpa grandma farmer coach chef")
+PEOPLE = MALE | FEMALE | words("""
+    friend friends cousin cousins neighbor neighbors neighbour teacher classmate classmates parents family
+    brothers sisters children kids students
+""")  # fmt: skip
+
+# Words that change what a number means. None may pass as a noun or an adjective, so a sentence that uses one
+# outside the grammar is refused.
+RESERVED = frozenset([*PRONOUNS, *POSSESSIVES, *PREPOSITIONS, *ADVERBS, *MULTIPLIERS, *BE, *ORDINALS]) | words("""
+    a an the this that these those there here and but or so if when while because as than until till since
+    unless before after with without of by about around over per up down out away back home online inside
+    outside not no never none nor neither either each every all both any some several few many much more
+    most less least fewer other others another additional same rest half halves twice thrice times thirds
+    fourths fifths percent dozens hundreds thousands million millions billion pair pairs couple apiece equal
+    ones own such lot lots how what which who whose where why be been being am will would can could may
+    might must should shall do does did has have had already almost nearly earlier ago last previous soon
+    once instead except plus minus yesterday today tomorrow tonight someone somebody everyone everybody
+    nobody anyone something everything nothing himself herself itself themselves hers theirs mine maybe
+    everyday perhaps sometimes often always
+""")  # fmt: skip
+
+# A unit that may take in any other, and units that may take in particular others.
+CATEGORIES = words("""
+    things items objects pieces people persons animals creatures pets fruits vegetables plants toys snacks
+    treats sweets desserts drinks supplies clothes tools gifts presents prizes vehicles birds fish fishes
+    insects bugs flowers trees
+""")
+COINS = words("coins pennies nickels dimes quarters bills")
+_HUMANS = """children kids students pupils adults passengers guests customers visitors players members
+    friends workers boys girls men women ladies teachers parents graders"""
+KINDS_OF = MappingProxyType({
+    "coins": COINS,
+    "books": words("novels comics textbooks dictionaries paperbacks cookbooks mysteries biographies"),
+    "candies": words("lollipops chocolates gumdrops mints toffees caramels skittles bars"),
+    "cars": words("sedans taxis jeeps convertibles"),
+    "cats": words("kittens"),
+    "dogs": words("puppies poodles beagles terriers labradors"),
+    "chickens": words("hens roosters chicks"),
+    "cows": words("calves"),
+    "cookies": words("biscuits"),
+    "pictures": words("photos photographs drawings paintings"),
+    "rocks": words("stones pebbles"),
+    "shoes": words("boots sneakers sandals"),
+    **dict.fromkeys(_HUMANS.split()[:12], words(_HUMANS)),
+})  # fmt: skip
