@@ -2,6 +2,7 @@
 
 A digest is SHA-256 over UTF-8 JSON with sorted keys, no white space and raw non-ASCII text. A record's id
 is the digest of all its other fields, so no list of hashed fields exists that could fall behind the record.
+Within those fields, a record that has an id counts as that id, as in a Merkle tree.
 """
 
 import dataclasses
@@ -37,20 +38,7 @@ def plain(value: object) -> Any:
 
     Raises TypeError for what has no single exact spelling, such as a float or a set.
     """
-    kind: type = type(value)
-    if kind in _SCALARS:
-        return value
-    if names := _hashed_fields(kind):
-        return _body(value, names)
-    if isinstance(value, (tuple, list)):
-        return [item if type(item) in _SCALARS else plain(item) for item in value]
-    if isinstance(value, enum.Enum):
-        return plain(value._value_)
-    if isinstance(value, Fraction):
-        return f"{value.numerator}/{value.denominator}"
-    if isinstance(value, Mapping) and all(type(key) is str for key in value):
-        return {key: plain(item) for key, item in value.items()}
-    raise TypeError(f"this {type(value).__name__} has no canonical form")
+    return _plain(value, by_id=False)
 
 
 def canonical(value: object) -> str:
@@ -67,7 +55,7 @@ def stamp(record: _Record) -> _Record:
     """Return a copy of `record` with its `OwnId` field filled in."""
     kind: type = type(record)
     own, others = _id_layout(kind)
-    return dataclasses.replace(record, **{own: _sha256(_body(record, others))})
+    return dataclasses.replace(record, **{own: _sha256(_body(record, others, by_id=True))})
 
 
 def intact(value: object, kind: type[_T]) -> TypeGuard[_T]:
@@ -80,11 +68,29 @@ def intact(value: object, kind: type[_T]) -> TypeGuard[_T]:
     return True
 
 
-def _body(record: object, names: tuple[str, ...]) -> dict[str, Any]:
+def _plain(value: object, by_id: bool) -> Any:
+    kind: type = type(value)
+    if kind in _SCALARS:
+        return value
+    if names := _hashed_fields(kind):
+        own = by_id and _id_layout(kind)[0]
+        return (own and getattr(value, own)) or _body(value, names, by_id)
+    if isinstance(value, (tuple, list)):
+        return [item if type(item) in _SCALARS else _plain(item, by_id) for item in value]
+    if isinstance(value, enum.Enum):
+        return _plain(value._value_, by_id)
+    if isinstance(value, Fraction):
+        return f"{value.numerator}/{value.denominator}"
+    if isinstance(value, Mapping) and all(type(key) is str for key in value):
+        return {key: _plain(item, by_id) for key, item in value.items()}
+    raise TypeError(f"this {kind.__name__} has no canonical form")
+
+
+def _body(record: object, names: tuple[str, ...], by_id: bool) -> dict[str, Any]:
     body = {}
     for name in names:
         item = getattr(record, name)
-        body[name] = item if type(item) in _SCALARS else plain(item)
+        body[name] = item if type(item) in _SCALARS else _plain(item, by_id)
     return body
 
 
@@ -110,7 +116,7 @@ def _id_layout(kind: type) -> tuple[str, tuple[str, ...]]:
 
 @functools.cache
 def _reader(annotation: Any) -> _Reader:
-    """Compile an annotation to a function that returns a value as JSON data, or raises ValueError.
+    """Compile an annotation to a function that returns what a value is hashed as, or raises ValueError.
 
     One walk then serves to check the types and to hash. Types match exactly: True is no int.
     """
@@ -134,7 +140,7 @@ def _reader(annotation: Any) -> _Reader:
         )
     if _fields(annotation):
         return _record_reader(annotation)
-    return lambda value: plain(value) if type(value) is annotation else _reject()
+    return lambda value: _plain(value, True) if type(value) is annotation else _reject()
 
 
 def _record_reader(kind: type) -> _Reader:
@@ -142,15 +148,15 @@ def _record_reader(kind: type) -> _Reader:
     fields = tuple((name, _reader(annotation)) for name, annotation in annotations.items())
     own, _ = _id_layout(kind)
 
-    def read_record(value: object) -> dict[str, Any]:
+    def read_record(value: object) -> Any:
         if type(value) is not kind:
             _reject()
         body = {name: read(getattr(value, name)) for name, read in fields}
         body.pop(_UNHASHED_FIELD, None)
-        if own:
-            claimed = body.pop(own)
-            body[own] = claimed if claimed == _sha256(body) else _reject()
-        return body
+        if not own:
+            return body
+        claimed = body.pop(own)
+        return claimed if claimed == _sha256(body) else _reject()
 
     return read_record
 
