@@ -136,7 +136,10 @@ def _read_lead(text: str, tokens: tuple[Token, ...], earlier: _Lead) -> tuple[_L
     lead = _Lead(None, Verb(verbs[-1].span, direction))
     match = _LEAD.fullmatch(_tags(tokens))
     if match and match["actor"]:
-        return replace(lead, actor=cover(text, tokens[match.start(1)], tokens[match.end(1) - 1])), None
+        actor = cover(text, tokens[match.start("actor")], tokens[match.end("actor") - 1])
+        # In "..., supposedly lost 4 coins", one lowercase word after a joint is no name.
+        doubtful = earlier.verb and len(match["actor"]) == 1 and actor.text.islower()
+        return replace(lead, actor=actor), "clause_not_understood" if doubtful else None
     if match and verbs[-1].tag == "B":
         return lead, None
     if match and earlier.actor:

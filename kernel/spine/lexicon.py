@@ -16,7 +16,7 @@ def _index(**lists: str) -> Mapping[str, str]:
 
 
 TITLES = _words("mr mrs ms dr")
-PERIODS = _words("second minute hour day night week month year")
+PERIODS = _words("second minute hour day night week month year time")
 _SCALES = _words("dozen hundred thousand million billion")
 _ONES = _words("one two three four five six seven eight nine")
 _TEENS = _words("zero ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
@@ -24,26 +24,29 @@ _TENS = _words("twenty thirty forty fifty sixty seventy eighty ninety")
 _NUMBER_WORDS = frozenset((*_ONES, *_TEENS, *_TENS, *(f"{tens}-{ones}" for tens in _TENS for ones in _ONES)))
 _WHOLE = re.compile(r"[0-9]{1,3}(,[0-9]{3})+|[0-9]+")
 _FRACTIONAL = re.compile(r"[0-9]+(\.[0-9]+|/[1-9][0-9]*)")
-_UNITS = """milligram gram kilogram kilo ounce pound ton tonne milliliter millilitre liter litre gallon quart
-    pint cup tablespoon teaspoon millimeter millimetre centimeter centimetre meter metre kilometer kilometre
-    yard mile acre second minute hour day week month year"""
+_REGULAR_UNITS = _words("""milligram gram kilogram kilo ounce pound ton tonne milliliter millilitre liter
+    litre gallon quart pint cup tablespoon teaspoon millimeter millimetre centimeter centimetre meter metre
+    kilometer kilometre yard mile acre second minute hour day week month year lb""")
+_UNITS = "inch inches foot feet mg g kg oz ml mm cm km " + " ".join(f"{u} {u}s" for u in _REGULAR_UNITS)
 
 _SURFACES = _index(
     rate_surface="""per each every everyone everybody everyday apiece hourly daily nightly weekly monthly
-        yearly annually always usually often sometimes rate speed mph / @""",
-    currency_surface="""$ € £ ¥ ¢ ₹ dollar dollars cent cents euro euros yen yuan peso pesos rupee rupees
-        buck bucks penny pennies pence nickels dimes francs shillings usd eur gbp cost costs price worth""",
+        yearly annually always usually often sometimes rate speed mph weekends weekdays mornings
+        evenings / @""",
+    currency_surface="""$ € £ ¥ ¢ ₹ dollar dollars cent cents euro euros yen yuan peso pesos rupee rupees buck
+        bucks penny pennies pence nickels dimes francs shillings rubles roubles dinars lire quid usd eur gbp
+        cost costs price worth""",
     percent_surface="% percent percents percentage pct",
     comparison_surface="""more less fewer than twice thrice times double triple as most least extra
-        additional""",
+        additional older younger taller shorter longer bigger larger smaller heavier lighter""",
     negation_surface="""not no never none nobody nothing neither nor cannot without hardly barely almost
-        except""",
+        except missing""",
     modal_surface="""can could may might must shall should will would if unless maybe perhaps probably
         possibly suppose imagine want wants wanted need needs needed hope hopes plan plans wish wishes""",
     question_surface="? how what who which whether",
     sign_surface="- \u2212 + ± minus negative",
     quantity_inexact="""about around approximately roughly nearly some several few many half halves thirds
-        quarters fourths fifths tenths dozens hundreds thousands millions odd ~""",
+        quarters fourths fifths tenths hundredths dozens hundreds thousands millions odd ~""",
     pronoun_surface="""i me my mine you your yours he him his she her hers it its we us our ours they them
         their theirs this that these those someone somebody anyone anybody something himself herself itself
         themselves""",
@@ -51,6 +54,9 @@ _SURFACES = _index(
 )
 
 # One letter for each class of word, so that the grammar can be written as regular expressions.
+# Verbs: H have, S other stative, B be, G gain, L loss, V a loss that can name who receives it.
+# Others: E there, D determiner, M title, J adjective, U unit, P irregular plural, O of, I place, T to,
+# F from, Y away, A harmless adverb, C joint between clauses, X a word that the grammar has no place for.
 _TAGS = _index(
     H="has have had",
     S="holds hold held owns own owned contains contain contained possesses possess possessed",
@@ -65,8 +71,7 @@ _TAGS = _index(
     M=" ".join(TITLES),
     J="""red green blue yellow black white brown pink purple gray grey big small large little tall short long
         new old young fresh ripe hot cold pure raw wooden empty full""",
-    U=" ".join(f"{unit} {unit}s" for unit in _UNITS.split()) + " inch inches foot feet mg g kg oz lb lbs ml"
-    " mm cm km ft",
+    U=_UNITS,
     P="children men women people mice geese teeth oxen sheep deer fish goldfish dice cacti",
     O="of",
     I="in on at inside",
@@ -77,16 +82,12 @@ _TAGS = _index(
     C="and ,",
     X="""or but so because when while after before until since for with by into onto off out up down over
         under between among through during all both any either only be been being do does did ago tomorrow
-        again once back"""
-    + " ".join(("", *_SCALES)),
+        again once back dozen hundred thousand million billion""",
 )
 
 
 def tag(word: str) -> str:
-    """Return the letter of a lowercase word's class: one of `_TAGS`, or else
-
-    Q a number, K a possessive, P a plural noun, W any other word, X what the grammar has no place for.
-    """
+    """Return a lowercase word's letter in `_TAGS`, or else Q number, K possessive, P plural, W other word."""
     if word in _NUMBER_WORDS or any(char.isnumeric() for char in word):
         return "Q"
     if surface_hazard(word):
@@ -107,7 +108,8 @@ def surface_hazard(word: str) -> str | None:
     if word.endswith(("'ll", "'d")):
         return "modal_surface"
     if any(char.isnumeric() for char in word):
-        return None if _WHOLE.fullmatch(word) or _FRACTIONAL.fullmatch(word) else "quantity_inexact"
+        numeral = word.partition(" ")[0]
+        return None if _WHOLE.fullmatch(numeral) or _FRACTIONAL.fullmatch(numeral) else "quantity_inexact"
     stem = word.removesuffix("'s")
     return next((_SURFACES[part] for part in (stem, *stem.split("-")) if part in _SURFACES), None)
 
