@@ -1,5 +1,6 @@
 """Propositions, and the graph that indexes them once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -29,11 +30,17 @@ class PropositionGraph:
 
     digest: str
     _rows: tuple[tuple[str, str, str], ...] = field(repr=False, compare=False)
-    _least_tails: Mapping[tuple[Node, str], Node] = field(repr=False, compare=False)
+    _least_tails: Mapping[str, Mapping[Node, Node]] = field(repr=False, compare=False)
 
     def __init__(self, propositions: Iterable[Proposition] = ()) -> None:
         rows = sorted_rows(propositions)
-        least_tails = {(head, relation): tail for head, relation, tail in reversed(rows)}
+        # In a large graph each object that a hop touches is a cache miss. So the keys are plain strings,
+        # and a tail is the very string that is the next hop's key.
+        heads = {head: head for head, _, _ in rows}
+        by_relation: defaultdict[str, dict[Node, Node]] = defaultdict(dict)
+        for head, relation, tail in rows:
+            by_relation[relation].setdefault(heads[head], heads.get(tail, tail))
+        least_tails = {relation: MappingProxyType(tails) for relation, tails in by_relation.items()}
         object.__setattr__(self, "digest", digest(rows))
         object.__setattr__(self, "_rows", rows)
         object.__setattr__(self, "_least_tails", MappingProxyType(least_tails))
@@ -44,7 +51,8 @@ class PropositionGraph:
 
     def least_tail(self, head: Node, relation: str) -> Node | None:
         """Of the nodes that `relation` leads to from `head`, the first in code point order."""
-        return self._least_tails.get((head, relation))
+        tails = self._least_tails.get(relation)
+        return tails.get(head) if tails else None
 
     def extended(self, propositions: Iterable[Proposition]) -> "PropositionGraph":
         return PropositionGraph((*self.propositions, *propositions))
