@@ -1,5 +1,6 @@
 """The facts file: JSON Lines of propositions, and of points for the vault."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,12 @@ from kernel.graph.conformal import Point
 from kernel.graph.propositions import Node, Proposition
 from kernel.identity import intact
 
-__all__ = ["read_facts"]
+__all__ = ["composed", "read_facts"]
+
+
+def composed(name: str) -> str:
+    """The kernel compares code points, and systems differ in how they store an accented letter."""
+    return unicodedata.normalize("NFC", name)
 
 
 def read_facts(path: Path) -> tuple[list[Proposition], dict[Node, Point]]:
@@ -38,7 +44,7 @@ def _name(line: dict[str, Any], key: str, where: str) -> str:
         raise BadInput(f'{where}: "{key}" must be a string that is not blank')
     if name != name.strip():
         raise BadInput(f'{where}: "{key}" has white space around it, and names match exactly: {name!r}')
-    return name
+    return composed(name)
 
 
 def _point(line: dict[str, Any], where: str) -> Point:

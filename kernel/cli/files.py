@@ -29,7 +29,11 @@ def read_text(path: Path) -> str:
         text = data.decode("utf-16" if utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{path}:{line}: not {'UTF-16' if utf16 else 'UTF-8'} text") from None
+        cut_short = error.reason in ("unexpected end of data", "truncated data")
+        cause = (
+            "truncated in the middle of a character" if cut_short else f"not {error.encoding.upper()} text"
+        )
+        raise BadInput(f"{path}:{line}: {cause}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -71,11 +75,16 @@ def write_atomically(path: Path, text: str) -> None:
 
 def _parse(text: str, path: Path, line: int | None) -> dict[str, Any]:
     where = f"{path}:{line}" if line else str(path)
+    if not text.lstrip().startswith("{"):
+        raise BadInput(f"{where}: expected a JSON object{' on each line' if line else ''}")
     try:
-        value = _DECODER.decode(text)
+        value: dict[str, Any] = _DECODER.decode(text)
         _check(value, _MAX_DEPTH)
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        rest = text[error.pos :].rstrip()
+        cut_short = error.msg.startswith("Unterminated") or any(
+            word.startswith(rest) for word in ("null", "true", "false")
+        )
         cause = "truncated JSON" if cut_short else "not valid JSON"
         detail = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise BadInput(f"{path}:{line or error.lineno}: {cause} ({detail})") from None
@@ -85,8 +94,6 @@ def _parse(text: str, path: Path, line: int | None) -> dict[str, Any]:
         raise BadInput(f"{where}: a string holds a lone surrogate, which is not text") from None
     except ValueError as error:
         raise BadInput(f"{where}: {error}") from None
-    if not isinstance(value, dict):
-        raise BadInput(f"{where}: expected a JSON object")
     return value
 
 

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import astuple
 from pathlib import Path
 
-from kernel.cli.facts import read_facts
+from kernel.cli.facts import composed, read_facts
 from kernel.cli.terminal import Commands, show, show_json, text_argument
 from kernel.graph.lanes import LANES, score_lane
 from kernel.graph.operators import MAX_HOPS, GraphRefusal
@@ -20,8 +20,8 @@ _FACTS = 'JSON Lines of {"head", "relation", "tail"} and {"entity", "point"}'
 def register(commands: Commands) -> None:
     command = commands.add_parser("walk", help="follow one relation from a node")
     command.add_argument("file", metavar="FILE", type=Path, help=_FACTS)
-    command.add_argument("head", metavar="HEAD", type=text_argument)
-    command.add_argument("relation", metavar="RELATION", type=text_argument)
+    command.add_argument("head", metavar="HEAD", type=_name)
+    command.add_argument("relation", metavar="RELATION", type=_name)
     command.add_argument(
         "--max-hops", metavar="N", type=_hops, default=MAX_HOPS, help=f"0 to {MAX_HOPS} (default)"
     )
@@ -29,12 +29,16 @@ def register(commands: Commands) -> None:
 
     command = commands.add_parser("recall", help="follow a chain of relations from an entity")
     command.add_argument("file", metavar="FILE", type=Path, help=_FACTS)
-    command.add_argument("entity", metavar="ENTITY", type=text_argument)
-    command.add_argument("relations", metavar="RELATION", type=text_argument, nargs="+")
+    command.add_argument("entity", metavar="ENTITY", type=_name)
+    command.add_argument("relations", metavar="RELATION", type=_name, nargs="+")
     command.set_defaults(run=_recall)
 
     command = commands.add_parser("lanes", help="score four lanes with and without the graph operators")
     command.set_defaults(run=_lanes)
+
+
+def _name(argument: str) -> str:
+    return composed(text_argument(argument))
 
 
 def _hops(argument: str) -> int:
