@@ -1,0 +1,92 @@
+"""The commands and their flags."""
+
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from guards.cli import terminal
+from guards.version import version
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    return parser().parse_args(argv)
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser(
+        prog="authority-guard",
+        description="Shows that named code cannot reach the clock, randomness, files, the environment, "
+        "the network or a model.",
+        epilog="Exit status: 0 clean, 1 findings, 2 could not check.",
+    )
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    _add_config(root, default=None)
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, *formats: str, config: bool = True) -> ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if formats:
+            sub.add_argument("--format", choices=formats, default="text", help="default: text")
+        if config:
+            _add_config(sub, default=SUPPRESS)
+        _add_engine_flags(sub)
+        return sub
+
+    check = command(
+        "check", "fail if guarded code can reach an authority", "text", "json", "sarif", "github", "gitlab"
+    )
+    check.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="select within the scopes; with no policy, the scope",
+    )
+    check.add_argument("--base", metavar="REF", help="also hold each change since REF to `only-with`")
+
+    audit = command("audit", "show which module reaches which authority", "text", "json", "html")
+    audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: all code but the tests")
+
+    why = command("why", "show the paths from one function or class to each authority", "text", "json")
+    why.add_argument("symbol", metavar="SYMBOL", help="a dotted name, such as shop.pricing.quote")
+
+    init = command("init", "write a policy that guards the packages that are clean today", config=False)
+    init.add_argument("modules", nargs="*", metavar="MODULE", help="guard these instead, clean or not")
+
+    baseline = command("baseline", "record today's findings, so that only new ones fail")
+    baseline.add_argument("--prune", action="store_true", help="drop what has been fixed, and add nothing")
+
+    explain = commands.add_parser("explain", help="show what a rule means, an example and the fix")
+    explain.add_argument("rule", nargs="?", metavar="RULE", help="default: list the rules")
+    return root
+
+
+def _add_config(parser: ArgumentParser, default: str | None) -> None:
+    parser.add_argument(
+        "--config", type=Path, default=default, metavar="FILE", help="the policy; default: the nearest upward"
+    )
+
+
+def _add_engine_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    parser.add_argument("--jobs", type=_count, metavar="N", help="processes that parse; default: one a core")
+    parser.add_argument(
+        "--python",
+        type=Path,
+        metavar="PATH",
+        help="the environment for `follow`; default: the project's .venv",
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"expected a whole number above zero, not {text!r}")
+    return int(text)
+
+
+class _Version(Action):
+    """Looks the version up only when it is asked for, since that is slow."""
+
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        terminal.show(f"authority-guard {version()}\n")
+        parser.exit()

@@ -1,0 +1,49 @@
+"""Which policy and which engine options a command line asks for."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from guards import engine
+from guards.cli.progress import progress_bar
+from guards.policy import Policy, PolicyError
+from guards.policy_file import find_policy, load_policy, require_policy
+
+
+def to_enforce(config: Path | None, paths: Sequence[Path] = ()) -> tuple[Policy, Sequence[Path]]:
+    """The policy, and the paths that select within it. A path that holds the policy selects all of it."""
+    if config is None and not paths:
+        return require_policy(Path()), ()
+    file = config or _nearest(paths)
+    if file is None:
+        return engine.policy_for_paths(paths, Path.cwd()), paths
+    policy = load_policy(file)
+    whole = any(policy.directory.is_relative_to(path.resolve()) for path in paths)
+    return policy, () if whole else paths
+
+
+def to_explore(config: Path | None, paths: Sequence[Path] = ()) -> Policy:
+    """`audit` and `why` use a policy's settings where there is one, and need no scope."""
+    if file := config or _nearest(paths or [Path()]):
+        return load_policy(file, needs_scope=False)
+    return engine.policy_for_paths(paths, Path.cwd()) if paths else Policy(Path.cwd())
+
+
+@contextmanager
+def engine_options(arguments: Namespace) -> Iterator[engine.Options]:
+    with progress_bar() as progress:
+        yield engine.Options(
+            cache=not arguments.no_cache, jobs=arguments.jobs, python=arguments.python, progress=progress
+        )
+
+
+def _nearest(paths: Sequence[Path]) -> Path | None:
+    first, *others = paths
+    file = find_policy(first)
+    for path in others:
+        if find_policy(path) != file:
+            raise PolicyError(
+                f"{first} and {path} are not under one policy; check them apart, or choose one with --config"
+            )
+    return file
