@@ -1,0 +1,55 @@
+name: authority-guard
+description: Fails when guarded Python code can reach the clock, randomness, files, the network or a model.
+branding:
+  icon: shield
+  color: orange
+
+inputs:
+  working-directory:
+    description: Where to start looking for the policy.
+    default: "."
+  base:
+    description: Hold each commit since this ref to `only-with`. The checkout needs its whole history.
+    default: ""
+  python:
+    description: The environment that holds the dependencies in `follow`. By default, the project's .venv.
+    default: ""
+  sarif-file:
+    description: Also write the report as SARIF to this file, relative to the working directory.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    # An environment of its own, so that the project's packages and the guard's cannot clash.
+    - name: Install authority-guard
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/authority-guard"
+        "$PYTHON" -I -m pip --python "$RUNNER_TEMP/authority-guard" install --quiet "$GITHUB_ACTION_PATH"
+
+    - name: Check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BASE: ${{ inputs.base }}
+        FOLLOW_IN: ${{ inputs.python }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        unset PYTHONPATH
+        scripts=bin
+        if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; fi
+        check=("$RUNNER_TEMP/authority-guard/$scripts/authority-guard" check)
+        if [ -n "$BASE" ]; then check+=("--base=$BASE"); fi
+        if [ -n "$FOLLOW_IN" ]; then check+=("--python=$FOLLOW_IN"); fi
+        # The second run gives the verdict, from the cache that the first has filled.
+        if [ -n "$SARIF_FILE" ]; then "${check[@]}" --format sarif >"$SARIF_FILE" || [ $? -eq 1 ]; fi
+        "${check[@]}" --format github
