@@ -169,7 +169,7 @@ class Catalogue:
             name=f"{owner}.{attribute}",
             rule=_rule(verdict),
             kind="data" if _lists(table, "data", attribute) else "callable",
-            returns=table.get("returns", {}).get(attribute),
+            returns=_returned(table.get("returns", {}), attribute),
             cases=tuple(map(_case, table.get("cases", {}).get(attribute, ()))),
             mutates=_lists(table, "mutates", attribute),
             reorders=_lists(table, "reorders", attribute),
@@ -188,6 +188,11 @@ def matches(attribute: str, pattern: str) -> bool:
 
 def _lists(table: Table, key: str, attribute: str) -> bool:
     return any(matches(attribute, pattern) for pattern in table.get(key, ()))
+
+
+def _returned(types: Mapping[str, str], attribute: str) -> str | None:
+    by_pattern = (name for pattern, name in types.items() if matches(attribute, pattern))
+    return types.get(attribute) or next(by_pattern, None)
 
 
 def _rule(verdict: str) -> str | None:
