@@ -90,16 +90,17 @@ def _opening_links(episode: PracticeEpisode) -> bool:
 
 def _disposition(episode: PracticeEpisode) -> PracticeDisposition | None:
     """How the episode ended, or None if its later records form no chain."""
-    eligible = episode.gate.status is GateStatus.ELIGIBLE
+    if (episode.gate.status is GateStatus.ELIGIBLE) != (episode.run is not None):
+        return None
     replayed = any((episode.replay_input, episode.reassessment, episode.replay))
     match episode.run, episode.operator, episode.binding:
-        case None, None, None if not eligible and not replayed:
+        case None, None, None if not replayed:
             return PracticeDisposition.ORIGINAL_REFUSED
         case GeometricSearchRun() as run, CandidateOperatorRefusal() as refusal, None if not replayed:
-            if eligible and refusal.run_id == run.run_id and refusal.residual_id in run.residual_ids:
+            if refusal.run_id == run.run_id and refusal.residual_id in run.residual_ids:
                 return PracticeDisposition.NO_CANDIDATE
         case GeometricSearchRun() as run, CandidateOperatorResult() as result, binding:
-            if eligible and binding and binds(binding, run, result):
+            if binding and binds(binding, run, result):
                 return _replay_disposition(episode, result, binding.binding_id)
     return None
 
