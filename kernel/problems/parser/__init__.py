@@ -1,6 +1,6 @@
 """Text to graph, right or refused.
 
-tokens -> phrases, grammar -> story (with cast) -> routing -> ledger (with relevance) -> plans
+tokens -> phrases, grammar -> story (with cast) -> routing -> ledger (with relevance) -> sums -> plans
 """
 
 from kernel.problems.parser.grammar import read_sentence

@@ -7,11 +7,11 @@ from kernel.problems.parser import lexicon
 from kernel.problems.parser.syntax import Mention, Refused
 from kernel.problems.refusal import Reason
 
-__all__ = ["Cast", "Party"]
+__all__ = ["Cast"]
 
 
 @dataclass(frozen=True, slots=True)
-class Party:
+class _Party:
     """A person or a place. A name says nothing of gender: only a title, a kinship or a pronoun does."""
 
     words: tuple[str, ...]
@@ -19,30 +19,40 @@ class Party:
     owner: str | None
     gender: str | None
 
-    @property
-    def person(self) -> bool:
-        """Is this known to be someone? A "baker" may be, but so far as the lexicon knows might be a place."""
-        return self.named or self.gender is not None or self.words[-1] in lexicon.PEOPLE
-
 
 class Cast:
     """Resolves mentions to labels, in story order."""
 
     def __init__(self) -> None:
-        self.parties: dict[str, Party] = {}
+        self.parties: dict[str, _Party] = {}
         self.subjects: list[str] = []
         self._meant: dict[str, str] = {}
 
-    def __getitem__(self, label: str) -> Party:
-        return self.parties[label]
+    def named(self, label: str | None) -> bool:
+        party = self.parties.get(label or "")
+        return party is not None and party.named
+
+    def person(self, label: str | None) -> bool:
+        """Is this known to be someone? For all the lexicon knows, a "florist" might be a place."""
+        party = self.parties.get(label or "")
+        return party is not None and bool(party.named or party.gender or party.words[-1] in lexicon.PEOPLE)
+
+    def keeper(self, label: str | None) -> str | None:
+        """The person to whom a place belongs: Olivia, for Olivia's wallet."""
+        party = self.parties.get(label or "")
+        return party.owner if party and not self.person(label) and self.person(party.owner) else None
 
     def subject(self, mention: Mention) -> str:
         """Resolve a clause's subject. A new one ends any pronoun's claim that it could contest."""
-        label = self.resolve(mention)
+        it = mention.words == ("it",)  # As a subject, it is an earlier subject.
+        things = [label for label in self._candidates("it") if label in self.subjects]
+        label = self._pronoun(mention, things) if it else self.resolve(mention)
         self.subjects.append(label)
         for pronoun in ("he", "she"):
             if self._meant.get(pronoun) != label and label in self._candidates(pronoun):
                 self._meant.pop(pronoun, None)
+            if self.parties[label].gender == pronoun and set(self.subjects) == {label}:
+                self._meant[pronoun] = label  # After "Ike's mom has 5 eggs", "she" is not Ike.
         return label
 
     def resolve(self, mention: Mention, subject: str | None = None) -> str:
@@ -64,13 +74,15 @@ class Cast:
                 Reason.AMBIGUOUS_REFERENCE, f"it is unclear which {mention.words[-1]} this is", mention.span
             )
         if known:
-            self.parties[known[0]] = replace(self[known[0]], owner=self[known[0]].owner or owner)
+            self.parties[known[0]] = replace(
+                self.parties[known[0]], owner=self.parties[known[0]].owner or owner
+            )
             return known[0]
         label = " ".join(mention.words).title() if mention.name else " ".join(mention.words)
         label = f"{owner}'s {label}" if owner else label
         telling = mention.words[0 if mention.name else -1]
         gender = "he" if telling in lexicon.MALE else "she" if telling in lexicon.FEMALE else None
-        self.parties[label] = Party(mention.words, mention.name, owner, gender)
+        self.parties[label] = _Party(mention.words, mention.name, owner, gender)
         return label
 
     def owner(self, mention: Mention, subject: str | None) -> str:
@@ -81,24 +93,24 @@ class Cast:
         candidates = self._candidates(pronoun)
         if subject is None or subject not in candidates or pronoun in self._meant:
             return self._pronoun(mention, candidates)
-        if any(self[label].gender == pronoun for label in candidates if label != subject):
+        if any(self.parties[label].gender == pronoun for label in candidates if label != subject):
             return subject  # Likely, but not sure enough to settle what later pronouns mean.
         return self._pronoun(mention, [subject])
 
     def _candidates(self, pronoun: str) -> list[str]:
         if pronoun == "it":
-            return [label for label, party in self.parties.items() if not party.person]
+            return [label for label in self.parties if not self.person(label)]
         if pronoun == "they":  # A shop or a team. Two people acting as one are beyond the graph.
             return (
-                self.subjects[:1] if len(set(self.subjects)) == 1 and not self[self.subjects[0]].named else []
+                self.subjects[:1] if len(set(self.subjects)) == 1 and not self.named(self.subjects[0]) else []
             )
         if pronoun in ("I", "we", "you"):
-            self.parties.setdefault(pronoun, Party((pronoun,), False, None, pronoun))
+            self.parties.setdefault(pronoun, _Party((pronoun,), False, None, pronoun))
             return [pronoun]
         return [
             label
             for label, party in self.parties.items()
-            if (party.person or label in self.subjects)
+            if (self.person(label) or label in self.subjects)
             and party.gender in (None, pronoun)
             and (party.named or not is_plural(party.words[-1]))
         ]
@@ -114,7 +126,7 @@ class Cast:
             )
         [label] = candidates
         if pronoun in ("he", "she"):
-            self.parties[label] = replace(self[label], gender=pronoun)
+            self.parties[label] = replace(self.parties[label], gender=pronoun)
             rivals = [other for other in self._candidates(pronoun) if other != label]
             if all(self.subjects.count(other) < 2 or self.subjects[-1] == label for other in rivals):
                 self._meant[pronoun] = label

@@ -1,13 +1,27 @@
 """The grammar of clauses and questions. A sentence is read to its last token, or refused."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from types import MappingProxyType
 
+from kernel.problems.english import plural
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import INTRANSITIVE, TRANSITIVE, Mark, Sense, Verb
-from kernel.problems.parser.phrases import DOLLARS, Mismatch, Phrases, require
-from kernel.problems.parser.syntax import Amount, Clause, Mention, Question, Refused, Setting, Tense, Unit
+from kernel.problems.parser.phrases import Mismatch, Phrases, require
+from kernel.problems.parser.syntax import (
+    ANY_MEASURE,
+    ANY_MONEY,
+    DOLLARS,
+    Amount,
+    Clause,
+    Mention,
+    Question,
+    Refused,
+    Setting,
+    Tense,
+    Unit,
+)
 from kernel.problems.parser.tokens import Sentence
 from kernel.problems.refusal import Reason
 
@@ -15,6 +29,21 @@ __all__ = ["read_sentence"]
 
 _BE = Verb("be", Sense.HOLD, past=False)
 _SCENE = Verb("be", Sense.IDLE, past=False)
+_COPULAS = MappingProxyType(
+    dict.fromkeys(("is", "are"), Tense.PRESENT)
+    | dict.fromkeys(("was", "were"), Tense.PAST)
+    | dict.fromkeys(("will be", "would be", "will there be", "would there be"), Tense.FUTURE)
+)
+_AUXILIARIES = MappingProxyType(
+    {
+        "do": Tense.PRESENT,
+        "does": Tense.PRESENT,
+        "did": Tense.PAST,
+        "will": Tense.FUTURE,
+        "would": Tense.FUTURE,
+    }
+)
+_Predicate = tuple[tuple[Mention, ...], Verb, Tense, Setting]
 _Items = list[tuple[Amount, Setting]]
 
 
@@ -38,14 +67,14 @@ class _Grammar(Phrases):
         joined = False
         while self.take(",", ";", "and", "but", "while", "if", "so"):
             joined = True
+        require(not isinstance(previous, Question) or self.peek(-1).word == "if")
         start = self.position
+        if previous is None and self.peek(-1).word == "while" and self.peek().word.endswith("ing"):
+            self.advance()  # "While shopping, ..."
         front = self.setting()
         self.take(",")
-        carried = (
-            previous.subject
-            if isinstance(previous, Clause) and (joined or Mark.THEN in front.marks)
-            else None
-        )
+        joined |= Mark.THEN in front.marks
+        carried = previous.subject if isinstance(previous, Clause) and joined else None
         if self.peek().word in ("how", "what"):
             return self._question(front, start)
         clause = self.maybe(
@@ -66,21 +95,21 @@ class _Grammar(Phrases):
         return Clause(subject, verb, tense, tuple((a, s + shared) for a, s in items), self.sentence.span)
 
     def _be(self) -> Tense:
-        require(word := self.take("is", "are", "was", "were", "will be", "would be"))
-        return (
-            Tense.PAST
-            if word in ("was", "were")
-            else Tense.PRESENT
-            if word in ("is", "are")
-            else Tense.FUTURE
-        )
+        return self.look_up(_COPULAS)
 
-    def _verb(self, table: Mapping[str, Verb]) -> tuple[Verb, Tense, Setting]:
+    def _transitive(self, *, bare: bool = False) -> Verb:
+        """A listed verb, or any other in its regular past tense or, after "did", in its `bare` form."""
+        if key := self.take_from(TRANSITIVE):
+            return TRANSITIVE[key]
+        require(self.at_noun() and (bare or self.at_past()) and self.peek().word not in lexicon.VERB_FORMS)
+        return lexicon.activity(self.advance().word)
+
+    def _verb(self, rule: Callable[[], Verb]) -> tuple[Verb, Tense, Setting]:
         """["will"] {adverb} verb"""
         setting = self.adverbs()
         future = self.take("will", "would")
         setting += self.adverbs()
-        verb = self.look_up(table)
+        verb = rule()
         return verb, Tense.FUTURE if future else Tense.PAST if verb.past else Tense.PRESENT, setting
 
     def _there_is(self) -> Clause:
@@ -92,11 +121,13 @@ class _Grammar(Phrases):
     def _predicate(self, subject: Mention | None) -> Clause:
         """verb [recipient] items [particle], or a verb that scales"""
         require(subject)
-        verb, tense, shared = self._verb(TRANSITIVE)
+        verb, tense, shared = self._verb(self._transitive)
         require(verb.sense is not Sense.IDLE)
-        if verb.sense in (Sense.MULTIPLY, Sense.DIVIDE):
+        if verb.sense.scales:
             return self._clause(subject, verb, tense, [self._scaled(verb)], shared)
-        shared += self.adverbs()
+        shared += self.adverbs() + _implied(verb)
+        if verb.lemma in ("rain", "snow"):
+            subject = None  # "It" is no one.
         if verb.sense in (Sense.GIVE, Sense.GAIN, Sense.PUT):
             shared += self.maybe(self._recipient) or Setting()
         items = self._items(verb)
@@ -138,9 +169,13 @@ class _Grammar(Phrases):
 
     def _next_item(self, verb: Verb) -> tuple[Amount, Setting]:
         require(self.take(", and", "and", ","))
+        adverbs = self.adverbs()
         amount, setting = self._item(verb)
         require(amount.value is not None and not self.at_verb())  # Or else it opens the next clause.
-        return amount, setting
+        require(
+            amount.value != 1 or not amount.unit.head or self.peek(-1).word != amount.unit.head
+        )  # "1 sinks"
+        return amount, adverbs + setting
 
     def _item(self, verb: Verb) -> tuple[Amount, Setting]:
         """["a total of" | "a box of"] amount ["than" mention] setting [price | purpose]"""
@@ -153,6 +188,9 @@ class _Grammar(Phrases):
         setting += self._tail(verb)
         if verb.lemma in ("buy", "sell") and (price := self.maybe(self._price)):
             amount, setting = replace(amount, price=price), setting + self._tail(verb)
+        if verb.lemma == "share":
+            require(self.take("with") and (friend := self.mention()).name)
+            setting += Setting(phrases=(("to", friend),))
         if verb.lemma in ("use", "spend"):
             setting += self.maybe(self._purpose) or Setting()
         return amount, setting
@@ -187,27 +225,30 @@ class _Grammar(Phrases):
         amounts = [self.amount()]
         while self.take(", and", "and", ","):
             amounts.append(self.amount())
-        subject, verb, tense, setting = self._said_of_things()
-        if verb is _BE:
-            require(setting.phrases or Mark.LEFT in setting.marks)
-            amounts = [replace(a, part=True) if a.unit == Unit() and setting.phrases else a for a in amounts]
-        return self._clause(subject, verb, tense, _share_head([(a, Setting()) for a in amounts]), setting)
+        agents, verb, tense, setting = self._said_of_things()
+        require(verb is not _BE or setting.phrases or Mark.LEFT in setting.marks)
+        if verb.sense not in (Sense.ARRIVE, Sense.PUT) and Mark.LEFT not in setting.marks:
+            # "3 were eaten" is 3 of them.
+            amounts = [replace(amount, part=amount.part or amount.unit == Unit()) for amount in amounts]
+        items = _share_head([(amount, Setting()) for amount in amounts])
+        return self._clause(agents[0] if agents else None, verb, tense, items, setting)
 
-    def _said_of_things(self) -> tuple[Mention | None, Verb, Tense, Setting]:
+    def _said_of_things(self) -> _Predicate:
         """The predicate of a clause, or of a question, whose subject is the things counted."""
-        future = self.take("will there be", "would there be")
-        if tense := Tense.FUTURE if future else self.maybe(self._be):
+        if tense := self.maybe(self._be):
             setting = self.adverbs()
-            if self.take("there") or self.peek().word not in TRANSITIVE:
+            passive = self.peek().word in TRANSITIVE or self.at_past()
+            if self.take("there") or not passive or self.peek().word in lexicon.POSTURES:
                 if posture := self.take_from(lexicon.POSTURES):
                     setting += Setting(phrases=(("posture", posture),))
-                return None, _BE, tense, setting + self._tail(_BE)
-            verb = self.look_up(TRANSITIVE)
-            require(verb.sense not in (Sense.HOLD, Sense.IDLE, Sense.MULTIPLY, Sense.DIVIDE))
+                return (), _BE, tense, setting + self._tail(_BE)
+            verb = self._transitive()
+            require(verb.sense not in (Sense.HOLD, Sense.IDLE) and not verb.sense.scales)
             setting += self._tail(verb)
-            agent = self.mention() if self.take("by") else None
-            return agent, verb, tense, setting + self._tail(verb)
-        verb, tense, setting = self._verb(INTRANSITIVE)
+            agents = (self.mention(),) if self.take("by") else ()
+            return agents, verb, tense, setting + self._tail(verb)
+        verb, tense, setting = self._verb(lambda: self.look_up(INTRANSITIVE))
+        setting += _implied(verb)
         if verb.lemma == "come" and self.take("to join", "and joined"):
             verb = INTRANSITIVE["join"]
         if not (verb.lemma == "join" and self.take("them", "in")) and self.peek().word in (
@@ -216,7 +257,7 @@ class _Grammar(Phrases):
         ):
             role = "to" if verb.sense is Sense.ARRIVE else "from"
             setting += self.maybe(self.time) or Setting(phrases=((role, self.mention()),))
-        return None, verb, tense, setting + self._tail(verb)
+        return (), verb, tense, setting + self._tail(verb)
 
     def _scene(self) -> Clause:
         """mention ("is" verb-ing | "likes" | "went") [mention] setting"""
@@ -230,7 +271,7 @@ class _Grammar(Phrases):
             require(verb.sense is Sense.IDLE)
         topic = self.maybe(self.mention)
         require(not (topic and topic.pronoun))
-        unit = Unit(topic.words) if topic else Unit()
+        unit = Unit(topic.words[:-1], plural(topic.words[-1])) if topic else Unit()
         return self._clause(subject, verb, Tense.PRESENT, [(Amount(None, unit), self.setting())], Setting())
 
     def _question(self, front: Setting, start: int) -> Question:
@@ -241,12 +282,13 @@ class _Grammar(Phrases):
         require(opening := self.take("how many", "how much", "how far"))
         degree = self.take("more", "fewer", "less")
         front += self.adverbs()
-        units = self._units()
-        if opening != "how many" and not units[0].head:  # "How much sugar" asks for a measure of it.
-            units = (Unit(head="?", of=units[0].modifiers),)
+        units = (Unit(head=ANY_MONEY),) if self.take("money") else self._units()
+        if opening != "how many" and not units[0].head:
+            require(len(units) == 1)
+            units = (Unit(head=ANY_MEASURE, of=units[0].modifiers),)
         others = self._units() if degree and self.take("than") else None
         front += self.adverbs()
-        subjects, verb, tense, setting = self.maybe(self._inverted) or self._uninverted()
+        subjects, verb, tense, setting = self.maybe(self._inverted) or self._said_of_things()
         while more := self.maybe(self._further_time):
             setting += more
         if self.take("when"):
@@ -269,26 +311,21 @@ class _Grammar(Phrases):
             amount.unit for amount, _ in _share_head([(Amount(None, unit), Setting()) for unit in units])
         )
 
-    def _inverted(self) -> tuple[tuple[Mention, ...], Verb, Tense, Setting]:
+    def _inverted(self) -> _Predicate:
         """auxiliary mention {"and" mention} verb setting"""
-        require(auxiliary := self.take("do", "does", "did", "will", "would"))
+        tense = self.look_up(_AUXILIARIES)
         subjects = [self.mention(before_verb=True)]
         while self.take(", and", "and", ","):
             subjects.append(self.mention(before_verb=True))
         self.take("both", "all")
-        verb, _, setting = self._verb(TRANSITIVE)
-        require(verb.sense not in (Sense.IDLE, Sense.MULTIPLY, Sense.DIVIDE))
-        if verb.lemma.startswith(("start", "begin", "end")):
-            setting += Setting(frozenset([Mark.NOW if verb.lemma.startswith("end") else Mark.FIRST]))
-        setting += self._tail(verb)
+        verb, _, setting = self._verb(lambda: self._transitive(bare=True))
+        require(verb.sense is not Sense.IDLE and not verb.sense.scales)
+        setting += _implied(verb) + self._tail(verb)
+        if verb.lemma in ("rain", "snow"):
+            subjects = []
         if verb.sense is Sense.GIVE and (recipient := self.maybe(self.mention)):
             setting += Setting(phrases=(("to", recipient),)) + self._tail(verb)
-        tense = Tense.PAST if auxiliary == "did" else Tense.PRESENT if auxiliary[0] == "d" else Tense.FUTURE
         return tuple(subjects), verb, tense, setting
-
-    def _uninverted(self) -> tuple[tuple[Mention, ...], Verb, Tense, Setting]:
-        agent, verb, tense, setting = self._said_of_things()
-        return (agent,) if agent else (), verb, tense, setting
 
     def _further_time(self) -> Setting:
         require(self.take(", and", "and", ","))
@@ -304,7 +341,15 @@ class _Grammar(Phrases):
         rival = replace(question, subjects=(self.mention(before_verb=True),))
         if not self.take("does", "did", "do") and (verb := self.take_from(TRANSITIVE)):
             rival = replace(rival, verb=TRANSITIVE[verb])
-        return replace(rival, setting=self.setting().default(question.setting))
+        same_verb = rival.verb.lemma == question.verb.lemma
+        return replace(rival, setting=self.setting().default(question.setting if same_verb else Setting()))
+
+
+def _implied(verb: Verb) -> Setting:
+    """To "end with" is to have in the end, and to "start with" to have at first."""
+    marks = {"start": Mark.FIRST, "begin": Mark.FIRST, "end": Mark.NOW, "remain": Mark.LEFT}
+    mark = marks.get(verb.lemma.split()[0]) if verb.sense is Sense.HOLD else None
+    return Setting(frozenset([mark] if mark else []))
 
 
 def _share_head(items: _Items) -> _Items:

@@ -1,16 +1,15 @@
 """One question's view of the story: whose holdings it asks about, and the events that bear on them."""
 
 from dataclasses import replace
-from fractions import Fraction
 from itertools import combinations
 
 from kernel.problems.english import MEASURES, MONEY
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import Mark, Sense
-from kernel.problems.parser.relevance import refuse_overlaps, relevant
+from kernel.problems.parser.relevance import relevant
 from kernel.problems.parser.routing import ANYWHERE, keeper
-from kernel.problems.parser.story import Event, Story
-from kernel.problems.parser.syntax import Question, Refused, Tense, Unit
+from kernel.problems.parser.story import Event, Story, goals
+from kernel.problems.parser.syntax import ANY_MEASURE, ANY_MONEY, ONES, Question, Refused, Tense, Unit
 from kernel.problems.refusal import Reason
 
 __all__ = ["Ledger"]
@@ -21,211 +20,175 @@ class Ledger:
 
     def __init__(self, question: Question, story: Story, routed: list[Event]) -> None:
         self.question, self.cast, self.marks = question, story.cast, question.setting.marks
+        self.routed = routed
         self.units = tuple(self._unit(unit, story) for unit in question.units)
         self.label = " and ".join(map(str, self.units))
         self.events = relevant(self.units, routed, question.span)
         self.they = [subject.words for subject in question.subjects] == [("they",)]
-        self.subjects = [] if self.they else [self.cast.resolve(subject) for subject in question.subjects]
+        named = () if self.they else question.subjects
+        self.subjects = list(dict.fromkeys(map(self.cast.resolve, named)))
         self.phrases = story.phrases(question.setting, self.subjects[0] if len(self.subjects) == 1 else None)
-        refuse_overlaps(self.events)
 
     def unclear(self, explanation: str) -> Refused:
         return Refused(Reason.AMBIGUOUS_QUESTION, explanation, self.question.span)
 
     def _unit(self, unit: Unit, story: Story) -> Unit:
-        if unit.head in ("?", "dollars"):  # "How much" asks for whichever measure the story uses.
-            measures = (
-                MONEY
-                if unit.head == "dollars" and self._says_money()
-                else MEASURES
-                if unit.head == "?"
-                else ()
-            )
-            units = [
-                event.unit
-                for event in story.events
-                if event.unit.head in measures or (event.unit.of and event.unit.of == unit.of)
-            ]
-            units = [other for other in units if set(unit.of) <= other.qualifiers]
-            heads = list(dict.fromkeys(other.head for other in units))
-            if len(heads) == 1:
-                return replace(unit, head=heads[0])
-            return replace(unit, head="dollars")
-        return unit if unit.head else story.complete(unit, self.question.span)
-
-    def _says_money(self) -> bool:
-        return "money" in self.question.span.text.lower()
+        """ "How much" asks for whichever measure the story uses, provided that it uses only one."""
+        if unit.head not in (ANY_MEASURE, ANY_MONEY):
+            return story.complete(unit, self.question.span) if unit.head in ("", ONES) else unit
+        measures = MONEY if unit.head == ANY_MONEY else MEASURES
+        told = [event.unit for event in self.routed if event.known]
+        fitting = [u for u in told if (set(unit.of) <= set(u.of) if unit.of else u.head in measures)]
+        heads = list(dict.fromkeys(other.head for other in fitting))
+        if len(heads) != 1:
+            reason = Reason.AMBIGUOUS_UNIT if heads else Reason.UNKNOWN_UNIT
+            raise Refused(reason, "the story does not give this in one measure", self.question.span)
+        return replace(unit, head=heads[0])
 
     def holders(self) -> list[str]:
         """Those whose holdings the question adds up."""
-        events = self.events
-        owners = list(dict.fromkeys(e.goal for e in events if e.goal and (e.holds or e.goal == e.agent)))
-        places = [what for role, what in self.phrases if role in ("in", "at", "near", "under")]
-        if self.subjects:
-            holders = self.subjects
-        elif self.they:
-            holders = list(dict.fromkeys(event.goal for event in events if event.goal))
-            if holders != owners and len(holders) > 2:
-                raise self.unclear('"they" may or may not include those who were only given some')
-            if len(holders) > 1 and not all(
-                holder in self.cast.subjects or self.named(holder) for holder in holders
-            ):
-                raise self.unclear('"they" may or may not include a place')
-            if len(owners) < 2 and any(event.source not in (None, *holders) for event in events):
-                raise self.unclear('"they" may or may not include the giver')
-        elif places:
-            holders = [keeper(places[0], events)]
-        else:
-            holders = list(dict.fromkeys(event.goal for event in events if event.goal))
-            stated = (
-                list(dict.fromkeys(event.goal for event in events if event.goal and event.holds)) or owners
-            )
-            if len(stated) == 1 and self.marks & {Mark.LEFT, Mark.FIRST}:
-                holders = stated
-            elif len(holders) > 1 and (
-                holders != owners or ANYWHERE in holders or Mark.TOTAL not in self.marks
-            ):
-                raise self.unclear(f"it is unclear whose {self.label} are asked for")
-        for holder in holders or [ANYWHERE]:
-            if not any(holder in (event.source, event.goal) for event in events):
-                self.refuse_doubts()
-                raise Refused(
-                    Reason.UNKNOWN_UNIT,
-                    f"nothing says how many {self.label} {holder} has",
-                    self.question.span,
-                )
-        return holders
-
-    def named(self, label: str | None) -> bool:
-        return label in self.cast.parties and self.cast[label or ""].named
-
-    def refuse_doubts(self) -> None:
         for event in self.events:
             if event.doubt:
                 raise Refused(Reason.AMBIGUOUS_EVENT, event.doubt, event.span)
+        holders = self.subjects or (self._they() if self.they else self._whereabouts())
+        for holder in holders or ["anyone"]:
+            if not any(event.touches(holder) for event in self.events):
+                explanation = f"nothing says how many {self.label} {holder} has"
+                raise Refused(Reason.UNKNOWN_AMOUNT, explanation, self.question.span)
+        return holders
+
+    def _owners(self) -> list[str]:
+        """Those who have some in their own right, and were not merely given them."""
+        return goals(event for event in self.events if event.holds or event.goal == event.agent)
+
+    def _they(self) -> list[str]:
+        holders, owners = goals(self.events), self._owners()
+        bystanders = [holder for holder in holders if holder not in owners]
+        givers = [event.source for event in self.events if event.source not in (None, *holders)]
+        a_pair = len(holders) == 2 and all(map(self.cast.named, holders))
+        places = [h for h in holders if not (self.cast.person(h) or h in self.cast.subjects)]
+        if (bystanders and not a_pair) or (givers and len(owners) < 2) or (places and len(holders) > 1):
+            raise self.unclear('it is unclear who "they" are')
+        return holders
+
+    def _whereabouts(self) -> list[str]:
+        """The holders meant by "How many are there?", "... are left?" or "... are in the box?" """
+        for role, what in self.phrases:
+            if role in lexicon.PLACE_ROLES:
+                return [keeper(what, self.events)]
+        holders, owners = goals(self.events), self._owners()
+        stated = goals(event for event in self.events if event.holds) or owners
+        if len(stated) == 1 and self.marks & {Mark.LEFT, Mark.FIRST}:
+            return stated
+        summable = Mark.TOTAL in self.marks and set(holders) == set(owners) - {ANYWHERE}
+        if len(holders) > 1 and not summable:
+            raise self.unclear(f"it is unclear whose {self.label} are asked for")
+        return holders
 
     def account(self, holders: list[str]) -> list[Event]:
         """The events that touch these holders, once it is sure that the others leave them alone."""
-        self.refuse_doubts()
-        own = [event for event in self.events if event.source in holders or event.goal in holders]
-        stated = [event.goal for event in self.events if event.holds]
-        unexplained = Mark.LEFT in self.marks and not any(event.source in holders for event in own)
-        for index, event in enumerate(self.events):
-            if event.holds:
-                continue
-            held = [other.goal for other in self.events[:index] if other.goal]
-            if event in own:
-                # Putting things down may or may not end one's having them.
-                clear = (
-                    not (event.sense is Sense.PUT and event.source == event.agent in holders)
-                    or Mark.LEFT in self.marks
-                )
-            elif all(map(self.named, holders)):
-                clear = (
-                    event.source in held
-                    or event.goal in stated
-                    or (self.named(event.goal) and not unexplained)
-                )
-            else:
-                clear = any(
-                    party in stated and not self.named(party) for party in (event.source, event.goal) if party
-                )
-            if not clear:
+        own = [event for event in self.events if event.touches(*holders)]
+        # "Left" hints at a loss, and "now" at a change. If the account shows none, something was misread.
+        lost = any(event.source in holders for event in own)
+        missing = (Mark.LEFT in self.marks and not lost) or (
+            Mark.NOW in self.marks and all(e.holds for e in own)
+        )
+        for event in self.events:
+            if event.doubt:
+                raise Refused(Reason.AMBIGUOUS_EVENT, event.doubt, event.span)
+            if not (self._counts if event in own else self._is_aside)(event, holders, missing):
                 raise Refused(
-                    Reason.AMBIGUOUS_EVENT, f"this may or may not change what {holders[0]} has", event.span
+                    Reason.AMBIGUOUS_EVENT, f"the effect of this on {holders[0]} is unclear", event.span
                 )
-            if event.tense is Tense.FUTURE and event in own and self.question.tense is not Tense.FUTURE:
-                raise self.unclear("the question may be about the time before what will happen")
+        for event in self.routed if missing else ():  # "He made 2 pies. How many apples are left?"
+            consumes = event.sense is Sense.ACT or event.verb in lexicon.HAULS
+            if consumes and event not in self.events and not any(event.span == other.span for other in own):
+                raise Refused(Reason.AMBIGUOUS_EVENT, f"this may use up {self.label}", event.span)
+        if self.question.tense is not Tense.FUTURE and any(event.tense is Tense.FUTURE for event in own):
+            raise self.unclear("the question may be about the time before what will happen")
         return own
 
-    def present_holding(self, holders: list[str]) -> list[Event]:
-        """The account of a question about the end of the story, in which every holding is stated first."""
+    def _counts(self, event: Event, holders: list[str], missing: bool) -> bool:
+        if event.verb in ("lend", "loan", "borrow") and self.question.verb.lemma == "own":
+            return False
+        if event.sense is Sense.PUT and event.source == event.agent and event.agent in holders:
+            return Mark.LEFT in self.marks  # To put things down is not always to part with them.
+        could_consume = event.sense is Sense.PUT or event.verb in lexicon.HAULS
+        return not (missing and could_consume and not event.amount.more)
+
+    def _is_aside(self, event: Event, holders: list[str], missing: bool) -> bool:
+        if self.cast.keeper(event.goal) in holders and event.source not in holders:
+            return False  # What is in Sam's basket may count as Sam's.
+        if event.holds:
+            return True
+        stated = goals(other for other in self.events if other.holds)
+        if not all(map(self.cast.named, holders)):  # Anyone might be drawing on a shop or a shelf.
+            return event.touches(*(party for party in stated if not self.cast.named(party)))
+        held = goals(self.events[: self.events.index(event)])
+        if event.source in held or event.goal in stated:
+            return True
+        return self.cast.named(event.goal) and not missing
+
+    def final_account(self, holders: list[str]) -> list[Event]:
+        """The account for a question about the end of the story, in which every holding comes first."""
         own = self.account(holders)
         for first, second in combinations(self.events, 2):
-            if late := _late(first, second):
-                raise Refused(
-                    Reason.LATE_POSSESSION,
-                    "this may or may not already reflect the rest of the story",
-                    late.span,
-                )
-        for role, what in self.phrases:
-            settings = [
-                event
-                for event in own
-                if event.holds or (event.goal in holders and not self._kept(what, holders))
-            ]
-            if what not in holders and not (
-                role in ("in", "posture")
-                and settings
-                and all(
-                    what in dict.fromkeys(w for _, w in e.phrases)
-                    for e in settings
-                    if e.holds or role == "in"
-                )
-            ):
-                raise self.unclear(f"the story does not follow the {self.label} by {what!r}")
-        changed = any(event.holds for event in own) and not all(event.holds for event in own)
-        if changed and self.question.tense is Tense.PAST and not self.marks:
+            if _restates(second, first) or _postdates(first, second):
+                late = second if second.holds else first
+                raise Refused(Reason.LATE_POSSESSION, "this may already reflect the other amounts", late.span)
+        for phrase in self.phrases:
+            if not self._follows(phrase, own, holders):
+                raise self.unclear(f"the story does not follow the {self.label} by {phrase[1]!r}")
+        signs = {event.sign(*holders) for event in own if not event.holds}
+        at_the_end = self.marks - {Mark.TOTAL} if signs == {-1} else self.marks
+        if self.question.tense is Tense.PAST and signs and any(e.holds for e in own) and not at_the_end:
             raise self.unclear("the question may be about the start of the story or about its end")
-        if any(event.scales for event in own) and (len({e.unit for e in own}) > 1 or any(map(_times, own))):
+        if any(e.sense.scales for e in own) and (len({e.unit for e in own}) > 1 or any(map(_times, own))):
             raise self.unclear("it is unclear how much there is to scale")
-        self._refuse_overdrafts(own, holders)
+        self._refuse_overdrafts(own)
         return own
 
-    def _kept(self, place: str, holders: list[str]) -> bool:
-        return place in self.cast.parties and self.cast[place].owner in holders
+    def _follows(self, phrase: tuple[str, str], own: list[Event], holders: list[str]) -> bool:
+        """Is this phrase of the question true of the whole account?"""
+        role, what = phrase
+        if what in holders:
+            return role in lexicon.PLACE_ROLES
+        gains_go_there = role == "posture" or self.cast.keeper(what) in holders
+        located = [e for e in own if e.holds or (e.goal in holders and not gains_go_there)]
+        everywhere = all(what in (other for _, other in event.phrases) for event in located)
+        return role in ("in", "posture") and bool(located) and everywhere
 
-    def _refuse_overdrafts(self, own: list[Event], holders: list[str]) -> None:
+    def _refuse_overdrafts(self, own: list[Event]) -> None:
         """Adding red and green apples together must not hide that more red ones went than there were."""
         for index, event in enumerate(own):
-            if event.source in holders and event.unit not in self.units:
-                stock = [
-                    e
-                    for e in own[: index + 1]
-                    if event.unit.covers(e.unit) or (e.goal == event.source and e.unit.covers(event.unit))
-                ]
-                balance = sum(
-                    (e.value * ((e.goal == event.source) - (e.source == event.source)) for e in stock),
-                    Fraction(),
-                )
-                if balance < 0 and not any(e.scales for e in own):
-                    raise Refused(
-                        Reason.NEGATIVE_HOLDING, f"{event.source} has too few {event.unit}", event.span
-                    )
+            if event.source in goals(own) and event.unit not in self.units:
+                stock = [other for other in own[: index + 1] if other.unit.meets(event.unit)]
+                if sum(other.value * other.sign(event.source) for other in stock) < 0:
+                    raise Refused(Reason.NEGATIVE_HOLDING, f"there are too few {event.unit}", event.span)
 
 
 def _times(event: Event) -> list[tuple[str, str]]:
-    return [(role, what) for role, what in event.phrases if role in lexicon.TIMES.values()]
+    return [(role, what) for role, what in event.phrases if role in lexicon.TIME_ROLES]
 
 
-def _late(first: Event, second: Event) -> Event | None:
-    """Whichever of two events, told in this order, is a holding that may postdate the other."""
-    if second.holds and second.goal in (first.source, first.goal):
-        places = first.phrase("in"), second.phrase("in")
-        apart = not (first.unit.covers(second.unit) or second.unit.covers(first.unit))
-        return (
-            None
-            if (apart and (first.holds or first.unit.head != second.unit.head))
-            or (first.holds and all(places) and places[0] != places[1])
-            else second
-        )
-    if (
-        first.holds
-        and not second.holds
-        and first.goal in (second.source, second.goal)
-        and second.tense is Tense.PAST
-    ):
-        if Mark.THEN in second.marks:
-            return None
-        if first.marks & {Mark.NOW, Mark.LEFT} or (
-            first.tense is Tense.PRESENT and _times(second) not in ([], [("day", "today")])
-        ):
-            return first
-    if first.holds and not second.holds:
-        for role, what in _times(first):
-            if (then := second.phrase(role)) and _rank(then) < _rank(what):
-                return first
-    return None
+def _restates(holding: Event, earlier: Event) -> bool:
+    """Is this a holding that an earlier event has already stated or changed?"""
+    if not (holding.holds and earlier.touches(holding.goal) and holding.unit.head == earlier.unit.head):
+        return False
+    places = {holding.phrase("in"), earlier.phrase("in")}
+    separate = not holding.unit.meets(earlier.unit) or (len(places) == 2 and None not in places)
+    return not (earlier.holds and separate)
+
+
+def _postdates(holding: Event, later: Event) -> bool:
+    """Is this a holding that is told first, but dated after the event, as in "has 5 now; ate 2"?"""
+    if not holding.holds or later.holds or not later.touches(holding.goal):
+        return False
+    if any(_rank(later.phrase(role) or what) < _rank(what) for role, what in _times(holding)):
+        return True
+    backdated = holding.tense is Tense.PRESENT and _times(later) not in ([], [("day", "today")])
+    current = backdated or bool(holding.marks & {Mark.NOW, Mark.LEFT})
+    return current and later.tense is Tense.PAST and Mark.THEN not in later.marks
 
 
 def _rank(time: str) -> tuple[int, int]:

@@ -23,6 +23,17 @@ class Sense(Enum):
     ACT = auto()  # It can be tallied ("read 3 pages"), but its effect on a holding is not known.
     IDLE = auto()  # It sets the scene.
 
+    @property
+    def scales(self) -> bool:
+        return self in (Sense.MULTIPLY, Sense.DIVIDE)
+
+    @property
+    def direction(self) -> int:
+        """+1 for a verb of coming or getting, -1 for one of going or parting with, else 0."""
+        return (self in (Sense.GAIN, Sense.TAKE, Sense.ARRIVE)) - (
+            self in (Sense.LOSE, Sense.GIVE, Sense.DEPART)
+        )
+
 
 class Mark(Enum):
     """What an adverb says about its clause."""
@@ -52,28 +63,29 @@ _TRANSITIVE = (
         pick_up"""),
     (Sense.TAKE, "pick take/took/taken borrow steal/stole/stolen harvest pluck grab"),
     (Sense.LOSE, """lose/lost eat/ate/eaten drink/drank/drunk use use_up spend/spent break/broke/broken
-        pop/popped spill waste destroy discard delete remove misplace throw_away/threw/thrown
-        throw_out/threw/thrown take_away/took/taken take_out/took/taken"""),
+        pop/popped drop/dropped spill waste destroy discard delete remove misplace
+        throw_away/threw/thrown throw_out/threw/thrown take_away/took/taken take_out/took/taken"""),
     (Sense.GIVE, """give/gave/given give_away/gave/given sell/sold donate lend/lent loan hand hand_out
-        pay/paid send/sent"""),
+        give_out/gave/given pay/paid send/sent feed/fed share"""),
     (Sense.PUT, """put/put put_in/put put_inside/put place add plant stack store load pour deposit
         bring/brought"""),
     (Sense.MULTIPLY, "double triple quadruple"),
     (Sense.DIVIDE, "split/split divide halve"),
-    (Sense.ACT, """do/did/done read/read write/wrote/written draw/drew/drawn paint cook serve wash fold
-        cut/cut see/saw/seen watch count spot/spotted play score solve answer finish complete attend
-        visit invite deliver walk run/ran swim/swam/swum jog/jogged hike bike ride/rode/ridden
-        drive/drove/driven travel climb jump go_to/went/gone practice save order"""),
+    (Sense.ACT, """do/did/done read/read write/wrote/written draw/drew/drawn cut/cut see/saw/seen
+        run/ran swim/swam/swum ride/rode/ridden drive/drove/driven go_to/went/gone sing/sang/sung
+        hit/hit throw/threw/thrown sleep/slept paint cook serve wash watch count play score solve walk
+        jump"""),
     (Sense.IDLE, "like love enjoy go/went/gone"),
 )  # fmt: skip
 _INTRANSITIVE = (
     (Sense.HOLD, "remain live"),
     (Sense.ARRIVE, """arrive join enter board land come/came come_in/came come_back/came get_on/got
         get_in/got fly_in/flew fly_to/flew fly_up_to/flew fly_into/flew get_into/got move_in walk_in
-        hop_on/hopped climb_on"""),
+        hop_on/hopped hop_onto/hopped climb_on jump_in jump_into jump_onto"""),
     (Sense.DEPART, """leave/left depart die escape disappear melt pop/popped burst/burst get_off/got
         get_out/got get_out_of/got go_home/went go_away/went fly_away/flew fly_off/flew swim_away/swam
-        run_away/ran walk_away move_away hop_away/hopped drive_away/drove fall_off/fell"""),
+        run_away/ran walk_away move_away hop_away/hopped drive_away/drove fall_off/fell fall_out/fell
+        jump_off jump_out leak_out"""),
 )  # fmt: skip
 _SYNONYMS = MappingProxyType({"pay": "spend", "purchase": "buy", "receive": "get", "place": "put"})
 
@@ -86,11 +98,16 @@ def _conjugate(table: tuple[tuple[Sense, str], ...]) -> MappingProxyType[str, Ve
             base, space, particle = lemma.partition(" ")
             third = "has" if base == "have" else base + ("es" if base.endswith(("ch", "sh", "o")) else "s")
             past = irregular or [base.removesuffix("e") + "ed"]
+            name = _SYNONYMS.get(lemma, lemma)
             for form in (*past, base, "flies" if base == "fly" else third):
-                forms[form + space + particle] = Verb(
-                    _SYNONYMS.get(lemma, lemma), sense, form in past and form != base
-                )
+                forms[form + space + particle] = Verb(name, sense, past=form in past and form != base)
     return MappingProxyType(forms)
+
+
+def activity(word: str) -> Verb:
+    """Any other regular verb, by a stem that "rake" shares with "raked", "hop" with "hopped"."""
+    stem = word.removesuffix("ed").rstrip("e").replace("y", "i")
+    return Verb(stem[:-1] if stem[-2:-1] == stem[-1:] else stem, Sense.ACT, past=word.endswith("ed"))
 
 
 TRANSITIVE = _conjugate(_TRANSITIVE)
@@ -98,16 +115,15 @@ INTRANSITIVE = _conjugate(_INTRANSITIVE)
 VERB_FORMS = frozenset(form.split()[0] for form in (*TRANSITIVE, *INTRANSITIVE))
 NOUNS_TOO = words("""
     store stores plant plants place places drink drinks watch watches ride rides play plays stack stacks
-    load loads paint paints bike bikes board boards hand hands order orders spot spots run runs pop pops
-    answers walk drive land leaves flies fly cook
+    load loads paint paints board boards hand hands drop drops share shares run runs pop pops walk drive
+    land leaves flies cook
 """)
 NOUNS_IN_LY = ("fly", "family", "lily", "jelly")
-EXCLUSIVE = words("eat sell give lose break buy find bake read")  # No two of these can describe one event.
+EXCLUSIVE = words("eat sell give lose break buy find make read")  # No two of these can describe one event.
+HAULS = words("make bake gather collect catch")  # One can bake the potatoes that one has.
 PLUCKS = words("pick harvest pluck")
 FACTORS = MappingProxyType({"double": 2, "triple": 3, "quadruple": 4, "halve": 2})
-POSTURES = words(
-    "sitting standing riding playing swimming living lying waiting resting growing parked perched"
-)
+POSTURES = words("sitting standing riding playing swimming living lying waiting growing parked perched")
 
 _MARKS = (
     (Mark.FIRST, """at_first initially originally to_start_with to_begin_with at_the_start
@@ -133,6 +149,7 @@ _TIMES = (
     ("meal", "breakfast lunch dinner supper"),
 )
 TIMES = MappingProxyType({word: scale for scale, row in _TIMES for word in row.split()})
+TIME_ROLES = frozenset(TIMES.values())
 
 _ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen"""
@@ -154,12 +171,11 @@ PREPOSITIONS = MappingProxyType({
     "in": "in", "inside": "in", "on": "in", "at": "at", "near": "near", "under": "under", "during": "during",
     "to": "to", "into": "to", "onto": "to", "from": "from", "out of": "from", "off": "from", "for": "for",
 })  # fmt: skip
+PLACE_ROLES = ("in", "at", "near", "under")
 BE = words("is are was were")
 ORDINALS = words("first second third fourth fifth")
 COLOURS = words("red orange yellow green blue purple violet pink brown black white gray grey")
-ADJECTIVES = (COLOURS - {"orange"}) | words(
-    "big small large little new old long short ripe fresh extra spare"
-)
+ADJECTIVES = (COLOURS - {"orange"}) | words("big small large little new old long short ripe fresh extra")
 CONTAINERS = words("box bag pack package packet basket jar set group bunch")
 
 MALE = words("mr uncle grandpa dad father brother son grandfather husband nephew boy man")
@@ -172,28 +188,30 @@ PEOPLE = MALE | FEMALE | words("""
 
 # Words that change what a number means. None may pass as a noun or an adjective, so a sentence that uses one
 # outside the grammar is refused.
-RESERVED = frozenset([*PRONOUNS, *POSSESSIVES, *PREPOSITIONS, *ADVERBS, *MULTIPLIERS, *BE, *ORDINALS]) | words("""
+RESERVED = BE.union(PRONOUNS, POSSESSIVES, PREPOSITIONS, ADVERBS, MULTIPLIERS, ORDINALS) | words("""
     a an the this that these those there here and but or so if when while because as than until till since
     unless before after with without of by about around over per up down out away back home online inside
     outside not no never none nor neither either each every all both any some several few many much more
     most less least fewer other others another additional same rest half halves twice thrice times thirds
     fourths fifths percent dozens hundreds thousands million millions billion pair pairs couple apiece equal
-    ones own such lot lots how what which who whose where why be been being am will would can could may
-    might must should shall do does did has have had already almost nearly earlier ago last previous soon
-    once instead except plus minus yesterday today tomorrow tonight someone somebody everyone everybody
-    nobody anyone something everything nothing himself herself itself themselves hers theirs mine maybe
-    everyday perhaps sometimes often always
+    ones own such how what which who whose where why be been being am will would can could may might must
+    should shall do does did has have had already almost nearly earlier ago last previous soon once instead
+    except plus minus yesterday today tomorrow tonight someone somebody everyone everybody nobody anyone
+    something everything nothing himself herself itself themselves hers theirs mine maybe everyday perhaps
+    sometimes often always average change refund discount profit debt sank tore blew froze shrank slid hid
+    woke became kept free nearby somewhere overnight weighed measured needed wanted owed reached totaled
+    numbered
 """)  # fmt: skip
 
 # A unit that may take in any other, and units that may take in particular others.
 CATEGORIES = words("""
-    things items objects pieces people persons animals creatures pets fruits vegetables plants toys snacks
-    treats sweets desserts drinks supplies clothes tools gifts presents prizes vehicles birds fish fishes
-    insects bugs flowers trees
+    lots things items objects pieces people persons animals creatures pets fruits vegetables plants toys
+    snacks treats sweets desserts drinks supplies clothes tools gifts presents prizes vehicles birds fish
+    fishes insects bugs flowers trees
 """)
 COINS = words("coins pennies nickels dimes quarters bills")
-_HUMANS = """children kids students pupils adults passengers guests customers visitors players members
-    friends workers boys girls men women ladies teachers parents graders"""
+_CROWDS = "children kids students pupils adults passengers guests customers visitors players members friends"
+_HUMANS = words(_CROWDS + " workers boys girls men women ladies teachers parents graders")
 KINDS_OF = MappingProxyType({
     "coins": COINS,
     "books": words("novels comics textbooks dictionaries paperbacks cookbooks mysteries biographies"),
@@ -207,5 +225,5 @@ KINDS_OF = MappingProxyType({
     "pictures": words("photos photographs drawings paintings"),
     "rocks": words("stones pebbles"),
     "shoes": words("boots sneakers sandals"),
-    **dict.fromkeys(_HUMANS.split()[:12], words(_HUMANS)),
+    **dict.fromkeys(_CROWDS.split(), _HUMANS),
 })  # fmt: skip

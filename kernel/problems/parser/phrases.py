@@ -3,6 +3,7 @@
 Each rule consumes tokens and returns what it read, or raises `Mismatch`. Nothing is ever skipped.
 """
 
+import re
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -11,13 +12,12 @@ from typing import TypeVar
 from kernel.problems.english import is_plural, plural, singular
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import Sense
-from kernel.problems.parser.syntax import Amount, Mention, Setting, Unit
+from kernel.problems.parser.syntax import DOLLARS, ONES, Amount, Mention, Setting, Unit
 from kernel.problems.parser.tokens import Sentence, Token
 from kernel.problems.refusal import Span
 
 _T = TypeVar("_T")
 _END = Token("", False, 0, 0)
-DOLLARS = Unit(head="dollars")
 
 
 class Mismatch(Exception):
@@ -82,7 +82,12 @@ class Phrases:
 
     def at_verb(self, ahead: int = 0) -> bool:
         word = self.peek(ahead).word
-        return word in lexicon.VERB_FORMS or word in lexicon.BE or word in ("will", "would")
+        return word in lexicon.VERB_FORMS or word in lexicon.BE | {"will", "would"} or self.at_past(ahead)
+
+    def at_past(self, ahead: int = 0) -> bool:
+        """Does this look like a regular past tense, of a verb that may not be listed?"""
+        token = self.peek(ahead)
+        return not token.capital and bool(re.fullmatch("[a-z]{2,}[a-df-z]ed", token.word))
 
     def at_noun(self) -> bool:
         """Is the next token outside every closed class, but for that of verbs?"""
@@ -117,16 +122,17 @@ class Phrases:
             owner, bare = mention, False
 
     def _nouns(self, bare: bool, before_verb: bool) -> list[Token]:
-        nouns = [self.advance()] if not bare and self.peek().word in lexicon.ORDINALS else []
-        while self.at_noun() or self.peek().word == "ones":
+        nouns = (
+            [self.advance()] if not bare and self.peek().word in lexicon.ORDINALS | {"next", "last"} else []
+        )
+        require(not (bare and self.at_verb() and not self.peek().capital))
+        while self.at_noun() or self.peek().word == ONES:
             token = self.peek()
-            if (
-                nouns
-                and token.capital
-                and nouns[-1].word not in lexicon.TITLES
-                and (bare or not nouns[-1].capital)
-            ):
-                break
+            if nouns and nouns[-1].word not in lexicon.TITLES:
+                second_name = token.capital and (bare or not nouns[-1].capital)
+                after_name = bare and nouns[-1].capital and not is_plural(token.word)  # But "Park workers".
+                if second_name or after_name:
+                    break
             if nouns and (
                 token.word in lexicon.TIMES or (self.at_verb() and not self._noun_too(before_verb))
             ):
@@ -154,8 +160,8 @@ class Phrases:
                 head = word
             else:
                 modifiers.append(word)
-        if not head and modifiers and self.take("ones", "one"):
-            return Unit(tuple(modifiers))
+        if not head and modifiers and self.take(ONES, "one"):
+            return Unit(tuple(modifiers), ONES)
         if not ((head or modifiers) and self.take("of")):
             return Unit(tuple(modifiers), head)
         head = head or plural(modifiers.pop())
@@ -165,13 +171,14 @@ class Phrases:
 
     def _participle(self) -> bool:
         """Is this verb form an adjective here, as in "3 used books"?"""
-        return self.peek().word in lexicon.TRANSITIVE and is_plural(self.peek(1).word) and not self.at_verb(1)
+        past = self.at_past() or self.peek().word in ("broken", "stolen")
+        return past and is_plural(self.peek(1).word) and not self.at_verb(1)
 
     def amount(self) -> Amount:
         """(number | "$" number | "a" | "some") ["more" | "fewer"] ("of" whole | unit), or a bare plural"""
         more = bool(self.take("another", "an additional"))
         article = not more and bool(self.take("a", "an"))
-        dollars = bool(self.take("$"))
+        dollars, pronoun = bool(self.take("$")), self.peek().word == "one"
         value = self.advance().number if self.peek().number is not None else None
         require(not (article and (dollars or value is not None)) and not (dollars and value is None))
         if value is None and (more or article):
@@ -186,9 +193,12 @@ class Phrases:
             else Amount(None, DOLLARS if dollars else self.unit())
         )
         require(whole.unit.head if bare else not article or whole.unit != Unit())
+        require(not (whole.part and value and value.denominator > 1))  # "1/4 of them" is a share.
         degree = degree or self.take("more", "fewer", "less")
         fewer = degree in ("fewer", "less")
-        return replace(whole, value=value, more=more or (bool(degree) and not fewer), fewer=fewer)
+        return replace(
+            whole, value=value, more=more or (bool(degree) and not fewer), fewer=fewer, pronoun=pronoun
+        )
 
     def whole(self) -> Amount:
         """Things that the story already has: "them", "her red pens", "the old ones"."""
@@ -198,9 +208,7 @@ class Phrases:
         *modifiers, head = ("dollars" if word == "money" else word for word in mention.words)
         require(is_plural(head) and not mention.name)
         of = self.mention().words if self.take("of") else ()
-        return Amount(
-            None, Unit(tuple(modifiers), "" if head == "ones" else head, of), part=True, owner=mention.owner
-        )
+        return Amount(None, Unit(tuple(modifiers), head, of), part=True, owner=mention.owner)
 
     def setting(self, sense: Sense | None = None) -> Setting:
         """{adverb | time | preposition mention}. `sense` is that of the verb, if it has been read."""
@@ -227,7 +235,7 @@ class Phrases:
         """[preposition] ["the"] ["this" | "last" | "next" | ordinal] time"""
         governed = self.take("in", "on", "at", "during", "over", "for")
         self.take("the")
-        which = self.take("this", "that", "last", "next", *sorted(lexicon.ORDINALS))
+        which = self.take("this", "that", "last", "next") or self.take_from(lexicon.ORDINALS)
         require(word := self.take_from(lexicon.TIMES))
         scale = lexicon.TIMES[word]
         require((governed or which or scale in ("day", "daypart")) and self.peek().word != "'s")

@@ -51,16 +51,28 @@ class Unit:
         """Does whatever counts as `other` count as this too? Apples cover red apples."""
         return self.head == other.head and self.qualifiers <= other.qualifiers
 
+    def meets(self, other: "Unit") -> bool:
+        return self.covers(other) or other.covers(self)
+
+
+DOLLARS = Unit(head="dollars")
+ONES = "ones"  # The head of "2 red ones", for which the story supplies the noun.
+ANY_MONEY, ANY_MEASURE = "(money)", "(measure)"  # The heads of "how much money" and "how much sugar".
+
 
 @dataclass(frozen=True, slots=True)
 class Amount:
-    """A number of a unit. "Some" has no value. An amount is `part` of a known one in "2 of them"."""
+    """A number of a unit. "Some" has no value. An amount is `part` of a known one in "2 of them".
+
+    "One" may be a `pronoun`, so the word after it need not be a noun: "she finds one nearby".
+    """
 
     value: Fraction | None
     unit: Unit
     more: bool = False
     fewer: bool = False
     part: bool = False
+    pronoun: bool = False
     owner: Mention | None = None
     price: Fraction | None = None
 
