@@ -22,7 +22,7 @@ _EXCEPTION = re.compile(r"([A-Z]\w*)?(Error|Exception|Warning)")
 _REFLECTIVE = ("builtins.type", "types.FunctionType")
 
 # A module hands out what it imports: `shutil.os.environ` is `os.environ`. Within the standard library that
-# is checked for every module. Elsewhere it is assumed of these, which are seldom the name of anything else.
+# is checked for every module. A library that is pure by default is assumed to hand out these.
 _HANDED_OUT = frozenset(
     """builtins codecs ctypes datetime importlib inspect io locale logging os pathlib pickle platform random
     shutil socket subprocess sys tempfile threading time uuid warnings""".split()  # noqa: SIM905
@@ -110,17 +110,17 @@ class Catalogue:
         verdict = self._verdict(module.name, attribute)
         if "kind" not in own and (name in self._namespaces or _lists(table, "modules", attribute)):
             return self._module(name, verdict or module.rule or PURE)
-        if verdict is None and not own and (imported := self._handed_out(module.name, attribute)):
+        if verdict is None and not own and (imported := self._handed_out(module, attribute)):
             return self.lookup(imported)
         entry = self._entry(module.name, attribute, verdict or self._unlisted(module, attribute))
         return replace(entry, kind="class", returns=entry.returns or name) if own else entry
 
-    def _handed_out(self, module: str, attribute: str) -> str | None:
+    def _handed_out(self, module: Entry, attribute: str) -> str | None:
         """The module that an unlisted attribute of another is taken to be."""
         name = attribute.lstrip("_")
-        if module.partition(".")[0] not in sys.stdlib_module_names:
-            return name if name in _HANDED_OUT else None
-        package, _, own_name = module.rpartition(".")
+        if module.name.partition(".")[0] not in sys.stdlib_module_names:
+            return name if module.rule is None and name in _HANDED_OUT else None
+        package, _, own_name = module.name.rpartition(".")
         if name == own_name or not name.islower():
             return None
         sibling = f"{package}.{name}"
