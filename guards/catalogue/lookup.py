@@ -90,7 +90,8 @@ class Catalogue:
         if parent.kind == "module":
             return self._in_module(parent, attribute)
         name = f"{parent.name}.{attribute}"
-        owner = parent.name if parent.kind == "class" else parent.returns if parent.kind == "data" else None
+        # A factory can share members with what it makes: `norm.rvs()` beside `norm(0, 1).rvs()`.
+        owner = parent.name if parent.kind == "class" else parent.returns
         for candidate in (owner, *_REFLECTIVE) if owner else _REFLECTIVE:
             if entry := self._listed_member(candidate, attribute):
                 return entry
