@@ -1,0 +1,268 @@
+"""Reads control flow."""
+
+import ast
+from abc import ABC
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from guards.facts import model as m
+from guards.facts import ordering
+from guards.facts.assignments import AssignmentReader
+from guards.facts.model import NOTHING
+from guards.facts.ordering import LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
+from guards.facts.reader import STAYS
+from guards.facts.scopes import Local, Locals, merge
+from guards.facts.structure import text_of
+from guards.facts.syntax import target_names
+
+
+class StatementReader(AssignmentReader, ABC):
+    def block(self, body: Sequence[ast.stmt]) -> Locals | None:
+        """Returns the locals at the end, or None if the block returns or raises."""
+        self.depth += 1
+        for statement in body:
+            getattr(self, f"read_{type(statement).__name__}")(statement)
+        self.depth -= 1
+        return None if body and isinstance(body[-1], ast.Return | ast.Raise) else self.scope.locals
+
+    def branch(self, body: Sequence[ast.stmt], start: Locals) -> Locals | None:
+        self.scope.locals = dict(start)
+        return self.block(body)
+
+    def join(self, ends: Sequence[Locals | None]) -> None:
+        self.scope.locals = merge(self.table, ends) or self.scope.locals
+
+    @contextmanager
+    def under_header(self) -> Iterator[None]:
+        """What a module binds under `if`, `for` or `with` depends on that header."""
+        outer = self.conditions
+        if self.scope is self.module:
+            self.conditions = [self.symbol]
+        yield
+        self.conditions = outer
+
+    def read_Pass(self, tree: ast.stmt) -> None:
+        pass
+
+    read_Continue = read_Pass
+
+    def read_Break(self, tree: ast.Break) -> None:
+        if self.loops:
+            self.loops[-1].stops_early = True
+
+    def read_Expr(self, tree: ast.Expr) -> None:
+        value = tree.value.value if isinstance(tree.value, ast.Await) else tree.value
+        if isinstance(value, ast.Constant):
+            return
+        self.start(tree)
+        node = self.read(value, STAYS)
+        if not isinstance(value, ast.Call):
+            return
+        method, receiver = last_name(value.func), getattr(value.func, "value", None)
+        if method == "__init__":
+            self.scope.body().returns.append(node)
+        if not self.scope.function():
+            self._fills_in(value, method, receiver)
+        if receiver and (method in ordering.APPENDING_METHODS or method == "setdefault"):
+            self.builds(receiver, MAPPING if method == "setdefault" else SEQUENCE)
+        elif not (receiver and method in ordering.COMMUTING_METHODS):
+            self.order_shows()
+
+    def _fills_in(self, call: ast.Call, method: str, receiver: ast.expr | None) -> None:
+        """A module-level call may fill in the global that it is made on, or one that it is handed."""
+        if last_name(receiver) == "__all__":
+            listed = ast.List(call.args, ast.Load()) if method == "append" else next(iter(call.args), None)
+            self.note_exports(listed)
+        elif receiver is None and method in self.module.names:
+            for argument in call.args:
+                self.attach(argument.id if isinstance(argument, ast.Name) else "")
+        elif receiver and method not in m.MUTATORS:
+            self.adds_to(receiver, NOTHING)
+
+    def read_Return(self, tree: ast.Return) -> None:
+        if tree.value:
+            self.scope.returns.append(self.read(tree.value))
+            self._leaves_with(tree.value)
+
+    def read_Raise(self, tree: ast.Raise) -> None:
+        self.start(tree)
+        for part in filter(None, (tree.exc, tree.cause)):
+            self.read(part)
+            self._leaves_with(part)
+
+    def _leaves_with(self, value: ast.expr) -> None:
+        """Leaving a loop shows its order, if what leaves depends on how far the loop got."""
+        for loop in self.loops:
+            if loop.doubts and any(
+                last_name(each) in loop.names for each in ast.walk(value) if isinstance(each, ast.Name)
+            ):
+                for doubt in loop.doubts:
+                    doubt.confirm()
+
+    def read_Assert(self, tree: ast.Assert) -> None:
+        self.start(tree)
+        self.test(tree.test)
+        if tree.msg:
+            self.read(tree.msg)
+
+    def read_If(self, tree: ast.If) -> None:
+        ends = []
+        outer, rest = self.conditions, [tree]
+        while len(rest) == 1 and isinstance(clause := rest[0], ast.If):
+            body, rest = self._runnable(clause)  # type: ignore[assignment]
+            if body is None:
+                continue
+            self.start(clause)
+            self.test(clause.test)
+            if self.scope is self.module:
+                self.conditions = [self.symbol]
+            start = self.scope.locals
+            ends.append(self.branch(body, start))
+            self.scope.locals = start
+        self.join([*ends, self.block(rest)])
+        self.conditions = outer
+
+    def _runnable(self, tree: ast.If) -> tuple[list[ast.stmt] | None, list[ast.stmt]]:
+        """Reads a branch that importing never takes for its bindings alone, and returns the others."""
+        test, body, rest = tree.test, tree.body, tree.orelse
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            test, body, rest = test.operand, rest, body
+        if (self.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
+            dormant = "typing"
+        elif self.scope is self.module and _is_main_test(test):
+            dormant = "main"
+        else:
+            return tree.body, tree.orelse
+        outer = self.dormant, self.uses, dict(self.module.locals)
+        self.dormant, self.uses = self.dormant or dormant, []
+        self.block(body)
+        self.dormant, self.uses, self.module.locals = outer
+        return None, rest
+
+    def read_For(self, tree: ast.For) -> None:
+        self.start(tree)
+        source, doubts = self.iterate(tree.iter)
+        with (
+            self.under_header(),
+            self._loop(tree, Loop(doubts, set(target_names(tree.target)), set(self.bound[tree]))),
+        ):
+            self.bind(tree.target, self.each(source))
+            self.block(tree.body)
+        with self.under_header():
+            self.join([dict(self.scope.locals), self.block(tree.orelse)])
+
+    def read_While(self, tree: ast.While) -> None:
+        self.start(tree)
+        with self.under_header():
+            with self._loop(tree, Loop([], set(), set())):
+                self.test(tree.test)
+                self.block(tree.body)
+            self.join([dict(self.scope.locals), self.block(tree.orelse)])
+
+    @contextmanager
+    def _loop(self, tree: ast.For | ast.While, loop: Loop) -> Iterator[None]:
+        """A local that the body assigns may hold any of those values at the top, and after the end."""
+        scope, since = self.scope, len(self.scope.history)
+        carried = {}
+        if scope is not self.module:
+            for name in dict.fromkeys(self.bound[tree]):
+                if name in scope.locals:
+                    carried[name] = self.table.open_union(scope.locals[name].node)
+                    scope.locals[name] = scope.locals[name]._replace(node=carried[name])
+        before = dict(scope.locals)
+        scope.loops.append(loop)
+        yield
+        scope.loops.pop()
+        for name, node in scope.history[since:]:
+            if name in carried:
+                self.table.extend(carried[name], node)
+        self.join([before, scope.locals])
+        scope.widen(self.table, since)
+        built = dict.fromkeys(loop.targets, LAST) | loop.built
+        for name, about in built.items() if loop.doubts else ():
+            local = scope.get(name)
+            doubts = tuple(Doubt(doubt.use, LAST if loop.stops_early else about) for doubt in loop.doubts)
+            scope.locals[name] = Local(local.node, local.doubts + doubts, local.certain)
+
+    def read_With(self, tree: ast.With) -> None:
+        self.start(tree)
+        for item in tree.items:
+            manager = self.read(item.context_expr, STAYS)
+            if item.optional_vars:
+                self.bind(item.optional_vars, self.table.of(m.ITEM, manager, m.ENTERED))
+        with self.under_header():
+            before = dict(self.scope.locals)
+            self.block(tree.body)
+        if self.scope is self.module:  # `with suppress(ImportError)` may skip a binding
+            self.join([before, self.scope.locals])
+
+    def read_Try(self, tree: ast.Try) -> None:
+        scope, since = self.scope, len(self.scope.history)
+        before = scope.locals
+        finished = self.branch(tree.body, before)
+        scope.locals = merge(self.table, [before, scope.locals]) or {}
+        scope.widen(self.table, since)
+        interrupted = scope.locals
+        ends = []
+        for handler in tree.handlers:
+            scope.locals = dict(interrupted)
+            self.start(tree)
+            if handler.type:
+                self.only_names(handler.type)
+            if handler.name:
+                self.bind_name(handler.name, NOTHING, tree.col_offset)
+            ends.append(self.block(handler.body))
+        ends.append(self.branch(tree.orelse, interrupted if finished is None else finished))
+        self.join(ends)
+        if tree.finalbody:
+            scope.widen(self.table, since)
+            self.block(tree.finalbody)
+
+    def read_Match(self, tree: ast.Match) -> None:
+        self.start(tree)
+        subject = self.read(tree.subject, STAYS)
+        start = self.scope.locals
+        ends: list[Locals | None] = [start]
+        with self.under_header():
+            for case in tree.cases:
+                self.start(tree)
+                self.scope.locals = dict(start)
+                self._pattern(case.pattern, subject, tree.col_offset)
+                if case.guard:
+                    self.test(case.guard)
+                ends.append(self.block(case.body))
+        self.join(ends)
+
+    def _pattern(self, pattern: ast.pattern, value: int, offset: int) -> None:
+        parts: list[tuple[ast.pattern, int]] = []
+        name = getattr(pattern, "name", None) or getattr(pattern, "rest", None)
+        if isinstance(pattern, ast.MatchValue):
+            self.read(pattern.value, STAYS)
+        elif isinstance(pattern, ast.MatchAs) and pattern.pattern:
+            parts = [(pattern.pattern, value)]
+            if isinstance(pattern.pattern, ast.MatchClass):
+                value = self.table.union(value, self.annotation(pattern.pattern.cls))
+        elif isinstance(pattern, ast.MatchOr):
+            parts = [(each, value) for each in pattern.patterns]
+        elif isinstance(pattern, ast.MatchSequence | ast.MatchMapping):
+            for key in getattr(pattern, "keys", ()):
+                self.read(key, STAYS)
+            parts = [(each, self.table.of(m.ITEM, value, m.VALUE)) for each in pattern.patterns]
+        elif isinstance(pattern, ast.MatchClass):
+            owner = self.table.union(value, self.annotation(pattern.cls))
+            fields = [self.table.of(m.ATTRIBUTE, owner, attribute) for attribute in pattern.kwd_attrs]
+            parts = [
+                *((each, NOTHING) for each in pattern.patterns),
+                *zip(pattern.kwd_patterns, fields, strict=True),
+            ]
+        for each, node in parts:
+            self._pattern(each, node, offset)
+        if name:
+            self.bind_name(name, value, offset)
+
+
+def _is_main_test(test: ast.expr) -> bool:
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    sides = (test.left, test.comparators[0])
+    return "__name__" in map(last_name, sides) and "__main__" in map(text_of, sides)

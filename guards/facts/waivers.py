@@ -1,0 +1,49 @@
+"""Finds `authority: allow[...]` comments, and the statement that each one covers."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from guards.facts.model import Waiver
+
+_MARK = re.compile(r"#\s*authority\s*:\s*(?=allow\b)(?:allow\s*\[([^\]]*)\]([^#]*))?")
+_PIECE = re.compile(
+    r"(?P<comment>#[^\n]*)|(?P<open>[(\[{])|(?P<close>[)\]}])|\\\n|(?P<end>[\n;])|[^\s#()\[\]{};\\]+"
+)
+
+
+def find_waivers(text: str, strings: Sequence[tuple[int, int]]) -> list[Waiver]:
+    """A comment covers the logical line that it is on, or, on a line of its own, the next one."""
+    if not _MARK.search(text):
+        return []
+    waivers = []
+    for start, end, comments in _logical_lines(_without_strings(text, strings)):
+        for comment in comments:
+            for mark in _MARK.finditer(comment[0]):
+                rules = [rule.strip() for rule in (mark[1] or "").split(",") if rule.strip()]
+                reason = (mark[2] or "").strip(" \t:-")
+                waivers.append(Waiver(rules, reason, comment.start() + mark.start(), start, end))
+    return waivers
+
+
+def _without_strings(text: str, strings: Sequence[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(strings):
+        if start >= position:
+            pieces += [text[position:start], "s" * (end - start)]
+            position = end
+    return "".join([*pieces, text[position:], "\n"])
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, int, list[re.Match[str]]]]:
+    depth, start = 0, None
+    comments: list[re.Match[str]] = []
+    for piece in _PIECE.finditer(text):
+        if piece.lastgroup == "comment":
+            comments.append(piece)
+        elif piece.lastgroup != "end":
+            depth += (piece.lastgroup == "open") - (piece.lastgroup == "close")
+            start = piece.start() if start is None else start
+        elif depth == 0 and start is not None:
+            yield start, piece.start(), comments
+            start, comments = None, []
+    yield len(text), len(text), comments

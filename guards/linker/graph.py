@@ -1,0 +1,111 @@
+"""What leads on from each point. A point is judged when it is first visited."""
+
+from collections.abc import Iterable
+
+from guards.catalogue import UNPROVEN, standard_catalogue
+from guards.facts.model import Use
+from guards.linker.evaluator import Evaluator
+from guards.linker.judge import Judge
+from guards.linker.outside import TRUSTED, Outside
+from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Effects, Hit, Point
+from guards.linker.values import Binding
+from guards.policy import Policy
+from guards.project.modules import Module, Modules
+
+
+class Graph:
+    def __init__(self, modules: Modules, policy: Policy) -> None:
+        self.modules = modules
+        self.outside = Outside(standard_catalogue(), policy)
+        self.evaluator = Evaluator(modules, self.outside)
+        self._effects: dict[Point, Effects] = {}
+
+    def symbol(self, point: Point) -> int:
+        """The index of the symbol that the point is a part of. A LOAD point has none."""
+        facts = self.modules[point.module].facts
+        if point.mode in (PROBE, RUN_PROBE):
+            return facts.functions[facts.dependent[str(point.index)][0][4]].symbol
+        return facts.functions[point.index].symbol if point.mode == RUN else point.index
+
+    def name(self, point: Point) -> str:
+        return (
+            point.module if point.mode == LOAD else self.modules[point.module].symbol_name(self.symbol(point))
+        )
+
+    def is_trusted(self, point: Point) -> bool:
+        return bool(self.outside.declared) and self.outside.declaration(self.name(point)) == TRUSTED
+
+    def effects(self, point: Point) -> Effects:
+        effects = self._effects.get(point)
+        if effects is None:
+            effects = self._effects[point] = self._derive(point, self.modules[point.module])
+            if self.outside.declared:
+                self._apply_declarations(point, effects)
+        return effects
+
+    def judge(
+        self,
+        module: Module,
+        uses: Iterable[Use],
+        *,
+        at_import: bool,
+        running: bool = False,
+        binding: Binding = (),
+    ) -> Effects:
+        judge = Judge(self.evaluator, module, binding, running)
+        judge.at_import = at_import
+        judge.judge(uses)
+        return judge.effects
+
+    def _derive(self, point: Point, module: Module) -> Effects:
+        facts = module.facts
+        if point.mode == LOAD:
+            return self._load(module)
+        if point.mode == RUN:
+            return self.judge(module, facts.functions[point.index].uses, at_import=False, running=True)
+        if point.mode in (PROBE, RUN_PROBE):
+            return self._probe(point, module)
+        symbol = facts.symbols[point.index]
+        effects = self.judge(module, symbol.uses, at_import=True, running=point.mode == START)
+        if point.mode == REACH:
+            effects.edges.update((symbol.offset, Point(REACH, module.name, link)) for link in symbol.links)
+        return effects
+
+    def _load(self, module: Module) -> Effects:
+        effects = Effects()
+        if package := module.name.rpartition(".")[0]:
+            effects.edges.add((0, Point(LOAD, package)))
+        for index, symbol in enumerate(module.facts.symbols):
+            if symbol.uses:
+                effects.edges.add((symbol.offset, Point(START, module.name, index)))
+        if module.source.native and not self.outside.declaration(module.name):
+            effects.hits.add(Hit(0, UNPROVEN, module.name, "is compiled, so it has no source to read"))
+        return effects
+
+    def _probe(self, point: Point, module: Module) -> Effects:
+        """What the argument adds to the function's own effects."""
+        running = point.mode == RUN_PROBE
+        uses = module.facts.dependent[str(point.index)]
+        if running:  # nested functions are only defined
+            owner = next(
+                index for index, each in enumerate(module.facts.functions) if point.index in each.parameters
+            )
+            uses = [use for use in uses if use[4] == owner]
+        plain = point._replace(argument=())
+        if plain not in self._effects:
+            self._effects[plain] = self.judge(module, uses, at_import=False, running=running)
+        without = self._effects[plain]
+        effects = self.judge(
+            module, uses, at_import=False, running=running, binding=(point.index, point.argument)
+        )
+        return Effects(effects.edges - without.edges, effects.hits - without.hits)
+
+    def _apply_declarations(self, point: Point, effects: Effects) -> None:
+        """Edges that no name leads along: from a class to a method, and into a function that is called."""
+        for offset, target in list(effects.edges):
+            name = self.name(target)
+            verdict = None if target.mode == LOAD else self.outside.declaration(name, point.module)
+            if verdict == TRUSTED or (verdict and target.mode != START):
+                effects.edges.remove((offset, target))
+                if verdict != TRUSTED and target.mode in (REACH, RUN):
+                    effects.hits.add(Hit(offset, verdict, name))

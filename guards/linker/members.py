@@ -1,0 +1,228 @@
+"""Attributes and items of values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+
+from guards.catalogue import Entry
+from guards.facts import model as m
+from guards.facts.model import Class, Function
+from guards.linker import values as v
+from guards.linker.outside import TRUSTED, Outside
+from guards.linker.resolver import FALLBACK, SYMBOL, Resolver, Target
+from guards.linker.solver import Solver
+from guards.linker.values import EMPTY, Binding, Value, Values
+from guards.project.modules import Modules
+
+_LONGEST_NAME = 8  # parts; `node = node.next` in a loop would otherwise grow a name for ever
+_ITEM_METHODS = {m.EACH: ("__iter__", "__aiter__"), m.ENTERED: ("__enter__", "__aenter__")}
+
+
+class Members(ABC):
+    def __init__(self, modules: Modules, outside: Outside) -> None:
+        self.modules = modules
+        self.outside = outside
+        self.resolver = Resolver(modules, outside)
+        self.ask = Solver().ask
+
+    @abstractmethod
+    def of(self, module: str, node: int, binding: Binding = ()) -> Values:
+        """What the node may hold, when one parameter also holds what `binding` says."""
+
+    @abstractmethod
+    def call(self, callee: Value, arguments: Iterable[tuple[int | str, Values]] = ()) -> Iterable[Value]: ...
+
+    def function(self, value: Value) -> Function:
+        return self.modules[value[1]].facts.functions[value[2]]
+
+    def class_(self, value: Value) -> Class:
+        return self.modules[value[1]].facts.classes[value[2]]
+
+    def targets(self, targets: Iterable[Target]) -> set[Value]:
+        found: set[Value] = set()
+        for target in targets:
+            values: Iterable[Value]
+            if target.kind in (SYMBOL, FALLBACK):
+                values = self.of(target.name, self.modules[target.name].facts.symbols[target.index].value)
+                if target.kind == FALLBACK:
+                    values = [result for each in values for result in self.call(each)]
+            else:
+                values = [(target.kind, target.name)] if target.kind in (v.MODULE, v.OUTSIDE) else []
+            if self.outside.declared and any(
+                self.outside.declaration(name) == TRUSTED for name in target.through
+            ):
+                values = self.on_trust(values)
+            found.update(values)
+        return found
+
+    def on_trust(self, values: Iterable[Value]) -> list[Value]:
+        """What trusted code hands out is a grant. A path or a date from it is still only a value."""
+        return [
+            v.granted(value)
+            for value in values
+            if v.innermost(value)[0] != v.SHARED
+            and not (value[0] == v.OUTSIDE and self.is_authority(value[1]))
+        ]
+
+    def is_authority(self, name: str) -> bool:
+        entry = self.outside.entry(name)
+        return entry.rule is not None and entry.kind != "module"
+
+    def typed(self, returns: str | None, receiver: str = "", granted: bool = False) -> list[Value]:
+        """The values of a type as the catalogue writes it."""
+        if not returns:
+            return []
+        if returns.startswith("["):
+            return list(v.boxed(m.EACH, self.typed(returns[1:-1], receiver, granted)))
+        return [(v.OBJECT, receiver if returns == "self" else returns, granted)]
+
+    def attribute(self, values: Values, name: str) -> set[Value]:
+        found: set[Value] = set()
+        for value in values:
+            tag = value[0]
+            if tag in (v.INSTANCE, v.CLASS, v.SUPER):
+                found.update(self._first_party(value, name, values))
+            elif tag == v.OUTSIDE:
+                found.update(self._outside_attribute(value[1], name))
+            elif tag == v.MODULE:
+                found |= self.targets(self.resolver.attribute(value[1], name))
+            elif tag == v.OBJECT:
+                found.update(self._object_attribute(value[1], name, value[2]))
+            elif tag == v.SHARED and name != "__class__":
+                found.add(value)
+            elif tag == v.BOX and value[1][1:] == name and value[1][0] == ".":
+                found.add(value[2])
+        return found
+
+    def _outside_attribute(self, base: str, name: str) -> list[Value]:
+        dotted = f"{base}.{name}"
+        if dotted in self.modules.sources.modules and self.resolver.module(dotted).kind == v.MODULE:
+            return [(v.MODULE, dotted)]
+        return [(v.OUTSIDE, dotted if base.count(".") < _LONGEST_NAME else base)]
+
+    def _object_attribute(self, type_name: str, name: str, granted: bool) -> list[Value]:
+        if name == "__class__":
+            named = not granted or self.outside.catalogue.is_value(type_name)
+            return [(v.OUTSIDE, type_name) if named else (v.BOX, m.RESULT, (v.OBJECT, type_name, True))]
+        entry = self.outside.member(type_name, name)
+        if entry.kind == "data":
+            return self.typed(entry.returns, type_name, granted)
+        return [(v.MEMBER, type_name, name, granted)] if _matters(entry) else []
+
+    def _first_party(self, owner: Value, name: str, peers: Values) -> Iterator[Value]:
+        granted = owner[0] == v.INSTANCE and owner[3]
+        if name == "__class__":
+            yield (v.BOX, m.RESULT, owner) if granted else (v.CLASS, owner[1], owner[2])
+            return
+        for found in self.member(owner, name):
+            values: Iterable[Value] = (found,)
+            if found[0] == v.FUNCTION:
+                values = self._bound(found, owner, peers)
+            elif found[0] == v.MEMBER:
+                values = self._object_attribute(found[1], name, granted)
+            if granted:
+                values = [v.granted(each) for each in values if each[0] not in (v.OUTSIDE, v.MODULE)]
+            yield from values
+
+    def _bound(self, function: Value, owner: Value, peers: Values) -> Iterable[Value]:
+        kind = self.function(function).kind
+        if kind == "function" or (owner[0] == v.CLASS and kind != "classmethod"):
+            return (function,)
+        extras = [each for each in peers if each[0] == v.SHARED or (each[0] == v.BOX and each[1][0] == ".")]
+        methods = [(v.BOUND, function[1], function[2], each) for each in ((), *extras)]
+        return [result for each in methods for result in self.call(each)] if kind == "property" else methods
+
+    def member(self, owner: Value, name: str) -> Values:
+        """As the class and its bases define it. What may come from an outside base is a MEMBER."""
+        return self.ask(self._member, owner[1], owner[2], name, owner[0] == v.SUPER)
+
+    def _member(self, module: str, index: int, name: str, inherited_only: bool) -> set[Value]:
+        made = self.modules[module].facts.classes[index]
+        found: set[Value] = set()
+        if not inherited_only:
+            for node in (made.members.get(name), made.fields.get(name), made.fields.get(f"+{name}")):
+                if node:
+                    found |= self.of(module, node)
+            if name in made.members:
+                return found
+        shadowed = name in made.fields and not inherited_only
+        for base in self.bases(module, made):
+            if base[0] == v.CLASS:
+                found.update(
+                    each
+                    for each in self.member(base, name)
+                    if not shadowed or each[0] not in (v.SHARED, v.MEMBER)
+                )
+            elif base[0] == v.OUTSIDE and not shadowed:
+                type_name = self.outside.entry(base[1]).name
+                if _matters(self.outside.member(type_name, name)):
+                    found.add((v.MEMBER, type_name, name, False))
+        return found
+
+    def bases(self, module: str, made: Class) -> list[Value]:
+        return [base for node in made.bases for base in self.of(module, node)]
+
+    def ancestry(self, value: Value) -> Values:
+        """The class itself, its first-party ancestors, and their outside bases."""
+        return self.ask(self._ancestry, value[1], value[2])
+
+    def _ancestry(self, module: str, index: int) -> set[Value]:
+        found: set[Value] = {(v.CLASS, module, index)}
+        for base in self.bases(module, self.modules[module].facts.classes[index]):
+            if base[0] in (v.CLASS, v.OUTSIDE):
+                found |= self.ancestry(base) if base[0] == v.CLASS else {base}
+        return found
+
+    def special(self, value: Value, *methods: str) -> list[Value]:
+        """What an operator gives, through the first-party or catalogued methods that implement it."""
+        own = frozenset({value})
+        return [
+            result for name in methods for each in self.attribute(own, name) for result in self.call(each)
+        ]
+
+    def item(self, values: Iterable[Value], key: str) -> set[Value]:
+        found: set[Value] = set()
+        for value in values:
+            tag = value[0]
+            if tag == v.BOX:
+                if key == m.SLICE:
+                    found.add((v.BOX, m.EACH, value[2]) if value[1].isdigit() else value)
+                elif _selects(key, value[1]):
+                    found.add(value[2])
+            elif key == m.SLICE:
+                continue
+            elif tag == v.SHARED or (tag == v.OBJECT and key == m.ENTERED):
+                found.add(value)
+            elif tag == v.CLASS:
+                found.add((v.INSTANCE, value[1], value[2], False) if key == m.EACH else value)
+            elif tag == v.OUTSIDE and key != m.EACH and self.outside.entry(value[1]).kind == "class":
+                found.add(value)
+            elif tag in (v.INSTANCE, v.OBJECT):
+                results = self.special(value, *_ITEM_METHODS.get(key, ("__getitem__",)))
+                found.update(self.item(v.tagged(results, v.BOX), key) if key == m.EACH else results)
+        return found
+
+    def elements(self, values: Iterable[Value]) -> Values:
+        return frozenset(self.item(values, m.EACH)) if values else EMPTY
+
+
+def _selects(wanted: str, key: str) -> bool:
+    """Whether taking the item `wanted` can give the content of a box with this key."""
+    if wanted == key:
+        return True
+    if wanted == m.EACH:
+        return key == m.KEY or key.isdigit()
+    if wanted == m.VALUE:
+        return key == m.EACH or key.isdigit() or key[0] == "["
+    return wanted != m.ENTERED and (key == m.VALUE or (key == m.EACH and wanted.isdigit()))
+
+
+def _matters(entry: Entry) -> bool:
+    return bool(
+        entry.rule
+        or entry.returns
+        or entry.cases
+        or entry.mutates
+        or entry.reorders
+        or entry.iterates
+        or entry.opaque
+    )

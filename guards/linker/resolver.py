@@ -1,0 +1,178 @@
+"""Follows a name through imports and re-exports to everything that it may be."""
+
+import builtins
+from typing import NamedTuple
+
+from guards.catalogue import UNPROVEN
+from guards.facts.model import Node
+from guards.linker.outside import Outside
+from guards.linker.values import MODULE, OUTSIDE
+from guards.project.modules import Module, Modules
+
+SYMBOL = "symbol"
+FALLBACK = "fallback"  # a module's `__getattr__`, which stands in for a name that it lacks
+MISSING = "missing"
+
+_BUILTINS = frozenset(
+    {name for name in vars(builtins) if not name.startswith("_")}
+    | {
+        "exit",
+        "quit",
+        "help",
+        "copyright",
+        "credits",
+        "license",
+        "__import__",
+        "__debug__",
+        "__build_class__",
+    }
+    | {"WindowsError", "PythonFinalizationError", "reveal_type"}
+)
+_MODULE_ATTRIBUTES = frozenset(
+    """__name__ __doc__ __package__ __file__ __path__ __spec__ __annotations__ __cached__ __module__ __qualname__
+    __class__""".split()  # noqa: SIM905
+)
+_REFLECTION = frozenset({"__dict__", "__builtins__", "__loader__"})
+_LOADED_FIRST = frozenset(
+    {"sys", "builtins", "time", "os", "io", "abc", "codecs", "itertools", "marshal", "posix"}
+)
+"""Python has these before it looks at any project file of the same name."""
+
+
+class Target(NamedTuple):
+    kind: str
+    name: str
+    """Of the symbol's module, of the module, of the outside name, or of what is missing."""
+    index: int = -1
+    through: tuple[str, ...] = ()
+    """The first-party globals on the way."""
+
+
+class Resolver:
+    def __init__(self, modules: Modules, outside: Outside) -> None:
+        self._modules = modules
+        self._sources = modules.sources.modules
+        self._outside = outside
+        self._known: dict[tuple[str, str, str], tuple[Target, ...]] = {}
+        self._places: dict[str, Target] = {}
+
+    def module(self, name: str) -> Target:
+        target = self._places.get(name)
+        if target is None:
+            target = self._places[name] = Target(self._kind_of_module(name), name)
+        return target
+
+    def _kind_of_module(self, name: str) -> str:
+        top = self._sources.get(name.partition(".")[0])
+        if name.startswith("."):
+            return MISSING
+        if top is None or top.name in _LOADED_FIRST:
+            return OUTSIDE
+        source = self._sources.get(name)
+        if not top.path and not (source and source.path) and self._outside.knows_module(name):
+            return OUTSIDE  # a real package wins over a folder with no `__init__.py`
+        return MODULE if source else MISSING
+
+    def imported(self, module: Module, node: Node) -> tuple[Target, ...]:
+        place = self.module(module.absolute(node[1]))
+        if node[2] is None:
+            return (place,)
+        return self.attribute(place.name, node[2])
+
+    def attribute(self, module: str, name: str) -> tuple[Target, ...]:
+        """`module.name`, seen from outside the module."""
+        return self._resolve(module, name, "attribute")
+
+    def variable(self, module: str, name: str, early: bool) -> tuple[Target, ...]:
+        """A global name in the module's own code."""
+        return self._resolve(module, name, "early" if early else "global")
+
+    def _resolve(self, module: str, name: str, way: str) -> tuple[Target, ...]:
+        targets = self._known.get((module, name, way))
+        if targets is None:
+            found, broken = self._search(module, name, way)
+            if not found and not broken:
+                found = [Target(MISSING, f"{module}.{name}")]
+            targets = self._known[module, name, way] = tuple(dict.fromkeys(found))
+        return targets
+
+    def _search(self, start: str, first: str, way: str) -> tuple[list[Target], bool]:
+        """Also says whether a file on the way does not parse, which is an error and not a missing name."""
+        found: list[Target] = []
+        guesses: list[Target] = []
+        broken = False
+        queue: list[tuple[str, str, tuple[str, ...], str]] = [(start, first, (), way)]
+        seen = {(start, first)}
+        for place, name, through, how in queue:
+            dotted = f"{place}.{name}"
+            if how in ("attribute", "star") and (kind := self.module(place).kind) != MODULE:
+                own = self.module(dotted).kind == MODULE
+                (guesses if how == "star" else found).append(
+                    Target(MODULE if own else kind, dotted, -1, through)
+                )
+                continue
+            module = self._modules[place]
+            broken = broken or module.error is not None
+            if how == "star" and not _exports(module, name):
+                continue
+            known = module.facts.globals.get(name)
+            onward = []
+            if known:
+                through = (*through[-8:], dotted)
+                found += [Target(SYMBOL, place, index, through) for index in known.symbols]
+                for node in map(module.facts.nodes.__getitem__, known.imports):
+                    source = module.absolute(node[1])
+                    if node[2] is None:
+                        found.append(self.module(source)._replace(through=through))
+                    else:
+                        onward.append((source, node[2], through, "attribute"))
+            if how == "early" or not (known and known.certain):
+                onward += [(module.absolute(star), name, through, "star") for star in module.facts.stars]
+                if how in ("early", "global") and name in _BUILTINS:
+                    found.append(Target(OUTSIDE, f"builtins.{name}"))
+            if (
+                dotted in self._sources
+                and module.source.is_package
+                and not (known and known.certain and known.symbols)
+            ):
+                if not known or (place, name) in [each[:2] for each in onward]:
+                    if name not in _BUILTINS or how == "attribute":
+                        found.append(Target(MODULE, dotted, -1, through))
+            elif not known and how != "star":
+                (guesses if module.facts.stars else found).extend(
+                    self._unbound(module, name, how, bool(onward))
+                )
+            fresh = [each for each in onward if each[:2] not in seen]
+            seen.update(each[:2] for each in fresh)
+            queue += fresh
+        return found + self._likely(guesses, found), broken
+
+    def _unbound(self, module: Module, name: str, how: str, has_stars: bool) -> list[Target]:
+        if name in _MODULE_ATTRIBUTES:
+            return [Target(OUTSIDE, "builtins.str")]
+        if name in _REFLECTION:
+            return [Target(OUTSIDE, "builtins.globals")]
+        if how == "attribute" and (fallback := module.facts.globals.get("__getattr__")):
+            if fallback.symbols:
+                return [Target(FALLBACK, module.name, index) for index in fallback.symbols]
+            imported = self.variable(module.name, "__getattr__", early=False)
+            return [each._replace(kind=FALLBACK) if each.kind == SYMBOL else each for each in imported]
+        absent = how == "attribute" and not has_stars and not module.error
+        return [Target(MISSING, f"{module.name}.{name}")] if absent else []
+
+    def _likely(self, guesses: list[Target], found: list[Target]) -> list[Target]:
+        """A star import from outside may or may not supply the name. Believe it where the catalogue does."""
+        listed = [each for each in guesses if each.kind == OUTSIDE and self._outside.is_listed(each.name)]
+        if found or listed:
+            return listed
+        known = [
+            each
+            for each in guesses
+            if each.kind != OUTSIDE or self._outside.entry(each.name).rule != UNPROVEN
+        ]
+        return known or guesses
+
+
+def _exports(module: Module, name: str) -> bool:
+    exports = module.facts.exports
+    return not name.startswith("_") if exports is None else name in exports or exports == ["*"]

@@ -1,0 +1,62 @@
+"""What an expression may hold, as far as authority is concerned.
+
+A value is a tuple that starts with one of the tags below. An expression has a set of them, and the empty set
+means that nothing is known. They are plain tuples because a large run makes and hashes millions.
+"""
+
+from collections.abc import Iterable
+from typing import Any, Final, TypeAlias
+
+Value: TypeAlias = tuple[Any, ...]
+Values: TypeAlias = frozenset[Value]
+
+MODULE: Final = "module"  # first-party name
+OUTSIDE: Final = "outside"  # dotted name
+OBJECT: Final = "object"  # outside type, granted
+MEMBER: Final = "member"  # outside type, attribute, granted: a method of such an object
+FUNCTION: Final = "function"  # module, index
+BOUND: Final = "bound"  # module, index, what is known of the receiver or ()
+CLASS: Final = "class"  # module, index
+INSTANCE: Final = "instance"  # module, index, granted
+SUPER: Final = "super"  # module, index
+BOX: Final = "box"  # key, value
+SHARED: Final = "shared"  # module, name: the object is that global, or a part of it
+ALIAS: Final = "alias"  # module, node
+CONSTANT: Final = "constant"  # a string as it is, and None, True or False in angle brackets
+RECORD: Final = "record"  # frozen: the mark of a dataclass or attrs decorator
+GETTER: Final = "getter"  # attribute, whether it is also called: an `attrgetter` or a `methodcaller`
+
+Binding: TypeAlias = tuple[int, Value] | tuple[()]
+"""One parameter's node and one value that a caller passes for it."""
+
+EMPTY: Final[Values] = frozenset()
+NONE: Final = (CONSTANT, "<None>")
+TRUE: Final = (CONSTANT, "<True>")
+FACTORY: Final = "factory"  # the key of the box that holds a field's default factory
+
+_DEEPEST_BOX = 3
+
+
+def boxed(key: str, values: Iterable[Value]) -> set[Value]:
+    return {(BOX, key, value) for value in values if value[0] != CONSTANT and _depth(value) < _DEEPEST_BOX}
+
+
+def _depth(value: Value) -> int:
+    return 1 + _depth(value[2]) if value[0] == BOX else 0
+
+
+def innermost(value: Value) -> Value:
+    while value[0] == BOX:
+        value = value[2]
+    return value
+
+
+def granted(value: Value) -> Value:
+    """The same value, as something that the caller handed in."""
+    if value[0] == BOX:
+        return BOX, value[1], granted(value[2])
+    return (*value[:-1], True) if value[0] in (OBJECT, MEMBER, INSTANCE) else value
+
+
+def tagged(values: Iterable[Value], tag: str) -> list[Value]:
+    return [value for value in values if value[0] == tag]

@@ -1,0 +1,86 @@
+"""A store of plain data, keyed by the content of everything that the data was derived from.
+
+An entry is written whole or not at all, and carries a checksum. One that is missing, damaged or cannot be
+written is simply derived again, so the cache can cost time but never change a verdict.
+"""
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+FOLDER = ".authority-guard-cache"
+_MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
+_SPARE_ENTRIES = 200
+
+
+def digest(*parts: bytes) -> str:
+    summary = hashlib.sha256()
+    for part in parts:
+        summary.update(b"%d:" % len(part))
+        summary.update(part)
+    return summary.hexdigest()[:40]
+
+
+@functools.cache
+def tool_digest() -> bytes:
+    """Covers the guard's own code and catalogue, and the versions of the libraries whose work is cached."""
+    package = Path(__file__).parents[1]
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
+    for library, file in (("libcst", "_version.py"), ("importlinter", "__init__.py")):
+        spec = importlib.util.find_spec(library)
+        if spec and spec.origin:
+            files.append(Path(spec.origin).with_name(file))
+    return digest(*(file.read_bytes() for file in files if file.is_file())).encode()
+
+
+class Cache:
+    def __init__(self, directory: Path | None) -> None:
+        """With no directory, nothing is kept."""
+        self._folder = os.path.join(directory, FOLDER) if directory else None
+        self._prepared = False
+
+    @property
+    def enabled(self) -> bool:
+        return self._folder is not None
+
+    def get(self, key: str) -> bytes | None:
+        if self._folder is None:
+            return None
+        try:
+            with open(os.path.join(self._folder, key), "rb", buffering=0) as stream:
+                checksum, _, payload = stream.read().partition(b"\n")
+        except OSError:
+            return None
+        return payload if checksum == digest(key.encode(), payload).encode() else None
+
+    def put(self, key: str, payload: bytes) -> None:
+        if self._folder is None:
+            return
+        draft = os.path.join(self._folder, f"{key}.{os.urandom(4).hex()}")
+        with contextlib.suppress(OSError):
+            self._prepare(self._folder)
+            with open(draft, "xb") as stream:
+                stream.write(b"%s\n%s" % (digest(key.encode(), payload).encode(), payload))
+            os.replace(draft, os.path.join(self._folder, key))
+
+    def _prepare(self, folder: str) -> None:
+        if not self._prepared:
+            os.makedirs(folder, exist_ok=True)
+            for name, text in _MARKERS.items():
+                Path(folder, name).write_text(text)
+            self._prepared = True
+
+    def trim(self, current: Iterable[str]) -> None:
+        """Once old entries outnumber current ones, drops them."""
+        if self._folder is None or not self._prepared or os.path.islink(self._folder):
+            return
+        with contextlib.suppress(OSError):
+            keep = {*current, *_MARKERS}
+            old = [name for name in os.listdir(self._folder) if name not in keep]
+            if len(old) > len(keep) + _SPARE_ENTRIES:
+                for name in old:
+                    os.unlink(os.path.join(self._folder, name))

@@ -1,0 +1,1 @@
+"""Turns the linked project into findings."""

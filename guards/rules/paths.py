@@ -1,0 +1,75 @@
+"""The graph as the rules search it: in a fixed order, less what is waived, and with changed globals as hits."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from guards.linker.graph import Graph
+from guards.linker.points import Hit, Point
+from guards.linker.writers import Writers
+from guards.rules.findings import Link
+from guards.rules.waivers import Waivers
+
+Parents = dict[Point, Link | None]
+"""Each point that a search found, in the order of distance, with the link that led to it."""
+
+
+class Paths:
+    def __init__(self, graph: Graph, waivers: Waivers) -> None:
+        self.graph = graph
+        self.waivers = waivers
+        self.writers = Writers(graph)
+        self._edges: dict[Point, list[tuple[int, Point]]] = {}
+        self._hits: dict[Point, list[Hit]] = {}
+
+    def find_writers(self, points: Iterable[Point], whole: Iterable[str]) -> None:
+        """Must come before any call of `hits`."""
+        names = {name for point in points for _, name in self.graph.effects(point).reads}
+        self.writers.search(names, whole)
+
+    def edges(self, point: Point, rule: str | None = None) -> list[tuple[int, Point]]:
+        """With a rule, its waivers cut the edges that they cover."""
+        edges = self._edges.get(point)
+        if edges is None:
+            edges = self._edges[point] = sorted(self.graph.effects(point).edges)
+        if rule and self.graph.modules[point.module].facts.waivers:
+            return [edge for edge in edges if not self.waivers.covering(point.module, edge[0], rule)]
+        return edges
+
+    def hits(self, point: Point) -> list[Hit]:
+        hits = self._hits.get(point)
+        if hits is None:
+            effects = self.graph.effects(point)
+            found = {hit[:3]: hit for hit in self._changed_reads(effects.reads)}
+            found.update((hit[:3], hit) for hit in sorted(effects.hits))
+            hits = self._hits[point] = sorted(found.values())
+        return hits
+
+    def unwaived_hits(self, point: Point) -> list[Hit]:
+        hits = self.hits(point)
+        if hits and self.graph.modules[point.module].facts.waivers:
+            return [hit for hit in hits if not self.waivers.covering(point.module, hit.offset, hit.rule)]
+        return hits
+
+    def _changed_reads(self, reads: set[tuple[int, str]]) -> Iterator[Hit]:
+        for offset, name in reads:
+            if writer := self.writers.of(name):
+                changer = self.graph.modules[writer.module].symbol_name(writer.symbol)
+                yield Hit(offset, "state", name, f"is changed by {changer}")
+
+    def search(self, starts: Iterable[Point], rule: str | None, follows: Callable[[Point], bool]) -> Parents:
+        parents: Parents = dict.fromkeys(starts)
+        queue = list(parents)
+        for point in queue:
+            for offset, target in self.edges(point, rule):
+                if target not in parents and follows(target):
+                    parents[target] = point, offset
+                    queue.append(target)
+        return parents
+
+
+def path_to(parents: Parents, point: Point) -> list[Link]:
+    """The links that lead up to the point."""
+    path = []
+    while link := parents[point]:
+        path.append(link)
+        point = link[0]
+    return path[::-1]

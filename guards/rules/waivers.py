@@ -1,0 +1,79 @@
+"""Which waivers cover a place, and which of them were needed."""
+
+from collections.abc import Iterator
+
+from guards.facts.model import Waiver
+from guards.names import did_you_mean
+from guards.policy import Policy
+from guards.project.modules import Module, Modules
+from guards.report import Error, Finding, fingerprint
+from guards.rulebook import AUTHORITY_RULES
+from guards.rules.findings import step
+
+_WAIVABLE = (*AUTHORITY_RULES, "forbidden-field", "mutable-record", "dynamic-table", "import-contract")
+
+
+class Waivers:
+    def __init__(self, modules: Modules, policy: Policy) -> None:
+        self._modules = modules
+        self._rules = {*_WAIVABLE, *(rule for _, rule in policy.authorities)}
+        self.needed: set[tuple[str, int, str]] = set()
+
+    def covering(self, module: str, offset: int, rule: str) -> list[Waiver]:
+        waivers = self._modules[module].facts.waivers
+        return [
+            each for each in waivers if each.start <= offset < each.end and rule in each.rules and each.reason
+        ]
+
+    def spend(self, module: str, offset: int, rule: str) -> bool:
+        """Whether a finding at this place is waived. If so, the waiver was needed."""
+        covering = self.covering(module, offset, rule)
+        self.needed.update((module, each.offset, rule) for each in covering[:1])
+        return bool(covering)
+
+    def load_all(self) -> list[Module]:
+        """A waiver in a file that nothing reaches is unused too."""
+        sources = self._modules.sources
+        read = ((source.name, sources.read(source)) for source in sources.files())
+        marked = [
+            name
+            for name, data in read
+            if isinstance(data, bytes) and b"authority" in data and b"allow" in data
+        ]
+        self._modules.load(marked)
+        return [self._modules[name] for name in marked]
+
+    def faults(self, module: Module) -> Iterator[Error]:
+        for waiver in module.facts.waivers if not module.source.followed else ():
+            line, _ = module.lines.place(waiver.offset)
+            for rule in waiver.rules:
+                if rule not in self._rules:
+                    message = f"the waiver names the unknown rule {rule!r}{did_you_mean(rule, self._rules)}"
+                    yield Error(module.source.path, line, message)
+            if not waiver.rules:
+                yield Error(module.source.path, line, "the waiver names no rule; write `allow[RULE] reason`")
+            elif not waiver.reason:
+                yield Error(module.source.path, line, "the waiver gives no reason; write one after the `]`")
+
+    def unused(self, module: Module) -> Iterator[Finding]:
+        for waiver in module.facts.waivers:
+            for rule in waiver.rules:
+                if (
+                    waiver.reason
+                    and rule in self._rules
+                    and (module.name, waiver.offset, rule) not in self.needed
+                ):
+                    line, column = module.lines.place(waiver.offset)
+                    yield Finding(
+                        rule="unused-waiver",
+                        path=module.source.path,
+                        line=line,
+                        column=column,
+                        scope="",
+                        symbol=module.name,
+                        authority=rule,
+                        phase="call",
+                        message=f"no scope needs this waiver of {rule}",
+                        fingerprint=fingerprint("unused-waiver", module.name, rule, waiver.reason),
+                        chain=(step(module, module.name, waiver.offset),),
+                    )
