@@ -9,7 +9,7 @@ from guards.policy import PolicyError
 from guards.repository import repository_root
 
 # Each option overrides a setting that would change what is listed, or how.
-_LOG = ("log", "-z", "--raw", "--root", "--reverse", "--no-renames", "--no-show-signature", "--no-color")
+_LOG = ("log", "-z", "--raw", "--root", "--topo-order", "--no-renames", "--no-show-signature", "--no-color")
 _STATUS = ("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
 
 
@@ -67,7 +67,7 @@ def _commits(root: Path, start: str) -> list[tuple[str, str, list[str]]]:
         elif field.strip():
             commit, _, subject = field.strip().partition(" ")
             commits.append((commit, subject, []))
-    return commits
+    return commits[::-1]  # under `--reverse`, git remerges from the wrong base
 
 
 def _relative(path: Path, directory: Path) -> str:
