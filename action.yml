@@ -51,5 +51,5 @@ runs:
         if [ -n "$BASE" ]; then check+=("--base=$BASE"); fi
         if [ -n "$FOLLOW_IN" ]; then check+=("--python=$FOLLOW_IN"); fi
         # The second run gives the verdict, from the cache that the first has filled.
-        if [ -n "$SARIF_FILE" ]; then "${check[@]}" --format sarif >"$SARIF_FILE" || [ $? -eq 1 ]; fi
+        if [ -n "$SARIF_FILE" ]; then "${check[@]}" --format sarif >"$SARIF_FILE" || true; fi
         "${check[@]}" --format github

@@ -1,0 +1,9 @@
+from datetime import UTC, datetime
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def expired(until: datetime, now: datetime) -> bool:
+    return until < now
