@@ -8,7 +8,7 @@ from pathlib import Path
 from guards.names import did_you_mean
 from guards.policy import Policy, PolicyError, Scope
 from guards.rulebook import AUTHORITY_RULES, CUSTOM_PREFIX, STRUCTURAL_RULES
-from guards.user_files import read_text
+from guards.user_files import FileError, read_text
 
 TOOL = "authority-guard"
 OWN_FILE = "authority-guard.toml"
@@ -39,7 +39,7 @@ def find_policy(start: Path) -> Path | None:
         own, shared = directory / OWN_FILE, directory / PYPROJECT
         in_shared = shared.is_file() and _mentions_policy(shared)
         if own.is_file() and in_shared:
-            raise PolicyError(f"{OWN_FILE}: {PYPROJECT} beside it holds a policy too; keep one of them")
+            raise FileError(own, f"{PYPROJECT} beside it holds a policy too; keep one of them")
         if own.is_file():
             return own
         if in_shared:
@@ -66,7 +66,7 @@ def load_policy(file: Path, *, needs_scope: bool = True) -> Policy:
         if not isinstance(tools.get(TOOL), dict):
             misspelt = [name for name in tools if name != TOOL and _is_tool_name(name)]
             hint = f"; rename [tool.{misspelt[0]}]" if misspelt else ""
-            raise PolicyError(f"{file.name}: has no [tool.{TOOL}] table{hint}")
+            raise FileError(file, f"has no [tool.{TOOL}] table{hint}")
         table = tools[TOOL]
     return policy_from(table, file.parent.resolve(), file.name, needs_scope=needs_scope)
 
@@ -104,7 +104,7 @@ def _parse(file: Path) -> dict[str, object]:
     try:
         return tomllib.loads(read_text(file))
     except tomllib.TOMLDecodeError as error:
-        raise PolicyError(f"{file.name}: is not valid TOML: {error}") from error
+        raise FileError(file, f"is not valid TOML: {error}") from error
 
 
 def _is_tool_name(name: str) -> bool:

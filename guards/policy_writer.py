@@ -2,6 +2,7 @@
 
 import codecs
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import tomlkit
@@ -20,22 +21,22 @@ def require_none(directory: Path) -> None:
         raise PolicyError(f"{directory}: is a package; run init in the project's top folder")
 
 
-def write(directory: Path, scope: Scope) -> Path:
+def write(directory: Path, scopes: Sequence[Scope]) -> Path:
     """Add to `pyproject.toml` if it can take a table, with every byte kept. Else write a file of our own."""
     shared = directory / PYPROJECT
-    if shared.is_file() and (extended := _extended(shared.read_bytes(), scope)):
+    if shared.is_file() and (extended := _extended(shared.read_bytes(), scopes)):
         user_files.replace(shared, extended)
         return shared
-    user_files.replace(directory / OWN_FILE, _table("scope", scope).encode())
+    user_files.replace(directory / OWN_FILE, _tables("scope", scopes).encode())
     return directory / OWN_FILE
 
 
-def _extended(old: bytes, scope: Scope) -> bytes | None:
+def _extended(old: bytes, scopes: Sequence[Scope]) -> bytes | None:
     if old.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return None
     newline = "\r\n" if b"\r\n" in old else "\n"
     gap = "" if not old.strip() else "\n" if old.endswith(b"\n") else "\n\n"
-    addition = f"{gap}[tool.{TOOL}]\n\n{_table(f'tool.{TOOL}.scope', scope)}"
+    addition = f"{gap}[tool.{TOOL}]\n\n{_tables(f'tool.{TOOL}.scope', scopes)}"
     new = old + addition.replace("\n", newline).encode()
     try:
         tomllib.loads(new.decode("utf-8-sig"))
@@ -44,11 +45,18 @@ def _extended(old: bytes, scope: Scope) -> bytes | None:
     return new
 
 
-def _table(header: str, scope: Scope) -> str:
+def _tables(header: str, scopes: Sequence[Scope]) -> str:
+    return "\n".join(f"[[{header}]]\n{_keys(scope)}" for scope in scopes)
+
+
+def _keys(scope: Scope) -> str:
     table = tomlkit.document()
     for key, names in (("modules", scope.modules), ("exclude", scope.exclude)):
         if names:
             array = tomlkit.array()
             array.extend(names)
             table[key] = array.multiline(len(names) > 1)
-    return f"[[{header}]]\n{tomlkit.dumps(table)}"
+    if scope.allow_import_time:
+        table.add(tomlkit.comment("Importing the modules above runs top-level code that has authority."))
+        table["allow-import-time"] = list(scope.allow_import_time)
+    return tomlkit.dumps(table)

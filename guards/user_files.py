@@ -6,6 +6,17 @@ import stat
 from pathlib import Path
 
 from guards.policy import PolicyError
+from guards.report import Error
+
+
+class FileError(PolicyError):
+    """The file is named from the working directory if it lies there, and in full if it does not."""
+
+    def __init__(self, path: Path, reason: str, line: int | None = None) -> None:
+        self.reason = reason
+        self.line = line
+        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        super().__init__(str(Error(str(shown), line, reason)))
 
 
 def read_text(path: Path) -> str:
@@ -13,13 +24,13 @@ def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise PolicyError(f"{path.name}: cannot be read: {error.strerror}") from error
+        raise FileError(path, f"cannot be read: {error.strerror}") from error
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise PolicyError(f"{path.name}:{line}: is not UTF-8 text; save it as UTF-8") from error
+        raise FileError(path, "is not UTF-8 text; save it as UTF-8", line) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -36,6 +47,6 @@ def replace(path: Path, data: bytes) -> None:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         draft.replace(target)
     except OSError as error:
-        raise PolicyError(f"{path.name}: cannot be written: {error.strerror}") from error
+        raise FileError(path, f"cannot be written: {error.strerror}") from error
     finally:
         draft.unlink(missing_ok=True)

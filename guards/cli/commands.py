@@ -68,8 +68,8 @@ def record_baseline(arguments: Namespace) -> Status:
     kept = sum(entry.occurrences for entry in baseline.pruned(old, new).values())
     added, removed = (sum(entry.occurrences for entry in each.values()) - kept for each in (new, old))
     lines = [
-        f"{baseline.FILE} records {counted(len(new), 'finding')}: "
-        f"{counted(added, 'use')} added, {removed:,} removed."
+        f"{baseline.FILE} records {counted(kept + added, 'use')} in {counted(len(new), 'finding')}: "
+        f"{added:,} added, {removed:,} removed."
     ]
     if left := baseline.apply(policy.directory, new, report, whole=False).findings:
         rules = ", ".join(sorted({finding.rule for finding in left}))

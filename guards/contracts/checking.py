@@ -15,6 +15,7 @@ from guards.contracts.graph import Imports
 from guards.contracts.imports import Import
 from guards.names import did_you_mean, within_any
 from guards.report import Error, Finding, Step, fingerprint
+from guards.user_files import FileError
 
 _RULE = "import-contract"
 _AUTHORITY_TYPE = "guards.import_linter.AuthorityContract"
@@ -28,6 +29,8 @@ def check_file(
     try:
         configuration = read(directory / file)
         imports = Imports(configuration, modules, imports_of)
+    except FileError as error:
+        return [], [Error(file, error.line, error.reason)]
     except ConfigurationError as error:
         return [], [Error(file, None, str(error))]
     findings: dict[str, Finding] = {}
@@ -37,7 +40,7 @@ def check_file(
         try:
             breaches = _breaches(name, options, configuration, imports)
         except ConfigurationError as error:
-            errors.append(Error(file, None, f"contract {name!r}: {error}"))
+            errors.append(Error(file, None, f"contract '{name}': {error}"))
             continue
         for breach in sorted(breaches, key=lambda b: (len(b.modules), b.modules, b.complaint)):
             finding = _finding(name, breach, imports, file)
@@ -119,7 +122,7 @@ def _finding(contract: str, breach: Breach, imports: Imports, contracts_file: st
         symbol=importer,
         authority=last,
         phase="import",
-        message=f"{breach.complaint} (contract {contract!r})",
+        message=f"{breach.complaint} (contract '{contract}')",
         fingerprint=fingerprint(contract, _RULE, importer, imported, last),
         chain=(*chain, Step(last)),
         occurrences=len({statement.line for statement in statements}) or 1,

@@ -1,6 +1,7 @@
 """Reads an import-linter file as import-linter does, without loading the contract types that it names."""
 
 import configparser
+import re
 import tempfile
 import tomllib
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Any
 from importlinter.api import read_configuration
 from importlinter.application.user_options import InvalidUserOptions
 
-from guards.policy import PolicyError
 from guards.user_files import read_text
 
 Options = dict[str, Any]
@@ -40,10 +40,7 @@ class Configuration:
 
 
 def read(path: Path) -> Configuration:
-    try:
-        text = read_text(path)
-    except PolicyError as error:
-        raise ConfigurationError(str(error).partition(": ")[2]) from error
+    text = read_text(path)
     # import-linter reads only from a file, and takes a byte-order mark for text.
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, path.name)
@@ -55,7 +52,8 @@ def read(path: Path) -> Configuration:
         except KeyError as error:
             raise ConfigurationError("names no root_package or root_packages") from error
         except (InvalidUserOptions, configparser.Error, tomllib.TOMLDecodeError) as error:
-            reason = str(error).replace(str(copy), path.name).replace("<string>", path.name)
+            reason = re.sub(rf"[^\s']*{re.escape(Path(scratch).name)}[/\\]", "", str(error))
+            reason = reason.replace("<string>", path.name)
             raise ConfigurationError(" ".join(reason.split())) from error
     session = _without_blanks(raw["session_options"])
     session["root_packages"] = [root for item in _listed(session["root_packages"]) for root in _listed(item)]

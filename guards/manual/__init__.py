@@ -36,6 +36,6 @@ def rule(name: str) -> Rule:
 
 
 def fix(finding: Finding) -> str:
-    if finding.phase == "import" and finding.rule not in STRUCTURAL_RULES:
+    if finding.phase == "import" and finding.rule not in (*STRUCTURAL_RULES, "unproven"):
         return "move this out of the module's top level, or list the module in `allow-import-time`"
     return rule(finding.rule).fix

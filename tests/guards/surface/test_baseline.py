@@ -20,7 +20,7 @@ def summary(run):
 
 def test_the_stored_sample_is_what_is_written_and_still_applies(cli, tmp_path):
     write(tmp_path, LEAKY)
-    assert cli("baseline") == (0, f"{FILE} records 1 finding: 1 use added, 0 removed.\n", "")
+    assert cli("baseline") == (0, f"{FILE} records 1 use in 1 finding: 1 added, 0 removed.\n", "")
     assert (tmp_path / FILE).read_text() == SAMPLE.read_text()
     write(tmp_path, {FILE: SAMPLE.read_text().replace("\n", "\r\n\r\n").encode("utf-8-sig")})
     status, out, _ = cli("check")

@@ -171,7 +171,10 @@ def custom(target):
         (HEADER, "holds no contract"),
         (configuration(FORBIDDEN, "[importlinter]"), "names no root_package"),
         (configuration(FORBIDDEN, HEADER.replace("app", "apps")), "did you mean 'app'?"),
-        (configuration(FORBIDDEN, HEADER.replace("True", "Ture")), "Could not parse a boolean"),
+        (
+            configuration(FORBIDDEN, HEADER.replace("True", "Ture")),
+            "in .importlinter: Could not parse a boolean",
+        ),
         (configuration(FORBIDDEN, HEADER.replace("True", "False")), "include_external_packages"),
         (configuration(""), "has no type"),
         (configuration("type = forbiden"), "did you mean 'forbidden'?"),

@@ -81,13 +81,25 @@ def test_it_never_overwrites_a_policy(cli, tmp_path, file):
     assert [path.read_text() for path in tmp_path.glob("*.toml")] == [old]
 
 
-def test_when_nothing_is_clean_it_names_the_cause_and_the_way_in(cli, tmp_path):
-    write(tmp_path, {**SHOP, "src/shop/__init__.py": "print('loading')\n"})
+def test_code_that_is_clean_once_imported_gets_a_scope_of_its_own(cli, tmp_path):
+    tainted = "from shop import KEY\n\n\ndef key():\n    return KEY\n"
+    files = {"src/shop/__init__.py": "import os\nKEY = os.getenv('K')\n", "src/shop/keys.py": tainted}
+    write(tmp_path, {**SHOP, **files, "src/maths.py": PURE})
+    assert "(with `allow-import-time`)" in cli("init").out
+    assert own_scopes(tmp_path) == [
+        {"modules": ["maths"]},
+        {"modules": ["shop.pricing", "shop.web.forms"], "allow-import-time": ["shop"]},
+    ]
+    assert cli("check").status == 0
+
+
+def test_when_nothing_is_clean_it_names_the_nearest_and_the_way_in(cli, tmp_path):
+    write(tmp_path, {"talk.py": IMPURE})
     status, out, _ = cli("init")
     assert (status, list(tmp_path.glob("*.toml"))) == (1, [])
-    assert "src/shop/__init__.py:1" in out
+    assert "talk  console" in out
     assert "init MODULE" in out
-    assert "1 finding" in cli("init", "shop.pricing").out
+    assert "1 finding" in cli("init", "talk").out
     assert [cli(command).status for command in ("check", "baseline", "check")] == [1, 0, 0]
 
 
