@@ -49,7 +49,10 @@ class _Run:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            yield Analysis(self.policy, self.modules, self.faults)
+            analysis = Analysis(self.policy, self.modules, self.faults)
+            yield analysis
+            if self.modules.repeatable:
+                analysis.graph.snapshot.save()
         finally:
             if collecting:
                 gc.enable()
@@ -64,7 +67,7 @@ class _Run:
             self.faults,
             sys.version,
         )
-        found = [(each.name, each.path, self.modules.key(each)) for each in self.sources.modules.values()]
+        found = [(each.name, each.path, self.modules.key_of(each.name)) for each in self.sources.modules.values()]
         described = ascii((asked, found, self.sources.clashes, self.sources.unreadable))
         return digest(
             tool_digest(), described.encode(), _bytes_of(contracts) if self.policy.contracts else b""
@@ -81,7 +84,7 @@ def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAUL
         report = analysis.check(paths)
     if options.cache and run.modules.repeatable:
         run.cache.put(key, _encode(report))
-        run.cache.trim([key, *map(run.modules.key, run.sources.modules.values())])
+        run.cache.trim([key, analysis.graph.snapshot.key, *map(run.modules.key_of, run.sources.modules)])
     return report
 
 

@@ -27,6 +27,8 @@ class CallReader(ExpressionReader, ABC):
         if idiom is not None:
             return idiom
         name = last_name(tree.func)
+        if self.scope.body().singles and (single := self._only_element(tree, name)) is not None:
+            return single
         function = self._callee(tree, name, context)
         about = ADDRESS if origin in ("id", "hash") else self._rearranges(name)
         owner = callee if name == "partial" else function
@@ -51,6 +53,18 @@ class CallReader(ExpressionReader, ABC):
         if name in m.MUTATORS and isinstance(tree.func, ast.Attribute):
             self._mutation(tree.func, tree, arguments)
         return node
+
+    def _only_element(self, tree: ast.Call, name: str) -> int | None:
+        """Reads `s.pop()`, `iter(s)` or `list(s)` after a test of `len(s)` against 1."""
+        pops = name == "pop" and not tree.args
+        copies = name in ("iter", "list", "tuple") and len(tree.args) == 1
+        source = getattr(tree.func, "value", None) if pops else tree.args[0] if copies else None
+        if source is None or ast.unparse(source) not in self.scope.body().singles:
+            return None
+        node = self.read(source, STAYS)
+        if pops:
+            self.use(m.CHANGES, node, tree.col_offset)
+        return self.each(node) if pops else self.table.box(m.EACH, self.each(node))
 
     def _callee(self, tree: ast.Call, method: str, context: int) -> int:
         if not isinstance(tree.func, ast.Attribute):

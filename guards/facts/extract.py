@@ -1,6 +1,7 @@
 """From a file's bytes to its facts. This recurses as deeply as the code nests, so it runs in a worker."""
 
 import re
+from itertools import accumulate
 
 import libcst as cst
 
@@ -13,10 +14,9 @@ from guards.facts.text import decode_source
 from guards.facts.waivers import find_waivers
 
 MOST_BRACKETS = 200  # Python's own limit
-_BRACKETS = re.compile(
-    r"""\#[^\n]*|\"\"\"(?:[^\\]|\\.)*?\"\"\"|'''(?:[^\\]|\\.)*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|([(\[{])|([)\]}])""",
-    re.DOTALL,
-)
+_NOT_BRACKETS = bytes(set(range(256)).difference(b"([{}])"))
+_DEPTH_STEPS = dict.fromkeys(b"([{", 1) | dict.fromkeys(b")]}", -1)
+_STRING_OR_COMMENT = re.compile(rb"""\#[^\n]*|('{3}|"{3})(?:[^\\]|\\.)*?\1|(['"])(?:[^\\\n]|\\.)*?\2""", re.DOTALL)
 
 
 def extract(data: bytes) -> Facts | Failure:
@@ -24,13 +24,13 @@ def extract(data: bytes) -> Facts | Failure:
         text = decode_source(data)
     except ValueError as error:
         return Failure(f"cannot be read: {error}")
-    if _bracket_depth(text) > MOST_BRACKETS:
+    if _nests_too_deeply(data) and _nests_too_deeply(_STRING_OR_COMMENT.sub(b"", data)):
         return Failure(f"nests more than {MOST_BRACKETS} brackets")
     try:
         return _facts(text)
     except cst.ParserSyntaxError as error:
         return _syntax_failure(error)
-    except (cst.CSTValidationError, SyntaxError) as error:
+    except SyntaxError as error:
         return Failure(f"does not parse: {error}")
     except UnknownSyntaxError as error:
         return Failure(f"uses syntax that the guard does not know yet ({error})")
@@ -52,12 +52,9 @@ def _facts(text: str) -> Facts:
     return facts
 
 
-def _bracket_depth(text: str) -> int:
-    depth = deepest = 0
-    for opens, closes in _BRACKETS.findall(text):
-        depth += len(opens) - len(closes)
-        deepest = max(deepest, depth)
-    return deepest
+def _nests_too_deeply(data: bytes) -> bool:
+    steps = map(_DEPTH_STEPS.__getitem__, data.translate(None, _NOT_BRACKETS))
+    return max(accumulate(steps), default=0) > MOST_BRACKETS
 
 
 def _syntax_failure(error: cst.ParserSyntaxError) -> Failure:

@@ -151,6 +151,8 @@ class Facts:
     waivers: list[Waiver] = field(default_factory=list)
     dependent: dict[str, list[Use]] = field(default_factory=dict)
     """By parameter node: the uses that depend on it, each with its function's index appended."""
+    downstream: dict[str, list[int]] = field(default_factory=dict)
+    """By parameter node: the nodes that depend on it, where there are any but itself."""
     structure_json: str = "[[],[],{}]"
 
     def structure(self) -> Structure:

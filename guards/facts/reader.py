@@ -126,9 +126,9 @@ class Reader(ABC):
 
     def receiver_scope(self, tree: ast.expr) -> Scope | None:
         """The method whose `self` this is."""
-        owner = self.scope.owner_of(tree.id) if isinstance(tree, ast.Name) else None
-        is_receiver = owner and owner.receiver and owner.parameters.get(tree.id) == owner.receiver  # type: ignore[attr-defined]
-        return owner if is_receiver else None
+        if isinstance(tree, ast.Name) and (owner := self.scope.owner_of(tree.id)) and owner.receiver:
+            return owner if owner.parameters.get(tree.id) == owner.receiver else None
+        return None
 
     def begin(self, name: str, kind: str, offset: int) -> None:
         """Starts a symbol, to which the uses that follow belong."""
@@ -179,9 +179,10 @@ class Reader(ABC):
         while isinstance(holder, ast.Subscript):
             holder, content = holder.value, self.table.box(m.VALUE, content)
         while isinstance(holder, ast.Attribute):
-            if method := self.receiver_scope(holder.value):
-                self.add_field(method.index, holder.attr, content, defines=False)
-            holder, content = holder.value, self.table.box(f".{holder.attr}", content)
+            name, holder = holder.attr, holder.value
+            if method := self.receiver_scope(holder):
+                self.add_field(method.index, name, content, defines=False)
+            content = self.table.box(f".{name}", content)
         if not isinstance(holder, ast.Name) or self.receiver_scope(holder):
             return
         owner = self.scope.owner_of(holder.id)

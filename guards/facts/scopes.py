@@ -39,6 +39,8 @@ class Scope:
     """Parameters that default to None and have not been tested or assigned."""
     sequences: set[str] = field(default_factory=set)
     """Locals that began as a string or a list, for which `+=` depends on order."""
+    singles: set[str] = field(default_factory=set)
+    """Expressions whose length was compared with 1. Taking the only element of a set shows no order."""
     loops: list[Loop] = field(default_factory=list)
     returns: list[int] = field(default_factory=list)
     receiver: int = NOTHING

@@ -138,6 +138,8 @@ class ExpressionWalk:
     def ConcatenatedString(self, node: cst.ConcatenatedString) -> ast.expr:
         left, right = self.visit(node.left), self.visit(node.right)
         if isinstance(left, ast.Constant) and isinstance(right, ast.Constant):
+            if type(left.value) is not type(right.value):
+                raise SyntaxError("it joins bytes to a string")
             return ast.Constant(left.value + right.value, col_offset=left.col_offset)  # type: ignore[operator]
         return ast.JoinedStr([left, right], col_offset=left.col_offset)
 
@@ -315,6 +317,6 @@ def quoted_expression(text: str) -> ast.expr | None:
         return ast.Name(text, LOAD, col_offset=0)
     try:
         tree: ast.expr = ExpressionWalk(f"({text})").visit(cst.parse_expression(f"({text})"))
-    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError):
+    except (cst.ParserSyntaxError, SyntaxError, ValueError):
         return None
     return tree

@@ -113,6 +113,9 @@ def prune(facts: Facts) -> None:
         symbol.uses[:] = filter(matters, symbol.uses)
     for function in facts.functions:
         for parameter in function.parameters:
-            uses = [use for node in sorted(flow.downstream([parameter])) for use in by_node.get(node, ())]
+            nodes = sorted(flow.downstream([parameter]))
+            if len(nodes) > 1:
+                facts.downstream[str(parameter)] = nodes
+            uses = [use for node in nodes for use in by_node.get(node, ())]
             if uses:
                 facts.dependent[str(parameter)] = uses

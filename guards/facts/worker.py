@@ -26,7 +26,9 @@ def main() -> None:
 
 def _serve() -> None:
     from guards.facts.extract import extract
+    from guards.facts.lean import drop_formatting
 
+    drop_formatting()
     gc.freeze()
     while (data := receive(sys.stdin.buffer)) is not None:
         try:

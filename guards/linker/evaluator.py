@@ -1,17 +1,39 @@
 """What each node may hold."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from guards.facts import model as m
 from guards.facts.model import Node
 from guards.linker import values as v
-from guards.linker.results import Arguments, Results
+from guards.linker.outside import Outside
+from guards.linker.results import CONTAINER_METHODS, Arguments, Results
+from guards.linker.solver import Cell
+from guards.project.modules import Modules
 from guards.linker.values import EMPTY, Binding, Value, Values
 
 
 class Evaluator(Results):
+    def __init__(self, modules: Modules, outside: Outside) -> None:
+        super().__init__(modules, outside)
+        self._cells: dict[str, dict[int, Cell]] = defaultdict(dict)
+
     def of(self, module: str, node: int, binding: Binding = ()) -> Values:
-        return self.ask(self._evaluate, module, node, binding) if node else EMPTY
+        if not node:
+            return EMPTY
+        if binding and node in self._depending_on(module, binding[0]):
+            return self.ask(self._evaluate, module, node, binding)
+        cells = self._cells[module]
+        cell = cells.get(node)
+        if cell is None:
+            cell = cells[node] = Cell(self._evaluate, (module, node, ()))
+        elif cell.final:  # the commonest case by far, so it skips a call
+            self.modules.consulted |= cell.consulted
+            return cell.values
+        return self.solver.answer(cell)
+
+    def _depending_on(self, module: str, parameter: int) -> list[int]:
+        return self.modules[module].facts.downstream.get(str(parameter), [parameter])
 
     def arguments(self, module: str, call: Node, binding: Binding) -> Arguments:
         return [
@@ -38,7 +60,7 @@ class Evaluator(Results):
             return self.item(self.of(module, node[1], binding), str(node[2]))
         if operation == m.BINARY:
             return self._binary(self.of(module, node[1], binding), self.of(module, node[2], binding), node[3])
-        return self.of(module, index) if binding else self._fixed(module, index, node)
+        return self._fixed(module, index, node)
 
     def _fixed(self, module: str, index: int, node: Node) -> Iterable[Value]:
         """The nodes that no argument can change."""
@@ -63,13 +85,13 @@ class Evaluator(Results):
 
     def _call(self, module: str, node: Node, callee: Node, binding: Binding) -> set[Value]:
         functions = self.of(module, node[1], binding)
-        receiver = self.of(module, callee[1], binding) if callee[0] == m.ATTRIBUTE else EMPTY
+        contains = callee[0] == m.ATTRIBUTE and callee[2] in CONTAINER_METHODS
+        if not functions and not contains:
+            return set()
         arguments = self.arguments(module, node, binding)
         found = {result for function in functions for result in self.call(function, arguments)}
-        if callee[0] == m.ATTRIBUTE:
-            found.update(self.container_method(receiver, callee[2], arguments))
-            if any(each[0] == v.INSTANCE and each[3] for each in receiver):
-                return {v.granted(each) for each in found}
+        if contains:
+            found.update(self.container_method(self.of(module, callee[1], binding), callee[2], arguments))
         return found
 
     def _binary(self, left: Values, right: Values, operator: str) -> Iterator[Value]:

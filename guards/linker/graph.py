@@ -1,13 +1,15 @@
 """What leads on from each point. A point is judged when it is first visited."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from guards.catalogue import UNPROVEN, standard_catalogue
 from guards.facts.model import Use
 from guards.linker.evaluator import Evaluator
 from guards.linker.judge import Judge
 from guards.linker.outside import TRUSTED, Outside
-from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Effects, Hit, Point
+from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Draft, Effects, Hit, Point
+from guards.linker.snapshot import Snapshot
 from guards.linker.values import Binding
 from guards.policy import Policy
 from guards.project.modules import Module, Modules
@@ -18,7 +20,11 @@ class Graph:
         self.modules = modules
         self.outside = Outside(standard_catalogue(), policy)
         self.evaluator = Evaluator(modules, self.outside)
-        self._effects: dict[Point, Effects] = {}
+        self._policy = policy
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.modules, self._policy)
 
     def symbol(self, point: Point) -> int:
         """The index of the symbol that the point is a part of. A LOAD point has none."""
@@ -36,11 +42,14 @@ class Graph:
         return bool(self.outside.declared) and self.outside.declaration(self.name(point)) == TRUSTED
 
     def effects(self, point: Point) -> Effects:
-        effects = self._effects.get(point)
+        known = self.snapshot.effects
+        effects = known.get(point)
         if effects is None:
-            effects = self._effects[point] = self._derive(point, self.modules[point.module])
+            self.modules.consulted = 0
+            draft = self._derive(point, self.modules[point.module])
             if self.outside.declared:
-                self._apply_declarations(point, effects)
+                self._apply_declarations(point, draft)
+            effects = known[point] = draft.finish(self.modules.consulted)
         return effects
 
     def judge(
@@ -51,13 +60,13 @@ class Graph:
         at_import: bool,
         running: bool = False,
         binding: Binding = (),
-    ) -> Effects:
+    ) -> Draft:
         judge = Judge(self.evaluator, module, binding, running)
         judge.at_import = at_import
         judge.judge(uses)
         return judge.effects
 
-    def _derive(self, point: Point, module: Module) -> Effects:
+    def _derive(self, point: Point, module: Module) -> Draft:
         facts = module.facts
         if point.mode == LOAD:
             return self._load(module)
@@ -71,8 +80,8 @@ class Graph:
             effects.edges.update((symbol.offset, Point(REACH, module.name, link)) for link in symbol.links)
         return effects
 
-    def _load(self, module: Module) -> Effects:
-        effects = Effects()
+    def _load(self, module: Module) -> Draft:
+        effects = Draft()
         if package := module.name.rpartition(".")[0]:
             effects.edges.add((0, Point(LOAD, package)))
         for index, symbol in enumerate(module.facts.symbols):
@@ -82,7 +91,7 @@ class Graph:
             effects.hits.add(Hit(0, UNPROVEN, module.name, "is compiled, so it has no source to read"))
         return effects
 
-    def _probe(self, point: Point, module: Module) -> Effects:
+    def _probe(self, point: Point, module: Module) -> Draft:
         """What the argument adds to the function's own effects."""
         running = point.mode == RUN_PROBE
         uses = module.facts.dependent[str(point.index)]
@@ -91,16 +100,16 @@ class Graph:
                 index for index, each in enumerate(module.facts.functions) if point.index in each.parameters
             )
             uses = [use for use in uses if use[4] == owner]
-        plain = point._replace(argument=())
-        if plain not in self._effects:
-            self._effects[plain] = self.judge(module, uses, at_import=False, running=running)
-        without = self._effects[plain]
+        if not point.argument:
+            return self.judge(module, uses, at_import=False, running=running)
+        without = self.effects(point._replace(argument=()))
+        self.modules.consulted |= without.consulted
         effects = self.judge(
             module, uses, at_import=False, running=running, binding=(point.index, point.argument)
         )
-        return Effects(effects.edges - without.edges, effects.hits - without.hits)
+        return Draft(effects.edges.difference(without.edges), effects.hits.difference(without.hits))
 
-    def _apply_declarations(self, point: Point, effects: Effects) -> None:
+    def _apply_declarations(self, point: Point, effects: Draft) -> None:
         """Edges that no name leads along: from a class to a method, and into a function that is called."""
         for offset, target in list(effects.edges):
             name = self.name(target)

@@ -1,6 +1,6 @@
 """Judges each kind of use: calls, iteration, changes, and values that get away."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from guards.catalogue import UNPROVEN, Entry
 from guards.facts import model as m
@@ -69,9 +69,9 @@ class Judge(NameJudge):
             self._extends(next(iter(self.of(node))))
         elif kind == m.KEEPS:
             self._keeps(self.of(node))
-        elif kind == m.CHANGES or any(
-            each[0] == v.OBJECT and self.evaluator.is_changeable(each) for each in self.of(node)
-        ):
+        elif kind == m.GROWS:
+            self._changes(self._marks(self.of(node), self._is_container))
+        else:
             self._changes(self.of(node))
 
     def _runs_elsewhere(self, node: int, callee: int) -> bool:
@@ -143,12 +143,15 @@ class Judge(NameJudge):
         node = self.nodes[index]
         callee = self.nodes[node[1]]
         functions = self.of(node[1])
-        arguments = self.evaluator.arguments(self.module.name, node, self.binding)
+        by_name = callee[0] == m.ATTRIBUTE and (callee[2] in m.MUTATORS or callee[2] in _ORDERED_ARGUMENTS)
+        arguments = self.evaluator.arguments(self.module.name, node, self.binding) if functions or by_name else ()
         if not self._is_harmless(functions, arguments, ordered):
             self.names(node[1])
         for function in functions:
             self._invokes(function, arguments, ordered)
-        if callee[0] == m.ATTRIBUTE:
+            if function[0] == v.MEMBER and self.outside.member(function[1], function[2]).mutates:
+                self._changes(functions)  # a method of a shared object is marked as a part of it
+        if by_name:
             self._method(callee, functions, arguments)
 
     def _is_harmless(self, functions: Values, arguments: Arguments, ordered: bool) -> bool:
@@ -168,8 +171,6 @@ class Judge(NameJudge):
     def _method(self, callee: Node, functions: Values, arguments: Arguments) -> None:
         """Methods that are judged by their name, for want of the receiver's type."""
         method = callee[2]
-        if method not in m.MUTATORS and method not in _ORDERED_ARGUMENTS:
-            return
         if any(each[0] in (v.BOUND, v.FUNCTION) for each in functions):
             return
         receiver = self.of(callee[1])
@@ -315,11 +316,27 @@ class Judge(NameJudge):
             if value[0] == v.OBJECT:
                 if shows and self.outside.is_unordered(value[1]):
                     self.hit("order", "builtins.set", "lets the order of a set escape")
-                elif shows != 2 and m.ITERATOR in self.outside.catalogue.ancestry(value[1]) and not value[2]:
-                    self._changes(values)
+                elif shows != 2 and self._is_iterator(value):
+                    self._changes(self._marks(values, self._is_iterator))
             elif self.running and shows != 2 and value[0] == v.INSTANCE:
                 for method in self.evaluator.initialisers(value, "__iter__"):
                     self.edge(Point(RUN, method[1], method[2]))
+
+    def _is_iterator(self, value: Value) -> bool:
+        return value[0] == v.OBJECT and m.ITERATOR in self.outside.catalogue.ancestry(value[1])
+
+    def _is_container(self, value: Value) -> bool:
+        return value[0] == v.OBJECT and self.evaluator.is_changeable(value)
+
+    def _marks(self, values: Values, test: Callable[[Value], bool]) -> list[Value]:
+        """The shared objects that pass the test themselves, and do not just share a variable with one that does."""
+        marks = v.tagged(values, v.SHARED) if any(map(test, values)) else []
+        resolve = self.evaluator.resolver.attribute
+        return [
+            mark
+            for mark in marks
+            if "." in mark[2] or any(test(v.innermost(each)) for each in self.evaluator.targets(resolve(*mark[1:])))
+        ]
 
     def _keeps(self, values: Values) -> None:
         for value in map(v.innermost, values if not self.running else ()):
@@ -327,7 +344,7 @@ class Judge(NameJudge):
                 name = self.evaluator.modules[value[1]].symbol_name(function.symbol)
                 self.hit("state", f"{name}.<closure>", "keeps changing variables between calls")
 
-    def _changes(self, values: Values) -> None:
+    def _changes(self, values: Iterable[Value]) -> None:
         for value in values:
             if value[0] == v.SHARED and not self._is_own_setup(value):
                 self._writes(f"{value[1]}.{value[2]}")
@@ -339,11 +356,13 @@ class Judge(NameJudge):
                 self._writes(entry.name)
 
     def _stores(self, values: Values, attribute: str) -> None:
-        self._changes(frozenset(v.tagged(values, v.SHARED)))
+        self._changes(v.tagged(values, v.SHARED))
         for value in values:
             if value[0] in (v.MODULE, v.OUTSIDE):
                 if value[0] == v.MODULE or not self.evaluator.is_authority(value[1]):
                     self._writes(f"{value[1]}.{attribute}")
+            elif value[0] == v.CLASS and (v.INSTANCE, *value[1:], False) in values:
+                continue  # a variable that holds a class until it is made an instance
             elif value[0] in (v.CLASS, v.FUNCTION) and not (self.at_import and value[1] == self.module.name):
                 made = (self.evaluator.class_ if value[0] == v.CLASS else self.evaluator.function)(value)
                 if not made.nested and not (self.binding and self.running):

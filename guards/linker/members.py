@@ -22,7 +22,8 @@ class Members(ABC):
         self.modules = modules
         self.outside = outside
         self.resolver = Resolver(modules, outside)
-        self.ask = Solver().ask
+        self.solver = Solver(modules)
+        self.ask = self.solver.ask
 
     @abstractmethod
     def of(self, module: str, node: int, binding: Binding = ()) -> Values:
@@ -128,7 +129,7 @@ class Members(ABC):
         if kind == "function" or (owner[0] == v.CLASS and kind != "classmethod"):
             return (function,)
         extras = [each for each in peers if each[0] == v.SHARED or (each[0] == v.BOX and each[1][0] == ".")]
-        methods = [(v.BOUND, function[1], function[2], each) for each in ((), *extras)]
+        methods = [(v.BOUND, function[1], function[2], each, False) for each in ((), *extras)]
         return [result for each in methods for result in self.call(each)] if kind == "property" else methods
 
     def member(self, owner: Value, name: str) -> Values:

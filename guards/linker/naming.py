@@ -7,7 +7,7 @@ from guards.facts import model as m
 from guards.linker import values as v
 from guards.linker.evaluator import Evaluator
 from guards.linker.outside import TRUSTED
-from guards.linker.points import LOAD, REACH, RUN, Effects, Hit, Point
+from guards.linker.points import LOAD, REACH, RUN, Draft, Hit, Point
 from guards.linker.resolver import FALLBACK, MISSING, SYMBOL, Target
 from guards.linker.values import Binding, Value, Values
 from guards.project.modules import Module
@@ -23,7 +23,7 @@ class NameJudge:
         self.nodes = module.facts.nodes
         self.binding = binding
         self.running = running
-        self.effects = Effects()
+        self.effects = Draft()
         self.at = 0
 
     def of(self, node: int) -> Values:

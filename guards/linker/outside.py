@@ -1,5 +1,6 @@
 """The catalogue as one policy sees it: with its trusted names and its own authorities."""
 
+import importlib
 from dataclasses import replace
 
 from guards.catalogue import Catalogue, Entry
@@ -8,6 +9,9 @@ from guards.policy import Policy
 from guards.rulebook import AUTHORITY_RULES
 
 TRUSTED = "trusted"
+
+# These are pure throughout, so the catalogue does not list their names. The interpreter can.
+_OFTEN_STARRED = frozenset({"math", "cmath", "itertools", "functools", "operator", "collections", "typing", "re"})
 
 
 class Outside:
@@ -53,6 +57,8 @@ class Outside:
     def is_listed(self, name: str) -> bool:
         """Whether the catalogue has this very name, and not just a default for its module."""
         module, _, attribute = name.rpartition(".")
+        if module in _OFTEN_STARRED:
+            return hasattr(importlib.import_module(module), attribute)
         table = self.catalogue.tables.get(self.catalogue.lookup(module).name, {})
         return any(attribute in table.get(key, ()) for key in ("pure", "cases", "aliases", *AUTHORITY_RULES))
 

@@ -29,9 +29,24 @@ class Hit(NamedTuple):
     note: str = ""
 
 
+class Effects(NamedTuple):
+    """In a fixed order, so that every run finds the same paths."""
+
+    edges: list[tuple[int, Point]]
+    hits: list[Hit]
+    reads: list[tuple[int, str]]
+    """Globals and class attributes, which are `state` if anything changes them."""
+    consulted: int
+    """The modules that all this was derived from, as bits."""
+
+
 @dataclass(slots=True)
-class Effects:
+class Draft:
+    """Effects, while they are collected."""
+
     edges: set[tuple[int, Point]] = field(default_factory=set)
     hits: set[Hit] = field(default_factory=set)
     reads: set[tuple[int, str]] = field(default_factory=set)
-    """Globals and class attributes, which are `state` if anything changes them."""
+
+    def finish(self, consulted: int) -> Effects:
+        return Effects(sorted(self.edges), sorted(self.hits), sorted(self.reads), consulted)

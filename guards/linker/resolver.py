@@ -43,7 +43,7 @@ class Target(NamedTuple):
     kind: str
     name: str
     """Of the symbol's module, of the module, of the outside name, or of what is missing."""
-    index: int = -1
+    index: int = -1  # type: ignore[assignment]
     through: tuple[str, ...] = ()
     """The first-party globals on the way."""
 
@@ -53,7 +53,7 @@ class Resolver:
         self._modules = modules
         self._sources = modules.sources.modules
         self._outside = outside
-        self._known: dict[tuple[str, str, str], tuple[Target, ...]] = {}
+        self._known: dict[tuple[str, str, str], tuple[tuple[Target, ...], int]] = {}
         self._places: dict[str, Target] = {}
 
     def module(self, name: str) -> Target:
@@ -88,13 +88,17 @@ class Resolver:
         return self._resolve(module, name, "early" if early else "global")
 
     def _resolve(self, module: str, name: str, way: str) -> tuple[Target, ...]:
-        targets = self._known.get((module, name, way))
-        if targets is None:
+        modules = self._modules
+        known = self._known.get((module, name, way))
+        outer = modules.consulted
+        if known is None:
+            modules.consulted = 0
             found, broken = self._search(module, name, way)
             if not found and not broken:
                 found = [Target(MISSING, f"{module}.{name}")]
-            targets = self._known[module, name, way] = tuple(dict.fromkeys(found))
-        return targets
+            known = self._known[module, name, way] = tuple(dict.fromkeys(found)), modules.consulted
+        modules.consulted = outer | known[1]
+        return known[0]
 
     def _search(self, start: str, first: str, way: str) -> tuple[list[Target], bool]:
         """Also says whether a file on the way does not parse, which is an error and not a missing name."""

@@ -59,6 +59,9 @@ _RECORD_MAKERS = {
     },
     **dict.fromkeys(("attr.frozen", "attrs.frozen", "collections.namedtuple", "typing.NamedTuple"), True),
 }
+_TAKING = frozenset({"get", "pop", "setdefault", "popleft"})
+_COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference"})
+CONTAINER_METHODS = _TAKING | _COPYING | {"values", "keys", "items"}
 IMPORTERS = frozenset({"importlib.import_module", "builtins.__import__"})
 
 
@@ -101,7 +104,9 @@ class Results(Members, ABC):
         declared = self.outside.declared and self.outside.declaration(
             self.modules[module].symbol_name(function.symbol)
         )
-        return self.on_trust(found) if declared == TRUSTED else found
+        if declared == TRUSTED:
+            return self.on_trust(found)
+        return list(map(v.granted, found)) if callee[0] == v.BOUND and callee[4] else found
 
     def bindings(
         self, callee: Value, arguments: Arguments, *, callables: bool = False
@@ -153,7 +158,7 @@ class Results(Members, ABC):
         return own + [value for each in inherited for value in each]
 
     def initialisers(self, made: Value, name: str = "__init__") -> list[Value]:
-        return [(v.BOUND, each[1], each[2], ()) for each in v.tagged(self.member(made, name), v.FUNCTION)]
+        return [(v.BOUND, each[1], each[2], (), False) for each in v.tagged(self.member(made, name), v.FUNCTION)]
 
     def _constructed(self, made: Value, arguments: Arguments) -> Iterator[Value]:
         """The instance, and a box for each value of interest that it was given to keep."""
@@ -225,7 +230,7 @@ class Results(Members, ABC):
             several = len(positional) > 1 and name != "builtins.next"
             return EMPTY.union(EMPTY if several else self.elements(first), *positional[not several :])
         if name in _WRAPPERS:
-            return [each for each in first if each[0] != v.SHARED]
+            return [kept for each in first if each[0] != v.SHARED for kept in self._wrapped(each)]
         if name in ("copy.copy", "copy.deepcopy"):
             return [each for each in first if (v.innermost(each) if "deep" in name else each)[0] != v.SHARED]
         if name in ("operator.attrgetter", "operator.methodcaller"):
@@ -234,6 +239,12 @@ class Results(Members, ABC):
             places = [self.resolver.module(each) for each in self.literal_imports(name, arguments, top=True)]
             return [(place.kind, place.name) for place in places if place.kind in (v.MODULE, v.OUTSIDE)]
         return v.boxed(m.EACH, self._produced(name, first, positional))
+
+    def _wrapped(self, value: Value) -> Iterable[Value]:
+        """Rules that depend on arguments are judged where `partial` supplies them, and not again at the call."""
+        if value[0] == v.OUTSIDE and (entry := self.outside.entry(value[1])).cases and not entry.rule:
+            return v.boxed(m.RESULT, self.call(value))
+        return (value,)
 
     def _produced(self, name: str, first: Values, positional: list[Values]) -> Iterable[Value]:
         """The elements of the iterators that make new ones."""
@@ -279,7 +290,7 @@ class Results(Members, ABC):
     def container_method(self, receiver: Values, method: str, arguments: Arguments) -> Iterable[Value]:
         """What a method of a list or a dict gives back of its contents."""
         held = [each for each in receiver if each[0] in (v.BOX, v.SHARED)]
-        if method in ("get", "pop", "setdefault", "popleft"):
+        if method in _TAKING:
             literal = [
                 each[1] for key, values in arguments if key == 0 for each in v.tagged(values, v.CONSTANT)
             ]
@@ -293,7 +304,7 @@ class Results(Members, ABC):
             return v.boxed(m.EACH, self.elements(held))
         if method == "items":
             return v.boxed(m.EACH, v.boxed("0", self.elements(held)) | v.boxed("1", self.item(held, m.VALUE)))
-        if method in ("copy", "union", "intersection", "difference", "symmetric_difference"):
+        if method in _COPYING:
             sets = [
                 each
                 for _, values in arguments

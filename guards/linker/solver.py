@@ -1,70 +1,93 @@
 """Computes values on demand, to a least fixed point."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from guards.linker.values import EMPTY, Value, Values
-
-Question = tuple[Any, ...]
-"""A function and its arguments."""
+from guards.project.modules import Modules
 
 _DEEPEST = 30  # past this, a question waits in the queue, so that no input can exhaust the stack
+
+
+class Cell:
+    """A question, and its answer so far."""
+
+    __slots__ = ("arguments", "askers", "consulted", "final", "function", "values")
+
+    def __init__(self, function: Callable[..., Iterable[Value]], arguments: tuple[Any, ...]) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.values: Values = EMPTY
+        self.final = False
+        self.consulted = 0
+        """The modules that the answer was derived from, as bits."""
+        self.askers: set[Cell] | None = None
+        """None until it is first computed."""
 
 
 class Solver:
     """Answers are sets that only grow, so the result is the same in whatever order questions come."""
 
-    def __init__(self) -> None:
-        self._final: dict[Question, Values] = {}
-        self._open: dict[Question, Values] = {}
-        self._askers: dict[Question, set[Question]] = defaultdict(set)
-        self._queue: dict[Question, None] = {}
-        self._current: Question = ()
+    def __init__(self, modules: Modules) -> None:
+        self._modules = modules
+        self._cells: dict[tuple[Any, ...], Cell] = {}
+        self._unsettled: list[Cell] = []
+        self._queue: dict[Cell, None] = {}
+        self._current: Cell | None = None
         self._provisional = False
         self._depth = 0
 
-    def ask(self, *question: Any) -> Values:
-        answer = self._final.get(question)
-        if answer is not None:
-            return answer
-        if question not in self._open:
-            self._open[question] = EMPTY
-            if self._depth < _DEEPEST:
-                self._compute(question)
-            else:
-                self._queue[question] = None
-            if not self._depth and self._open:
-                self._settle()
-            answer = self._final.get(question)
-            if answer is not None:
-                return answer
-        self._askers[question].add(self._current)
-        self._provisional = True
-        return self._open[question]
+    def ask(self, function: Callable[..., Iterable[Value]], *arguments: Any) -> Values:
+        key = function.__name__, arguments
+        cell = self._cells.get(key)
+        if cell is None:
+            cell = self._cells[key] = Cell(function, arguments)
+        return self.answer(cell)
 
-    def _compute(self, question: Question) -> None:
-        outer = self._current, self._provisional
-        self._current, self._provisional = question, False
+    def answer(self, cell: Cell) -> Values:
+        if not cell.final:
+            if cell.askers is None:
+                cell.askers = set()
+                if self._depth < _DEEPEST:
+                    self._compute(cell)
+                else:
+                    self._queue[cell] = None
+                if not cell.final:
+                    self._unsettled.append(cell)
+                if self._unsettled and not self._depth:
+                    self._settle()
+            if not cell.final and self._current:
+                cell.askers.add(self._current)
+                self._provisional = True
+        self._modules.consulted |= cell.consulted
+        return cell.values
+
+    def _compute(self, cell: Cell) -> None:
+        modules = self._modules
+        current, provisional, consulted = self._current, self._provisional, modules.consulted
+        self._current, self._provisional, modules.consulted = cell, False, cell.consulted
         self._depth += 1
-        function: Callable[..., Iterable[Value]] = question[0]
-        answer = frozenset(function(*question[1:])) or EMPTY
+        found = cell.function(*cell.arguments)
+        values = frozenset(found) if found else EMPTY
         self._depth -= 1
-        before = self._open[question]
-        if not answer <= before:
-            self._open[question] = answer | before if before else answer
-            if question in self._askers:
-                self._queue.update(dict.fromkeys(self._askers[question]))
+        if not values <= cell.values or modules.consulted != cell.consulted:
+            cell.values = values | cell.values if cell.values else values
+            cell.consulted = modules.consulted
+            if cell.askers:
+                self._queue.update(dict.fromkeys(cell.askers))
         if not self._provisional:
-            self._final[question] = self._open.pop(question)
-        self._current, self._provisional = outer
+            cell.final, cell.askers = True, _NO_ASKERS
+        self._current, self._provisional, modules.consulted = current, provisional, consulted
 
     def _settle(self) -> None:
         while self._queue:
             batch, self._queue = self._queue, {}
-            for question in batch:
-                if question in self._open:
-                    self._compute(question)
-        self._final.update(self._open)
-        self._open.clear()
-        self._askers.clear()
+            for cell in batch:
+                if not cell.final:
+                    self._compute(cell)
+        for cell in self._unsettled:
+            cell.final, cell.askers = True, _NO_ASKERS
+        self._unsettled.clear()
+
+
+_NO_ASKERS: set[Cell] = set()

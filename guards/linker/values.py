@@ -15,7 +15,7 @@ OUTSIDE: Final = "outside"  # dotted name
 OBJECT: Final = "object"  # outside type, granted
 MEMBER: Final = "member"  # outside type, attribute, granted: a method of such an object
 FUNCTION: Final = "function"  # module, index
-BOUND: Final = "bound"  # module, index, what is known of the receiver or ()
+BOUND: Final = "bound"  # module, index, what is known of the receiver or (), granted
 CLASS: Final = "class"  # module, index
 INSTANCE: Final = "instance"  # module, index, granted
 SUPER: Final = "super"  # module, index
@@ -55,7 +55,7 @@ def granted(value: Value) -> Value:
     """The same value, as something that the caller handed in."""
     if value[0] == BOX:
         return BOX, value[1], granted(value[2])
-    return (*value[:-1], True) if value[0] in (OBJECT, MEMBER, INSTANCE) else value
+    return (*value[:-1], True) if value[0] in (OBJECT, MEMBER, INSTANCE, BOUND) else value
 
 
 def tagged(values: Iterable[Value], tag: str) -> list[Value]:

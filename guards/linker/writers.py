@@ -13,7 +13,7 @@ from guards.facts import model as m
 from guards.facts.table import Flow
 from guards.linker import values as v
 from guards.linker.graph import Graph
-from guards.linker.points import PROBE, REACH, Effects, Point
+from guards.linker.points import PROBE, REACH, Draft, Effects, Point
 from guards.names import lineage
 from guards.project.modules import Module
 from guards.project.sources import Source, is_test
@@ -38,11 +38,15 @@ class Writers:
         self._modules = graph.modules
         self._tests = tests
         self._found: dict[str, set[Writer]] = defaultdict(set)
+        self._computed: dict[str, set[Writer]] = {}
+        """By module: code that sets its attributes under computed names."""
         self._whole: set[str] = set()
         self._probed: dict[Point, set[str]] = {}
 
     def of(self, name: str) -> Writer | None:
-        found = self._found.get(name) or self._found.get(f"{name.rpartition('.')[0]}.*")
+        found = self._found.get(name)
+        if found is None and self._computed:
+            found = self._computed.get(name.rpartition(".")[0])
         return min(found) if found else None
 
     def search(self, names: Iterable[str], visited: Iterable[str]) -> None:
@@ -159,7 +163,7 @@ class Writers:
                 self._record(module, symbol, self._graph.judge(module, relevant, at_import=at_import))
         return aliases - words
 
-    def _record(self, module: Module, symbol: int, effects: Effects) -> None:
+    def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
         written = [(hit.offset, hit.authority) for hit in effects.hits if hit.rule == "state"]
         written += [
             (offset, name)
@@ -169,6 +173,8 @@ class Writers:
         ]
         for offset, name in written:
             self._found[name].add(Writer(module.name, symbol, offset))
+            if name.endswith(".*") and name[:-2] in self._modules.sources.modules:
+                self._computed[name[:-2]] = self._found[name]
 
     def _through(self, start: Point) -> set[str]:
         """What a function changes of the argument that it is given."""

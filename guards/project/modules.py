@@ -46,24 +46,32 @@ class Modules:
         self.loaded: dict[str, Module] = {}
         self.repeatable = True
         """False after a failure that another run might not have."""
+        self.bits = {name: 1 << number for number, name in enumerate(sources.modules)}
+        self.consulted = 0
+        """The bits of the modules that were looked at. The linker resets it to learn what a result depends on."""
         self._jobs = jobs
         self._progress = progress
         self._parsed = 0
         self._keys: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> Module:
+        self.consulted |= self.bits[name]
         module = self.loaded.get(name)
         if module is None:
             self.load([name])
             module = self.loaded[name]
         return module
 
-    def key(self, source: Source) -> str:
+    def _read(self, name: str) -> bytes | OSError:
+        source = self.sources.modules[name]
+        return self.sources.read(source) if source.path and not source.native else b""
+
+    def key_of(self, name: str) -> str:
         """Names the file's content, and with it its facts."""
-        key = self._keys.get(source.name)
+        key = self._keys.get(name)
         if key is None:
-            data = self.sources.read(source) if source.path and not source.native else b""
-            key = self._keys[source.name] = digest(tool_digest(), data if isinstance(data, bytes) else b"\0")
+            data = self._read(name)
+            key = self._keys[name] = digest(tool_digest(), data) if isinstance(data, bytes) else "unreadable"
         return key
 
     def load(self, names: Iterable[str]) -> None:
@@ -72,14 +80,13 @@ class Modules:
         for name in dict.fromkeys(names):
             if name in self.loaded:
                 continue
-            source = self.sources.modules[name]
-            data = self.sources.read(source) if source.path and not source.native else b""
+            source, data = self.sources.modules[name], self._read(name)
             if isinstance(data, OSError):
                 self.loaded[name] = Module(source, b"", Failure(f"cannot be read: {data.strerror}"))
                 self.repeatable = False
             elif not data:
                 self.loaded[name] = Module(source)
-            elif self.cache.enabled and (payload := self.cache.get(self.key(source))):
+            elif self.cache.enabled and (payload := self.cache.get(self.key_of(source.name))):
                 stored.append((source, data, payload))
             else:
                 missing.append((source, data))
@@ -104,7 +111,7 @@ class Modules:
                 if isinstance(result, Failure) and not result.lasting:
                     self.repeatable = False
                 elif self.cache.enabled:
-                    self.cache.put(self.key(source), payload)
+                    self.cache.put(self.key_of(source.name), payload)
                 self._parsed += 1
                 if self._progress:
                     self._progress(self._parsed, total)

@@ -17,7 +17,6 @@ class Paths:
         self.graph = graph
         self.waivers = waivers
         self.writers = Writers(graph)
-        self._edges: dict[Point, list[tuple[int, Point]]] = {}
         self._hits: dict[Point, list[Hit]] = {}
 
     def find_writers(self, points: Iterable[Point], whole: Iterable[str]) -> None:
@@ -27,9 +26,7 @@ class Paths:
 
     def edges(self, point: Point, rule: str | None = None) -> list[tuple[int, Point]]:
         """With a rule, its waivers cut the edges that they cover."""
-        edges = self._edges.get(point)
-        if edges is None:
-            edges = self._edges[point] = sorted(self.graph.effects(point).edges)
+        edges = self.graph.effects(point).edges
         if rule and self.graph.modules[point.module].facts.waivers:
             return [edge for edge in edges if not self.waivers.covering(point.module, edge[0], rule)]
         return edges
@@ -38,9 +35,9 @@ class Paths:
         hits = self._hits.get(point)
         if hits is None:
             effects = self.graph.effects(point)
-            found = {hit[:3]: hit for hit in self._changed_reads(effects.reads)}
-            found.update((hit[:3], hit) for hit in sorted(effects.hits))
-            hits = self._hits[point] = sorted(found.values())
+            written = {hit.authority for hit in effects.hits}
+            read = (hit for hit in self._changed_reads(effects.reads) if hit.authority not in written)
+            hits = self._hits[point] = sorted((*effects.hits, *read))
         return hits
 
     def unwaived_hits(self, point: Point) -> list[Hit]:
@@ -49,7 +46,7 @@ class Paths:
             return [hit for hit in hits if not self.waivers.covering(point.module, hit.offset, hit.rule)]
         return hits
 
-    def _changed_reads(self, reads: set[tuple[int, str]]) -> Iterator[Hit]:
+    def _changed_reads(self, reads: list[tuple[int, str]]) -> Iterator[Hit]:
         for offset, name in reads:
             if writer := self.writers.of(name):
                 changer = self.graph.modules[writer.module].symbol_name(writer.symbol)
