@@ -42,10 +42,13 @@ def render_audit(audit: Audit, palette: Palette) -> str:
 
 
 def render_why(symbol: str, reaches: Sequence[Reach], complete: bool, palette: Palette) -> str:
+    """What the symbol itself reaches comes before what importing it runs, which its neighbours share."""
     name = printable(symbol)
     rules = in_rule_order(reach.rule for reach in reaches)
     lines = []
-    for reach in sorted(reaches, key=lambda reach: (rules.index(reach.rule), len(reach.chain))):
+    for reach in sorted(
+        reaches, key=lambda each: (each.phase == "import", rules.index(each.rule), len(each.chain))
+    ):
         when = " when imported" if reach.phase == "import" else ""
         lines.append(f"{palette.bad}{reach.rule}:{palette.reset} {name} reaches {noun(reach.rule)}{when}")
         lines += [*text.chain(reach.chain, palette), ""]

@@ -58,6 +58,15 @@ def test_one_call_that_reaches_dozens_of_authorities_stays_short():
     assert rendered.count("\n") < 30
 
 
+def test_why_puts_calls_before_imports():
+    reaches = [Reach("time", "a", "import", (Step("a"),)), Reach("order", "b", "call", (Step("b"),))]
+    headlines = re.findall(r"^\w+: .*", reach_text.render_why("f", reaches, True, text.PLAIN), re.MULTILINE)
+    assert headlines == [
+        "order: f reaches a value that differs between runs",
+        "time: f reaches the clock when imported",
+    ]
+
+
 def test_json():
     document = json.loads(json_report.render(REPORT))
     (found,) = document.pop("findings")
