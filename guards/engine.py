@@ -55,6 +55,9 @@ class _Run:
                 analysis.graph.snapshot.save()
         finally:
             if collecting:
+                if not gc.get_freeze_count():  # files the objects as old, so that the next collection stays small
+                    gc.freeze()
+                    gc.unfreeze()
                 gc.enable()
 
     def key(self, paths: Sequence[Path]) -> str:

@@ -1,5 +1,7 @@
 """Runs one command, and turns whatever stops it into a message and an exit status."""
 
+import atexit
+import gc
 import os
 from collections.abc import Sequence
 
@@ -38,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> Status:
     arguments = parse(argv)
+    if argv is None:  # the process is ours, so spare it a last collection of the whole graph
+        atexit.register(gc.freeze)
     from guards.cli.commands import COMMANDS  # so that `--help` and a usage error do not load the engine
 
     return COMMANDS[arguments.command](arguments)
