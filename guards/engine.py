@@ -55,7 +55,9 @@ class _Run:
                 analysis.graph.snapshot.save()
         finally:
             if collecting:
-                if not gc.get_freeze_count():  # files the objects as old, so that the next collection stays small
+                if (
+                    not gc.get_freeze_count()
+                ):  # files the objects as old, so that the next collection stays small
                     gc.freeze()
                     gc.unfreeze()
                 gc.enable()
@@ -70,7 +72,9 @@ class _Run:
             self.faults,
             sys.version,
         )
-        found = [(each.name, each.path, self.modules.key_of(each.name)) for each in self.sources.modules.values()]
+        found = [
+            (each.name, each.path, self.modules.key_of(each.name)) for each in self.sources.modules.values()
+        ]
         described = ascii((asked, found, self.sources.clashes, self.sources.unreadable))
         return digest(
             tool_digest(), described.encode(), _bytes_of(contracts) if self.policy.contracts else b""

@@ -14,7 +14,9 @@ from guards.facts.scopes import Local
 from guards.facts.structure import parts_of
 from guards.facts.table import operands
 
-_FIXED = frozenset({"object", "frozenset", "compile", "Decimal", "Fraction", "Path", "timedelta", "str", "int"})
+_FIXED = frozenset(
+    {"object", "frozenset", "compile", "Decimal", "Fraction", "Path", "timedelta", "str", "int"}
+)
 _ALIASES = frozenset({m.NOTHING, m.GLOBAL, m.IMPORT, m.ATTRIBUTE, m.FUNCTION, m.CLASS, m.ALIAS})
 
 
@@ -45,8 +47,14 @@ class AssignmentReader(CallReader, ABC):
         """Marks an object that a module-level variable makes, so that changes to it can be traced."""
         if self.scope.kind == "class" or self.scope.owner_of(name) or self.table.nodes[value][0] in _ALIASES:
             return value
-        callee = self.table.nodes[self.table.nodes[value][1]] if self.table.nodes[value][0] == m.CALL else None
-        if callee and callee[0] in (m.GLOBAL, m.ATTRIBUTE) and callee[1 if callee[0] == m.GLOBAL else 2] in _FIXED:
+        callee = (
+            self.table.nodes[self.table.nodes[value][1]] if self.table.nodes[value][0] == m.CALL else None
+        )
+        if (
+            callee
+            and callee[0] in (m.GLOBAL, m.ATTRIBUTE)
+            and callee[1 if callee[0] == m.GLOBAL else 2] in _FIXED
+        ):
             return value
         self.use(m.KEEPS, value, self.facts.symbols[self.symbol].offset)
         return self.table.add(m.SHARED, value, name, False)

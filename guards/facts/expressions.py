@@ -156,7 +156,10 @@ class ExpressionReader(AnnotationReader, ABC):
         operand = STAYS if ranks else STAYS | ADDRESS | MAPPING
         self.read(tree.left, operand)
         self._tested(tree.left)
-        if last_name(getattr(tree.left, "func", None)) == "len" and getattr(tree.comparators[0], "value", 0) == 1:
+        if (
+            last_name(getattr(tree.left, "func", None)) == "len"
+            and getattr(tree.comparators[0], "value", 0) == 1
+        ):
             self.scope.body().singles.update(map(ast.unparse, getattr(tree.left, "args", ())))
         for operator, right in zip(tree.ops, tree.comparators, strict=True):
             self.read(right, operand | (ANY_ORDER if isinstance(operator, ast.In | ast.NotIn) else 0))

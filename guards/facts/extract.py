@@ -16,7 +16,9 @@ from guards.facts.waivers import find_waivers
 MOST_BRACKETS = 200  # Python's own limit
 _NOT_BRACKETS = bytes(set(range(256)).difference(b"([{}])"))
 _DEPTH_STEPS = dict.fromkeys(b"([{", 1) | dict.fromkeys(b")]}", -1)
-_STRING_OR_COMMENT = re.compile(rb"""\#[^\n]*|('{3}|"{3})(?:[^\\]|\\.)*?\1|(['"])(?:[^\\\n]|\\.)*?\2""", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(
+    rb"""\#[^\n]*|('{3}|"{3})(?:[^\\]|\\.)*?\1|(['"])(?:[^\\\n]|\\.)*?\2""", re.DOTALL
+)
 
 
 def extract(data: bytes) -> Facts | Failure:

@@ -62,9 +62,15 @@ class StructureNotes:
         return (text_of(tree) or "").replace(",", " ").split()
 
     def pairs(self, elements: Iterable[ast.expr | None], symbol: int) -> None:
+        """The keys of a collection of pairs. One that holds other displays or literals is something else."""
+        keys = []
         for each in elements:
             if isinstance(each, ast.Tuple | ast.List) and len(each.elts) == 2:
-                self.key(each.elts[0], symbol)
+                keys.append(each.elts[0])
+            elif not isinstance(each, ast.Starred | ast.Name | ast.Call):
+                return
+        for key in keys:
+            self.key(key, symbol)
 
     def call(self, tree: ast.Call, symbol: int) -> None:
         name, arguments = last_name(tree.func), tree.args

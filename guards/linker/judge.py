@@ -144,7 +144,9 @@ class Judge(NameJudge):
         callee = self.nodes[node[1]]
         functions = self.of(node[1])
         by_name = callee[0] == m.ATTRIBUTE and (callee[2] in m.MUTATORS or callee[2] in _ORDERED_ARGUMENTS)
-        arguments = self.evaluator.arguments(self.module.name, node, self.binding) if functions or by_name else ()
+        arguments = (
+            self.evaluator.arguments(self.module.name, node, self.binding) if functions or by_name else ()
+        )
         if not self._is_harmless(functions, arguments, ordered):
             self.names(node[1])
         for function in functions:
@@ -335,7 +337,8 @@ class Judge(NameJudge):
         return [
             mark
             for mark in marks
-            if "." in mark[2] or any(test(v.innermost(each)) for each in self.evaluator.targets(resolve(*mark[1:])))
+            if "." in mark[2]
+            or any(test(v.innermost(each)) for each in self.evaluator.targets(resolve(*mark[1:])))
         ]
 
     def _keeps(self, values: Values) -> None:

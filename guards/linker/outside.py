@@ -11,7 +11,9 @@ from guards.rulebook import AUTHORITY_RULES
 TRUSTED = "trusted"
 
 # These are pure throughout, so the catalogue does not list their names. The interpreter can.
-_OFTEN_STARRED = frozenset({"math", "cmath", "itertools", "functools", "operator", "collections", "typing", "re"})
+_OFTEN_STARRED = frozenset(
+    {"math", "cmath", "itertools", "functools", "operator", "collections", "typing", "re"}
+)
 
 
 class Outside:

@@ -158,7 +158,9 @@ class Results(Members, ABC):
         return own + [value for each in inherited for value in each]
 
     def initialisers(self, made: Value, name: str = "__init__") -> list[Value]:
-        return [(v.BOUND, each[1], each[2], (), False) for each in v.tagged(self.member(made, name), v.FUNCTION)]
+        return [
+            (v.BOUND, each[1], each[2], (), False) for each in v.tagged(self.member(made, name), v.FUNCTION)
+        ]
 
     def _constructed(self, made: Value, arguments: Arguments) -> Iterator[Value]:
         """The instance, and a box for each value of interest that it was given to keep."""

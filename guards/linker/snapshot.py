@@ -19,7 +19,10 @@ _WORTH_SAVING = 0.1  # the share of points that must be new; below it, judging t
 class Snapshot:
     def __init__(self, modules: Modules, policy: Policy) -> None:
         self._modules = modules
-        names = [(each.name, each.is_package, each.native, not each.path) for each in modules.sources.modules.values()]
+        names = [
+            (each.name, each.is_package, each.native, not each.path)
+            for each in modules.sources.modules.values()
+        ]
         declared = policy.trusted, policy.authorities, policy.opaque_arguments
         self.key = digest(tool_digest(), ascii((names, declared)).encode())
         self.effects: dict[Point, Effects] = {}
@@ -27,15 +30,24 @@ class Snapshot:
             self._restore(*json.loads(stored))
         self._restored = len(self.effects)
 
-    def _restore(self, versions: dict[str, str], points: list[Any], masks: list[str], rows: list[Any]) -> None:
+    def _restore(
+        self, versions: dict[str, str], points: list[Any], masks: list[str], rows: list[Any]
+    ) -> None:
         modules = self._modules
         changed = sum(modules.bits[name] for name, key in versions.items() if key != modules.key_of(name))
         consulted = [int(mask, 16) for mask in masks]
-        known = [Point(mode, name, index, _value(argument) if argument else ()) for mode, name, index, argument in points]
+        known = [
+            Point(mode, name, index, _value(argument) if argument else ())
+            for mode, name, index, argument in points
+        ]
         for point, (mask, offsets, targets, hits, reads) in zip(known, rows, strict=False):
             if not consulted[mask] & changed:
-                edges = list(zip(offsets, map(known.__getitem__, targets), strict=True)) if offsets else offsets
-                self.effects[point] = Effects(edges, hits and list(map(Hit._make, hits)), reads, consulted[mask])
+                edges = (
+                    list(zip(offsets, map(known.__getitem__, targets), strict=True)) if offsets else offsets
+                )
+                self.effects[point] = Effects(
+                    edges, hits and list(map(Hit._make, hits)), reads, consulted[mask]
+                )
 
     def save(self) -> None:
         modules = self._modules

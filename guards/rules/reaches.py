@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from guards.linker import values as v
 from guards.linker.points import LOAD, REACH, RUN, Hit, Point
 from guards.report import ModuleAudit, Phase, Reach
 from guards.rules.findings import Link, chain
@@ -104,7 +103,8 @@ def _called_methods(paths: Paths, point: Point) -> Iterator[tuple[int, Point]]:
     graph = paths.graph
     symbol = graph.modules[point.module].facts.symbols[point.index] if point.mode == REACH else None
     if symbol and symbol.kind == "function" and "." in symbol.name:
-        for function in sorted(v.tagged(graph.evaluator.of(point.module, symbol.value), v.FUNCTION)):
-            for offset, target in paths.edges(Point(RUN, *function[1:])):
+        functions = graph.modules[point.module].facts.functions
+        for index in (index for index, each in enumerate(functions) if each.symbol == point.index):
+            for offset, target in paths.edges(Point(RUN, point.module, index)):
                 if target.mode == RUN:
                     yield offset, Point(REACH, target.module, graph.symbol(target))

@@ -29,7 +29,9 @@ def write(root, files, *, packages=True):
 
 
 def check(root, files, policy=POLICY, *, cache=False, packages=True):
-    return guards.check(write(root, {"authority-guard.toml": policy, **files}, packages=packages), cache=cache)
+    return guards.check(
+        write(root, {"authority-guard.toml": policy, **files}, packages=packages), cache=cache
+    )
 
 
 def rules(report):
@@ -41,7 +43,9 @@ def read_cases(file):
     _, *parts = re.split(r"^=== (.+)\n", Path(file).read_text(encoding="utf-8"), flags=re.MULTILINE)
     for name, body in zip(parts[::2], parts[1::2], strict=True):
         first, *rest = re.split(r"^--- (.+)\n", body, flags=re.MULTILINE)
-        files = ({"core/rules.py": first} if first.strip() else {}) | dict(zip(rest[::2], rest[1::2], strict=True))
+        files = ({"core/rules.py": first} if first.strip() else {}) | dict(
+            zip(rest[::2], rest[1::2], strict=True)
+        )
         top, _, scope = files.pop("policy", "").rpartition("[[scope]]\n")
         yield name, files, top + POLICY + scope
 
