@@ -3,7 +3,7 @@
 from fractions import Fraction
 from types import MappingProxyType
 
-__all__ = ["MEASURES", "MONEY", "divisible", "is_plural", "numeral", "plural", "singular", "words"]
+__all__ = ["LENGTHS", "MEASURES", "MONEY", "divisible", "is_plural", "numeral", "plural", "singular", "words"]
 
 
 def words(text: str) -> frozenset[str]:
@@ -12,11 +12,14 @@ def words(text: str) -> frozenset[str]:
 
 
 MONEY = words("dollars cents euros rupees bucks")
-MEASURES = MONEY | words("""
-    inches feet yards miles millimeters centimeters meters kilometers centimetres metres kilometres acres
-    ounces pounds tons grams kilograms teaspoons tablespoons cups pints quarts gallons milliliters liters
-    litres seconds minutes hours days weeks months years furlongs fathoms firkins drams cubits
+LENGTHS = words("""
+    inches feet yards miles millimeters centimeters meters kilometers centimetres metres kilometres furlongs
+    fathoms cubits
 """)
+MEASURES = MONEY | LENGTHS | words("""
+    acres ounces pounds tons grams kilograms drams teaspoons tablespoons cups pints quarts gallons firkins
+    milliliters liters litres seconds minutes hours days weeks months years
+""")  # fmt: skip
 
 _INVARIANT = words("fish goldfish catfish starfish jellyfish sheep deer moose salmon trout shrimp cattle")
 _PLURALS = MappingProxyType({

@@ -56,12 +56,7 @@ def generate_ood_variants(
     They are rendered from the graph. `problem` only supplies words to stay away from.
     """
     graph = ground_truth_graph
-    if not (
-        isinstance(problem, str)
-        and isinstance(graph, MathProblemGraph)
-        and type(seed) is type(n) is int
-        and n >= 0
-    ):
+    if (type(problem), type(graph), type(seed), type(n)) != (str, MathProblemGraph, int, int) or n < 0:
         return refuse(Reason.INVALID_INPUT, "expected a text, its graph, an integer seed and a count")
     used = " ".join([problem, *graph.entities, *graph.units, *sorted(PUBLIC_WORDS)])
     taken = frozenset(re.findall("[a-z]+", used.lower()))
@@ -79,12 +74,9 @@ def generate_ood_variants(
     variants = []
     start = int(digest(hex(seed)), 16)
     for index in range(n):
-        transform = tuple(Transform)[index % len(Transform)]
-        k = (
-            _SCALES[(start + index // len(Transform)) % len(_SCALES)]
-            if transform is Transform.SCALE_NUMBERS_BY_K
-            else 1
-        )
+        lap, turn = divmod(index, len(Transform))
+        transform = tuple(Transform)[turn]
+        k = _SCALES[(start + lap) % len(_SCALES)] if transform is Transform.SCALE_NUMBERS_BY_K else 1
         entities, counts, measures = (_draw(old, free, start + index) for old, free in draws)
         units = counts | measures
         retold = _relabel(graph, entities, units, Fraction(k))
@@ -92,18 +84,8 @@ def generate_ood_variants(
         if isinstance(text, Refusal):
             return text
         assert answer is not None, "renaming and scaling keep a possible story possible"
-        variants.append(
-            OODVariant(
-                transform,
-                text,
-                answer.value,
-                answer.unit,
-                graph,
-                tuple(entities.items()),
-                tuple(units.items()),
-                k,
-            )
-        )
+        mappings = tuple(entities.items()), tuple(units.items())
+        variants.append(OODVariant(transform, text, answer.value, answer.unit, graph, *mappings, k))
     return tuple(variants)
 
 

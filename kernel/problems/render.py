@@ -84,7 +84,7 @@ def _sentence(op: Possession | Operation) -> str:
 def _question(graph: MathProblemGraph) -> str:
     unit = graph.unknown.unit
     if graph.unknown.entity is not None:
-        return f"How many {unit} does {graph.unknown.entity} have now?"
+        return f"How many {unit} does {graph.unknown.entity} have?"
     # "They" would leave it open whether those who were only given something are counted.
     owners = [held.entity for held in graph.initial_state if held.quantity.unit == unit]
     parties = [name for op in graph.operations if op.operand.unit == unit for name in op.parties]

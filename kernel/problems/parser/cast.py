@@ -58,9 +58,8 @@ class Cast:
     def resolve(self, mention: Mention, subject: str | None = None) -> str:
         """Resolve a mention, in a clause of which `subject` is the subject."""
         if mention.pronoun:
-            return self._pronoun(
-                mention, [label for label in self._candidates(mention.words[0]) if label != subject]
-            )
+            others = [label for label in self._candidates(mention.words[0]) if label != subject]
+            return self._pronoun(mention, others)
         owner = self.owner(mention.owner, subject) if mention.owner else None
         words = frozenset(mention.words)
         alike = {
@@ -68,15 +67,12 @@ class Cast:
             for label, party in self.parties.items()
             if party.words[-1] == mention.words[-1] and (party.owner == owner or None in (party.owner, owner))
         }
-        known = [label for label, others in alike.items() if words <= others]
-        if len(known) > 1 or any(others < words for others in alike.values()):
-            raise Refused(
-                Reason.AMBIGUOUS_REFERENCE, f"it is unclear which {mention.words[-1]} this is", mention.span
-            )
+        known = [label for label, theirs in alike.items() if words <= theirs]
+        if len(known) > 1 or any(theirs < words for theirs in alike.values()):
+            raise Refused(Reason.AMBIGUOUS_REFERENCE, f"which {mention.words[-1]}?", mention.span)
         if known:
-            self.parties[known[0]] = replace(
-                self.parties[known[0]], owner=self.parties[known[0]].owner or owner
-            )
+            party = self.parties[known[0]]
+            self.parties[known[0]] = replace(party, owner=party.owner or owner)
             return known[0]
         label = " ".join(mention.words).title() if mention.name else " ".join(mention.words)
         label = f"{owner}'s {label}" if owner else label
@@ -101,9 +97,8 @@ class Cast:
         if pronoun == "it":
             return [label for label in self.parties if not self.person(label)]
         if pronoun == "they":  # A shop or a team. Two people acting as one are beyond the graph.
-            return (
-                self.subjects[:1] if len(set(self.subjects)) == 1 and not self.named(self.subjects[0]) else []
-            )
+            one_body = len(set(self.subjects)) == 1 and not self.named(self.subjects[0])
+            return self.subjects[:1] if one_body else []
         if pronoun in ("I", "we", "you"):
             self.parties.setdefault(pronoun, _Party((pronoun,), False, None, pronoun))
             return [pronoun]
@@ -121,9 +116,7 @@ class Cast:
             return self._meant[pronoun]
         if len(candidates) != 1:
             meaning = " or ".join(candidates) or "no one that the story has singled out"
-            raise Refused(
-                Reason.AMBIGUOUS_REFERENCE, f"{mention.span.text!r} could mean {meaning}", mention.span
-            )
+            raise Refused(Reason.AMBIGUOUS_REFERENCE, f"this could mean {meaning}", mention.span)
         [label] = candidates
         if pronoun in ("he", "she"):
             self.parties[label] = replace(self.parties[label], gender=pronoun)

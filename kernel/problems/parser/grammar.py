@@ -8,10 +8,8 @@ from types import MappingProxyType
 from kernel.problems.english import plural
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import INTRANSITIVE, TRANSITIVE, Mark, Sense, Verb
-from kernel.problems.parser.phrases import Mismatch, Phrases, require
+from kernel.problems.parser.phrases import COMMAS, Mismatch, Phrases, require
 from kernel.problems.parser.syntax import (
-    ANY_MEASURE,
-    ANY_MONEY,
     DOLLARS,
     Amount,
     Clause,
@@ -35,13 +33,9 @@ _COPULAS = MappingProxyType(
     | dict.fromkeys(("will be", "would be", "will there be", "would there be"), Tense.FUTURE)
 )
 _AUXILIARIES = MappingProxyType(
-    {
-        "do": Tense.PRESENT,
-        "does": Tense.PRESENT,
-        "did": Tense.PAST,
-        "will": Tense.FUTURE,
-        "would": Tense.FUTURE,
-    }
+    dict.fromkeys(("do", "does"), Tense.PRESENT)
+    | dict.fromkeys(("did", "has", "have"), Tense.PAST)
+    | dict.fromkeys(("will", "would"), Tense.FUTURE)
 )
 _Predicate = tuple[tuple[Mention, ...], Verb, Tense, Setting]
 _Items = list[tuple[Amount, Setting]]
@@ -131,10 +125,15 @@ class _Grammar(Phrases):
         if verb.sense in (Sense.GIVE, Sense.GAIN, Sense.PUT):
             shared += self.maybe(self._recipient) or Setting()
         items = self._items(verb)
+        shared += self.maybe(self._afterthought) or Setting()
         if phrasal := TRANSITIVE.get(f"{verb.lemma} {self.peek().word}"):  # "gave 3 away"
             self.advance()
             verb, shared = phrasal, shared + self.setting(phrasal.sense)
         return self._clause(subject, verb, tense, items, shared)
+
+    def _afterthought(self) -> Setting:
+        require(self.take(",") and (setting := self.setting()).phrases and not self.peek().word)
+        return setting
 
     def _recipient(self) -> Setting:
         mention = self.mention()
@@ -162,19 +161,16 @@ class _Grammar(Phrases):
         while item := self.maybe(lambda: self._next_item(verb)):
             items.append(item)
         amount, last = items[-1]
-        shared = Setting(
-            last.marks - {Mark.THEN}, () if amount.more and amount.unit == Unit() else last.phrases
-        )
-        return _share_head([(amount, setting.default(shared)) for amount, setting in items])
+        on_top = amount.more and amount.unit == Unit()  # In "3, and 2 more today", only the 2 are today's.
+        shared = Setting(last.marks - {Mark.THEN}, () if on_top else last.phrases)
+        return [(_share_head(each, amount.unit), setting.default(shared)) for each, setting in items]
 
     def _next_item(self, verb: Verb) -> tuple[Amount, Setting]:
-        require(self.take(", and", "and", ","))
+        require(self.take(*COMMAS))
         adverbs = self.adverbs()
         amount, setting = self._item(verb)
         require(amount.value is not None and not self.at_verb())  # Or else it opens the next clause.
-        require(
-            amount.value != 1 or not amount.unit.head or self.peek(-1).word != amount.unit.head
-        )  # "1 sinks"
+        require(amount.value != 1 or self.peek(-1).word != amount.unit.head)  # As does "1 sinks".
         return amount, adverbs + setting
 
     def _item(self, verb: Verb) -> tuple[Amount, Setting]:
@@ -222,15 +218,13 @@ class _Grammar(Phrases):
 
     def _amounts_as_subject(self) -> Clause:
         """amounts ("are" place | "were" participle ["by" mention] | intransitive)"""
-        amounts = [self.amount()]
-        while self.take(", and", "and", ","):
-            amounts.append(self.amount())
+        amounts = self.listed(self.amount)
         agents, verb, tense, setting = self._said_of_things()
         require(verb is not _BE or setting.phrases or Mark.LEFT in setting.marks)
         if verb.sense not in (Sense.ARRIVE, Sense.PUT) and Mark.LEFT not in setting.marks:
             # "3 were eaten" is 3 of them.
             amounts = [replace(amount, part=amount.part or amount.unit == Unit()) for amount in amounts]
-        items = _share_head([(amount, Setting()) for amount in amounts])
+        items = [(_share_head(amount, amounts[-1].unit), Setting()) for amount in amounts]
         return self._clause(agents[0] if agents else None, verb, tense, items, setting)
 
     def _said_of_things(self) -> _Predicate:
@@ -251,10 +245,9 @@ class _Grammar(Phrases):
         setting += _implied(verb)
         if verb.lemma == "come" and self.take("to join", "and joined"):
             verb = INTRANSITIVE["join"]
-        if not (verb.lemma == "join" and self.take("them", "in")) and self.peek().word in (
-            "the",
-            *lexicon.POSSESSIVES,
-        ):
+        if verb.lemma == "join":
+            self.take("them", "in")
+        if self.peek().word in ("the", *lexicon.POSSESSIVES):
             role = "to" if verb.sense is Sense.ARRIVE else "from"
             setting += self.maybe(self.time) or Setting(phrases=((role, self.mention()),))
         return (), verb, tense, setting + self._tail(verb)
@@ -282,10 +275,10 @@ class _Grammar(Phrases):
         require(opening := self.take("how many", "how much", "how far"))
         degree = self.take("more", "fewer", "less")
         front += self.adverbs()
-        units = (Unit(head=ANY_MONEY),) if self.take("money") else self._units()
+        units = (Unit(head="how much money"),) if self.take("money") else self._units()
         if opening != "how many" and not units[0].head:
             require(len(units) == 1)
-            units = (Unit(head=ANY_MEASURE, of=units[0].modifiers),)
+            units = (Unit(head=opening, of=units[0].modifiers),)
         others = self._units() if degree and self.take("than") else None
         front += self.adverbs()
         subjects, verb, tense, setting = self.maybe(self._inverted) or self._said_of_things()
@@ -303,23 +296,19 @@ class _Grammar(Phrases):
         return replace(larger, rival=smaller, span=self.span(start))
 
     def _units(self) -> tuple[Unit, ...]:
-        units = [self.unit()]
-        while self.take(", and", "and", ","):
-            units.append(self.unit())
-            require(units[-1].head or units[-1].modifiers)
-        return tuple(
-            amount.unit for amount, _ in _share_head([(Amount(None, unit), Setting()) for unit in units])
-        )
+        units = self.listed(self.unit)
+        require(len(units) == 1 or Unit() not in units)
+        return tuple(_share_head(Amount(None, unit), units[-1]).unit for unit in units)
 
     def _inverted(self) -> _Predicate:
         """auxiliary mention {"and" mention} verb setting"""
+        perfect = self.peek().word in ("has", "have")
         tense = self.look_up(_AUXILIARIES)
-        subjects = [self.mention(before_verb=True)]
-        while self.take(", and", "and", ","):
-            subjects.append(self.mention(before_verb=True))
+        subjects = self.listed(lambda: self.mention(before_verb=True))
         self.take("both", "all")
         verb, _, setting = self._verb(lambda: self._transitive(bare=True))
         require(verb.sense is not Sense.IDLE and not verb.sense.scales)
+        require(not (perfect and verb.lemma in ("get", "have")))  # "Has he got" asks what he has.
         setting += _implied(verb) + self._tail(verb)
         if verb.lemma in ("rain", "snow"):
             subjects = []
@@ -328,7 +317,7 @@ class _Grammar(Phrases):
         return tuple(subjects), verb, tense, setting
 
     def _further_time(self) -> Setting:
-        require(self.take(", and", "and", ","))
+        require(self.take(*COMMAS))
         return self.time() + self.adverbs()
 
     def _rival(self, question: Question) -> Question:
@@ -352,16 +341,10 @@ def _implied(verb: Verb) -> Setting:
     return Setting(frozenset([mark] if mark else []))
 
 
-def _share_head(items: _Items) -> _Items:
+def _share_head(amount: Amount, last: Unit) -> Amount:
     """In "3 red and 4 blue pens", the first amount is of pens too."""
-    last = items[-1][0].unit
-    return [
-        (replace(amount, unit=replace(last, modifiers=amount.unit.modifiers + last.modifiers[1:])), setting)
-        if last.head
-        and last.modifiers
-        and not amount.unit.head
-        and amount.unit.modifiers
-        and amount.value != 1
-        else (amount, setting)
-        for amount, setting in items
-    ]
+    own = amount.unit.modifiers
+    if amount.unit.head or not (own and last.head and last.modifiers):
+        return amount
+    require(amount.value != 1 or own[-1] in lexicon.ADJECTIVES)  # "1 pear and 2 red apples" looks the same.
+    return replace(amount, unit=replace(last, modifiers=own + last.modifiers[1:]))

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from itertools import combinations
 
-from kernel.problems.english import MEASURES, MONEY
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import Mark, Sense
 from kernel.problems.parser.relevance import relevant
 from kernel.problems.parser.routing import ANYWHERE, keeper
 from kernel.problems.parser.story import Event, Story, goals
-from kernel.problems.parser.syntax import ANY_MEASURE, ANY_MONEY, ONES, Question, Refused, Tense, Unit
+from kernel.problems.parser.syntax import ONES, Question, Refused, Tense, Unit
 from kernel.problems.refusal import Reason
 
 __all__ = ["Ledger"]
@@ -23,10 +22,10 @@ class Ledger:
         self.routed = routed
         self.units = tuple(self._unit(unit, story) for unit in question.units)
         self.label = " and ".join(map(str, self.units))
-        self.events = relevant(self.units, routed, question.span)
         self.they = [subject.words for subject in question.subjects] == [("they",)]
         named = () if self.they else question.subjects
         self.subjects = list(dict.fromkeys(map(self.cast.resolve, named)))
+        self.events = relevant(self.units, routed, self.subjects, question.span)
         self.phrases = story.phrases(question.setting, self.subjects[0] if len(self.subjects) == 1 else None)
 
     def unclear(self, explanation: str) -> Refused:
@@ -34,9 +33,9 @@ class Ledger:
 
     def _unit(self, unit: Unit, story: Story) -> Unit:
         """ "How much" asks for whichever measure the story uses, provided that it uses only one."""
-        if unit.head not in (ANY_MEASURE, ANY_MONEY):
+        if unit.head not in lexicon.ASKS_FOR:
             return story.complete(unit, self.question.span) if unit.head in ("", ONES) else unit
-        measures = MONEY if unit.head == ANY_MONEY else MEASURES
+        measures = lexicon.ASKS_FOR[unit.head]
         told = [event.unit for event in self.routed if event.known]
         fitting = [u for u in told if (set(unit.of) <= set(u.of) if unit.of else u.head in measures)]
         heads = list(dict.fromkeys(other.head for other in fitting))
@@ -52,14 +51,16 @@ class Ledger:
                 raise Refused(Reason.AMBIGUOUS_EVENT, event.doubt, event.span)
         holders = self.subjects or (self._they() if self.they else self._whereabouts())
         for holder in holders or ["anyone"]:
-            if not any(event.touches(holder) for event in self.events):
+            first = next((event for event in self.events if event.touches(holder)), None)
+            if first is None or (first.amount.more and first.goal == holder):
                 explanation = f"nothing says how many {self.label} {holder} has"
                 raise Refused(Reason.UNKNOWN_AMOUNT, explanation, self.question.span)
         return holders
 
     def _owners(self) -> list[str]:
-        """Those who have some in their own right, and were not merely given them."""
-        return goals(event for event in self.events if event.holds or event.goal == event.agent)
+        """Those who have some in their own right, and not merely from another in the story."""
+        holders = goals(self.events)
+        return goals(e for e in self.events if e.holds or (e.goal == e.agent and e.source not in holders))
 
     def _they(self) -> list[str]:
         holders, owners = goals(self.events), self._owners()
@@ -78,7 +79,8 @@ class Ledger:
                 return [keeper(what, self.events)]
         holders, owners = goals(self.events), self._owners()
         stated = goals(event for event in self.events if event.holds) or owners
-        if len(stated) == 1 and self.marks & {Mark.LEFT, Mark.FIRST}:
+        still_there = self.marks == {Mark.NOW} and not any(map(self.cast.person, stated))
+        if len(stated) == 1 and (still_there or self.marks & {Mark.LEFT, Mark.FIRST}):
             return stated
         summable = Mark.TOTAL in self.marks and set(holders) == set(owners) - {ANYWHERE}
         if len(holders) > 1 and not summable:
@@ -88,27 +90,25 @@ class Ledger:
     def account(self, holders: list[str]) -> list[Event]:
         """The events that touch these holders, once it is sure that the others leave them alone."""
         own = [event for event in self.events if event.touches(*holders)]
-        # "Left" hints at a loss, and "now" at a change. If the account shows none, something was misread.
-        lost = any(event.source in holders for event in own)
-        missing = (Mark.LEFT in self.marks and not lost) or (
-            Mark.NOW in self.marks and all(e.holds for e in own)
-        )
-        for event in self.events:
-            if event.doubt:
+        # "Left" hints at a loss, and "now" at a change. If the account shows none, it may be missing one.
+        missing = Mark.LEFT in self.marks and not any(event.source in holders for event in own)
+        missing |= Mark.NOW in self.marks and all(event.holds for event in own)
+        for event in self.routed:
+            if event not in self.events:  # "He made 2 pies. How many apples are left?"
+                consumes = event.sense is Sense.ACT or event.verb in lexicon.HAULS
+                clear = not (missing and consumes) or any(event.span == other.span for other in own)
+            elif event.doubt:
                 raise Refused(Reason.AMBIGUOUS_EVENT, event.doubt, event.span)
-            if not (self._counts if event in own else self._is_aside)(event, holders, missing):
-                raise Refused(
-                    Reason.AMBIGUOUS_EVENT, f"the effect of this on {holders[0]} is unclear", event.span
-                )
-        for event in self.routed if missing else ():  # "He made 2 pies. How many apples are left?"
-            consumes = event.sense is Sense.ACT or event.verb in lexicon.HAULS
-            if consumes and event not in self.events and not any(event.span == other.span for other in own):
-                raise Refused(Reason.AMBIGUOUS_EVENT, f"this may use up {self.label}", event.span)
+            else:
+                clear = (self._counts if event in own else self._is_aside)(event, holders, missing)
+            if not clear:
+                raise Refused(Reason.AMBIGUOUS_EVENT, f"this may or may not affect {holders[0]}", event.span)
         if self.question.tense is not Tense.FUTURE and any(event.tense is Tense.FUTURE for event in own):
             raise self.unclear("the question may be about the time before what will happen")
         return own
 
     def _counts(self, event: Event, holders: list[str], missing: bool) -> bool:
+        """Does an event that was routed through these holders surely change what they have?"""
         if event.verb in ("lend", "loan", "borrow") and self.question.verb.lemma == "own":
             return False
         if event.sense is Sense.PUT and event.source == event.agent and event.agent in holders:
@@ -117,6 +117,7 @@ class Ledger:
         return not (missing and could_consume and not event.amount.more)
 
     def _is_aside(self, event: Event, holders: list[str], missing: bool) -> bool:
+        """Does an event that was routed past these holders surely leave them alone?"""
         if self.cast.keeper(event.goal) in holders and event.source not in holders:
             return False  # What is in Sam's basket may count as Sam's.
         if event.holds:
@@ -125,9 +126,7 @@ class Ledger:
         if not all(map(self.cast.named, holders)):  # Anyone might be drawing on a shop or a shelf.
             return event.touches(*(party for party in stated if not self.cast.named(party)))
         held = goals(self.events[: self.events.index(event)])
-        if event.source in held or event.goal in stated:
-            return True
-        return self.cast.named(event.goal) and not missing
+        return event.touches(*held) or (self.cast.named(event.goal) and not missing)
 
     def final_account(self, holders: list[str]) -> list[Event]:
         """The account for a question about the end of the story, in which every holding comes first."""

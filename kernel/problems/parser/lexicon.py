@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from types import MappingProxyType
 
-from kernel.problems.english import words
+from kernel.problems.english import LENGTHS, MEASURES, MONEY, words
 
 
 class Sense(Enum):
@@ -59,8 +59,8 @@ _TRANSITIVE = (
     (Sense.HOLD, """have/had own hold/held contain start_with start_out_with begin_with/began end_with
         end_up_with"""),
     (Sense.GAIN, """buy/bought purchase get/got/gotten receive find/found collect gather earn win/won
-        gain acquire obtain catch/caught adopt inherit make/made bake grow/grew/grown build/built
-        pick_up"""),
+        gain acquire obtain catch/caught adopt inherit download make/made bake grow/grew/grown
+        build/built pick_up"""),
     (Sense.TAKE, "pick take/took/taken borrow steal/stole/stolen harvest pluck grab"),
     (Sense.LOSE, """lose/lost eat/ate/eaten drink/drank/drunk use use_up spend/spent break/broke/broken
         pop/popped drop/dropped spill waste destroy discard delete remove misplace
@@ -116,7 +116,7 @@ VERB_FORMS = frozenset(form.split()[0] for form in (*TRANSITIVE, *INTRANSITIVE))
 NOUNS_TOO = words("""
     store stores plant plants place places drink drinks watch watches ride rides play plays stack stacks
     load loads paint paints board boards hand hands drop drops share shares run runs pop pops walk drive
-    land leaves flies cook
+    land lives leaves flies cook
 """)
 NOUNS_IN_LY = ("fly", "family", "lily", "jelly")
 EXCLUSIVE = words("eat sell give lose break buy find make read")  # No two of these can describe one event.
@@ -172,6 +172,8 @@ PREPOSITIONS = MappingProxyType({
     "to": "to", "into": "to", "onto": "to", "from": "from", "out of": "from", "off": "from", "for": "for",
 })  # fmt: skip
 PLACE_ROLES = ("in", "at", "near", "under")
+# The units among which such a question finds its own. The parser carries the key as the unit's head.
+ASKS_FOR = MappingProxyType({"how much money": MONEY, "how much": MEASURES, "how far": LENGTHS})
 BE = words("is are was were")
 ORDINALS = words("first second third fourth fifth")
 COLOURS = words("red orange yellow green blue purple violet pink brown black white gray grey")
@@ -207,23 +209,22 @@ RESERVED = BE.union(PRONOUNS, POSSESSIVES, PREPOSITIONS, ADVERBS, MULTIPLIERS, O
 CATEGORIES = words("""
     lots things items objects pieces people persons animals creatures pets fruits vegetables plants toys
     snacks treats sweets desserts drinks supplies clothes tools gifts presents prizes vehicles birds fish
-    fishes insects bugs flowers trees
+    fishes insects bugs flowers trees shapes instruments containers utensils dishes ornaments decorations
+    accessories collectibles souvenirs products goods groceries foods beverages pastries mammals reptiles
+    machines devices appliances buildings
 """)
 COINS = words("coins pennies nickels dimes quarters bills")
 _CROWDS = "children kids students pupils adults passengers guests customers visitors players members friends"
-_HUMANS = words(_CROWDS + " workers boys girls men women ladies teachers parents graders")
-KINDS_OF = MappingProxyType({
-    "coins": COINS,
-    "books": words("novels comics textbooks dictionaries paperbacks cookbooks mysteries biographies"),
-    "candies": words("lollipops chocolates gumdrops mints toffees caramels skittles bars"),
-    "cars": words("sedans taxis jeeps convertibles"),
-    "cats": words("kittens"),
-    "dogs": words("puppies poodles beagles terriers labradors"),
-    "chickens": words("hens roosters chicks"),
-    "cows": words("calves"),
-    "cookies": words("biscuits"),
-    "pictures": words("photos photographs drawings paintings"),
-    "rocks": words("stones pebbles"),
-    "shoes": words("boots sneakers sandals"),
-    **dict.fromkeys(_CROWDS.split(), _HUMANS),
-})  # fmt: skip
+KINDS_OF = tuple((words(wide), words(narrow)) for wide, narrow in (
+    (_CROWDS, _CROWDS + " workers boys girls men women ladies teachers parents graders"),
+    ("coins", "pennies nickels dimes quarters"),
+    ("books", "novels comics textbooks dictionaries paperbacks cookbooks mysteries biographies"),
+    ("candies", "lollipops chocolates gumdrops mints toffees caramels skittles bars"),
+    ("cars", "sedans taxis jeeps convertibles"),
+    ("cats dogs chickens cows", "kittens puppies poodles beagles terriers hens roosters chicks calves"),
+    ("cookies", "biscuits"),
+    ("nuts", "almonds pecans cashews acorns"),
+    ("pictures", "photos photographs drawings paintings"),
+    ("rocks stones", "rocks stones pebbles"),
+    ("shoes", "boots sneakers sandals"),
+))  # fmt: skip

@@ -17,6 +17,7 @@ from kernel.problems.parser.tokens import Sentence, Token
 from kernel.problems.refusal import Span
 
 _T = TypeVar("_T")
+COMMAS = (", and", "and", ",")
 _END = Token("", False, 0, 0)
 
 
@@ -111,7 +112,7 @@ class Phrases:
         elif word := self.take_from(lexicon.PRONOUNS):
             return Mention((lexicon.PRONOUNS[word],), self.span(start), pronoun=True)
         bare = not (owner or self.take("the", "a", "an"))
-        while True:
+        for _ in range(4):
             nouns = self._nouns(bare, before_verb)
             name = bare and nouns[-1].capital
             if nouns[-1].word in lexicon.PEOPLE and self.peek().capital and self.at_noun():
@@ -120,11 +121,11 @@ class Phrases:
             if not self.take("'s"):
                 return mention
             owner, bare = mention, False
+        raise Mismatch
 
     def _nouns(self, bare: bool, before_verb: bool) -> list[Token]:
-        nouns = (
-            [self.advance()] if not bare and self.peek().word in lexicon.ORDINALS | {"next", "last"} else []
-        )
+        ranked = not bare and self.peek().word in lexicon.ORDINALS | {"next", "last"}
+        nouns = [self.advance()] if ranked else []
         require(not (bare and self.at_verb() and not self.peek().capital))
         while self.at_noun() or self.peek().word == ONES:
             token = self.peek()
@@ -133,9 +134,8 @@ class Phrases:
                 after_name = bare and nouns[-1].capital and not is_plural(token.word)  # But "Park workers".
                 if second_name or after_name:
                     break
-            if nouns and (
-                token.word in lexicon.TIMES or (self.at_verb() and not self._noun_too(before_verb))
-            ):
+            a_verb = self.at_verb() and not self._noun_too(before_verb)
+            if nouns and (a_verb or token.word in lexicon.TIMES):
                 break
             nouns.append(self.advance())
         require(nouns)
@@ -165,9 +165,8 @@ class Phrases:
         if not ((head or modifiers) and self.take("of")):
             return Unit(tuple(modifiers), head)
         head = head or plural(modifiers.pop())
-        return Unit(
-            tuple(modifiers), head, tuple(token.word for token in self._nouns(False, before_verb=True))
-        )
+        substance = self._nouns(bare=False, before_verb=True)
+        return Unit(tuple(modifiers), head, tuple(token.word for token in substance))
 
     def _participle(self) -> bool:
         """Is this verb form an adjective here, as in "3 used books"?"""
@@ -187,18 +186,14 @@ class Phrases:
         degree = self.take("more", "additional", "fewer", "less")
         if dollars:
             self.take("dollars")
-        whole = (
-            self.whole()
-            if not bare and self.take("of")
-            else Amount(None, DOLLARS if dollars else self.unit())
-        )
+        part = not bare and self.take("of")
+        whole = self.whole() if part else Amount(None, DOLLARS if dollars else self.unit())
         require(whole.unit.head if bare else not article or whole.unit != Unit())
-        require(not (whole.part and value and value.denominator > 1))  # "1/4 of them" is a share.
+        require(not (part and value and value.denominator > 1))  # "1/4 of them" is a share.
         degree = degree or self.take("more", "fewer", "less")
         fewer = degree in ("fewer", "less")
-        return replace(
-            whole, value=value, more=more or (bool(degree) and not fewer), fewer=fewer, pronoun=pronoun
-        )
+        more |= degree in ("more", "additional")
+        return replace(whole, value=value, more=more, fewer=fewer, pronoun=pronoun)
 
     def whole(self) -> Amount:
         """Things that the story already has: "them", "her red pens", "the old ones"."""
@@ -217,15 +212,21 @@ class Phrases:
             setting += more
         return setting
 
+    def listed(self, rule: Callable[[], _T]) -> list[_T]:
+        """rule {("," | "and") rule}"""
+        results = [rule()]
+        while self.take(*COMMAS):
+            results.append(rule())
+        return results
+
     def adverbs(self) -> Setting:
+        """{adverb}"""
         setting = Setting()
-        while more := self.maybe(
-            lambda: self._adverb(Sense.HOLD) if self.peek().word != "left" else self.time()
-        ):
+        while more := self.maybe(self._adverb):
             setting += more
         return setting
 
-    def _adverb(self, sense: Sense | None) -> Setting:
+    def _adverb(self, sense: Sense | None = None) -> Setting:
         word = self.peek().word
         mark = self.look_up(lexicon.ADVERBS)
         require(word != "left" or sense is Sense.HOLD)  # Elsewhere it is a verb.

@@ -12,7 +12,7 @@ from kernel.problems.refusal import Reason, Span
 __all__ = ["relevant"]
 
 
-def relevant(units: tuple[Unit, ...], events: list[Event], span: Span) -> list[Event]:
+def relevant(units: tuple[Unit, ...], events: list[Event], subjects: list[str], span: Span) -> list[Event]:
     """The events in `units`. Each must stand on its own, and every other must be a mere distraction."""
     chosen = [event for event in events if any(unit.covers(event.unit) for unit in units)]
     for unit in units:
@@ -29,8 +29,9 @@ def relevant(units: tuple[Unit, ...], events: list[Event], span: Span) -> list[E
         # With "5 eggs in a box" and "3 boxes", the 5 may be a rate.
         multiplies = event.known and event.unit.head in containers
         unexplained = dangling or _overdraws(event, events[:index], chosen)
+        elsewhere = subjects and event.goal not in subjects and event.holds
         for unit in units:
-            suspect = event.known and (unexplained or _akin(unit, event.unit))
+            suspect = event.known and (unexplained or (_akin(unit, event.unit) and not elsewhere))
             if multiplies or _confusable(unit, event) or (suspect and event.unit not in side_by_side):
                 raise Refused(Reason.AMBIGUOUS_UNIT, f"this may or may not bear on the {unit}", event.span)
     for first, second in combinations(chosen, 2):
@@ -95,7 +96,7 @@ def _akin(unit: Unit, other: Unit) -> bool:
         return not differences <= lexicon.COLOURS and not differences.isdisjoint(lexicon.ADJECTIVES)
     return other.head not in MONEY and any(
         (wide.head in lexicon.CATEGORIES and not wide.of)
-        or narrow.head in lexicon.KINDS_OF.get(wide.head, ())
+        or any(wide.head in sorts and narrow.head in kinds for sorts, kinds in lexicon.KINDS_OF)
         for wide, narrow in ((unit, other), (other, unit))
     )
 

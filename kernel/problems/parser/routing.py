@@ -78,7 +78,7 @@ class _Router:
             case Sense.TAKE:
                 source, goal = self._take()
             case Sense.LOSE | Sense.GIVE:
-                source, goal = self.origin or self._loser(), self.destination
+                source, goal = self._loser(), self.destination
             case Sense.PUT:
                 source, goal = self._put()
             case Sense.ARRIVE:
@@ -87,6 +87,8 @@ class _Router:
                 source, goal = self.origin or self._place("in") or self._only(self.holders), self.destination
             case _:
                 raise _Doubt("this verb's effect on a holding is not known")
+        if self.event.owner and self._place("from") not in (None, self.event.owner):
+            raise _Doubt("the things are said to come from two holders")
         if source == goal:
             raise _Doubt("the things seem to go where they already are")
         stores = self.stated + [other.phrase("in") for other in self.earlier if other.holds]
@@ -141,24 +143,29 @@ class _Router:
 
     def _loser(self) -> str:
         """The agent's own holding if there is one, or else the only one that the agent can be drawing on."""
+        removes = self.event.verb.startswith(("take", "remove"))
+        if self.cast.person(self.event.phrase("from")) and not removes:  # "paid $5 for a hat from Bo"
+            raise _Doubt("it is unclear who parts with them")
+        if self.origin:
+            return self.origin
         if self.agent is None:
             return self._only(self.holders)
         if self.agent in self.holders or self.event.sense is Sense.GIVE or not self.holders:
             return self.agent
         pool = self._only(self.holders)
         common = pool in self.stated and not self.cast.person(pool)
-        return pool if common or self.part or self.event.verb.startswith(("take", "remove")) else self.agent
+        return pool if common or self.part or removes else self.agent
 
     def _put(self) -> _Route:
         event, goal = self.event, self.destination or self._place("in")
-        if self.origin:
+        if self.origin and (goal or event.verb == "pour"):
             return self.origin, goal
         if goal is None:
             goal = self._only(self.holders)
             planted = event.verb == "plant" and event.unit.head in ("trees", "bushes")
             inward = event.amount.more or planted or event.verb.startswith("put in")
             a_place = goal != self.agent and not self.cast.person(goal)
-            if not (event.verb == "add" or (inward and a_place)):
+            if self.origin or not (event.verb == "add" or (inward and a_place)):
                 raise _Doubt("it is unclear where they are put")
         if self.agent in self.holders and self.agent != goal:
             return self.agent, goal

@@ -118,9 +118,7 @@ def _up_to_closing(ledger: Ledger) -> tuple[Event, list[Event]]:
     """The closing holding, and what leads up to it: at most one opening holding, and then changes."""
     closing = _closing(ledger)
     if closing is None or closing.goal is None:
-        raise Refused(
-            Reason.UNKNOWN_AMOUNT, "nothing says how many there are in the end", ledger.question.span
-        )
+        raise Refused(Reason.UNKNOWN_AMOUNT, "no final amount is given", ledger.question.span)
     earlier = [event for event in ledger.account([closing.goal]) if event is not closing]
     for index, event in enumerate(earlier):
         moved = closing.phrase("in") not in (None, event.phrase("in") or closing.phrase("in"))
@@ -132,9 +130,7 @@ def _up_to_closing(ledger: Ledger) -> tuple[Event, list[Event]]:
 def _missing_start(ledger: Ledger) -> Terms:
     """ "How many did he have at first?": the story, undone from its end."""
     closing, earlier = _up_to_closing(ledger)
-    there = all(
-        role == "in" and what in (closing.goal, closing.phrase("in")) for role, what in ledger.phrases
-    )
+    there = set(ledger.phrases) <= {("in", closing.goal), ("in", closing.phrase("in"))}
     if ledger.holders() != [closing.goal] or not there or (earlier[0].holds and earlier[0].known):
         raise ledger.unclear("the question is not about a holding whose start is missing")
     changes = _signed([event for event in earlier if not event.holds], closing.goal)
@@ -150,9 +146,8 @@ def _missing_change(ledger: Ledger) -> Terms:
         case [gap]:  # "She gave some away."
             way = gap.sign(holder)
             same_verb = gap.verb.split()[0] == verb.lemma.split()[0] or gap.sense is verb.sense is Sense.PUT
-            asked = (
-                same_verb and ledger.subjects in ([], [gap.agent]) and set(ledger.phrases) <= set(gap.phrases)
-            )
+            same_setting = ledger.subjects in ([], [gap.agent]) and set(ledger.phrases) <= set(gap.phrases)
+            asked = same_verb and same_setting
             rivals = [event for _, event in known if event.verb.split()[0] == verb.lemma.split()[0]]
         case gaps:  # Only the question says what happened.
             way = 0 if gaps or verb.sense is Sense.TAKE else verb.sense.direction

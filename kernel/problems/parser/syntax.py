@@ -57,7 +57,6 @@ class Unit:
 
 DOLLARS = Unit(head="dollars")
 ONES = "ones"  # The head of "2 red ones", for which the story supplies the noun.
-ANY_MONEY, ANY_MEASURE = "(money)", "(measure)"  # The heads of "how much money" and "how much sugar".
 
 
 @dataclass(frozen=True, slots=True)

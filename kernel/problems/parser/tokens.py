@@ -1,6 +1,7 @@
 """Splits a problem into sentences of words and numbers. No character but white space is dropped."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -13,7 +14,7 @@ _NUMERAL = r"[0-9]{1,30}/[1-9][0-9]{0,29}|(?:[0-9]{1,3}(?:,[0-9]{3}){1,9}|[0-9]{
 _TOKEN = re.compile(
     rf"""(?P<numeral>(?<![\w.,])(?:{_NUMERAL})(?!\w|[.,/][0-9]))
        | (?P<possessive>['\u2019]s\b|(?<=s)\ ?['\u2019](?!\w))
-       | [^\W\d_]\w*(?:-\w+)* | [.,]?[0-9][\w.,/]*\w | \S""",
+       | [^\W\d_][\w\u0300-\u036f]*(?:-\w+)* | [.,]?[0-9][\w.,/]*\w | \S""",
     re.VERBOSE,
 )
 
@@ -41,7 +42,8 @@ def sentences(text: str) -> list[Sentence]:
     """Return the sentences of `text`. The full stop of "Mrs." does not end one."""
     groups: list[list[Token]] = [[]]
     for match in _TOKEN.finditer(text.replace("\ufeff", " ")):
-        word, group = "'s" if match["possessive"] else match[0].lower(), groups[-1]
+        word = "'s" if match["possessive"] else unicodedata.normalize("NFC", match[0].lower())
+        group = groups[-1]
         if word not in (".", "?", "!"):
             number = Fraction(word.replace(",", "")) if match["numeral"] else _spelled(word)
             group.append(Token(word, match[0][0].isupper(), *match.span(), number))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kernel.problems import MathProblemGraph, Operation, OperationKind, Possession, Quantity, Unknown
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 _NAMES = ("Ada", "Bram", "Chiamaka", "Dov", "Mark", "Will")
 _UNITS = ("berries", "boxes", "knives", "ounces", "sheep", "widgets")

@@ -85,8 +85,12 @@ def test_the_surface_does_not_change_the_graph(text):
     assert parse_problem(text) == graph(has("Ana", 9), op("Ana", "transfer", 2, target="Ivo"))
 
 
+def test_an_endless_chain_of_owners_is_refused():
+    assert solve_problem("Ana" + "'s b" * 900 + " has 1 plum." + ASK).reason is Reason.NOT_UNDERSTOOD
+
+
 def test_names_and_nouns_are_an_open_vocabulary():
-    text = "Zo\u00eb has 3 quokkas. Zo\u00eb finds 1 quokka. How many quokkas does Zo\u00eb have?"
+    text = "Zo\u00eb has 3 quokkas. Zoe\u0308 finds 1 quokka. How many quokkas does Zo\u00eb have?"
     story = has("Zo\u00eb", 3, "quokkas"), op("Zo\u00eb", "add", 1, "quokkas")
     assert parse_problem(text) == graph(*story, asked="Zo\u00eb", unit="quokkas")
 
