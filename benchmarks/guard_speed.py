@@ -15,7 +15,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,26 +46,33 @@ def run(command: Sequence[str], directory: Path) -> Timing:
     return Timing(time.perf_counter() - start, usage.ru_maxrss // 1024)
 
 
-def repeat(times: int, command: Sequence[str], directory: Path, before: Callable[[], object] = int) -> Timing:
-    timings = []
-    for _ in range(times):
-        before()
-        timings.append(run(command, directory))
-    return Timing(
-        statistics.median(each.seconds for each in timings), max(each.megabytes for each in timings)
-    )
+def compare(
+    label: str, runs: Iterable[Callable[[], Timing]], base: Callable[[], Timing], base_name: str
+) -> None:
+    """Each run is paired with one of the base, just before it, since a shared machine's speed drifts."""
+    pairs = [(base(), timed()) for timed in runs]
+    ratios = [ours.seconds / theirs.seconds for theirs, ours in pairs]
+    theirs, ours = (statistics.median(pair[side].seconds for pair in pairs) for side in (0, 1))
+    spread = f"({min(ratios):.2f} to {max(ratios):.2f}, {len(pairs)} runs)"
+    memory = max(timing.megabytes for _, timing in pairs)
+    print(f"{label:36} {statistics.median(ratios):5.2f} x {base_name:14}{spread:26}", end="")
+    print(f"{ours:6.2f} s against {theirs:5.2f} s {memory:5} MB", flush=True)
 
 
-def guard(directory: Path, modules: Sequence[str]) -> Callable[[], None]:
-    """Writes the policy, and returns what empties the cache."""
+def cold(directory: Path, modules: Sequence[str]) -> Timing:
     (directory / "authority-guard.toml").write_text(f"[[scope]]\nmodules = {list(modules)}\n")
-    return lambda: shutil.rmtree(directory / CACHE, ignore_errors=True)
+    shutil.rmtree(directory / CACHE, ignore_errors=True)
+    return run(GUARD, directory)
 
 
-def edit(file: Path) -> None:
-    """Adds a function at the top, so that every line and symbol after it moves."""
-    text = file.read_text(encoding="utf-8")
-    file.write_text(f"def added_{len(text)}():\n    return input()\n{text}", encoding="utf-8")
+def edited(file: Path, directory: Path) -> Timing:
+    """Adds a leak at the top, so that every line and symbol after it moves. Then takes it out again."""
+    text = file.read_bytes()
+    file.write_bytes(b"def added_%d():\n    return input()\n%s" % (time.time_ns(), text))
+    timing = run(GUARD, directory)
+    file.write_bytes(text)
+    run(GUARD, directory)
+    return timing
 
 
 def multiply(package: Path, directory: Path, copies: int) -> list[str]:
@@ -79,13 +87,7 @@ def multiply(package: Path, directory: Path, copies: int) -> list[str]:
     return names
 
 
-def show(label: str, timing: Timing, base: Timing | None = None, base_name: str = "") -> Timing:
-    ratio = f"{timing.seconds / base.seconds:6.2f} x {base_name}" if base else ""
-    print(f"{label:46} {timing.seconds:7.2f} s {timing.megabytes:5} MB {ratio}", flush=True)
-    return timing
-
-
-def time_peers(name: str, peers: Path, directory: Path) -> None:
+def peer_commands(name: str, peers: Path) -> dict[str, list[str]]:
     commands = {
         "ruff": ["check", "--no-cache", "--config", str(peers / "ruff.toml"), name],
         "bandit": ["-q", "-r", name],
@@ -98,23 +100,7 @@ def time_peers(name: str, peers: Path, directory: Path) -> None:
             name,
         ],
     }
-    for peer, arguments in commands.items():
-        if program := shutil.which(peer):
-            show(peer, run([program, *arguments], directory))
-
-
-def time_edits(package: Path, linter: Timing, hubs: Sequence[str]) -> None:
-    """Files spread evenly over the package, then the ones that much else depends on."""
-    directory = package.parent
-    files = [file for file in sorted(package.rglob("*.py")) if file.stat().st_size > 2000]
-    timings = [
-        repeat(1, GUARD, directory, lambda file=file: edit(file)) for file in files[:: len(files) // 10]
-    ]  # type: ignore[misc]
-    show("guard, one file edited (median)", sorted(timings)[len(timings) // 2], linter, "import-linter")
-    show(f"guard, one file edited (slowest of {len(timings)})", max(timings), linter, "import-linter")
-    for hub in hubs:
-        edit(package / hub)
-        show(f"guard, {hub} edited", run(GUARD, directory), linter, "import-linter")
+    return {peer: [program, *rest] for peer, rest in commands.items() if (program := shutil.which(peer))}
 
 
 def main() -> None:
@@ -135,22 +121,26 @@ def main() -> None:
         )
         contract = (peers / "importlinter.ini").read_text().replace("@ROOTS@", f"    {name}")
         (one / ".importlinter").write_text(contract.replace("\n    core\n", f"\n    {name}\n"))
-        parse = show("bare libcst parse", repeat(3, [sys.executable, "-c", BARE_PARSE, name], one))
-        linter = show("import-linter", repeat(7, [str(Path(sys.executable).with_name("lint-imports"))], one))
-        cold = show("guard, cold", repeat(3, GUARD, one, guard(one, [name])), parse, "bare parse")
-        show("guard, nothing changed", repeat(7, GUARD, one), linter, "import-linter")
-        time_edits(package, linter, arguments.hub)
+        parse = partial(run, [sys.executable, "-c", BARE_PARSE, name], one)
+        linter = partial(run, [str(Path(sys.executable).with_name("lint-imports"))], one)
+        whole = partial(cold, one, [name])
+        files = [file for file in sorted(package.rglob("*.py")) if file.stat().st_size > 2000]
+        spread = [partial(edited, file, one) for file in files[:: len(files) // 10]]
+        compare("cold, two workers", [whole] * 3, parse, "bare parse")
+        compare("nothing changed", [partial(run, GUARD, one)] * 9, linter, "import-linter")
+        compare("one file edited", spread, linter, "import-linter")
+        for hub in arguments.hub:
+            compare(f"{hub} edited", [partial(edited, package / hub, one)] * 3, linter, "import-linter")
         if arguments.small:
-            show(
-                f"guard, {arguments.small}, cold",
-                repeat(3, GUARD, one, guard(one, [arguments.small])),
-                cold,
-                "cold",
+            compare(
+                f"{arguments.small}, cold", [partial(cold, one, [arguments.small])] * 3, parse, "bare parse"
             )
         if not arguments.quick:
-            time_peers(name, peers, one)
-            guard(ten, multiply(arguments.package, ten, 10))
-            show("guard, ten times the code, cold", run(GUARD, ten), cold, "cold")
+            for peer, command in peer_commands(name, peers).items():
+                compare(peer, [partial(run, command, one)], parse, "bare parse")
+            compare(
+                "ten times the code, cold", [partial(cold, ten, multiply(package, ten, 10))], whole, "cold"
+            )
 
 
 if __name__ == "__main__":

@@ -44,6 +44,13 @@ class Analysis:
             )
         return {name for names in found.values() for name in names}
 
+    def _link(self, selected: Sequence[str], *, whole: bool = True) -> None:
+        """Judges each selected module as it comes from the parsers, so that linking overlaps with parsing."""
+        chosen = set(selected if whole else ())
+        for module in self.modules.outward(selected):
+            if module.name in chosen:
+                self.graph.judge_ahead(module)
+
     def check(self, paths: Sequence[Path]) -> Report:
         chosen = (
             self._modules_at(paths)
@@ -53,7 +60,7 @@ class Analysis:
         selections = [(scope, sorted(filter(scope.holds, chosen))) for scope in self.policy.scopes]
         if not any(selected for _, selected in selections):
             raise PolicyError(f"no scope holds a module in {', '.join(map(str, paths)) or 'the project'}")
-        self.modules.load_outward(name for _, selected in selections for name in selected)
+        self._link([name for _, selected in selections for name in selected])
         checks = [ScopeCheck(self.paths, scope, selected) for scope, selected in selections if selected]
         findings = [finding for check in checks for finding in self._structure(check.scope, check.selected)]
         broken, errors = self._contracts() if self.policy.contracts else ([], [])
@@ -73,14 +80,12 @@ class Analysis:
         if whole and not errors:
             findings += [finding for module in marked for finding in self.waivers.unused(module)]
         errors += [fault for module in marked for fault in self.waivers.faults(module)]
-        symbols = sum(
-            len({each.name for each in self.modules[name].facts.symbols if each.name}) for name in selected
-        )
+        symbols = sum(self.modules[name].count_symbols() for name in selected)
         if (
             not symbols
             and not errors
             and not findings
-            and not any(self.modules[name].facts.symbols for name in selected)
+            and not any(self.modules[name].outline.names for name in selected)
         ):
             errors.append(
                 Error(self.policy.file or ".", None, "the guarded modules are empty, so nothing was checked")
@@ -130,10 +135,10 @@ class Analysis:
 
         def imports_of(name: str) -> Sequence[Import]:
             if name not in self.modules.loaded:
-                self.modules.load(each for each in own if each.partition(".")[0] == name.partition(".")[0])
+                self.modules.request(each for each in own if each.partition(".")[0] == name.partition(".")[0])
             module, found = self.modules[name], []
             unread.extend(filter(None, [module.error]))
-            for statement in module.facts.imports:
+            for statement in module.outline.imports:
                 base, *below = self.modules.imported(module, statement)
                 line, column = module.lines.place(statement.offset)
                 offsets[module.source.path, line] = name, statement.offset
@@ -157,7 +162,7 @@ class Analysis:
         selected = sorted(self._modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")
-        self.modules.load_outward(selected)
+        self._link(selected)
         check = ScopeCheck(self.paths, _scope_of(selected, self.sources.modules), selected)
         points = self.paths.search(
             (each for name in selected for each in reaches.roots_of(self.paths, name)), None, bool
@@ -168,7 +173,7 @@ class Analysis:
 
     def why(self, symbol: str) -> tuple[tuple[Reach, ...], tuple[Error, ...]]:
         starts = self._points_named(symbol.replace(":", "."))
-        self.modules.load_outward(start.module for start in starts)
+        self._link([start.module for start in starts], whole=False)
         found = reaches.explain_symbol(self.paths, starts)
         reached = self.paths.search([*starts, *(Point(LOAD, start.module) for start in starts)], None, bool)
         return tuple(found), _sorted(self._errors({point.module for point in reached}, ()))

@@ -54,6 +54,7 @@ class _Run:
             if self.modules.repeatable:
                 analysis.graph.snapshot.save()
         finally:
+            self.modules.stop()
             if collecting:
                 if (
                     not gc.get_freeze_count()

@@ -112,6 +112,8 @@ class AssignmentReader(CallReader, ABC):
 
     def _assign(self, statement: ast.stmt, targets: list[ast.expr], value: ast.expr) -> None:
         self.start(statement, targets[0])
+        if last_name(targets[0]) == "__hash__":
+            value = _WithoutHash().visit(value)
         node, doubts = self._value(targets, value)
         for target in targets:
             self._assigned(target, value, node, doubts)
@@ -199,7 +201,11 @@ class AssignmentReader(CallReader, ABC):
         )
         value, more = self.iterate(tree.value) if appends else self.read_deferring(tree.value)
         if isinstance(tree.op, ast.Add | ast.BitOr | ast.BitAnd | ast.Sub) and old:
-            self.use(m.GROWS, old, tree.col_offset)
+            self.use(
+                m.CHANGES if isinstance(tree.value, ast.List | ast.ListComp) else m.GROWS,
+                old,
+                tree.col_offset,
+            )
         node = self.table.union(
             self.binary(old, value, tree.op), old if isinstance(target, ast.Name) else NOTHING
         )
@@ -272,6 +278,13 @@ class AssignmentReader(CallReader, ABC):
         if owner.kind == "class":
             self.use(m.NAMES, node, tree.col_offset)
         self.bind_name(name, node, tree.col_offset)
+
+
+class _WithoutHash(ast.NodeTransformer):
+    """`hash` is in its place in whatever is assigned to `__hash__`."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(0, col_offset=node.col_offset) if node.id in ("hash", "id") else node
 
 
 def _pairs(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.expr]] | None:

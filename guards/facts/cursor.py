@@ -12,22 +12,29 @@ class Cursor:
         self.offsets: list[int] = []
         self.strings: list[tuple[int, int]] = []
 
-    def token(self, token: str, *, word: bool = False) -> int:
-        """Moves past the next `token` that is outside comments and, for a word, outside keywords."""
+    def token(self, token: str) -> int:
+        """Moves past the next `token` that is not in a comment."""
         text, start = self.text, self.position
         while (found := text.find(token, start)) >= 0:
-            end = found + len(token)
-            if found > start and (comment := text.find("#", start, found)) >= 0:
-                start = text.find("\n", comment) + 1 or len(text)
-            elif word and (
-                text[end : end + 1].isalpha() or (found > self.position and text[found - 1].isalpha())
-            ):
-                start = end
-            else:
-                self.position = end
+            if "#" not in text[start:found]:
+                self.position = found + len(token)
                 self.offsets.append(found)
                 return found
+            start = text.find("\n", text.find("#", start)) + 1 or len(text)
         return self.position
+
+    def word(self, word: str) -> int:
+        """Moves past the next `word` that is not part of a keyword, as `i` is of `if`."""
+        text, start = self.text, self.position
+        while True:
+            before = self.position
+            found = self.token(word)
+            end = self.position
+            if end == before or not (
+                text[end : end + 1].isalpha() or (found > start and text[found - 1].isalpha())
+            ):
+                return found
+            self.offsets.pop()
 
     def string(self, token: str) -> int:
         start = self.token(token)

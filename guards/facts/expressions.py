@@ -1,6 +1,7 @@
 """Reads expressions, other than calls and lambdas."""
 
 import ast
+import sys
 from abc import ABC
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -30,12 +31,16 @@ _OPERATORS = {
     ast.BitAnd: "and",
     ast.BitXor: "xor",
 }
+METHOD_FOR = {
+    kind: sys.intern(f"read_{kind.__name__}")
+    for kind in (*ast.expr.__subclasses__(), *ast.stmt.__subclasses__())
+}
 _MOST_KEYS = 32  # a larger dict is a table whose values are alike, and is summarised
 
 
 class ExpressionReader(AnnotationReader, ABC):
     def read(self, tree: ast.expr, context: int = ESCAPES, callee: int = NOTHING) -> int:
-        method: Callable[[Any, int, int], int] = getattr(self, f"read_{type(tree).__name__}")
+        method: Callable[[Any, int, int], int] = getattr(self, METHOD_FOR[type(tree)])
         return method(tree, context, callee)
 
     def test(self, tree: ast.expr) -> None:

@@ -169,17 +169,35 @@ class Failure(NamedTuple):
     lasting: bool = True  # false for a crash or a time-out, which may not happen again
 
 
+class Outline(NamedTuple):
+    """The little that is needed of a file whose part of the graph is known already."""
+
+    names: list[str]  # of the symbols
+    kinds: list[str]
+    imports: list[Import]
+    waivers: list[Waiver]
+
+
 def encode(result: Facts | Failure) -> bytes:
-    data = (
-        result if isinstance(result, Failure) else {name: getattr(result, name) for name in Facts.__slots__}
-    )
-    return json.dumps(data, separators=(",", ":")).encode("ascii")
+    """A failure is one line of JSON. Facts are two: the outline, and then all of them."""
+    lines: list[object] = [result]
+    if isinstance(result, Facts):
+        names, kinds = [each.name for each in result.symbols], [each.kind for each in result.symbols]
+        lines = [Outline(names, kinds, result.imports, result.waivers)]
+        lines.append({name: getattr(result, name) for name in Facts.__slots__})
+    return "\n".join(json.dumps(line, separators=(",", ":"), check_circular=False) for line in lines).encode()
 
 
-def decode(payload: bytes) -> Facts | Failure:
-    data = json.loads(payload)
-    if isinstance(data, list):
-        return Failure(*data)
+def decode_outline(payload: bytes) -> Outline | Failure:
+    end = payload.find(b"\n")
+    if end < 0:
+        return Failure(*json.loads(payload))
+    names, kinds, imports, waivers = json.loads(payload[:end])
+    return Outline(names, kinds, list(map(Import._make, imports)), list(map(Waiver._make, waivers)))
+
+
+def decode_facts(payload: bytes) -> Facts:
+    data = json.loads(payload.partition(b"\n")[2])
     for name, row in _ROWS:
         data[name] = list(map(row._make, data[name]))
     data["globals"] = {name: Global._make(row) for name, row in data["globals"].items()}

@@ -9,15 +9,16 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections import OrderedDict
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from guards.facts.framing import receive, send
 from guards.facts.model import Failure, encode
 
 MOST_BYTES = 4 << 20
-MOST_SECONDS = 60
+MOST_SECONDS = 30
 _BYTES_FOR_A_WORKER = 150_000  # about what one can parse in the time that another takes to start
 
 # Isolated, so that nothing in the checked project can shadow a module that the child imports. `guards` is
@@ -45,18 +46,13 @@ class _Worker:
         )
 
     def parse(self, data: bytes) -> bytes | None:
-        """None if the process died or was too slow."""
+        """None if the process died."""
         assert self.process.stdin and self.process.stdout
-        watchdog = threading.Timer(MOST_SECONDS, self.process.kill)
-        watchdog.daemon = True
-        watchdog.start()
         try:
             send(self.process.stdin, data)
             return receive(self.process.stdout)
         except OSError:
             return None
-        finally:
-            watchdog.cancel()
 
     def close(self) -> None:
         self.process.kill()
@@ -84,40 +80,65 @@ def _take() -> _Worker:
     return _Worker()
 
 
-def _parse_one(data: bytes) -> bytes:
-    if len(data) > MOST_BYTES:
-        return encode(Failure(f"is larger than {MOST_BYTES >> 20} MB"))
-    try:
-        worker = _take()
-    except OSError as error:
-        return encode(Failure(f"could not be parsed: the parser did not start ({error})", lasting=False))
-    payload = worker.parse(data)
-    if payload is None:
-        worker.close()
-        return encode(Failure(f"crashed the parser, or took it over {MOST_SECONDS} s", lasting=False))
-    _idle.append(worker)
-    return payload
+class Parsers:
+    """Parses files in the background, in the order asked, while the caller gets on with linking."""
 
+    def __init__(self, jobs: int | None) -> None:
+        self._jobs = jobs or min(os.cpu_count() or 1, 8)
+        self._lock = threading.Lock()
+        self._waiting: OrderedDict[str, bytes] = OrderedDict()
+        self._done: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
+        self._busy: dict[_Worker, float] = {}
+        self._threads = 0
+        self._bytes = 0
 
-def parse_all(sources: Sequence[bytes], jobs: int | None) -> Callable[[], Iterator[tuple[int, bytes]]]:
-    """Starts at once. The result yields each source's index and encoded facts, as they come."""
-    waiting = sorted(range(len(sources)), key=lambda index: len(sources[index]))
-    done: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
+    def submit(self, name: str, data: bytes) -> None:
+        with self._lock:
+            self._waiting[name] = data
+            self._bytes += len(data)
+            if self._threads < min(self._jobs, 1 + self._bytes // _BYTES_FOR_A_WORKER):
+                self._threads += 1
+                threading.Thread(target=self._work, daemon=True).start()
 
-    def work() -> None:
-        with contextlib.suppress(IndexError):
-            while True:
-                index = waiting.pop()
-                done.put((index, _parse_one(sources[index])))
+    def hurry(self, name: str) -> None:
+        with self._lock:
+            if name in self._waiting:
+                self._waiting.move_to_end(name, last=False)
 
-    def results() -> Iterator[tuple[int, bytes]]:
+    def cancel(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+
+    def result(self) -> tuple[str, bytes]:
+        """Waits for the next file's name and encoded facts."""
+        while True:
+            with contextlib.suppress(Empty):
+                return self._done.get(timeout=MOST_SECONDS / 10)
+            for worker, since in list(self._busy.items()):
+                if time.monotonic() - since > MOST_SECONDS:
+                    worker.process.kill()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._threads -= 1
+                    return
+                name, data = self._waiting.popitem(last=False)
+            self._done.put((name, self._parse(data)))
+
+    def _parse(self, data: bytes) -> bytes:
+        if len(data) > MOST_BYTES:
+            return encode(Failure(f"is larger than {MOST_BYTES >> 20} MB"))
         try:
-            for _ in sources:
-                yield done.get()
-        finally:
-            waiting.clear()
-
-    useful = max(len(_idle), 1 + sum(map(len, sources)) // _BYTES_FOR_A_WORKER)
-    for _ in range(min(jobs or min(os.cpu_count() or 1, 8), useful, len(sources))):
-        threading.Thread(target=work, daemon=True).start()
-    return results
+            worker = _take()
+        except (OSError, ValueError, TypeError) as error:  # an embedded Python may have no executable
+            return encode(Failure(f"could not be parsed: the parser did not start ({error})", lasting=False))
+        self._busy[worker] = time.monotonic()
+        payload = worker.parse(data)
+        del self._busy[worker]
+        if payload is None:
+            worker.close()
+            return encode(Failure(f"crashed the parser, or took it over {MOST_SECONDS} s", lasting=False))
+        _idle.append(worker)
+        return payload

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from guards.facts import model as m
 from guards.facts import ordering
 from guards.facts.assignments import AssignmentReader
+from guards.facts.expressions import METHOD_FOR
 from guards.facts.model import NOTHING
 from guards.facts.ordering import LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
 from guards.facts.reader import STAYS
@@ -21,7 +22,7 @@ class StatementReader(AssignmentReader, ABC):
         """Returns the locals at the end, or None if the block returns or raises."""
         self.depth += 1
         for statement in body:
-            getattr(self, f"read_{type(statement).__name__}")(statement)
+            getattr(self, METHOD_FOR[type(statement)])(statement)
         self.depth -= 1
         return None if body and isinstance(body[-1], ast.Return | ast.Raise) else self.scope.locals
 

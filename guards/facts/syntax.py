@@ -63,15 +63,15 @@ class ExpressionWalk:
             self._methods[type(node)] = method
         return method(node)
 
-    def maybe(self, node: object) -> Any:
-        return self.visit(node) if isinstance(node, cst.CSTNode) else None
+    def maybe(self, node: Any) -> Any:
+        return None if node is None or node is cst.MaybeSentinel.DEFAULT else self.visit(node)
 
     def each(self, nodes: Sequence[cst.CSTNode]) -> list[Any]:
         return [self.visit(node) for node in nodes]
 
     def identifier(self, node: cst.Name) -> str:
         name = node.value
-        self.cursor.token(name, word=True)
+        self.cursor.word(name)
         return name if name.isascii() else unicodedata.normalize("NFKC", name)
 
     def binding(self, node: cst.Name) -> str:
@@ -91,11 +91,11 @@ class ExpressionWalk:
         return built, names
 
     def Name(self, node: cst.Name) -> ast.expr:
-        name = self.identifier(node)
-        at = self.cursor.position - len(node.value)
+        name = node.value
+        at = self.cursor.word(name)
         if name in _KEYWORD_CONSTANTS:
             return ast.Constant(_KEYWORD_CONSTANTS[name], col_offset=at)
-        return ast.Name(name, LOAD, col_offset=at)
+        return ast.Name(name if name.isascii() else unicodedata.normalize("NFKC", name), LOAD, col_offset=at)
 
     def Attribute(self, node: cst.Attribute) -> ast.expr:
         value = self.visit(node.value)
@@ -193,7 +193,7 @@ class ExpressionWalk:
         return ast.Await(value, col_offset=value.col_offset)
 
     def Yield(self, node: cst.Yield) -> ast.expr:
-        at = self.cursor.token("yield", word=True)
+        at = self.cursor.word("yield")
         if isinstance(node.value, cst.From):
             return ast.YieldFrom(self.visit(node.value.item), col_offset=at)
         return ast.Yield(self.maybe(node.value), col_offset=at)
@@ -272,7 +272,7 @@ class ExpressionWalk:
         return ast.DictComp(ast.Constant(..., col_offset=at), item, self.visit(node.for_in), col_offset=at)
 
     def Lambda(self, node: cst.Lambda) -> ast.expr:
-        at = self.cursor.token("lambda", word=True)
+        at = self.cursor.word("lambda")
         parameters = self.visit(node.params)
         body, names = self.in_scope(lambda: self.visit(node.body))
         tree = ast.Lambda(parameters, body, col_offset=at)

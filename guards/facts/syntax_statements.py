@@ -19,7 +19,7 @@ class ModuleWalk(ExpressionWalk):
         body: list[ast.stmt] = []
         offsets = self.cursor.offsets
         for node in nodes:
-            if isinstance(node, cst.SimpleStatementLine):
+            if type(node) is cst.SimpleStatementLine:
                 body += self.statements(node.body)
                 continue
             first, names = len(offsets), len(self._names)
@@ -106,11 +106,11 @@ class ModuleWalk(ExpressionWalk):
         return ast.alias(name, alias)
 
     def Import(self, node: cst.Import) -> ast.stmt:
-        self.cursor.token("import", word=True)
+        self.cursor.word("import")
         return ast.Import(self.each(node.names))
 
     def ImportFrom(self, node: cst.ImportFrom) -> ast.stmt:
-        self.cursor.token("from", word=True)
+        self.cursor.word("from")
         module = self._dotted(node.module) if node.module else None
         names = [ast.alias("*", None)] if isinstance(node.names, cst.ImportStar) else self.each(node.names)
         return ast.ImportFrom(module, names, len(node.relative))
@@ -152,7 +152,7 @@ class ModuleWalk(ExpressionWalk):
 
     def FunctionDef(self, node: cst.FunctionDef) -> ast.stmt:
         decorators = [self.visit(each.decorator) for each in node.decorators]
-        at = self.cursor.token("def", word=True)
+        at = self.cursor.word("def")
         name, generics = self.binding(node.name), self.maybe(node.type_parameters) or []
         parameters, returns = self.visit(node.params), self.maybe(node.returns)
         body, names = self.in_scope(lambda: self.visit(node.body))
@@ -163,7 +163,7 @@ class ModuleWalk(ExpressionWalk):
 
     def ClassDef(self, node: cst.ClassDef) -> ast.stmt:
         decorators = [self.visit(each.decorator) for each in node.decorators]
-        at = self.cursor.token("class", word=True)
+        at = self.cursor.word("class")
         name = self.binding(node.name)
         self.generics.update(self.maybe(node.type_parameters) or ())
         bases, keywords = self.arguments([*node.bases, *node.keywords])
@@ -173,11 +173,11 @@ class ModuleWalk(ExpressionWalk):
         return tree
 
     def Match(self, node: cst.Match) -> ast.stmt:
-        self.cursor.token("match", word=True)
+        self.cursor.word("match")
         return ast.Match(self.visit(node.subject), self.each(node.cases))
 
     def MatchCase(self, node: cst.MatchCase) -> ast.match_case:
-        self.cursor.token("case", word=True)
+        self.cursor.word("case")
         return ast.match_case(self.visit(node.pattern), self.maybe(node.guard), self.visit(node.body))
 
     def MatchValue(self, node: cst.MatchValue) -> ast.pattern:

@@ -32,6 +32,7 @@ class Lines:
 
     def place(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1."""
+        offset = max(offset, 0)
         line = bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
 

@@ -21,7 +21,9 @@ class Evaluator(Results):
     def of(self, module: str, node: int, binding: Binding = ()) -> Values:
         if not node:
             return EMPTY
-        if binding and node in self._depending_on(module, binding[0]):
+        if binding and (
+            node == binding[0] or node in self.modules[module].facts.downstream.get(str(binding[0]), ())
+        ):
             return self.ask(self._evaluate, module, node, binding)
         cells = self._cells[module]
         cell = cells.get(node)
@@ -31,9 +33,6 @@ class Evaluator(Results):
             self.modules.consulted |= cell.consulted
             return cell.values
         return self.solver.answer(cell)
-
-    def _depending_on(self, module: str, parameter: int) -> list[int]:
-        return self.modules[module].facts.downstream.get(str(parameter), [parameter])
 
     def arguments(self, module: str, call: Node, binding: Binding) -> Arguments:
         return [

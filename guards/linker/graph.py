@@ -5,12 +5,25 @@ from functools import cached_property
 
 from guards.catalogue import UNPROVEN, standard_catalogue
 from guards.facts.model import Use
+from guards.linker import values as v
 from guards.linker.evaluator import Evaluator
 from guards.linker.judge import Judge
 from guards.linker.outside import TRUSTED, Outside
-from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Draft, Effects, Hit, Point
+from guards.linker.points import (
+    BEFORE_ALL,
+    LOAD,
+    PROBE,
+    REACH,
+    RUN,
+    RUN_PROBE,
+    START,
+    Draft,
+    Effects,
+    Hit,
+    Point,
+)
 from guards.linker.snapshot import Snapshot
-from guards.linker.values import Binding
+from guards.linker.values import Binding, Value
 from guards.policy import Policy
 from guards.project.modules import Module, Modules
 
@@ -28,10 +41,11 @@ class Graph:
 
     def symbol(self, point: Point) -> int:
         """The index of the symbol that the point is a part of. A LOAD point has none."""
+        if point.mode in (REACH, START):
+            return point.index
         facts = self.modules[point.module].facts
-        if point.mode in (PROBE, RUN_PROBE):
-            return facts.functions[facts.dependent[str(point.index)][0][4]].symbol
-        return facts.functions[point.index].symbol if point.mode == RUN else point.index
+        function = point.index if point.mode == RUN else facts.dependent[str(point.index)][0][4]
+        return facts.functions[function].symbol
 
     def name(self, point: Point) -> str:
         return (
@@ -51,6 +65,14 @@ class Graph:
                 self._apply_declarations(point, draft)
             effects = known[point] = draft.finish(self.modules.consulted)
         return effects
+
+    def judge_ahead(self, module: Module) -> None:
+        known = self.snapshot.effects
+        if Point(LOAD, module.name) not in known:
+            queue = [Point(REACH, module.name, index) for index in range(len(module.outline.names))]
+            for point in queue:
+                if point not in known:
+                    queue += [target for _, target in self.effects(point).edges if target.mode == PROBE]
 
     def judge(
         self,
@@ -83,7 +105,7 @@ class Graph:
     def _load(self, module: Module) -> Draft:
         effects = Draft()
         if package := module.name.rpartition(".")[0]:
-            effects.edges.add((0, Point(LOAD, package)))
+            effects.edges.add((BEFORE_ALL, Point(LOAD, package)))
         for index, symbol in enumerate(module.facts.symbols):
             if symbol.uses:
                 effects.edges.add((symbol.offset, Point(START, module.name, index)))
@@ -93,6 +115,9 @@ class Graph:
 
     def _probe(self, point: Point, module: Module) -> Draft:
         """What the argument adds to the function's own effects."""
+        mark = v.innermost(point.argument) if point.argument else ()
+        if mark and mark[0] == v.SHARED and mark != v.ANY_SHARED:
+            return self._for_shared(point, mark)
         running = point.mode == RUN_PROBE
         uses = module.facts.dependent[str(point.index)]
         if running:  # nested functions are only defined
@@ -108,6 +133,20 @@ class Graph:
             module, uses, at_import=False, running=running, binding=(point.index, point.argument)
         )
         return Draft(effects.edges.difference(without.edges), effects.hits.difference(without.hits))
+
+    def _for_shared(self, point: Point, mark: Value) -> Draft:
+        """What the function does to any shared object, said of this one."""
+        general = self.effects(point._replace(argument=v.with_innermost(point.argument, v.ANY_SHARED)))
+        self.modules.consulted |= general.consulted
+        draft = Draft()
+        for offset, target in general.edges:
+            if target.argument and v.innermost(target.argument) == v.ANY_SHARED:
+                target = target._replace(argument=v.with_innermost(target.argument, mark))
+            draft.edges.add((offset, target))
+        for hit in general.hits:
+            is_about_it = hit.authority == v.shared_name(v.ANY_SHARED)
+            draft.hits.add(hit._replace(authority=v.shared_name(mark)) if is_about_it else hit)
+        return draft
 
     def _apply_declarations(self, point: Point, effects: Draft) -> None:
         """Edges that no name leads along: from a class to a method, and into a function that is called."""

@@ -28,6 +28,13 @@ _CONSTRUCTION = (
 _REFLECTION = frozenset({"builtins.getattr", "builtins.vars", "inspect.getmembers"})
 _STORING = frozenset({"builtins.setattr", "builtins.delattr"})
 _ADDRESSES = frozenset({"builtins.id", "builtins.hash"})
+_ITERATED_ARGUMENTS = {
+    "functools.reduce": 2,
+    "builtins.dict.fromkeys": 1,
+    "builtins.dict": 1,
+    "itertools.accumulate": 1,
+}
+"""For these, the later arguments are only held."""
 _PARTIALS = frozenset({"functools.partial", "functools.partialmethod"})
 
 
@@ -222,7 +229,7 @@ class Judge(NameJudge):
             if self.running and not self._is_harmless(frozenset({function}), arguments, ordered):
                 self.uses(entry)
         if entry.iterates and ordered:
-            for _, values in arguments:
+            for _, values in arguments[: _ITERATED_ARGUMENTS.get(entry.name)]:
                 self._walks(values, 1)
         if entry.reorders or (entry.mutates and not is_member):
             self._changes(first)
@@ -337,7 +344,8 @@ class Judge(NameJudge):
         return [
             mark
             for mark in marks
-            if "." in mark[2]
+            if not mark[1]
+            or "." in mark[2]
             or any(test(v.innermost(each)) for each in self.evaluator.targets(resolve(*mark[1:])))
         ]
 
@@ -350,7 +358,7 @@ class Judge(NameJudge):
     def _changes(self, values: Iterable[Value]) -> None:
         for value in values:
             if value[0] == v.SHARED and not self._is_own_setup(value):
-                self._writes(f"{value[1]}.{value[2]}")
+                self._writes(v.shared_name(value))
             elif (
                 value[0] == v.OUTSIDE
                 and (entry := self.outside.entry(value[1])).kind == "data"

@@ -173,6 +173,16 @@ class Members(ABC):
                 found |= self.ancestry(base) if base[0] == v.CLASS else {base}
         return found
 
+    def class_attributes(self, owner: Value, name: str) -> Values:
+        """The full names of the class attributes that `owner.name` may read, each in a tuple of one."""
+        return self.ask(self._class_attributes, owner[1], owner[2], name, owner[0] == v.CLASS)
+
+    def _class_attributes(self, module: str, index: int, name: str, on_class: bool) -> Iterator[Value]:
+        for each in v.tagged(self.ask(self._ancestry, module, index), v.CLASS):
+            made = self.class_(each)
+            if on_class or name in made.members or name in made.order:
+                yield (f"{each[1]}.{made.name}.{name}",)
+
     def special(self, value: Value, *methods: str) -> list[Value]:
         """What an operator gives, through the first-party or catalogued methods that implement it."""
         own = frozenset({value})

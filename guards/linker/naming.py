@@ -120,10 +120,8 @@ class NameJudge:
                 if owner[0] != v.CLASS and not granted:
                     self.edge(Point(RUN, found[1], found[2]))
         if not granted:
-            for each in v.tagged(evaluator.ancestry(owner), v.CLASS):
-                made = evaluator.class_(each)
-                if attribute in made.members or (owner[0] == v.CLASS or attribute in made.order):
-                    self.effects.reads.add((self.at, f"{each[1]}.{made.name}.{attribute}"))
+            for (name,) in evaluator.class_attributes(owner, attribute):
+                self.effects.reads.add((self.at, name))
 
     def _follow(self, targets: Iterable[Target]) -> list[str]:
         names = []

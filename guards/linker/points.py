@@ -12,6 +12,8 @@ START: Final = "start"  # what a symbol executes at import
 RUN: Final = "run"  # what a function executes when it is called at import
 RUN_PROBE: Final = "run probe"
 
+BEFORE_ALL: Final = -1  # the offset at which a module's package is imported
+
 
 class Point(NamedTuple):
     mode: str

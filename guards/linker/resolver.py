@@ -116,7 +116,7 @@ class Resolver:
                 )
                 continue
             module = self._modules[place]
-            broken = broken or module.error is not None
+            broken = broken or module.failure is not None
             if how == "star" and not _exports(module, name):
                 continue
             known = module.facts.globals.get(name)
@@ -161,7 +161,7 @@ class Resolver:
                 return [Target(FALLBACK, module.name, index) for index in fallback.symbols]
             imported = self.variable(module.name, "__getattr__", early=False)
             return [each._replace(kind=FALLBACK) if each.kind == SYMBOL else each for each in imported]
-        absent = how == "attribute" and not has_stars and not module.error
+        absent = how == "attribute" and not has_stars and not module.failure
         return [Target(MISSING, f"{module.name}.{name}")] if absent else []
 
     def _likely(self, guesses: list[Target], found: list[Target]) -> list[Target]:

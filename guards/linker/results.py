@@ -100,13 +100,22 @@ class Results(Members, ABC):
             return ()
         found = set(self.of(module, function.returns))
         for binding in self.bindings(callee, arguments):
-            found |= self.of(module, function.returns, binding)
+            found.update(self._returned_for(module, function.returns, *binding))
         declared = self.outside.declared and self.outside.declaration(
             self.modules[module].symbol_name(function.symbol)
         )
         if declared == TRUSTED:
             return self.on_trust(found)
         return list(map(v.granted, found)) if callee[0] == v.BOUND and callee[4] else found
+
+    def _returned_for(self, module: str, returns: int, parameter: int, argument: Value) -> Iterable[Value]:
+        mark = v.innermost(argument)
+        if mark[0] != v.SHARED:
+            return self.of(module, returns, (parameter, argument))
+        results = self.of(module, returns, (parameter, v.with_innermost(argument, v.ANY_SHARED)))
+        return [
+            v.with_innermost(each, mark) if v.innermost(each) == v.ANY_SHARED else each for each in results
+        ]
 
     def bindings(
         self, callee: Value, arguments: Arguments, *, callables: bool = False
@@ -174,7 +183,7 @@ class Results(Members, ABC):
             return
         for initialiser in self.initialisers(made):
             for binding in self.bindings(initialiser, given):
-                stored = self.of(initialiser[1], self.function(initialiser).returns, binding)
+                stored = self._returned_for(initialiser[1], self.function(initialiser).returns, *binding)
                 yield from (each for each in v.tagged(stored, v.BOX) if self.is_of_interest(each))
         order = self.class_(made).order
         for key, values in given if "__init__" not in self.class_(made).members else ():

@@ -32,6 +32,8 @@ Binding: TypeAlias = tuple[int, Value] | tuple[()]
 EMPTY: Final[Values] = frozenset()
 NONE: Final = (CONSTANT, "<None>")
 TRUE: Final = (CONSTANT, "<True>")
+ANY_SHARED: Final = (SHARED, "", "")
+"""Stands for whichever shared object is passed, so that a function is studied once for all of them."""
 FACTORY: Final = "factory"  # the key of the box that holds a field's default factory
 
 _DEEPEST_BOX = 3
@@ -49,6 +51,14 @@ def innermost(value: Value) -> Value:
     while value[0] == BOX:
         value = value[2]
     return value
+
+
+def with_innermost(value: Value, inner: Value) -> Value:
+    return (BOX, value[1], with_innermost(value[2], inner)) if value[0] == BOX else inner
+
+
+def shared_name(mark: Value) -> str:
+    return f"{mark[1]}.{mark[2]}"
 
 
 def granted(value: Value) -> Value:

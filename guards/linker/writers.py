@@ -62,7 +62,7 @@ class Writers:
             return
         holders: dict[bytes, set[bytes]] = defaultdict(set)
         changeable: set[str] = set()
-        for name in names:
+        for name in set(names):
             holder, _, word = name.rpartition(".")
             holders[word.encode()].add(holder.rpartition(".")[2].encode())
             changeable.update(self._handles(name))
@@ -70,7 +70,7 @@ class Writers:
         while holders or changeable:
             searched |= changeable
             candidates = dict(self._candidates(others, holders, changeable))
-            self._modules.load(candidates)
+            self._modules.request(candidates)
             aliases = [self._scan_mentions(self._modules[name], words) for name, words in candidates.items()]
             holders, changeable = {}, set().union(*aliases) - searched
 
@@ -130,7 +130,7 @@ class Writers:
 
     def _scan_whole(self, module: Module) -> None:
         self._whole.add(module.name)
-        for index in range(len(module.facts.symbols)):
+        for index in range(len(module.outline.names)):
             self._record(module, index, self._graph.effects(Point(REACH, module.name, index)))
 
     def _scan_mentions(self, module: Module, words: set[str]) -> set[str]:
@@ -164,6 +164,8 @@ class Writers:
         return aliases - words
 
     def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
+        if not effects.hits and not effects.edges:
+            return
         written = [(hit.offset, hit.authority) for hit in effects.hits if hit.rule == "state"]
         written += [
             (offset, name)

@@ -1,32 +1,51 @@
 """Loads the facts of modules on demand, from the cache or from a parser."""
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from guards.facts.model import Facts, Failure, Import, decode
+from guards.facts.model import Facts, Failure, Import, Outline, decode_facts, decode_outline, encode
 from guards.facts.text import Lines, decode_source
 from guards.names import lineage
 from guards.project.cache import Cache, digest, tool_digest
 from guards.project.sources import Source, Sources
 from guards.report import Error
 
+if TYPE_CHECKING:
+    from guards.facts.parsers import Parsers
+
 Progress = Callable[[int, int], None]
+
+_NO_FACTS = encode(Facts())
 
 
 class Module:
-    def __init__(self, source: Source, data: bytes = b"", result: Facts | Failure | None = None) -> None:
+    """A module that could not be parsed has a `failure`, and reads as if it were empty."""
+
+    def __init__(self, source: Source, data: bytes = b"", payload: bytes = _NO_FACTS) -> None:
         self.name = source.name
         self.source = source
-        self.facts = result if isinstance(result, Facts) else Facts()
-        self.error = Error(source.path, result.line, result.message) if isinstance(result, Failure) else None
-        self._data = data
+        outline = decode_outline(payload)
+        self.failure = outline if isinstance(outline, Failure) else None
+        self.outline = outline if isinstance(outline, Outline) else Outline([], [], [], [])
+        self._data, self._payload = (b"", _NO_FACTS) if self.failure else (data, payload)
+
+    @cached_property
+    def facts(self) -> Facts:
+        payload, self._payload = self._payload, b""
+        return decode_facts(payload)
 
     @cached_property
     def lines(self) -> Lines:
-        return Lines("" if self.error else decode_source(self._data))
+        return Lines(decode_source(self._data))
+
+    @property
+    def error(self) -> Error | None:
+        return Error(self.source.path, self.failure.line, self.failure.message) if self.failure else None
 
     def absolute(self, imported: str) -> str:
-        """Resolves leading dots. A name that climbs out of the top package keeps them, and so matches nothing."""
+        """Resolves leading dots. A name that climbs out of the top package keeps them, and so is missing."""
         rest = imported.lstrip(".")
         level = len(imported) - len(rest)
         if not level:
@@ -35,8 +54,11 @@ class Module:
         return ".".join([*package, rest] if rest else package) if package else imported
 
     def symbol_name(self, index: int) -> str:
-        name = self.facts.symbols[index].name
+        name = self.outline.names[index]
         return f"{self.name}.{name}" if name else self.name
+
+    def count_symbols(self) -> int:
+        return len(set(self.outline.names) - {""})
 
 
 class Modules:
@@ -48,9 +70,10 @@ class Modules:
         """False after a failure that another run might not have."""
         self.bits = {name: 1 << number for number, name in enumerate(sources.modules)}
         self.consulted = 0
-        """The bits of the modules that were looked at. The linker resets it to learn what a result depends on."""
+        """The bits of the modules that were looked at. The linker clears it to see what a result rests on."""
         self._jobs = jobs
         self._progress = progress
+        self._parsing: dict[str, bytes] = {}
         self._parsed = 0
         self._keys: dict[str, str] = {}
 
@@ -58,9 +81,18 @@ class Modules:
         self.consulted |= self.bits[name]
         module = self.loaded.get(name)
         if module is None:
-            self.load([name])
+            self.request([name])
+            while name in self._parsing:
+                self._parsers.hurry(name)
+                self._receive()
             module = self.loaded[name]
         return module
+
+    @cached_property
+    def _parsers(self) -> "Parsers":
+        from guards.facts.parsers import Parsers
+
+        return Parsers(self._jobs)
 
     def _read(self, name: str) -> bytes | OSError:
         source = self.sources.modules[name]
@@ -74,68 +106,57 @@ class Modules:
             key = self._keys[name] = digest(tool_digest(), data) if isinstance(data, bytes) else "unreadable"
         return key
 
-    def load(self, names: Iterable[str]) -> None:
-        stored: list[tuple[Source, bytes, bytes]] = []
-        missing: list[tuple[Source, bytes]] = []
-        for name in dict.fromkeys(names):
-            if name in self.loaded:
+    def request(self, names: Iterable[str]) -> None:
+        """Says that the modules will be needed. Those that are not cached are parsed in the background."""
+        for name in names:
+            if name in self.loaded or name in self._parsing:
                 continue
             source, data = self.sources.modules[name], self._read(name)
             if isinstance(data, OSError):
-                self.loaded[name] = Module(source, b"", Failure(f"cannot be read: {data.strerror}"))
+                self.loaded[name] = Module(source, b"", encode(Failure(f"cannot be read: {data.strerror}")))
                 self.repeatable = False
             elif not data:
                 self.loaded[name] = Module(source)
-            elif self.cache.enabled and (payload := self.cache.get(self.key_of(source.name))):
-                stored.append((source, data, payload))
+            elif self.cache.enabled and (payload := self.cache.get(self.key_of(name))):
+                self.loaded[name] = Module(source, data, payload)
             else:
-                missing.append((source, data))
-        finish = self._parse(missing) if missing else None
-        for source, data, payload in stored:
-            self.loaded[source.name] = Module(source, data, decode(payload))
-        if finish:
-            finish()
+                self._parsing[name] = data
+                self._parsers.submit(name, data)
 
-    def _parse(self, files: list[tuple[Source, bytes]]) -> Callable[[], None]:
-        """Starts the parsers, and returns what waits for them."""
-        from guards.facts.parsers import parse_all
+    def _receive(self) -> None:
+        name, payload = self._parsers.result()
+        module = self.loaded[name] = Module(self.sources.modules[name], self._parsing.pop(name), payload)
+        if module.failure and not module.failure.lasting:
+            self.repeatable = False
+        elif self.cache.enabled:
+            self.cache.put(self.key_of(name), payload)
+        self._parsed += 1
+        if self._progress:
+            self._progress(self._parsed, self._parsed + len(self._parsing))
 
-        results = parse_all([data for _, data in files], self._jobs)
+    def stop(self) -> None:
+        if self._parsing:
+            self._parsers.cancel()
 
-        def finish() -> None:
-            total = self._parsed + len(files)
-            for index, payload in results():
-                source, data = files[index]
-                result = decode(payload)
-                self.loaded[source.name] = Module(source, data, result)
-                if isinstance(result, Failure) and not result.lasting:
-                    self.repeatable = False
-                elif self.cache.enabled:
-                    self.cache.put(self.key_of(source.name), payload)
-                self._parsed += 1
-                if self._progress:
-                    self._progress(self._parsed, total)
+    def outward(self, names: Iterable[str]) -> Iterator[Module]:
+        """The modules, then all that importing them runs. The parsers work ahead of the caller."""
+        seen: set[str] = set()
+        queue: deque[str] = deque()
 
-        return finish
+        def add(more: Iterable[str]) -> None:
+            fresh = [each for name in more if name not in seen for each in lineage(name) if each in self.bits]
+            fresh = [name for name in dict.fromkeys(fresh) if name not in seen]
+            seen.update(fresh)
+            self.request(fresh)
+            queue.extend(sorted(fresh, key=self._parsing.__contains__))
 
-    def load_outward(self, names: Iterable[str]) -> None:
-        """Loads the modules and all that importing them runs, a layer at a time so that parsers share it."""
-        layer = self._with_parents(names)
-        seen = set(layer)
-        while layer:
-            self.load(layer)
-            imported = (
-                name
-                for module in map(self.loaded.__getitem__, layer)
-                for each in module.facts.imports
-                if each.context == "top"
-                for name in self.imported(module, each)
-            )
-            layer = [name for name in self._with_parents(set(imported) - seen) if name not in seen]
-            seen.update(layer)
-
-    def _with_parents(self, names: Iterable[str]) -> list[str]:
-        return sorted({each for name in names for each in lineage(name) if each in self.sources.modules})
+        add(names)
+        while queue:
+            module = self[queue.popleft()]
+            if len(seen) < len(self.bits):
+                statements = (each for each in module.outline.imports if each.context == "top")
+                add(name for each in statements for name in self.imported(module, each))
+            yield module
 
     def imported(self, module: Module, statement: Import) -> list[str]:
         """The module that a statement names, and the submodules that it takes from it."""

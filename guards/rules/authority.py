@@ -48,11 +48,11 @@ class ScopeCheck:
     def _find_roots(self) -> Iterator[Point]:
         for name in self.selected:
             yield Point(LOAD, name)
-            for index, symbol in enumerate(self.graph.modules[name].facts.symbols):
+            for index, kind in enumerate(self.graph.modules[name].outline.kinds):
                 point = Point(REACH, name, index)
-                if (
-                    name in self._whole or symbol.kind in ("function", "class")
-                ) and not self.graph.is_trusted(point):
+                if (name in self._whole or kind in ("function", "class")) and not self.graph.is_trusted(
+                    point
+                ):
                     yield point
 
     def _explore(self, rule: str | None) -> Parents:
@@ -64,7 +64,10 @@ class ScopeCheck:
     def findings(self) -> Iterator[Finding]:
         modules = {point.module for point in self.visited}
         waived = {
-            rule for name in modules for each in self.graph.modules[name].facts.waivers for rule in each.rules
+            rule
+            for name in modules
+            for each in self.graph.modules[name].outline.waivers
+            for rule in each.rules
         }
         for rule in (None, *sorted(waived.difference(self.scope.allow))):
             parents = self._explore(rule) if rule else self.visited
@@ -109,7 +112,7 @@ class ScopeCheck:
                 [(point, hit.offset)], hit, hit.authority, self._phase(point, hit.offset, hit), 1
             )
         for offset, target in self.paths.edges(point, rule):
-            if self._continues(target):
+            if (target.mode != REACH or target.module not in self._guarded) and self._continues(target):
                 for end in self._ends_of(target, rule):
                     phase = self._phase(point, offset, end.hit)
                     yield self._finding(
@@ -118,10 +121,11 @@ class ScopeCheck:
 
     def _phase(self, point: Point, offset: int, hit: Hit) -> Phase:
         """Whether importing the guarded module is enough to get from this place to the authority."""
-        uses = self.graph.modules[point.module].facts.symbols[point.index].uses
-        if not any(use[2] == offset for use in uses):
+        start = Point(START, point.module, point.index)
+        effects = self.graph.effects(start)
+        if not any(each[0] == offset for each in (*effects.edges, *effects.hits)):
             return "call"
-        executed = self._ends_of(point._replace(mode=START), None)
+        executed = self._ends_of(start, None)
         return "import" if any(end.hit[1:3] == hit[1:3] for end in executed) else "call"
 
     def _from_import(self, point: Point, rule: str | None, parents: Parents) -> Iterator[Finding]:
@@ -187,7 +191,7 @@ class ScopeCheck:
         """A waiver is needed if the scope gets as far as it, and an authority lies behind it."""
         waivers = self.paths.waivers
         for point in parents:
-            if not self.graph.modules[point.module].facts.waivers:
+            if not self.graph.modules[point.module].outline.waivers:
                 continue
             if self._counts(point, parents):
                 for hit in self.paths.hits(point):

@@ -1,9 +1,10 @@
 """Gives findings their places."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from guards.linker.graph import Graph
-from guards.linker.points import Point
+from guards.linker.points import BEFORE_ALL, Point
 from guards.policy import Scope
 from guards.project.modules import Module
 from guards.report import Finding, Step, fingerprint
@@ -27,6 +28,8 @@ def chain(graph: Graph, path: Iterable[Link], authority: str) -> tuple[Step, ...
         if not module.source.path:
             continue
         following = step(module, name, offset)
+        if offset == BEFORE_ALL:
+            following = replace(following, source="(its package is imported first)")
         if (
             steps
             and steps[-1].path == following.path

@@ -21,20 +21,21 @@ class Paths:
 
     def find_writers(self, points: Iterable[Point], whole: Iterable[str]) -> None:
         """Must come before any call of `hits`."""
-        names = {name for point in points for _, name in self.graph.effects(point).reads}
-        self.writers.search(names, whole)
+        self.writers.search((name for point in points for _, name in self.graph.effects(point).reads), whole)
 
     def edges(self, point: Point, rule: str | None = None) -> list[tuple[int, Point]]:
         """With a rule, its waivers cut the edges that they cover."""
         edges = self.graph.effects(point).edges
-        if rule and self.graph.modules[point.module].facts.waivers:
+        if rule and self.graph.modules[point.module].outline.waivers:
             return [edge for edge in edges if not self.waivers.covering(point.module, edge[0], rule)]
         return edges
 
     def hits(self, point: Point) -> list[Hit]:
+        effects = self.graph.effects(point)
+        if not effects.reads:
+            return effects.hits
         hits = self._hits.get(point)
         if hits is None:
-            effects = self.graph.effects(point)
             written = {hit.authority for hit in effects.hits}
             read = (hit for hit in self._changed_reads(effects.reads) if hit.authority not in written)
             hits = self._hits[point] = sorted((*effects.hits, *read))
@@ -42,7 +43,7 @@ class Paths:
 
     def unwaived_hits(self, point: Point) -> list[Hit]:
         hits = self.hits(point)
-        if hits and self.graph.modules[point.module].facts.waivers:
+        if hits and self.graph.modules[point.module].outline.waivers:
             return [hit for hit in hits if not self.waivers.covering(point.module, hit.offset, hit.rule)]
         return hits
 

@@ -13,7 +13,7 @@ Onward = dict[Point, tuple[int, Point | Hit]]
 
 
 def roots_of(paths: Paths, module: str) -> list[Point]:
-    symbols = range(len(paths.graph.modules[module].facts.symbols))
+    symbols = range(len(paths.graph.modules[module].outline.names))
     points = [*(Point(REACH, module, index) for index in symbols), Point(LOAD, module)]
     return [point for point in points if point.mode == LOAD or not paths.graph.is_trusted(point)]
 
@@ -35,8 +35,7 @@ def audit_modules(paths: Paths, modules: Sequence[str], points: Parents) -> Iter
         for steps, ranks in onward.values():
             if leading := [root for root in roots if root in steps]:
                 reaches.append(_follow(paths, min(leading, key=ranks.__getitem__), steps))
-        symbols = {each.name for each in module.facts.symbols if each.kind != "statement"}
-        yield ModuleAudit(name, module.source.path, len(symbols), tuple(reaches))
+        yield ModuleAudit(name, module.source.path, module.count_symbols(), tuple(reaches))
 
 
 def _spread(

@@ -1,5 +1,6 @@
 """Which waivers cover a place, and which of them were needed."""
 
+import re
 from collections.abc import Iterator
 
 from guards.facts.model import Waiver
@@ -10,6 +11,7 @@ from guards.report import Error, Finding, fingerprint
 from guards.rulebook import AUTHORITY_RULES
 from guards.rules.findings import step
 
+_MARK = re.compile(rb"#\s*authority\s*:")
 _WAIVABLE = (*AUTHORITY_RULES, "forbidden-field", "mutable-record", "dynamic-table", "import-contract")
 
 
@@ -20,7 +22,7 @@ class Waivers:
         self.needed: set[tuple[str, int, str]] = set()
 
     def covering(self, module: str, offset: int, rule: str) -> list[Waiver]:
-        waivers = self._modules[module].facts.waivers
+        waivers = self._modules[module].outline.waivers
         return [
             each for each in waivers if each.start <= offset < each.end and rule in each.rules and each.reason
         ]
@@ -38,13 +40,13 @@ class Waivers:
         marked = [
             name
             for name, data in read
-            if isinstance(data, bytes) and b"authority" in data and b"allow" in data
+            if isinstance(data, bytes) and b"authority" in data and _MARK.search(data)
         ]
-        self._modules.load(marked)
+        self._modules.request(marked)
         return [self._modules[name] for name in marked]
 
     def faults(self, module: Module) -> Iterator[Error]:
-        for waiver in module.facts.waivers if not module.source.followed else ():
+        for waiver in module.outline.waivers if not module.source.followed else ():
             line, _ = module.lines.place(waiver.offset)
             for rule in waiver.rules:
                 if rule not in self._rules:
@@ -56,7 +58,7 @@ class Waivers:
                 yield Error(module.source.path, line, "the waiver gives no reason; write one after the `]`")
 
     def unused(self, module: Module) -> Iterator[Finding]:
-        for waiver in module.facts.waivers:
+        for waiver in module.outline.waivers:
             for rule in waiver.rules:
                 if (
                     waiver.reason

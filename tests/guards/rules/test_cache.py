@@ -30,7 +30,7 @@ def entries(root):
 
 def test_an_unchanged_project_is_neither_parsed_nor_linked(tmp_path, monkeypatch):
     first = cached(tmp_path, FILES)
-    monkeypatch.delattr(parsers, "parse_all")
+    monkeypatch.delattr(parsers, "Parsers")
     monkeypatch.delattr(Graph, "effects")
     assert cached(tmp_path) == first
 
@@ -46,9 +46,9 @@ def test_an_edit_is_judged_again_only_where_it_matters(tmp_path, monkeypatch):
 
 
 def test_only_what_is_reached_is_parsed(tmp_path, monkeypatch):
-    parsed, parse_all = [], parsers.parse_all
+    parsed, submit = [], parsers.Parsers.submit
     monkeypatch.setattr(
-        parsers, "parse_all", lambda sources, jobs: parsed.extend(sources) or parse_all(sources, jobs)
+        parsers.Parsers, "submit", lambda *arguments: parsed.append(arguments[2]) or submit(*arguments)
     )
     check(
         tmp_path,
