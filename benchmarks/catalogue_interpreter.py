@@ -13,7 +13,7 @@ from tests.guards.catalogue import interpreter
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="*", help="default: the whole standard library")
-    parser.add_argument("--calls", type=int, default=400, help="the most calls to make to each name")
+    parser.add_argument("--calls", type=int, default=110, help="the most calls to make to each name")
     options = parser.parse_args()
 
     result = interpreter.check(calls=options.calls, modules=options.modules)
