@@ -20,6 +20,8 @@ class Case:
     """The argument counts as given only if it is one of these names, or an instance of one."""
     texts: tuple[str, ...] = ()
     """The argument counts as given only if it is a literal that contains one of these."""
+    also: tuple["Case", ...] = ()
+    """Further conditions, all of which must hold."""
     rule: str | None = None
     returns: str | None = None
 

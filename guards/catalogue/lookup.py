@@ -206,6 +206,7 @@ def _case(fields: Table) -> Case:
         when_given="if" in fields,
         types=tuple(fields.get("is", ())),
         texts=tuple(fields.get("text", ())),
+        also=tuple(map(_case, fields.get("also", ()))),
         rule=fields.get("rule"),
         returns=fields.get("returns"),
     )

@@ -6,22 +6,24 @@ from collections.abc import Iterable
 
 from guards.facts import model as m
 from guards.facts import ordering
+from guards.facts.annotations import is_none
 from guards.facts.calls import CallReader
 from guards.facts.model import NOTHING, Import
 from guards.facts.ordering import ADDRESS, LAST, MAPPING, SEQUENCE, Doubt, last_name
 from guards.facts.reader import ESCAPES, STAYS
 from guards.facts.scopes import Local
-from guards.facts.structure import parts_of
-from guards.facts.table import operands
+from guards.facts.structure import parts_of, text_of
+from guards.facts.table import name_of, operands
 
 _FIXED = frozenset(
     {"object", "frozenset", "compile", "Decimal", "Fraction", "Path", "timedelta", "str", "int"}
 )
-_ALIASES = frozenset({m.NOTHING, m.GLOBAL, m.IMPORT, m.ATTRIBUTE, m.FUNCTION, m.CLASS, m.ALIAS})
+_ALIASES = frozenset({m.NOTHING, m.GLOBAL, m.IMPORT, m.CONSTANT, m.FUNCTION, m.CLASS, m.ALIAS})
 
 
 class AssignmentReader(CallReader, ABC):
     _exports_computed = False
+    _augmenting = False
 
     def bind(self, target: ast.expr, value: int, doubts: Iterable[Doubt] = ()) -> None:
         if isinstance(target, ast.Name):
@@ -45,16 +47,13 @@ class AssignmentReader(CallReader, ABC):
 
     def _lasting(self, name: str, value: int) -> int:
         """Marks an object that a module-level variable makes, so that changes to it can be traced."""
-        if self.scope.kind == "class" or self.scope.owner_of(name) or self.table.nodes[value][0] in _ALIASES:
+        if self.scope.kind == "class" or self.scope.owner_of(name):
             return value
-        callee = (
-            self.table.nodes[self.table.nodes[value][1]] if self.table.nodes[value][0] == m.CALL else None
-        )
-        if (
-            callee
-            and callee[0] in (m.GLOBAL, m.ATTRIBUTE)
-            and callee[1 if callee[0] == m.GLOBAL else 2] in _FIXED
-        ):
+        nodes = self.table.nodes
+        node = root = nodes[value]
+        while root[0] == m.ATTRIBUTE:
+            root = nodes[root[1]]
+        if root[0] in _ALIASES or (node[0] == m.CALL and name_of(nodes[node[1]]) in _FIXED):
             return value
         self.use(m.KEEPS, value, self.facts.symbols[self.symbol].offset)
         return self.table.add(m.SHARED, value, name, False)
@@ -69,7 +68,9 @@ class AssignmentReader(CallReader, ABC):
             self.notes.name(target.attr, target.col_offset, self.symbol)
             self.adds_to(target.value, box)
             return
-        self.add_field(method.index, target.attr, value)
+        self.add_field(method.index, target.attr, value, defines=not self._augmenting)
+        if any(method.parameters.get(name) == value for name in method.maybe_none):
+            self.facts.classes[method.index].optional.append(target.attr)
         self.notes.records[method.index].exposed.append((target.attr, target.col_offset))
         if method.name.endswith(".__init__") and self._comes_from_parameter(value):
             method.returns.append(box)
@@ -86,6 +87,7 @@ class AssignmentReader(CallReader, ABC):
 
     def change_item(self, target: ast.Subscript, value: int) -> None:
         self.use(m.CHANGES, self.read(target.value, STAYS | MAPPING), target.col_offset)
+        self.changes_namespace(target.value, text_of(target.slice))
         key = self.read(target.slice, ADDRESS)
         place = self.item_key(target.slice)
         boxes = self.table.box(m.KEY, key), self.table.box(place if str(place)[0] == "[" else m.VALUE, value)
@@ -124,6 +126,8 @@ class AssignmentReader(CallReader, ABC):
         )
 
     def _assigned(self, target: ast.expr, value: ast.expr, node: int, doubts: list[Doubt]) -> None:
+        if self.scope is self.module and is_none(value) and not node and self.depth == 1:
+            node = self.table.add(m.CONSTANT, m.UNSET) if self.bound_once(last_name(target)) else node
         self.bind(target, node, doubts)
         if isinstance(target, ast.Name):
             if self.scope is self.module:
@@ -152,11 +156,11 @@ class AssignmentReader(CallReader, ABC):
     def _note_variable(self, name: str, value: ast.expr) -> None:
         if self.dormant or name not in self.facts.globals:
             return
-        parts = parts_of(value, self.peek)
+        parts = parts_of(value, self)
         if self.depth > 1:
             parts.append(("fault", "bound under a condition", value.col_offset))
         self.notes.literals[str(self.facts.globals[name].symbols[-1])] = parts
-        if isinstance(value, ast.Constant | ast.Tuple | ast.List):
+        if isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Call):
             self.notes.constants[name] = value
         if name == "__all__":
             self.note_exports(value)
@@ -209,7 +213,9 @@ class AssignmentReader(CallReader, ABC):
         node = self.table.union(
             self.binary(old, value, tree.op), old if isinstance(target, ast.Name) else NOTHING
         )
+        self._augmenting = True
         self.bind(target, node, doubts + more)
+        self._augmenting = False
         if self.loops and (
             appends or (isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name))
         ):

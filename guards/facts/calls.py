@@ -69,6 +69,9 @@ class CallReader(ExpressionReader, ABC):
     def _callee(self, tree: ast.Call, method: str, context: int) -> int:
         if not isinstance(tree.func, ast.Attribute):
             return self.chain(tree.func, ESCAPES)[0]
+        if method == "replace" and len(tree.args) > 1:  # a string's, whatever else the variable may hold
+            self.read(tree.func.value, STAYS)
+            return NOTHING
         if method in ordering.VIEWS:
             receiver = context if method == "copy" or context & (SEQUENCE | DEFERRED) else ESCAPES
         elif method in ordering.APPENDING_METHODS or method in ("sort", "count", "remove", "add"):
@@ -108,13 +111,22 @@ class CallReader(ExpressionReader, ABC):
                 or (isinstance(value, str) and len(value) <= _LONGEST_CONSTANT)
             ):
                 return self.table.add(m.CONSTANT, value)
-        if isinstance(tree, ast.Name) and tree.id in self.scope.body().maybe_none:
+        looks_up = (
+            isinstance(tree, ast.Call)
+            and last_name(tree.func) == "get"
+            and len(tree.args) == 1
+            and not tree.keywords
+        )
+        if looks_up or (isinstance(tree, ast.Name) and tree.id in self.scope.body().maybe_none):
             return self.table.fresh(
                 m.UNION, [self.read(tree, context, callee), self.table.add(m.CONSTANT, None)]
             )
         if context & _RANKED:
             return self.walk(tree, ESCAPES)
-        return self.read(tree, context, callee)
+        node = self.read(tree, context, callee)
+        return (
+            self.table.add(m.UNION, (node,)) if node and last_name(tree) in self.scope.body().tested else node
+        )
 
     def _keywords(self, tree: ast.Call) -> list[ast.keyword]:
         """`"{a}".format(**globals())` names `a` and nothing else."""
@@ -150,6 +162,7 @@ class CallReader(ExpressionReader, ABC):
                 m.VALUE if method.attr == "setdefault" else m.EACH, last if stores else NOTHING
             )
         self.adds_to(method.value, content)
+        self.changes_namespace(method.value, None)
         owner = self.scope.owner_of(method.value.id) if isinstance(method.value, ast.Name) else None
         if method.attr == "sort" and owner:
             name = last_name(method.value)
@@ -168,7 +181,9 @@ class CallReader(ExpressionReader, ABC):
             function = self.scope.function()
             return self.table.add(m.SUPER, function.index) if function and function.index >= 0 else NOTHING
         if not arguments:
-            return NOTHING if self.scope.function() else None
+            return (
+                NOTHING if self.scope is not self.module else self.names_outside("builtins", "globals", tree)
+            )
         if any(isinstance(each, ast.Starred) for each in arguments):
             return None
         first, name = arguments[0], text_of(arguments[1]) if len(arguments) > 1 else None
@@ -176,6 +191,9 @@ class CallReader(ExpressionReader, ABC):
             self.read(first, STAYS | ANY_ORDER)
             self.only_names(arguments[1])
             self._narrow(first, arguments[1])
+            return NOTHING
+        if origin == "contextlib.suppress":
+            self.only_names(ast.Tuple(arguments, ast.Load()))
             return NOTHING
         if origin == "type" and len(arguments) == 1:
             return self.table.of(m.ATTRIBUTE, self.read(first, STAYS | ANY_ORDER), "__class__")

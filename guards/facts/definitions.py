@@ -16,6 +16,11 @@ _PROPERTIES = frozenset(
     {"property", "cached_property", "classproperty", "computed_field", "hybrid_property", "getter"}
 )
 _IMPLICIT_CLASSMETHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
+_CACHES = frozenset({"cache", "lru_cache"})
+
+
+def _decorator_names(tree: ast.FunctionDef | ast.ClassDef) -> set[str]:
+    return {last_name(getattr(each, "func", each)) for each in tree.decorator_list}
 
 
 class DefinitionReader(StatementReader):
@@ -39,6 +44,9 @@ class DefinitionReader(StatementReader):
             if isinstance(function, ast.Attribute) and self.scope is self.module:
                 self.adds_to(function.value, NOTHING)  # as `@dispatch.register` does
         if decorators and not self.scope.function():
+            if kind == "function":
+                dispatches = "singledispatch" in _decorator_names(tree)
+                decorated = self.table.add(m.SHARED, decorated, self._qualified(tree.name), not dispatches)
             self.use(m.KEEPS, decorated, tree.col_offset)
         if kind == "class":
             index = self.table.nodes[plain][1]
@@ -53,7 +61,7 @@ class DefinitionReader(StatementReader):
     def read_FunctionDef(self, tree: ast.FunctionDef) -> None:
         kind = "function"
         if self.scope.kind == "class":
-            decorators = {last_name(getattr(each, "func", each)) for each in tree.decorator_list}
+            decorators = _decorator_names(tree)
             if decorators & _PROPERTIES:
                 kind = "property"
                 self.notes.records[self.scope.index].exposed.append((tree.name, tree.col_offset))
@@ -79,6 +87,15 @@ class DefinitionReader(StatementReader):
                 scope.returns.append(self.read(tree.body))
             else:
                 self.block(tree.body)
+        returns = self.table.union(*scope.returns)
+        if (
+            self.scope is self.module
+            and isinstance(tree, ast.FunctionDef)
+            and _decorator_names(tree) & _CACHES
+        ):
+            returns = self.table.add(
+                m.SHARED, returns, scope.name, False
+            )  # every caller gets the same object
         self.facts.functions.append(
             Function(
                 symbol=self.symbol,
@@ -86,7 +103,7 @@ class DefinitionReader(StatementReader):
                 names=names,
                 parameters=list(scope.parameters.values()),
                 positional=len(tree.args.posonlyargs) + len(tree.args.args),
-                returns=self.table.union(*scope.returns),
+                returns=returns,
                 uses=uses,
                 nested=enclosing is not None,
                 stateful=scope.stateful,
@@ -124,7 +141,7 @@ class DefinitionReader(StatementReader):
 
     def _class(self, tree: ast.ClassDef) -> int:
         index, name = len(self.facts.classes), self._qualified(tree.name)
-        made = Class(name, self.symbol, self.scope.function() is not None, [], {}, {}, {}, [])
+        made = Class(name, self.symbol, self.scope.function() is not None, [], {}, {}, {}, [], [], [])
         self.facts.classes.append(made)
         self.notes.records.append(Record(tree.col_offset, NOTHING, None, [], [], []))
         for base in tree.bases:
@@ -161,11 +178,17 @@ class DefinitionReader(StatementReader):
         )
         if "ClassVar" not in outermost and "InitVar" not in outermost and last_name(annotation) != "ClassVar":
             made.order.append(target.id)
+            made.types.extend(mentions)
             record.types.append((target.id, target.col_offset, mentions))
 
     def note_class_variable(self, target: ast.Name, value: ast.expr) -> None:
         index = self.scope.index
         record, at = self.notes.records[index], target.col_offset
+        if is_none(value) and target.id in self.facts.classes[index].order:
+            self.facts.classes[index].optional.append(target.id)
+        elif isinstance(value, ast.Call) and not self.scope.function():
+            self.use(m.KEEPS, self.scope.get(target.id).node, at)
+        value = self.notes.literal(value)
         called = last_name(value.func) if isinstance(value, ast.Call) else ""
         settings = {each.arg: each.value for each in value.keywords} if isinstance(value, ast.Call) else {}
         if isinstance(value, ast.Dict):

@@ -1,9 +1,11 @@
 """Reads expressions, other than calls and lambdas."""
 
 import ast
+import re
 import sys
 from abc import ABC
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from guards.facts import model as m
@@ -12,6 +14,7 @@ from guards.facts.model import NOTHING
 from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, last_name
 from guards.facts.reader import DEFERRED, ESCAPES, STAYS
 from guards.facts.scopes import Scope
+from guards.facts.structure import text_of
 from guards.facts.syntax import target_names
 
 _TELLTALES = {
@@ -35,6 +38,7 @@ METHOD_FOR = {
     kind: sys.intern(f"read_{kind.__name__}")
     for kind in (*ast.expr.__subclasses__(), *ast.stmt.__subclasses__())
 }
+_LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 _MOST_KEYS = 32  # a larger dict is a table whose values are alike, and is summarised
 
 
@@ -49,8 +53,10 @@ class ExpressionReader(AnnotationReader, ABC):
         self._tested(tree)
 
     def _tested(self, tree: ast.expr) -> None:
-        if isinstance(tree, ast.Name):
-            self.scope.body().maybe_none.discard(tree.id)
+        if name := last_name(tree):
+            scope = self.scope.body()
+            scope.tested.add(name)
+            scope.maybe_none.discard(name)
 
     def chain(self, tree: ast.expr, context: int) -> tuple[int, bool]:
         """The node of a name with its attributes, and whether it needs a use of its own."""
@@ -113,7 +119,16 @@ class ExpressionReader(AnnotationReader, ABC):
 
     def read_FormattedValue(self, tree: ast.FormattedValue, context: int, callee: int) -> int:
         self.formats(tree.value)
+        if any(
+            _LOCALE_FORMAT.search(text_of(part) or "") for part in getattr(tree.format_spec, "values", ())
+        ):
+            self.names_outside("locale", "localeconv", tree)
         return self.read(tree.format_spec) if tree.format_spec else NOTHING
+
+    def names_outside(self, module: str, name: str, tree: ast.expr) -> int:
+        """The expression does what that function does."""
+        self.use(m.NAMES, self.table.add(m.IMPORT, module, name), tree.col_offset)
+        return NOTHING
 
     def formats(self, tree: ast.expr) -> None:
         if node := self.read(tree, STAYS):
@@ -126,6 +141,11 @@ class ExpressionReader(AnnotationReader, ABC):
             return NOTHING
         if isinstance(tree.op, ast.BitOr) and not self.scope.function() and self.is_type_expression(tree):
             return self.alias(tree)
+        if not self.scope.function() and (options := _options(tree)):
+            nodes = [self.peek(each) for each in options]
+            for each, option in zip(nodes, options, strict=True):
+                self.use(m.COMBINES, each, option.col_offset)
+            return self.table.union(self.alias(tree), reduce(partial(self.binary, operator=tree.op), nodes))
         inner = context & (ANY_ORDER | DEFERRED) if isinstance(tree.op, ast.Add | ast.BitOr) else ESCAPES
         node = self.binary(self.read(tree.left, inner | STAYS), self.read(tree.right, inner | STAYS), tree.op)
         if isinstance(tree.op, ast.Sub | ast.BitAnd | ast.BitOr | ast.BitXor) and any(
@@ -290,6 +310,20 @@ class ExpressionReader(AnnotationReader, ABC):
         with self.inside(self._comprehension(tree.generators, context, MAPPING)):
             key, value = self.read(tree.key, ADDRESS), self.read(tree.value)
         return self._container("builtins.dict", self.table.box(m.KEY, key), self.table.box(m.VALUE, value))
+
+
+def _options(tree: ast.expr) -> list[ast.expr]:
+    """The operands of `a | b.c | d`, if all are dotted names."""
+    options = []
+    while isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.BitOr):
+        options.append(tree.right)
+        tree = tree.left
+    options.append(tree)
+    return options[::-1] if all(map(_is_dotted, options)) else []
+
+
+def _is_dotted(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Name) or (isinstance(tree, ast.Attribute) and _is_dotted(tree.value))
 
 
 def is_numbers(tree: ast.expr) -> bool:

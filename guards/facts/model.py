@@ -39,10 +39,13 @@ RESULT: Final = "result"  # what calling it returns
 ENTERED: Final = "entered"  # what `with` binds
 SLICE: Final = "slice"  # only as the key of an item
 
+UNSET: Final = "<unset>"
+"""The constant for a None that may get as far as a call. Any `or`, branch or test is taken to remove it."""
+
 ITERATOR: Final = "collections.abc.Iterator"
 MUTATORS: Final = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update
-    move_to_end pop popitem popleft put put_nowait remove reverse rotate setdefault sort subtract
+    move_to_end pop popitem popleft put put_nowait register remove reverse rotate setdefault sort subtract
     symmetric_difference_update update __delitem__ __next__ __setitem__""".split()  # noqa: SIM905
 )
 """Methods that are taken to change a receiver whose type is unknown."""
@@ -63,7 +66,8 @@ REBINDS: Final = 9  # assigns the global that the detail names
 DEFINES: Final = 10  # the node is a function whose body belongs to this code
 IMPORTS: Final = 11  # the detail is the index of the import
 KEEPS: Final = 12  # holds the value for the life of the module
-EXTENDS: Final = 13  # the node is a class with bases, whose methods will see its attributes
+COMBINES: Final = 13  # an operand of `|` outside functions, which only names it if it is a class
+EXTENDS: Final = 14  # the node is a class with bases, whose methods will see its attributes
 
 
 class Symbol(NamedTuple):
@@ -95,9 +99,11 @@ class Class(NamedTuple):
     nested: bool
     bases: list[int]
     members: dict[str, int]
-    fields: dict[str, int]  # what its methods store on `self`
+    fields: dict[str, int]  # what its methods store on `self`; after a `+`, what they add to an attribute
     readers: dict[str, list[int]]  # the `self` parameters of the methods that read each attribute
     order: list[str]  # annotated names, as a generated constructor takes them
+    optional: list[str]  # attributes that are None unless a caller says otherwise
+    types: list[int]  # what the fields' annotations mention
 
 
 class Global(NamedTuple):

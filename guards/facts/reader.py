@@ -2,6 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Final
@@ -27,6 +28,7 @@ class Reader(ABC):
         self.bound = bound
         self.generics = generics
         self.module = self.scope = Scope("module", None, set(bound[tree]))
+        self._bindings = Counter(bound[tree])
         self.origins: dict[str, str] = {}
         """The dotted name behind each imported one."""
         self.symbol = -1
@@ -105,6 +107,9 @@ class Reader(ABC):
         capture = self.table.open_union(owner.get(name).node)
         owner.captures.setdefault(name, []).append(capture)
         return capture
+
+    def bound_once(self, name: str) -> bool:
+        return self._bindings[name] == 1
 
     def peek(self, tree: ast.expr) -> int:
         """The node of a dotted name, without using it."""
@@ -199,7 +204,21 @@ class Reader(ABC):
         known = self.facts.globals.get(name)
         if known and known.symbols and not self.dormant and not self.scope.function():
             offset = self.facts.symbols[self.symbol].offset
+            original = self.table.nodes[self.facts.symbols[known.symbols[0]].value]
             known.symbols.append(self.add_symbol(name, "statement", offset, content, [self.symbol]))
+            earlier = self.facts.globals.get(original[1]) if original[0] == m.GLOBAL else None
+            if earlier and earlier.symbols[:1] < known.symbols[:1]:  # the name is an alias
+                self.attach(original[1], content)
+
+    def changes_namespace(self, mapping: ast.expr, key: str | None) -> None:
+        """A change to `globals()`, `vars(x)` or `x.__dict__` is an assignment by another name."""
+        called = self.origin(mapping.func) if isinstance(mapping, ast.Call) else ""
+        if called == "globals" and self.scope.body().name != "__getattr__":  # that only keeps what it loads
+            self.use(m.REBINDS, NOTHING, mapping.col_offset, key or "*")
+        elif isinstance(mapping, ast.Call) and called == "vars" and mapping.args:
+            self.use(m.STORES, self.peek(mapping.args[0]), mapping.col_offset, key or "*")
+        elif isinstance(mapping, ast.Attribute) and mapping.attr == "__dict__":
+            self.use(m.STORES, self.peek(mapping.value), mapping.col_offset, key or "*")
 
     def add_field(self, index: int, name: str, value: int, *, defines: bool = True) -> None:
         """Without `defines`, the value is something put into the attribute, which may be the class's."""

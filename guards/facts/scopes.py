@@ -37,6 +37,8 @@ class Scope:
     parameters: dict[str, int] = field(default_factory=dict)
     maybe_none: set[str] = field(default_factory=set)
     """Parameters that default to None and have not been tested or assigned."""
+    tested: set[str] = field(default_factory=set)
+    """The last names of whatever was tested or compared."""
     sequences: set[str] = field(default_factory=set)
     """Locals that began as a string or a list, for which `+=` depends on order."""
     singles: set[str] = field(default_factory=set)

@@ -10,11 +10,13 @@ from guards.facts import ordering
 from guards.facts.assignments import AssignmentReader
 from guards.facts.expressions import METHOD_FOR
 from guards.facts.model import NOTHING
-from guards.facts.ordering import LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
+from guards.facts.ordering import ADDRESS, LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
 from guards.facts.reader import STAYS
 from guards.facts.scopes import Local, Locals, merge
 from guards.facts.structure import text_of
 from guards.facts.syntax import target_names
+
+_SCALARS = frozenset({"str", "bytes", "int", "float", "bool"})
 
 
 class StatementReader(AssignmentReader, ABC):
@@ -56,7 +58,7 @@ class StatementReader(AssignmentReader, ABC):
         if isinstance(value, ast.Constant):
             return
         self.start(tree)
-        node = self.read(value, STAYS)
+        node = self.read(value, STAYS | ADDRESS)
         if not isinstance(value, ast.Call):
             return
         method, receiver = last_name(value.func), getattr(value.func, "value", None)
@@ -74,7 +76,7 @@ class StatementReader(AssignmentReader, ABC):
         if last_name(receiver) == "__all__":
             listed = ast.List(call.args, ast.Load()) if method == "append" else next(iter(call.args), None)
             self.note_exports(listed)
-        elif receiver is None and method in self.module.names:
+        elif receiver is None and (method in self.module.names or method == "setattr"):
             for argument in call.args:
                 self.attach(argument.id if isinstance(argument, ast.Name) else "")
         elif receiver and method not in m.MUTATORS:
@@ -105,6 +107,7 @@ class StatementReader(AssignmentReader, ABC):
         self.test(tree.test)
         if tree.msg:
             self.read(tree.msg)
+        self.scope.locals = self._narrowed(tree.test, True, self.scope.locals)
 
     def read_If(self, tree: ast.If) -> None:
         ends = []
@@ -118,8 +121,8 @@ class StatementReader(AssignmentReader, ABC):
             if self.scope is self.module:
                 self.conditions = [self.symbol]
             start = self.scope.locals
-            ends.append(self.branch(body, start))
-            self.scope.locals = start
+            ends.append(self.branch(body, self._narrowed(clause.test, True, start)))
+            self.scope.locals = self._narrowed(clause.test, False, start)
         self.join([*ends, self.block(rest)])
         self.conditions = outer
 
@@ -128,7 +131,7 @@ class StatementReader(AssignmentReader, ABC):
         test, body, rest = tree.test, tree.body, tree.orelse
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             test, body, rest = test.operand, rest, body
-        if (self.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
+        if (self.typing_name(test) or last_name(test)) == "TYPE_CHECKING" and not self._is_true(test):
             dormant = "typing"
         elif self.scope is self.module and _is_main_test(test):
             dormant = "main"
@@ -139,6 +142,30 @@ class StatementReader(AssignmentReader, ABC):
         self.block(body)
         self.dormant, self.uses, self.module.locals = outer
         return None, rest
+
+    def _is_true(self, name: ast.expr) -> bool:
+        return getattr(self.notes.literal(name), "value", None) is True
+
+    def _narrowed(self, test: ast.expr, outcome: bool, start: Locals) -> Locals:
+        """A local that `isinstance` shows to be a string or a number is nothing else."""
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            return self._narrowed(test.operand, not outcome, start)
+        if (
+            outcome
+            and isinstance(test, ast.Call)
+            and last_name(test.func) == "isinstance"
+            and len(test.args) == 2
+        ):
+            subject, kinds = test.args
+            options = kinds.elts if isinstance(kinds, ast.Tuple) else [kinds]
+            if (
+                isinstance(subject, ast.Name)
+                and self.scope.kind == "function"
+                and subject.id in start
+                and all(self.origin(each) in _SCALARS for each in options)
+            ):
+                return start | {subject.id: start[subject.id]._replace(node=NOTHING)}
+        return start
 
     def read_For(self, tree: ast.For) -> None:
         self.start(tree)
@@ -189,6 +216,9 @@ class StatementReader(AssignmentReader, ABC):
         self.start(tree)
         for item in tree.items:
             manager = self.read(item.context_expr, STAYS)
+            if manager and not isinstance(item.context_expr, ast.Call):  # it may be shared, and change itself
+                method = self.table.add(m.ATTRIBUTE, self.table.add(m.UNION, (manager,)), "__enter__")
+                self.use(m.CALLS, self.table.call(method, [], {}), item.context_expr.col_offset)
             if item.optional_vars:
                 self.bind(item.optional_vars, self.table.of(m.ITEM, manager, m.ENTERED))
         with self.under_header():
@@ -200,7 +230,10 @@ class StatementReader(AssignmentReader, ABC):
     def read_Try(self, tree: ast.Try) -> None:
         scope, since = self.scope, len(self.scope.history)
         before = scope.locals
+        outer, first = self.conditions, len(self.facts.symbols)
         finished = self.branch(tree.body, before)
+        if scope is self.module:
+            self._depend_on_success(first)
         scope.locals = merge(self.table, [before, scope.locals]) or {}
         scope.widen(self.table, since)
         interrupted = scope.locals
@@ -215,9 +248,19 @@ class StatementReader(AssignmentReader, ABC):
             ends.append(self.block(handler.body))
         ends.append(self.branch(tree.orelse, interrupted if finished is None else finished))
         self.join(ends)
+        self.conditions = outer
         if tree.finalbody:
             scope.widen(self.table, since)
             self.block(tree.finalbody)
+
+    def _depend_on_success(self, first: int) -> None:
+        """What a module binds in a `try` statement depends on whether the statements before it raised."""
+        risky: list[int] = []
+        for index, symbol in enumerate(self.facts.symbols[first:], first):
+            symbol.links.extend(risky)
+            if symbol.kind in ("statement", "variable") and any(use[0] != m.IMPORTS for use in symbol.uses):
+                risky = [index]
+        self.conditions = self.conditions + risky
 
     def read_Match(self, tree: ast.Match) -> None:
         self.start(tree)

@@ -2,8 +2,8 @@
 
 import ast
 import json
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 from guards.facts.model import Record
 from guards.facts.ordering import last_name
@@ -25,6 +25,12 @@ Part = tuple[str, Any, int]
 """`("name", node, offset)`, `("call", node, offset)` or `("fault", words, offset)`."""
 
 
+class Names(Protocol):
+    def peek(self, tree: ast.expr) -> int: ...
+
+    def origin(self, tree: ast.expr) -> str: ...
+
+
 def text_of(tree: ast.expr | None) -> str | None:
     return tree.value if isinstance(tree, ast.Constant) and isinstance(tree.value, str) else None
 
@@ -43,11 +49,11 @@ class StructureNotes:
     def name(self, name: str, offset: int, symbol: int) -> None:
         self._keys.append((name, offset, symbol))
 
-    def _literal(self, tree: ast.expr) -> ast.expr:
+    def literal(self, tree: ast.expr) -> ast.expr:
         return self.constants.get(tree.id, tree) if isinstance(tree, ast.Name) else tree
 
     def key(self, tree: ast.expr, symbol: int) -> None:
-        if text := text_of(self._literal(tree)):
+        if text := text_of(self.literal(tree)):
             self.name(text, tree.col_offset, symbol)
 
     def keys_in(self, tree: ast.expr, symbol: int) -> None:
@@ -56,7 +62,7 @@ class StructureNotes:
 
     def texts_in(self, tree: ast.expr) -> list[str]:
         """The names in `("a", "b")` or `"a b"`."""
-        tree = self._literal(tree)
+        tree = self.literal(tree)
         if isinstance(tree, ast.List | ast.Tuple | ast.Set):
             return [text for each in tree.elts if (text := text_of(each))]
         return (text_of(tree) or "").replace(",", " ").split()
@@ -94,19 +100,19 @@ class StructureNotes:
                 self.keys_in(names, symbol)
 
 
-def parts_of(tree: ast.expr, peek: Callable[[ast.expr], int], frozen: bool = False) -> list[Part]:
+def parts_of(tree: ast.expr, names: Names, frozen: bool = False) -> list[Part]:
     """What a static table must check about a value. Inside a call that freezes it, a display is `frozen`."""
     inner: Iterable[ast.expr | None]
     parts: list[Part] = []
     if isinstance(tree, ast.Constant):
         return parts
-    if isinstance(tree, ast.Name | ast.Attribute) and (node := peek(tree)):
+    if isinstance(tree, ast.Name | ast.Attribute) and (node := names.peek(tree)):
         return [("name", node, tree.col_offset)]
-    if isinstance(tree, ast.Call) and (node := peek(tree.func)):
+    if isinstance(tree, ast.Call) and (node := names.peek(tree.func)):
         parts.append(("call", node, tree.col_offset))
-        freezes = last_name(tree.func) in _FREEZERS
+        freezes = names.origin(tree.func).rpartition(".")[2] in _FREEZERS
         for argument in (*tree.args, *(keyword.value for keyword in tree.keywords)):
-            parts += parts_of(argument, peek, freezes)
+            parts += parts_of(argument, names, freezes)
         return parts
     if isinstance(tree, ast.Tuple) or (frozen and isinstance(tree, ast.List | ast.Set)):
         inner = tree.elts
@@ -121,5 +127,5 @@ def parts_of(tree: ast.expr, peek: Callable[[ast.expr], int], frozen: bool = Fal
     else:
         return [("fault", _WORDS.get(type(tree), "a computed value"), tree.col_offset)]
     for each in inner:
-        parts += parts_of(each, peek) if each else [("fault", "an unpacking", tree.col_offset)]
+        parts += parts_of(each, names) if each else [("fault", "an unpacking", tree.col_offset)]
     return parts

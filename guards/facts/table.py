@@ -69,6 +69,11 @@ def operands(node: Node) -> Iterable[int]:
     return node[1:3] if operation == m.BINARY else ()
 
 
+def name_of(node: Node) -> str | None:
+    """The last name in a reference."""
+    return node[1] if node[0] == m.GLOBAL else node[2] if node[0] in (m.ATTRIBUTE, m.IMPORT) else None
+
+
 class Flow:
     """Which nodes are computed from which."""
 

@@ -9,8 +9,8 @@ from guards.linker import values as v
 from guards.linker.outside import Outside
 from guards.linker.results import CONTAINER_METHODS, Arguments, Results
 from guards.linker.solver import Cell
-from guards.project.modules import Modules
 from guards.linker.values import EMPTY, Binding, Value, Values
+from guards.project.modules import Modules
 
 
 class Evaluator(Results):
@@ -49,7 +49,8 @@ class Evaluator(Results):
         if operation == m.CALL:
             return self._call(module, node, nodes[node[1]], binding)
         if operation == m.UNION:
-            return EMPTY.union(*[self.of(module, each, binding) for each in node[1]])
+            values = EMPTY.union(*[self.of(module, each, binding) for each in node[1]])
+            return values - {v.UNSET} if v.UNSET in values else values
         if operation == m.PARAMETER:
             declared = self.of(module, node[1])
             return declared | {binding[1]} if binding and binding[0] == index else declared

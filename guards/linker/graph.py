@@ -22,8 +22,10 @@ from guards.linker.points import (
     Hit,
     Point,
 )
+from guards.linker.resolver import SYMBOL
 from guards.linker.snapshot import Snapshot
 from guards.linker.values import Binding, Value
+from guards.names import lineage
 from guards.policy import Policy
 from guards.project.modules import Module, Modules
 
@@ -33,11 +35,21 @@ class Graph:
         self.modules = modules
         self.outside = Outside(standard_catalogue(), policy)
         self.evaluator = Evaluator(modules, self.outside)
-        self._policy = policy
+        self._declare_definitions()
+
+    def _declare_definitions(self) -> None:
+        """What the policy says of a re-export holds for the definition behind it, by whatever name."""
+        for name, verdict in list(self.outside.declared.items()):
+            home = next(filter(self.modules.bits.__contains__, lineage(name)), name)
+            if home != name:
+                first, dot, rest = name[len(home) + 1 :].partition(".")
+                for target in self.evaluator.resolver.attribute(home, first):
+                    if target.kind == SYMBOL:
+                        self.outside.declared.setdefault(f"{target.through[-1]}{dot}{rest}", verdict)
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.modules, self._policy)
+        return Snapshot(self.modules, self.outside)
 
     def symbol(self, point: Point) -> int:
         """The index of the symbol that the point is a part of. A LOAD point has none."""

@@ -16,6 +16,8 @@ from guards.names import lineage
 _ORDERED_ARGUMENTS = frozenset(
     {"join", "extend", "extendleft", "format", "writelines", "writerow", "writerows"}
 )
+_JUDGED_BY_NAME = m.MUTATORS | _ORDERED_ARGUMENTS | {"shuffle"}
+_FORMATTERS = frozenset({"builtins.str", "builtins.repr", "builtins.format", "builtins.print", "json.dumps"})
 _CONSTRUCTION = (
     "__new__",
     "__init__",
@@ -74,6 +76,11 @@ class Judge(NameJudge):
             self._stores(self.of(node), str(detail))
         elif kind == m.EXTENDS:
             self._extends(next(iter(self.of(node))))
+        elif kind == m.COMBINES:
+            if not self.of(node) or not all(
+                each[0] in (v.CLASS, v.ALIAS) or self._is_outside_function(each) for each in self.of(node)
+            ):
+                self.names(node)
         elif kind == m.KEEPS:
             self._keeps(self.of(node))
         elif kind == m.GROWS:
@@ -150,18 +157,25 @@ class Judge(NameJudge):
         node = self.nodes[index]
         callee = self.nodes[node[1]]
         functions = self.of(node[1])
-        by_name = callee[0] == m.ATTRIBUTE and (callee[2] in m.MUTATORS or callee[2] in _ORDERED_ARGUMENTS)
+        by_name = callee[0] == m.ATTRIBUTE and callee[2] in _JUDGED_BY_NAME
         arguments = (
             self.evaluator.arguments(self.module.name, node, self.binding) if functions or by_name else ()
         )
         if not self._is_harmless(functions, arguments, ordered):
             self.names(node[1])
         for function in functions:
+            if function[0] == v.INSTANCE:  # with the rest of the set, which says whether it is shared
+                self._calls_instance(functions, arguments)
+                continue
             self._invokes(function, arguments, ordered)
             if function[0] == v.MEMBER and self.outside.member(function[1], function[2]).mutates:
                 self._changes(functions)  # a method of a shared object is marked as a part of it
         if by_name:
             self._method(callee, functions, arguments)
+
+    def _calls_instance(self, values: Values, arguments: Arguments) -> None:
+        for method in v.tagged(self.evaluator.attribute(values, "__call__"), v.BOUND):
+            self._invokes(method, arguments)
 
     def _is_harmless(self, functions: Values, arguments: Arguments, ordered: bool) -> bool:
         """`id(x)` as a key, and an import by a literal name, which is followed like any other."""
@@ -188,6 +202,8 @@ class Judge(NameJudge):
         if method in _ORDERED_ARGUMENTS:
             for _, values in arguments:
                 self._walks(values, 1)
+        if method == "shuffle" and arguments:
+            self._changes(arguments[0][1])
         known = v.tagged(receiver, v.OBJECT)
         if method in m.MUTATORS and (not known or any(map(self.evaluator.is_changeable, known))):
             self._changes(receiver)
@@ -203,17 +219,28 @@ class Judge(NameJudge):
         elif tag == v.CLASS:
             self._constructs(function, arguments)
         elif tag == v.INSTANCE:
-            for method in self.evaluator.initialisers(function, "__call__"):
-                self._invokes(method, arguments)
+            self._calls_instance(frozenset({function}), arguments)
         elif tag == v.GETTER and arguments:
             for name in self.step(arguments[0][1], function[1], []):
                 self.uses(self.outside.entry(name))
 
     def _probes(self, function: Value, arguments: Arguments) -> None:
         dependent = self.evaluator.modules[function[1]].facts.dependent
-        for parameter, value in self.evaluator.bindings(function, arguments, callables=self.running):
+        for parameter, value in self.evaluator.bindings(function, arguments, self._is_worth_a_probe):
+            value = v.UNSET if value == v.NONE else value
             if str(parameter) in dependent and not self._is_own_setup(v.innermost(value)):
                 self.edge(Point(RUN_PROBE if self.running else PROBE, function[1], parameter, value))
+
+    def _is_worth_a_probe(self, value: Value) -> bool:
+        """Beyond what carries a type: a None, which may end as a seed, and a callback, which may get a path."""
+        inner = v.innermost(value)
+        if inner[0] == v.CONSTANT:
+            return inner in (v.NONE, v.UNSET)
+        if self.running and inner[0] in (v.FUNCTION, v.BOUND, v.CLASS, v.INSTANCE, v.OUTSIDE):
+            return True
+        if value[0] == v.FUNCTION:
+            return self.evaluator.function(value).nested and bool(self.evaluator.function(value).names)
+        return self.evaluator.is_of_interest(value)
 
     def _is_own_setup(self, value: Value) -> bool:
         return self.at_import and value[0] == v.SHARED and value[1] == self.module.name
@@ -230,9 +257,12 @@ class Judge(NameJudge):
                 self.uses(entry)
         if entry.iterates and ordered:
             for _, values in arguments[: _ITERATED_ARGUMENTS.get(entry.name)]:
-                self._walks(values, 1)
+                self._walks(values, 2 if entry.name in _FORMATTERS else 1)
         if entry.reorders or (entry.mutates and not is_member):
             self._changes(first)
+        for key, values in arguments:
+            if key == "out" or (key == "file" and entry.name == "builtins.print"):
+                self._changes(v.tagged(values, v.SHARED))
         if entry.calls_back:
             self._calls_back(arguments)
         if entry.name in _PARTIALS:
@@ -310,18 +340,29 @@ class Judge(NameJudge):
             for hook in evaluator.initialisers((v.SUPER, *made[1:]), "__init_subclass__"):
                 self.edge(Point(RUN, hook[1], hook[2]))
             return
-        bases = [
-            evaluator.class_(each) for each in v.tagged(evaluator.ancestry(made), v.CLASS) if each != made
-        ]
+        ancestry = evaluator.ancestry(made)
+        if any(base[1].startswith("pydantic") for base in v.tagged(ancestry, v.OUTSIDE)):
+            for node in filter(self._is_built_by_pydantic, record.types):
+                self.names(node)
+        bases = [evaluator.class_(each) for each in v.tagged(ancestry, v.CLASS) if each != made]
         for name, node in (*record.members.items(), *record.fields.items()):
             name = name.lstrip("+")
             if node and any(name in base.readers for base in bases):
                 for box in v.boxed(f".{name}", filter(evaluator.is_of_interest, self.of(node))):
                     self._holds(made, box, inherited_only=True)
 
+    def _is_built_by_pydantic(self, annotation: int) -> bool:
+        """Pydantic runs a field's type: it builds nested records, and applies validators and its own types."""
+        return any(
+            each[0] == v.ALIAS
+            or (each[0] == v.CLASS and bool(self.evaluator.class_(each).order))
+            or (each[0] == v.OUTSIDE and each[1].startswith("pydantic"))
+            for each in self.of(annotation)
+        )
+
     def _walks(self, values: Values, shows: int) -> None:
         """`shows` is 0 if the order is lost again, 1 if it shows, and 2 if the value is only formatted."""
-        for value in values:
+        for value in map(v.innermost, values) if shows == 2 else values:
             if value[0] == v.OBJECT:
                 if shows and self.outside.is_unordered(value[1]):
                     self.hit("order", "builtins.set", "lets the order of a set escape")
@@ -350,7 +391,19 @@ class Judge(NameJudge):
         ]
 
     def _keeps(self, values: Values) -> None:
-        for value in map(v.innermost, values if not self.running else ()):
+        if self.running:
+            return
+        self.at_import, outer = False, self.at_import  # what is kept is called later
+        if v.tagged(values, v.FUNCTION):  # a decorator may have made it an object that changes
+            self._calls_instance(values, ())
+            self.effects.reads.update((self.at, v.shared_name(mark)) for mark in v.tagged(values, v.SHARED))
+        self.at_import = outer
+        for value in values:
+            kept = value[2] if value[0] == v.BOX and value[1] == v.FACTORY else value
+            entry = self._entry(kept)
+            if entry and entry.mutates and entry.name.endswith(("next", "__next__")):
+                self.hit("state", entry.name, "keeps advancing one iterator between calls")
+        for value in map(v.innermost, values):
             if value[0] == v.FUNCTION and (function := self.evaluator.function(value)).stateful:
                 name = self.evaluator.modules[value[1]].symbol_name(function.symbol)
                 self.hit("state", f"{name}.<closure>", "keeps changing variables between calls")

@@ -14,6 +14,10 @@ from guards.linker.values import EMPTY, Binding, Value, Values
 from guards.project.modules import Modules
 
 _LONGEST_NAME = 8  # parts; `node = node.next` in a loop would otherwise grow a name for ever
+_MAKE_ANOTHER = frozenset(
+    {"model_validate", "model_validate_json", "model_copy", "parse_obj", "_make", "_replace"}
+)
+"""Methods of outside base classes that return an instance of the first-party class."""
 _ITEM_METHODS = {m.EACH: ("__iter__", "__aiter__"), m.ENTERED: ("__enter__", "__aenter__")}
 
 
@@ -143,6 +147,10 @@ class Members(ABC):
             for node in (made.members.get(name), made.fields.get(name), made.fields.get(f"+{name}")):
                 if node:
                     found |= self.of(module, node)
+            if name in made.optional:
+                found.add(v.UNSET)
+            if made.bases and (name == "value" or name in made.members) and self._is_enum(module, made):
+                return self._enum_member(module, index, name, found)
             if name in made.members:
                 return found
         shadowed = name in made.fields and not inherited_only
@@ -157,7 +165,21 @@ class Members(ABC):
                 type_name = self.outside.entry(base[1]).name
                 if _matters(self.outside.member(type_name, name)):
                     found.add((v.MEMBER, type_name, name, False))
+                if name in _MAKE_ANOTHER:
+                    found.add((v.BOX, m.RESULT, (v.INSTANCE, module, index, False)))
         return found
+
+    def _is_enum(self, module: str, made: Class) -> bool:
+        return any(base[0] == v.OUTSIDE and base[1].startswith("enum.") for base in self.bases(module, made))
+
+    def _enum_member(self, module: str, index: int, name: str, own: set[Value]) -> set[Value]:
+        members = self.modules[module].facts.classes[index].members
+        if name not in members:
+            held = (value for node in members.values() for value in self.of(module, node))
+            return own | {value for value in held if value[0] != v.FUNCTION}
+        if self.modules[module].facts.nodes[members[name]][0] == m.FUNCTION:
+            return own
+        return own | v.boxed(".value", own) | {(v.INSTANCE, module, index, False)}
 
     def bases(self, module: str, made: Class) -> list[Value]:
         return [base for node in made.bases for base in self.of(module, node)]
@@ -210,7 +232,17 @@ class Members(ABC):
             elif tag in (v.INSTANCE, v.OBJECT):
                 results = self.special(value, *_ITEM_METHODS.get(key, ("__getitem__",)))
                 found.update(self.item(v.tagged(results, v.BOX), key) if key == m.EACH else results)
+                if tag == v.INSTANCE:
+                    found |= self._field(value, key)
         return found
+
+    def _field(self, record: Value, key: str) -> set[Value]:
+        """A TypedDict's field by its key, or a NamedTuple's by its place."""
+        order = self.class_(record).order
+        name = (
+            order[int(key)] if key.isdigit() and int(key) < len(order) else key[1:] if key[0] == "[" else ""
+        )
+        return self.attribute(frozenset({record}), name) if name in order else set()
 
     def elements(self, values: Iterable[Value]) -> Values:
         return frozenset(self.item(values, m.EACH)) if values else EMPTY

@@ -68,7 +68,8 @@ class Outside:
         """Whether some attribute of the type is impure."""
         tables = [self.catalogue.tables.get(name, {}) for name in self.catalogue.ancestry(type_name)]
         return any(
-            table.get("default", "pure") != "pure" or table.keys() & AUTHORITY_RULES for table in tables
+            table.get("default", "pure") != "pure" or table.keys() & {"cases", *AUTHORITY_RULES}
+            for table in tables
         )
 
     def is_unordered(self, type_name: str) -> bool:

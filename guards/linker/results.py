@@ -5,7 +5,7 @@ passes. So a `Path` or a set keeps its type through helpers that have no annotat
 """
 
 from abc import ABC
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from guards.catalogue import Case, Entry
 from guards.facts import model as m
@@ -99,7 +99,7 @@ class Results(Members, ABC):
         if not function.returns:
             return ()
         found = set(self.of(module, function.returns))
-        for binding in self.bindings(callee, arguments):
+        for binding in self.bindings(callee, arguments, self.is_of_interest):
             found.update(self._returned_for(module, function.returns, *binding))
         declared = self.outside.declared and self.outside.declaration(
             self.modules[module].symbol_name(function.symbol)
@@ -118,15 +118,15 @@ class Results(Members, ABC):
         ]
 
     def bindings(
-        self, callee: Value, arguments: Arguments, *, callables: bool = False
+        self, callee: Value, arguments: Arguments, matters: Callable[[Value], bool]
     ) -> Iterator[tuple[int, Value]]:
-        """Each parameter of a first-party function, with each value of interest that the call gives it."""
+        """Each parameter of a first-party function, with each value that matters that the call gives it."""
         function = self.function(callee)
         names, skipped = function.names, int(callee[0] == v.BOUND)
         if skipped and callee[3] and names:
             yield function.parameters[0], callee[3]
         for key, values in arguments:
-            passed: Iterable[Value] = [each for each in values if self.is_of_interest(each, callables)]
+            passed: Iterable[Value] = list(filter(matters, values))
             if not passed:
                 continue
             if isinstance(key, int) and key + skipped < function.positional:
@@ -142,7 +142,7 @@ class Results(Members, ABC):
                 passed = v.boxed(m.EACH if stars == 1 else f"[{key}", passed)
             yield from ((function.parameters[place], each) for place in places for each in passed)
 
-    def is_of_interest(self, value: Value, callables: bool = False) -> bool:
+    def is_of_interest(self, value: Value) -> bool:
         """Whether a function could do something with the value that its own text does not show."""
         value = v.innermost(value)
         tag = value[0]
@@ -150,10 +150,10 @@ class Results(Members, ABC):
             return value[1] not in _PLAIN and (not value[2] or self.outside.catalogue.is_value(value[1]))
         if tag == v.OUTSIDE:
             entry = self.outside.entry(value[1])
-            return callables or (entry.kind in ("module", "class") and not entry.name.startswith("builtins."))
+            return entry.kind in ("module", "class") and not entry.name.startswith("builtins.")
         if tag == v.INSTANCE:
-            return callables or bool(self.ask(self._carried, value[1], value[2]))
-        return tag in (v.SHARED, v.MODULE) or (callables and tag in (v.FUNCTION, v.BOUND, v.CLASS))
+            return bool(self.ask(self._carried, value[1], value[2]))
+        return tag in (v.SHARED, v.MODULE)
 
     def _carried(self, module: str, index: int) -> list[Value]:
         """The catalogued objects in the public fields of an instance."""
@@ -182,7 +182,7 @@ class Results(Members, ABC):
         if not given:
             return
         for initialiser in self.initialisers(made):
-            for binding in self.bindings(initialiser, given):
+            for binding in self.bindings(initialiser, given, self.is_of_interest):
                 stored = self._returned_for(initialiser[1], self.function(initialiser).returns, *binding)
                 yield from (each for each in v.tagged(stored, v.BOX) if self.is_of_interest(each))
         order = self.class_(made).order
@@ -204,9 +204,9 @@ class Results(Members, ABC):
                 not set(case.types).isdisjoint(self._type_names(each)) for values in passed for each in values
             )
         else:
-            given = any(v.NONE not in values for values in passed)
+            given = any(v.NONE not in values and v.UNSET not in values for values in passed)
             given = given or (case.when_given and any(key in ("*", "**") for key, _ in arguments))
-        return given == case.when_given
+        return given == case.when_given and all(self.holds(each, arguments) for each in case.also)
 
     def _type_names(self, value: Value) -> Iterable[str]:
         if value[0] == v.OUTSIDE:

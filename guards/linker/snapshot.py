@@ -8,8 +8,8 @@ policy's declarations, and the guard itself.
 import json
 from typing import Any
 
+from guards.linker.outside import Outside
 from guards.linker.points import Effects, Hit, Point
-from guards.policy import Policy
 from guards.project.cache import digest, tool_digest
 from guards.project.modules import Modules
 
@@ -17,13 +17,13 @@ _WORTH_SAVING = 0.1  # the share of points that must be new; below it, judging t
 
 
 class Snapshot:
-    def __init__(self, modules: Modules, policy: Policy) -> None:
+    def __init__(self, modules: Modules, outside: Outside) -> None:
         self._modules = modules
         names = [
             (each.name, each.is_package, each.native, not each.path)
             for each in modules.sources.modules.values()
         ]
-        declared = policy.trusted, policy.authorities, policy.opaque_arguments
+        declared = outside.declared, sorted(outside.opaque)
         self.key = digest(tool_digest(), ascii((names, declared)).encode())
         self.effects: dict[Point, Effects] = {}
         if stored := modules.cache.get(self.key):

@@ -7,6 +7,8 @@ means that nothing is known. They are plain tuples because a large run makes and
 from collections.abc import Iterable
 from typing import Any, Final, TypeAlias
 
+from guards.facts import model
+
 Value: TypeAlias = tuple[Any, ...]
 Values: TypeAlias = frozenset[Value]
 
@@ -31,6 +33,7 @@ Binding: TypeAlias = tuple[int, Value] | tuple[()]
 
 EMPTY: Final[Values] = frozenset()
 NONE: Final = (CONSTANT, "<None>")
+UNSET: Final = (CONSTANT, model.UNSET)
 TRUE: Final = (CONSTANT, "<True>")
 ANY_SHARED: Final = (SHARED, "", "")
 """Stands for whichever shared object is passed, so that a function is studied once for all of them."""

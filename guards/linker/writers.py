@@ -4,25 +4,19 @@ Parsing the whole project to find out would cost far more than the check. So the
 searched for the global's name first, and only the uses that mention it are judged.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from guards.facts import model as m
-from guards.facts.table import Flow
+from guards.facts.table import Flow, name_of
 from guards.linker import values as v
 from guards.linker.graph import Graph
+from guards.linker.mentions import Export, assigned_attributes
 from guards.linker.points import PROBE, REACH, Draft, Effects, Point
 from guards.names import lineage
 from guards.project.modules import Module
 from guards.project.sources import Source, is_test
-
-_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
-_STORED = re.compile(
-    rb"""\.(\w+)(?=[ \t]*(?:,[\w \t.,]*|:[^\n=]+|[-+*/|&^%<>@]{0,2})[ \t]*=(?!=))|attr\([^\n]*?['"](\w+)|del [\w.]*\.(\w+)"""
-)
-_FEW_WORDS = 16  # up to here, searching for each word is faster than splitting a file into words
 
 
 class Writer(NamedTuple):
@@ -46,42 +40,84 @@ class Writers:
     def of(self, name: str) -> Writer | None:
         found = self._found.get(name)
         if found is None and self._computed:
-            found = self._computed.get(name.rpartition(".")[0])
+            module, _, word = name.rpartition(".")
+            if module in self._computed and self._is_variable(self._modules[module], word):
+                found = self._computed[module]
         return min(found) if found else None
 
-    def search(self, names: Iterable[str], visited: Iterable[str]) -> None:
-        """`visited` are the modules that the check goes through, which are judged whole."""
-        for module in visited:
-            self._scan_whole(self._modules[module])
-        others = [
-            source
-            for source in self._modules.sources.files()
-            if source.name not in self._whole and (self._tests or not is_test(source.name))
-        ]
-        if not others:
+    @staticmethod
+    def _is_variable(module: Module, word: str) -> bool:
+        return (word, "variable") in zip(module.outline.names, module.outline.kinds, strict=True)
+
+    def search(self, names: Iterable[str], guarded: Iterable[str]) -> None:
+        """The guarded modules, and those that define the names, are judged whole."""
+        known = self._modules.sources.modules
+        for module in guarded:
+            self._scan_whole(module)
+        if all(name in self._whole for name, source in known.items() if source.path):
             return
+        homes = {
+            name: next(filter(known.__contains__, lineage(name.rpartition(".")[0])), "")
+            for name in set(names)
+        }
+        for module in sorted(set(homes.values()) - {""}):
+            self._scan_whole(module)
+        others = [each for each in self._modules.sources.files() if self._tests or not is_test(each.name)]
+        open_names = {name: home for name, home in homes.items() if name not in self._found}
+        self._search_assignments([each for each in others if each.name not in self._whole], open_names)
+        exports = {each for name, home in open_names.items() if home for each in self._exports(name, home)}
+        self._search_changes(others, exports)
+
+    def _texts(self, sources: list[Source]) -> Iterator[tuple[str, bytes]]:
+        read = ((source.name, self._modules.sources.read(source)) for source in sources)
+        return ((name, data) for name, data in read if isinstance(data, bytes))
+
+    def _search_assignments(self, sources: list[Source], names: Iterable[str]) -> None:
+        """Code such as `rules.RATE = 5`."""
         holders: dict[bytes, set[bytes]] = defaultdict(set)
-        changeable: set[str] = set()
-        for name in set(names):
+        for name in names:
             holder, _, word = name.rpartition(".")
             holders[word.encode()].add(holder.rpartition(".")[2].encode())
-            changeable.update(self._handles(name))
-        searched: set[str] = set()
-        while holders or changeable:
-            searched |= changeable
-            candidates = dict(self._candidates(others, holders, changeable))
-            self._modules.request(candidates)
-            aliases = [self._scan_mentions(self._modules[name], words) for name, words in candidates.items()]
-            holders, changeable = {}, set().union(*aliases) - searched
+        every_holder = set().union(*holders.values())
+        found = {
+            name: assigned_attributes(data, holders, every_holder)
+            for name, data in self._texts(sources if holders else [])
+        }
+        self._modules.request(name for name, words in found.items() if words)
+        for name, words in found.items():
+            if words:
+                self._scan_mentions(self._modules[name], words)
 
-    def _handles(self, name: str) -> set[str]:
-        """If the name holds an object that can change, the words by which other code can get at it."""
-        home = next((each for each in lineage(name) if each in self._modules.loaded), None)
-        if home is None or home == name:
-            return set()
-        module, evaluator, rest = self._modules[home], self._graph.evaluator, name[len(home) + 1 :]
+    def _search_changes(self, sources: list[Source], exports: set[tuple[str, str, str]]) -> None:
+        """Code such as `HANDLERS.update(...)`. A file that takes a name may also hand it on, under any name."""
+        seen: set[tuple[str, str, str]] = set()
+        while wanted := [
+            (name, Export(module, word))
+            for name, module, word in sorted(exports - seen)
+            if name not in self._found
+        ]:
+            seen |= exports
+            takers = {
+                module: taken
+                for module, data in self._texts(sources)
+                if (
+                    taken := [
+                        (name, each.word) for name, each in wanted if each.may_be_taken_by(module, data)
+                    ]
+                )
+            }
+            self._modules.request(takers)
+            for module, taken in takers.items():
+                for word in sorted({word for _, word in taken}):
+                    aliases = self._scan_mentions(self._modules[module], {word})
+                    exports |= {
+                        (name, module, alias) for name, each in taken if each == word for alias in aliases
+                    }
+
+    def _exports(self, name: str, home: str) -> Iterator[tuple[str, str, str]]:
+        """If the name holds an object that can change: the name, its module, and each word that gets at it."""
+        evaluator, facts, rest = self._graph.evaluator, self._modules[home].facts, name[len(home) + 1 :]
         holder, _, word = rest.rpartition(".")
-        facts = module.facts
         if holder:
             nodes = [made.members.get(word, 0) for made in facts.classes if made.name == holder]
         else:
@@ -92,49 +128,24 @@ class Writers:
             )
         mark = (v.SHARED, home, rest)
         values = {value for node in nodes for value in evaluator.of(home, node)}
-        known = [value for value in values if value[0] in (v.OBJECT, v.INSTANCE, v.BOX)]
-        if mark not in values or (
-            known and not any(evaluator.is_changeable(v.innermost(each)) for each in known)
-        ):
-            return set()
-        getters = (
-            each for each in facts.functions if not each.nested and mark in evaluator.of(home, each.returns)
-        )
-        return {word, *(facts.symbols[each.symbol].name.rpartition(".")[2] for each in getters)}
+        values.update(*(evaluator.call(each) for each in v.tagged(values, v.FUNCTION) if each[1] == home))
+        known = [v.innermost(value) for value in values if value[0] in (v.OBJECT, v.INSTANCE, v.BOX)]
+        if mark in values and (not known or any(map(evaluator.is_changeable, known))):
+            yield name, home, rest.partition(".")[0]
+            for function in facts.functions:
+                if not function.nested and mark in evaluator.of(home, function.returns):
+                    yield name, home, facts.symbols[function.symbol].name.partition(".")[0]
 
-    def _candidates(
-        self, sources: list[Source], holders: dict[bytes, set[bytes]], changeable: set[str]
-    ) -> Iterator[tuple[str, set[str]]]:
-        """The files that may assign one of the attributes, or take one of the changeable names from elsewhere."""
-        taken = {word.encode() for word in changeable}
-        wanted = taken.union(*holders.values())
-        for source in sources:
-            data = self._modules.sources.read(source)
-            if isinstance(data, OSError):
-                continue
-            if len(wanted) <= _FEW_WORDS:
-                present = {word for word in wanted if word in data}
-            else:
-                present = wanted.intersection(data.translate(_WORD_BYTES).split())
-            words = {word for word in present & taken if _is_taken(word, data)}
-            if present - taken or words:
-                stored = {b"".join(groups) for groups in _STORED.findall(data)}
-                words |= {word for word in stored & holders.keys() if holders[word] & present}
-                words |= (
-                    {b"setattr"}
-                    if b"setattr(" in data and any(b"setattr(%s," % each in data for each in present)
-                    else set()
-                )
-            if words:
-                yield source.name, {word.decode() for word in words}
-
-    def _scan_whole(self, module: Module) -> None:
-        self._whole.add(module.name)
+    def _scan_whole(self, name: str) -> None:
+        if name in self._whole:
+            return
+        self._whole.add(name)
+        module = self._modules[name]
         for index in range(len(module.outline.names)):
             self._record(module, index, self._graph.effects(Point(REACH, module.name, index)))
 
     def _scan_mentions(self, module: Module, words: set[str]) -> set[str]:
-        """Returns the other names that this module gives to the words, under which others may import them."""
+        """Returns the names that this module gives to the words, under which others may import them in turn."""
         facts = module.facts
         flow = Flow(facts.nodes)
         aliases = {
@@ -145,23 +156,23 @@ class Writers:
         while True:
             names = words | aliases
             mentions = flow.downstream(
-                index for index, node in enumerate(facts.nodes) if _name_of(node) in names
+                index for index, node in enumerate(facts.nodes) if name_of(node) in names
             )
             more = {
                 each.name
                 for each in facts.symbols
-                if each.value in mentions and _name_of(facts.nodes[each.value])
+                if each.value in mentions and name_of(facts.nodes[each.value])
             }
             if more <= aliases:
                 break
             aliases |= more
         bodies = [(index, True, each.uses) for index, each in enumerate(facts.symbols)]
         bodies += [(each.symbol, False, each.uses) for each in facts.functions]
-        for symbol, at_import, uses in bodies:
+        for symbol, at_import, uses in bodies if module.name not in self._whole else ():
             relevant = [use for use in uses if _may_write(use) and (use[1] in mentions or use[3] in names)]
             if relevant:
                 self._record(module, symbol, self._graph.judge(module, relevant, at_import=at_import))
-        return aliases - words
+        return aliases | (words if facts.stars else set())
 
     def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
         if not effects.hits and not effects.edges:
@@ -193,19 +204,6 @@ class Writers:
             hits = (hit for point in queue for hit in self._graph.effects(point).hits)
             self._probed[start] = {hit.authority for hit in hits if hit.rule == "state"}
         return self._probed[start]
-
-
-def _is_taken(word: bytes, data: bytes) -> bool:
-    """Whether the file imports the name or reads it as an attribute, and does not just use the same word."""
-    pattern = (
-        rb"(?:\.|\bimport\s(?:[^\n(]|\\\r?\n)*?\b|\bimport\s*\([^)]*?\b)%s(?!\w)|\bimport\s*\*"
-        % re.escape(word)
-    )
-    return re.search(pattern, data) is not None
-
-
-def _name_of(node: m.Node) -> str | None:
-    return node[1] if node[0] == m.GLOBAL else node[2] if node[0] in (m.ATTRIBUTE, m.IMPORT) else None
 
 
 def _may_write(use: m.Use) -> bool:

@@ -179,7 +179,7 @@ class ScopeCheck:
             symbol=symbol,
             authority=hit.authority,
             phase=phase,
-            message=_message(subject, hit),
+            message=_message(subject, hit, direct=len(path) == 1),
             fingerprint=fingerprint(
                 self.scope.name, hit.rule, "" if by_scope else symbol, first_outside, hit.authority
             ),
@@ -231,13 +231,14 @@ def _sets_up_its_own_state(statement: Point, hit: Hit) -> bool:
     )
 
 
-def _message(subject: str, hit: Hit) -> str:
+def _message(subject: str, hit: Hit, *, direct: bool) -> str:
     if hit.rule == UNPROVEN or (hit.rule == "state" and hit.note not in ("", "changes")):
         return f"{subject} reaches {hit.authority}, which {hit.note or 'the guard cannot see into'}"
+    actor = subject if direct else f"{subject} reaches code that"
     if hit.note == "changes":
-        return f"{subject} changes {hit.authority}"
+        return f"{actor} changes {hit.authority}"
     if hit.rule == "order" and hit.note:
-        return f"{subject} {hit.note}"
+        return f"{actor} {hit.note}"
     return f"{subject} reaches {noun(hit.rule)}" + (f": it {hit.note}" if hit.note else "")
 
 

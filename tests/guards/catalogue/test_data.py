@@ -12,7 +12,7 @@ from guards.catalogue.tables import DATA, Tables
 COMMON_KEYS = {*VERDICTS, *TRAITS, "default", "returns", "aliases", "cases"}
 MODULE_KEYS = {*COMMON_KEYS, "constants", "modules"}
 CLASS_KEYS = {*COMMON_KEYS, "kind", "bases"}
-CASE_KEYS = {"if", "unless", "is", "text", "rule", "returns"}
+CASE_KEYS = {"if", "unless", "is", "text", "also", "rule", "returns"}
 
 
 def faults(catalogue):
