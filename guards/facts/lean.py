@@ -1,17 +1,20 @@
 """Makes libcst's parser do less. Only a worker process calls this: it changes libcst for all its users."""
 
+import dataclasses
+from types import SimpleNamespace
+
 import libcst
 
-_FORMATTING = """SimpleWhitespace ParenthesizedWhitespace TrailingWhitespace EmptyLine Newline Comment Comma Dot Colon
-Semicolon AssignEqual LeftParen RightParen LeftSquareBracket RightSquareBracket LeftCurlyBrace RightCurlyBrace"""
 
+def use_plain_nodes() -> None:
+    """A third of a parse goes into building frozen nodes, and validating that they could be printed back.
 
-def drop_formatting() -> None:
-    """Most of a parse goes into building and validating nodes for white space and punctuation.
-
-    The guard never reads those, so the parser is given `dict` to build them with. Validation is about
-    printing a tree back, which the guard never does either.
+    The guard only reads them. The parser looks each class up by name, so it is given a plain namespace
+    with the same name and defaults.
     """
-    libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
-    for name in _FORMATTING.split():
-        setattr(libcst, name, dict)
+    base = libcst.CSTNode
+    for name, kind in list(vars(libcst).items()):
+        if isinstance(kind, type) and issubclass(kind, base) and dataclasses.is_dataclass(kind):
+            fields = dataclasses.fields(kind)
+            defaults = {each.name: each.default for each in fields if each.default is not dataclasses.MISSING}
+            setattr(libcst, name, kind.register(type(name, (SimpleNamespace,), defaults)))

@@ -68,6 +68,7 @@ IMPORTS: Final = 11  # the detail is the index of the import
 KEEPS: Final = 12  # holds the value for the life of the module
 COMBINES: Final = 13  # an operand of `|` outside functions, which only names it if it is a class
 EXTENDS: Final = 14  # the node is a class with bases, whose methods will see its attributes
+MAY_CHANGE: Final = frozenset({CALLS, CALLS_UNORDERED, WALKS, STORES, CHANGES, GROWS})
 
 
 class Symbol(NamedTuple):

@@ -14,6 +14,7 @@ import libcst as cst
 from guards.facts.cursor import Cursor
 
 LOAD = ast.Load()
+_METHODS: dict[type, Callable[[Any, Any], Any]] = {}
 _KEYWORD_CONSTANTS = {"None": None, "True": True, "False": False}
 _OPERATORS: dict[str, Any] = {
     libcst_name: getattr(ast, ast_name)()
@@ -52,16 +53,15 @@ class ExpressionWalk:
         """The names that each module, function, class and loop binds."""
         self.generics: set[str] = set()
         self._names: list[str] = []
-        self._methods: dict[type, Callable[[Any], Any]] = {}
 
     def visit(self, node: cst.CSTNode) -> Any:
-        method = self._methods.get(type(node))
+        method = _METHODS.get(type(node))
         if method is None:
-            method = getattr(self, type(node).__name__, None)
+            method = getattr(type(self), type(node).__name__, None)
             if method is None:
                 raise UnknownSyntaxError(type(node).__name__)
-            self._methods[type(node)] = method
-        return method(node)
+            _METHODS[type(node)] = method
+        return method(self, node)
 
     def maybe(self, node: Any) -> Any:
         return None if node is None or node is cst.MaybeSentinel.DEFAULT else self.visit(node)

@@ -26,9 +26,9 @@ def main() -> None:
 
 def _serve() -> None:
     from guards.facts.extract import extract
-    from guards.facts.lean import drop_formatting
+    from guards.facts.lean import use_plain_nodes
 
-    drop_formatting()
+    use_plain_nodes()
     gc.freeze()
     while (data := receive(sys.stdin.buffer)) is not None:
         try:

@@ -23,6 +23,8 @@ class NameJudge:
         self.nodes = module.facts.nodes
         self.binding = binding
         self.running = running
+        self.naming = not binding or v.innermost(binding[1])[0] not in (v.SHARED, v.CONSTANT)
+        """False where the argument adds nothing to what names mean."""
         self.effects = Draft()
         self.at = 0
 

@@ -36,8 +36,8 @@ class Effects(NamedTuple):
 
     edges: list[tuple[int, Point]]
     hits: list[Hit]
-    reads: list[tuple[int, str]]
-    """Globals and class attributes, which are `state` if anything changes them."""
+    reads: dict[str, list[int]]
+    """Where it reads globals and class attributes, which are `state` if anything changes them."""
     consulted: int
     """The modules that all this was derived from, as bits."""
 
@@ -51,4 +51,7 @@ class Draft:
     reads: set[tuple[int, str]] = field(default_factory=set)
 
     def finish(self, consulted: int) -> Effects:
-        return Effects(sorted(self.edges), sorted(self.hits), sorted(self.reads), consulted)
+        reads: dict[str, list[int]] = {}
+        for offset, name in sorted(self.reads):
+            reads.setdefault(name, []).append(offset)
+        return Effects(sorted(self.edges), sorted(self.hits), reads, consulted)

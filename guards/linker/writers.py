@@ -12,6 +12,7 @@ from guards.facts import model as m
 from guards.facts.table import Flow, name_of
 from guards.linker import values as v
 from guards.linker.graph import Graph
+from guards.linker.judge import judge
 from guards.linker.mentions import Export, assigned_attributes
 from guards.linker.points import PROBE, REACH, Draft, Effects, Point
 from guards.names import lineage
@@ -36,6 +37,9 @@ class Writers:
         """By module: code that sets its attributes under computed names."""
         self._whole: set[str] = set()
         self._probed: dict[Point, set[str]] = {}
+
+    def may_change_any(self, names: Iterable[str]) -> bool:
+        return bool(self._computed) or not self._found.keys().isdisjoint(names)
 
     def of(self, name: str) -> Writer | None:
         found = self._found.get(name)
@@ -169,9 +173,13 @@ class Writers:
         bodies = [(index, True, each.uses) for index, each in enumerate(facts.symbols)]
         bodies += [(each.symbol, False, each.uses) for each in facts.functions]
         for symbol, at_import, uses in bodies if module.name not in self._whole else ():
-            relevant = [use for use in uses if _may_write(use) and (use[1] in mentions or use[3] in names)]
+            relevant = [
+                use for use in uses if use[0] in m.MAY_CHANGE and (use[1] in mentions or use[3] in names)
+            ]
             if relevant:
-                self._record(module, symbol, self._graph.judge(module, relevant, at_import=at_import))
+                self._record(
+                    module, symbol, judge(self._graph.evaluator, module, relevant, at_import=at_import)
+                )
         return aliases | (words if facts.stars else set())
 
     def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
@@ -204,7 +212,3 @@ class Writers:
             hits = (hit for point in queue for hit in self._graph.effects(point).hits)
             self._probed[start] = {hit.authority for hit in hits if hit.rule == "state"}
         return self._probed[start]
-
-
-def _may_write(use: m.Use) -> bool:
-    return use[0] in (m.CALLS, m.CALLS_UNORDERED, m.WALKS, m.STORES, m.CHANGES, m.GROWS)

@@ -21,7 +21,7 @@ class Paths:
 
     def find_writers(self, points: Iterable[Point], whole: Iterable[str]) -> None:
         """Must come before any call of `hits`."""
-        self.writers.search((name for point in points for _, name in self.graph.effects(point).reads), whole)
+        self.writers.search((name for point in points for name in self.graph.effects(point).reads), whole)
 
     def edges(self, point: Point, rule: str | None = None) -> list[tuple[int, Point]]:
         """With a rule, its waivers cut the edges that they cover."""
@@ -32,7 +32,7 @@ class Paths:
 
     def hits(self, point: Point) -> list[Hit]:
         effects = self.graph.effects(point)
-        if not effects.reads:
+        if not self.writers.may_change_any(effects.reads):
             return effects.hits
         hits = self._hits.get(point)
         if hits is None:
@@ -47,11 +47,11 @@ class Paths:
             return [hit for hit in hits if not self.waivers.covering(point.module, hit.offset, hit.rule)]
         return hits
 
-    def _changed_reads(self, reads: list[tuple[int, str]]) -> Iterator[Hit]:
-        for offset, name in reads:
+    def _changed_reads(self, reads: dict[str, list[int]]) -> Iterator[Hit]:
+        for name, offsets in reads.items():
             if writer := self.writers.of(name):
                 changer = self.graph.modules[writer.module].symbol_name(writer.symbol)
-                yield Hit(offset, "state", name, f"is changed by {changer}")
+                yield from (Hit(offset, "state", name, f"is changed by {changer}") for offset in offsets)
 
     def search(self, starts: Iterable[Point], rule: str | None, follows: Callable[[Point], bool]) -> Parents:
         parents: Parents = dict.fromkeys(starts)
