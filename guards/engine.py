@@ -88,6 +88,10 @@ def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAUL
     key = run.key(paths) if options.cache else ""
     if stored := run.cache.get(key):
         return _decode(stored)
+    if not paths and not policy.problems:  # the parsers can start while the analysis is imported
+        run.modules.request(
+            name for name in sorted(run.sources.modules) if any(each.holds(name) for each in policy.scopes)
+        )
     with run.analysis() as analysis:
         report = analysis.check(paths)
     if options.cache and run.modules.repeatable:

@@ -109,6 +109,9 @@ class Parsers:
         with self._lock:
             self._waiting.clear()
 
+    def has_result(self) -> bool:
+        return not self._done.empty()
+
     def result(self) -> tuple[str, bytes]:
         """Waits for the next file's name and encoded facts."""
         while True:

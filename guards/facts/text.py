@@ -3,7 +3,8 @@
 import codecs
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 
 _COOKIE = re.compile(rb"(?:[ \t\f]*(?:#[^\n]*)?\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 _EDITOR_SUFFIX = re.compile(r"-(?:unix|dos|mac)$")
@@ -28,7 +29,7 @@ def decode_source(data: bytes) -> str:
 class Lines:
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines[:-1])]
+        self._starts = list(map(add, accumulate(map(len, self._lines[:-1]), initial=0), count()))
 
     def place(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1."""

@@ -1,6 +1,7 @@
 """A parser process: reads sources from standard input and answers with their facts, until input ends."""
 
 import gc
+import os
 import signal
 import sys
 import threading
@@ -15,6 +16,8 @@ _MOST_FRAMES = 40_000
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # the linker is the one part that cannot be shared out, so it goes first
     warnings.simplefilter("ignore")
     gc.disable()
     sys.setrecursionlimit(_MOST_FRAMES)

@@ -183,8 +183,6 @@ class Writers:
         return aliases | (words if facts.stars else set())
 
     def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
-        if not effects.hits and not effects.edges:
-            return
         written = [(hit.offset, hit.authority) for hit in effects.hits if hit.rule == "state"]
         written += [
             (offset, name)

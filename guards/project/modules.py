@@ -1,6 +1,6 @@
 """Loads the facts of modules on demand, from the cache or from a parser."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -74,6 +74,7 @@ class Modules:
         self._jobs = jobs
         self._progress = progress
         self._parsing: dict[str, bytes] = {}
+        self._arrived: deque[str] = deque()
         self._parsed = 0
         self._keys: dict[str, str] = {}
 
@@ -130,6 +131,7 @@ class Modules:
             self.repeatable = False
         elif self.cache.enabled:
             self.cache.put(self.key_of(name), payload)
+        self._arrived.append(name)
         self._parsed += 1
         if self._progress:
             self._progress(self._parsed, self._parsed + len(self._parsing))
@@ -139,24 +141,47 @@ class Modules:
             self._parsers.cancel()
 
     def outward(self, names: Iterable[str]) -> Iterator[Module]:
-        """The modules, then all that importing them runs. The parsers work ahead of the caller."""
-        seen: set[str] = set()
-        queue: deque[str] = deque()
+        """The modules, and all that importing them runs, in no fixed order.
 
-        def add(more: Iterable[str]) -> None:
-            fresh = [each for name in more if name not in seen for each in lineage(name) if each in self.bits]
-            fresh = [name for name in dict.fromkeys(fresh) if name not in seen]
-            seen.update(fresh)
-            self.request(fresh)
-            queue.extend(sorted(fresh, key=self._parsing.__contains__))
+        Each comes once those that it imports are loaded, so that the caller seldom waits for a parser.
+        """
+        wanted = self._with_parents(names)
+        self.request(wanted)
+        self._arrived = deque(name for name in wanted if name in self.loaded)
+        awaited: dict[str, set[str]] = {}
+        importers: dict[str, list[str]] = defaultdict(list)
+        ready: deque[str] = deque()
+        while self._arrived or ready or self._parsing:
+            if self._parsing and (self._parsers.has_result() or not (self._arrived or ready)):
+                self._receive()
+            elif not self._arrived:
+                yield self.loaded[ready.popleft()]
+            elif (name := self._arrived.popleft()) in wanted and name not in awaited:
+                awaited[name] = self._hurry_imports(self.loaded[name], wanted)
+                for each in awaited[name]:
+                    importers[each].append(name)
+                for each in (name, *importers.pop(name, ())):
+                    awaited[each].discard(name)
+                    if not awaited[each]:
+                        ready.append(each)
 
-        add(names)
-        while queue:
-            module = self[queue.popleft()]
-            if len(seen) < len(self.bits):
-                statements = (each for each in module.outline.imports if each.context == "top")
-                add(name for each in statements for name in self.imported(module, each))
-            yield module
+    def _hurry_imports(self, module: Module, wanted: dict[str, None]) -> set[str]:
+        """Adds what the module imports to `wanted`, and returns those of them that are yet to be parsed."""
+        if not self._parsing and len(wanted) == len(self.bits):
+            return set()
+        statements = (each for each in module.outline.imports if each.context == "top")
+        imports = self._with_parents(name for each in statements for name in self.imported(module, each))
+        fresh = [name for name in imports if name not in wanted]
+        wanted.update(imports)
+        self.request(fresh)
+        self._arrived += [name for name in fresh if name in self.loaded]
+        pending = {name for name in imports if name in self._parsing}
+        for name in pending:
+            self._parsers.hurry(name)
+        return pending
+
+    def _with_parents(self, names: Iterable[str]) -> dict[str, None]:
+        return dict.fromkeys(each for name in names for each in lineage(name) if each in self.bits)
 
     def imported(self, module: Module, statement: Import) -> list[str]:
         """The module that a statement names, and the submodules that it takes from it."""

@@ -73,6 +73,8 @@ class ScopeCheck:
             parents = self._explore(rule) if rule else self.visited
             for point in parents:
                 if point.mode == REACH and point.module in self._guarded:
+                    if not self._may_leave(point):
+                        continue
                     found = self._from_symbol(point, rule)
                 elif point.mode in (START, LOAD):
                     found = self._from_import(point, rule, parents)
@@ -85,6 +87,13 @@ class ScopeCheck:
                         yield finding
             if rule:
                 self._spend_waivers(parents, rule)
+
+    def _may_leave(self, point: Point) -> bool:
+        """Most symbols name only other guarded ones."""
+        for _, target in self.graph.effects(point).edges:
+            if target.mode != LOAD and (target.argument or target.module not in self._guarded):
+                return True
+        return bool(self.paths.hits(point))
 
     def _continues(self, target: Point) -> bool:
         """A path ends at guarded code, which reports its own findings, and at an import, which does too."""
@@ -112,7 +121,7 @@ class ScopeCheck:
                 [(point, hit.offset)], hit, hit.authority, self._phase(point, hit.offset, hit), 1
             )
         for offset, target in self.paths.edges(point, rule):
-            if (target.mode != REACH or target.module not in self._guarded) and self._continues(target):
+            if self._continues(target):
                 for end in self._ends_of(target, rule):
                     phase = self._phase(point, offset, end.hit)
                     yield self._finding(
