@@ -43,7 +43,7 @@ class _Run:
 
     @contextmanager
     def analysis(self) -> Iterator["Analysis"]:
-        """Linking makes millions of small objects and no garbage, so collecting would only double its time."""
+        """Linking makes millions of objects and little garbage, so collecting would only slow it."""
         from guards.analysis import Analysis
 
         collecting = gc.isenabled()
@@ -114,7 +114,7 @@ def why(
 
 
 def policy_for_paths(paths: Sequence[Path], directory: Path) -> Policy:
-    """With no policy file, the paths are the scope. A module is named by climbing while there is an `__init__.py`."""
+    """With no policy file, the paths are the scope. Modules are named by climbing through packages."""
     if absent := [path for path in paths if not path.exists()]:
         raise PolicyError(f"{path}: no such file or directory" for path in absent)
     directory = directory.resolve()

@@ -150,7 +150,8 @@ class AssignmentReader(CallReader, ABC):
                 if target.id not in loop.compared:
                     loop.built.setdefault(target.id, LAST)
         elif isinstance(target, ast.Attribute) and not isinstance(value, ast.Constant):
-            if not any(last_name(target.value) in loop.targets | loop.built.keys() for loop in self.loops):
+            per_element = any(last_name(target.value) in loop.names for loop in self.loops)
+            if not per_element:
                 self.order_shows()
 
     def _note_variable(self, name: str, value: ast.expr) -> None:

@@ -149,7 +149,9 @@ class DefinitionReader(StatementReader):
                 self.annotation(base.slice)
             made.bases.append(self.read(base.value if isinstance(base, ast.Subscript) else base, STAYS))
         for keyword in tree.keywords:
-            self.read(keyword.value, ESCAPES)
+            value = self.read(keyword.value, ESCAPES)
+            if keyword.arg == "metaclass":
+                self.use(m.CALLS, self.table.call(value, [], {}), keyword.col_offset)
             self._configure(index, keyword.arg, keyword.value)
         scope = Scope("class", self.scope, set(self.bound[tree]), name, index)
         with self.inside(scope):

@@ -75,7 +75,7 @@ class Reader(ABC):
                 doubt.confirm()
 
     def builds(self, target: ast.expr, about: int) -> None:
-        """The enclosing loops add to `target`. That is harmless while it is a local that can yet be sorted."""
+        """The enclosing loops add to `target`. That is harmless in a local, which can yet be sorted."""
         scope = self.scope.body()
         while isinstance(target, ast.Subscript) or (isinstance(target, ast.Call) and target.args):
             inner = target.value if isinstance(target, ast.Subscript) else target.func
@@ -118,7 +118,7 @@ class Reader(ABC):
         return self.lookup(tree.id) if isinstance(tree, ast.Name) else NOTHING
 
     def origin(self, tree: ast.expr) -> str:
-        """The dotted name of an import or a builtin, as far as this file can tell. Builtins have no prefix."""
+        """The dotted name of an import, or the bare name of a builtin, as far as this file can tell."""
         if isinstance(tree, ast.Attribute):
             base = self.origin(tree.value)
             return base and f"{base}.{tree.attr}"

@@ -20,7 +20,8 @@ _OPERATORS: dict[str, Any] = {
     libcst_name: getattr(ast, ast_name)()
     for libcst_name, _, ast_name in (
         pair.partition(":")
-        for pair in """Add:Add Subtract:Sub Multiply:Mult MatrixMultiply:MatMult Divide:Div FloorDivide:FloorDiv
+        for pair in """Add:Add Subtract:Sub Multiply:Mult MatrixMultiply:MatMult
+        Divide:Div FloorDivide:FloorDiv
         Modulo:Mod Power:Pow LeftShift:LShift RightShift:RShift BitOr:BitOr BitAnd:BitAnd BitXor:BitXor
         And:And Or:Or Not:Not Minus:USub Plus:UAdd BitInvert:Invert Equal:Eq NotEqual:NotEq LessThan:Lt
         LessThanEqual:LtE GreaterThan:Gt GreaterThanEqual:GtE In:In NotIn:NotIn Is:Is IsNot:IsNot""".split()  # noqa: SIM905

@@ -116,11 +116,13 @@ class CallJudge(ChangeJudge):
                 self.edge(Point(RUN_PROBE if self.running else PROBE, function[1], parameter, value))
 
     def _is_worth_a_probe(self, value: Value) -> bool:
-        """Beyond what carries a type: a None, which may end as a seed, and a callback, which may get a path."""
+        """Also a None, which may end up as a seed, and a callback, which may be given a path."""
         inner = v.innermost(value)
         if inner[0] == v.CONSTANT:
             return inner in (v.NONE, v.UNSET)
-        if self.running and inner[0] in (v.FUNCTION, v.BOUND, v.CLASS, v.INSTANCE, v.OUTSIDE):
+        if self.running and inner[0] in (v.FUNCTION, v.BOUND, v.CLASS, v.INSTANCE):
+            return True
+        if self.running and (entry := self._entry(inner)) and (entry.rule or entry.cases):
             return True
         if value[0] == v.FUNCTION:
             return self.evaluator.function(value).nested and bool(self.evaluator.function(value).names)
@@ -154,6 +156,13 @@ class CallJudge(ChangeJudge):
             self._reflects(first, entry.name)
         elif entry.name in _STORING:
             self._stores(first, "*")
+
+    def _entry(self, value: Value) -> Entry | None:
+        if value[0] == v.OUTSIDE:
+            return self.outside.entry(value[1])
+        if value[0] == v.MEMBER and self.is_ambient(value[1], value[3]):
+            return self.outside.member(value[1], value[2])
+        return None
 
     def _cases(self, entry: Entry, arguments: Arguments) -> None:
         for case in entry.cases:

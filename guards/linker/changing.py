@@ -64,7 +64,7 @@ class ChangeJudge(NameJudge):
         return value[0] == v.OBJECT and self.evaluator.is_changeable(value)
 
     def _marks(self, values: Values, test: Callable[[Value], bool]) -> list[Value]:
-        """The shared objects that pass the test themselves, and do not just share a variable with one that does."""
+        """The shared objects that pass the test themselves, not just share a variable with one that does."""
         marks = v.tagged(values, v.SHARED) if any(map(test, values)) else []
         resolve = self.evaluator.resolver.attribute
         return [

@@ -7,6 +7,7 @@ from guards.facts import model as m
 from guards.facts.model import Node
 from guards.linker import values as v
 from guards.linker.outside import Outside
+from guards.linker.resolver import Resolver
 from guards.linker.results import CONTAINER_METHODS, Arguments, Results
 from guards.linker.solver import Cell
 from guards.linker.values import EMPTY, Binding, Value, Values
@@ -33,6 +34,11 @@ class Evaluator(Results):
             self.modules.consulted |= cell.consulted
             return cell.values
         return self.solver.answer(cell)
+
+    def forget(self) -> None:
+        self._cells.clear()
+        self.solver.forget()
+        self.resolver = Resolver(self.modules, self.outside)
 
     def arguments(self, module: str, call: Node, binding: Binding) -> Arguments:
         return [

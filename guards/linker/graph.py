@@ -26,6 +26,8 @@ from guards.names import lineage
 from guards.policy import Policy
 from guards.project.modules import Module, Modules
 
+_MOST_NODES = 400_000  # about 350,000 lines
+
 
 class Graph:
     def __init__(self, modules: Modules, policy: Policy) -> None:
@@ -33,6 +35,7 @@ class Graph:
         self.outside = Outside(standard_catalogue(), policy)
         self.evaluator = Evaluator(modules, self.outside)
         self._probes = Probes(self.evaluator)
+        self._since_forgetting = 0
         self._declare_definitions()
 
     def _declare_definitions(self) -> None:
@@ -81,8 +84,19 @@ class Graph:
 
     def judge_ahead(self, module: Module) -> None:
         if Point(LOAD, module.name) not in self.snapshot.effects:
+            self._since_forgetting += len(module.facts.nodes)
+            if self._since_forgetting > _MOST_NODES:
+                self._forget()
             for index in range(len(module.outline.names)):
                 self.effects(Point(REACH, module.name, index))
+
+    def _forget(self) -> None:
+        """Bounds the memory of a very large run. All that is dropped can be derived again."""
+        self._since_forgetting = 0
+        self.evaluator.forget()
+        self._probes = Probes(self.evaluator)
+        for module in self.modules.loaded.values():
+            module.forget_facts()
 
     def _derive(self, point: Point, module: Module) -> Draft:
         facts = module.facts

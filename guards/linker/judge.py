@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from guards.catalogue import UNPROVEN, Entry
+from guards.catalogue import UNPROVEN
 from guards.facts import model as m
 from guards.facts.model import Use
 from guards.linker import values as v
@@ -113,13 +113,6 @@ class _Judge(CallJudge):
             elif entry:
                 self._cases(entry, [])
 
-    def _entry(self, value: Value) -> Entry | None:
-        if value[0] == v.OUTSIDE:
-            return self.outside.entry(value[1])
-        if value[0] == v.MEMBER and self.is_ambient(value[1], value[3]):
-            return self.outside.member(value[1], value[2])
-        return None
-
     def _extends(self, made: Value) -> None:
         evaluator, record = self.evaluator, self.evaluator.class_(made)
         if self.running:
@@ -138,7 +131,7 @@ class _Judge(CallJudge):
                     self._holds(made, box, inherited_only=True)
 
     def _is_built_by_pydantic(self, annotation: int) -> bool:
-        """Pydantic runs a field's type: it builds nested records, and applies validators and its own types."""
+        """Pydantic runs a field's type: nested records, validators, and its own types."""
         return any(
             each[0] == v.ALIAS
             or (each[0] == v.CLASS and bool(self.evaluator.class_(each).order))

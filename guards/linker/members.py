@@ -13,7 +13,6 @@ from guards.linker.solver import Solver
 from guards.linker.values import EMPTY, Binding, Value, Values
 from guards.project.modules import Modules
 
-_LONGEST_NAME = 8  # parts; `node = node.next` in a loop would otherwise grow a name for ever
 _MAKE_ANOTHER = frozenset(
     {"model_validate", "model_validate_json", "model_copy", "parse_obj", "_make", "_replace"}
 )
@@ -102,7 +101,7 @@ class Members(ABC):
         dotted = f"{base}.{name}"
         if dotted in self.modules.sources.modules and self.resolver.module(dotted).kind == v.MODULE:
             return [(v.MODULE, dotted)]
-        return [(v.OUTSIDE, dotted if base.count(".") < _LONGEST_NAME else base)]
+        return [(v.OUTSIDE, dotted)] if self.outside.may_lead_further(base) else []
 
     def _object_attribute(self, type_name: str, name: str, granted: bool) -> list[Value]:
         if name == "__class__":
@@ -132,9 +131,22 @@ class Members(ABC):
         kind = self.function(function).kind
         if kind == "function" or (owner[0] == v.CLASS and kind != "classmethod"):
             return (function,)
-        extras = [each for each in peers if each[0] == v.SHARED or (each[0] == v.BOX and each[1][0] == ".")]
+        extras = [
+            each
+            for each in peers
+            if each[0] == v.SHARED or (each[0] == v.BOX and self._reads(function, each[1]))
+        ]
         methods = [(v.BOUND, function[1], function[2], each, False) for each in ((), *extras)]
         return [result for each in methods for result in self.call(each)] if kind == "property" else methods
+
+    def _reads(self, method: Value, key: str) -> bool:
+        """Whether the method's own text reads the attribute that a box has as its key."""
+        parameters = self.function(method).parameters
+        if key[0] != "." or not parameters:
+            return False
+        facts = self.modules[method[1]].facts
+        receiver = facts.nodes[facts.nodes[parameters[0]][1]]
+        return receiver[0] == m.SELF and parameters[0] in facts.classes[receiver[1]].readers.get(key[1:], ())
 
     def member(self, owner: Value, name: str) -> Values:
         """As the class and its bases define it. What may come from an outside base is a MEMBER."""

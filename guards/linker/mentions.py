@@ -1,7 +1,8 @@
-"""Tells from a file's bytes whether it might change a global. It may say yes too often: that costs a parse."""
+"""Tells from a file's bytes whether it might change a global. A needless yes costs a parse."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
+from functools import cached_property
 
 from guards.names import within
 
@@ -9,13 +10,17 @@ _ASSIGNED = rb"[ \t]*(?:,[\w \t.,]*|:[^\n=]+|[-+*/|&^%<>@]{0,2})[ \t]*=(?!=)"
 _STORE = re.compile(rb"\.(?<!self\.)(\w+)(?=%s)" % _ASSIGNED)
 _REFLECTIVE_STORE = re.compile(rb"(?:setattr\(|delattr\(|vars\(|del )\s*([\w.]+)")
 _ALIAS = re.compile(rb"\b(\w+)\s+as\s+(\w+)|\b(\w+)[ \t]*=[ \t]*(?:[\w.]+\.)?(\w+)[ \t]*\r?$", re.MULTILINE)
+_IMPORTED = re.compile(rb"import\b[ \t]*(\([^)]*|(?:\\\r?\n|[^\n])*)")
+_STAR = re.compile(rb"import\s*\*")
+_WORD_BYTES = bytes(byte if byte > 127 or f"a{chr(byte)}".isidentifier() else 32 for byte in range(256))
+_FEW_WORDS = 16  # up to here, searching for each word is faster than splitting a file into words
 _LAST_WORD = re.compile(rb"\w*\Z")
 
 
 def assigned_attributes(
     data: bytes, holders: Mapping[bytes, Set[bytes]], every_holder: Set[bytes]
 ) -> set[str]:
-    """`holders` gives, for each attribute of interest, the last names of the modules and classes that have it.
+    """`holders` gives, for each attribute, the last names of the modules and classes that have it.
 
     Returns those that the file may assign, and the holders that it may change by reflection.
     """
@@ -36,20 +41,30 @@ def assigned_attributes(
     return {word.decode() for word in found}
 
 
-class Export:
-    """A name that other files can take from a module."""
+class Text:
+    """One file, asked many times which names it takes from other modules."""
 
-    def __init__(self, module: str, word: str) -> None:
-        self.module, self.word = module, word
-        self._top, self._last = module.partition(".")[0], module.rpartition(".")[2].encode()
-        self._word = word.encode()
-        lead = rb"\.|\bimport\s(?:[^\n(]|\\\r?\n)*?\b|\bimport\s*\([^)]*?\b"
-        self._pattern = rb"(?:%s)%s(?!\w)|\bimport\s*\*" % (lead, re.escape(self._word))
+    def __init__(self, module: str, data: bytes) -> None:
+        self._module, self._data = module, data
 
-    def may_be_taken_by(self, module: str, data: bytes) -> bool:
-        """The file must name the exporter, and import the word or read it as an attribute."""
-        if self._word not in data:
-            return False
-        related = within(module, self._top) or self._top.encode() in data
-        names_it = within(module, self.module) or self._last in data
-        return related and names_it and re.search(self._pattern, data) is not None
+    @cached_property
+    def _words(self) -> set[bytes]:
+        return set(self._data.translate(_WORD_BYTES).split())
+
+    @cached_property
+    def _imported(self) -> set[bytes]:
+        return set(b" ".join(_IMPORTED.findall(self._data)).translate(_WORD_BYTES).split())
+
+    def taken(self, exporters: Mapping[bytes, Set[str]]) -> Iterator[str]:
+        """The words that the file imports or reads as attributes, if it also names an exporter of theirs."""
+        data = self._data
+        few = len(exporters) <= _FEW_WORDS
+        for word in [each for each in exporters if each in data] if few else exporters.keys() & self._words:
+            named = any(map(self._names, exporters[word]))
+            if named and (b"." + word in data or word in self._imported or _STAR.search(data)):
+                yield word.decode()
+
+    def _names(self, module: str) -> bool:
+        top, last = module.partition(".")[0], module.rpartition(".")[2]
+        related = within(self._module, top) or top.encode() in self._words
+        return related and (within(self._module, module) or last.encode() in self._words)

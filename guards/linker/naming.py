@@ -50,7 +50,7 @@ class NameJudge:
                 self.uses(entry)
 
     def _outside_names(self, index: int) -> list[str]:
-        """Follows a dotted name from its root. Returns the outside names that it ends in, yet to be judged."""
+        """Follows a dotted name from its root. Returns the outside names that it ends in."""
         steps = []
         node = self.nodes[index]
         while node[0] == m.ATTRIBUTE:
@@ -77,12 +77,12 @@ class NameJudge:
         return names
 
     def step(self, values: Values, attribute: str, pending: list[str]) -> list[str]:
-        names = []
+        names = [name for base in pending for name in self._outside_step(base, attribute)]
         for value in values:
             tag = value[0]
             if tag == v.OUTSIDE:
                 # An authority that came through a variable was reported where it was named.
-                if value[1] in pending or not self.evaluator.is_authority(value[1]):
+                if value[1] not in pending and not self.evaluator.is_authority(value[1]):
                     names += self._outside_step(value[1], attribute)
             elif tag == v.MODULE:
                 names += self._follow(self.evaluator.resolver.attribute(value[1], attribute))
@@ -115,12 +115,12 @@ class NameJudge:
     def _first_party_member(self, owner: Value, attribute: str) -> None:
         evaluator = self.evaluator
         granted = owner[0] == v.INSTANCE and owner[3]
+        runs_properties = self.running and owner[0] != v.CLASS and not granted
         for found in evaluator.member(owner, attribute):
             if found[0] == v.MEMBER:
                 self._member(found[1], attribute, granted)
-            elif self.running and found[0] == v.FUNCTION and evaluator.function(found).kind == "property":
-                if owner[0] != v.CLASS and not granted:
-                    self.edge(Point(RUN, found[1], found[2]))
+            elif runs_properties and found[0] == v.FUNCTION and evaluator.function(found).kind == "property":
+                self.edge(Point(RUN, found[1], found[2]))
         if not granted:
             for (name,) in evaluator.class_attributes(owner, attribute):
                 self.effects.reads.add((self.at, name))

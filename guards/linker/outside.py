@@ -10,6 +10,8 @@ from guards.rulebook import AUTHORITY_RULES
 
 TRUSTED = "trusted"
 
+_LONGEST_NAME = 7  # parts
+
 # These are pure throughout, so the catalogue does not list their names. The interpreter can.
 _OFTEN_STARRED = frozenset(
     {"math", "cmath", "itertools", "functools", "operator", "collections", "typing", "re"}
@@ -22,6 +24,7 @@ class Outside:
         self.declared = dict(policy.authorities) | dict.fromkeys(policy.trusted, TRUSTED)
         self.opaque = frozenset(policy.opaque_arguments)
         self._entries: dict[str, Entry] = {}
+        self._impure: dict[str, bool] = {}
         self._unordered: dict[str, bool] = {}
 
     def declaration(self, name: str, user: str = "") -> str | None:
@@ -52,6 +55,12 @@ class Outside:
         typed = tuple(case for case in entry.cases if case.rule is None)
         return replace(entry, rule=None if verdict == TRUSTED else verdict, cases=typed)
 
+    def may_lead_further(self, name: str) -> bool:
+        """Whether an attribute of the name is worth a value, which `x = x.next` must not grow for ever."""
+        near = (name, name.rpartition(".")[0]) if name.count(".") < _LONGEST_NAME else ()
+        is_known = any(self.entry(each).kind in ("module", "class") for each in near if each)
+        return is_known or any(within(each, name) for each in (*self.declared, *self.opaque))
+
     def knows_module(self, name: str) -> bool:
         declared = any(within(name, each) or within(each, name) for each in (*self.declared, *self.opaque))
         return declared or self.catalogue.knows_module(name)
@@ -66,11 +75,15 @@ class Outside:
 
     def has_authority(self, type_name: str) -> bool:
         """Whether some attribute of the type is impure."""
-        tables = [self.catalogue.tables.get(name, {}) for name in self.catalogue.ancestry(type_name)]
-        return any(
-            table.get("default", "pure") != "pure" or table.keys() & {"cases", *AUTHORITY_RULES}
-            for table in tables
-        )
+        known = self._impure.get(type_name)
+        if known is None:
+            tables = [self.catalogue.tables.get(name, {}) for name in self.catalogue.ancestry(type_name)]
+            keys = {key for table in tables for key, verdict in table.items() if verdict != "pure"}
+            known = (
+                not keys.isdisjoint(("default", "cases", *AUTHORITY_RULES)) and type_name != "builtins.type"
+            )
+            self._impure[type_name] = known
+        return known
 
     def is_unordered(self, type_name: str) -> bool:
         known = self._unordered.get(type_name)

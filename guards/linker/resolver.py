@@ -4,7 +4,7 @@ import builtins
 from typing import NamedTuple
 
 from guards.catalogue import UNPROVEN
-from guards.facts.model import Node
+from guards.facts.model import Global, Node
 from guards.linker.outside import Outside
 from guards.linker.values import MODULE, OUTSIDE
 from guards.project.modules import Module, Modules
@@ -29,8 +29,8 @@ _BUILTINS = frozenset(
     | {"WindowsError", "PythonFinalizationError", "reveal_type"}
 )
 _MODULE_ATTRIBUTES = frozenset(
-    """__name__ __doc__ __package__ __file__ __path__ __spec__ __annotations__ __cached__ __module__ __qualname__
-    __class__""".split()  # noqa: SIM905
+    """__name__ __doc__ __package__ __file__ __path__ __spec__ __annotations__ __cached__
+    __module__ __qualname__ __class__""".split()  # noqa: SIM905
 )
 _REFLECTION = frozenset({"__dict__", "__builtins__", "__loader__"})
 _LOADED_FIRST = frozenset(
@@ -46,6 +46,18 @@ class Target(NamedTuple):
     index: int = -1  # type: ignore[assignment]
     through: tuple[str, ...] = ()
     """The first-party globals on the way."""
+
+
+class _Lookup(NamedTuple):
+    module: str
+    name: str
+    way: str
+    """`attribute` or `star` from outside the module; `global`, or `early` before it is bound, from inside."""
+    through: tuple[str, ...]
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.module}.{self.name}"
 
 
 class Resolver:
@@ -93,63 +105,63 @@ class Resolver:
         outer = modules.consulted
         if known is None:
             modules.consulted = 0
-            found, broken = self._search(module, name, way)
+            found, broken = self._search(_Lookup(module, name, way, ()))
             if not found and not broken:
                 found = [Target(MISSING, f"{module}.{name}")]
             known = self._known[module, name, way] = tuple(dict.fromkeys(found)), modules.consulted
         modules.consulted = outer | known[1]
         return known[0]
 
-    def _search(self, start: str, first: str, way: str) -> tuple[list[Target], bool]:
+    def _search(self, first: _Lookup) -> tuple[list[Target], bool]:
         """Also says whether a file on the way does not parse, which is an error and not a missing name."""
         found: list[Target] = []
         guesses: list[Target] = []
         broken = False
-        queue: list[tuple[str, str, tuple[str, ...], str]] = [(start, first, (), way)]
-        seen = {(start, first)}
-        for place, name, through, how in queue:
-            dotted = f"{place}.{name}"
-            if how in ("attribute", "star") and (kind := self.module(place).kind) != MODULE:
-                own = self.module(dotted).kind == MODULE
-                (guesses if how == "star" else found).append(
-                    Target(MODULE if own else kind, dotted, -1, through)
+        queue, seen = [first], {first[:2]}
+        for lookup in queue:
+            kind = self.module(lookup.module).kind if lookup.way in ("attribute", "star") else MODULE
+            if kind != MODULE:
+                kind = MODULE if self.module(lookup.dotted).kind == MODULE else kind
+                (guesses if lookup.way == "star" else found).append(
+                    Target(kind, lookup.dotted, -1, lookup.through)
                 )
                 continue
-            module = self._modules[place]
+            module = self._modules[lookup.module]
             broken = broken or module.failure is not None
-            if how == "star" and not _exports(module, name):
+            if lookup.way == "star" and not _exports(module, lookup.name):
                 continue
-            known = module.facts.globals.get(name)
-            onward = []
-            if known:
-                through = (*through[-8:], dotted)
-                found += [Target(SYMBOL, place, index, through) for index in known.symbols]
-                for node in map(module.facts.nodes.__getitem__, known.imports):
-                    source = module.absolute(node[1])
-                    if node[2] is None:
-                        found.append(self.module(source)._replace(through=through))
-                    else:
-                        onward.append((source, node[2], through, "attribute"))
-            if how == "early" or not (known and known.certain):
-                onward += [(module.absolute(star), name, through, "star") for star in module.facts.stars]
-                if how in ("early", "global") and name in _BUILTINS:
-                    found.append(Target(OUTSIDE, f"builtins.{name}"))
-            if (
-                dotted in self._sources
-                and module.source.is_package
-                and not (known and known.certain and known.symbols)
-            ):
-                if not known or (place, name) in [each[:2] for each in onward]:
-                    if name not in _BUILTINS or how == "attribute":
-                        found.append(Target(MODULE, dotted, -1, through))
-            elif not known and how != "star":
-                (guesses if module.facts.stars else found).extend(
-                    self._unbound(module, name, how, bool(onward))
+            targets, onward = self._bindings(module, lookup)
+            found += targets
+            if lookup.way != "star" and not targets and lookup.name not in module.facts.globals:
+                (guesses if onward else found).extend(
+                    self._unbound(module, lookup.name, lookup.way, bool(onward))
                 )
-            fresh = [each for each in onward if each[:2] not in seen]
-            seen.update(each[:2] for each in fresh)
-            queue += fresh
+            queue += [each for each in onward if each[:2] not in seen]
+            seen.update(each[:2] for each in onward)
         return found + self._likely(guesses, found), broken
+
+    def _bindings(self, module: Module, lookup: _Lookup) -> tuple[list[Target], list[_Lookup]]:
+        """What the module binds the name to, and where else it may come from."""
+        name, way = lookup.name, lookup.way
+        known = module.facts.globals.get(name) or Global(False, [], [])
+        through = (*lookup.through[-8:], lookup.dotted) if known.symbols or known.imports else lookup.through
+        targets = [Target(SYMBOL, module.name, index, through) for index in known.symbols]
+        onward = []
+        for _, source, imported in map(module.facts.nodes.__getitem__, known.imports):
+            if imported is None:
+                targets.append(self.module(module.absolute(source))._replace(through=through))
+            else:
+                onward.append(_Lookup(module.absolute(source), imported, "attribute", through))
+        imports_own_submodule = lookup[:2] in [each[:2] for each in onward]
+        is_builtin = way in ("early", "global") and name in _BUILTINS
+        if way == "early" or not known.certain:
+            onward += [_Lookup(module.absolute(star), name, "star", through) for star in module.facts.stars]
+            if is_builtin:
+                targets.append(Target(OUTSIDE, f"builtins.{name}"))
+        is_bound = known.symbols or known.imports or is_builtin
+        if lookup.dotted in self._sources and (imports_own_submodule or not is_bound):
+            targets.append(Target(MODULE, lookup.dotted, -1, through))
+        return targets, onward
 
     def _unbound(self, module: Module, name: str, how: str, has_stars: bool) -> list[Target]:
         if name in _MODULE_ATTRIBUTES:

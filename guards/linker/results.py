@@ -17,9 +17,6 @@ from guards.linker.values import EMPTY, Value, Values
 Arguments = Sequence[tuple[int | str, Values]]
 """By position or keyword. The keywords `*` and `**` say that some are unpacked."""
 
-_PLAIN = frozenset(
-    {"builtins.list", "builtins.dict", "builtins.tuple", "builtins.str", "builtins.type", m.ITERATOR}
-)
 _SAME_ELEMENTS = frozenset(
     [
         *(
@@ -125,34 +122,47 @@ class Results(Members, ABC):
         names, skipped = function.names, int(callee[0] == v.BOUND)
         if skipped and callee[3] and names:
             yield function.parameters[0], callee[3]
+            return  # the same method with nothing known of its receiver is there too, and takes the arguments
         for key, values in arguments:
-            passed: Iterable[Value] = list(filter(matters, values))
+            passed: Iterable[Value] = [each for each in values if matters(each) and not _is_attribute(each)]
             if not passed:
                 continue
             if isinstance(key, int) and key + skipped < function.positional:
                 places = [key + skipped]
             elif key == "**":
-                places = [place for place, name in enumerate(names) if place >= skipped and name[0] != "*"]
-                passed = self.item(passed, m.VALUE)
+                named = [
+                    (box[1][1:], frozenset({box[2]})) for box in v.tagged(passed, v.BOX) if box[1][0] == "["
+                ]
+                yield from self.bindings(callee, named, matters)
+                continue
             elif key in names:
                 places = [names.index(str(key))]
             else:
                 stars = 1 if isinstance(key, int) else 2
                 places = [place for place, name in enumerate(names) if name.count("*") == stars]
                 passed = v.boxed(m.EACH if stars == 1 else f"[{key}", passed)
-            yield from ((function.parameters[place], each) for place in places for each in passed)
+            for parameter in map(function.parameters.__getitem__, places):
+                is_typed = self.modules[callee[1]].facts.nodes[parameter][
+                    1
+                ]  # so its fields are known already
+                kept = (each for each in passed if not (is_typed and v.innermost(each)[0] == v.INSTANCE))
+                yield from ((parameter, each) for each in kept)
 
     def is_of_interest(self, value: Value) -> bool:
         """Whether a function could do something with the value that its own text does not show."""
+        depth, in_attribute = v.depth(value), value[0] == v.BOX and value[1][0] == "."
         value = v.innermost(value)
         tag = value[0]
+        if depth > (2 if tag == v.OBJECT else 1):
+            return False
         if tag == v.OBJECT:
-            return value[1] not in _PLAIN and (not value[2] or self.outside.catalogue.is_value(value[1]))
+            matters = self.outside.is_unordered(value[1]) or self.outside.has_authority(value[1])
+            return matters and (not value[2] or self.outside.catalogue.is_value(value[1]))
         if tag == v.OUTSIDE:
             entry = self.outside.entry(value[1])
             return entry.kind in ("module", "class") and not entry.name.startswith("builtins.")
         if tag == v.INSTANCE:
-            return bool(self.ask(self._carried, value[1], value[2]))
+            return not in_attribute and bool(self.ask(self._carried, value[1], value[2]))
         return tag in (v.SHARED, v.MODULE)
 
     def _carried(self, module: str, index: int) -> list[Value]:
@@ -188,7 +198,8 @@ class Results(Members, ABC):
         order = self.class_(made).order
         for key, values in given if "__init__" not in self.class_(made).members else ():
             if key in order or (isinstance(key, int) and key < len(order)):
-                yield from v.boxed(f".{order[key] if isinstance(key, int) else key}", values)
+                boxes = v.boxed(f".{order[key] if isinstance(key, int) else key}", values)
+                yield from filter(self.is_of_interest, boxes)
 
     def holds(self, case: Case, arguments: Arguments) -> bool:
         passed = [values for key, values in arguments if key in case.argument]
@@ -252,7 +263,7 @@ class Results(Members, ABC):
         return v.boxed(m.EACH, self._produced(name, first, positional))
 
     def _wrapped(self, value: Value) -> Iterable[Value]:
-        """Rules that depend on arguments are judged where `partial` supplies them, and not again at the call."""
+        """Rules that depend on arguments are judged at `partial`, and not again at the call."""
         if value[0] == v.OUTSIDE and (entry := self.outside.entry(value[1])).cases and not entry.rule:
             return v.boxed(m.RESULT, self.call(value))
         return (value,)
@@ -324,3 +335,8 @@ class Results(Members, ABC):
             ]
             return [*v.tagged(held, v.BOX), *sets]
         return ()
+
+
+def _is_attribute(value: Value) -> bool:
+    """What an instance was built with is judged in its own methods, and is not carried into other code."""
+    return bool(value[0] == v.BOX and value[1][0] == ".")

@@ -34,7 +34,7 @@ class Snapshot:
         self, versions: dict[str, str], points: list[Any], masks: list[str], rows: list[Any]
     ) -> None:
         modules = self._modules
-        changed = sum(modules.bits[name] for name, key in versions.items() if key != modules.key_of(name))
+        changed = sum({modules.bits[name] for name, key in versions.items() if key != modules.key_of(name)})
         consulted = [int(mask, 16) for mask in masks]
         known = [
             Point(mode, name, index, _value(argument) if argument else ())

@@ -1,18 +1,20 @@
 """Computes values on demand, to a least fixed point."""
 
 from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
 from typing import Any
 
 from guards.linker.values import EMPTY, Value, Values
 from guards.project.modules import Modules
 
-_DEEPEST = 30  # past this, a question waits in the queue, so that no input can exhaust the stack
+_DEEPEST = 40  # past this, a question is put off, so that no input can exhaust the stack
+_ROUND = 1 << 32
 
 
 class Cell:
     """A question, and its answer so far."""
 
-    __slots__ = ("arguments", "askers", "consulted", "final", "function", "values")
+    __slots__ = ("arguments", "askers", "consulted", "final", "function", "rank", "values")
 
     def __init__(self, function: Callable[..., Iterable[Value]], arguments: tuple[Any, ...]) -> None:
         self.function = function
@@ -22,7 +24,12 @@ class Cell:
         self.consulted = 0
         """The modules that the answer was derived from, as bits."""
         self.askers: set[Cell] | None = None
-        """None until it is first computed."""
+        """None until it is first asked."""
+        self.rank = 0
+        """Lower for what others depend on. Going by rank, a cycle settles in few rounds."""
+
+
+_NO_ASKERS: set[Cell] = set()
 
 
 class Solver:
@@ -32,7 +39,10 @@ class Solver:
         self._modules = modules
         self._cells: dict[tuple[Any, ...], Cell] = {}
         self._unsettled: list[Cell] = []
-        self._queue: dict[Cell, None] = {}
+        self._put_off: list[Cell] = []
+        self._stale: dict[int, Cell] = {}
+        self._ranks: list[int] = []
+        self._next_rank = 0
         self._current: Cell | None = None
         self._provisional = False
         self._depth = 0
@@ -44,21 +54,23 @@ class Solver:
             cell = self._cells[key] = Cell(function, arguments)
         return self.answer(cell)
 
+    def forget(self) -> None:
+        self._cells.clear()
+
     def answer(self, cell: Cell) -> Values:
-        if not cell.final:
-            if cell.askers is None:
-                cell.askers = set()
-                if self._depth < _DEEPEST:
-                    self._compute(cell)
-                else:
-                    self._queue[cell] = None
-                if not cell.final:
-                    self._unsettled.append(cell)
-                if self._unsettled and not self._depth:
-                    self._settle()
-            if not cell.final and self._current:
-                cell.askers.add(self._current)
-                self._provisional = True
+        if cell.askers is None:
+            cell.askers = set()
+            if self._depth < _DEEPEST:
+                self._compute(cell)
+            else:
+                self._put_off.append(cell)
+            if not cell.final:
+                self._unsettled.append(cell)
+            if self._unsettled and not self._depth:
+                self._settle()
+        if not cell.final and self._current:
+            cell.askers.add(self._current)
+            self._provisional = True
         self._modules.consulted |= cell.consulted
         return cell.values
 
@@ -70,24 +82,33 @@ class Solver:
         found = cell.function(*cell.arguments)
         values = frozenset(found) if found else EMPTY
         self._depth -= 1
-        if not values <= cell.values or modules.consulted != cell.consulted:
+        cell.consulted = modules.consulted
+        if self._provisional and not cell.rank:
+            self._rank(cell)
+        if not values <= cell.values:
             cell.values = values | cell.values if cell.values else values
-            cell.consulted = modules.consulted
-            if cell.askers:
-                self._queue.update(dict.fromkeys(cell.askers))
+            for asker in cell.askers or ():
+                if (asker.rank or self._rank(asker)) not in self._stale:
+                    self._stale[asker.rank] = asker
+                    heappush(self._ranks, asker.rank)
         if not self._provisional:
             cell.final, cell.askers = True, _NO_ASKERS
         self._current, self._provisional, modules.consulted = current, provisional, consulted
 
+    def _rank(self, cell: Cell) -> int:
+        self._next_rank = cell.rank = self._next_rank + 1
+        return cell.rank
+
     def _settle(self) -> None:
-        while self._queue:
-            batch, self._queue = self._queue, {}
-            for cell in batch:
-                if not cell.final:
-                    self._compute(cell)
+        while self._put_off or self._ranks:
+            if self._put_off:
+                self._next_rank -= _ROUND  # all that is open so far depends on it
+                self._compute(self._put_off.pop())
+            elif not (cell := self._stale.pop(heappop(self._ranks))).final:
+                self._compute(cell)
+        consulted = 0
         for cell in self._unsettled:
-            cell.final, cell.askers = True, _NO_ASKERS
+            consulted |= cell.consulted
+        for cell in self._unsettled:
+            cell.final, cell.askers, cell.consulted = True, _NO_ASKERS, consulted
         self._unsettled.clear()
-
-
-_NO_ASKERS: set[Cell] = set()

@@ -39,15 +39,30 @@ ANY_SHARED: Final = (SHARED, "", "")
 """Stands for whichever shared object is passed, so that a function is studied once for all of them."""
 FACTORY: Final = "factory"  # the key of the box that holds a field's default factory
 
-_DEEPEST_BOX = 3
+_DEEPEST_BOX = {OBJECT: 3}  # and 2 for the rest
+_MOST_INNER_PLACES = 4
 
 
 def boxed(key: str, values: Iterable[Value]) -> set[Value]:
-    return {(BOX, key, value) for value in values if value[0] != CONSTANT and _depth(value) < _DEEPEST_BOX}
+    """Code that puts objects into each other could make a value of every mix of names and places.
+
+    So only the outermost box keeps a literal key or names an attribute, and the deepest are dropped.
+    """
+    found: set[Value] = set()
+    for value in values:
+        if value[0] == BOX:
+            inner = value[1]
+            if inner[0] == "." or depth(value) >= _DEEPEST_BOX.get(innermost(value)[0], 2):
+                continue
+            if inner[0] == "[" or (inner.isdigit() and int(inner) >= _MOST_INNER_PLACES):
+                value = BOX, model.VALUE if inner[0] == "[" else model.EACH, value[2]
+        if value[0] != CONSTANT and not (value[0] == BOUND and value[3]):
+            found.add((BOX, key, value))
+    return found
 
 
-def _depth(value: Value) -> int:
-    return 1 + _depth(value[2]) if value[0] == BOX else 0
+def depth(value: Value) -> int:
+    return 1 + depth(value[2]) if value[0] == BOX else 0
 
 
 def innermost(value: Value) -> Value:

@@ -13,7 +13,7 @@ from guards.facts.table import Flow, name_of
 from guards.linker import values as v
 from guards.linker.graph import Graph
 from guards.linker.judge import judge
-from guards.linker.mentions import Export, assigned_attributes
+from guards.linker.mentions import Text, assigned_attributes
 from guards.linker.points import PROBE, REACH, Draft, Effects, Point
 from guards.names import lineage
 from guards.project.modules import Module
@@ -58,6 +58,7 @@ class Writers:
         known = self._modules.sources.modules
         for module in guarded:
             self._scan_whole(module)
+        others = [each for each in self._modules.sources.files() if self._tests or not is_test(each.name)]
         if all(name in self._whole for name, source in known.items() if source.path):
             return
         homes = {
@@ -66,7 +67,6 @@ class Writers:
         }
         for module in sorted(set(homes.values()) - {""}):
             self._scan_whole(module)
-        others = [each for each in self._modules.sources.files() if self._tests or not is_test(each.name)]
         open_names = {name: home for name, home in homes.items() if name not in self._found}
         self._search_assignments([each for each in others if each.name not in self._whole], open_names)
         exports = {each for name, home in open_names.items() if home for each in self._exports(name, home)}
@@ -92,34 +92,22 @@ class Writers:
             if words:
                 self._scan_mentions(self._modules[name], words)
 
-    def _search_changes(self, sources: list[Source], exports: set[tuple[str, str, str]]) -> None:
-        """Code such as `HANDLERS.update(...)`. A file that takes a name may also hand it on, under any name."""
-        seen: set[tuple[str, str, str]] = set()
-        while wanted := [
-            (name, Export(module, word))
-            for name, module, word in sorted(exports - seen)
-            if name not in self._found
-        ]:
-            seen |= exports
-            takers = {
-                module: taken
-                for module, data in self._texts(sources)
-                if (
-                    taken := [
-                        (name, each.word) for name, each in wanted if each.may_be_taken_by(module, data)
-                    ]
-                )
-            }
+    def _search_changes(self, sources: list[Source], exports: set[tuple[str, str]]) -> None:
+        """Code such as `HANDLERS.update(...)`. A file may also hand a name on, under another."""
+        texts = {name: Text(name, data) for name, data in self._texts(sources if exports else [])}
+        seen: set[tuple[str, str]] = set()
+        while fresh := exports - seen:
+            seen |= fresh
+            exporters: dict[bytes, set[str]] = defaultdict(set)
+            for module, word in fresh:
+                exporters[word.encode()].add(module)
+            takers = {name: words for name, text in texts.items() if (words := set(text.taken(exporters)))}
             self._modules.request(takers)
-            for module, taken in takers.items():
-                for word in sorted({word for _, word in taken}):
-                    aliases = self._scan_mentions(self._modules[module], {word})
-                    exports |= {
-                        (name, module, alias) for name, each in taken if each == word for alias in aliases
-                    }
+            for name, words in takers.items():
+                exports |= {(name, alias) for alias in self._scan_mentions(self._modules[name], words)}
 
-    def _exports(self, name: str, home: str) -> Iterator[tuple[str, str, str]]:
-        """If the name holds an object that can change: the name, its module, and each word that gets at it."""
+    def _exports(self, name: str, home: str) -> Iterator[tuple[str, str]]:
+        """If the name holds an object that can change: its module, with each word that gets at it."""
         evaluator, facts, rest = self._graph.evaluator, self._modules[home].facts, name[len(home) + 1 :]
         holder, _, word = rest.rpartition(".")
         if holder:
@@ -135,10 +123,10 @@ class Writers:
         values.update(*(evaluator.call(each) for each in v.tagged(values, v.FUNCTION) if each[1] == home))
         known = [v.innermost(value) for value in values if value[0] in (v.OBJECT, v.INSTANCE, v.BOX)]
         if mark in values and (not known or any(map(evaluator.is_changeable, known))):
-            yield name, home, rest.partition(".")[0]
+            yield home, rest.partition(".")[0]
             for function in facts.functions:
                 if not function.nested and mark in evaluator.of(home, function.returns):
-                    yield name, home, facts.symbols[function.symbol].name.partition(".")[0]
+                    yield home, facts.symbols[function.symbol].name.partition(".")[0]
 
     def _scan_whole(self, name: str) -> None:
         if name in self._whole:
@@ -149,30 +137,27 @@ class Writers:
             self._record(module, index, self._graph.effects(Point(REACH, module.name, index)))
 
     def _scan_mentions(self, module: Module, words: set[str]) -> set[str]:
-        """Returns the names that this module gives to the words, under which others may import them in turn."""
+        """Returns the names that this module gives to the words, which others may import in turn."""
         facts = module.facts
-        flow = Flow(facts.nodes)
         aliases = {
             name
             for name, known in facts.globals.items()
             if any(facts.nodes[each][2] in words for each in known.imports)
         }
-        while True:
-            names = words | aliases
-            mentions = flow.downstream(
-                index for index, node in enumerate(facts.nodes) if name_of(node) in names
-            )
-            more = {
-                each.name
-                for each in facts.symbols
-                if each.value in mentions and name_of(facts.nodes[each.value])
-            }
-            if more <= aliases:
-                break
-            aliases |= more
+        for symbol in facts.symbols:
+            if (original := name_of(facts.nodes[symbol.value])) in words or original in aliases:
+                aliases.add(symbol.name)
+        if module.name not in self._whole:
+            self._scan_uses(module, words | aliases)
+        return aliases | words if facts.stars else aliases
+
+    def _scan_uses(self, module: Module, names: set[str]) -> None:
+        facts = module.facts
+        named = (index for index, node in enumerate(facts.nodes) if name_of(node) in names)
+        mentions = Flow(facts.nodes).downstream(named)
         bodies = [(index, True, each.uses) for index, each in enumerate(facts.symbols)]
         bodies += [(each.symbol, False, each.uses) for each in facts.functions]
-        for symbol, at_import, uses in bodies if module.name not in self._whole else ():
+        for symbol, at_import, uses in bodies:
             relevant = [
                 use for use in uses if use[0] in m.MAY_CHANGE and (use[1] in mentions or use[3] in names)
             ]
@@ -180,7 +165,6 @@ class Writers:
                 self._record(
                     module, symbol, judge(self._graph.evaluator, module, relevant, at_import=at_import)
                 )
-        return aliases | (words if facts.stars else set())
 
     def _record(self, module: Module, symbol: int, effects: Effects | Draft) -> None:
         written = [(hit.offset, hit.authority) for hit in effects.hits if hit.rule == "state"]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 
 _NO_FACTS = encode(Facts())
+_MOST_BITS = 1021  # in a larger project modules share bits, and an edit has a little more judged again
 
 
 class Module:
@@ -33,8 +34,10 @@ class Module:
 
     @cached_property
     def facts(self) -> Facts:
-        payload, self._payload = self._payload, b""
-        return decode_facts(payload)
+        return decode_facts(self._payload)
+
+    def forget_facts(self) -> None:
+        vars(self).pop("facts", None)
 
     @cached_property
     def lines(self) -> Lines:
@@ -68,7 +71,7 @@ class Modules:
         self.loaded: dict[str, Module] = {}
         self.repeatable = True
         """False after a failure that another run might not have."""
-        self.bits = {name: 1 << number for number, name in enumerate(sources.modules)}
+        self.bits = {name: 1 << number % _MOST_BITS for number, name in enumerate(sources.modules)}
         self.consulted = 0
         """The bits of the modules that were looked at. The linker clears it to see what a result rests on."""
         self._jobs = jobs

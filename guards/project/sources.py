@@ -103,7 +103,7 @@ class Sources:
                     loops = entry.is_symlink() and any(Path(each).is_relative_to(real) for each in above)
                     if "." not in name and not loops and (only or entry.path not in self._fenced):
                         pending.append((entry.path, (*parts, name), (*above, real)))
-                elif name.partition(".")[2] == "py" or name.endswith(_NATIVE_SUFFIXES):
+                elif name.partition(".")[2] == "py" or _is_native(name):
                     yield (*parts, name), entry.path
 
     def read(self, source: Source) -> bytes | OSError:
@@ -125,7 +125,7 @@ class Sources:
         return [each for each in self.modules.values() if each.path and not each.native and not each.followed]
 
     def standing_clashes(self) -> list[Error]:
-        """Several roots may each have their own tests and scripts. Such a clash matters only if it is reached."""
+        """Roots may each have their own tests and scripts. Such a clash matters only if it is reached."""
         return [
             error
             for name, error in self.clashes.items()
@@ -149,6 +149,10 @@ class Sources:
                 ):
                     found.append(each.name)
         return found
+
+
+def _is_native(name: str) -> bool:
+    return name.endswith(_NATIVE_SUFFIXES) and name.partition(".")[0].isidentifier()
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

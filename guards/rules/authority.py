@@ -207,9 +207,9 @@ class ScopeCheck:
                     if hit.rule == rule:
                         waivers.spend(point.module, hit.offset, rule)
             for offset, target in self.paths.edges(point):
-                if waivers.covering(point.module, offset, rule) and self._leads_to(target, rule):
-                    if target.mode == LOAD or self._counts(point, parents):
-                        waivers.spend(point.module, offset, rule)
+                matters = target.mode == LOAD or self._counts(point, parents)
+                if matters and waivers.covering(point.module, offset, rule) and self._leads_to(target, rule):
+                    waivers.spend(point.module, offset, rule)
 
     def _counts(self, point: Point, parents: Parents) -> bool:
         """Whether a hit at the point would be reported, which it is not below a top level that may act."""

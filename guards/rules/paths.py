@@ -1,4 +1,4 @@
-"""The graph as the rules search it: in a fixed order, less what is waived, and with changed globals as hits."""
+"""The graph as the rules search it: less what is waived, and with reads of changed globals as hits."""
 
 from collections.abc import Callable, Iterable, Iterator
 

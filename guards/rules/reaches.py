@@ -49,10 +49,10 @@ def _spread(
         queue = list(onward)
         for target in queue:
             for offset, point in callers.get(target, ()):
-                if point not in onward and (crosses_imports or point.mode != LOAD):
-                    if not paths.waivers.covering(point.module, offset, rule):
-                        onward[point] = offset, target
-                        queue.append(point)
+                is_new = point not in onward and (crosses_imports or point.mode != LOAD)
+                if is_new and not paths.waivers.covering(point.module, offset, rule):
+                    onward[point] = offset, target
+                    queue.append(point)
     return onward, {point: rank for rank, point in enumerate(onward)}
 
 

@@ -22,8 +22,9 @@ _RECORD_BASES: dict[str, bool | None] = {
 """Whether their subclasses are frozen. None leaves that to the class's configuration."""
 
 _MUTABLE_TYPES = frozenset(
-    """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter ChainMap array
-    MutableMapping MutableSequence MutableSet UserDict UserList SimpleNamespace ndarray NDArray DataFrame""".split()  # noqa: SIM905
+    """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter
+    ChainMap array MutableMapping MutableSequence MutableSet UserDict UserList SimpleNamespace ndarray
+    NDArray DataFrame""".split()  # noqa: SIM905
 )
 
 

@@ -12,9 +12,10 @@ from guards.project.modules import Module
 from guards.rules.records import Records
 
 _IMMUTABLE_CALLS = frozenset(
-    """builtins.tuple builtins.frozenset builtins.range builtins.int builtins.float builtins.str builtins.bytes
-    types.MappingProxyType decimal.Decimal fractions.Fraction re.compile uuid.UUID pathlib.PurePath
-    pathlib.PurePosixPath datetime.date datetime.time datetime.datetime datetime.timedelta""".split()  # noqa: SIM905
+    """builtins.tuple builtins.frozenset builtins.range builtins.int builtins.float builtins.str
+    builtins.bytes types.MappingProxyType decimal.Decimal fractions.Fraction re.compile uuid.UUID
+    pathlib.PurePath pathlib.PurePosixPath datetime.date datetime.time datetime.datetime
+    datetime.timedelta""".split()  # noqa: SIM905
 )
 
 Flaw = tuple[Module, int, str]
@@ -83,7 +84,7 @@ class Tables:
         return value == (v.RECORD, True)
 
     def _name(self, module: Module, index: int, offset: int, seen: set[Target]) -> Iterator[Flaw]:
-        """A name in a table is a function, a class, an outside constant, or a variable that is static itself."""
+        """A name in a table is a function, a class, an outside constant, or a static variable."""
         node, resolver = module.facts.nodes[index], self._evaluator.resolver
         if node[0] == m.GLOBAL:
             targets = resolver.variable(module.name, node[1], False)

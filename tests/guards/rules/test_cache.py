@@ -146,7 +146,8 @@ VERSIONS = [
     "import pathlib\nclass C:\n    root = pathlib.Path()\nT = set()\ndef f(x): return pathlib.Path(x)",
     "from OTHER import f, T, C",
     "from OTHER import *",
-    "import OTHER as o\nclass C(o.C):\n    def g(self): return self.root.exists()\nT = []\ndef f(x): return o.f(x).exists()",
+    "import OTHER as o\nclass C(o.C):\n    def g(self): return self.root.exists()\n"
+    "T = []\ndef f(x): return o.f(x).exists()",
     "import OTHER as o\nT = o.T\nC = o.C\ndef f(x): o.T.clear()",
     "import OTHER as o\nT = C = 1\ndef f(x): return list(o.f(o.T))",
     "import OTHER as o\nprint(o.f(1))\no.f = None\nT = C = f = 0",

@@ -62,7 +62,8 @@ def test_a_long_import_cycle(tmp_path):
 
 def test_names_that_are_defined_by_each_other(tmp_path):
     files = {
-        "core/a.py": "from util.b import x, B\nclass A(B): pass\ndef f(n):\n    while n: n = (n, n.next)\n    return x",
+        "core/a.py": "from util.b import x, B\nclass A(B): pass\n"
+        "def f(n):\n    while n: n = (n, n.next)\n    return x",
         "util/b.py": "from util.c import x\nfrom core.a import A\nclass B(A): pass",
         "util/c.py": "from util.b import x",
     }
@@ -113,3 +114,18 @@ def test_a_parser_that_dies_or_hangs_costs_one_file_and_is_not_remembered(tmp_pa
         (error,) = check(tmp_path, {"core/a.py": CLOCK}, cache=True).errors
     assert str(error).startswith("core/a.py: crashed the parser")
     assert rules(check(tmp_path, {}, cache=True)) == ["time"]
+
+
+def test_objects_that_are_built_from_each_other(tmp_path):
+    """Each field can hold each other one, so the mixes of them must not be followed one by one."""
+    fields = [f"f{n}" for n in range(14)]
+    source = (
+        f"import pathlib, typing\nclass Retry:\n    def __init__(self, {', '.join(fields)}):\n"
+        + "".join(f"        self.{name} = {name}\n" for name in fields)
+        + "    def again(self, other):\n"
+        + f"        return Retry({', '.join(['other'] * len(fields))}).again(Retry(*[self] * 14))\n"
+        + "    def load(self): return self.f3.read_text()\n"
+        + "def run(kind=typing.Any):\n    while kind:\n        kind = kind.a or kind.b or kind.c or kind.d or kind.e\n"
+        + "    return Retry(*range(14)).again(pathlib.Path())\n"
+    )
+    assert rules(check(tmp_path, {"core/a.py": source})) == ["filesystem"]

@@ -166,7 +166,8 @@ def test_a_dependency_is_followed_in_the_projects_environment(tmp_path):
 
 
 def test_why_follows_a_method_into_the_methods_that_it_calls(tmp_path):
-    source = "import time\nclass A:\n    def a(self): return self.b()\n    def b(self): time.time()\n    def c(self): print()\n"
+    source = "import time\nclass A:\n    def a(self): return self.b()\n"
+    source += "    def b(self): time.time()\n    def c(self): print()\n"
     check(tmp_path, {"core/x.py": source})
     reaches, errors = engine.why(require_policy(tmp_path), "core.x.A.a")
     assert [[step.symbol for step in reach.chain] for reach in reaches] == [

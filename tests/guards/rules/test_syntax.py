@@ -11,12 +11,12 @@ from guards.facts.syntax import UnknownSyntaxError
 from guards.facts.syntax_statements import ModuleWalk
 from guards.facts.text import Lines
 
-READ_BY_THEIR_PARENT = """Arg AsName AssignTarget CompIf ComparisonTarget Decorator From ImportStar MatchKeywordElement
-MatchMappingElement MatchOrElement NameItem ParamSlash ParamSpec ParamStar SimpleStatementLine SubscriptElement
-TypeParam TypeVar TypeVarTuple WithItem"""
-HOLD_NO_CODE = """AssignEqual Asynchronous Colon Comma Comment Dot EmptyLine LeftCurlyBrace LeftParen LeftSquareBracket
-Newline ParenthesizedWhitespace RightCurlyBrace RightParen RightSquareBracket Semicolon SimpleWhitespace
-TrailingWhitespace"""
+READ_BY_THEIR_PARENT = """Arg AsName AssignTarget CompIf ComparisonTarget Decorator From ImportStar
+MatchKeywordElement MatchMappingElement MatchOrElement NameItem ParamSlash ParamSpec ParamStar
+SimpleStatementLine SubscriptElement TypeParam TypeVar TypeVarTuple WithItem"""
+HOLD_NO_CODE = """AssignEqual Asynchronous Colon Comma Comment Dot EmptyLine LeftCurlyBrace LeftParen
+LeftSquareBracket Newline ParenthesizedWhitespace RightCurlyBrace RightParen RightSquareBracket Semicolon
+SimpleWhitespace TrailingWhitespace"""
 OPERATORS = (
     libcst.BaseAugOp,
     libcst.BaseBinaryOp,
