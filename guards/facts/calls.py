@@ -14,6 +14,7 @@ from guards.facts.structure import text_of
 
 _LONGEST_CONSTANT = 80
 _RANKED = 64  # the context of an argument that is ranked by a key that can tie
+_BUILD_FROM_TYPES = (".TypeAdapter", ".parse_obj_as")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
 
@@ -31,6 +32,8 @@ class CallReader(ExpressionReader, ABC):
             return single
         function = self._callee(tree, name, context)
         about = ADDRESS if origin in ("id", "hash") else self._rearranges(name)
+        if name == "__hash__" and not self._in_hash_method():
+            self.names_outside("builtins", "hash", tree)
         owner = callee if name == "partial" else function
         each = self._argument_context(tree, name, origin, context if about & ANY_ORDER else ESCAPES)
         arguments = []
@@ -192,6 +195,9 @@ class CallReader(ExpressionReader, ABC):
             self.only_names(arguments[1])
             self._narrow(first, arguments[1])
             return NOTHING
+        if origin.endswith(_BUILD_FROM_TYPES) and self.is_type_expression(first):
+            for mention in self.table.nodes[self.alias(first)][2]:
+                self.use(m.NAMES, mention, first.col_offset)
         if origin == "contextlib.suppress":
             self.only_names(ast.Tuple(arguments, ast.Load()))
             return NOTHING

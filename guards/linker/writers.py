@@ -120,7 +120,8 @@ class Writers:
             )
         mark = (v.SHARED, home, rest)
         values = {value for node in nodes for value in evaluator.of(home, node)}
-        values.update(*(evaluator.call(each) for each in v.tagged(values, v.FUNCTION) if each[1] == home))
+        if mark not in values:  # a cached function shares its result
+            values = {result for each in v.tagged(values, v.FUNCTION) for result in evaluator.call(each)}
         known = [v.innermost(value) for value in values if value[0] in (v.OBJECT, v.INSTANCE, v.BOX)]
         if mark in values and (not known or any(map(evaluator.is_changeable, known))):
             yield home, rest.partition(".")[0]
