@@ -110,9 +110,7 @@ class Results(Members, ABC):
         if mark[0] != v.SHARED:
             return self.of(module, returns, (parameter, argument))
         results = self.of(module, returns, (parameter, v.with_innermost(argument, v.ANY_SHARED)))
-        return [
-            v.with_innermost(each, mark) if v.innermost(each) == v.ANY_SHARED else each for each in results
-        ]
+        return [v.said_of(each, mark) for each in results]
 
     def bindings(
         self, callee: Value, arguments: Arguments, matters: Callable[[Value], bool]

@@ -75,6 +75,13 @@ def with_innermost(value: Value, inner: Value) -> Value:
     return (BOX, value[1], with_innermost(value[2], inner)) if value[0] == BOX else inner
 
 
+def said_of(value: Value, mark: Value) -> Value:
+    """The value, with this shared object in place of any."""
+    if value[0] == BOUND and value[3]:
+        return (*value[:3], said_of(value[3], mark), value[4])
+    return with_innermost(value, mark) if innermost(value) == ANY_SHARED else value
+
+
 def shared_name(mark: Value) -> str:
     return f"{mark[1]}.{mark[2]}"
 

@@ -21,6 +21,7 @@ TOLERATED = {
     "inspect.getmembers*": "the check prints what it returns, which includes the license text",
     "ast.parse": "to quote a line in a SyntaxError, looks for the file that it was told the source is from",
     "shlex.split": "reads standard input when given None, in 3.11 alone",
+    "ctypes.c_*char_p": "the check prints what it returns, which reads the pointer from its own buffer",
     "tarfile.TarFile": "given both a stream and a name, makes the name absolute",
     "tarfile.open": "the same",
     "xmlrpc.client.*arshaller.*_date[tT]ime": "starts from the current time, and overwrites it",
