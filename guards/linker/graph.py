@@ -35,7 +35,8 @@ class Graph:
         self.outside = Outside(standard_catalogue(), policy)
         self.evaluator = Evaluator(modules, self.outside)
         self._probes = Probes(self.evaluator)
-        self._since_forgetting = 0
+        self._held: set[str] = set()
+        self._held_nodes = 0
         self._declare_definitions()
 
     def _declare_definitions(self) -> None:
@@ -72,6 +73,7 @@ class Graph:
         known = self.snapshot.effects
         effects = known.get(point)
         if effects is None:
+            self._bound_memory(self.modules[point.module])
             self.modules.consulted = 0
             draft = self._derive(point, self.modules[point.module])
             draft.edges = {
@@ -84,19 +86,22 @@ class Graph:
 
     def judge_ahead(self, module: Module) -> None:
         if Point(LOAD, module.name) not in self.snapshot.effects:
-            self._since_forgetting += len(module.facts.nodes)
-            if self._since_forgetting > _MOST_NODES:
-                self._forget()
+            self.effects(Point(LOAD, module.name))
             for index in range(len(module.outline.names)):
                 self.effects(Point(REACH, module.name, index))
 
-    def _forget(self) -> None:
-        """Bounds the memory of a very large run. All that is dropped can be derived again."""
-        self._since_forgetting = 0
-        self.evaluator.forget()
-        self._probes = Probes(self.evaluator)
-        for module in self.modules.loaded.values():
-            module.forget_facts()
+    def _bound_memory(self, module: Module) -> None:
+        """In a very large run, now and then drops all that can be derived again."""
+        if module.name in self._held:
+            return
+        if self._held_nodes > _MOST_NODES:
+            self._held, self._held_nodes = set(), 0
+            self.evaluator.forget()
+            self._probes = Probes(self.evaluator)
+            for each in self.modules.loaded.values():
+                each.forget_facts()
+        self._held.add(module.name)
+        self._held_nodes += len(module.facts.nodes)
 
     def _derive(self, point: Point, module: Module) -> Draft:
         facts = module.facts

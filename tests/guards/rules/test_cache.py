@@ -175,3 +175,16 @@ def test_after_any_edits_a_cached_run_equals_an_uncached_one(tmp_path, seed):
         assert report == guards.check(tmp_path, cache=False)
         verdicts.add(report)
     assert len(verdicts) > 5
+
+
+def test_a_run_that_keeps_dropping_what_it_derived_finds_the_same(tmp_path, monkeypatch):
+    names = ["core.a", "core.b", "util.c", "core.d"]
+    texts = [VERSIONS[5], VERSIONS[7], VERSIONS[2], VERSIONS[6]]
+    files = {
+        f"{name.replace('.', '/')}.py": text.replace("OTHER", "util.c")
+        for name, text in zip(names, texts, strict=True)
+    }
+    expected = check(tmp_path, files)
+    assert {"filesystem", "state"} <= set(rules(expected))
+    monkeypatch.setattr("guards.linker.graph._MOST_NODES", 0)
+    assert check(tmp_path, {}) == expected

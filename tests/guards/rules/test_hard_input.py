@@ -125,7 +125,8 @@ def test_objects_that_are_built_from_each_other(tmp_path):
         + "    def again(self, other):\n"
         + f"        return Retry({', '.join(['other'] * len(fields))}).again(Retry(*[self] * 14))\n"
         + "    def load(self): return self.f3.read_text()\n"
-        + "def run(kind=typing.Any):\n    while kind:\n        kind = kind.a or kind.b or kind.c or kind.d or kind.e\n"
+        + "def run(kind=typing.Any):\n    while kind:\n"
+        + "        kind = kind.a or kind.b or kind.c or kind.d or kind.e\n"
         + "    return Retry(*range(14)).again(pathlib.Path())\n"
     )
     assert rules(check(tmp_path, {"core/a.py": source})) == ["filesystem"]
