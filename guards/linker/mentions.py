@@ -6,9 +6,11 @@ from functools import cached_property
 
 from guards.names import within
 
-_ASSIGNED = rb"[ \t]*(?:,[\w \t.,]*|:[^\n=]+|[-+*/|&^%<>@]{0,2})[ \t]*=(?!=)"
-_STORE = re.compile(rb"\.(?<!self\.)(\w+)(?=%s)" % _ASSIGNED)
-_REFLECTIVE_STORE = re.compile(rb"(?:setattr\(|delattr\(|vars\(|del )\s*([\w.]+)")
+_ASSIGNED = rb"[ \t]*+(?:,[\w \t.,]*+|:[^\n=]+|[-+*/|&^%<>@]{0,2})[ \t]*=(?!=)"
+_STORE = re.compile(rb"\.(?<!self\.)(\w++)(?=%s)" % _ASSIGNED)
+_REFLECTIVE_STORES = [
+    re.compile(rb"%s\s*([\w.]+)" % lead) for lead in (rb"setattr\(", rb"delattr\(", rb"vars\(", b"del ")
+]
 _ALIAS = re.compile(rb"\b(\w+)\s+as\s+(\w+)|\b(\w+)[ \t]*=[ \t]*(?:[\w.]+\.)?(\w+)[ \t]*\r?$", re.MULTILINE)
 _IMPORTED = re.compile(rb"import\b[ \t]*(\([^)]*|(?:\\\r?\n|[^\n])*)")
 _STAR = re.compile(rb"import\s*\*")
@@ -34,7 +36,7 @@ def assigned_attributes(
                 aliases = {new or left: old or right for old, new, left, right in _ALIAS.findall(data)}
             if holder in holders[store[1]] or aliases.get(holder) in holders[store[1]]:
                 found.add(store[1])
-    for dotted in _REFLECTIVE_STORE.findall(data):
+    for dotted in (each for pattern in _REFLECTIVE_STORES for each in pattern.findall(data)):
         found |= every_holder & set(dotted.split(b".")[-2:])
     if b".__dict__" in data:
         found |= {holder for holder in every_holder if holder + b".__dict__" in data}
