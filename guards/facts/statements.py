@@ -189,11 +189,11 @@ class StatementReader(AssignmentReader, ABC):
 
     @contextmanager
     def _loop(self, tree: ast.For | ast.While, loop: Loop) -> Iterator[None]:
-        """A local that the body assigns may hold any of those values at the top, and after the end."""
+        """A local that the body assigns, or adds to, may hold those values at the top and after the end."""
         scope, since = self.scope, len(self.scope.history)
         carried = {}
         if scope is not self.module:
-            for name in dict.fromkeys(self.bound[tree]):
+            for name in dict.fromkeys((*self.bound[tree], *sorted(scope.sequences))):
                 if name in scope.locals:
                     carried[name] = self.table.open_union(scope.locals[name].node)
                     scope.locals[name] = scope.locals[name]._replace(node=carried[name])

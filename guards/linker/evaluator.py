@@ -61,7 +61,10 @@ class Evaluator(Results):
             declared = self.of(module, node[1])
             return declared | {binding[1]} if binding and binding[0] == index else declared
         if operation == m.BOX:
-            return v.boxed(str(node[1]), self.of(module, node[2], binding))
+            content = nodes[node[2]]
+            parts = map(nodes.__getitem__, content[1]) if content[0] == m.UNION else [content]
+            written_out = all(part[0] in (m.BOX, m.OBJECT) for part in parts)
+            return v.boxed(str(node[1]), self.of(module, node[2], binding), written_out=written_out)
         if operation == m.ITEM:
             return self.item(self.of(module, node[1], binding), str(node[2]))
         if operation == m.BINARY:

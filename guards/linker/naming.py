@@ -12,6 +12,8 @@ from guards.linker.resolver import FALLBACK, MISSING, SYMBOL, Target
 from guards.linker.values import Binding, Value, Values
 from guards.project.modules import Module
 
+_LONGEST_NAME = 30  # parts; the catalogue has decided long before
+
 
 class NameJudge:
     """Collects the effects of uses in one module. When `running`, only what executes counts."""
@@ -93,6 +95,8 @@ class NameJudge:
         return names
 
     def _outside_step(self, base: str, attribute: str) -> list[str]:
+        if base.count(".") > _LONGEST_NAME:
+            return [base]
         dotted = f"{base}.{attribute}"
         if attribute == "__dict__" and self.outside.entry(base).kind == "module":
             self.hit("dynamic", dotted)

@@ -43,10 +43,11 @@ _DEEPEST_BOX = {OBJECT: 3}  # and 2 for the rest
 _MOST_INNER_PLACES = 4
 
 
-def boxed(key: str, values: Iterable[Value]) -> set[Value]:
+def boxed(key: str, values: Iterable[Value], *, written_out: bool = False) -> set[Value]:
     """Code that puts objects into each other could make a value of every mix of names and places.
 
     So only the outermost box keeps a literal key or names an attribute, and the deepest are dropped.
+    Displays that are `written_out` inside each other cannot mix, and keep their keys.
     """
     found: set[Value] = set()
     for value in values:
@@ -54,7 +55,9 @@ def boxed(key: str, values: Iterable[Value]) -> set[Value]:
             inner = value[1]
             if inner[0] == "." or depth(value) >= _DEEPEST_BOX.get(innermost(value)[0], 2):
                 continue
-            if inner[0] == "[" or (inner.isdigit() and int(inner) >= _MOST_INNER_PLACES):
+            if not written_out and (
+                inner[0] == "[" or (inner.isdigit() and int(inner) >= _MOST_INNER_PLACES)
+            ):
                 value = BOX, model.VALUE if inner[0] == "[" else model.EACH, value[2]
         if value[0] != CONSTANT and not (value[0] == BOUND and value[3]):
             found.add((BOX, key, value))

@@ -37,11 +37,21 @@ def test_files_as_people_save_them(tmp_path, data, line):
         "    return time.time()" + " + a" * 2500,
         "    return time.time()" + " and a" * 2500,
         "    return time.time()" + ".real.conjugate()" * 1250,
+        "    return time.time" + ".a" * 2500,
         "    return " + "[" * 150 + "time.time()" + "]" * 150,
         "    x = time\n" + "    x = [x][0] if a else x\n" * 500 + "    return 1if a else time.time()",
         "    return time.time(), '" + "(" * 500 + "'",
     ],
-    ids=["elifs", "operators", "conditions", "calls", "brackets", "assignments", "brackets in a string"],
+    ids=[
+        "elifs",
+        "operators",
+        "conditions",
+        "calls",
+        "attributes",
+        "brackets",
+        "assignments",
+        "brackets in a string",
+    ],
 )
 def test_long_and_deep_code(tmp_path, body):
     limit = sys.getrecursionlimit()
