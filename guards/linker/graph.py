@@ -75,6 +75,7 @@ class Graph:
         if effects is None:
             self._bound_memory(self.modules[point.module])
             self.modules.consulted = 0
+            self.modules.consult_text(point.module)
             draft = self._derive(point, self.modules[point.module])
             draft.edges = {
                 edge for edge in draft.edges if not (edge[1].argument and self._probes.is_barren(edge[1]))

@@ -77,6 +77,7 @@ class Probes:
 
     def _judge(self, point: Point) -> Draft:
         module, running = self._modules[point.module], point.mode == RUN_PROBE
+        self._modules.consult_text(module.name)
         uses = module.facts.dependent[str(point.index)]
         if running:  # nested functions are only defined
             uses = [use for use in uses if point.index in module.facts.functions[use[4]].parameters]

@@ -13,7 +13,7 @@ SYMBOL = "symbol"
 FALLBACK = "fallback"  # a module's `__getattr__`, which stands in for a name that it lacks
 MISSING = "missing"
 
-_BUILTINS = frozenset(
+BUILTINS = frozenset(
     {name for name in vars(builtins) if not name.startswith("_")}
     | {
         "exit",
@@ -153,7 +153,9 @@ class Resolver:
             else:
                 onward.append(_Lookup(module.absolute(source), imported, "attribute", through))
         imports_own_submodule = lookup[:2] in [each[:2] for each in onward]
-        is_builtin = way in ("early", "global") and name in _BUILTINS
+        is_builtin = way in ("early", "global") and name in BUILTINS
+        if name not in module.facts.globals and (way == "attribute" or name not in BUILTINS):
+            self._modules.consult_text(module.name)  # any edit may add the name
         if way == "early" or not known.certain:
             onward += [_Lookup(module.absolute(star), name, "star", through) for star in module.facts.stars]
             if is_builtin:

@@ -71,9 +71,10 @@ class Modules:
         self.loaded: dict[str, Module] = {}
         self.repeatable = True
         """False after a failure that another run might not have."""
-        self.bits = {name: 1 << number % _MOST_BITS for number, name in enumerate(sources.modules)}
+        self.bits = {name: 1 << number % _MOST_BITS * 2 for number, name in enumerate(sources.modules)}
+        """A module's bit stands for its interface, and the next higher one for all of its text."""
         self.consulted = 0
-        """The bits of the modules that were looked at. The linker clears it to see what a result rests on."""
+        """The bits of what was looked at. The linker clears it to see what a result rests on."""
         self._jobs = jobs
         self._progress = progress
         self._parsing: dict[str, bytes] = {}
@@ -91,6 +92,14 @@ class Modules:
                 self._receive()
             module = self.loaded[name]
         return module
+
+    def consult_text(self, name: str) -> None:
+        self.consulted |= self.bits[name] * 3
+
+    def earlier(self, name: str, key: str) -> Module | None:
+        """The module as it was when it had this key, if the cache still has it."""
+        payload = self.cache.get(key)
+        return Module(self.sources.modules[name], b"", payload) if payload else None
 
     @cached_property
     def _parsers(self) -> "Parsers":
