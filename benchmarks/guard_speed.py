@@ -7,6 +7,7 @@ PACKAGE_DIR is the package itself, such as an unpacked `django`. PEERS_DIR holds
 """
 
 import argparse
+import compileall
 import os
 import re
 import shutil
@@ -19,6 +20,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import guards
 
 GUARD = (sys.executable, "-m", "guards", "check", "--jobs", "2")
 BARE_PARSE = (
@@ -65,10 +68,20 @@ def cold(directory: Path, modules: Sequence[str]) -> Timing:
     return run(GUARD, directory)
 
 
-def edited(file: Path, directory: Path) -> Timing:
-    """Adds a leak at the top, so that every line and symbol after it moves. Then takes it out again."""
+def add_function(text: bytes) -> bytes:
+    """A leak at the top, so that every line and symbol after it moves."""
+    return b"def added_%d():\n    return input()\n%s" % (time.time_ns(), text)
+
+
+def add_methods(text: bytes) -> bytes:
+    """A leak in each class, which changes what every user of the module sees."""
+    method = b"\\g<0>    def added_%d(self):\n        return input()\n" % time.time_ns()
+    return re.sub(rb"(?m)^class .*:\n", method, text)
+
+
+def edited(file: Path, directory: Path, edit: Callable[[bytes], bytes]) -> Timing:
     text = file.read_bytes()
-    file.write_bytes(b"def added_%d():\n    return input()\n%s" % (time.time_ns(), text))
+    file.write_bytes(edit(text))
     timing = run(GUARD, directory)
     file.write_bytes(text)
     run(GUARD, directory)
@@ -114,6 +127,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="skip the slow peers and the tenfold run")
     arguments = parser.parse_args()
     name, peers = arguments.package.name, arguments.peers.resolve()
+    compileall.compile_dir(guards.__path__[0], quiet=1)  # as pip does for the peers, but not for a checkout
     with tempfile.TemporaryDirectory() as folder:
         one, ten = Path(folder, "one"), Path(folder, "ten")
         package = Path(
@@ -125,12 +139,15 @@ def main() -> None:
         linter = partial(run, [str(Path(sys.executable).with_name("lint-imports"))], one)
         whole = partial(cold, one, [name])
         files = [file for file in sorted(package.rglob("*.py")) if file.stat().st_size > 2000]
-        spread = [partial(edited, file, one) for file in files[:: len(files) // 10]]
         compare("cold, two workers", [whole] * 3, parse, "bare parse")
         compare("nothing changed", [partial(run, GUARD, one)] * 9, linter, "import-linter")
-        compare("one file edited", spread, linter, "import-linter")
-        for hub in arguments.hub:
-            compare(f"{hub} edited", [partial(edited, package / hub, one)] * 3, linter, "import-linter")
+        with_classes = [file for file in files if add_methods(file.read_bytes()) != file.read_bytes()]
+        for edit, choice in ((add_function, files), (add_methods, with_classes)):
+            spread = [partial(edited, file, one, edit) for file in choice[:: len(choice) // 10]]
+            compare(f"{edit.__name__}: any file", spread, linter, "import-linter")
+            for hub in arguments.hub:
+                runs = [partial(edited, package / hub, one, edit)] * 5
+                compare(f"{edit.__name__}: {hub}", runs, linter, "import-linter")
         if arguments.small:
             compare(
                 f"{arguments.small}, cold", [partial(cold, one, [arguments.small])] * 3, parse, "bare parse"
