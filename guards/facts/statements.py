@@ -18,6 +18,8 @@ from guards.facts.syntax import target_names
 
 _SCALARS = frozenset({"str", "bytes", "int", "float", "bool"})
 
+_SELF_MATCHING = frozenset({"dict", "frozenset", "list", "set", "tuple"})
+
 
 class StatementReader(AssignmentReader, ABC):
     def block(self, body: Sequence[ast.stmt]) -> Locals | None:
@@ -295,10 +297,10 @@ class StatementReader(AssignmentReader, ABC):
         elif isinstance(pattern, ast.MatchClass):
             owner = self.table.union(value, self.annotation(pattern.cls))
             fields = [self.table.of(m.ATTRIBUTE, owner, attribute) for attribute in pattern.kwd_attrs]
-            parts = [
-                *((each, NOTHING) for each in pattern.patterns),
-                *zip(pattern.kwd_patterns, fields, strict=True),
-            ]
+            parts = list(zip(pattern.kwd_patterns, fields, strict=True))
+            made, matches_whole = self.annotation(pattern.cls), self.origin(pattern.cls) in _SELF_MATCHING
+            for place, each in enumerate(pattern.patterns):
+                parts.append((each, owner if matches_whole else self.table.of(m.ITEM, made, place)))
         for each, node in parts:
             self._pattern(each, node, offset)
         if name:

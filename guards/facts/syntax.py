@@ -53,6 +53,8 @@ class ExpressionWalk:
         self.bound: dict[ast.AST, list[str]] = {}
         """The names that each module, function, class and loop binds."""
         self.generics: set[str] = set()
+        self.limits: dict[str, ast.expr | None] = {}
+        """The type parameters that are in scope, with their bounds."""
         self._names: list[str] = []
 
     def visit(self, node: cst.CSTNode) -> Any:
@@ -298,7 +300,16 @@ class ExpressionWalk:
         return ast.arg(self.identifier(node.name), self.maybe(node.annotation)), self.maybe(node.default)
 
     def Annotation(self, node: cst.Annotation) -> Any:
-        return self.visit(node.annotation)
+        tree = self.visit(node.annotation)
+        return _Bounded(self.limits).visit(tree) if any(self.limits.values()) else tree
+
+
+class _Bounded(ast.NodeTransformer):
+    def __init__(self, limits: dict[str, ast.expr | None]) -> None:
+        self._limits = limits
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._limits.get(node.id) or node
 
 
 def target_names(target: ast.expr) -> list[str]:

@@ -22,8 +22,9 @@ class ModuleWalk(ExpressionWalk):
             if type(node) is cst.SimpleStatementLine:
                 body += self.statements(node.body)
                 continue
-            first, names = len(offsets), len(self._names)
+            first, names, limits = len(offsets), len(self._names), self.limits
             tree = self.visit(node)
+            self.limits = limits
             if not hasattr(tree, "col_offset"):
                 tree.col_offset = offsets[first] if len(offsets) > first else self.cursor.position
             if isinstance(tree, ast.For | ast.While):
@@ -86,11 +87,14 @@ class ModuleWalk(ExpressionWalk):
         return ast.AnnAssign(target, ast.Name("TypeAlias", LOAD, col_offset=0), self.visit(node.value), 1)
 
     def TypeParameters(self, node: cst.TypeParameters) -> list[str]:
-        """Bounds and defaults are evaluated lazily, like annotations, so only the names are kept."""
+        """Bounds and defaults are evaluated lazily, so they reach nothing. A bound stands in annotations."""
         names = []
         for each in node.params:
             names.append(self.identifier(each.param.name))
-            self.maybe(getattr(each.param, "bound", None))
+            bound = self.maybe(getattr(each.param, "bound", None))
+            if isinstance(bound, ast.Tuple):
+                bound = ast.Subscript(ast.Name("Union", LOAD, col_offset=0), bound, LOAD, col_offset=0)
+            self.limits = self.limits | {names[-1]: bound}
             self.maybe(each.default)
         return names
 

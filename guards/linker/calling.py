@@ -5,15 +5,19 @@ from guards.facts import model as m
 from guards.facts.model import Node
 from guards.linker import values as v
 from guards.linker.changing import ChangeJudge
+from guards.linker.passing import IMPORTERS
 from guards.linker.points import PROBE, RUN, RUN_PROBE, Point
-from guards.linker.results import IMPORTERS, Arguments
-from guards.linker.values import EMPTY, Value, Values
+from guards.linker.values import EMPTY, Arguments, Value, Values
 
 _ORDERED_ARGUMENTS = frozenset(
     {"join", "extend", "extendleft", "format", "writelines", "writerow", "writerows"}
 )
 _JUDGED_BY_NAME = m.MUTATORS | _ORDERED_ARGUMENTS | {"shuffle"}
-_FORMATTERS = frozenset({"builtins.str", "builtins.repr", "builtins.format", "builtins.print", "json.dumps"})
+_FORMATTERS = frozenset(
+    {f"builtins.{name}" for name in ("ascii", "format", "print", "repr", "str")}
+    | {"json.dump", "json.dumps", "pickle.dump", "pickle.dumps", "graphlib.TopologicalSorter"}
+)
+"""These go through nested containers too."""
 _CONSTRUCTION = (
     "__new__",
     "__init__",
@@ -52,7 +56,10 @@ class CallJudge(ChangeJudge):
                 self._calls_instance(functions, arguments)
                 continue
             self._invokes(function, arguments, ordered)
-            if function[0] == v.MEMBER and self.outside.member(function[1], function[2]).mutates:
+            if function[0] == v.MEMBER and (
+                self.outside.member(function[1], function[2]).mutates
+                or v.TRUE in dict(arguments).get("inplace", EMPTY)
+            ):
                 self._changes(functions)  # a method of a shared object is marked as a part of it
         if by_name:
             self._method(callee, functions, arguments)

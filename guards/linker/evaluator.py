@@ -7,10 +7,11 @@ from guards.facts import model as m
 from guards.facts.model import Node
 from guards.linker import values as v
 from guards.linker.outside import Outside
+from guards.linker.passing import CONTAINER_METHODS
 from guards.linker.resolver import Resolver
-from guards.linker.results import CONTAINER_METHODS, Arguments, Results
+from guards.linker.results import Results
 from guards.linker.solver import Cell
-from guards.linker.values import EMPTY, Binding, Value, Values
+from guards.linker.values import EMPTY, Arguments, Binding, Value, Values
 from guards.project.modules import Modules
 
 

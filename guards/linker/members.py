@@ -177,6 +177,8 @@ class Members(ABC):
                 type_name = self.outside.entry(base[1]).name
                 if _matters(self.outside.member(type_name, name)):
                     found.add((v.MEMBER, type_name, name, False))
+                if name == "__init__" and self.outside.entry(base[1]).cases:
+                    found.add(base)  # `super().__init__()` is judged as a call of the class
                 if name in _MAKE_ANOTHER:
                     found.add((v.BOX, m.RESULT, (v.INSTANCE, module, index, False)))
         return found

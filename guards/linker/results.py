@@ -5,74 +5,28 @@ passes. So a `Path` or a set keeps its type through helpers that have no annotat
 """
 
 from abc import ABC
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from guards.catalogue import Case, Entry
 from guards.facts import model as m
 from guards.linker import values as v
-from guards.linker.members import Members
 from guards.linker.outside import TRUSTED
-from guards.linker.values import EMPTY, Value, Values
-
-Arguments = Sequence[tuple[int | str, Values]]
-"""By position or keyword. The keywords `*` and `**` say that some are unpacked."""
-
-_SAME_ELEMENTS = frozenset(
-    [
-        *(
-            f"builtins.{name}"
-            for name in ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "filter")
-        ),
-        *(
-            f"itertools.{name}"
-            for name in ("chain", "cycle", "islice", "takewhile", "dropwhile", "filterfalse")
-        ),
-        "collections.deque",
-        "heapq.merge",
-    ]
-)
-_ONE_ELEMENT = frozenset({"builtins.next", "builtins.anext", "builtins.min", "builtins.max"})
-_DICTS = frozenset(
-    {
-        "builtins.dict",
-        "collections.OrderedDict",
-        "collections.defaultdict",
-        "collections.ChainMap",
-        "types.MappingProxyType",
-    }
-)
-_WRAPPERS = frozenset(
-    [
-        *(f"functools.{name}" for name in ("partial", "partialmethod", "cache", "lru_cache")),
-        *("builtins.staticmethod", "contextlib.closing", "contextlib.nullcontext", "dataclasses.replace"),
-    ]
-)
-_RECORD_MAKERS = {
-    **dict.fromkeys(("dataclasses.dataclass", "pydantic.dataclasses.dataclass"), False),
-    **{
-        f"{root}.{name}": False
-        for root in ("attr", "attrs")
-        for name in ("s", "attrs", "define", "mutable", "dataclass")
-    },
-    **dict.fromkeys(("attr.frozen", "attrs.frozen", "collections.namedtuple", "typing.NamedTuple"), True),
-}
-_TAKING = frozenset({"get", "pop", "setdefault", "popleft"})
-_COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference"})
-CONTAINER_METHODS = _TAKING | _COPYING | {"values", "keys", "items"}
-IMPORTERS = frozenset({"importlib.import_module", "builtins.__import__"})
+from guards.linker.passing import Passing
+from guards.linker.values import Arguments, Value, Values
 
 
-class Results(Members, ABC):
+class Results(Passing, ABC):
     def call(self, callee: Value, arguments: Iterable[tuple[int | str, Values]] = ()) -> Iterable[Value]:
         tag, given = callee[0], list(arguments)
         if tag == v.OUTSIDE:
             entry = self.outside.entry(callee[1])
             return [
                 *self._catalogued(entry, entry.name.rpartition(".")[0], False, given),
-                *self._modelled(entry.name, given),
+                *self.modelled(entry.name, given),
             ]
         if tag == v.MEMBER:
-            return self._catalogued(self.outside.member(callee[1], callee[2]), callee[1], callee[3], given)
+            entry = self.outside.member(callee[1], callee[2])
+            return [*self._catalogued(entry, callee[1], callee[3], given), *self.modelled(entry.name, given)]
         if tag in (v.FUNCTION, v.BOUND):
             return self._returned(callee, given)
         if tag == v.CLASS:
@@ -228,111 +182,6 @@ class Results(Members, ABC):
             (case.returns for case in entry.cases if case.returns and self.holds(case, arguments)), None
         )
         return self.typed(returns or (entry.returns if entry.kind != "data" else None), receiver, granted)
-
-    def _modelled(self, name: str, arguments: Arguments) -> Iterable[Value]:
-        """How the standard containers and wrappers pass on what they are given."""
-        positional = [values for key, values in arguments if isinstance(key, int)]
-        keywords = {key: values for key, values in arguments if isinstance(key, str)}
-        first = positional[0] if positional else EMPTY
-        if name in _RECORD_MAKERS:
-            return [(v.RECORD, _RECORD_MAKERS[name] or v.TRUE in keywords.get("frozen", EMPTY))]
-        if name.rpartition(".")[2] in ("field", "Field", "ib", "attrib"):
-            factories = keywords.get("default_factory", EMPTY) | keywords.get("factory", EMPTY)
-            made = [result for factory in factories for result in self.call(factory)]
-            return [*v.boxed(v.FACTORY, factories), *keywords.get("default", EMPTY), *made]
-        if name == "types.SimpleNamespace":
-            return [box for key, values in keywords.items() for box in v.boxed(f".{key}", values)]
-        if name in _DICTS:
-            return self._dict(name, positional, keywords)
-        if name in _SAME_ELEMENTS:
-            return v.boxed(m.EACH, self.elements([each for values in positional for each in values]))
-        if name in _ONE_ELEMENT:
-            several = len(positional) > 1 and name != "builtins.next"
-            return EMPTY.union(EMPTY if several else self.elements(first), *positional[not several :])
-        if name in _WRAPPERS:
-            return [kept for each in first if each[0] != v.SHARED for kept in self._wrapped(each)]
-        if name in ("copy.copy", "copy.deepcopy"):
-            return [each for each in first if (v.innermost(each) if "deep" in name else each)[0] != v.SHARED]
-        if name in ("operator.attrgetter", "operator.methodcaller"):
-            return [(v.GETTER, each[1], name.endswith("caller")) for each in v.tagged(first, v.CONSTANT)]
-        if name in IMPORTERS:
-            places = [self.resolver.module(each) for each in self.literal_imports(name, arguments, top=True)]
-            return [(place.kind, place.name) for place in places if place.kind in (v.MODULE, v.OUTSIDE)]
-        return v.boxed(m.EACH, self._produced(name, first, positional))
-
-    def _wrapped(self, value: Value) -> Iterable[Value]:
-        """Rules that depend on arguments are judged at `partial`, and not again at the call."""
-        if value[0] == v.OUTSIDE and (entry := self.outside.entry(value[1])).cases and not entry.rule:
-            return v.boxed(m.RESULT, self.call(value))
-        return (value,)
-
-    def _produced(self, name: str, first: Values, positional: list[Values]) -> Iterable[Value]:
-        """The elements of the iterators that make new ones."""
-        if name == "builtins.map":
-            passed = list(enumerate(map(self.elements, positional[1:])))
-            return [result for function in first for result in self.call(function, passed)]
-        if name == "builtins.enumerate":
-            return v.boxed("1", self.elements(first))
-        if name in ("builtins.zip", "itertools.zip_longest", "itertools.product"):
-            return [
-                box
-                for place, values in enumerate(positional)
-                for box in v.boxed(str(place), self.elements(values))
-            ]
-        return self.elements(self.elements(first)) if name == "itertools.chain.from_iterable" else ()
-
-    def _dict(self, name: str, positional: list[Values], keywords: dict[str, Values]) -> set[Value]:
-        found: set[Value] = set()
-        if name == "collections.defaultdict" and positional:
-            found = v.boxed(
-                m.VALUE, [result for factory in positional.pop(0) for result in self.call(factory)]
-            )
-        for values in (*positional, keywords.pop("**", EMPTY)):
-            pairs = self.item([each for each in v.tagged(values, v.BOX) if each[1] == m.EACH], m.EACH)
-            found |= v.boxed(m.KEY, self.item(pairs, "0")) | v.boxed(m.VALUE, self.item(pairs, "1"))
-            found.update(each for each in v.tagged(values, v.BOX) if each[1] != m.EACH)
-        return found.union(*(v.boxed(f"[{key}", values) for key, values in keywords.items()))
-
-    @staticmethod
-    def literal_imports(importer: str, arguments: Arguments, *, top: bool = False) -> list[str]:
-        """The module that `import_module("name")` imports, or, with `top`, the one that the call returns."""
-        names = [
-            each[1]
-            for key, values in arguments
-            if key in (0, "name")
-            for each in v.tagged(values, v.CONSTANT)
-        ]
-        names = [name for name in names if not name.startswith((".", "<"))]
-        if top and importer == "builtins.__import__" and len(arguments) == 1:
-            return [name.partition(".")[0] for name in names]
-        return names
-
-    def container_method(self, receiver: Values, method: str, arguments: Arguments) -> Iterable[Value]:
-        """What a method of a list or a dict gives back of its contents."""
-        held = [each for each in receiver if each[0] in (v.BOX, v.SHARED)]
-        if method in _TAKING:
-            literal = [
-                each[1] for key, values in arguments if key == 0 for each in v.tagged(values, v.CONSTANT)
-            ]
-            default = [
-                each for key, values in arguments if key == 1 for each in values if each[0] != v.CONSTANT
-            ]
-            return [*self.item(held, f"[{literal[0]}" if literal else m.VALUE), *default]
-        if method == "values":
-            return v.boxed(m.EACH, self.item(held, m.VALUE))
-        if method == "keys":
-            return v.boxed(m.EACH, self.elements(held))
-        if method == "items":
-            return v.boxed(m.EACH, v.boxed("0", self.elements(held)) | v.boxed("1", self.item(held, m.VALUE)))
-        if method in _COPYING:
-            sets = [
-                each
-                for _, values in arguments
-                for each in v.tagged(values, v.OBJECT)
-                if self.outside.is_unordered(each[1])
-            ]
-            return [*v.tagged(held, v.BOX), *sets]
-        return ()
 
 
 def _is_attribute(value: Value) -> bool:

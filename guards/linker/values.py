@@ -4,7 +4,7 @@ A value is a tuple that starts with one of the tags below. An expression has a s
 means that nothing is known. They are plain tuples because a large run makes and hashes millions.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Final, TypeAlias
 
 from guards.facts import model
@@ -27,6 +27,9 @@ ALIAS: Final = "alias"  # module, node
 CONSTANT: Final = "constant"  # a string as it is, and None, True or False in angle brackets
 RECORD: Final = "record"  # frozen: the mark of a dataclass or attrs decorator
 GETTER: Final = "getter"  # attribute, whether it is also called: an `attrgetter` or a `methodcaller`
+
+Arguments: TypeAlias = Sequence[tuple[int | str, Values]]
+"""By position or keyword. The keywords `*` and `**` say that some are unpacked."""
 
 Binding: TypeAlias = tuple[int, Value] | tuple[()]
 """One parameter's node and one value that a caller passes for it."""
