@@ -136,6 +136,10 @@ class AssignmentReader(CallReader, ABC):
                 self.note_class_variable(target, value)
             elif ordering.is_sequence(value):
                 self.scope.sequences.add(target.id)
+            elif isinstance(value, ast.Dict | ast.DictComp) or (
+                isinstance(value, ast.Call) and ordering.keeps_order(self.origin(value.func))
+            ):
+                self.scope.in_order.add(target.id)
         if self.loops:
             self._assigned_in_loop(target, value)
 

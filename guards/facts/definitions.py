@@ -141,7 +141,8 @@ class DefinitionReader(StatementReader):
 
     def _class(self, tree: ast.ClassDef) -> int:
         index, name = len(self.facts.classes), self._qualified(tree.name)
-        made = Class(name, self.symbol, self.scope.function() is not None, [], {}, {}, {}, [], [], [])
+        nested, decorated = self.scope.function() is not None, bool(tree.decorator_list)
+        made = Class(name, self.symbol, nested, decorated, [], {}, {}, {}, [], [], [])
         self.facts.classes.append(made)
         self.notes.records.append(Record(tree.col_offset, NOTHING, None, [], [], []))
         for base in tree.bases:

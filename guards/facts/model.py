@@ -98,6 +98,7 @@ class Class(NamedTuple):
     name: str
     symbol: int
     nested: bool
+    decorated: bool
     bases: list[int]
     members: dict[str, int]
     fields: dict[str, int]  # what its methods store on `self`; after a `+`, what they add to an attribute

@@ -88,6 +88,15 @@ def is_sequence(value: ast.expr) -> bool:
     )
 
 
+def is_bytes(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and last_name(value.func) in ("bytes", "digest", "encode", "to_bytes")
+
+
+def keeps_order(maker: str) -> bool:
+    """Whether the function with this dotted name makes a dict or a digest."""
+    return maker in ("dict", "collections.OrderedDict") or maker.startswith(("hashlib.", "hmac."))
+
+
 def commutes(name: str, value: ast.expr) -> bool:
     """Whether `name = value` in a loop has one outcome for every order, as `n = max(n, x)` has."""
     if isinstance(value, ast.Call) and last_name(value.func) in ("min", "max", "gcd", "lcm", *SET_METHODS):

@@ -41,6 +41,8 @@ class Scope:
     """The last names of whatever was tested or compared."""
     sequences: set[str] = field(default_factory=set)
     """Locals that began as a string or a list, for which `+=` depends on order."""
+    in_order: set[str] = field(default_factory=set)
+    """Locals that began as a dict or a digest, for which `update` does."""
     singles: set[str] = field(default_factory=set)
     """Expressions whose length was compared with 1. Taking the only element of a set shows no order."""
     loops: list[Loop] = field(default_factory=list)

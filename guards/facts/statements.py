@@ -11,13 +11,13 @@ from guards.facts.assignments import AssignmentReader
 from guards.facts.expressions import METHOD_FOR
 from guards.facts.model import NOTHING
 from guards.facts.ordering import ADDRESS, LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
+from guards.facts.progress import reads_progress
 from guards.facts.reader import STAYS
 from guards.facts.scopes import Local, Locals, merge
 from guards.facts.structure import text_of
 from guards.facts.syntax import target_names
 
 _SCALARS = frozenset({"str", "bytes", "int", "float", "bool"})
-
 _SELF_MATCHING = frozenset({"dict", "frozenset", "list", "set", "tuple"})
 
 
@@ -70,8 +70,14 @@ class StatementReader(AssignmentReader, ABC):
             self._fills_in(value, method, receiver)
         if receiver and (method in ordering.APPENDING_METHODS or method == "setdefault"):
             self.builds(receiver, MAPPING if method == "setdefault" else SEQUENCE)
+        elif receiver and method == "update" and self._updates_in_order(receiver, value):
+            self.builds(receiver, MAPPING)
         elif not (receiver and method in ordering.COMMUTING_METHODS):
             self.order_shows()
+
+    def _updates_in_order(self, receiver: ast.expr, call: ast.Call) -> bool:
+        """Whether `update` is a dict's or a digest's, and not a set's."""
+        return last_name(receiver) in self.scope.in_order or any(map(ordering.is_bytes, call.args))
 
     def _fills_in(self, call: ast.Call, method: str, receiver: ast.expr | None) -> None:
         """A module-level call may fill in the global that it is made on, or one that it is handed."""
@@ -172,6 +178,8 @@ class StatementReader(AssignmentReader, ABC):
     def read_For(self, tree: ast.For) -> None:
         self.start(tree)
         source, doubts = self.iterate(tree.iter)
+        for doubt in doubts if doubts and reads_progress(tree.body) else ():
+            doubt.confirm()
         with (
             self.under_header(),
             self._loop(tree, Loop(doubts, set(target_names(tree.target)), set(self.bound[tree]))),

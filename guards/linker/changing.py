@@ -9,6 +9,8 @@ from guards.linker.outside import TRUSTED
 from guards.linker.points import RUN, Point
 from guards.linker.values import Value, Values
 
+_FORMATTING = frozenset({"__format__", "__repr__", "__str__"})
+
 
 class ChangeJudge(NameJudge):
     at_import = False
@@ -53,9 +55,24 @@ class ChangeJudge(NameJudge):
                     self.hit("order", "builtins.set", "lets the order of a set escape")
                 elif shows != 2 and self._is_iterator(value):
                     self._changes(self._marks(values, self._is_iterator))
-            elif self.running and shows != 2 and value[0] == v.INSTANCE:
+            elif shows == 2 and value[0] == v.INSTANCE:
+                self._walks(self._shown_fields(value), shows)
+            elif self.running and value[0] == v.INSTANCE:
                 for method in self.evaluator.initialisers(value, "__iter__"):
                     self.edge(Point(RUN, method[1], method[2]))
+
+    def _shown_fields(self, record: Value) -> Values:
+        """The outside objects that a generated `repr` shows."""
+        evaluator = self.evaluator
+        ancestry = evaluator.ancestry(record)
+        classes = list(map(evaluator.class_, v.tagged(ancestry, v.CLASS)))
+        generated = any(made.decorated for made in classes) or any(
+            base[1].startswith(("pydantic", "typing.NamedTuple")) for base in v.tagged(ancestry, v.OUTSIDE)
+        )
+        if not generated or any(_FORMATTING & made.members.keys() for made in classes):
+            return v.EMPTY
+        fields = (each for made in classes for name in made.order for each in evaluator.member(record, name))
+        return frozenset(v.tagged(map(v.innermost, fields), v.OBJECT))
 
     def _is_iterator(self, value: Value) -> bool:
         return value[0] == v.OBJECT and m.ITERATOR in self.outside.catalogue.ancestry(value[1])

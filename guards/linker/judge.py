@@ -112,6 +112,8 @@ class _Judge(CallJudge):
                         self.hit(str(entry.rule), value[1])
             elif entry:
                 self._cases(entry, [])
+                if entry.mutates and value[0] == v.MEMBER:
+                    self._changes(v.tagged(values, v.SHARED))
 
     def _extends(self, made: Value) -> None:
         evaluator, record = self.evaluator, self.evaluator.class_(made)
