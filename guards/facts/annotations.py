@@ -22,6 +22,7 @@ _WRAPPERS = frozenset(
         "ReadOnly",
         "Awaitable",
         "Mapped",
+        "Unpack",
     }
 )
 _MAPPINGS = frozenset(
@@ -107,3 +108,9 @@ class AnnotationReader(Reader, ABC):
 
 def is_none(tree: ast.expr | None) -> bool:
     return isinstance(tree, ast.Constant) and tree.value is None
+
+
+def is_optional(annotation: ast.expr | None) -> bool:
+    if isinstance(annotation, ast.BinOp):
+        return any(is_none(side) or is_optional(side) for side in (annotation.right, annotation.left))
+    return isinstance(annotation, ast.Subscript) and last_name(annotation.value) == "Optional"

@@ -122,7 +122,7 @@ class CallReader(ExpressionReader, ABC):
         )
         if looks_up or (isinstance(tree, ast.Name) and tree.id in self.scope.body().maybe_none):
             return self.table.fresh(
-                m.UNION, [self.read(tree, context, callee), self.table.add(m.CONSTANT, None)]
+                m.UNION, [self.read(tree, context, callee), self.table.add(m.CONSTANT, m.MAYBE_NONE)]
             )
         if context & _RANKED:
             return self.walk(tree, ESCAPES)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from guards.facts import model as m
-from guards.facts.annotations import is_none
+from guards.facts.annotations import is_none, is_optional
 from guards.facts.model import NOTHING, Class, Function, Record, Use
 from guards.facts.ordering import last_name
 from guards.facts.reader import ESCAPES, STAYS
@@ -120,7 +120,7 @@ class DefinitionReader(StatementReader):
         rows += [(each, None, stars) for each, stars in ((tree.vararg, "*"), (tree.kwarg, "**")) if each]
         for place, (parameter, default, stars) in enumerate(rows):
             value = self.annotation(parameter.annotation)
-            if stars:
+            if stars and last_name(getattr(parameter.annotation, "value", None)) != "Unpack":
                 value = self.table.box(m.EACH if stars == "*" else m.VALUE, value)
             if default and (given := self.read(default, STAYS)):
                 lasting = self.table.add(m.SHARED, given, f"{scope.name}.{parameter.arg}", True)
@@ -132,7 +132,7 @@ class DefinitionReader(StatementReader):
             scope.receiver = node if receives else scope.receiver
             scope.names.add(parameter.arg)
             scope.locals[parameter.arg] = Local(node)
-            if is_none(default):
+            if is_none(default) or is_optional(parameter.annotation):
                 scope.maybe_none.add(parameter.arg)
         return [stars + parameter.arg for parameter, _, stars in rows]
 
@@ -147,7 +147,7 @@ class DefinitionReader(StatementReader):
         self.notes.records.append(Record(tree.col_offset, NOTHING, None, [], [], []))
         for base in tree.bases:
             if isinstance(base, ast.Subscript):
-                self.annotation(base.slice)
+                self.add_field(index, m.CONTENTS, self.annotation(base), defines=False)
             made.bases.append(self.read(base.value if isinstance(base, ast.Subscript) else base, STAYS))
         for keyword in tree.keywords:
             value = self.read(keyword.value, ESCAPES)

@@ -42,6 +42,12 @@ SLICE: Final = "slice"  # only as the key of an item
 UNSET: Final = "<unset>"
 """The constant for a None that may get as far as a call. Any `or`, branch or test is taken to remove it."""
 
+MAYBE_NONE: Final = "<None>?"
+"""The constant that joins an argument which is None on some calls, and given on others."""
+
+CONTENTS: Final = "__contents__"
+"""The field for what a base such as `list[Path]` says that an instance holds."""
+
 ITERATOR: Final = "collections.abc.Iterator"
 MUTATORS: Final = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update

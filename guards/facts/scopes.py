@@ -36,7 +36,7 @@ class Scope:
     imported: set[str] = field(default_factory=set)
     parameters: dict[str, int] = field(default_factory=dict)
     maybe_none: set[str] = field(default_factory=set)
-    """Parameters that default to None and have not been tested or assigned."""
+    """Parameters that default to None or are optional, and have not been tested or assigned."""
     tested: set[str] = field(default_factory=set)
     """The last names of whatever was tested or compared."""
     sequences: set[str] = field(default_factory=set)

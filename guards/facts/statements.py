@@ -254,7 +254,9 @@ class StatementReader(AssignmentReader, ABC):
             if handler.type:
                 self.only_names(handler.type)
             if handler.name:
-                self.bind_name(handler.name, NOTHING, tree.col_offset)
+                kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+                named = [each for each in kinds if isinstance(each, ast.Name | ast.Attribute)]
+                self.bind_name(handler.name, self.table.union(*map(self.annotation, named)), tree.col_offset)
             ends.append(self.block(handler.body))
         ends.append(self.branch(tree.orelse, interrupted if finished is None else finished))
         self.join(ends)

@@ -118,7 +118,7 @@ class CallJudge(ChangeJudge):
     def _probes(self, function: Value, arguments: Arguments) -> None:
         dependent = self.evaluator.modules[function[1]].facts.dependent
         for parameter, value in self.evaluator.bindings(function, arguments, self._is_worth_a_probe):
-            value = v.UNSET if value == v.NONE else value
+            value = v.UNSET if value in v.NONES else value
             if str(parameter) in dependent and not self._is_own_setup(v.innermost(value)):
                 self.edge(Point(RUN_PROBE if self.running else PROBE, function[1], parameter, value))
 
@@ -126,7 +126,7 @@ class CallJudge(ChangeJudge):
         """Also a None, which may end up as a seed, and a callback, which may be given a path."""
         inner = v.innermost(value)
         if inner[0] == v.CONSTANT:
-            return inner in (v.NONE, v.UNSET)
+            return inner in v.NONES
         if self.running and inner[0] in (v.FUNCTION, v.BOUND, v.CLASS, v.INSTANCE):
             return True
         if self.running and (entry := self._entry(inner)) and (entry.rule or entry.cases):
@@ -210,9 +210,10 @@ class CallJudge(ChangeJudge):
         initialisers = evaluator.initialisers(made)
         for initialiser in initialisers:
             self._probes(initialiser, arguments)
-        for box in v.tagged(evaluator.call(made, arguments), v.BOX) if not self.running else ():
-            self._holds(made, box)
         ancestry = evaluator.ancestry(made)
+        for box in v.tagged(evaluator.call(made, arguments), v.BOX) if not self.running else ():
+            for each in v.tagged(ancestry, v.CLASS):
+                self._read_by(each, box)
         for base in v.tagged(ancestry, v.OUTSIDE) if not initialisers else ():
             self._cases(self.outside.entry(base[1]), arguments)
         if self.running:
@@ -226,12 +227,9 @@ class CallJudge(ChangeJudge):
                     if box[1] == v.FACTORY and name not in dict(arguments):
                         self._invokes(box[2], [])
 
-    def _holds(self, made: Value, box: Value, *, inherited_only: bool = False) -> None:
-        """An instance has this attribute, so each method that reads it is judged with that value."""
-        if self._is_own_setup(v.innermost(box)) and self.binding:
-            return
-        for each in v.tagged(self.evaluator.ancestry(made), v.CLASS):
-            if not (inherited_only and each == made):
-                for receiver in self.evaluator.class_(each).readers.get(box[1][1:], ()):
-                    if str(receiver) in self.evaluator.modules[each[1]].facts.dependent:
-                        self.edge(Point(PROBE, each[1], receiver, box))
+    def _read_by(self, made: Value, box: Value) -> None:
+        """An instance has this attribute, so each method of the class that reads it is judged with it."""
+        if not (self.binding and self._is_own_setup(v.innermost(box))):
+            for receiver in self.evaluator.class_(made).readers.get(box[1][1:], ()):
+                if str(receiver) in self.evaluator.modules[made[1]].facts.dependent:
+                    self.edge(Point(PROBE, made[1], receiver, box))

@@ -55,11 +55,19 @@ class ChangeJudge(NameJudge):
                     self.hit("order", "builtins.set", "lets the order of a set escape")
                 elif shows != 2 and self._is_iterator(value):
                     self._changes(self._marks(values, self._is_iterator))
+            elif shows and value[0] == v.INSTANCE and self._is_a_set(value):
+                self.hit("order", "builtins.set", "lets the order of a set escape")
             elif shows == 2 and value[0] == v.INSTANCE:
                 self._walks(self._shown_fields(value), shows)
             elif self.running and value[0] == v.INSTANCE:
                 for method in self.evaluator.initialisers(value, "__iter__"):
                     self.edge(Point(RUN, method[1], method[2]))
+
+    def _is_a_set(self, instance: Value) -> bool:
+        """Whether it inherits a set's iteration."""
+        bases = v.tagged(self.evaluator.ancestry(instance), v.OUTSIDE)
+        unordered = any(self.outside.is_unordered(self.outside.entry(base[1]).name) for base in bases)
+        return unordered and not self.evaluator.initialisers(instance, "__iter__")
 
     def _shown_fields(self, record: Value) -> Values:
         """The outside objects that a generated `repr` shows."""

@@ -1,6 +1,6 @@
 """Turns uses into edges and hits. This part takes each use to its judge, and judges values that get away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from guards.catalogue import UNPROVEN
 from guards.facts import model as m
@@ -125,12 +125,26 @@ class _Judge(CallJudge):
         if any(base[1].startswith("pydantic") for base in v.tagged(ancestry, v.OUTSIDE)):
             for node in filter(self._is_built_by_pydantic, record.types):
                 self.names(node)
-        bases = [evaluator.class_(each) for each in v.tagged(ancestry, v.CLASS) if each != made]
-        for name, node in (*record.members.items(), *record.fields.items()):
-            name = name.lstrip("+")
-            if node and any(name in base.readers for base in bases):
-                for box in v.boxed(f".{name}", filter(evaluator.is_of_interest, self.of(node))):
-                    self._holds(made, box, inherited_only=True)
+        own = {name.lstrip("+") for name in (*record.members, *record.fields)}
+        for base in v.tagged(ancestry - {made}, v.CLASS):
+            readers = evaluator.class_(base).readers
+            for name in (
+                readers if len(record.bases) > 1 else own & readers.keys()
+            ):  # mixins supply each other
+                added = set(self._supplied(made, name)).difference(self._supplied(base, name))
+                for box in v.boxed(f".{name}", filter(evaluator.is_of_interest, added)):
+                    self._read_by(base, box)
+
+    def _supplied(self, made: Value, name: str) -> Iterator[Value]:
+        """What the class has under the name. A method stands for the outside objects that it returns."""
+        for value in self.evaluator.member(made, name):
+            if value[0] != v.FUNCTION:
+                yield value
+                continue
+            results = v.tagged(self.evaluator.call(value), v.OBJECT)
+            yield from (
+                results if self.evaluator.function(value).kind == "property" else v.boxed(m.RESULT, results)
+            )
 
     def _is_built_by_pydantic(self, annotation: int) -> bool:
         """Pydantic runs a field's type: nested records, validators, and its own types."""

@@ -247,10 +247,15 @@ class Members(ABC):
                 results = self.special(value, *_ITEM_METHODS.get(key, ("__getitem__",)))
                 found.update(self.item(v.tagged(results, v.BOX), key) if key == m.EACH else results)
                 if tag == v.INSTANCE:
-                    found |= self._field(value, key)
+                    found |= self.field(value, key) | self.item(self.contents(value), key)
+                for iterator in v.tagged(results, v.INSTANCE) if key == m.EACH else ():
+                    found.update(self.special(iterator, "__next__", "__anext__"))
         return found
 
-    def _field(self, record: Value, key: str) -> set[Value]:
+    def contents(self, instance: Value) -> list[Value]:
+        return v.tagged(self.member(instance, m.CONTENTS), v.BOX)
+
+    def field(self, record: Value, key: str) -> set[Value]:
         """A TypedDict's field by its key, or a NamedTuple's by its place."""
         order = self.class_(record).order
         name = (

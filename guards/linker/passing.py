@@ -77,7 +77,8 @@ class Passing(Members, ABC):
             return [(v.RECORD, _RECORD_MAKERS[name] or v.TRUE in keywords.get("frozen", EMPTY))]
         if name.rpartition(".")[2] in ("field", "Field", "ib", "attrib"):
             factories = keywords.get("default_factory", EMPTY) | keywords.get("factory", EMPTY)
-            made = [result for factory in factories for result in self.call(factory)]
+            makers = factories | keywords.get("converter", EMPTY) | keywords.get("type", EMPTY)
+            made = [result for maker in makers for result in self.call(maker)]
             return [*v.boxed(v.FACTORY, factories), *keywords.get("default", EMPTY), *made]
         if name == "types.SimpleNamespace":
             return [box for key, values in keywords.items() for box in v.boxed(f".{key}", values)]
@@ -167,6 +168,8 @@ class Passing(Members, ABC):
     def container_method(self, receiver: Values, method: str, arguments: Arguments) -> Iterable[Value]:
         """What a method of a list or a dict gives back of its contents."""
         held = [each for each in receiver if each[0] in (v.BOX, v.SHARED)]
+        instances = v.tagged(receiver, v.INSTANCE)
+        held += [box for each in instances for box in self.contents(each)]
         if method in _TAKING:
             literal = [
                 each[1] for key, values in arguments if key == 0 for each in v.tagged(values, v.CONSTANT)
@@ -174,7 +177,9 @@ class Passing(Members, ABC):
             default = [
                 each for key, values in arguments if key == 1 for each in values if each[0] != v.CONSTANT
             ]
-            return [*self.item(held, f"[{literal[0]}" if literal else m.VALUE), *default]
+            wanted = f"[{literal[0]}" if literal else m.VALUE
+            fields = [value for each in instances for value in self.field(each, wanted)]
+            return [*self.item(held, wanted), *fields, *default]
         if method == "values":
             return v.boxed(m.EACH, self.item(held, m.VALUE))
         if method == "keys":

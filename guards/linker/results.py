@@ -43,7 +43,12 @@ class Results(Passing, ABC):
             )
         if tag == v.BOX and callee[1] == m.RESULT:
             return (callee[2],)
-        return (callee,) if tag == v.RECORD else ()
+        if tag == v.RECORD:  # a decorator that is given its options, or a named tuple its fields
+            fields = [
+                (key, filter(self.is_of_interest, values)) for key, values in given if isinstance(key, str)
+            ]
+            return [callee, *(box for key, kept in fields for box in v.boxed(f".{key}", kept))]
+        return ()
 
     def _returned(self, callee: Value, arguments: Arguments) -> Iterable[Value]:
         module, function = callee[1], self.function(callee)
@@ -166,9 +171,11 @@ class Results(Passing, ABC):
             given = any(
                 not set(case.types).isdisjoint(self._type_names(each)) for values in passed for each in values
             )
+        elif case.when_given:  # an argument that may or may not be None meets both kinds of case
+            unpacked = any(key in ("*", "**") for key, _ in arguments)
+            given = unpacked or any(values != {v.NONE} for values in passed)
         else:
-            given = any(v.NONE not in values and v.UNSET not in values for values in passed)
-            given = given or (case.when_given and any(key in ("*", "**") for key, _ in arguments))
+            given = any(map(v.NONES.isdisjoint, passed))
         return given == case.when_given and all(self.holds(each, arguments) for each in case.also)
 
     def _type_names(self, value: Value) -> Iterable[str]:

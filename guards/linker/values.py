@@ -37,6 +37,7 @@ Binding: TypeAlias = tuple[int, Value] | tuple[()]
 EMPTY: Final[Values] = frozenset()
 NONE: Final = (CONSTANT, "<None>")
 UNSET: Final = (CONSTANT, model.UNSET)
+NONES: Final = frozenset({NONE, UNSET, (CONSTANT, model.MAYBE_NONE)})
 TRUE: Final = (CONSTANT, "<True>")
 ANY_SHARED: Final = (SHARED, "", "")
 """Stands for whichever shared object is passed, so that a function is studied once for all of them."""
