@@ -72,9 +72,6 @@ class CallReader(ExpressionReader, ABC):
     def _callee(self, tree: ast.Call, method: str, context: int) -> int:
         if not isinstance(tree.func, ast.Attribute):
             return self.chain(tree.func, ESCAPES)[0]
-        if method == "replace" and len(tree.args) > 1:  # a string's, whatever else the variable may hold
-            self.read(tree.func.value, STAYS)
-            return NOTHING
         if method in ordering.VIEWS:
             receiver = context if method == "copy" or context & (SEQUENCE | DEFERRED) else ESCAPES
         elif method in ordering.APPENDING_METHODS or method in ("sort", "count", "remove", "add"):

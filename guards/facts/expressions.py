@@ -54,9 +54,9 @@ class ExpressionReader(AnnotationReader, ABC):
 
     def _tested(self, tree: ast.expr) -> None:
         if name := last_name(tree):
-            scope = self.scope.body()
-            scope.tested.add(name)
-            scope.maybe_none.discard(name)
+            self.scope.body().tested.add(name)
+        if isinstance(tree, ast.Name):
+            self.scope.body().maybe_none.discard(tree.id)
 
     def chain(self, tree: ast.expr, context: int) -> tuple[int, bool]:
         """The node of a name with its attributes, and whether it needs a use of its own."""

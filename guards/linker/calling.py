@@ -45,6 +45,9 @@ class CallJudge(ChangeJudge):
         node = self.nodes[index]
         callee = self.nodes[node[1]]
         functions = self.of(node[1])
+        if callee[0] == m.ATTRIBUTE and callee[2] == "replace" and self._replaces_text(node, functions):
+            self.names(callee[1])
+            return
         by_name = callee[0] == m.ATTRIBUTE and callee[2] in _JUDGED_BY_NAME
         arguments = (
             self.evaluator.arguments(self.module.name, node, self.binding) if functions or by_name else ()
@@ -63,6 +66,12 @@ class CallJudge(ChangeJudge):
                 self._changes(functions)  # a method of a shared object is marked as a part of it
         if by_name:
             self._method(callee, functions, arguments)
+
+    def _replaces_text(self, call: Node, functions: Values) -> bool:
+        """A path's `replace` takes one argument. Given two, what may be a path or a string is the string."""
+        entries = map(self._entry, (each for each in functions if each[0] != v.SHARED))
+        only_paths = {entry and entry.name for entry in entries} == {"pathlib.Path.replace"}
+        return len(call[2]) > 1 and only_paths and not v.tagged(functions, v.OUTSIDE)
 
     def _calls_instance(self, values: Values, arguments: Arguments) -> None:
         for method in v.tagged(self.evaluator.attribute(values, "__call__"), v.BOUND):
