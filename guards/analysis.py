@@ -179,7 +179,7 @@ class Analysis:
         return tuple(found), _sorted(self._errors({point.module for point in reached}, ()))
 
     def _points_named(self, name: str) -> list[Point]:
-        home = next((each for each in lineage(name) if each in self.sources.modules), None)
+        home = self.sources.home(name)
         choices = set(self.sources.modules)
         if home:
             module, evaluator = self.modules[home], self.graph.evaluator

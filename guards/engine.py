@@ -56,9 +56,8 @@ class _Run:
         finally:
             self.modules.stop()
             if collecting:
-                if (
-                    not gc.get_freeze_count()
-                ):  # files the objects as old, so that the next collection stays small
+                if not gc.get_freeze_count():
+                    # This files the objects as old, so that the next collection stays small.
                     gc.freeze()
                     gc.unfreeze()
                 gc.enable()

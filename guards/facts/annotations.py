@@ -5,7 +5,7 @@ from abc import ABC
 
 from guards.facts import model as m
 from guards.facts.model import NOTHING
-from guards.facts.ordering import last_name
+from guards.facts.ordering import last_name, one_or_more
 from guards.facts.reader import Reader
 from guards.facts.syntax import quoted_expression
 
@@ -65,7 +65,7 @@ class AnnotationReader(Reader, ABC):
     def _generic(self, tree: ast.Subscript, mentions: list[int]) -> int:
         table = self.table
         name = self.origin(tree.value).rpartition(".")[2] or last_name(tree.value)
-        arguments = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
+        arguments = one_or_more(tree.slice)
         if name == "Literal" or not arguments:
             return NOTHING
         if name == "Annotated":

@@ -23,9 +23,10 @@ _ALIASES = frozenset({m.NOTHING, m.GLOBAL, m.IMPORT, m.CONSTANT, m.FUNCTION, m.C
 
 class AssignmentReader(CallReader, ABC):
     _exports_computed = False
-    _augmenting = False
 
-    def bind(self, target: ast.expr, value: int, doubts: Iterable[Doubt] = ()) -> None:
+    def bind(
+        self, target: ast.expr, value: int, doubts: Iterable[Doubt] = (), *, defines: bool = True
+    ) -> None:
         if isinstance(target, ast.Name):
             self.bind_name(target.id, self._lasting(target.id, value), target.col_offset, doubts)
             return
@@ -40,7 +41,7 @@ class AssignmentReader(CallReader, ABC):
         elif isinstance(target, ast.Starred):
             self.bind(target.value, self.table.box(m.EACH, value))
         elif isinstance(target, ast.Attribute):
-            self._store_attribute(target, value)
+            self._store_attribute(target, value, defines=defines)
         elif isinstance(target, ast.Subscript):
             self.notes.key(target.slice, self.symbol)
             self.change_item(target, value)
@@ -58,7 +59,7 @@ class AssignmentReader(CallReader, ABC):
         self.use(m.KEEPS, value, self.facts.symbols[self.symbol].offset)
         return self.table.add(m.SHARED, value, name, False)
 
-    def _store_attribute(self, target: ast.Attribute, value: int) -> None:
+    def _store_attribute(self, target: ast.Attribute, value: int, *, defines: bool) -> None:
         base = self.read(target.value, STAYS)
         method = self.receiver_scope(target.value)
         if not (method and method.name.endswith(".__init_subclass__")):
@@ -68,7 +69,7 @@ class AssignmentReader(CallReader, ABC):
             self.notes.name(target.attr, target.col_offset, self.symbol)
             self.adds_to(target.value, box)
             return
-        self.add_field(method.index, target.attr, value, defines=not self._augmenting)
+        self.add_field(method.index, target.attr, value, defines=defines)
         if any(method.parameters.get(name) == value for name in method.maybe_none):
             self.facts.classes[method.index].optional.append(target.attr)
         self.notes.records[method.index].exposed.append((target.attr, target.col_offset))
@@ -218,9 +219,7 @@ class AssignmentReader(CallReader, ABC):
         node = self.table.union(
             self.binary(old, value, tree.op), old if isinstance(target, ast.Name) else NOTHING
         )
-        self._augmenting = True
-        self.bind(target, node, doubts + more)
-        self._augmenting = False
+        self.bind(target, node, doubts + more, defines=False)
         if self.loops and (
             appends or (isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name))
         ):

@@ -8,7 +8,7 @@ from guards.facts import model as m
 from guards.facts import ordering
 from guards.facts.expressions import ExpressionReader, is_numbers
 from guards.facts.model import NOTHING
-from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, last_name
+from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, last_name, one_or_more
 from guards.facts.reader import DEFERRED, ESCAPES, STAYS
 from guards.facts.structure import text_of
 
@@ -233,7 +233,7 @@ class CallReader(ExpressionReader, ABC):
         """After `isinstance(p, Path)`, the local may be a Path. Sets are left out: such code is generic."""
         owner = self.scope.owner_of(value.id) if isinstance(value, ast.Name) else None
         if owner is self.scope and owner.kind == "function":
-            options = types.elts if isinstance(types, ast.Tuple) else [types]
+            options = one_or_more(types)
             found = [
                 self.annotation(each)
                 for each in options

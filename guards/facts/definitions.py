@@ -93,9 +93,7 @@ class DefinitionReader(StatementReader):
             and isinstance(tree, ast.FunctionDef)
             and _decorator_names(tree) & _CACHES
         ):
-            returns = self.table.add(
-                m.SHARED, returns, scope.name, False
-            )  # every caller gets the same object
+            returns = self.table.add(m.SHARED, returns, scope.name, False)  # callers get one object
         self.facts.functions.append(
             Function(
                 symbol=self.symbol,

@@ -11,7 +11,7 @@ from typing import Any
 from guards.facts import model as m
 from guards.facts.annotations import AnnotationReader
 from guards.facts.model import NOTHING
-from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, last_name
+from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, last_name, one_or_more
 from guards.facts.reader import DEFERRED, ESCAPES, STAYS
 from guards.facts.scopes import Scope
 from guards.facts.structure import text_of
@@ -136,7 +136,7 @@ class ExpressionReader(AnnotationReader, ABC):
 
     def read_BinOp(self, tree: ast.BinOp, context: int, callee: int) -> int:
         if isinstance(tree.op, ast.Mod) and isinstance(tree.left, ast.Constant):
-            for part in tree.right.elts if isinstance(tree.right, ast.Tuple) else [tree.right]:
+            for part in one_or_more(tree.right):
                 self.formats(part)
             return NOTHING
         if isinstance(tree.op, ast.BitOr) and not self.scope.function() and self.is_type_expression(tree):

@@ -68,7 +68,7 @@ def can_tie(function: str, key: ast.expr) -> bool:
     if isinstance(key, ast.Lambda):
         body = key.body.operand if isinstance(key.body, ast.UnaryOp) else key.body
         parameters = {each.arg for each in key.args.args}
-        parts = body.elts if isinstance(body, ast.Tuple) else [body]
+        parts = one_or_more(body)
         if any(isinstance(part, ast.Name) and part.id in parameters for part in parts):
             return False
         if isinstance(body, ast.Subscript) and isinstance(body.slice, ast.Name):
@@ -108,6 +108,11 @@ def commutes(name: str, value: ast.expr) -> bool:
     return isinstance(value, ast.Constant) or any(
         isinstance(part, ast.Name) and part.id == name for part in parts
     )
+
+
+def one_or_more(tree: ast.expr) -> list[ast.expr]:
+    """The elements of a tuple, or else the expression alone."""
+    return tree.elts if isinstance(tree, ast.Tuple) else [tree]
 
 
 def last_name(tree: ast.expr | None) -> str:

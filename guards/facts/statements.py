@@ -10,7 +10,7 @@ from guards.facts import ordering
 from guards.facts.assignments import AssignmentReader
 from guards.facts.expressions import METHOD_FOR
 from guards.facts.model import NOTHING
-from guards.facts.ordering import ADDRESS, LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name
+from guards.facts.ordering import ADDRESS, LAST, MAPPING, SEQUENCE, Doubt, Loop, last_name, one_or_more
 from guards.facts.progress import reads_progress
 from guards.facts.reader import STAYS
 from guards.facts.scopes import Local, Locals, merge
@@ -165,12 +165,11 @@ class StatementReader(AssignmentReader, ABC):
             and len(test.args) == 2
         ):
             subject, kinds = test.args
-            options = kinds.elts if isinstance(kinds, ast.Tuple) else [kinds]
             if (
                 isinstance(subject, ast.Name)
                 and self.scope.kind == "function"
                 and subject.id in start
-                and all(self.origin(each) in _SCALARS for each in options)
+                and all(self.origin(each) in _SCALARS for each in one_or_more(kinds))
             ):
                 return start | {subject.id: start[subject.id]._replace(node=NOTHING)}
         return start
@@ -253,9 +252,10 @@ class StatementReader(AssignmentReader, ABC):
             self.start(tree)
             if handler.type:
                 self.only_names(handler.type)
-            if handler.name:
-                kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-                named = [each for each in kinds if isinstance(each, ast.Name | ast.Attribute)]
+            if handler.type and handler.name:
+                named = [
+                    each for each in one_or_more(handler.type) if isinstance(each, ast.Name | ast.Attribute)
+                ]
                 self.bind_name(handler.name, self.table.union(*map(self.annotation, named)), tree.col_offset)
             ends.append(self.block(handler.body))
         ends.append(self.branch(tree.orelse, interrupted if finished is None else finished))
@@ -305,10 +305,10 @@ class StatementReader(AssignmentReader, ABC):
                 self.read(key, STAYS)
             parts = [(each, self.table.of(m.ITEM, value, m.VALUE)) for each in pattern.patterns]
         elif isinstance(pattern, ast.MatchClass):
-            owner = self.table.union(value, self.annotation(pattern.cls))
+            made, matches_whole = self.annotation(pattern.cls), self.origin(pattern.cls) in _SELF_MATCHING
+            owner = self.table.union(value, made)
             fields = [self.table.of(m.ATTRIBUTE, owner, attribute) for attribute in pattern.kwd_attrs]
             parts = list(zip(pattern.kwd_patterns, fields, strict=True))
-            made, matches_whole = self.annotation(pattern.cls), self.origin(pattern.cls) in _SELF_MATCHING
             for place, each in enumerate(pattern.patterns):
                 parts.append((each, owner if matches_whole else self.table.of(m.ITEM, made, place)))
         for each, node in parts:

@@ -54,9 +54,10 @@ class CallJudge(ChangeJudge):
         )
         if self.naming and not self._is_harmless(functions, arguments, ordered):
             self.names(node[1])
+        if v.tagged(functions, v.INSTANCE):  # with the rest of the set, which says whether they are shared
+            self._calls_instance(functions, arguments)
         for function in functions:
-            if function[0] == v.INSTANCE:  # with the rest of the set, which says whether it is shared
-                self._calls_instance(functions, arguments)
+            if function[0] == v.INSTANCE:
                 continue
             self._invokes(function, arguments, ordered)
             if function[0] == v.MEMBER and (
@@ -223,8 +224,8 @@ class CallJudge(ChangeJudge):
         for box in v.tagged(evaluator.call(made, arguments), v.BOX) if not self.running else ():
             for each in v.tagged(ancestry, v.CLASS):
                 self._read_by(each, box)
-        for base in v.tagged(ancestry, v.OUTSIDE) if not initialisers else ():
-            self._cases(self.outside.entry(base[1]), arguments)
+        for base in evaluator.outside_bases(made) if not initialisers else ():
+            self._cases(self.outside.entry(base), arguments)
         if self.running:
             for name in _CONSTRUCTION:
                 for method in evaluator.initialisers(made, name):

@@ -50,32 +50,31 @@ class ChangeJudge(NameJudge):
     def _walks(self, values: Values, shows: int) -> None:
         """`shows` is 0 if the order is lost again, 1 if it shows, and 2 if the value is only formatted."""
         for value in map(v.innermost, values) if shows == 2 else values:
-            if value[0] == v.OBJECT:
-                if shows and self.outside.is_unordered(value[1]):
-                    self.hit("order", "builtins.set", "lets the order of a set escape")
-                elif shows != 2 and self._is_iterator(value):
-                    self._changes(self._marks(values, self._is_iterator))
-            elif shows and value[0] == v.INSTANCE and self._is_a_set(value):
+            if shows and self._is_a_set(value):
                 self.hit("order", "builtins.set", "lets the order of a set escape")
+            elif shows != 2 and self._is_iterator(value):
+                self._changes(self._marks(values, self._is_iterator))
             elif shows == 2 and value[0] == v.INSTANCE:
                 self._walks(self._shown_fields(value), shows)
             elif self.running and value[0] == v.INSTANCE:
                 for method in self.evaluator.initialisers(value, "__iter__"):
                     self.edge(Point(RUN, method[1], method[2]))
 
-    def _is_a_set(self, instance: Value) -> bool:
-        """Whether it inherits a set's iteration."""
-        bases = v.tagged(self.evaluator.ancestry(instance), v.OUTSIDE)
-        unordered = any(self.outside.is_unordered(self.outside.entry(base[1]).name) for base in bases)
-        return unordered and not self.evaluator.initialisers(instance, "__iter__")
+    def _is_a_set(self, value: Value) -> bool:
+        """Also an instance that inherits a set's iteration."""
+        if value[0] != v.INSTANCE:
+            return value[0] == v.OBJECT and self.outside.is_unordered(value[1])
+        bases = (self.outside.entry(base).name for base in self.evaluator.outside_bases(value))
+        return any(map(self.outside.is_unordered, bases)) and not self.evaluator.initialisers(
+            value, "__iter__"
+        )
 
     def _shown_fields(self, record: Value) -> Values:
         """The outside objects that a generated `repr` shows."""
         evaluator = self.evaluator
-        ancestry = evaluator.ancestry(record)
-        classes = list(map(evaluator.class_, v.tagged(ancestry, v.CLASS)))
+        classes = list(map(evaluator.class_, v.tagged(evaluator.ancestry(record), v.CLASS)))
         generated = any(made.decorated for made in classes) or any(
-            base[1].startswith(("pydantic", "typing.NamedTuple")) for base in v.tagged(ancestry, v.OUTSIDE)
+            base.startswith(("pydantic", "typing.NamedTuple")) for base in evaluator.outside_bases(record)
         )
         if not generated or any(_FORMATTING & made.members.keys() for made in classes):
             return v.EMPTY

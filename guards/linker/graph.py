@@ -22,7 +22,6 @@ from guards.linker.points import (
 from guards.linker.probes import Probes
 from guards.linker.resolver import SYMBOL
 from guards.linker.snapshot import Snapshot
-from guards.names import lineage
 from guards.policy import Policy
 from guards.project.modules import Module, Modules
 
@@ -42,8 +41,8 @@ class Graph:
     def _declare_definitions(self) -> None:
         """What the policy says of a re-export holds for the definition behind it, by whatever name."""
         for name, verdict in list(self.outside.declared.items()):
-            home = next(filter(self.modules.bits.__contains__, lineage(name)), name)
-            if home != name:
+            home = self.modules.sources.home(name)
+            if home and home != name:
                 first, dot, rest = name[len(home) + 1 :].partition(".")
                 for target in self.evaluator.resolver.attribute(home, first):
                     if target.kind == SYMBOL:

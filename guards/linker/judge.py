@@ -121,16 +121,14 @@ class _Judge(CallJudge):
             for hook in evaluator.initialisers((v.SUPER, *made[1:]), "__init_subclass__"):
                 self.edge(Point(RUN, hook[1], hook[2]))
             return
-        ancestry = evaluator.ancestry(made)
-        if any(base[1].startswith("pydantic") for base in v.tagged(ancestry, v.OUTSIDE)):
+        if any(base.startswith("pydantic") for base in evaluator.outside_bases(made)):
             for node in filter(self._is_built_by_pydantic, record.types):
                 self.names(node)
         own = {name.lstrip("+") for name in (*record.members, *record.fields)}
-        for base in v.tagged(ancestry - {made}, v.CLASS):
+        for base in v.tagged(evaluator.ancestry(made) - {made}, v.CLASS):
             readers = evaluator.class_(base).readers
-            for name in (
-                readers if len(record.bases) > 1 else own & readers.keys()
-            ):  # mixins supply each other
+            # Of several bases, one may supply what another reads.
+            for name in readers if len(record.bases) > 1 else own & readers.keys():
                 added = set(self._supplied(made, name)).difference(self._supplied(base, name))
                 for box in v.boxed(f".{name}", filter(evaluator.is_of_interest, added)):
                     self._read_by(base, box)

@@ -209,6 +209,9 @@ class Members(ABC):
                 found |= self.ancestry(base) if base[0] == v.CLASS else {base}
         return found
 
+    def outside_bases(self, value: Value) -> list[str]:
+        return [base[1] for base in v.tagged(self.ancestry(value), v.OUTSIDE)]
+
     def class_attributes(self, owner: Value, name: str) -> Values:
         """The full names of the class attributes that `owner.name` may read, each in a tuple of one."""
         return self.ask(self._class_attributes, owner[1], owner[2], name, owner[0] == v.CLASS)

@@ -60,19 +60,16 @@ class Probes:
 
     def _added(self, point: Point) -> Draft:
         """With no argument, the effects of the same uses as they stand."""
-        outer = self._modules.consulted
-        if point not in self._judged:
-            self._modules.consulted = 0
-            effects = self._judge(point)
-            if _is_shared(point):
-                edges = {edge for edge in effects.edges if _is_shared(edge[1])}
-                effects = Draft(edges, {hit for hit in effects.hits if hit.authority == _ANY_NAME})
-            elif point.argument and (effects.hits or effects.edges):
-                without = self._added(point._replace(argument=()))
-                effects = Draft(effects.edges - without.edges, effects.hits - without.hits)
-            self._judged[point] = effects, self._modules.consulted
-        effects, consulted = self._judged[point]
-        self._modules.consulted = outer | consulted
+        return self._modules.recall(self._judged, point, self._derive)
+
+    def _derive(self, point: Point) -> Draft:
+        effects = self._judge(point)
+        if _is_shared(point):
+            edges = {edge for edge in effects.edges if _is_shared(edge[1])}
+            return Draft(edges, {hit for hit in effects.hits if hit.authority == _ANY_NAME})
+        if point.argument and (effects.hits or effects.edges):
+            without = self._added(point._replace(argument=()))
+            return Draft(effects.edges - without.edges, effects.hits - without.hits)
         return effects
 
     def _judge(self, point: Point) -> Draft:

@@ -93,24 +93,18 @@ class Resolver:
 
     def attribute(self, module: str, name: str) -> tuple[Target, ...]:
         """`module.name`, seen from outside the module."""
-        return self._resolve(module, name, "attribute")
+        return self._modules.recall(self._known, (module, name, "attribute"), self._resolve)
 
     def variable(self, module: str, name: str, early: bool) -> tuple[Target, ...]:
         """A global name in the module's own code."""
-        return self._resolve(module, name, "early" if early else "global")
+        return self._modules.recall(
+            self._known, (module, name, "early" if early else "global"), self._resolve
+        )
 
-    def _resolve(self, module: str, name: str, way: str) -> tuple[Target, ...]:
-        modules = self._modules
-        known = self._known.get((module, name, way))
-        outer = modules.consulted
-        if known is None:
-            modules.consulted = 0
-            found, broken = self._search(_Lookup(module, name, way, ()))
-            if not found and not broken:
-                found = [Target(MISSING, f"{module}.{name}")]
-            known = self._known[module, name, way] = tuple(dict.fromkeys(found)), modules.consulted
-        modules.consulted = outer | known[1]
-        return known[0]
+    def _resolve(self, question: tuple[str, str, str]) -> tuple[Target, ...]:
+        lookup = _Lookup(*question, ())
+        found, broken = self._search(lookup)
+        return tuple(dict.fromkeys(found)) if found or broken else (Target(MISSING, lookup.dotted),)
 
     def _search(self, first: _Lookup) -> tuple[list[Target], bool]:
         """Also says whether a file on the way does not parse, which is an error and not a missing name."""

@@ -99,9 +99,8 @@ class Results(Passing, ABC):
                 places = [place for place, name in enumerate(names) if name.count("*") == stars]
                 passed = v.boxed(m.EACH if stars == 1 else f"[{key}", passed)
             for parameter in map(function.parameters.__getitem__, places):
-                is_typed = self.modules[callee[1]].facts.nodes[parameter][
-                    1
-                ]  # so its fields are known already
+                # The fields of an annotated parameter are known already.
+                is_typed = self.modules[callee[1]].facts.nodes[parameter][1]
                 kept = (each for each in passed if not (is_typed and v.innermost(each)[0] == v.INSTANCE))
                 yield from ((parameter, each) for each in kept)
 

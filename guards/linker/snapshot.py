@@ -67,8 +67,10 @@ class Snapshot:
         for name in edited:
             old, new = modules.earlier(name, versions[name]), modules[name]
             moves = None if not old or old.failure or new.failure else interface.moves(old.facts, new.facts)
-            changed |= modules.bits[name] * (3 if moves is None else 2)
-            if moves is not None:
+            changed |= modules.text_bit(name)
+            if moves is None:
+                changed |= modules.bits[name]
+            else:
                 found[name] = moves
         return changed, found
 

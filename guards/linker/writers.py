@@ -15,7 +15,6 @@ from guards.linker.graph import Graph
 from guards.linker.judge import judge
 from guards.linker.mentions import Text, assigned_attributes
 from guards.linker.points import PROBE, REACH, Draft, Effects, Point
-from guards.names import lineage
 from guards.project.modules import Module
 from guards.project.sources import Source, is_test
 
@@ -55,26 +54,19 @@ class Writers:
 
     def search(self, names: Iterable[str], guarded: Iterable[str]) -> None:
         """The guarded modules, and those that define the names, are judged whole."""
-        known = self._modules.sources.modules
+        sources = self._modules.sources
         for module in guarded:
             self._scan_whole(module)
-        others = [each for each in self._modules.sources.files() if self._tests or not is_test(each.name)]
-        if all(name in self._whole for name, source in known.items() if source.path):
+        if all(name in self._whole for name, source in sources.modules.items() if source.path):
             return
-        homes = {
-            name: next(filter(known.__contains__, lineage(name.rpartition(".")[0])), "")
-            for name in set(names)
-        }
+        others = [each for each in sources.files() if self._tests or not is_test(each.name)]
+        homes = {name: sources.home(name.rpartition(".")[0]) or "" for name in set(names)}
         for module in sorted(set(homes.values()) - {""}):
             self._scan_whole(module)
         open_names = {name: home for name, home in homes.items() if name not in self._found}
         self._search_assignments([each for each in others if each.name not in self._whole], open_names)
         exports = {each for name, home in open_names.items() if home for each in self._exports(name, home)}
         self._search_changes(others, exports)
-
-    def _texts(self, sources: list[Source]) -> Iterator[tuple[str, bytes]]:
-        read = ((source.name, self._modules.sources.read(source)) for source in sources)
-        return ((name, data) for name, data in read if isinstance(data, bytes))
 
     def _search_assignments(self, sources: list[Source], names: Iterable[str]) -> None:
         """Code such as `rules.RATE = 5`."""
@@ -85,7 +77,7 @@ class Writers:
         every_holder = set().union(*holders.values())
         found = {
             name: assigned_attributes(data, holders, every_holder)
-            for name, data in self._texts(sources if holders else [])
+            for name, data in self._modules.sources.texts(sources if holders else [])
         }
         self._modules.request(name for name, words in found.items() if words)
         for name, words in found.items():
@@ -94,7 +86,9 @@ class Writers:
 
     def _search_changes(self, sources: list[Source], exports: set[tuple[str, str]]) -> None:
         """Code such as `HANDLERS.update(...)`. A file may also hand a name on, under another."""
-        texts = {name: Text(name, data) for name, data in self._texts(sources if exports else [])}
+        texts = {
+            name: Text(name, data) for name, data in self._modules.sources.texts(sources if exports else [])
+        }
         seen: set[tuple[str, str]] = set()
         while fresh := exports - seen:
             seen |= fresh

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from guards.facts.model import Facts, Failure, Import, Outline, decode_facts, decode_outline, encode
 from guards.facts.text import Lines, decode_source
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from guards.facts.parsers import Parsers
 
 Progress = Callable[[int, int], None]
+_Key = TypeVar("_Key")
+_Result = TypeVar("_Result")
 
 _NO_FACTS = encode(Facts())
 _MOST_BITS = 1021  # in a larger project modules share bits, and an edit has a little more judged again
@@ -93,8 +95,22 @@ class Modules:
             module = self.loaded[name]
         return module
 
+    def text_bit(self, name: str) -> int:
+        return self.bits[name] << 1
+
     def consult_text(self, name: str) -> None:
-        self.consulted |= self.bits[name] * 3
+        self.consulted |= self.bits[name] | self.text_bit(name)
+
+    def recall(
+        self, memo: dict[_Key, tuple[_Result, int]], key: _Key, derive: Callable[[_Key], _Result]
+    ) -> _Result:
+        """Derives a result once. Whoever asks for it has consulted all that deriving it did."""
+        outer, known = self.consulted, memo.get(key)
+        if known is None:
+            self.consulted = 0
+            known = memo[key] = derive(key), self.consulted
+        self.consulted = outer | known[1]
+        return known[0]
 
     def earlier(self, name: str, key: str) -> Module | None:
         """The module as it was when it had this key, if the cache still has it."""

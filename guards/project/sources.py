@@ -1,7 +1,7 @@
 """Finds the project's modules. Nothing is imported: a module's name comes from its place below a root."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,6 +119,14 @@ class Sources:
                 data = error
             self._data[source.file] = data
         return data
+
+    def home(self, name: str) -> str | None:
+        """The module that a dotted name is, or is within."""
+        return next(filter(self.modules.__contains__, lineage(name)), None)
+
+    def texts(self, sources: Iterable[Source]) -> Iterator[tuple[str, bytes]]:
+        """The name and bytes of each that can be read."""
+        return ((each.name, data) for each in sources if isinstance(data := self.read(each), bytes))
 
     def files(self) -> list[Source]:
         """The first-party modules that have Python source."""

@@ -202,12 +202,12 @@ class ScopeCheck:
         for point in parents:
             if not self.graph.modules[point.module].outline.waivers:
                 continue
-            if self._counts(point, parents):
-                for hit in self.paths.hits(point):
-                    if hit.rule == rule:
-                        waivers.spend(point.module, hit.offset, rule)
+            counts = self._counts(point, parents)
+            for hit in self.paths.hits(point) if counts else ():
+                if hit.rule == rule:
+                    waivers.spend(point.module, hit.offset, rule)
             for offset, target in self.paths.edges(point):
-                matters = target.mode == LOAD or self._counts(point, parents)
+                matters = counts or target.mode == LOAD
                 if matters and waivers.covering(point.module, offset, rule) and self._leads_to(target, rule):
                     waivers.spend(point.module, offset, rule)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from guards.linker import values as v
 from guards.linker.graph import Graph
 from guards.linker.resolver import MISSING, SYMBOL
-from guards.names import did_you_mean, lineage
+from guards.names import did_you_mean
 from guards.policy import Policy, Scope
 
 
@@ -47,7 +47,7 @@ def _scope_faults(graph: Graph, scope: Scope) -> Iterator[str]:
 
 def _unmatched(graph: Graph, name: str) -> Iterator[str]:
     modules = graph.modules.sources.modules
-    home = next((each for each in lineage(name) if each in modules), None)
+    home = graph.modules.sources.home(name)
     if home == name:
         return
     choices = set(modules)

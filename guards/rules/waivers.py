@@ -36,12 +36,8 @@ class Waivers:
     def load_all(self) -> list[Module]:
         """A waiver in a file that nothing reaches is unused too."""
         sources = self._modules.sources
-        read = ((source.name, sources.read(source)) for source in sources.files())
-        marked = [
-            name
-            for name, data in read
-            if isinstance(data, bytes) and b"authority" in data and _MARK.search(data)
-        ]
+        texts = sources.texts(sources.files())
+        marked = [name for name, data in texts if b"authority" in data and _MARK.search(data)]
         self._modules.request(marked)
         return [self._modules[name] for name in marked]
 
