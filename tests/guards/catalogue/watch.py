@@ -1,6 +1,7 @@
 """Stops a call at its first use of an authority. It knows nothing of the catalogue, which it is to check."""
 
 import datetime
+import gc
 import os
 import random
 import signal
@@ -40,14 +41,15 @@ class Watch:
 
     def __init__(self):
         self.seen = None
-        self._active = False
+        self._active = self._timed_out = False
         sys.addaudithook(self._audit)
         sys.stdin = sys.stdout = sys.stderr = _Console(self._observe)
         signal.signal(signal.SIGALRM, self._give_up)
 
     def run(self, function):
         """The function's result. Afterwards `seen` names the authority that it tried to use, if any."""
-        self.seen, self._active = None, True
+        self.seen, self._active, self._timed_out = None, True, False
+        gc.disable()  # A collection would charge this call with the time and the finalisers of earlier ones.
         try:
             signal.setitimer(signal.ITIMER_REAL, PATIENCE, PATIENCE)
             sys.setprofile(self._profile)
@@ -56,6 +58,9 @@ class Watch:
             self._active = False
             sys.setprofile(None)
             signal.setitimer(signal.ITIMER_REAL, 0)
+            gc.enable()
+            if self._timed_out:  # Even if the call swallowed the interruption, what it gave is half done.
+                raise Stopped
 
     def _observe(self, what):
         if self._active and not _importing():
@@ -64,6 +69,7 @@ class Watch:
 
     def _give_up(self, _signal, _frame):
         if self._active and not _importing():
+            self._timed_out = True
             raise Stopped
 
     def _audit(self, event, arguments):
