@@ -3,11 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
-from guards import engine, gate
-from guards.formats import text
-from guards.policy import PolicyError
-from guards.policy_file import require_policy
-from guards.report import Checked, Error, Finding, Report, Step
+from guards.gate import engine, verdict
+from guards.policy.model import PolicyError
+from guards.policy.reading import require_policy
+from guards.project.errors import Error
+from guards.report.formats import text
+from guards.report.model import Checked, Report
+from guards.rules.findings import Finding, Step
 
 __all__ = ["Checked", "Error", "Finding", "PolicyError", "Report", "Step", "assert_clean", "check"]
 
@@ -17,7 +19,7 @@ def check(root: str | PathLike[str] = ".", *, cache: bool = True) -> Report:
 
     Raises `PolicyError` if there is no policy, or if the policy or the baseline cannot be used.
     """
-    return gate.run(require_policy(Path(root)), options=engine.Options(cache=cache))
+    return verdict.run(require_policy(Path(root)), options=engine.Options(cache=cache))
 
 
 def assert_clean(root: str | PathLike[str] = ".", *, cache: bool = True) -> None:

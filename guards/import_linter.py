@@ -14,10 +14,10 @@ from grimp import ImportGraph
 from importlinter import Contract, ContractCheck, fields, output
 from importlinter.domain.contract import InvalidContractOptions
 
-from guards import engine, gate
-from guards.formats import text
-from guards.policy_file import policy_from, require_policy
-from guards.report import Report
+from guards.gate import engine, verdict
+from guards.policy.reading import policy_from, require_policy
+from guards.report.formats import text
+from guards.report.model import Report
 
 _SCOPE_OPTIONS = ("modules", "exclude", "allow", "allow_import_time")
 _POLICY_OPTIONS = ("roots", "trusted", "follow", "opaque_arguments")
@@ -55,7 +55,7 @@ class AuthorityContract(Contract):
         output.console.print(message, end="\n\n", markup=False, emoji=False, soft_wrap=True)
 
     def _project_report(self) -> Report:
-        return gate.run(require_policy(Path.cwd()), options=engine.Options())
+        return verdict.run(require_policy(Path.cwd()), options=engine.Options())
 
     def _own_report(self) -> Report:
         table = {**self._given(_POLICY_OPTIONS), "scope": [self._given(_SCOPE_OPTIONS)]}

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from guards.catalogue.entries import UNPROVEN, Case, Entry
 from guards.catalogue.tables import Table, read_tables
-from guards.rulebook import AUTHORITY_RULES
+from guards.policy.rulebook import AUTHORITY_RULES
 
 PURE = "pure"
 VERDICTS = (PURE, *AUTHORITY_RULES)

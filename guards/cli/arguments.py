@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from guards.cli import terminal
-from guards.version import version
+from guards.report.version import version
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:

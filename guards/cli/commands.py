@@ -4,23 +4,26 @@ from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from guards import baseline, engine, gate, manual
 from guards.cli import terminal
 from guards.cli.selection import engine_options, to_enforce, to_explore
 from guards.cli.status import Status
-from guards.formats import json_report, reach_text, text
-from guards.names import did_you_mean
-from guards.policy import Policy, PolicyError
-from guards.report import Error, Report
-from guards.repository import repository_root
-from guards.rulebook import CUSTOM_PREFIX
-from guards.wording import counted
+from guards.gate import engine, verdict
+from guards.policy.model import Policy, PolicyError
+from guards.policy.names import did_you_mean
+from guards.policy.rulebook import CUSTOM_PREFIX
+from guards.policy.wording import counted
+from guards.project.errors import Error
+from guards.project.repository import repository_root
+from guards.report import baseline
+from guards.report.formats import json_report, reach_text, text
+from guards.report.model import Report
+from guards.rules import manual
 
 
 def check(arguments: Namespace) -> Status:
     policy, paths = to_enforce(arguments.config, arguments.paths)
     with engine_options(arguments) as options:
-        report = gate.run(policy, paths, options=options, base=arguments.base)
+        report = verdict.run(policy, paths, options=options, base=arguments.base)
     if arguments.format == "text":
         rendered = text.render(report, _palette())
     elif arguments.format == "json":
@@ -39,7 +42,7 @@ def audit(arguments: Namespace) -> Status:
     elif arguments.format == "json":
         rendered = json_report.render_audit(found)
     else:
-        from guards.formats import audit_page
+        from guards.report.formats import audit_page
 
         names = [path.resolve().name for path in arguments.paths or [policy.directory]]
         rendered = audit_page.render(found, ", ".join(names))
@@ -88,7 +91,7 @@ def init(arguments: Namespace) -> Status:
 
 
 def explain(arguments: Namespace) -> Status:
-    from guards.formats import explanation
+    from guards.report.formats import explanation
 
     name = arguments.rule
     if name is None:
@@ -110,7 +113,7 @@ COMMANDS: Mapping[str, Callable[[Namespace], Status]] = {
 
 
 def _for_host(name: str, report: Report, policy: Policy) -> str:
-    from guards.formats import github, gitlab, hosted, sarif
+    from guards.report.formats import github, gitlab, hosted, sarif
 
     top = repository_root(policy.directory) or Path.cwd()
     inside = policy.directory.is_relative_to(top)

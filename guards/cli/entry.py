@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from guards.cli import terminal
 from guards.cli.arguments import parse
 from guards.cli.status import Status
-from guards.policy import PolicyError
+from guards.policy.model import PolicyError
 
 _DEBUG = "AUTHORITY_GUARD_DEBUG"
 

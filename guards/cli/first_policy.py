@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from guards import engine, policy_writer
+from guards.cli.proposal import propose
 from guards.cli.status import Status
-from guards.formats.escaping import printable
-from guards.formats.reach_text import in_rule_order
-from guards.policy import Policy, PolicyError, Scope
-from guards.policy_file import policy_from
-from guards.proposal import propose
-from guards.report import Audit
-from guards.wording import counted, first_few
+from guards.gate import engine
+from guards.policy import writing
+from guards.policy.model import Policy, PolicyError, Scope
+from guards.policy.reading import policy_from
+from guards.policy.wording import counted, first_few
+from guards.report.formats.escaping import printable
+from guards.report.formats.reach_text import in_rule_order
+from guards.report.model import Audit
 
 _ADOPT = "`authority-guard baseline` records the findings, so that only new ones fail."
 
@@ -19,7 +20,7 @@ _ADOPT = "`authority-guard baseline` records the findings, so that only new ones
 def write_first_policy(
     directory: Path, modules: Sequence[str], options: engine.Options
 ) -> tuple[str, Status]:
-    policy_writer.require_none(directory)
+    writing.require_none(directory)
     if modules:
         policy = policy_from({"scope": [{"modules": list(modules)}]}, directory, "init")
         return _joined(*_adopt(policy, options)), Status.CLEAN
@@ -44,7 +45,7 @@ def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     report = engine.check(policy, (), options)
     if report.errors:
         raise PolicyError(map(str, report.errors))
-    file = policy_writer.write(policy.directory, policy.scopes)
+    file = writing.write(policy.directory, policy.scopes)
     yield f"Wrote a policy to {file.name}. It guards {counted(report.checked.modules, 'module')}:"
     for scope in policy.scopes:
         proviso = " (with `allow-import-time`)" if scope.allow_import_time else ""

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from guards import engine
 from guards.cli.progress import progress_bar
-from guards.policy import Policy, PolicyError
-from guards.policy_file import find_policy, load_policy, require_policy
+from guards.gate import engine
+from guards.policy.model import Policy, PolicyError
+from guards.policy.reading import find_policy, load_policy, require_policy
 
 
 def to_enforce(config: Path | None, paths: Sequence[Path] = ()) -> tuple[Policy, Sequence[Path]]:

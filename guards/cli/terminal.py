@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
-from guards.formats.escaping import printable
+from guards.report.formats.escaping import printable
 
 
 def interactive(stream: TextIO | None) -> bool:

@@ -22,7 +22,7 @@ from guards.linker.points import (
 from guards.linker.probes import Probes
 from guards.linker.resolver import SYMBOL
 from guards.linker.snapshot import Snapshot
-from guards.policy import Policy
+from guards.policy.model import Policy
 from guards.project.modules import Module, Modules
 
 _MOST_NODES = 400_000  # about 350,000 lines

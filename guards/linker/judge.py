@@ -11,7 +11,7 @@ from guards.linker.evaluator import Evaluator
 from guards.linker.outside import TRUSTED
 from guards.linker.points import RUN, Draft, Point
 from guards.linker.values import Binding, Value, Values
-from guards.names import lineage
+from guards.policy.names import lineage
 from guards.project.modules import Module
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 
-from guards.names import within
+from guards.policy.names import within
 
 _ASSIGNED = rb"[ \t]*+(?:,[\w \t.,]*+|:[^\n=]+|[-+*/|&^%<>@]{0,2})[ \t]*=(?!=)"
 _STORE = re.compile(rb"\.(?<!self\.)(\w++)(?=%s)" % _ASSIGNED)

@@ -4,9 +4,9 @@ import importlib
 from dataclasses import replace
 
 from guards.catalogue import Catalogue, Entry
-from guards.names import lineage, within
-from guards.policy import Policy
-from guards.rulebook import AUTHORITY_RULES
+from guards.policy.model import Policy
+from guards.policy.names import lineage, within
+from guards.policy.rulebook import AUTHORITY_RULES
 
 TRUSTED = "trusted"
 

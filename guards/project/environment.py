@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from guards.policy import Policy
+from guards.policy.model import Policy
 from guards.project.sources import Sources
 
 _SITE_PATTERNS = ("lib/python*/site-packages", "lib/python*/dist-packages", "Lib/site-packages")

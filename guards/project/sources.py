@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from guards.names import lineage
-from guards.policy import Policy
-from guards.report import Error
+from guards.policy.model import Policy
+from guards.policy.names import lineage
+from guards.project.errors import Error
 
 _NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})

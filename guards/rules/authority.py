@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from guards.catalogue import UNPROVEN
 from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Hit, Point
-from guards.names import within, within_any
-from guards.policy import Scope
-from guards.report import Finding, Phase, fingerprint
-from guards.rulebook import noun
-from guards.rules.findings import Link, chain
+from guards.policy.model import Scope
+from guards.policy.names import within, within_any
+from guards.policy.rulebook import noun
+from guards.rules.findings import Finding, Phase, fingerprint
 from guards.rules.paths import Parents, Paths, path_to
+from guards.rules.places import Link, chain
 
 
 @dataclass(slots=True)

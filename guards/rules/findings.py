@@ -1,59 +1,64 @@
-"""Gives findings their places."""
+"""What the rules find. Plain frozen data, shaped like the JSON output."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
 
-from guards.linker.graph import Graph
-from guards.linker.points import BEFORE_ALL, Point
-from guards.policy import Scope
-from guards.project.modules import Module
-from guards.report import Finding, Step, fingerprint
-
-Link = tuple[Point, int]
-"""A point on a path, and the offset at which the path goes on from it."""
+Phase = Literal["call", "import"]
 
 
-def step(module: Module, symbol: str, offset: int) -> Step:
-    if not module.source.path or module.source.native:
-        return Step(symbol, module.source.path or None, 1 if module.source.path else None)
-    line, _ = module.lines.place(offset)
-    return Step(symbol, module.source.path, line, module.lines.source(line))
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One link of a path. The last link is the authority, which has no place unless it is first-party."""
+
+    symbol: str
+    path: str | None = None
+    line: int | None = None
+    source: str = ""
 
 
-def chain(graph: Graph, path: Iterable[Link], authority: str) -> tuple[Step, ...]:
-    """Points that are parts of one symbol make one step."""
-    steps: list[Step] = []
-    for point, offset in path:
-        module, name = graph.modules[point.module], graph.name(point)
-        if not module.source.path:
-            continue
-        following = step(module, name, offset)
-        if offset == BEFORE_ALL:
-            following = replace(following, source="(its package is imported first)")
-        if (
-            steps
-            and steps[-1].path == following.path
-            and (steps[-1].symbol == name or steps[-1].symbol == module.name)
-        ):
-            steps.pop()
-        steps.append(following)
-    return (*steps, Step(authority))
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One broken rule. `path` is relative to the policy; `line` and `column` count from 1, in characters."""
+
+    rule: str
+    path: str
+    line: int
+    column: int
+    scope: str
+    symbol: str
+    authority: str
+    phase: Phase
+    message: str
+    fingerprint: str
+    chain: tuple[Step, ...] = ()
+    occurrences: int = 1
+    """How many uses share the fingerprint. A baseline keeps this count, so an old use hides no new one."""
+
+    def sort_key(self) -> tuple[str, int, int, str, str, str, str]:
+        return self.path, self.line, self.column, self.rule, self.authority, self.scope, self.fingerprint
 
 
-def structural(
-    rule: str, scope: Scope, module: Module, offset: int, symbol: str, subject: str, message: str
-) -> Finding:
-    line, column = module.lines.place(offset)
-    return Finding(
-        rule=rule,
-        path=module.source.path,
-        line=line,
-        column=column,
-        scope=scope.name,
-        symbol=symbol,
-        authority=subject,
-        phase="call",
-        message=message,
-        fingerprint=fingerprint(scope.name, rule, symbol, subject),
-        chain=(step(module, symbol, offset),),
-    )
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """A shortest path from a module or symbol to one authority."""
+
+    rule: str
+    authority: str
+    phase: Phase
+    chain: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleAudit:
+    """One path for each rule that the module reaches. With none, it would pass as a scope of its own."""
+
+    module: str
+    path: str
+    symbols: int
+    reaches: tuple[Reach, ...]
+
+
+def fingerprint(*parts: str) -> str:
+    """Identifies a finding by names alone, so that it survives moved lines and a change of machine."""
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]

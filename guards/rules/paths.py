@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from guards.linker.graph import Graph
 from guards.linker.points import Hit, Point
 from guards.linker.writers import Writers
-from guards.rules.findings import Link
+from guards.rules.places import Link
 from guards.rules.waivers import Waivers
 
 Parents = dict[Point, Link | None]

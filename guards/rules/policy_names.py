@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from guards.linker import values as v
 from guards.linker.graph import Graph
 from guards.linker.resolver import MISSING, SYMBOL
-from guards.names import did_you_mean
-from guards.policy import Policy, Scope
+from guards.policy.model import Policy, Scope
+from guards.policy.names import did_you_mean
 
 
 def faults(graph: Graph, policy: Policy) -> Iterator[str]:

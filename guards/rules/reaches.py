@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from guards.linker.points import LOAD, REACH, RUN, Hit, Point
-from guards.report import ModuleAudit, Phase, Reach
-from guards.rules.findings import Link, chain
+from guards.rules.findings import ModuleAudit, Phase, Reach
 from guards.rules.paths import Parents, Paths, path_to
+from guards.rules.places import Link, chain
 
 Onward = dict[Point, tuple[int, Point | Hit]]
 """For each point that leads to an authority, the first step of a shortest way there."""

@@ -8,7 +8,7 @@ from guards.facts.model import Record, Structure
 from guards.linker import values as v
 from guards.linker.evaluator import Evaluator
 from guards.linker.values import Value
-from guards.policy import Scope
+from guards.policy.model import Scope
 from guards.project.modules import Module
 
 Fault = tuple[int, str, str, str]

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from guards.facts.model import Waiver
-from guards.names import did_you_mean
-from guards.policy import Policy
+from guards.policy.model import Policy
+from guards.policy.names import did_you_mean
+from guards.policy.rulebook import AUTHORITY_RULES
+from guards.project.errors import Error
 from guards.project.modules import Module, Modules
-from guards.report import Error, Finding, fingerprint
-from guards.rulebook import AUTHORITY_RULES
-from guards.rules.findings import step
+from guards.rules.findings import Finding, fingerprint
+from guards.rules.places import step
 
 _MARK = re.compile(rb"#\s*authority\s*:")
 _WAIVABLE = (*AUTHORITY_RULES, "forbidden-field", "mutable-record", "dynamic-table", "import-contract")

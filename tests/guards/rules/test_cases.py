@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from guards.rulebook import AUTHORITY_RULES
+from guards.policy.rulebook import AUTHORITY_RULES
 from tests.guards.rules.harness import check, compare, expected, read_cases
 
 CASES = [

@@ -5,7 +5,7 @@ import keyword
 import pytest
 
 from guards.catalogue import standard_catalogue
-from guards.rulebook import AUTHORITY_RULES
+from guards.policy.rulebook import AUTHORITY_RULES
 from tests.guards.rules.harness import check
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 import guards
-from guards import engine
 from guards.cli import main
-from guards.policy_file import require_policy
+from guards.gate import engine
+from guards.policy.reading import require_policy
 from tests.guards.rules.harness import POLICY, check, rules, write
 
 CLOCK = "import time\ndef now():\n    return time.time()\n"

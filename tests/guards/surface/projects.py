@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
-from guards.report import Finding, Step, fingerprint
+from guards.rules.findings import Finding, Step, fingerprint
 
 CHECKOUT = Path(__file__).parents[3]
 POLICY = '[[scope]]\nmodules = ["core"]\n'

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from guards import baseline
-from guards.policy import PolicyError
-from guards.report import Error, Report
+from guards.policy.model import PolicyError
+from guards.project.errors import Error
+from guards.report import baseline
+from guards.report.model import Report
 from tests.guards.surface.projects import CLEAN, LEAKY, POLICY, finding, write
 
 SAMPLE = Path(__file__).with_name("baseline_v1.json")

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from guards.changes import matches
-from guards.history import changes_since
+from guards.project.history import changes_since
+from guards.rules.change_surface import matches
 from tests.guards.surface.projects import CLEAN, POLICY, commit, git, write
 
 PROJECT = {

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from guards import engine
 from guards.cli.arguments import parser
+from guards.gate import engine
 from tests.guards.surface.projects import CHECKOUT, CLEAN, LEAKY, POLICY, environment, run, script, write
 
 FORMATS = ["text", "json", "sarif", "github", "gitlab"]

@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from guards.contracts import Import, check_contracts
-from guards.names import lineage
+from guards.policy.names import lineage
+from guards.rules.contracts import Import, check_contracts
 from tests.guards.surface.projects import write
 
 HEADER = "[importlinter]\nroot_package = app\ninclude_external_packages = True\n"

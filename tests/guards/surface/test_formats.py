@@ -6,8 +6,10 @@ from urllib.parse import unquote
 import jsonschema
 import pytest
 
-from guards.formats import audit_page, github, gitlab, hosted, json_report, reach_text, sarif, text
-from guards.report import Audit, Checked, Error, ModuleAudit, Reach, Report, Step
+from guards.project.errors import Error
+from guards.report.formats import audit_page, github, gitlab, hosted, json_report, reach_text, sarif, text
+from guards.report.model import Audit, Checked, Report
+from guards.rules.findings import ModuleAudit, Reach, Step
 from tests.guards.surface.projects import CHECKOUT, finding
 
 SCHEMA = CHECKOUT.parent / "shared/data/sarif-schema-2.1.0.json"

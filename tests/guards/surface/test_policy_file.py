@@ -1,7 +1,7 @@
 import pytest
 
-from guards.policy import Policy, PolicyError, Scope
-from guards.policy_file import find_policy, load_policy, require_policy
+from guards.policy.model import Policy, PolicyError, Scope
+from guards.policy.reading import find_policy, load_policy, require_policy
 from tests.guards.surface.projects import POLICY, write
 
 PYPROJECT = '[[tool.authority-guard.scope]]\nmodules = ["core"]\n'

@@ -5,13 +5,13 @@ import os
 
 import pytest
 
-from guards import manual
-from guards.formats.explanation import as_markdown
-from guards.rulebook import AUTHORITY_RULES, STRUCTURAL_RULES
+from guards.policy.rulebook import AUTHORITY_RULES, STRUCTURAL_RULES
+from guards.report.formats.explanation import as_markdown
+from guards.rules import manual
 from tests.guards.surface.projects import CHECKOUT, POLICY, commit, write
 
 INTRODUCTION = """\
-<!-- Written from guards/manual/rules.toml by `UPDATE_DOCS=1 pytest tests/guards/surface/test_rules.py`. -->
+<!-- Written from guards/rules/manual/rules.toml by `UPDATE_DOCS=1 pytest tests/guards/surface/test_rules.py`. -->
 
 # Rules
 

@@ -1,0 +1,1 @@
+"""One run: the cache's answer or an analysis, then the baseline and `--base`."""

@@ -1,0 +1,1 @@
+"""The policy: its model, its file, and the words that every layer shares to speak of it."""

@@ -1,0 +1,51 @@
+"""Reads and replaces the text files that a user keeps: the policy, the baseline and the contracts."""
+
+import codecs
+import os
+import stat
+from pathlib import Path
+
+from guards.policy.model import PolicyError
+
+
+class FileError(PolicyError):
+    """The file is named from the working directory if it lies there, and in full if it does not."""
+
+    def __init__(self, path: Path, reason: str, line: int | None = None) -> None:
+        self.reason = reason
+        self.line = line
+        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        super().__init__(f"{shown}: {reason}" if line is None else f"{shown}:{line}: {reason}")
+
+
+def read_text(path: Path) -> str:
+    """The file's text, without a byte-order mark and with `\\n` for each line ending."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise FileError(path, f"cannot be read: {error.strerror}") from error
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FileError(path, "is not UTF-8 text; save it as UTF-8", line) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Write all of `data` or leave the file as it was. Its mode is kept, and a link stays a link."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+    except OSError as error:
+        raise FileError(path, f"cannot be written: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,84 @@
+"""The report for programs. Each finding has a line of its own, which is also the fast way to write it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from guards.project.errors import Error
+from guards.report.model import Audit, Report
+from guards.rules.findings import Finding, Reach, Step
+
+VERSION = 1
+
+
+def render(report: Report) -> str:
+    return _document(*_members(report))
+
+
+def render_audit(audit: Audit) -> str:
+    modules = (
+        {
+            "module": module.module,
+            "path": module.path,
+            "symbols": module.symbols,
+            "reaches": [_reach(reach) for reach in module.reaches],
+        }
+        for module in audit.modules
+    )
+    return _document(*_members(audit.report), f'"modules": {array(modules)}')
+
+
+def render_why(symbol: str, reaches: Sequence[Reach], errors: Sequence[Error]) -> str:
+    return _document(
+        f'"symbol": {json.dumps(symbol)}',
+        f'"errors": {array(map(asdict, errors))}',
+        f'"reaches": {array(map(_reach, reaches))}',
+    )
+
+
+def array(items: Iterable[object]) -> str:
+    """A JSON array with an item on each line."""
+    lines = ",\n  ".join(map(json.dumps, items))
+    return f"[\n  {lines}\n ]" if lines else "[]"
+
+
+def _document(*members: str) -> str:
+    return ",\n ".join((f'{{"version": {VERSION}', *members)) + "}\n"
+
+
+def _members(report: Report) -> tuple[str, ...]:
+    return (
+        f'"checked": {json.dumps(asdict(report.checked))}',
+        f'"errors": {array(map(asdict, report.errors))}',
+        f'"findings": {array(map(_finding, report.findings))}',
+    )
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "scope": finding.scope,
+        "symbol": finding.symbol,
+        "authority": finding.authority,
+        "phase": finding.phase,
+        "message": finding.message,
+        "fingerprint": finding.fingerprint,
+        "occurrences": finding.occurrences,
+        "chain": _chain(finding.chain),
+    }
+
+
+def _reach(reach: Reach) -> dict[str, object]:
+    return {
+        "rule": reach.rule,
+        "authority": reach.authority,
+        "phase": reach.phase,
+        "chain": _chain(reach.chain),
+    }
+
+
+def _chain(steps: Sequence[Step]) -> list[dict[str, object]]:
+    return [{"symbol": step.symbol, "path": step.path, "line": step.line} for step in steps]

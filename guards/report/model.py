@@ -1,0 +1,36 @@
+"""What a run found. Plain frozen data, shaped like the JSON output."""
+
+from dataclasses import dataclass
+
+from guards.project.errors import Error
+from guards.rules.findings import Finding, ModuleAudit
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """What a run covered, and what it took on trust."""
+
+    modules: int = 0
+    symbols: int = 0
+    trusted: int = 0
+    waived: int = 0
+    baselined: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    errors: tuple[Error, ...] = ()
+    checked: Checked = Checked()
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings and not self.errors
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """`report` guards all the audited modules as one scope, so it lists each direct use once."""
+
+    modules: tuple[ModuleAudit, ...]
+    report: Report
