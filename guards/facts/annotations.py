@@ -7,7 +7,7 @@ from guards.facts import model as m
 from guards.facts.model import NOTHING
 from guards.facts.ordering import last_name, one_or_more
 from guards.facts.reader import Reader
-from guards.facts.syntax import quoted_expression
+from guards.syntax.expressions import quoted_expression
 
 _SCALARS = frozenset({"str", "int", "bool", "float", "bytes", "object", "complex", "Any"})
 _WRAPPERS = frozenset(

@@ -15,7 +15,7 @@ from guards.facts.ordering import ADDRESS, ANY_ORDER, MAPPING, SEQUENCE, Doubt, 
 from guards.facts.reader import DEFERRED, ESCAPES, STAYS
 from guards.facts.scopes import Scope
 from guards.facts.structure import text_of
-from guards.facts.syntax import target_names
+from guards.syntax.expressions import target_names
 
 _TELLTALES = {
     "astimezone": "datetime.datetime",

@@ -15,7 +15,7 @@ from guards.facts.progress import reads_progress
 from guards.facts.reader import STAYS
 from guards.facts.scopes import Local, Locals, merge
 from guards.facts.structure import text_of
-from guards.facts.syntax import target_names
+from guards.syntax.expressions import target_names
 
 _SCALARS = frozenset({"str", "bytes", "int", "float", "bool"})
 _SELF_MATCHING = frozenset({"dict", "frozenset", "list", "set", "tuple"})

@@ -29,7 +29,7 @@ def main() -> None:
 
 def _serve() -> None:
     from guards.facts.extract import extract
-    from guards.facts.lean import use_plain_nodes
+    from guards.syntax.lean import use_plain_nodes
 
     use_plain_nodes()
     gc.freeze()

@@ -30,7 +30,11 @@ def tool_digest() -> bytes:
     """Covers the guard's own code and catalogue, and the versions of the libraries whose work is cached."""
     package = Path(__file__).parents[1]
     files = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
-    for library, file in (("libcst", "_version.py"), ("importlinter", "__init__.py")):
+    for library, file in (
+        ("libcst", "_version.py"),
+        ("importlinter", "__init__.py"),
+        ("msgspec", "_version.py"),
+    ):
         spec = importlib.util.find_spec(library)
         if spec and spec.origin:
             files.append(Path(spec.origin).with_name(file))

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from guards.facts.model import Facts, Failure, Import, Outline, decode_facts, decode_outline, encode
-from guards.facts.text import Lines, decode_source
 from guards.policy.names import lineage
 from guards.project.cache import Cache, digest, tool_digest
 from guards.project.errors import Error
 from guards.project.sources import Source, Sources
+from guards.syntax.text import Lines, decode_source
 
 if TYPE_CHECKING:
     from guards.facts.parsers import Parsers

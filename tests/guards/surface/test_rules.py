@@ -11,7 +11,7 @@ from guards.rules import manual
 from tests.guards.surface.projects import CHECKOUT, POLICY, commit, write
 
 INTRODUCTION = """\
-<!-- Written from guards/rules/manual/rules.toml by `UPDATE_DOCS=1 pytest tests/guards/surface/test_rules.py`. -->
+<!-- Written from rules.toml by `UPDATE_DOCS=1 pytest tests/guards/surface/test_rules.py`. -->
 
 # Rules
 

@@ -1,17 +1,18 @@
-"""The one walk over libcst's tree. It yields standard `ast` nodes, which are far cheaper to read.
+"""Walks libcst's expressions. The walk yields standard `ast` nodes, which are far cheaper to read.
 
 A node's `col_offset` is its offset from the start of the file. Syntax that the host's `ast` lacks is written
 in older terms: a template string as an f-string, and `type X = ...` as an annotated alias.
 """
 
 import ast
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import libcst as cst
 
-from guards.facts.cursor import Cursor
+from guards.syntax.cursor import Cursor
 
 LOAD = ast.Load()
 _METHODS: dict[type, Callable[[Any, Any], Any]] = {}
@@ -55,7 +56,8 @@ class ExpressionWalk:
         self.generics: set[str] = set()
         self.limits: dict[str, ast.expr | None] = {}
         """The type parameters that are in scope, with their bounds."""
-        self._names: list[str] = []
+        self.names: list[str] = []
+        """Those bound so far in the scope that is being walked."""
 
     def visit(self, node: cst.CSTNode) -> Any:
         method = _METHODS.get(type(node))
@@ -79,18 +81,18 @@ class ExpressionWalk:
 
     def binding(self, node: cst.Name) -> str:
         name = self.identifier(node)
-        self._names.append(name)
+        self.names.append(name)
         return name
 
     def target(self, node: cst.CSTNode) -> Any:
         tree = self.visit(node)
-        self._names.extend(target_names(tree))
+        self.names.extend(target_names(tree))
         return tree
 
     def in_scope(self, build: Callable[[], Any]) -> tuple[Any, list[str]]:
-        outer, self._names = self._names, []
-        built, names = build(), self._names
-        self._names = outer
+        outer, self.names = self.names, []
+        built, names = build(), self.names
+        self.names = outer
         return built, names
 
     def Name(self, node: cst.Name) -> ast.expr:
@@ -124,8 +126,12 @@ class ExpressionWalk:
         return ast.Call(callee, *self.arguments(node.args), col_offset=callee.col_offset)
 
     def Integer(self, node: cst.Integer) -> ast.expr:
+        """Of a large number, all that matters is whether it is zero."""
         small = len(node.value) < 5 and node.value.isdecimal()
-        return ast.Constant(int(node.value) if small else 10_000, col_offset=self.cursor.token(node.value))
+        digits = re.sub(r"^0[box]|[0_]", "", node.value.lower())
+        return ast.Constant(
+            int(node.value) if small else 10_000 * bool(digits), col_offset=self.cursor.token(node.value)
+        )
 
     def Float(self, node: cst.Float) -> ast.expr:
         return ast.Constant(0.0, col_offset=self.cursor.token(node.value))

@@ -3,12 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from guards.facts.model import Waiver
+from msgspec import Struct
 
 _MARK = re.compile(r"#\s*authority\s*:\s*(?=allow\b)(?:allow\s*\[([^\]]*)\]([^#]*))?")
 _PIECE = re.compile(
     r"(?P<comment>#[^\n]*)|(?P<open>[(\[{])|(?P<close>[)\]}])|\\\n|(?P<end>[\n;])|[^\s#()\[\]{};\\]+"
 )
+
+
+class Waiver(Struct, frozen=True, array_like=True):
+    """A comment at `offset`, which covers the text from `start` up to `end`."""
+
+    rules: tuple[str, ...]
+    reason: str
+    offset: int
+    start: int
+    end: int
 
 
 def find_waivers(text: str, strings: Sequence[tuple[int, int]]) -> list[Waiver]:
@@ -19,7 +29,7 @@ def find_waivers(text: str, strings: Sequence[tuple[int, int]]) -> list[Waiver]:
     for start, end, comments in _logical_lines(_without_strings(text, strings)):
         for comment in comments:
             for mark in _MARK.finditer(comment[0]):
-                rules = [rule.strip() for rule in (mark[1] or "").split(",") if rule.strip()]
+                rules = tuple(rule.strip() for rule in (mark[1] or "").split(",") if rule.strip())
                 reason = (mark[2] or "").strip(" \t:-")
                 waivers.append(Waiver(rules, reason, comment.start() + mark.start(), start, end))
     return waivers
