@@ -8,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from guards.catalogue.entries import UNPROVEN, Case, Entry
-from guards.catalogue.tables import Table, read_tables
+from guards.catalogue.tables import Table, Tables, read_tables
 from guards.policy.rulebook import AUTHORITY_RULES
 
 PURE = "pure"
@@ -35,6 +35,17 @@ class Catalogue:
         self._namespaces = {name.rsplit(".", cut)[0] for name in tables for cut in range(name.count(".") + 1)}
         self._verdicts: dict[str, tuple[dict[str, str], list[tuple[str, str]]]] = {}
         self._entries: dict[str, Entry] = {}
+
+    @functools.cached_property
+    def case_texts(self) -> frozenset[str]:
+        """Each piece of text that some case looks for in an argument."""
+        tables = (
+            self.tables.mentioning("text = ") if isinstance(self.tables, Tables) else self.tables.values()
+        )
+        cases = [
+            _case(each) for table in tables for listed in table.get("cases", {}).values() for each in listed
+        ]
+        return frozenset(text for case in cases for each in (case, *case.also) for text in each.texts)
 
     def lookup(self, name: str) -> Entry:
         entry = self._entries.get(name)

@@ -31,6 +31,10 @@ class Tables(Mapping[str, Table]):
             self._parsed[name] = tomllib.loads(self._bodies[name])
         return self._parsed[name]
 
+    def mentioning(self, text: str) -> Iterator[Table]:
+        """The tables whose source has the text. The others are not parsed."""
+        return (self[name] for name, body in self._bodies.items() if text in body)
+
     def __contains__(self, name: object) -> bool:
         return name in self._bodies
 

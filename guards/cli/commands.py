@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from guards.cli import terminal
@@ -61,17 +62,16 @@ def record_baseline(arguments: Namespace) -> Status:
     policy, _ = to_enforce(arguments.config)
     old = baseline.read(policy.directory)
     with engine_options(arguments) as options:
-        report = engine.check(policy, (), options)
+        report = engine.check(policy, (), replace(options, upgrading=old.is_outdated))
     if report.errors:
         terminal.tell(*text.errors(report.errors), f"{baseline.FILE} was not written, because of the above.")
         return Status.FAILED
-    current = baseline.of(report.findings)
-    new = baseline.pruned(old, current) if arguments.prune else current
+    still = baseline.pruned(old, report.findings)
+    new = still if arguments.prune else baseline.of(report.findings)
     baseline.write(policy.directory, new)
-    kept = sum(entry.occurrences for entry in baseline.pruned(old, new).values())
-    added, removed = (sum(entry.occurrences for entry in each.values()) - kept for each in (new, old))
+    kept, added, removed = still.uses, new.uses - still.uses, max(old.uses - still.uses, 0)
     lines = [
-        f"{baseline.FILE} records {counted(kept + added, 'use')} in {counted(len(new), 'finding')}: "
+        f"{baseline.FILE} records {counted(kept + added, 'use')} in {counted(len(new.entries), 'finding')}: "
         f"{added:,} added, {removed:,} removed."
     ]
     if left := baseline.apply(policy.directory, new, report, whole=False).findings:

@@ -1,39 +1,52 @@
-"""One run over a project: links what is needed, applies the rules, and gathers what stood in the way."""
+"""One run over a project: explores what is needed, applies the rules, and gathers what stood in the way."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from guards.linker import values as v
-from guards.linker.graph import Graph
-from guards.linker.points import LOAD, REACH, Point
-from guards.linker.resolver import SYMBOL
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.points import Load, Specialisation, Statement
+from guards.infer.widening import LARGE_SCOPE, Caps
+from guards.ir.facts import ImportContext, SymbolKind
 from guards.policy.model import Policy, PolicyError, Scope
 from guards.policy.names import did_you_mean, lineage
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
-from guards.project.sources import is_test
+from guards.project.sources import is_named_like_a_test
+from guards.reach.exploration import Following
+from guards.reach.roots import entry_points, members_of
+from guards.reach.writers import Writers
 from guards.report.model import Audit, Checked, Report
 from guards.rules import policy_names, reaches
-from guards.rules.authority import ScopeCheck, merged
+from guards.rules.authority import AuthorityCheck
 from guards.rules.contracts import Import, check_contracts
-from guards.rules.findings import Finding, Reach
-from guards.rules.paths import Paths
+from guards.rules.findings import Finding, Reach, merged
 from guards.rules.places import structural
-from guards.rules.records import Records
+from guards.rules.records import Fault, Records
+from guards.rules.scope_graph import ScopeGraph, roots_of
 from guards.rules.tables import Tables
+from guards.rules.upgrade import Upgrade
+from guards.rules.waiver_needs import WaiverNeeds
 from guards.rules.waivers import Waivers
+
+_LARGE = (
+    f"holds more than {LARGE_SCOPE} modules, so sets and shared objects are not followed "
+    "from one of its functions into another"
+)
 
 
 class Analysis:
-    def __init__(self, policy: Policy, modules: Modules, faults: Sequence[str]) -> None:
+    def __init__(self, policy: Policy, modules: Modules, faults: Sequence[str], caps: Caps) -> None:
         self.policy = policy
         self.modules = modules
         self.sources = modules.sources
-        self.graph = Graph(modules, policy)
+        self.answers = Answers(modules, policy, caps)
         self.waivers = Waivers(modules, policy)
-        self.paths = Paths(self.graph, self.waivers)
-        self.records = Records(self.graph.evaluator)
-        if problems := [*policy.problems, *faults, *policy_names.faults(self.graph, policy)]:
+        self.writers = Writers(self.answers)
+        self.records = Records(self.answers)
+        self.tables = Tables(self.answers, self.records)
+        if problems := [*policy.problems, *faults, *policy_names.faults(self.answers, policy)]:
             raise PolicyError(problems)
 
     def _modules_at(self, paths: Sequence[Path]) -> set[str]:
@@ -46,14 +59,16 @@ class Analysis:
             )
         return {name for names in found.values() for name in names}
 
-    def _link(self, selected: Sequence[str], *, whole: bool = True) -> None:
-        """Judges each selected module as it comes from the parsers, so that linking overlaps with parsing."""
-        chosen = set(selected if whole else ())
+    def _load(self, selected: Sequence[str], *, ahead: bool = True) -> None:
+        """Infers each selected module's roots as it comes from the parsers, so that the two overlap."""
+        chosen = set(selected if ahead else ())
         for module in self.modules.outward(selected):
             if module.name in chosen:
-                self.graph.judge_ahead(module)
+                for point in roots_of(self.answers, module, top_level=True):
+                    self.answers.effects(point)
 
-    def check(self, paths: Sequence[Path]) -> Report:
+    def check(self, paths: Sequence[Path], *, upgrading: bool = False) -> Report:
+        """While `upgrading`, each finding also says how release 0.1 would have filed it."""
         chosen = (
             self._modules_at(paths)
             if paths
@@ -62,42 +77,94 @@ class Analysis:
         selections = [(scope, sorted(filter(scope.holds, chosen))) for scope in self.policy.scopes]
         if not any(selected for _, selected in selections):
             raise PolicyError(f"no scope holds a module in {', '.join(map(str, paths)) or 'the project'}")
-        self._link([name for _, selected in selections for name in selected])
-        checks = [ScopeCheck(self.paths, scope, selected) for scope, selected in selections if selected]
-        findings = [finding for check in checks for finding in self._structure(check.scope, check.selected)]
+        self._load([name for _, selected in selections for name in selected])
+        graphs = [ScopeGraph(self.answers, scope, selected) for scope, selected in selections if selected]
+        findings = [finding for each in graphs for finding in self._structure(each.scope, each.selected)]
         broken, errors = self._contracts() if self.policy.contracts else ([], [])
-        return self._report(checks, findings + broken, errors, whole=not paths)
+        self._find_writers(graphs)
+        findings += [each for graph in graphs for each in self._authority(graph, upgrading=upgrading)]
+        return self._report(graphs, findings + broken, errors, whole=not paths)
+
+    def _find_writers(self, graphs: Sequence[ScopeGraph]) -> None:
+        reading = [each for each in graphs if "state" not in each.scope.allow]
+        for graph in reading:
+            self.writers.record(graph.calls.nodes, graph.anchors)
+        if reading:
+            names = {read.name for graph in reading for node in graph.calls.nodes for read in node.reads}
+            self.writers.search(names, {name for graph in reading for name in graph.whole})
+
+    def _authority(self, graph: ScopeGraph, *, upgrading: bool = False) -> list[Finding]:
+        check = AuthorityCheck(graph, self.waivers, self.writers)
+        WaiverNeeds(check, self.waivers).spend()
+        findings = check.findings()
+        if not upgrading:
+            return list(findings.values())
+        upgrade = Upgrade(check)
+        return [replace(each, earlier=upgrade.earlier(check.drafts[key])) for key, each in findings.items()]
 
     def _report(
-        self, checks: list[ScopeCheck], findings: list[Finding], errors: list[Error], *, whole: bool
+        self, graphs: list[ScopeGraph], findings: list[Finding], errors: list[Error], *, whole: bool
     ) -> Report:
-        selected = {name for check in checks for name in check.selected}
-        reading = [point for check in checks if "state" not in check.scope.allow for point in check.visited]
-        if reading:
-            self.paths.find_writers(reading, sorted(selected))
-        findings = findings + [finding for check in checks for finding in check.findings()]
-        reached = {point.module for check in checks for point in check.visited}
-        errors = errors + self._errors(reached, [check.scope for check in checks])
+        selected = {name for graph in graphs for name in graph.selected}
+        reached = {name for graph in graphs for name in graph.reached()}
+        searches = (self.writers, self.tables.writers)
+        errors = errors + self._errors(reached, [graph.scope for graph in graphs])
+        errors += [each for writers in searches for each in writers.errors]
+        notes = [
+            replace(each, message=f"{each.message}; it was not searched for code that changes a global")
+            for writers in searches
+            for each in writers.unparsed
+            if each not in errors
+        ]
+        notes += [
+            Error(self.policy.file or ".", None, f"scope {graph.scope.name!r} {_LARGE}")
+            for graph in graphs
+            if graph.guarded.is_large
+        ]
         marked = self.waivers.load_all() if whole else [self.modules[name] for name in reached]
         if whole and not errors:
-            findings += [finding for module in marked for finding in self.waivers.unused(module)]
+            unused, outgrown = self._unneeded_waivers(graphs, marked)
+            findings, notes = findings + unused, notes + outgrown
         errors += [fault for module in marked for fault in self.waivers.faults(module)]
         symbols = sum(self.modules[name].count_symbols() for name in selected)
-        if (
-            not symbols
-            and not errors
-            and not findings
-            and not any(self.modules[name].outline.names for name in selected)
-        ):
+        if not (errors or findings or any(self.modules[name].facts.symbols for name in selected)):
             errors.append(
                 Error(self.policy.file or ".", None, "the guarded modules are empty, so nothing was checked")
             )
-        waived = len({place[:2] for place in self.waivers.needed})
         return Report(
-            findings=tuple(sorted(merged(iter(findings)), key=Finding.sort_key)),
+            findings=tuple(sorted(merged(findings), key=Finding.sort_key)),
             errors=_sorted(errors),
-            checked=Checked(len(selected), symbols, len(self.policy.trusted), waived),
+            checked=Checked(len(selected), symbols, len(self.policy.trusted), self.waivers.count_needed()),
+            notes=_sorted(notes),
         )
+
+    def _unneeded_waivers(
+        self, graphs: list[ScopeGraph], marked: list[Module]
+    ) -> tuple[list[Finding], list[Error]]:
+        """One that release 0.1 needed, for a method that is never called or a default, is only a note."""
+        unused = [each for module in marked for each in self.waivers.unused(module)]
+        if not unused:
+            return [], []
+        formerly = Waivers(self.modules, self.policy)
+        formerly.needed |= self.waivers.needed
+        wider = [
+            ScopeGraph(self.answers, each.scope, each.selected, Following.WHOLE_CLASSES) for each in graphs
+        ]
+        writers = Writers(self.answers)
+        for graph in wider:
+            writers.record(graph.calls.nodes, graph.anchors)
+        writers.search(
+            {read.name for graph in wider for node in graph.calls.nodes for read in node.reads}, set()
+        )
+        for graph in wider:
+            WaiverNeeds(AuthorityCheck(graph, formerly, writers), formerly).spend()
+        still = [each for module in marked for each in formerly.unused(module)]
+        advice = "it covers only a method or a default that guarded code never runs, and can be deleted"
+        return still, [
+            Error(each.path, each.line, f"this waiver of {each.authority} is not needed: {advice}")
+            for each in unused
+            if each not in still
+        ]
 
     def _errors(self, reached: set[str], scopes: Sequence[Scope]) -> list[Error]:
         errors = [self.modules[name].error for name in reached]
@@ -110,25 +177,19 @@ class Analysis:
         return list(filter(None, errors))
 
     def _structure(self, scope: Scope, selected: Sequence[str]) -> Iterator[Finding]:
-        faults: list[tuple[str, Module, int, str, str, str]] = []
+        faults: list[Fault] = []
         for module in map(self.modules.__getitem__, selected):
-            if scope.forbid_fields:
-                faults += [
-                    ("forbidden-field", module, *each)
-                    for each in self.records.forbidden_fields(scope, module)
-                ]
-            if scope.frozen_records:
-                faults += [
-                    ("mutable-record", module, *each) for each in self.records.mutable_records(scope, module)
-                ]
+            faults += self.records.forbidden_fields(scope, module) if scope.forbid_fields else ()
+            faults += self.records.mutable_records(scope, module) if scope.frozen_records else ()
         for table in scope.static_tables:
-            for module, offset, flaw in Tables(self.graph, self.records).flaws(table):
-                faults.append(
-                    ("dynamic-table", module, offset, table, table, f"{table.rpartition('.')[2]} {flaw}")
+            faults += self.tables.faults(table)
+        for each in faults:
+            if each.rule not in scope.allow and not self.waivers.spend(
+                each.module.name, each.offset, each.rule
+            ):
+                yield structural(
+                    each.rule, scope, each.module, each.offset, each.symbol, each.subject, each.message
                 )
-        for rule, module, offset, symbol, subject, message in faults:
-            if rule not in scope.allow and not self.waivers.spend(module.name, offset, rule):
-                yield structural(rule, scope, module, offset, symbol, subject, message)
 
     def _contracts(self) -> tuple[list[Finding], list[Error]]:
         own = {name: each.path for name, each in self.sources.modules.items() if not each.followed}
@@ -140,14 +201,18 @@ class Analysis:
                 self.modules.request(each for each in own if each.partition(".")[0] == name.partition(".")[0])
             module, found = self.modules[name], []
             unread.extend(filter(None, [module.error]))
-            for statement in module.outline.imports:
+            for statement in module.facts.imports:
                 base, *below = self.modules.imported(module, statement)
                 line, column = module.lines.place(statement.offset)
                 offsets[module.source.path, line] = name, statement.offset
                 for imported in below if below and len(below) == len(statement.names) else (base, *below):
                     found.append(
                         Import(
-                            imported, line, column, module.lines.source(line), statement.context == "typing"
+                            imported,
+                            line,
+                            column,
+                            module.lines.source(line),
+                            statement.context is ImportContext.TYPING,
                         )
                     )
             return [each for each in found if not each.imported.startswith(".")]
@@ -160,50 +225,52 @@ class Analysis:
         return [finding for finding in findings if not is_waived(finding)], errors + unread
 
     def audit(self, paths: Sequence[Path]) -> Audit:
-        everything = (each.name for each in self.sources.files() if not is_test(each.name))
+        everything = (each.name for each in self.sources.files() if not is_named_like_a_test(each.name))
         selected = sorted(self._modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")
-        self._link(selected)
-        check = ScopeCheck(self.paths, _scope_of(selected, self.sources.modules), selected)
-        points = self.paths.search(
-            (each for name in selected for each in reaches.roots_of(self.paths, name)), None, bool
+        self._load(selected)
+        graph = ScopeGraph(
+            self.answers, _scope_of(selected, self.sources.modules), selected, links_roots=True
         )
-        self.paths.find_writers(points, selected)
-        report = self._report([check], [], [], whole=False)
-        return Audit(tuple(reaches.audit_modules(self.paths, selected, points)), report)
+        self._find_writers([graph])
+        report = self._report([graph], self._authority(graph), [], whole=False)
+        return Audit(tuple(reaches.audit_modules(graph, self.waivers, self.writers)), report)
 
     def why(self, symbol: str) -> tuple[tuple[Reach, ...], tuple[Error, ...]]:
-        starts = self._points_named(symbol.replace(":", "."))
-        self._link([start.module for start in starts], whole=False)
-        found = reaches.explain_symbol(self.paths, starts)
-        reached = self.paths.search([*starts, *(Point(LOAD, start.module) for start in starts)], None, bool)
-        return tuple(found), _sorted(self._errors({point.module for point in reached}, ()))
+        name = symbol.replace(":", ".")
+        points = self._points_named(name)
+        self._load([self.sources.home(name) or ""], ahead=False)
+        found, reached = reaches.explain(self.answers, points)
+        return tuple(found), _sorted(self._errors(reached, ()))
 
-    def _points_named(self, name: str) -> list[Point]:
+    def _points_named(self, name: str) -> list[Specialisation | Statement | Load]:
         home = self.sources.home(name)
         choices = set(self.sources.modules)
         if home:
-            module, evaluator = self.modules[home], self.graph.evaluator
+            module = self.modules[home]
             if home == name or module.error:
-                return reaches.roots_of(self.paths, home)
-            first, *rest = name[len(home) + 1 :].split(".")
-            targets = evaluator.resolver.attribute(home, first)
-            points = [Point(REACH, each.name, each.index) for each in targets if each.kind == SYMBOL]
-            values = evaluator.targets(targets)
-            for part in rest:
-                values = {each for made in v.tagged(values, v.CLASS) for each in evaluator.member(made, part)}
-                points = [
-                    Point(REACH, each[1], evaluator.function(each).symbol)
-                    for each in v.tagged(values, v.FUNCTION)
-                ]
-                points += [
-                    Point(REACH, each[1], evaluator.class_(each).symbol) for each in v.tagged(values, v.CLASS)
-                ]
-            if points:
-                return sorted(points)
-            choices.update(map(module.symbol_name, range(len(module.facts.symbols))))
+                return [Load(home), *roots_of(self.answers, module, top_level=True)]
+            if symbols := self._symbols_named(home, name[len(home) + 1 :].split(".")):
+                return [point for each in symbols for point in entry_points(self.modules, each, root=True)]
+            choices.update(map(module.symbol_name, module.symbols))
         raise PolicyError(f"{name!r} is not defined in the project{did_you_mean(name, choices)}")
+
+    def _symbols_named(self, home: str, parts: list[str]) -> list[v.SymbolId]:
+        """A class comes with all that its body defines."""
+        inference = self.answers.inference
+        symbols = [each.symbol for each in inference.resolver.attribute(home, parts[0]) if each.symbol]
+        for part in parts[1:]:
+            found = (
+                inference.classes.lookup(v.ClassId(each, 0), part) for each in symbols if self._is_class(each)
+            )
+            symbols = [definition.symbol for each in found for definition in each.definitions]
+        for each in symbols:
+            symbols += members_of(self.modules, each) if self._is_class(each) else ()
+        return symbols
+
+    def _is_class(self, symbol: v.SymbolId) -> bool:
+        return self.modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
 
 def _scope_of(selected: Sequence[str], modules: Iterable[str]) -> Scope:

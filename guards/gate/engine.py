@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from guards.policy.model import Policy, PolicyError, Scope
 from guards.project.cache import Cache, digest, tool_digest
@@ -16,8 +18,8 @@ from guards.project.environment import add_followed
 from guards.project.errors import Error
 from guards.project.modules import Modules, Progress
 from guards.project.sources import Sources, relative
-from guards.report.model import Audit, Checked, Report
-from guards.rules.findings import Finding, Reach, Step
+from guards.report.model import Audit, Report
+from guards.rules.findings import Reach
 
 if TYPE_CHECKING:
     from guards.gate.analysis import Analysis
@@ -30,6 +32,8 @@ class Options:
     python: Path | None = None
     progress: Progress | None = None
     """Told how many files are parsed, and how many are known to need it."""
+    upgrading: bool = False
+    """A version 1 baseline is to be applied, which needs more said of each finding."""
 
 
 _DEFAULTS = Options()
@@ -38,6 +42,7 @@ _DEFAULTS = Options()
 class _Run:
     def __init__(self, policy: Policy, options: Options) -> None:
         self.policy = policy
+        self.options = options
         self.cache = Cache(policy.directory if options.cache else None)
         self.sources = Sources(policy)
         self.faults = add_followed(self.sources, policy, options.python)
@@ -45,16 +50,17 @@ class _Run:
 
     @contextmanager
     def analysis(self) -> Iterator["Analysis"]:
-        """Linking makes millions of objects and little garbage, so collecting would only slow it."""
+        """Inference makes millions of objects and little garbage, so collecting would only slow it."""
         from guards.gate.analysis import Analysis
+        from guards.infer import widening
 
         collecting = gc.isenabled()
         gc.disable()
         try:
-            analysis = Analysis(self.policy, self.modules, self.faults)
+            analysis = Analysis(self.policy, self.modules, self.faults, widening.CAPS)
             yield analysis
             if self.modules.repeatable:
-                analysis.graph.snapshot.save()
+                analysis.answers.snapshot.save()
         finally:
             self.modules.stop()
             if collecting:
@@ -72,6 +78,7 @@ class _Run:
             self.sources.roots,
             [os.path.realpath(path) for path in paths],
             self.faults,
+            self.options.upgrading,
             sys.version,
         )
         found = [
@@ -94,10 +101,10 @@ def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAUL
             name for name in sorted(run.sources.modules) if any(each.holds(name) for each in policy.scopes)
         )
     with run.analysis() as analysis:
-        report = analysis.check(paths)
+        report = analysis.check(paths, upgrading=options.upgrading)
     if options.cache and run.modules.repeatable:
         run.cache.put(key, _encode(report))
-        run.cache.trim([key, analysis.graph.snapshot.key, *map(run.modules.key_of, run.sources.modules)])
+        run.cache.trim([key, analysis.answers.snapshot.key, *map(run.modules.key_of, run.sources.modules)])
     return report
 
 
@@ -164,16 +171,9 @@ def _bytes_of(file: Path) -> bytes:
 
 
 def _encode(report: Report) -> bytes:
-    def fields(record: Any) -> list[Any]:
-        return [getattr(record, name) for name in record.__slots__]
-
-    return json.dumps(report, default=fields, separators=(",", ":")).encode()
+    """By way of `json`, since a file's name may hold what is not text."""
+    return json.dumps(msgspec.to_builtins(report), separators=(",", ":")).encode()
 
 
 def _decode(payload: bytes) -> Report:
-    findings, errors, checked = json.loads(payload)
-    for row in findings:
-        row[-2] = tuple(Step(*step) for step in row[-2])
-    return Report(
-        tuple(Finding(*row) for row in findings), tuple(Error(*row) for row in errors), Checked(*checked)
-    )
+    return msgspec.convert(json.loads(payload), Report)

@@ -15,10 +15,11 @@ def run(
     policy: Policy, paths: Sequence[Path] = (), *, options: engine.Options, base: str | None = None
 ) -> Report:
     try:
-        recorded = baseline.read(policy.directory) if policy.file else {}
+        recorded = baseline.read(policy.directory) if policy.file else baseline.Baseline()
     except PolicyError as error:
         raise PolicyError((*policy.problems, *error.problems)) from error
     strays = () if base is None else _strays(policy, base)
+    options = replace(options, upgrading=recorded.is_outdated)
     report = baseline.apply(policy.directory, recorded, engine.check(policy, paths, options), whole=not paths)
     if strays:
         return replace(report, findings=tuple(sorted((*report.findings, *strays), key=Finding.sort_key)))

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Error:
-    """Something that kept the guard from checking, such as a reached file that does not parse."""
+    """Something that kept the guard from checking, such as a reached file that does not parse.
+
+    A report's notes have the same shape.
+    """
 
     path: str
     line: int | None

@@ -1,26 +1,26 @@
 """Loads the facts of modules on demand, from the cache or from a parser."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from guards.facts.model import Facts, Failure, Import, Outline, decode_facts, decode_outline, encode
+from guards.ir.facts import Facts, ImportContext, ImportStatement, Member, SymbolKind, decode_facts, encode
+from guards.ir.nodes import Key
+from guards.ir.structure import Structure, decode_structure
 from guards.policy.names import lineage
 from guards.project.cache import Cache, digest, tool_digest
 from guards.project.errors import Error
 from guards.project.sources import Source, Sources
 from guards.syntax.text import Lines, decode_source
+from guards.syntax.tree import Failure
 
 if TYPE_CHECKING:
-    from guards.facts.parsers import Parsers
+    from guards.project.parsers import Parsers
 
 Progress = Callable[[int, int], None]
-_Key = TypeVar("_Key")
-_Result = TypeVar("_Result")
 
 _NO_FACTS = encode(Facts())
-_MOST_BITS = 1021  # in a larger project modules share bits, and an edit has a little more judged again
 
 
 class Module:
@@ -29,17 +29,22 @@ class Module:
     def __init__(self, source: Source, data: bytes = b"", payload: bytes = _NO_FACTS) -> None:
         self.name = source.name
         self.source = source
-        outline = decode_outline(payload)
-        self.failure = outline if isinstance(outline, Failure) else None
-        self.outline = outline if isinstance(outline, Outline) else Outline([], [], [], [])
-        self._data, self._payload = (b"", _NO_FACTS) if self.failure else (data, payload)
+        facts = decode_facts(payload)
+        self.failure = facts if isinstance(facts, Failure) else None
+        self.facts = facts if isinstance(facts, Facts) else Facts()
+        self.symbols = {each.key: each for each in self.facts.symbols}
+        self._data = b"" if self.failure else data
+        self._members: dict[Key, dict[int, dict[str, Member]]] = defaultdict(dict)
+        for each in self.facts.members:
+            self._members[each.symbol][each.index] = each.by_name
+
+    def members(self, symbol: Key, index: int) -> Mapping[str, Member]:
+        """The names of the class at that index in the symbol's body."""
+        return self._members[symbol].get(index, {}) if symbol in self._members else {}
 
     @cached_property
-    def facts(self) -> Facts:
-        return decode_facts(self._payload)
-
-    def forget_facts(self) -> None:
-        vars(self).pop("facts", None)
+    def structure(self) -> Structure:
+        return decode_structure(self.facts.structure) if self.facts.symbols else Structure()
 
     @cached_property
     def lines(self) -> Lines:
@@ -58,12 +63,28 @@ class Module:
         package = self.name.split(".")[: -(level - self.source.is_package) or None]
         return ".".join([*package, rest] if rest else package) if package else imported
 
-    def symbol_name(self, index: int) -> str:
-        name = self.outline.names[index]
+    def symbol_name(self, key: Key) -> str:
+        name = self.symbols[key].name
         return f"{self.name}.{name}" if name else self.name
 
     def count_symbols(self) -> int:
-        return len(set(self.outline.names) - {""})
+        defined = (name for name, each in self.facts.variables.items() if each.definitions)
+        return len({*defined, *(each.name for each in self.facts.symbols)} - {""})
+
+    def is_variable(self, name: str) -> bool:
+        """Whether an assignment binds the name, and not a `def`, a `class` or an import."""
+        known = self.facts.variables.get(name)
+        kinds = (self.symbols[each.symbol].kind for each in (known.definitions[:1] if known else ()))
+        return any(each in (SymbolKind.VARIABLE, SymbolKind.STATEMENT) for each in kinds)
+
+    def class_around(self, key: Key) -> Key | None:
+        """The class in whose body the symbol stands."""
+        receiver, owner = self.symbols[key].receiver, Key(key.name.rpartition(".")[0])
+        return receiver.owner if receiver else owner if owner.name and owner in self._members else None
+
+    def names_bound_by(self, key: Key) -> set[str]:
+        variables = self.facts.variables.items()
+        return {name for name, known in variables if any(each.symbol == key for each in known.definitions)}
 
 
 class Modules:
@@ -73,10 +94,6 @@ class Modules:
         self.loaded: dict[str, Module] = {}
         self.repeatable = True
         """False after a failure that another run might not have."""
-        self.bits = {name: 1 << number % _MOST_BITS * 2 for number, name in enumerate(sources.modules)}
-        """A module's bit stands for its interface, and the next higher one for all of its text."""
-        self.consulted = 0
-        """The bits of what was looked at. The linker clears it to see what a result rests on."""
         self._jobs = jobs
         self._progress = progress
         self._parsing: dict[str, bytes] = {}
@@ -85,7 +102,6 @@ class Modules:
         self._keys: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> Module:
-        self.consulted |= self.bits[name]
         module = self.loaded.get(name)
         if module is None:
             self.request([name])
@@ -95,31 +111,14 @@ class Modules:
             module = self.loaded[name]
         return module
 
-    def text_bit(self, name: str) -> int:
-        return self.bits[name] << 1
-
-    def consult_text(self, name: str) -> None:
-        self.consulted |= self.bits[name] | self.text_bit(name)
-
-    def recall(
-        self, memo: dict[_Key, tuple[_Result, int]], key: _Key, derive: Callable[[_Key], _Result]
-    ) -> _Result:
-        """Derives a result once. Whoever asks for it has consulted all that deriving it did."""
-        outer, known = self.consulted, memo.get(key)
-        if known is None:
-            self.consulted = 0
-            known = memo[key] = derive(key), self.consulted
-        self.consulted = outer | known[1]
-        return known[0]
-
     def earlier(self, name: str, key: str) -> Module | None:
         """The module as it was when it had this key, if the cache still has it."""
-        payload = self.cache.get(key)
+        payload = _NO_FACTS if key == digest(tool_digest(), b"") else self.cache.get(key)
         return Module(self.sources.modules[name], b"", payload) if payload else None
 
     @cached_property
     def _parsers(self) -> "Parsers":
-        from guards.facts.parsers import Parsers
+        from guards.project.parsers import Parsers
 
         return Parsers(self._jobs)
 
@@ -195,9 +194,9 @@ class Modules:
 
     def _hurry_imports(self, module: Module, wanted: dict[str, None]) -> set[str]:
         """Adds what the module imports to `wanted`, and returns those of them that are yet to be parsed."""
-        if not self._parsing and len(wanted) == len(self.bits):
+        if not self._parsing and len(wanted) == len(self.sources.modules):
             return set()
-        statements = (each for each in module.outline.imports if each.context == "top")
+        statements = (each for each in module.facts.imports if each.context is ImportContext.TOP)
         imports = self._with_parents(name for each in statements for name in self.imported(module, each))
         fresh = [name for name in imports if name not in wanted]
         wanted.update(imports)
@@ -209,9 +208,9 @@ class Modules:
         return pending
 
     def _with_parents(self, names: Iterable[str]) -> dict[str, None]:
-        return dict.fromkeys(each for name in names for each in lineage(name) if each in self.bits)
+        return dict.fromkeys(each for name in names for each in lineage(name) if each in self.sources.modules)
 
-    def imported(self, module: Module, statement: Import) -> list[str]:
+    def imported(self, module: Module, statement: ImportStatement) -> list[str]:
         """The module that a statement names, and the submodules that it takes from it."""
         base = module.absolute(statement.module)
         below = (f"{base}.{name}" for name in statement.names)

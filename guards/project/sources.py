@@ -26,7 +26,7 @@ class Source(NamedTuple):
     followed: bool = False
 
 
-def is_test(module: str) -> bool:
+def is_named_like_a_test(module: str) -> bool:
     parts = module.split(".")
     named = parts[-1] == "conftest" or parts[-1].startswith("test_") or parts[-1].endswith("_test")
     return named or parts[0] in _TEST_FOLDERS or "tests" in parts
@@ -137,7 +137,7 @@ class Sources:
         return [
             error
             for name, error in self.clashes.items()
-            if not is_test(name) and name.partition(".")[0] not in _TOOLING
+            if not is_named_like_a_test(name) and name.partition(".")[0] not in _TOOLING
         ]
 
     def under(self, path: Path) -> list[str]:

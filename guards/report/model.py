@@ -22,6 +22,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     errors: tuple[Error, ...] = ()
     checked: Checked = Checked()
+    notes: tuple[Error, ...] = ()
+    """What is worth knowing, and does not fail the run."""
 
     @property
     def ok(self) -> bool:

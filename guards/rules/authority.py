@@ -1,267 +1,258 @@
 """The authority rules: every way out of a scope that ends at an authority."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from guards.catalogue import UNPROVEN
-from guards.linker.points import LOAD, PROBE, REACH, RUN, RUN_PROBE, START, Hit, Point
-from guards.policy.model import Scope
-from guards.policy.names import within, within_any
-from guards.policy.rulebook import noun
-from guards.rules.findings import Finding, Phase, fingerprint
-from guards.rules.paths import Parents, Paths, path_to
-from guards.rules.places import Link, chain
+from guards.infer.effects import Way
+from guards.infer.points import Load, Statement
+from guards.infer.values import SymbolId
+from guards.reach.exploration import Exploration, Following
+from guards.reach.graph import Link, Node, name_of, offset_in_file
+from guards.reach.leads import Boundary, Hop, Leads, Path
+from guards.reach.sinks import End, Uses, end_of, placed_uses
+from guards.reach.writers import Writers
+from guards.rules.findings import Finding, Phase, Place, fingerprint
+from guards.rules.messages import message
+from guards.rules.places import chain
+from guards.rules.routes import Routes
+from guards.rules.scope_graph import ScopeGraph
+from guards.rules.waivers import Waivers
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What a finding's fingerprint is made from, beside the scope."""
+
+    rule: str
+    symbol: str
+    """Empty for what importing runs, so that another importer does not change it."""
+    first_outside: str
+    authority: str
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    """One place at which a path leaves the scope, and one use behind it."""
+
+    symbol: SymbolId | None
+    offset: int
+    end: End
 
 
 @dataclass(slots=True)
-class _End:
-    """An authority that a point leads to: the nearest use of it, and how many uses there are."""
+class Draft:
+    """The paths that share a fingerprint. They make one finding."""
 
-    hit: Hit
-    point: Point
-    parents: Parents
-    count: int = 0
-
-    def path(self) -> list[Link]:
-        return [*path_to(self.parents, self.point), (self.point, self.hit.offset)]
+    paths: list[Path] = field(default_factory=list)
+    occurrences: set[Occurrence] = field(default_factory=set)
+    imported: str = ""
+    """The module, if importing it is what acts."""
 
 
-class ScopeCheck:
-    """Waivers cut the graph differently for each rule. So there is one pass for each rule that has waivers,
-    and one, under the rule None, for all the others."""
-
-    def __init__(self, paths: Paths, scope: Scope, selected: Sequence[str]) -> None:
-        self.paths = paths
-        self.graph = paths.graph
-        self.scope = scope
-        self.selected = selected
-        self._guarded = {name for name in self.graph.modules.sources.modules if scope.holds(name)}
-        self._whole = {name for name in selected if not self._may_act(name)}
-        self._roots = dict.fromkeys(self._find_roots())
-        self._ends: dict[tuple[Point, str | None], list[_End]] = {}
-        self.visited = self._explore(None)
-        """All that the scope reaches, with no regard to waivers."""
-
-    def _may_act(self, module: str) -> bool:
-        return within_any(module, self.scope.allow_import_time)
-
-    def _find_roots(self) -> Iterator[Point]:
-        for name in self.selected:
-            yield Point(LOAD, name)
-            for index, kind in enumerate(self.graph.modules[name].outline.kinds):
-                point = Point(REACH, name, index)
-                if (name in self._whole or kind in ("function", "class")) and not self.graph.is_trusted(
-                    point
-                ):
-                    yield point
-
-    def _explore(self, rule: str | None) -> Parents:
-        """The statements of a selected module are roots, which covers what they execute."""
-        return self.paths.search(
-            self._roots, rule, lambda point: point.mode != START or point.module not in self._whole
+class AuthorityCheck:
+    def __init__(self, graph: ScopeGraph, waivers: Waivers, writers: Writers) -> None:
+        self.graph = graph
+        self._answers = answers = graph.answers
+        self._modules = answers.modules
+        self._waivers = waivers
+        self.call_uses = self._without_repeats(
+            self._allowed(placed_uses(graph.calls.nodes, answers, writers.name_of_writer))
         )
+        self.import_uses = self._allowed(placed_uses(graph.imports.nodes, answers))
+        self.boundary = Boundary(graph.anchors, graph.guarded.holds)
+        self.calls = Leads(answers, graph.calls.nodes, self.call_uses, self.boundary, waivers)
+        self.routes = Routes(graph, waivers)
+        self.drafts: dict[Identity, Draft] = defaultdict(Draft)
 
-    def findings(self) -> Iterator[Finding]:
-        modules = {point.module for point in self.visited}
-        waived = {
-            rule
-            for name in modules
-            for each in self.graph.modules[name].outline.waivers
-            for rule in each.rules
+    def _allowed(self, uses: Uses) -> Uses:
+        allow = self.graph.scope.allow
+        return {
+            node: kept
+            for node, each in uses.items()
+            if (kept := [one for one in each if one.sink.rule not in allow])
         }
-        for rule in (None, *sorted(waived.difference(self.scope.allow))):
-            parents = self._explore(rule) if rule else self.visited
-            for point in parents:
-                if point.mode == REACH and point.module in self._guarded:
-                    if not self._may_leave(point):
-                        continue
-                    found = self._from_symbol(point, rule)
-                elif point.mode in (START, LOAD):
-                    found = self._from_import(point, rule, parents)
-                else:
-                    continue
-                for finding in found:
-                    if finding.rule == rule or not (
-                        rule or finding.rule in waived or finding.rule in self.scope.allow
-                    ):
-                        yield finding
-            if rule:
-                self._spend_waivers(parents, rule)
 
-    def _may_leave(self, point: Point) -> bool:
-        """Most symbols name only other guarded ones."""
-        for _, target in self.graph.effects(point).edges:
-            if target.mode != LOAD and (target.argument or target.module not in self._guarded):
-                return True
-        return bool(self.paths.hits(point))
+    def _without_repeats(self, uses: Uses) -> Uses:
+        """If guarded code takes a set's order and lets it out itself, its callers are not told again."""
+        reported = {
+            end_of(node, use, self._answers)
+            for node in self.graph.anchors & uses.keys()
+            for use in uses[node]
+            if use.sink.way is Way.SET_ORDER and not use.sink.source
+        }
+        return {
+            node: [
+                use for use in each if not (use.sink.source and end_of(node, use, self._answers) in reported)
+            ]
+            for node, each in uses.items()
+        }
 
-    def _continues(self, target: Point) -> bool:
-        """A path ends at guarded code, which reports its own findings, and at an import, which does too."""
-        if target.mode in (REACH, RUN):
-            return target.module not in self._guarded or (
-                target.mode == RUN and target.module not in self._whole
+    def findings(self) -> dict[Identity, Finding]:
+        for node in self.graph.anchors:
+            if self.calls.at.get(node):
+                self._from_symbol(node)
+        self._from_imports()
+        executed = self._executed()
+        return {identity: self._finding(identity, draft, executed) for identity, draft in self.drafts.items()}
+
+    def _from_symbol(self, node: Node) -> None:
+        leads, name = self.calls, name_of(node, self._modules)
+        for use in leads.uncut_uses(node):
+            sink = use.sink
+            source = sink.source and self._modules[sink.source.symbol.module].symbol_name(
+                sink.source.symbol.key
             )
-        return target.mode in (PROBE, RUN_PROBE)
+            draft = self.drafts[Identity(sink.rule, name, source or sink.authority, sink.authority)]
+            draft.paths.append(Path((Hop(node, use.offset, use.by_name),), use))
+            draft.occurrences.add(Occurrence(node.symbol, use.offset, end_of(node, use, self._answers)))
+        for link in node.links:
+            if bits := leads.through(node, link):
+                self._through(node, name, leads.behind(link), bits)
 
-    def _ends_of(self, start: Point, rule: str | None) -> list[_End]:
-        ends = self._ends.get((start, rule))
-        if ends is None:
-            parents = self.paths.search([start], rule, self._continues)
-            found: dict[tuple[str, str], _End] = {}
-            for point in parents:
-                for hit in self.paths.unwaived_hits(point):
-                    if rule in (None, hit.rule) and hit.rule not in self.scope.allow:
-                        found.setdefault((hit.rule, hit.authority), _End(hit, point, parents)).count += 1
-            ends = self._ends[start, rule] = list(found.values())
-        return ends
-
-    def _from_symbol(self, point: Point, rule: str | None) -> Iterator[Finding]:
-        for hit in self.paths.unwaived_hits(point):
-            yield self._finding(
-                [(point, hit.offset)], hit, hit.authority, self._phase(point, hit.offset, hit), 1
+    def _through(self, node: Node, name: str, links: list[Link], bits: int) -> None:
+        """Each way out gets a finding. Of those that only a name matched, the nearest speaks for all."""
+        leads = self.calls
+        for ends in _by_authority(leads.ends_in(bits)):
+            wanted = leads.bits_of(ends)
+            ranked = sorted(
+                (each for each in links if leads.distance(each.target, wanted)),
+                key=lambda each: (leads.distance(each.target, wanted), name_of(each.target, self._modules)),
             )
-        for offset, target in self.paths.edges(point, rule):
-            if self._continues(target):
-                for end in self._ends_of(target, rule):
-                    phase = self._phase(point, offset, end.hit)
-                    yield self._finding(
-                        [(point, offset), *end.path()], end.hit, self.graph.name(target), phase, end.count
+            matched = next((name_of(each.target, self._modules) for each in ranked if each.by_name), "")
+            for link in ranked:
+                first_outside = name_of(link.target, self._modules)
+                draft = self.drafts[
+                    Identity(
+                        ends[0].rule, name, matched if link.by_name else first_outside, ends[0].authority
                     )
-
-    def _phase(self, point: Point, offset: int, hit: Hit) -> Phase:
-        """Whether importing the guarded module is enough to get from this place to the authority."""
-        start = Point(START, point.module, point.index)
-        effects = self.graph.effects(start)
-        if not any(each[0] == offset for each in (*effects.edges, *effects.hits)):
-            return "call"
-        executed = self._ends_of(start, None)
-        return "import" if any(end.hit[1:3] == hit[1:3] for end in executed) else "call"
-
-    def _from_import(self, point: Point, rule: str | None, parents: Parents) -> Iterator[Finding]:
-        if self._may_act(point.module) or (
-            point.mode == START and point._replace(mode=REACH) in parents and point.module in self._guarded
-        ):
-            return
-        ends = self._ends_of(point, rule) if point.mode == START else self._native(point)
-        for end in ends:
-            if not _sets_up_its_own_state(point, end.hit):
-                path = [*path_to(parents, point), *end.path()]
-                last = max(
-                    place for place, (each, _) in enumerate(path) if self._stands_in_scope(each, place)
+                ]
+                found = leads.through(node, link) & wanted
+                draft.occurrences.update(
+                    Occurrence(node.symbol, link.offset, each) for each in leads.ends_in(found)
                 )
-                # Named by the statement and not by its importer, so that another importer does not change it.
-                yield self._finding(
-                    path[last:], end.hit, self.graph.name(point), "import", end.count, by_scope=True
-                )
+                if found and (first_outside == matched or not link.by_name):
+                    path = leads.path(link.target, found)
+                    draft.paths.append(Path((Hop(node, link.offset, link.by_name), *path.hops), path.use))
 
-    def _stands_in_scope(self, point: Point, place: int) -> bool:
-        has_file = bool(self.graph.modules[point.module].source.path)
-        return place == 0 or (
-            has_file and point.module in self._guarded and point.mode in (REACH, START, LOAD)
+    def reports_on(self, node: Node) -> bool:
+        """Whether this is a statement that importing runs, or a compiled module, that may not act."""
+        if self.graph.may_act(node.module) or type(node.point) not in (Statement, Load):
+            return False
+        return not (node.symbol in self.routes.guarded_statements and type(node.point) is Statement)
+
+    def _from_imports(self) -> None:
+        leads = Leads(self._answers, self.graph.imports.nodes, self.import_uses, Boundary(), self._waivers)
+        own = {
+            end_of(node, use, self._answers)
+            for node in self.graph.anchors
+            for use in self.call_uses.get(node, ())
+        }
+        known = leads.bits_of(own)
+        for node, bits in leads.at.items():
+            if not self.reports_on(node):
+                continue
+            if type(node.point) is Load:  # its statements speak for themselves
+                bits &= leads.bits_of({end_of(node, use, self._answers) for use in leads.uncut_uses(node)})
+            for ends in _by_authority(leads.ends_in(bits & ~known)):
+                if route := self.routes.to(node, ends[0].rule):
+                    path = leads.path(node, leads.bits_of(ends))
+                    draft = self.drafts[
+                        Identity(ends[0].rule, "", name_of(node, self._modules), ends[0].authority)
+                    ]
+                    draft.paths.append(Path(self._from_scope((*route[:-1], *path.hops)), path.use))
+                    draft.occurrences.update(Occurrence(node.symbol, 0, each) for each in ends)
+                    draft.imported = node.module
+
+    def _from_scope(self, hops: tuple[Hop, ...]) -> tuple[Hop, ...]:
+        """The path from where it last stands in guarded code."""
+
+        def stands_in_scope(node: Node) -> bool:
+            is_place = node in self.graph.anchors or type(node.point) in (Statement, Load)
+            return (
+                is_place
+                and self.graph.holds_module(node.module)
+                and bool(self._modules[node.module].source.path)
+            )
+
+        return hops[
+            max((place for place, each in enumerate(hops) if stands_in_scope(each.node)), default=0) :
+        ]
+
+    def _executed(self) -> set[Occurrence]:
+        """Of the findings in guarded statements, those for which importing the module is enough."""
+        answers, modules = self._answers, self._modules
+        symbols = {
+            each.symbol for draft in self.drafts.values() if not draft.imported for each in draft.occurrences
+        }
+        exploration = Exploration(
+            answers, self.graph.guarded, Following.CALLS, wanted=lambda point: type(point) is not Load
         )
+        acting = (each for each in symbols if each and modules[each.module].symbols[each.key].acts)
+        starts = [exploration.node(Statement(each)) for each in acting]
+        exploration.run()
+        uses = placed_uses(exploration.nodes, answers)
+        leads = Leads(answers, exploration.nodes, uses, Boundary(), group=_authority_of)
+        found = {
+            Occurrence(node.symbol, use.offset, _authority_of(end_of(node, use, answers)))
+            for node in starts
+            for use in uses.get(node, ())
+        }
+        for node in starts:
+            for link in node.links:
+                found.update(
+                    Occurrence(node.symbol, link.offset, end)
+                    for end in leads.ends_in(leads.through(node, link))
+                )
+        return found
 
-    def _native(self, point: Point) -> list[_End]:
-        return [_End(hit, point, {point: None}, 1) for hit in self.paths.hits(point)]
-
-    def _finding(
-        self,
-        path: list[Link],
-        hit: Hit,
-        first_outside: str,
-        phase: Phase,
-        count: int,
-        *,
-        by_scope: bool = False,
-    ) -> Finding:
-        point, offset = path[0]
-        module, symbol = self.graph.modules[point.module], self.graph.name(point)
-        line, column = module.lines.place(offset)
-        subject = symbol.removeprefix(f"{module.name}.")
-        if by_scope:
-            subject = f"importing {path[-1][0].module if path[-1][0].mode == LOAD else _imported(path)}"
+    def _finding(self, identity: Identity, draft: Draft, executed: set[Occurrence]) -> Finding:
+        modules = self._modules
+        steps, path = min(
+            ((chain(modules, each.hops, each.use), each) for each in draft.paths),
+            key=lambda each: (
+                len(each[0]),
+                offset_in_file(each[1].hops[0].node, each[1].hops[0].offset, modules),
+                [(step.by_name, step.symbol, step.line or 0) for step in each[0]],
+                each[1].use.sink.way,
+                each[1].use.sink.detail,
+            ),
+        )
+        start, scope = path.hops[0], self.graph.scope
+        module, symbol = modules[start.node.module], name_of(start.node, modules)
+        line, column = module.lines.place(offset_in_file(start.node, start.offset, modules))
+        subject = f"importing {draft.imported}" if draft.imported else symbol.removeprefix(f"{module.name}.")
+        here = Occurrence(start.node.symbol, start.offset, End(identity.rule, identity.authority, "", 0))
+        phase: Phase = "import" if draft.imported or here in executed else "call"
         return Finding(
-            rule=hit.rule,
+            rule=identity.rule,
             path=module.source.path,
             line=line,
             column=column,
-            scope=self.scope.name,
+            scope=scope.name,
             symbol=symbol,
-            authority=hit.authority,
+            authority=identity.authority,
             phase=phase,
-            message=_message(subject, hit, direct=len(path) == 1),
+            message=message(subject, path.use.sink, direct=len(path.hops) == 1 and not path.use.sink.source),
             fingerprint=fingerprint(
-                self.scope.name, hit.rule, "" if by_scope else symbol, first_outside, hit.authority
+                scope.name, identity.rule, identity.symbol, identity.first_outside, identity.authority
             ),
-            chain=chain(self.graph, path, hit.authority),
-            occurrences=count,
+            chain=steps,
+            occurrences=len(draft.occurrences),
+            uses=tuple(sorted({self._place(each.end) for each in draft.occurrences})),
         )
 
-    def _spend_waivers(self, parents: Parents, rule: str) -> None:
-        """A waiver is needed if the scope gets as far as it, and an authority lies behind it."""
-        waivers = self.paths.waivers
-        for point in parents:
-            if not self.graph.modules[point.module].outline.waivers:
-                continue
-            counts = self._counts(point, parents)
-            for hit in self.paths.hits(point) if counts else ():
-                if hit.rule == rule:
-                    waivers.spend(point.module, hit.offset, rule)
-            for offset, target in self.paths.edges(point):
-                matters = counts or target.mode == LOAD
-                if matters and waivers.covering(point.module, offset, rule) and self._leads_to(target, rule):
-                    waivers.spend(point.module, offset, rule)
-
-    def _counts(self, point: Point, parents: Parents) -> bool:
-        """Whether a hit at the point would be reported, which it is not below a top level that may act."""
-        while point.mode in (RUN, RUN_PROBE) and (link := parents[point]):
-            point = link[0]
-        return point.mode != START or not self._may_act(point.module)
-
-    def _leads_to(self, start: Point, rule: str) -> bool:
-        def follows(point: Point) -> bool:
-            return point not in self._roots and not (point.mode == RUN and point.module in self._whole)
-
-        parents = self.paths.search([start], None, follows) if follows(start) else {}
-        return any(
-            hit.rule == rule and self._counts(point, parents)
-            for point in parents
-            for hit in self.paths.hits(point)
-        )
+    def _place(self, end: End) -> Place:
+        module = self._modules[end.module]
+        return Place(module.source.path, module.lines.place(end.offset)[0])
 
 
-def _imported(path: list[Link]) -> str:
-    return next(point.module for point, _ in reversed(path) if point.mode == START)
+def _authority_of(end: End) -> End:
+    return End(end.rule, end.authority, "", 0)
 
 
-def _sets_up_its_own_state(statement: Point, hit: Hit) -> bool:
-    """A module that fills its own registry as it loads affects only those who read it, and they are told."""
-    return hit.rule == "state" and (
-        within(hit.authority, statement.module) or hit.note.startswith("is changed")
-    )
-
-
-def _message(subject: str, hit: Hit, *, direct: bool) -> str:
-    if hit.rule == UNPROVEN or (hit.rule == "state" and hit.note not in ("", "changes")):
-        return f"{subject} reaches {hit.authority}, which {hit.note or 'the guard cannot see into'}"
-    actor = subject if direct else f"{subject} reaches code that"
-    if hit.note == "changes":
-        return f"{actor} changes {hit.authority}"
-    if hit.rule == "order" and hit.note:
-        return f"{actor} {hit.note}"
-    return f"{subject} reaches {noun(hit.rule)}" + (f": it {hit.note}" if hit.note else "")
-
-
-def merged(findings: Iterator[Finding]) -> list[Finding]:
-    """One finding for each fingerprint: the first of those with the shortest path, counting all."""
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(finding.fingerprint, []).append(finding)
-    return [
-        replace(
-            min(group, key=lambda each: (len(each.chain), each.sort_key())),
-            occurrences=sum(each.occurrences for each in group),
-        )
-        if len(group) > 1
-        else group[0]
-        for group in groups.values()
-    ]
+def _by_authority(ends: Iterable[End]) -> Iterator[list[End]]:
+    groups: dict[End, list[End]] = defaultdict(list)
+    for end in ends:
+        groups[_authority_of(end)].append(end)
+    return iter(groups.values())

@@ -1,7 +1,8 @@
 """What the rules find. Plain frozen data, shaped like the JSON output."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Phase = Literal["call", "import"]
@@ -15,6 +16,23 @@ class Step:
     path: str | None = None
     line: int | None = None
     source: str = ""
+    by_name: bool = False
+    """The guard lost track of the receiver before this step, and matched the method by its name alone."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Place:
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """How release 0.1 would have filed a finding."""
+
+    makers: tuple[str, ...]
+    """The guarded symbols that make an instance of a class on the path. It charged those."""
+    occurrences: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +52,10 @@ class Finding:
     chain: tuple[Step, ...] = ()
     occurrences: int = 1
     """How many uses share the fingerprint. A baseline keeps this count, so an old use hides no new one."""
+    uses: tuple[Place, ...] = ()
+    """Each statement at which it ends. The chain shows only the nearest."""
+    earlier: Earlier | None = field(default=None, repr=False, compare=False)
+    """Only there while a version 1 baseline is."""
 
     def sort_key(self) -> tuple[str, int, int, str, str, str, str]:
         return self.path, self.line, self.column, self.rule, self.authority, self.scope, self.fingerprint
@@ -57,6 +79,23 @@ class ModuleAudit:
     path: str
     symbols: int
     reaches: tuple[Reach, ...]
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each fingerprint: the first of those with the shortest path, counting all."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.fingerprint, []).append(finding)
+    return [
+        replace(
+            min(group, key=lambda each: (len(each.chain), each.sort_key())),
+            occurrences=sum(each.occurrences for each in group),
+            uses=tuple(sorted({place for each in group for place in each.uses})),
+        )
+        if len(group) > 1
+        else group[0]
+        for group in groups.values()
+    ]
 
 
 def fingerprint(*parts: str) -> str:

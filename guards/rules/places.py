@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from guards.linker.graph import Graph
-from guards.linker.points import BEFORE_ALL, Point
 from guards.policy.model import Scope
-from guards.project.modules import Module
-from guards.rules.findings import Finding, Step, fingerprint
-
-Link = tuple[Point, int]
-"""A point on a path, and the offset at which the path goes on from it."""
+from guards.project.modules import Module, Modules
+from guards.reach.graph import BEFORE_ALL, Use, name_of, offset_in_file
+from guards.reach.leads import Hop
+from guards.rules.findings import Finding, Place, Step, fingerprint
 
 
 def step(module: Module, symbol: str, offset: int) -> Step:
@@ -20,24 +17,26 @@ def step(module: Module, symbol: str, offset: int) -> Step:
     return Step(symbol, module.source.path, line, module.lines.source(line))
 
 
-def chain(graph: Graph, path: Iterable[Link], authority: str) -> tuple[Step, ...]:
-    """Points that are parts of one symbol make one step."""
+def chain(modules: Modules, hops: Iterable[Hop], use: Use) -> tuple[Step, ...]:
+    """Nodes that are parts of one symbol make one step."""
     steps: list[Step] = []
-    for point, offset in path:
-        module, name = graph.modules[point.module], graph.name(point)
+    by_name = False
+    for hop in hops:
+        module, name = modules[hop.node.module], name_of(hop.node, modules)
         if not module.source.path:
             continue
-        following = step(module, name, offset)
-        if offset == BEFORE_ALL:
+        following = step(module, name, offset_in_file(hop.node, hop.offset, modules))
+        if hop.offset == BEFORE_ALL and hop.node.symbol is None:
             following = replace(following, source="(its package is imported first)")
-        if (
-            steps
-            and steps[-1].path == following.path
-            and (steps[-1].symbol == name or steps[-1].symbol == module.name)
-        ):
-            steps.pop()
-        steps.append(following)
-    return (*steps, Step(authority))
+        if steps and steps[-1].path == following.path and steps[-1].symbol in (name, module.name):
+            by_name = steps.pop().by_name or by_name
+        steps.append(replace(following, by_name=True) if by_name else following)
+        by_name = hop.by_name
+    if source := use.sink.source:
+        module = modules[source.symbol.module]
+        offset = module.symbols[source.symbol.key].offset + source.offset
+        steps.append(step(module, module.symbol_name(source.symbol.key), offset))
+    return (*steps, Step(use.sink.authority, by_name=by_name))
 
 
 def structural(
@@ -56,4 +55,5 @@ def structural(
         message=message,
         fingerprint=fingerprint(scope.name, rule, symbol, subject),
         chain=(step(module, symbol, offset),),
+        uses=(Place(module.source.path, line),),
     )

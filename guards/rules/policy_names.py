@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from guards.linker import values as v
-from guards.linker.graph import Graph
-from guards.linker.resolver import MISSING, SYMBOL
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.resolver import Kind
 from guards.policy.model import Policy, Scope
 from guards.policy.names import did_you_mean
 
 
-def faults(graph: Graph, policy: Policy) -> Iterator[str]:
+def faults(answers: Answers, policy: Policy) -> Iterator[str]:
     where = f"{policy.file}: " if policy.file else ""
     for root in policy.roots or ():
         if not (policy.directory / root).is_dir():
             yield f"{where}roots: {root!r} is not a directory"
     for scope in policy.scopes:
-        yield from (where + fault for fault in _scope_faults(graph, scope))
+        yield from (where + fault for fault in _scope_faults(answers, scope))
     declared = {
         "trusted": policy.trusted,
         "opaque-arguments": policy.opaque_arguments,
@@ -23,12 +23,12 @@ def faults(graph: Graph, policy: Policy) -> Iterator[str]:
     }
     for key, names in declared.items():
         for name in names:
-            if graph.evaluator.resolver.module(name.partition(".")[0]).kind == v.MODULE:
-                yield from (f"{where}{key}: {fault}" for fault in _unmatched(graph, name))
+            if answers.inference.resolver.module(name.partition(".")[0]).kind is Kind.MODULE:
+                yield from (f"{where}{key}: {fault}" for fault in _unmatched(answers, name))
 
 
-def _scope_faults(graph: Graph, scope: Scope) -> Iterator[str]:
-    modules = graph.modules.sources.modules
+def _scope_faults(answers: Answers, scope: Scope) -> Iterator[str]:
+    modules = answers.modules.sources.modules
     named = {"modules": scope.modules, "exclude": scope.exclude, "allow-import-time": scope.allow_import_time}
     for key, names in named.items():
         for name in names:
@@ -39,31 +39,31 @@ def _scope_faults(graph: Graph, scope: Scope) -> Iterator[str]:
     ):
         yield f"the scope {scope.name!r} holds no modules"
     for table in scope.static_tables:
-        found = list(_unmatched(graph, table))
+        found = list(_unmatched(answers, table))
         yield from (f"static-tables: {fault}" for fault in found)
         if not found and (table in modules or table.rpartition(".")[0] not in modules):
             yield f"static-tables: {table!r} is not a module-level variable"
 
 
-def _unmatched(graph: Graph, name: str) -> Iterator[str]:
-    modules = graph.modules.sources.modules
-    home = graph.modules.sources.home(name)
+def _unmatched(answers: Answers, name: str) -> Iterator[str]:
+    modules = answers.modules.sources.modules
+    home = answers.modules.sources.home(name)
     if home == name:
         return
     choices = set(modules)
     if home:
-        module, (first, *rest) = graph.modules[home], name[len(home) + 1 :].split(".")
+        module, (first, *rest) = answers.modules[home], name[len(home) + 1 :].split(".")
         choices |= {
             f"{home}.{each}"
-            for each in (*module.facts.globals, *(each.name for each in module.facts.symbols))
+            for each in (*module.facts.variables, *(each.name for each in module.facts.symbols))
         }
-        targets = graph.evaluator.resolver.attribute(home, first)
-        classes = [each for each in graph.evaluator.targets(targets) if each[0] == v.CLASS]
-        if module.source.native or not any(target.kind == MISSING for target in targets):
-            is_class = classes and all(target.kind == SYMBOL for target in targets)
-            lineages = [each for made in classes for each in graph.evaluator.ancestry(made)]
-            if not (rest and is_class) or any(
-                each[0] == v.OUTSIDE or rest[0] in graph.evaluator.class_(each).members for each in lineages
+        targets = answers.inference.resolver.attribute(home, first)
+        if module.source.native or not any(target.kind is Kind.MISSING for target in targets):
+            is_defined = all(target.kind is Kind.DEFINITION for target in targets)
+            made = [each.id for each in answers.inference.evaluator.targets(targets) if type(each) is v.Class]
+            classes = answers.inference.classes
+            if not (rest and made and is_defined) or any(
+                classes.lineage(each).outside or rest[0] in classes.names(each) for each in made
             ):
                 return
     yield f"{name!r} matches nothing in the project{did_you_mean(name, choices)}"

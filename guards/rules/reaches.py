@@ -1,109 +1,101 @@
 """What modules and symbols reach, for `audit` and `why`. Neither has a scope, so no path stops early."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from guards.linker.points import LOAD, REACH, RUN, Hit, Point
+from msgspec.structs import replace
+
+from guards.infer.answers import Answers
+from guards.infer.points import Load, Specialisation, Statement
+from guards.reach.exploration import Exploration, Following, explore_both
+from guards.reach.graph import Node
+from guards.reach.leads import Boundary, Cuts, Leads
+from guards.reach.roots import NOTHING_GUARDED
+from guards.reach.sinks import End, Uses, placed_uses
+from guards.reach.writers import Writers
 from guards.rules.findings import ModuleAudit, Phase, Reach
-from guards.rules.paths import Parents, Paths, path_to
-from guards.rules.places import Link, chain
-
-Onward = dict[Point, tuple[int, Point | Hit]]
-"""For each point that leads to an authority, the first step of a shortest way there."""
+from guards.rules.places import chain
+from guards.rules.scope_graph import ScopeGraph
+from guards.rules.waivers import Waivers
 
 
-def roots_of(paths: Paths, module: str) -> list[Point]:
-    symbols = range(len(paths.graph.modules[module].outline.names))
-    points = [*(Point(REACH, module, index) for index in symbols), Point(LOAD, module)]
-    return [point for point in points if point.mode == LOAD or not paths.graph.is_trusted(point)]
+class _Search:
+    """Looks first without crossing an import, since a call says more."""
 
+    def __init__(
+        self, answers: Answers, nodes: list[Node], uses: Uses, cuts: Cuts | None, group: Callable[[End], End]
+    ) -> None:
+        self._modules = answers.modules
+        self._stages = [
+            Leads(answers, nodes, uses, Boundary(crosses_imports=each), cuts, group) for each in (False, True)
+        ]
 
-def audit_modules(paths: Paths, modules: Sequence[str], points: Parents) -> Iterator[ModuleAudit]:
-    """`points` are all that the modules reach."""
-    callers: dict[Point, list[tuple[int, Point]]] = defaultdict(list)
-    uses: dict[str, Onward] = defaultdict(dict)
-    for point in points:
-        for offset, target in paths.edges(point):
-            callers[target].append((offset, point))
-        for hit in paths.unwaived_hits(point):
-            if point.mode == REACH or not hit.note.startswith("is changed"):
-                uses[hit.rule].setdefault(point, (hit.offset, hit))
-    onward = {rule: _spread(paths, rule, uses[rule], callers) for rule in sorted(uses)}
-    for name in modules:
-        module, roots = paths.graph.modules[name], roots_of(paths, name)
-        reaches = []
-        for steps, ranks in onward.values():
-            if leading := [root for root in roots if root in steps]:
-                reaches.append(_follow(paths, min(leading, key=ranks.__getitem__), steps))
-        yield ModuleAudit(name, module.source.path, module.count_symbols(), tuple(reaches))
-
-
-def _spread(
-    paths: Paths, rule: str, uses: Onward, callers: dict[Point, list[tuple[int, Point]]]
-) -> tuple[Onward, dict[Point, int]]:
-    """Searches backwards from the uses: first without crossing an import, since a call says more."""
-    onward = {point: step for point, step in uses.items() if point.mode != LOAD}
-    for crosses_imports in (False, True):
-        if crosses_imports:
-            onward |= {point: step for point, step in uses.items() if point.mode == LOAD}
-        queue = list(onward)
-        for target in queue:
-            for offset, point in callers.get(target, ()):
-                is_new = point not in onward and (crosses_imports or point.mode != LOAD)
-                if is_new and not paths.waivers.covering(point.module, offset, rule):
-                    onward[point] = offset, target
-                    queue.append(point)
-    return onward, {point: rank for rank, point in enumerate(onward)}
-
-
-def _follow(paths: Paths, start: Point, onward: Onward) -> Reach:
-    path: list[Link] = []
-    step: Point | Hit = start
-    while isinstance(step, Point):
-        offset, following = onward[step]
-        path.append((step, offset))
-        step = following
-    return _reach(paths, path, step)
-
-
-def _reach(paths: Paths, path: list[Link], hit: Hit) -> Reach:
-    phase: Phase = "import" if any(point.mode == LOAD for point, _ in path) else "call"
-    return Reach(hit.rule, hit.authority, phase, chain(paths.graph, path, hit.authority))
-
-
-def explain_symbol(paths: Paths, starts: Sequence[Point]) -> list[Reach]:
-    """A shortest path to each authority. A method is followed into the other methods that it calls."""
-    parents: Parents = dict.fromkeys(starts)
-    for crosses_imports in (False, True):
-        if crosses_imports:
-            parents |= {
-                Point(LOAD, start.module): None
-                for start in starts
-                if Point(LOAD, start.module) not in parents
-            }
-        queue = list(parents)
-        for point in queue:
-            for offset, target in (*paths.edges(point), *_called_methods(paths, point)):
-                if target not in parents and (crosses_imports or target.mode != LOAD):
-                    parents[target] = point, offset
-                    queue.append(target)
-    paths.find_writers(parents, ())
-    reaches: dict[tuple[str, str], Reach] = {}
-    for point in parents:
-        for hit in paths.hits(point):
-            if (hit.rule, hit.authority) not in reaches:
-                reaches[hit.rule, hit.authority] = _reach(
-                    paths, [*path_to(parents, point), (point, hit.offset)], hit
+    def reaches(self, starts: Sequence[Node]) -> Iterator[Reach]:
+        near, far = self._stages
+        for end in far.ends:
+            bit = far.bits_of([end])
+            code = [each for each in starts if type(each.point) is not Load and near.distance(each, bit)]
+            leads, leading = (
+                (near, code) if code else (far, [each for each in starts if far.distance(each, bit)])
+            )
+            if leading:
+                nearest = min(leads.distance(each, bit) or 0 for each in leading)
+                found = (
+                    self._reach(leads, each, bit) for each in leading if leads.distance(each, bit) == nearest
                 )
-    return [reaches[key] for key in sorted(reaches)]
+                yield min(
+                    found,
+                    key=lambda each: [(step.line or 0, step.symbol, step.by_name) for step in each.chain],
+                )
+
+    def _reach(self, leads: Leads, start: Node, bit: int) -> Reach:
+        path = leads.path(start, bit)
+        phase: Phase = "import" if any(type(each.node.point) is Load for each in path.hops) else "call"
+        return Reach(
+            path.use.sink.rule, path.use.sink.authority, phase, chain(self._modules, path.hops, path.use)
+        )
 
 
-def _called_methods(paths: Paths, point: Point) -> Iterator[tuple[int, Point]]:
-    graph = paths.graph
-    symbol = graph.modules[point.module].facts.symbols[point.index] if point.mode == REACH else None
-    if symbol and symbol.kind == "function" and "." in symbol.name:
-        functions = graph.modules[point.module].facts.functions
-        for index in (index for index, each in enumerate(functions) if each.symbol == point.index):
-            for offset, target in paths.edges(Point(RUN, point.module, index)):
-                if target.mode == RUN:
-                    yield offset, Point(REACH, target.module, graph.symbol(target))
+def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iterator[ModuleAudit]:
+    """The scope's own graph does not follow the import of a guarded module, so that is explored here."""
+    answers = graph.answers
+    imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
+    loads = {
+        each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
+    }
+    imports.run()
+    for node in graph.calls.nodes:
+        node.links = [
+            replace(link, target=loads[link.target.module]) if type(link.target.point) is Load else link
+            for link in node.links
+        ]
+    uses = placed_uses(graph.calls.nodes, answers, writers.name_of_writer) | placed_uses(
+        imports.nodes, answers
+    )
+    search = _Search(
+        answers, [*graph.calls.nodes, *imports.nodes], uses, waivers, lambda end: End(end.rule, "", "", 0)
+    )
+    roots: dict[str, list[Node]] = defaultdict(list)
+    for node in graph.roots:
+        roots[node.module].append(node)
+    for name in graph.selected:
+        module = answers.modules[name]
+        reaches = tuple(search.reaches([*roots[name], loads[name]]))
+        yield ModuleAudit(name, module.source.path, module.count_symbols(), reaches)
+
+
+def explain(
+    answers: Answers, points: Iterable[Specialisation | Statement | Load]
+) -> tuple[list[Reach], set[str]]:
+    """A shortest path to each authority, and the modules that were reached."""
+    imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
+    calls = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, imports)
+    starts = [(imports if type(each) is Load else calls).node(each) for each in points]
+    starts += [imports.node(Load(each.module)) for each in starts]
+    explore_both(calls, imports)
+    writers = Writers(answers)
+    writers.search((each.name for node in calls.nodes for each in node.reads), set())
+    uses = placed_uses(calls.nodes, answers, writers.name_of_writer) | placed_uses(imports.nodes, answers)
+    nodes = [*calls.nodes, *imports.nodes]
+    search = _Search(answers, nodes, uses, None, lambda end: End(end.rule, end.authority, "", 0))
+    return list(search.reaches(starts)), {each.module for each in nodes} - {""}

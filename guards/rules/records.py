@@ -1,18 +1,17 @@
 """`forbidden-field` and `mutable-record`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 
-from guards.facts.model import Record, Structure
-from guards.linker import values as v
-from guards.linker.evaluator import Evaluator
-from guards.linker.values import Value
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.values import ClassId, SymbolId, Value
+from guards.ir import nodes as n
+from guards.ir.structure import ClassShape
 from guards.policy.model import Scope
 from guards.project.modules import Module
-
-Fault = tuple[int, str, str, str]
-"""The offset, the symbol, what is wrong with it in a word, and the message."""
 
 _RECORD_BASES: dict[str, bool | None] = {
     "NamedTuple": True,
@@ -28,104 +27,106 @@ _MUTABLE_TYPES = frozenset(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Fault:
+    rule: str
+    module: Module
+    offset: int
+    symbol: str
+    subject: str
+    """What is wrong, in a word."""
+    message: str
+
+
 class Records:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
-        self.structure = cache(self._structure)
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self._program = answers.program
+        self._shapes = cache(self._shapes_in)
 
-    def _structure(self, module: str) -> Structure:
-        return self._evaluator.modules[module].facts.structure()
+    def _shapes_in(self, module: str) -> dict[ClassId, ClassShape]:
+        shapes = self._answers.modules[module].structure.classes
+        return {ClassId(SymbolId(module, each.symbol), each.index): each for each in shapes}
 
-    def _record(self, made: Value) -> Record:
-        return self.structure(made[1]).records[made[2]]
+    def _shape(self, made: ClassId) -> ClassShape:
+        return self._shapes(made.symbol.module)[made]
 
-    def _lineage(self, made: Value) -> list[Value]:
-        """The class, then its first-party ancestors, nearest first."""
-        found = [made]
-        for each in found:
-            bases = self._evaluator.bases(each[1], self._evaluator.class_(each))
-            found += [base for base in sorted(v.tagged(bases, v.CLASS)) if base not in found]
-        return found
-
-    def is_frozen(self, made: Value) -> bool | None:
+    def is_frozen(self, made: ClassId) -> bool | None:
         """None if the class is no record."""
-        lineage = self._lineage(made)
-        for each in lineage:
-            if marks := v.tagged(self._evaluator.of(each[1], self._record(each).decorated), v.RECORD):
-                return all(mark[1] for mark in marks)
-        for base in sorted(v.tagged(self._evaluator.ancestry(made), v.OUTSIDE)):
-            name = base[1].rpartition(".")[2]
+        classes = self._answers.inference.classes
+        lineage = classes.lineage(made)
+        for each in lineage.classes:
+            if marks := [mark for mark in classes.decoration(each) if type(mark) is v.RecordMaker]:
+                return all(mark.frozen for mark in marks)
+        for base in sorted(lineage.outside):
+            name = base.rpartition(".")[2]
             if name in _RECORD_BASES:
-                settings = (_RECORD_BASES[name], *(self._record(each).frozen for each in lineage))
+                settings = (_RECORD_BASES[name], *(self._shape(each).frozen for each in lineage.classes))
                 return next((setting for setting in settings if setting is not None), False)
         return None
+
+    def _sources_of_fields(self, made: ClassId, scope: Scope) -> Iterator[ClassId]:
+        """The class, and its ancestors outside the scope. The others are reported where they are defined."""
+        lineage = self._answers.inference.classes.lineage(made).classes
+        return (each for each in lineage if each == made or not scope.holds(each.symbol.module))
 
     def forbidden_fields(self, scope: Scope, module: Module) -> Iterator[Fault]:
         def forbidden(name: str) -> bool:
             return any(fnmatchcase(name, pattern) for pattern in scope.forbid_fields)
 
-        for key, offset, symbol in self.structure(module.name).keys:
-            if forbidden(key):
-                name = module.symbol_name(symbol)
-                yield (
-                    offset,
-                    name,
-                    key,
-                    f"{name.removeprefix(f'{module.name}.')} writes the forbidden name {key!r}",
-                )
-        for index, made in enumerate(module.facts.classes):
-            own = (v.CLASS, module.name, index)
-            is_record = self.is_frozen(own) is not None
-            seen = set()
-            for each in self._lineage(own):
-                if each != own and scope.holds(each[1]):
-                    continue  # reported where it is defined
-                record = self._record(each)
-                for name, offset in (*record.exposed, *(record.assigned if is_record else ())):
-                    if forbidden(name) and name not in seen:
-                        seen.add(name)
-                        origin = (
-                            "" if each == own else f", from {each[1]}.{self._evaluator.class_(each).name}"
-                        )
-                        at = offset if each == own else self._record(own).offset
-                        yield (
-                            at,
-                            f"{module.name}.{made.name}",
-                            name,
-                            f"{made.name} exposes the forbidden field {name!r}{origin}",
-                        )
+        for key in module.structure.keys:
+            if forbidden(key.name):
+                symbol = f"{module.name}.{key.symbol}".removesuffix(".")
+                message = f"{key.symbol or symbol} writes the forbidden name {key.name!r}"
+                yield Fault("forbidden-field", module, key.offset, symbol, key.name, message)
+        for made, own in self._shapes(module.name).items():
+            is_record, symbol, seen = self.is_frozen(made) is not None, self._program.class_name(made), set()
+            for each in self._sources_of_fields(made, scope):
+                shape = self._shape(each)
+                for field in (*shape.exposed, *(shape.assigned if is_record else ())):
+                    if forbidden(field.name) and field.name not in seen:
+                        seen.add(field.name)
+                        origin = "" if each == made else f", from {self._program.class_name(each)}"
+                        owner = self._program.class_(made).name
+                        message = f"{owner} exposes the forbidden field {field.name!r}{origin}"
+                        at = field.offset if each == made else own.offset
+                        yield Fault("forbidden-field", module, at, symbol, field.name, message)
 
     def mutable_records(self, scope: Scope, module: Module) -> Iterator[Fault]:
-        for index, made in enumerate(module.facts.classes):
-            own, symbol = (v.CLASS, module.name, index), f"{module.name}.{made.name}"
-            frozen = self.is_frozen(own)
+        for made, own in self._shapes(module.name).items():
+            name, symbol, frozen = (
+                self._program.class_(made).name,
+                self._program.class_name(made),
+                self.is_frozen(made),
+            )
             if frozen is None:
                 continue
             if not frozen:
-                yield self._record(own).offset, symbol, made.name, f"{made.name} is not frozen"
-            for each in self._lineage(own):
-                for field, offset, mentions in (
-                    self._record(each).types if each == own or not scope.holds(each[1]) else ()
-                ):
-                    if found := next(self._mutable_types(scope, each[1], mentions, set()), None):
-                        at = offset if each == own else self._record(own).offset
-                        yield at, symbol, field, f"{made.name}.{field} has the mutable type {found}"
+                yield Fault("mutable-record", module, own.offset, symbol, name, f"{name} is not frozen")
+            for each in self._sources_of_fields(made, scope):
+                mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
+                for field in self._shape(each).typed:
+                    if found := next(
+                        self._mutable_types(scope, each.symbol, mentions[field.name], set()), None
+                    ):
+                        at = field.offset if each == made else own.offset
+                        message = f"{name}.{field.name} has the mutable type {found}"
+                        yield Fault("mutable-record", module, at, symbol, field.name, message)
 
     def _mutable_types(
-        self, scope: Scope, module: str, mentions: list[int], seen: set[Value]
+        self, scope: Scope, symbol: SymbolId, mentions: Iterable[n.NodeId], seen: set[Value]
     ) -> Iterator[str]:
-        evaluator = self._evaluator
-        for value in sorted({value for node in mentions for value in evaluator.of(module, node)} - seen):
+        at_import = self._answers.inference.evaluator.at_import
+        for value in sorted({each for node in mentions for each in at_import(symbol, node)} - seen, key=repr):
             seen.add(value)
-            if (
-                value[0] == v.OUTSIDE
-                and value[1].rpartition(".")[2] in _MUTABLE_TYPES
-                and value[1] != "collections.abc.Set"
-            ):
-                yield value[1].removeprefix("builtins.")
-            elif value[0] == v.ALIAS:
-                yield from self._mutable_types(
-                    scope, value[1], evaluator.modules[value[1]].facts.nodes[value[2]][2], seen
-                )
-            elif value[0] == v.CLASS and not scope.holds(value[1]) and self.is_frozen(value) is False:
-                yield f"{value[1]}.{evaluator.class_(value).name}"
+            match value:
+                case v.Outside(name) if (
+                    name.rpartition(".")[2] in _MUTABLE_TYPES and name != "collections.abc.Set"
+                ):
+                    yield name.removeprefix("builtins.")
+                case v.Alias(home, index) if isinstance(
+                    alias := self._program.code(home).body.nodes[index], n.Alias
+                ):
+                    yield from self._mutable_types(scope, home, alias.mentions, seen)
+                case v.Class(made) if not scope.holds(made.symbol.module) and self.is_frozen(made) is False:
+                    yield self._program.class_name(made)

@@ -1,15 +1,17 @@
 """`dynamic-table`: a static table is one immutable literal, bound once and never changed."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from guards.facts import model as m
-from guards.linker import values as v
-from guards.linker.graph import Graph
-from guards.linker.resolver import SYMBOL, Target
-from guards.linker.values import Value
-from guards.linker.writers import Writers
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.resolver import Kind, Target
+from guards.infer.values import Value
+from guards.ir.facts import SymbolKind
+from guards.ir.structure import Ingredient, IngredientKind
 from guards.project.modules import Module
-from guards.rules.records import Records
+from guards.reach.writers import Writers
+from guards.rules.records import Fault, Records
 
 _IMMUTABLE_CALLS = frozenset(
     """builtins.tuple builtins.frozenset builtins.range builtins.int builtins.float builtins.str
@@ -18,86 +20,96 @@ _IMMUTABLE_CALLS = frozenset(
     datetime.timedelta""".split()  # noqa: SIM905
 )
 
-Flaw = tuple[Module, int, str]
-"""A place, and what is wrong there, as the end of a sentence."""
+
+@dataclass(frozen=True, slots=True)
+class _Flaw:
+    module: Module
+    offset: int
+    words: str
+    """What is wrong there, as the end of a sentence."""
 
 
 class Tables:
-    def __init__(self, graph: Graph, records: Records) -> None:
-        self._graph = graph
-        self._evaluator = graph.evaluator
+    def __init__(self, answers: Answers, records: Records) -> None:
+        self._answers = answers
+        self._modules = answers.modules
         self._records = records
+        self.writers = Writers(answers, tests=True)
 
-    def flaws(self, table: str) -> Iterator[Flaw]:
+    def faults(self, table: str) -> Iterator[Fault]:
         module, _, name = table.rpartition(".")
-        targets = self._evaluator.resolver.attribute(module, name)
-        homes = {target.through[-1] for target in targets if target.through}
-        writers = Writers(self._graph, tests=True)
-        writers.search({table, *homes}, {target.name for target in targets if target.kind == SYMBOL})
-        yield from self._binding(targets, self._graph.modules[module], 0, set())
-        for writer in filter(None, map(writers.of, sorted({table, *homes}))):
-            changer = self._graph.modules[writer.module]
-            yield changer, writer.offset, f"is changed by {changer.symbol_name(writer.symbol)}"
+        targets = self._answers.inference.resolver.attribute(module, name)
+        names = sorted({table, *(target.through[-1] for target in targets if target.through)})
+        self.writers.search(names, set())
+        flaws = list(self._binding(targets, self._modules[module], 0, set()))
+        for writer in filter(None, map(self.writers.of, names)):
+            changer = self._modules[writer.symbol.module]
+            flaws.append(
+                _Flaw(changer, writer.offset, f"is changed by {changer.symbol_name(writer.symbol.key)}")
+            )
+        for flaw in flaws:
+            yield Fault("dynamic-table", flaw.module, flaw.offset, table, table, f"{name} {flaw.words}")
 
     def _binding(
         self, targets: tuple[Target, ...], user: Module, offset: int, seen: set[Target]
-    ) -> Iterator[Flaw]:
-        first, *others = targets or (Target("missing", ""),)
-        if first.kind != SYMBOL:
-            yield user, offset, "is not a literal in first-party code"
+    ) -> Iterator[_Flaw]:
+        if not targets or targets[0].kind is not Kind.DEFINITION or targets[0].symbol is None:
+            yield _Flaw(user, offset, "is not a literal in first-party code")
             return
-        module = self._graph.modules[first.name]
-        symbol = module.facts.symbols[first.index]
-        for other in others[:1]:
-            again = self._graph.modules[other.name] if other.kind == SYMBOL else module
-            at = again.facts.symbols[other.index].offset if other.kind == SYMBOL else symbol.offset
-            yield again, at, f"is not fixed: {symbol.name} is bound or changed more than once"
+        first, *others = targets
+        module = self._modules[first.name]
+        symbol = module.symbols[targets[0].symbol.key]
+        for other in [each for each in others if not self._is_in_function(each)][:1]:
+            again = self._modules[other.name] if other.symbol else module
+            at = again.symbols[other.symbol.key].offset if other.symbol else symbol.offset
+            variable = first.through[-1].rpartition(".")[2]
+            yield _Flaw(again, at, f"is not fixed: {variable} is bound or changed more than once")
         if first in seen:
             return
         seen.add(first)
-        parts = self._records.structure(module.name).literals.get(str(first.index))
-        if parts is None:
-            yield module, symbol.offset, "is not bound by one plain assignment"
-        for role, subject, at in parts or ():
-            if role == "fault":
-                yield module, at, f"is not an immutable literal: it is, or holds, {subject}"
-            elif role == "call":
-                if not self._makes_constant(module, subject):
-                    yield (
-                        module,
-                        at,
-                        "is not an immutable literal: it calls something that is not a frozen record",
-                    )
-            else:
-                yield from self._name(module, subject, at, seen)
+        recipe = next((each for each in module.structure.recipes if each.symbol == symbol.key), None)
+        if recipe is None:
+            yield _Flaw(module, symbol.offset, "is not bound by one plain assignment")
+        for each in recipe.ingredients if recipe else ():
+            yield from self._ingredient(module, each, seen)
 
-    def _makes_constant(self, module: Module, callee: int) -> bool:
-        values = [each for each in self._evaluator.of(module.name, callee) if each[0] != v.SHARED]
-        return bool(values) and all(map(self._is_constant_maker, values))
-
-    def _is_constant_maker(self, value: Value) -> bool:
-        if value[0] == v.CLASS:
-            bases = v.tagged(self._evaluator.ancestry(value), v.OUTSIDE)
-            return bool(self._records.is_frozen(value)) or any(base[1].startswith("enum.") for base in bases)
-        if value[0] == v.OUTSIDE:
-            return self._graph.outside.entry(value[1]).name in _IMMUTABLE_CALLS
-        return value == (v.RECORD, True)
-
-    def _name(self, module: Module, index: int, offset: int, seen: set[Target]) -> Iterator[Flaw]:
-        """A name in a table is a function, a class, an outside constant, or a static variable."""
-        node, resolver = module.facts.nodes[index], self._evaluator.resolver
-        if node[0] == m.GLOBAL:
-            targets = resolver.variable(module.name, node[1], False)
-        else:
-            owners = v.tagged(self._evaluator.of(module.name, node[1]), v.MODULE)
-            if not owners:
-                yield from self._name(module, node[1], offset, seen)
-            targets = tuple(
-                target for owner in sorted(owners) for target in resolver.attribute(owner[1], node[2])
+    def _ingredient(self, module: Module, ingredient: Ingredient, seen: set[Target]) -> Iterator[_Flaw]:
+        inference, at = self._answers.inference, ingredient.offset
+        if ingredient.kind is IngredientKind.FAULT:
+            yield _Flaw(module, at, f"is not an immutable literal: it is, or holds, {ingredient.subject}")
+            return
+        first, *rest = ingredient.subject.split(".")
+        targets = inference.resolver.variable(module.name, first)
+        while rest and (owners := [each.name for each in targets if each.kind is Kind.MODULE]):
+            name = rest.pop(0)
+            targets = tuple(each for owner in owners for each in inference.resolver.attribute(owner, name))
+        if ingredient.kind is IngredientKind.CALL:
+            values = inference.steps.follow(
+                frozenset(inference.evaluator.targets(targets)), map(v.AttributeStep, rest)
             )
-        if any(
-            each.kind == SYMBOL
-            and self._graph.modules[each.name].facts.symbols[each.index].kind == "variable"
-            for each in targets
-        ):
-            yield from self._binding(targets, module, offset, seen)
+            makers = [each for each in values if type(each) not in (v.Shared, v.Pending)]
+            if not (makers and all(map(self._makes_constant, makers))):
+                yield _Flaw(
+                    module, at, "is not an immutable literal: it calls something that is not a frozen record"
+                )
+        elif any(map(self._is_variable, targets)):  # the rest are functions, classes and outside constants
+            yield from self._binding(targets, module, at, seen)
+
+    def _is_in_function(self, target: Target) -> bool:
+        """A function that rebinds the name is found as its writer."""
+        symbol = self._modules[target.name].symbols[target.symbol.key] if target.symbol else None
+        name = target.through[-1].rpartition(".")[2] if target.through else ""
+        return symbol is not None and symbol.kind is SymbolKind.FUNCTION and symbol.key.name != name
+
+    def _is_variable(self, target: Target) -> bool:
+        kind = target.symbol and self._modules[target.name].symbols[target.symbol.key].kind
+        return target.kind is Kind.DEFINITION and kind in (SymbolKind.VARIABLE, SymbolKind.STATEMENT)
+
+    def _makes_constant(self, value: Value) -> bool:
+        if type(value) is v.Class:
+            return bool(self._records.is_frozen(value.id)) or self._answers.inference.classes.is_enum(
+                value.id
+            )
+        if type(value) is v.Outside:
+            return self._answers.outside.entry(value.name).name in _IMMUTABLE_CALLS
+        return value == v.RecordMaker(frozen=True)

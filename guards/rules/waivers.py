@@ -1,16 +1,17 @@
 """Which waivers cover a place, and which of them were needed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from guards.facts.model import Waiver
 from guards.policy.model import Policy
 from guards.policy.names import did_you_mean
 from guards.policy.rulebook import AUTHORITY_RULES
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
+from guards.reach.graph import Node, offset_in_file
 from guards.rules.findings import Finding, fingerprint
 from guards.rules.places import step
+from guards.syntax.waivers import Waiver
 
 _MARK = re.compile(rb"#\s*authority\s*:")
 _WAIVABLE = (*AUTHORITY_RULES, "forbidden-field", "mutable-record", "dynamic-table", "import-contract")
@@ -23,7 +24,7 @@ class Waivers:
         self.needed: set[tuple[str, int, str]] = set()
 
     def covering(self, module: str, offset: int, rule: str) -> list[Waiver]:
-        waivers = self._modules[module].outline.waivers
+        waivers = self._modules[module].facts.waivers
         return [
             each for each in waivers if each.start <= offset < each.end and rule in each.rules and each.reason
         ]
@@ -34,6 +35,21 @@ class Waivers:
         self.needed.update((module, each.offset, rule) for each in covering[:1])
         return bool(covering)
 
+    def rules_at(self, node: Node, offset: int) -> Sequence[str]:
+        waivers = self._modules[node.module].facts.waivers
+        if not waivers:
+            return ()
+        at = offset_in_file(node, offset, self._modules)
+        return [
+            rule for each in waivers if each.start <= at < each.end and each.reason for rule in each.rules
+        ]
+
+    def spend_at(self, node: Node, offset: int, rule: str) -> bool:
+        return self.spend(node.module, offset_in_file(node, offset, self._modules), rule)
+
+    def count_needed(self) -> int:
+        return len({(module, offset) for module, offset, _ in self.needed})
+
     def load_all(self) -> list[Module]:
         """A waiver in a file that nothing reaches is unused too."""
         sources = self._modules.sources
@@ -43,7 +59,7 @@ class Waivers:
         return [self._modules[name] for name in marked]
 
     def faults(self, module: Module) -> Iterator[Error]:
-        for waiver in module.outline.waivers if not module.source.followed else ():
+        for waiver in module.facts.waivers if not module.source.followed else ():
             line, _ = module.lines.place(waiver.offset)
             for rule in waiver.rules:
                 if rule not in self._rules:
@@ -55,7 +71,7 @@ class Waivers:
                 yield Error(module.source.path, line, "the waiver gives no reason; write one after the `]`")
 
     def unused(self, module: Module) -> Iterator[Finding]:
-        for waiver in module.outline.waivers:
+        for waiver in module.facts.waivers:
             for rule in waiver.rules:
                 if (
                     waiver.reason

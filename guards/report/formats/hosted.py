@@ -24,13 +24,15 @@ def rebased(report: Report, prefix: str) -> Report:
             finding,
             path=moved(finding.path),
             chain=tuple(replace(step, path=step.path and moved(step.path)) for step in finding.chain),
+            uses=tuple(replace(place, path=moved(place.path)) for place in finding.uses),
             # Two projects in one repository may well have a finding with the same names.
             fingerprint=fingerprint(prefix, finding.fingerprint),
         )
         for finding in report.findings
     )
     errors = tuple(replace(error, path=moved(error.path)) for error in report.errors)
-    return Report(findings, errors, report.checked)
+    notes = tuple(replace(note, path=moved(note.path)) for note in report.notes)
+    return Report(findings, errors, report.checked, notes)
 
 
 def distinct(fingerprints: Iterable[str]) -> Iterator[str]:

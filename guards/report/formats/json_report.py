@@ -50,6 +50,7 @@ def _members(report: Report) -> tuple[str, ...]:
     return (
         f'"checked": {json.dumps(asdict(report.checked))}',
         f'"errors": {array(map(asdict, report.errors))}',
+        f'"notes": {array(map(asdict, report.notes))}',
         f'"findings": {array(map(_finding, report.findings))}',
     )
 
@@ -67,6 +68,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "message": finding.message,
         "fingerprint": finding.fingerprint,
         "occurrences": finding.occurrences,
+        "uses": [asdict(place) for place in finding.uses],
         "chain": _chain(finding.chain),
     }
 
@@ -81,4 +83,8 @@ def _reach(reach: Reach) -> dict[str, object]:
 
 
 def _chain(steps: Sequence[Step]) -> list[dict[str, object]]:
-    return [{"symbol": step.symbol, "path": step.path, "line": step.line} for step in steps]
+    return [
+        {"symbol": step.symbol, "path": step.path, "line": step.line}
+        | ({"by_name": True} if step.by_name else {})
+        for step in steps
+    ]

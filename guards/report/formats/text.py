@@ -32,7 +32,8 @@ COLOUR = Palette(strong="\x1b[1m", faint="\x1b[2m", bad="\x1b[1;31m", good="\x1b
 
 def render(report: Report, palette: Palette = PLAIN) -> str:
     """Errors are counted here, but listed by `errors`, since a command sends them to standard error."""
-    return "\n".join((*_findings(report.findings, palette), verdict(report, palette), ""))
+    notes = (f"note: {printable(str(each))}" for each in report.notes)
+    return "\n".join((*_findings(report.findings, palette), *notes, verdict(report, palette), ""))
 
 
 def failure(report: Report) -> str:
@@ -69,7 +70,7 @@ def coverage(checked: Checked) -> str:
 
 def chain(steps: Sequence[Step], palette: Palette = PLAIN) -> Iterator[str]:
     """A line for each step, in three columns: the symbol, its place and its source."""
-    rows = [(printable(step.symbol), place(step), step.source) for step in steps]
+    rows = [(_label(step), place(step), step.source) for step in steps]
     symbol_width = max((len(symbol) for symbol, where, _ in rows if where), default=0)
     place_width = max((len(where) for _, where, _ in rows), default=0)
     for symbol, where, source in rows:
@@ -80,6 +81,10 @@ def chain(steps: Sequence[Step], palette: Palette = PLAIN) -> Iterator[str]:
         else:
             where = f"{palette.faint}{where:{place_width}}{palette.reset}"
             yield f"    {symbol:{symbol_width}}    {where}    {excerpt(source)}"
+
+
+def _label(step: Step) -> str:
+    return printable(f"{step.symbol} (matched by name)" if step.by_name else step.symbol)
 
 
 def place(step: Step) -> str:

@@ -35,7 +35,7 @@ def check(root, files, policy=POLICY, *, cache=False, packages=True):
 
 
 def rules(report):
-    assert not report.errors
+    assert not report.errors, report.errors
     return [finding.rule for finding in report.findings]
 
 

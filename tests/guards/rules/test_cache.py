@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 import guards
-from guards.facts import parsers
-from guards.linker.graph import Graph
-from guards.project import cache
+from guards.infer.answers import Answers
+from guards.project import cache, parsers
+from guards.reach.graph import node_for
 from tests.guards.rules.harness import POLICY, check, rules, write
 
 LEAK = "import time\ndef now(): return time.time()\n"
@@ -31,18 +32,18 @@ def entries(root):
 def test_an_unchanged_project_is_neither_parsed_nor_linked(tmp_path, monkeypatch):
     first = cached(tmp_path, FILES)
     monkeypatch.delattr(parsers, "Parsers")
-    monkeypatch.delattr(Graph, "effects")
+    monkeypatch.delattr(Answers, "effects")
     assert cached(tmp_path) == first
 
 
 def test_an_edit_is_judged_again_only_where_it_matters(tmp_path, monkeypatch):
     cached(tmp_path, FILES | {"core/b.py": "def g(): return 1\n"})
-    judged, derive = set(), Graph._derive
+    judged, derive = set(), Answers._derive
     monkeypatch.setattr(
-        Graph, "_derive", lambda self, point, module: judged.add(module.name) or derive(self, point, module)
+        Answers, "_derive", lambda self, point: judged.add(node_for(point).module) or derive(self, point)
     )
     assert rules(cached(tmp_path, {"core/b.py": "def g(): return input()\n"})) == ["time", "console"]
-    assert judged == {"core.b"}
+    assert judged - {""} == {"core.b"}
 
 
 def test_only_what_is_reached_is_parsed(tmp_path, monkeypatch):
@@ -121,10 +122,13 @@ def test_a_cache_that_cannot_be_written(tmp_path):
     assert rules(cached(tmp_path, FILES)) == ["time"]
 
 
-def test_it_holds_json_and_ignores_itself(tmp_path):
+def test_it_holds_plain_data_and_ignores_itself(tmp_path):
     cached(tmp_path, FILES)
     assert (tmp_path / cache.FOLDER / ".gitignore").read_text() == "*\n"
-    assert [json.loads(line) for file in entries(tmp_path) for line in file.read_bytes().split(b"\n")[1:]]
+    payloads = [file.read_bytes().partition(b"\n")[2] for file in entries(tmp_path)]
+    assert payloads
+    for payload in payloads:  # neither decoder can run code
+        (json.loads if payload.startswith((b"{", b"[")) else msgspec.msgpack.decode)(payload)
 
 
 def test_two_runs_at_once_and_one_killed_midway(tmp_path):
@@ -186,5 +190,5 @@ def test_a_run_that_keeps_dropping_what_it_derived_finds_the_same(tmp_path, monk
     }
     expected = check(tmp_path, files)
     assert {"filesystem", "state"} <= set(rules(expected))
-    monkeypatch.setattr("guards.linker.graph._MOST_NODES", 0)
+    monkeypatch.setattr("guards.infer.answers._MOST_SYMBOLS", 0)
     assert check(tmp_path, {}) == expected

@@ -1,4 +1,4 @@
-"""Runs `corpus.toml`. A known shortfall that is mended fails too, so that the limits stay true."""
+"""Runs the corpora. A known shortfall that is mended fails too, so that the limits stay true."""
 
 import tomllib
 from pathlib import Path
@@ -7,7 +7,11 @@ import pytest
 
 from tests.guards.rules.harness import check, rules
 
-CASES = tomllib.loads(Path(__file__).with_name("corpus.toml").read_text(encoding="utf-8"))["case"]
+CASES = [
+    case
+    for name in ("corpus.toml", "fresh.toml")
+    for case in tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))["case"]
+]
 
 
 def outcome(found, expected):

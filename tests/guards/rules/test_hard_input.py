@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from guards.facts import parsers
+from guards.project import parsers
 from tests.guards.rules.harness import check, rules
 
 CLOCK = "import time\n\ndef é():\n    return 'é', time.time()\n"

@@ -6,28 +6,28 @@ from pathlib import Path
 import pytest
 
 import guards
-from guards.linker.graph import Graph
-from guards.linker.points import REACH
+from guards.infer.answers import Answers
+from guards.reach.graph import node_for
 from tests.guards.rules.harness import check, read_cases, rules
 
-PADDING = "class Pad:\n    def pad(self, a): return [a.b, lambda c: (c, {a})]\nPadded = list[Pad]\n"
+PADDING = "class Pad:\n    def pad(self, a): return [a.b, lambda c: (c, {a})]\nPads = list[Pad]\n"
 """Moves every symbol, function, class and node after it to another index."""
 
 PATH = "import pathlib\n"
 # What guarded code does, the helper module before and after an edit, and the rule that the edit breaks.
 VISIBLE = {
     "result": ("u.f().exists()", "def f(): return 1", "def f(): return pathlib.Path()", "filesystem"),
-    "use of an argument": ("u.f({x})", "def f(a): len(a)", "def f(a): list(a)", "order"),
-    "first use of an argument": ("u.f({x})", "def f(a): pass", "def f(a): list(a)", "order"),
-    "parameter order": ("u.f({x}, x)", "def f(a, b): list(b)", "def f(b, a): list(b)", "order"),
+    "use of an argument": ("u.f({x})", "def f(a): len(a)", "def f(a): return list(a)", "order"),
+    "first use of an argument": ("u.f({x})", "def f(a): pass", "def f(a): return list(a)", "order"),
+    "parameter order": ("u.f({x}, x)", "def f(a, b): return list(b)", "def f(b, a): return list(b)", "order"),
     "variable": ("u.T.exists()", "T = pathlib.PurePath()", "T = pathlib.Path()", "filesystem"),
     "import": ("u.f()", "from math import exp as f", "from time import time as f", "time"),
     "base": ("u.C().exists()", "class C(dict): pass", "class C(pathlib.Path): pass", "filesystem"),
     "member": ("list(u.C.a)", "class C: a = ()", "class C: a = frozenset()", "order"),
     "field": (
         "list(u.C().a)",
-        "class C:\n def __init__(self): pass\n def g(self): self.a = ()",
-        "class C:\n def __init__(self): pass\n def g(self): self.a = set()",
+        "class C:\n def __init__(self): self.g()\n def g(self): self.a = ()",
+        "class C:\n def __init__(self): self.g()\n def g(self): self.a = set()",
         "order",
     ),
     "hidden builtin": (
@@ -50,14 +50,13 @@ VISIBLE = {
 @pytest.fixture
 def judged(monkeypatch):
     """The modules in which a symbol is judged."""
-    names, derive = set(), Graph._derive
+    names, derive = set(), Answers._derive
 
-    def watched(self, point, module):
-        if point.mode == REACH:
-            names.add(module.name)
-        return derive(self, point, module)
+    def watched(self, point):
+        names.update(filter(None, [node_for(point).module]))
+        return derive(self, point)
 
-    monkeypatch.setattr(Graph, "_derive", watched)
+    monkeypatch.setattr(Answers, "_derive", watched)
     return names
 
 
@@ -94,7 +93,7 @@ def test_a_name_that_was_missing(tmp_path):
 
 
 def test_an_edit_that_does_not_show_from_outside(tmp_path, judged):
-    helper = "class C:\n    def g(self): pass\ndef f(a):\n    BODY\n    return C()\n"
+    helper = "class C:\n    def g(self): pass\ndef h(a): BODY\ndef f(a):\n    h(1)\n    return C()\n"
     files = {
         "core/a.py": "import u\ndef run(x): return u.f(x).g()\n",
         "u.py": helper.replace("BODY", "len(a)"),

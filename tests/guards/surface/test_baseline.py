@@ -11,7 +11,8 @@ from guards.report import baseline
 from guards.report.model import Report
 from tests.guards.surface.projects import CLEAN, LEAKY, POLICY, finding, write
 
-SAMPLE = Path(__file__).with_name("baseline_v1.json")
+SAMPLE = Path(__file__).with_name("baseline_v2.json")
+RELEASED_SAMPLE = Path(__file__).with_name("baseline_v1.json")
 FILE = baseline.FILE
 
 
@@ -63,13 +64,21 @@ def test_a_stale_entry_fails_only_a_whole_run_and_prune_adds_nothing(cli, tmp_pa
     assert cli("check", "core.py").status == 0
     write(tmp_path, {"core.py": "def say():\n    print()\n"})
     assert "still has 1 finding to mend (console)" in cli("baseline", "--prune").out
-    assert baseline.read(tmp_path) == {}
+    assert baseline.read(tmp_path).entries == {}
 
 
 def test_an_unused_waiver_is_not_recorded(cli, tmp_path):
     write(tmp_path, {**CLEAN, "core.py": "def one():\n    return 1  # authority: allow[time] gone\n"})
     assert "(unused-waiver)" in cli("baseline").out
     assert cli("check").status == 1
+
+
+def test_a_version_1_file_applies_and_is_pruned_into_version_2(cli, tmp_path):
+    write(tmp_path, {**LEAKY, FILE: RELEASED_SAMPLE.read_text()})
+    status, out, _ = cli("check")
+    assert (status, "(1 baselined)" in out, "baseline --prune" in out) == (0, True, True)
+    assert cli("baseline", "--prune")[0] == 0
+    assert (tmp_path / FILE).read_text() == SAMPLE.read_text()
 
 
 def test_a_run_with_errors_writes_nothing(cli, tmp_path):
@@ -111,7 +120,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     write(tmp_path, {FILE: SAMPLE.read_text()})
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(PolicyError, match=f"{FILE}: cannot be written: No space left"):
-        baseline.write(tmp_path, {})
+        baseline.write(tmp_path, baseline.Baseline())
     assert [path.read_text() for path in tmp_path.iterdir()] == [SAMPLE.read_text()]
 
 
@@ -121,7 +130,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
         ("", ":1: is not valid JSON"),
         ('{\n<<<<<<< HEAD\n"version": 1}', ":2: holds a merge conflict"),
         ("[]", ": has no 'version'"),
-        ('{"version": 2}', ": has format version 2"),
+        ('{"version": 3}', ": has format version 3"),
         ('{"version": 1}', ": has no list of 'findings'"),
         ('{"version": 1, "findings": [{"rule": "time"}]}', ": entry 1 needs"),
     ],

@@ -73,13 +73,13 @@ def test_json():
     document = json.loads(json_report.render(REPORT))
     (found,) = document.pop("findings")
     checked = {"modules": 12, "symbols": 80, "trusted": 1, "waived": 0, "baselined": 0}
-    assert document == {"version": 1, "checked": checked, "errors": []}
+    assert document == {"version": 1, "checked": checked, "errors": [], "notes": []}
     assert found.pop("chain")[1:] == [
         {"symbol": "shop.dates.expired", "path": "shop/dates.py", "line": 9},
         {"symbol": "datetime.datetime.now", "path": None, "line": None},
     ]
     fields = "rule path line column scope symbol authority phase message fingerprint occurrences"
-    assert found == {field: getattr(finding(), field) for field in fields.split()}
+    assert found == {"uses": [], **{field: getattr(finding(), field) for field in fields.split()}}
 
 
 def test_sarif_has_what_code_scanning_needs():

@@ -1,0 +1,129 @@
+"""How outside code treats the values that it is given. The facts are in `behaviour.toml`."""
+
+import functools
+import tomllib
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+
+from guards.policy.names import lineage
+
+_Found = TypeVar("_Found")
+_Lists = Mapping[str, Sequence[str]]
+
+
+class Result(StrEnum):
+    """What a call's result holds of its arguments. `infer/transfer.py` has a function for each."""
+
+    NUMBER = "number"
+    TEXT = "text"
+    UNRELATED = "unrelated"
+    SENTINEL = "sentinel"
+    FIRST = "first"
+    WRAPPER = "wrapper"
+    WRAPS = "wraps"
+    REFERENCE = "reference"
+    GETTER = "getter"
+    STATIC = "static"
+    CLASS = "class"
+    PARTIAL = "partial"
+    COPY = "copy"
+    DEEP_COPY = "deep-copy"
+    SAME_ORDER = "same-order"
+    ELEMENTS = "elements"
+    GROUPS = "groups"
+    ONE_ELEMENT = "one-element"
+    SOME_ELEMENTS = "some-elements"
+    NEXT = "next"
+    EXTREME = "extreme"
+    KEYS = "keys"
+    MAPPING = "mapping"
+    DEFAULT_MAPPING = "default-mapping"
+    CHAINED_MAPPING = "chained-mapping"
+    NAMESPACE = "namespace"
+    NUMBERED = "numbered"
+    GROUPED = "grouped"
+    ZIPPED = "zipped"
+    FLATTENED = "flattened"
+    REPEATED = "repeated"
+    MAPPED = "mapped"
+    GATHERED = "gathered"
+    SUM = "sum"
+    FOLD = "fold"
+    ATTRIBUTE_GETTER = "attribute-getter"
+    METHOD_CALLER = "method-caller"
+    ITEM_GETTER = "item-getter"
+    ATTRIBUTE = "attribute"
+    ATTRIBUTES = "attributes"
+    MEMBERS = "members"
+    MODULE = "module"
+    TOP_MODULE = "top-module"
+    INSTANCE = "instance"
+    RECORD = "record"
+    FROZEN_RECORD = "frozen-record"
+    FIELD = "field"
+    FACTORY = "factory"
+
+
+class Trait(StrEnum):
+    ORDERLESS = "orderless"
+    RANKS = "ranks"
+    NESTED = "nested"
+    FORMATS = "formats"
+    ITERATES_ONE = "iterates-one"
+    ITERATES_TWO = "iterates-two"
+    ADDRESS = "address"
+    STORES = "stores"
+    RECORD = "record"
+    VALIDATES = "validates"
+    READS_ATTRIBUTES = "reads-attributes"
+    BARE = "bare"
+
+
+class Behaviour:
+    def __init__(self, tables: Mapping[str, _Lists]) -> None:
+        self._results = {name: Result(kind) for name, kind in _by_member(tables["results"]).items()}
+        self._traits = {Trait(trait): frozenset(names) for trait, names in tables["traits"].items()}
+        self._given = {name: tuple(methods) for name, methods in tables["given"].items()}
+        self._bases = {name: tuple(methods) for name, methods in tables["bases"].items()}
+        self.telltales = _by_member(tables["telltales"])
+        """The type that each of these method names belongs to."""
+        self.giveaways = _by_member(tables["giveaways"])
+        self.everyday = frozenset(tables["types"]["everyday"])
+        self.like_text = frozenset(tables["methods"]["like-text"])
+        self.result = functools.cache(self._result)
+        self.traits = functools.cache(self._traits_of)
+
+    def _result(self, name: str) -> Result | None:
+        """The entry for a class says what it makes, and so does not cover its methods."""
+        found = _most_specific(self._results, name)
+        return found if name in self._results or found in _INHERITED else None
+
+    def _traits_of(self, name: str) -> frozenset[Trait]:
+        above = set(lineage(name)) if not name.startswith("builtins.") else {name}
+        return frozenset(trait for trait, names in self._traits.items() if not names.isdisjoint(above))
+
+    def methods_called_by(self, name: str) -> tuple[str, ...] | None:
+        """Patterns for the methods that the outside name calls on an instance. None stands for all."""
+        return _most_specific(self._given, name)
+
+    def hooks_of(self, base: str) -> tuple[str, ...] | None:
+        """Patterns for the methods that an outside base calls on its subclasses. None stands for all."""
+        return _most_specific(self._bases, base)
+
+
+_INHERITED = (Result.NUMBER, Result.TEXT, Result.UNRELATED)
+
+
+def _by_member(lists: _Lists) -> dict[str, str]:
+    return {member: key for key, members in lists.items() for member in members}
+
+
+def _most_specific(table: Mapping[str, _Found], name: str) -> _Found | None:
+    return next((table[each] for each in lineage(name) if each in table), None)
+
+
+@functools.cache
+def standard_behaviour() -> Behaviour:
+    return Behaviour(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")))

@@ -1,0 +1,182 @@
+"""All that `reach` may ask of inference. Each answer is kept with the bits of what it was derived from."""
+
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from guards.catalogue import standard_catalogue
+from guards.infer import values as v
+from guards.infer.effects import Edge, Effect, Placed, Shape, Sink, Stores, When
+from guards.infer.evaluator import Frame
+from guards.infer.inference import Inference
+from guards.infer.operations import Invoke, Operation
+from guards.infer.outside import Outside
+from guards.infer.perform.performer import Performer
+from guards.infer.perform.reading import Reading
+from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement
+from guards.infer.program import Program
+from guards.infer.resolver import Kind
+from guards.infer.snapshot import Answer, Snapshot
+from guards.infer.steps import Derivation
+from guards.infer.transfer import FACTORY
+from guards.infer.values import ClassId, Step, Values
+from guards.infer.widening import Caps
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.dataflow import evaluated_by
+from guards.policy.model import Policy
+from guards.project.modules import Modules
+
+Code: TypeAlias = Specialisation | Statement | Implicit | Factory
+
+_MOST_SYMBOLS = 45_000  # about 350,000 lines
+
+
+class Answers:
+    def __init__(self, modules: Modules, policy: Policy, caps: Caps) -> None:
+        self.modules = modules
+        self.caps = caps
+        self.outside = Outside(standard_catalogue(), policy)
+        self.program = Program(modules)
+        self._begin()
+        self._declare_definitions()
+        self.snapshot = Snapshot(modules, self.outside, caps)
+
+    def _begin(self) -> None:
+        self.inference = Inference(self.program, self.outside, self.caps)
+        self._performer = Performer(self.inference)
+
+    def _declare_definitions(self) -> None:
+        """What the policy says of a re-export holds for the definition behind it, by whatever name."""
+        for name, verdict in list(self.outside.declared.items()):
+            home = self.modules.sources.home(name)
+            if home and home != name:
+                first, dot, rest = name[len(home) + 1 :].partition(".")
+                for target in self.inference.resolver.attribute(home, first):
+                    if target.kind is Kind.DEFINITION:
+                        self.outside.declared.setdefault(f"{target.through[-1]}{dot}{rest}", verdict)
+
+    def _fresh_start(self) -> None:
+        """In a very large run, now and then drops all that can be derived again."""
+        if self.program.size() > _MOST_SYMBOLS:
+            self.program.forget()
+            self._begin()
+        self.program.consulted = 0
+
+    def effects(self, point: Code | Operation) -> tuple[Placed, ...]:
+        known = self.snapshot.answers.get(point)
+        if known is None:
+            self._fresh_start()
+            found = tuple(self._derive(point))
+            known = self.snapshot.add(point, Answer(effects=found), self.program.consulted)
+        return known.effects
+
+    def after(self, values: Values, step: Step) -> Values:
+        """What a step gives from these values."""
+        question = Derivation(values, step)
+        known = self.snapshot.answers.get(question)
+        if known is None:
+            self._fresh_start()
+            found = self.inference.steps.take(values, step)
+            known = self.snapshot.add(question, Answer(values=found), self.program.consulted)
+        return known.values
+
+    def pending_result(self, slot: v.ResultSlot) -> Values:
+        known = self.snapshot.answers.get(slot)
+        if known is None:
+            self._fresh_start()
+            found = self.inference.calls.pending_part(slot)
+            known = self.snapshot.add(slot, Answer(values=found), self.program.consulted)
+        return known.values
+
+    def shape(self, made: ClassId) -> Shape:
+        question = v.Class(made)
+        known = self.snapshot.answers.get(question)
+        if known is None:
+            self._fresh_start()
+            members = self.program.members(made).items()
+            names = frozenset(name for name, each in members if each.definitions)
+            stored = frozenset(name for name, each in members if each.stored)
+            found = Shape(self.inference.classes.lineage(made).classes, names, stored)
+            known = self.snapshot.add(question, Answer(shape=found), self.program.consulted)
+        assert known.shape is not None
+        return known.shape
+
+    def _derive(self, point: Code | Operation) -> set[Placed]:
+        match point:
+            case Specialisation():
+                return self._function(point)
+            case Statement():
+                return self._statement(point)
+            case Implicit(code):
+                return self._implicit(code)
+            case Factory(symbol, node):
+                held = (
+                    each for each in self.inference.evaluator.at_import(symbol, node) if type(each) is v.Holds
+                )
+                factories = frozenset(each.content for each in held if each.part == FACTORY)
+                return {Placed(0, _when_run(each)) for each in self._performer.effects(Invoke(factories))}
+        return {Placed(0, each) for each in self._performer.effects(point)}
+
+    def _function(self, call: Specialisation) -> set[Placed]:
+        function, frame = (
+            self.program.function(call.function),
+            Frame(self.program.code(call.function.symbol), call),
+        )
+        extra = [each.node for each in function.inputs if function.shares_inputs]
+        extra += [each.node for each in function.uses if call.mode is Mode.ROOT and type(each) is u.Keeps]
+        order = sorted({*function.needed, *n.needed_for(extra, frame.nodes)}) if extra else function.needed
+        self.inference.evaluator.fill(frame, order)
+        reading = Reading(self.inference, self._performer, frame, call)
+        reading.read(function.uses)
+        for each in function.inputs:
+            given = frame.bound.get(each.node)
+            if each.default_uses and (v.OMITTED in given if given else call.mode is not Mode.CALLED):
+                reading.read_aside(each.default_uses, mentioning=True)
+            if function.shares_inputs and frame.values[each.node]:
+                slot = v.ParameterSlot(frame.code.id, each.node)
+                reading.placed.add(Placed(0, Stores(slot, frame.values[each.node])))
+        return reading.placed
+
+    def _statement(self, statement: Statement) -> set[Placed]:
+        frame = Frame(self.program.code(statement.symbol), None)
+        body = frame.code.body
+        wanted = [
+            *evaluated_by(body.uses, body.nodes),
+            *(each.node for each in body.uses if type(each) is u.Keeps),
+        ]
+        self.inference.evaluator.fill(frame, n.needed_for(wanted, body.nodes))
+        reading = Reading(self.inference, self._performer, frame, statement)
+        reading.read(body.uses)
+        conditions = (Statement(v.SymbolId(statement.symbol.module, each)) for each in body.conditions)
+        return reading.placed | {Placed(0, Edge(each, calls=False)) for each in conditions}
+
+    def _implicit(self, code: Specialisation | Statement) -> set[Placed]:
+        """For a statement, this also has the defaults of the functions that it defines."""
+        call = code if isinstance(code, Specialisation) else None
+        frame = Frame(
+            self.program.code(code.symbol if isinstance(code, Statement) else code.function.symbol), call
+        )
+        body = frame.code.body
+        uses = body.functions[call.function.index].uses if call else body.uses
+        defaults = [
+            use
+            for each in (() if call else body.functions)
+            for one in each.inputs
+            for use in one.default_uses
+        ]
+        implicit = [
+            each for each in (*uses, *defaults) if type(each) is u.Operates or type(each) is u.Iterates
+        ]
+        self.inference.evaluator.fill(
+            frame, n.needed_for(evaluated_by([*implicit, *defaults], body.nodes), body.nodes)
+        )
+        reading = Reading(self.inference, self._performer, frame, code)
+        reading.read_aside(defaults, mentioning=False)
+        reading.read_implicit(implicit)
+        return reading.placed
+
+
+def _when_run(effect: Effect) -> Effect:
+    """Guarded code is charged for a factory where the field names it."""
+    return replace(effect, when=When.RUN) if type(effect) is Sink else effect

@@ -1,0 +1,103 @@
+"""Matches the arguments of a call to the parameters of a first-party function."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Argument, Value, Values
+from guards.ir import nodes as n
+from guards.ir.facts import Input, Passing
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_BY_POSITION = (Passing.POSITION, Passing.EITHER)
+_BY_KEYWORD = (Passing.EITHER, Passing.KEYWORD)
+_OMITTED = v.only(v.OMITTED)
+
+
+class Matching:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+
+    def spread(self, arguments: Sequence[Argument]) -> list[Argument]:
+        """Writes out what is sure to be in `*args` and `**kwargs` that a function passes on as they came."""
+        found: list[Argument] = []
+        for argument in arguments:
+            sure = (
+                [each.part for each in argument.values if type(each) is v.Given] if argument.unpacked else []
+            )
+            if not sure:
+                found.append(argument)
+                continue
+            held = [each for each in argument.values if type(each) is v.Holds]
+            for part in sorted(sure, key=lambda part: part.label or 0):
+                values = frozenset(each.content for each in held if each.part == part)
+                found.append(Argument(values, part.label if isinstance(part.label, str) else None))
+            rest = frozenset(
+                each
+                for each in argument.values
+                if type(each) is not v.Given and not (type(each) is v.Holds and each.part in sure)
+            )
+            if rest:
+                found.append(Argument(rest, argument.keyword, unpacked=True))
+        return found
+
+    def match(self, inputs: Sequence[Input], arguments: Sequence[Argument]) -> dict[n.NodeId, Values]:
+        """What each parameter is given. One that the call may leave out also has `OMITTED`."""
+        given: dict[n.NodeId, Values] = {}
+        slots = [each for each in inputs if each.passing in _BY_POSITION]
+        extra: dict[Passing, set[Value]] = {Passing.EXTRA_POSITIONS: set(), Passing.EXTRA_KEYWORDS: set()}
+        anywhere: set[Value] | None = None  # what may be at any later position
+        mappings: list[Values] = []
+        place = 0
+        for argument in self.spread(arguments) if any(each.unpacked for each in arguments) else arguments:
+            values, keyword = argument.values, argument.keyword
+            if keyword == "":
+                mappings.append(values)
+            elif keyword is not None:
+                named = next(
+                    (each for each in inputs if each.name == keyword and each.passing in _BY_KEYWORD), None
+                )
+                if named:
+                    given[named.node] = values
+                else:
+                    extra[Passing.EXTRA_KEYWORDS].update(self._surely(n.entry(keyword), values))
+            elif argument.unpacked or anywhere is not None:
+                more = self._inference.items.elements(values) if argument.unpacked else values
+                anywhere = {*(anywhere or ()), *more}
+            elif place < len(slots):
+                given[slots[place].node], place = values, place + 1
+            else:
+                extra[Passing.EXTRA_POSITIONS].update(self._surely(n.position(place - len(slots)), values))
+                place += 1
+        for each in inputs:
+            if each.node not in given:
+                given[each.node] = self._left(each, extra, anywhere, mappings)
+        return given
+
+    def _surely(self, part: n.Part, values: Values) -> Iterable[Value]:
+        widening = self._inference.widening
+        yield v.Given(part)
+        yield from (v.Holds(part, widening.blurred(each)) for each in values if type(each) is not v.Holds)
+        yield from widening.hold(part, (each for each in values if type(each) is v.Holds))
+
+    def _left(
+        self,
+        parameter: Input,
+        extra: dict[Passing, set[Value]],
+        anywhere: set[Value] | None,
+        mappings: list[Values],
+    ) -> Values:
+        """A parameter that no argument names may get a part of what is unpacked."""
+        take, hold = self._inference.items.take, self._inference.widening.hold
+        if parameter.passing is Passing.EXTRA_POSITIONS:
+            return frozenset(extra[parameter.passing] | hold(n.ELEMENT, anywhere or ()))
+        if parameter.passing is Passing.EXTRA_KEYWORDS:
+            return frozenset(extra[parameter.passing].union(*(take(each, n.SLICE) for each in mappings)))
+        found = _OMITTED if parameter.default else v.NO_VALUE
+        if anywhere and parameter.passing in _BY_POSITION:
+            found |= anywhere
+        if parameter.passing in _BY_KEYWORD:
+            found = found.union(*(take(each, n.entry(parameter.name)) for each in mappings))
+        return found

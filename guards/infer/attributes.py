@@ -1,0 +1,145 @@
+"""What an attribute of a value may be."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.catalogue import Entry
+from guards.infer import values as v
+from guards.infer.methods import CONTAINER_METHODS
+from guards.infer.sharing import marks_in
+from guards.infer.values import AttributeStep, Value, Values
+from guards.ir.nodes import RESULT, VALUE, PartKind
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__module__"})
+_UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", "__get__"})
+
+
+class Attributes:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def of(self, values: Values, step: AttributeStep) -> set[Value]:
+        if step.name in _DESCRIPTIVE:
+            return {v.TEXT}
+        found: set[Value] = set()
+        for value in values:
+            if type(value) is v.Instance or type(value) is v.Class or type(value) is v.Super:
+                found.update(self._inference.members.of(value, step, marks_in(values)))
+            elif type(value) is v.Pending:
+                found.update(self._inference.widening.further(value, step))
+            else:
+                found.update(self._of(value, step))
+        return found
+
+    def _of(self, value: Value, step: AttributeStep) -> Iterable[Value]:
+        name, inference = step.name, self._inference
+        match value:
+            case v.HandedIn(typed):
+                return self._of_undescribed(value, step, v.HandedIn(typed, derived=True), telling=not typed)
+            case v.Plain() if value == v.PLAIN and name in self._outside.behaviour.giveaways:
+                return self._of_undescribed(value, step, value, telling=False)
+            case v.Plain() | v.Text():
+                return () if value == v.NONE else (v.Method(value, name) if step.called else v.PLAIN,)
+            case v.Holds(part, content):
+                if part.kind is PartKind.ATTRIBUTE:
+                    return (content,) if part.label == name else ()
+                return (v.Method(value, name),) if name in CONTAINER_METHODS or name == "sort" else ()
+            case v.Object():
+                return self.of_object(value, step)
+            case v.Outside(base):
+                return self._of_outside(base, step)
+            case v.Module(module):
+                return inference.evaluator.targets(inference.resolver.attribute(module, name))
+            case v.Shared():
+                return () if name == "__class__" else (v.Method(value, name) if step.called else value,)
+            case v.Home() | v.Unordered():
+                return (v.Method(value, name),) if step.called or name in CONTAINER_METHODS else ()
+            case v.Unknown():
+                return self._of_unknown(value, step)
+            case (
+                v.Closure()
+                | v.Bound()
+                | v.Partial()
+                | v.Described()
+                | v.Method()
+                | v.Inherited()
+                | v.Getter()
+            ):
+                return self._of_function(value, step)
+        return ()
+
+    def _of_undescribed(
+        self, value: Value, step: AttributeStep, part: Value, *, telling: bool
+    ) -> Iterator[Value]:
+        """A name that belongs to one type of the catalogue is taken for that type's."""
+        behaviour = self._outside.behaviour
+        yield v.Method(value, step.name) if step.called else part
+        telltale = behaviour.telltales.get(step.name) if telling and step.called else None
+        if type_name := telltale or behaviour.giveaways.get(step.name):
+            yield from self.of_object(v.Object(type_name), step)
+
+    def _of_unknown(self, value: v.Unknown, step: AttributeStep) -> Iterator[Value]:
+        held = value.held
+        yield from self._of_undescribed(value, step, self._inference.widening.part_of(value), telling=True)
+        if v.is_matched_by_name(value) and not step.called:
+            yield v.Pending(v.FieldSlot(None, step.name), (v.NOTABLE,))
+        if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
+            yield from self._inference.steps.take(v.only(held), step)
+
+    def _of_function(self, value: Value, step: AttributeStep) -> Iterator[Value]:
+        if step.name in _UNWRAPPING:
+            yield value.function if type(value) is v.Described else value
+        elif step.name == "__self__" and type(value) is v.Bound:
+            yield value.receiver
+        else:
+            yield from self._of_undescribed(v.FOREIGN, step, v.FOREIGN, telling=False)
+
+    def _of_outside(self, base: str, step: AttributeStep) -> Iterable[Value]:
+        dotted = f"{base}.{step.name}"
+        if self._inference.resolver.is_module(dotted):
+            return (v.Module(dotted),)
+        if self._outside.may_lead_further(base):
+            return (v.Outside(dotted),)
+        return self._of_undescribed(v.FOREIGN, step, v.FOREIGN, telling=False)
+
+    def of_object(self, value: v.Object, step: AttributeStep) -> Iterable[Value]:
+        if step.name == "__class__":
+            return (
+                v.Outside(value.type_name) if self._outside.is_ambient(value) else v.Holds(RESULT, value),
+            )
+        entry = self._outside.member(value.type_name, step.name)
+        if entry.kind == "data" and entry.returns:
+            return self._inference.transfer.typed(entry.returns, value)
+        if step.called or (entry.kind != "data" and is_notable(entry)) or step.name in CONTAINER_METHODS:
+            return (v.Method(value, step.name),)
+        return (v.GRANT if value.granted else v.FOREIGN,)
+
+    def all_of(self, values: Iterable[Value]) -> Iterator[Value]:
+        """An attribute whose name is computed."""
+        for value in values:
+            if type(value) is v.Instance and value.origin is v.Origin.HANDED_IN:
+                yield v.GRANT
+            elif type(value) is v.Instance or type(value) is v.Class or type(value) is v.Pending:
+                yield v.Unknown(v.Reason.COMPUTED, value)
+            elif type(value) is v.Holds and value.part.kind is PartKind.ATTRIBUTE:
+                yield value.content
+            elif type(value) is v.HandedIn:
+                yield v.HandedIn(value.typed, derived=True)
+            elif type(value) is v.Shared or type(value) is v.Unknown:
+                yield value
+            else:
+                yield v.LOST if type(value) is v.Module else v.FOREIGN
+
+    def as_mapping(self, values: Iterable[Value]) -> set[Value]:
+        """The attributes as `vars` gives them."""
+        return {v.DICT, *self._inference.widening.hold(VALUE, self.all_of(values))}
+
+
+def is_notable(entry: Entry) -> bool:
+    """Whether the catalogue has anything to say of an outside method."""
+    does = entry.mutates or entry.reorders or entry.iterates or entry.opaque or entry.calls_back
+    return bool(does or entry.rule or entry.returns or entry.cases)

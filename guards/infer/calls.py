@@ -1,0 +1,294 @@
+"""What calls return.
+
+A first-party function is evaluated once for each receiver, with a pending value for each argument. That is
+its *summary*, and each call fills it in. So a `Path` or a set keeps its type through helpers with no
+annotations.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.members import instance_of
+from guards.infer.narrowing import may_fail
+from guards.infer.outside import TRUSTED
+from guards.infer.points import Mode, Specialisation
+from guards.infer.sharing import marks_in
+from guards.infer.steps import is_open
+from guards.infer.values import Argument, Arguments, Site, Term, Value, Values
+from guards.ir import nodes as n
+from guards.ir.facts import Function, Passing
+from guards.ir.nodes import NodeId, PartKind, Test
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+
+class _Target(Term):
+    function: v.FunctionId
+    receiver: v.Instance | v.Class | None
+
+
+class _Summary(Term):
+    call: Specialisation
+    node: NodeId
+
+
+@dataclass(slots=True)
+class Callee:
+    """A first-party function, with all the values of its captured variables gathered."""
+
+    function: v.FunctionId
+    receiver: v.Instance | v.Class | None
+    captured: list[v.Binding] = field(default_factory=list)
+
+    @property
+    def is_granted(self) -> bool:
+        return type(self.receiver) is v.Instance and self.receiver.origin is v.Origin.HANDED_IN
+
+
+def first_party(values: Iterable[Value]) -> Iterable[Callee]:
+    found: dict[_Target, Callee] = {}
+    for value in values:
+        if type(value) is v.Bound:
+            closure, target = value.function, _Target(value.function.function, value.receiver)
+        elif type(value) is v.Closure:
+            closure, target = value, _Target(value.function, None)
+        else:
+            continue
+        callee = found.get(target) or found.setdefault(target, Callee(target.function, target.receiver))
+        if closure.captured:
+            callee.captured.append(closure.captured)
+    return found.values()
+
+
+class Calls:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._program = inference.program
+
+    def result(self, callees: Values, arguments: Arguments, site: Site | None = None) -> set[Value]:
+        inference = self._inference
+        found: set[Value] = set()
+        has_functions = False
+        for callee in callees:
+            if type(callee) is v.Closure or type(callee) is v.Bound:
+                has_functions = True
+            elif type(callee) is v.Outside:
+                found.update(inference.transfer.of_name(callee.name, arguments, site))
+            elif type(callee) is v.Method:
+                found.update(inference.methods.result(callee, arguments))
+            elif type(callee) is v.Pending:
+                found.update(inference.widening.calls_on(callee, arguments))
+            else:
+                found.update(self._other(callee, arguments, site, callees))
+        if has_functions:
+            marks = marks_in(callees)
+            for each in first_party(callees):
+                found.update(self._returned(each, arguments, marks))
+        return found
+
+    def again(self, callees: Iterable[Value], arguments: Arguments) -> Values:
+        """For a call that a call leads to. It goes through the solver, since it may lead back."""
+        return self._inference.steps.take(frozenset(callees), v.CallStep(arguments))
+
+    def special(self, receivers: Values, name: str, arguments: Arguments = ()) -> Values:
+        """The result of a special method, for those of the receivers whose classes define it."""
+        return self.again(self.special_methods(receivers, name), arguments)
+
+    def special_methods(self, receivers: Values, name: str) -> Values:
+        classes, members = self._inference.classes, self._inference.members
+        found: set[Value] = set()
+        for receiver in receivers:
+            if type(receiver) is v.Instance and (lookup := classes.lookup(receiver.id, name)).definitions:
+                held = (each for each in members.defined(receiver, lookup) if type(each) is not v.Instance)
+                found.update(members.bind(held, receiver, v.NO_VALUE))
+        return frozenset(found | marks_in(receivers) if found else found)
+
+    def _other(
+        self, callee: Value, arguments: Arguments, site: Site | None, callees: Values
+    ) -> Iterable[Value]:
+        inference = self._inference
+        match callee:
+            case v.Class():
+                return self._constructed(callee, arguments, site)
+            case v.Instance(origin=origin):
+                results = self.special(marks_in(callees) | {callee}, "__call__", arguments)
+                return results | {v.GRANT} if origin is v.Origin.HANDED_IN else results
+            case v.Inherited():
+                return inference.methods.inherited(callee, arguments)
+            case v.HandedIn(typed):
+                return (v.HandedIn(typed, derived=True),)
+            case v.Holds(part, content) if part.kind is PartKind.RESULT:
+                return (content,)
+            case v.Partial(function):
+                return self.again([function], self.completed(callee, arguments))
+            case v.Getter(steps) if arguments:
+                return inference.steps.follow(arguments[0].values, steps)
+            case v.Described(n.Role.STATIC, function):
+                return self.again([function], arguments)
+            case v.RecordMaker():
+                return inference.transfer.record(callee, arguments)
+            case v.Unknown():
+                return self._of_unknown(callee, arguments)
+            case v.Object(granted=granted):
+                return (v.GRANT,) if granted else inference.transfer.holding_any(arguments)
+            case v.Alias():
+                return (v.FOREIGN,)
+        return ()
+
+    def completed(self, partial: v.Partial, arguments: Arguments) -> Arguments:
+        """The arguments of a `partial`, and then those of its call.
+
+        A pending function may turn out to be this very partial, so its arguments must not pile up.
+        """
+        both = (*partial.arguments, *arguments)
+        if type(partial.function) is v.Pending and type(partial.function.slot) is not v.ArgumentSlot:
+            widening = self._inference.widening
+            handles = [each for one in both for each in one.values if widening.is_handle(each)]
+            kept = frozenset({v.LOST, *(widening.unknown(v.Reason.DEPTH, each) for each in handles)})
+            return Argument(kept, unpacked=True), Argument(kept, "", unpacked=True)
+        return tuple(sorted(both, key=lambda each: each.keyword is not None))
+
+    def _of_unknown(self, callee: v.Unknown, arguments: Arguments) -> Iterator[Value]:
+        held = callee.held
+        if held is None or callee.reason is v.Reason.COMPUTED:
+            yield v.LOST
+        elif type(held) in (
+            v.Closure,
+            v.Bound,
+            v.Class,
+            v.Partial,
+            v.Pending,
+            v.Outside,
+            v.Instance,
+            v.Method,
+        ):
+            yield from self.again([held], arguments)
+        if held is not None and type(held) not in (v.Closure, v.Bound):
+            yield v.Unknown(v.Reason.DISTANCE, held) if callee.reason is v.Reason.COMPUTED else callee
+        yield from self._inference.transfer.holding_any(arguments)
+
+    def _constructed(self, made: v.Class, arguments: Arguments, site: Site | None) -> Iterator[Value]:
+        inference = self._inference
+        if (
+            inference.outside.declared
+            and inference.outside.declaration(self._program.class_name(made.id)) == TRUSTED
+        ):
+            yield v.Instance(made.id, v.Origin.HANDED_IN)
+            return
+        yield instance_of(made, None if inference.classes.is_enum(made.id) else site)
+        lookup = inference.classes.lookup(made.id, "__new__")
+        if lookup.definitions:
+            makers = inference.members.bind(inference.members.defined(made, lookup), made, v.NO_VALUE)
+            results = self.again(makers, (Argument(v.only(made)), *arguments))
+            yield from (each for each in results if type(each) is v.Instance and each.id != made.id)
+
+    def given(
+        self, callee: Callee, function: Function, arguments: Arguments, marks: Values
+    ) -> dict[NodeId, Values]:
+        """What a call gives to each parameter, and what the function has captured."""
+        if callee.receiver is not None:
+            arguments = (Argument(marks | {callee.receiver}), *arguments)
+        given = self._inference.matching.match(function.inputs, arguments)
+        for binding in callee.captured:
+            given[binding.parameter] = given.get(binding.parameter, v.NO_VALUE) | {binding.value}
+        return given
+
+    def _returned(self, callee: Callee, arguments: Arguments, marks: Values) -> Iterable[Value]:
+        inference, function = self._inference, self._program.function(callee.function)
+        found = self._summarised(callee, function, function.result, arguments, marks)
+        outside, symbol = inference.outside, callee.function.symbol
+        is_trusted = outside.declared and outside.declaration(self._program.name(symbol)) == TRUSTED
+        return map(inference.grants.granted, found) if is_trusted or callee.is_granted else found
+
+    def _summarised(
+        self, callee: Callee, function: Function, node: NodeId, arguments: Arguments, marks: Values
+    ) -> set[Value]:
+        inference = self._inference
+        given = self.given(callee, function, arguments, marks)
+        bindings = []
+        for each in function.inputs:
+            if v.OMITTED in given[each.node]:
+                default = inference.evaluator.at_import(callee.function.symbol, each.default)
+                given[each.node] = given[each.node] - {v.OMITTED} | default
+            if each.tested:
+                passed = _test_passed(inference.narrowing.with_truth(given[each.node]))
+                bindings.append(v.Binding(each.node, v.Pending(v.ArgumentSlot(each.node), (), passed)))
+        first, receiver = function.inputs[0] if function.inputs else None, callee.receiver
+        if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
+            return self._filled_in(callee.function, bindings, node, given, marks)
+        bindings = [each for each in bindings if each.parameter != first.node]
+        bindings += [v.Binding(first.node, v.ANY_SHARED)] if marks else []
+        general = v.Instance(receiver.id) if type(receiver) is v.Instance and receiver.site else receiver
+        found = self._filled_in(
+            callee.function, [*bindings, v.Binding(first.node, general)], node, given, marks
+        )
+        if general is receiver:
+            return found
+        slots = (frozenset([*bindings, v.Binding(first.node, each)]) for each in (general, receiver))
+        folded, own = (v.Pending(v.ResultSlot(callee.function, each, node)) for each in slots)
+        return {receiver if each == general else own if each == folded else each for each in found}
+
+    def _filled_in(
+        self,
+        function: v.FunctionId,
+        bindings: list[v.Binding],
+        node: NodeId,
+        given: dict[NodeId, Values],
+        marks: Values,
+    ) -> set[Value]:
+        call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
+        summary = self._inference.solver.ask(self._summary, _Summary(call, node))
+        return self._inference.steps.substitute(summary, given, marks)
+
+    def _summary(self, question: _Summary) -> Iterator[Value]:
+        call = question.call
+        folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.node))
+        for value in self._inference.evaluator.evaluate(call.function.symbol, question.node, call):
+            yield folded if _is_foldable(value) else self._inference.widening.blurred(value)
+
+    def pending_part(self, slot: v.ResultSlot) -> Values:
+        call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
+        return frozenset(filter(_is_foldable, self._inference.evaluator.in_call(call, slot.node)))
+
+    def added_to(self, callees: Values, arguments: Arguments, place: int) -> Iterator[Value]:
+        """What the call puts into its argument at that place."""
+        inference = self._inference
+        for callee in first_party(callees):
+            function = self._program.function(callee.function)
+            if not any(each.added for each in function.inputs):
+                continue
+            tracer = v.only(v.Given(n.RESULT))
+            traced = (*arguments[:place], Argument(tracer, arguments[place].keyword), *arguments[place + 1 :])
+            given = self.given(callee, function, traced, v.NO_VALUE)
+            for each in function.inputs:
+                if each.added and given[each.node] == tracer:
+                    yield from self._summarised(callee, function, each.added, arguments, v.NO_VALUE)
+        others = [
+            each for index, argument in enumerate(arguments) if index != place for each in argument.values
+        ]
+        for value in callees:
+            if type(value) is v.Outside and not place and inference.outside.entry(value.name).mutates:
+                yield from inference.widening.hold(n.ELEMENT, others)
+            elif type(value) is v.Pending or value == v.LOST:
+                kept = (
+                    each
+                    for each in others
+                    if type(v.innermost(each)) is v.Object and inference.widening.matters(each)
+                )
+                yield from inference.widening.hold(n.ELEMENT, kept)
+
+
+def _is_foldable(value: Value) -> bool:
+    """Whether it waits for a slot, and for no argument."""
+    return type(v.innermost(value)) is v.Pending and not is_open(value)
+
+
+def _test_passed(values: Values) -> Test | None:
+    """The strictest test that all the values pass."""
+    for test in (Test.TRUE, Test.NOT_NONE):
+        if not any(may_fail(each, test) for each in values):
+            return test
+    return None

@@ -1,0 +1,217 @@
+"""First-party classes: their ancestors, in Python's order, and what each defines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.program import Recalled
+from guards.infer.values import ClassId, SymbolId, Term, Value, Values
+from guards.ir.facts import Field
+from guards.ir.nodes import Definition
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    classes: tuple[ClassId, ...]
+    """The class and its first-party ancestors, in the order in which they are searched."""
+    outside: tuple[str, ...]
+    """Its outside bases, by their names in the catalogue."""
+    uncertain: bool
+    """Some base is a value that the guard cannot name."""
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaredField:
+    owner: ClassId
+    field: Field
+
+
+@dataclass(frozen=True, slots=True)
+class Defined:
+    """One binding of a name in a class body, or one assignment to that attribute in a method."""
+
+    owner: ClassId
+    symbol: SymbolId
+    node: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """What a class and its ancestors have under one name."""
+
+    definitions: tuple[Defined, ...]
+    """Those of the first class that has any."""
+    stored: tuple[Defined, ...]
+    fields: tuple[DeclaredField, ...]
+
+
+class _Name(Term):
+    made: ClassId
+    name: str
+    after: ClassId | None
+
+
+_NOTHING = Lookup((), (), ())
+
+
+class Classes:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._program = inference.program
+        self._lineages: dict[ClassId, Recalled[Lineage]] = {}
+        self._lookups: dict[_Name, Recalled[Lookup]] = {}
+
+    def bases(self, made: ClassId) -> list[Values]:
+        evaluate = self._inference.evaluator.at_import
+        return [evaluate(made.symbol, node) for node in self._program.class_(made).bases]
+
+    def lineage(self, made: ClassId) -> Lineage:
+        """Bases come first, and without recursion, so that a very long line of classes is no trouble."""
+        known = self._lineages.get(made)
+        if known:
+            self._program.consulted |= known.consulted
+            return known.answer
+        found: dict[ClassId, Lineage] = {}
+        stack, begun = [made], set()
+        while stack:
+            top = stack[-1]
+            if top in begun:
+                stack.pop()
+                if top not in found:
+                    found[top] = self._inference.solver.recall(
+                        self._lineages, top, lambda each: self._linearise(each, found)
+                    )
+                continue
+            begun.add(top)
+            parents = (each.id for values in self.bases(top) for each in values if type(each) is v.Class)
+            stack += (each for each in parents if each not in begun and each not in self._lineages)
+        return found[made]
+
+    def _linearise(self, made: ClassId, found: dict[ClassId, Lineage]) -> Lineage:
+        parents: list[Lineage] = []
+        outside: list[str] = []
+        uncertain = False
+        for values in self.bases(made):
+            options = [each for each in map(self._as_base, values) if each is not None]
+            for each in sorted(each.id for each in options if type(each) is v.Class and each.id != made):
+                if each in found or each in self._lineages:
+                    parents.append(self.lineage(each) if each in self._lineages else found[each])
+            outside += sorted(
+                self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
+            )
+            uncertain |= any(type(each) is v.Unknown for each in options)
+        order = _merged([*(each.classes for each in parents), [each.classes[0] for each in parents]])
+        return Lineage(
+            (made, *(each for each in order if each != made)),
+            tuple(dict.fromkeys((*(name for each in parents for name in each.outside), *outside))),
+            uncertain or any(each.uncertain for each in parents),
+        )
+
+    @staticmethod
+    def _as_base(value: Value) -> Value | None:
+        """An outside function such as `with_metaclass` makes a base out of the classes that it is given."""
+        if type(value) is v.Unknown and type(value.held) is v.Class:
+            return value.held
+        if type(value) is v.RecordMaker:
+            return v.Outside("typing.NamedTuple")
+        return v.LOST if type(value) is v.Pending else value
+
+    def lookup(self, made: ClassId, name: str, after: ClassId | None = None) -> Lookup:
+        """With `after`, the search starts past that ancestor, as it does for `super()`."""
+        return self._inference.solver.recall(self._lookups, _Name(made, name, after), self._search)
+
+    def _search(self, question: _Name) -> Lookup:
+        classes = self.lineage(question.made).classes
+        if question.after is not None:
+            if question.after not in classes:
+                classes = self.lineage(question.after).classes
+            classes = classes[classes.index(question.after) + 1 :]
+        definitions: list[Defined] = []
+        stored: list[Defined] = []
+        fields: list[DeclaredField] = []
+        for each in classes:
+            if member := self._program.member(each, question.name):
+                definitions = definitions or list(_defined(each, member.definitions))
+                stored += _defined(each, member.stored)
+            if not fields:
+                own = self._program.class_(each).fields
+                fields = [DeclaredField(each, field) for field in own if field.name == question.name]
+        return (
+            Lookup(tuple(definitions), tuple(stored), tuple(fields))
+            if definitions or stored or fields
+            else _NOTHING
+        )
+
+    def names(self, made: ClassId) -> set[str]:
+        """All that the bodies of the class and its ancestors define."""
+        members = (self._program.members(each) for each in self.lineage(made).classes)
+        return {name for each in members for name, member in each.items() if member.definitions}
+
+    def fields(self, made: ClassId) -> list[DeclaredField]:
+        """In the order in which a generated constructor takes them."""
+        found = {
+            field.name: DeclaredField(each, field)
+            for each in reversed(self.lineage(made).classes)
+            for field in self._program.class_(each).fields
+            if field.per_instance
+        }
+        return list(found.values())
+
+    def has_trait(self, made: ClassId, trait: Trait) -> bool:
+        return any(
+            trait in self._inference.outside.behaviour.traits(each) for each in self.lineage(made).outside
+        )
+
+    def decoration(self, made: ClassId) -> Values:
+        return self._inference.evaluator.at_import(made.symbol, self._program.class_(made).decorated)
+
+    def is_record(self, made: ClassId) -> bool:
+        """Whether a constructor is generated from its fields."""
+        return self.has_trait(made, Trait.RECORD) or any(
+            v.RecordMaker in map(type, self.decoration(each)) for each in self.lineage(made).classes
+        )
+
+    def may_be_record(self, made: ClassId) -> bool:
+        """The same, told without evaluating decorators, which may themselves look into the class."""
+        lineage = self.lineage(made)
+        return self.has_trait(made, Trait.RECORD) or any(
+            self._program.class_(each).decorated for each in lineage.classes
+        )
+
+    def is_enum(self, made: ClassId) -> bool:
+        return any(
+            each.startswith("enum.") and each != "enum.EnumMeta" for each in self.lineage(made).outside
+        )
+
+    def is_protocol(self, made: ClassId) -> bool:
+        names = (each.name for values in self.bases(made) for each in values if type(each) is v.Outside)
+        return any(self._inference.outside.entry(each).name == "typing.Protocol" for each in names)
+
+    def metaclasses(self, made: ClassId) -> Values:
+        for each in self.lineage(made).classes:
+            if node := self._program.class_(each).metaclass:
+                return self._inference.evaluator.at_import(each.symbol, node)
+        return v.NO_VALUE
+
+
+def _defined(owner: ClassId, definitions: Sequence[Definition]) -> Iterator[Defined]:
+    return (Defined(owner, SymbolId(owner.symbol.module, each.symbol), each.node) for each in definitions)
+
+
+def _merged(lines: Sequence[Sequence[ClassId]]) -> Sequence[ClassId]:
+    """C3 linearisation. Where Python would refuse the bases, the first class that is left is taken."""
+    if len(lines) <= 2:
+        return lines[0]
+    rest = [list(each) for each in lines]
+    order: list[ClassId] = []
+    while rest := [each for each in rest if each]:
+        later = {each for line in rest for each in line[1:]}
+        head = next((line[0] for line in rest if line[0] not in later), rest[0][0])
+        order.append(head)
+        rest = [[each for each in line if each != head] for line in rest]
+    return order

@@ -1,0 +1,99 @@
+"""What comes of a piece of code: where it leads, what it uses, and what it leaves for other code."""
+
+from enum import StrEnum
+from typing import TypeAlias
+
+from guards.infer.operations import Operation
+from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.values import ClassId, Instance, Site, Slot, Tagged, Term, Value, Values
+
+Point: TypeAlias = Specialisation | Statement | Implicit | Factory | Load | Operation
+
+
+class Edge(Tagged):
+    """The code calls the target, or else only mentions it. Importing follows calls alone."""
+
+    target: Point
+    calls: bool
+
+
+class When(StrEnum):
+    """Guarded code is charged where it names an authority, and importing only where it runs one."""
+
+    NAMED = "named"
+    RUN = "run"
+    BOTH = "both"
+
+
+class Way(StrEnum):
+    """How an authority is used. A finding's message is chosen by this."""
+
+    USED = "used"
+    UNCATALOGUED = "uncatalogued"
+    UNDEFINED = "undefined"
+    UNRESOLVED = "unresolved"
+    UNKNOWN_MODULE = "unknown module"
+    MODULE_PASSED = "module passed"
+    COMPILED = "compiled"
+    LOOKED_INTO = "looked into"
+    CHANGED = "changed"
+    READ_AFTER_CHANGE = "read after change"
+    ADVANCED = "advanced"
+    REMEMBERED = "remembered"
+    SET_ORDER = "set order"
+    DEFAULT_REPR = "default repr"
+
+
+class Sink(Tagged):
+    """A use of an authority."""
+
+    rule: str
+    authority: str
+    way: Way = Way.USED
+    when: When = When.BOTH
+    detail: str = ""
+    """What is looked into, whose address shows, or who changes the variable."""
+    source: Site | None = None
+    """Where the order of a set was taken, if that is not where it escapes."""
+
+
+class Reads(Tagged):
+    """Reads a global or a class attribute, which is `state` if anything changes it."""
+
+    name: str
+
+
+class Stores(Tagged):
+    slot: Slot
+    values: Values
+
+
+class Instantiates(Tagged):
+    instance: Instance
+
+
+class Releases(Tagged):
+    """The object may get to the scope's caller."""
+
+    value: Value
+
+
+Effect: TypeAlias = Edge | Sink | Reads | Stores | Instantiates | Releases
+
+
+class Placed(Term):
+    """An effect, and its offset in the symbol. Those of an operation are at the offset of its user."""
+
+    offset: int
+    effect: Effect
+
+
+class Shape(Tagged):
+    """What matching by name needs to know of a class."""
+
+    lineage: tuple[ClassId, ...]
+    """The class and its first-party ancestors, in the order in which they are searched."""
+    names: frozenset[str]
+    """What its own body defines."""
+    stored: frozenset[str]
+    """What its methods assign to attributes of `self`."""

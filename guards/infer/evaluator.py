@@ -1,0 +1,339 @@
+"""What each node of the IR may hold.
+
+A node's operands come before it in the table, so one pass in order evaluates them all. A loop adds operands
+that come later, and then the pass is repeated until nothing grows.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from guards.infer import values as v
+from guards.infer.narrowing import may_fail
+from guards.infer.outside import TRUSTED
+from guards.infer.points import Mode, Specialisation
+from guards.infer.program import Code
+from guards.infer.resolver import Kind, Target
+from guards.infer.values import NO_VALUE, Arguments, SymbolId, Term, Value, Values
+from guards.ir import nodes as n
+from guards.ir.facts import Passing
+from guards.ir.nodes import NodeId
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
+_HANDED_IN_STARS: dict[Passing, Values] = {
+    Passing.EXTRA_POSITIONS: v.only(v.Holds(n.ELEMENT, v.HandedIn(derived=True))),
+    Passing.EXTRA_KEYWORDS: v.only(v.Holds(n.VALUE, v.HandedIn(derived=True))),
+}
+
+
+class Frame:
+    """The values of one symbol's nodes, in one specialisation or else outside every function."""
+
+    def __init__(self, code: Code, call: Specialisation | None) -> None:
+        self.code = code
+        self.nodes = code.body.nodes
+        self.call = call
+        self.values: dict[NodeId, Values] = defaultdict(frozenset)
+        self.bound: dict[NodeId, set[Value]] = {}
+        self.repeats = False
+        """Some node has an operand that comes later."""
+        for binding in call.bindings if call else ():
+            self.bound.setdefault(binding.parameter, set()).add(binding.value)
+
+    def site(self, offset: int) -> v.Site:
+        return v.Site(self.code.id, offset)
+
+    def site_of(self, call: n.Call) -> v.Site | None:
+        """Only a call by name has a site. Any other may be evaluated later, far from where it stands."""
+        callee = self.nodes[call.callee]
+        while type(callee) is n.Attribute:
+            callee = self.nodes[callee.base]
+        return self.site(call.offset) if type(callee) is n.Global or type(callee) is n.Import else None
+
+    def arguments(self, call: n.Call) -> Arguments:
+        return tuple([self._argument(each) for each in call.arguments])
+
+    def _argument(self, argument: n.Argument) -> v.Argument:
+        values = self.values[argument.node]
+        if argument.unpacked and type(self.nodes[argument.node]) is not n.Parameter:
+            values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
+        return v.Argument(values, argument.keyword, argument.unpacked)
+
+    def may_pass(self, guards: Iterable[n.Guard]) -> bool:
+        """Whether the arguments leave the code behind these guards able to run."""
+        if self.call is None or self.call.mode in (Mode.OPEN, Mode.ROOT):
+            return True
+        return all(
+            any(may_fail(each, guard.test) for each in self.values[guard.parameter]) for guard in guards
+        )
+
+
+class _Node(Term):
+    symbol: SymbolId
+    node: NodeId
+    call: Specialisation | None = None
+
+
+class _Global(Term):
+    module: str
+    name: str
+    early: bool
+
+
+class Evaluator:
+    """Has a method for each kind of node, by its name."""
+
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._program = inference.program
+        self._ask = inference.solver.ask
+        self._orders: dict[_Node, list[NodeId]] = {}
+        self._rules: dict[type, Callable[[Frame, NodeId, Any], Iterable[Value]]] = {
+            kind: getattr(self, kind.__name__) for kind in n.Node.__args__
+        }
+
+    def at_import(self, symbol: SymbolId, node: NodeId) -> Values:
+        """The value of a node outside every call."""
+        return self._ask(self._solve, _Node(symbol, node)) if node else NO_VALUE
+
+    def in_call(self, call: Specialisation, node: NodeId) -> Values:
+        return self._ask(self._solve, _Node(call.function.symbol, node, call)) if node else NO_VALUE
+
+    def _solve(self, question: _Node) -> Values:
+        return self.evaluate(question.symbol, question.node, question.call)
+
+    def evaluate(self, symbol: SymbolId, node: NodeId, call: Specialisation | None) -> Values:
+        frame, wanted = Frame(self._program.code(symbol), call), _Node(symbol, node)
+        order = self._orders.get(wanted)
+        if order is None:
+            order = self._orders[wanted] = n.needed_for([node], frame.nodes)
+        self.fill(frame, order)
+        return frame.values[node]
+
+    def fill(self, frame: Frame, order: Sequence[NodeId]) -> None:
+        """Evaluates these nodes, which are in order and include all their operands."""
+        nodes, values, rules = frame.nodes, frame.values, self._rules
+        frame.repeats, most = False, self._most()
+        for index in order:
+            node = nodes[index]
+            found = frozenset(rules[type(node)](frame, index, node))
+            values[index] = found if len(found) <= most else self._inference.widening.fewer(found)
+        if frame.repeats:
+            self._repeat(frame, order)
+
+    def _most(self) -> float:
+        """The solver's answers must only grow, so a cap on their number applies only outside it."""
+        return math.inf if self._inference.solver.is_busy else self._inference.widening.caps.pending
+
+    def _repeat(self, frame: Frame, order: Sequence[NodeId]) -> None:
+        nodes, values, most = frame.nodes, frame.values, self._most()
+        readers: dict[NodeId, list[NodeId]] = defaultdict(list)
+        seen: dict[NodeId, set[Value]] = {}
+        stale = set()
+        for index in order:
+            for operand in n.operands(nodes[index], nodes):
+                readers[operand].append(index)
+                if operand > index:
+                    stale.add(index)
+        while stale:
+            for index in order:
+                if index in stale:
+                    stale.remove(index)
+                    node, known = nodes[index], seen.setdefault(index, set(values[index]))
+                    size = len(known)
+                    known.update(self._rules[type(node)](frame, index, node))
+                    if len(known) > size:
+                        found = frozenset(known)
+                        found = found if len(found) <= most else self._inference.widening.fewer(found)
+                        stale.update(readers[index] if found != values[index] else ())
+                        values[index] = found
+
+    def targets(self, targets: Iterable[Target]) -> set[Value]:
+        """The values of what a name resolves to."""
+        inference = self._inference
+        found: set[Value] = set()
+        for target in targets:
+            values = self._target(target)
+            if inference.outside.declared and TRUSTED in map(inference.outside.declaration, target.through):
+                values = inference.grants.trusted(values)
+            found.update(values)
+        return found
+
+    def _target(self, target: Target) -> Iterable[Value]:
+        match target.kind:
+            case Kind.DEFINITION | Kind.FALLBACK:
+                assert target.symbol is not None
+                values = self.at_import(target.symbol, target.node)
+                if target.kind is Kind.FALLBACK:
+                    return self._inference.calls.result(values, (v.Argument(v.only(v.TEXT)),))
+                return values
+            case Kind.MODULE:
+                return (v.Module(target.name),)
+            case Kind.OUTSIDE:
+                return (v.Outside(target.name),)
+            case Kind.METADATA:
+                return (v.TEXT,)
+            case Kind.MISSING:
+                return (v.FOREIGN,)
+
+    def Literal(self, frame: Frame, index: NodeId, node: n.Literal) -> Values:
+        return _LITERALS[node.scalar]
+
+    def Text(self, frame: Frame, index: NodeId, node: n.Text) -> Iterable[Value]:
+        return (v.Text(node.text),)
+
+    def Builtin(self, frame: Frame, index: NodeId, node: n.Builtin) -> Iterable[Value]:
+        return (v.Object(node.type_name),)
+
+    def Untracked(self, frame: Frame, index: NodeId, node: n.Untracked) -> Iterable[Value]:
+        return (v.LOST,)
+
+    def Global(self, frame: Frame, index: NodeId, node: n.Global) -> Values:
+        return self._ask(self._global, _Global(frame.code.id.module, node.name, node.early))
+
+    def _global(self, name: _Global) -> set[Value]:
+        return self.targets(self._inference.resolver.variable(name.module, name.name, early=name.early))
+
+    def Import(self, frame: Frame, index: NodeId, node: n.Import) -> Iterable[Value]:
+        return self.targets(self._inference.resolver.imported(frame.code.id.module, node))
+
+    def Definition(self, frame: Frame, index: NodeId, node: n.Definition) -> Values:
+        return self.at_import(SymbolId(frame.code.id.module, node.symbol), node.node)
+
+    def Attribute(self, frame: Frame, index: NodeId, node: n.Attribute) -> Values:
+        return self._inference.steps.take(frame.values[node.base], v.AttributeStep(node.name, node.called))
+
+    def Item(self, frame: Frame, index: NodeId, node: n.Item) -> Values:
+        return self._inference.steps.take(frame.values[node.base], v.ItemStep(node.part))
+
+    def Call(self, frame: Frame, index: NodeId, node: n.Call) -> Iterable[Value]:
+        return self._inference.calls.result(
+            frame.values[node.callee], frame.arguments(node), frame.site_of(node)
+        )
+
+    def Binary(self, frame: Frame, index: NodeId, node: n.Binary) -> Iterable[Value]:
+        return self._inference.operators.result(
+            frame.values[node.left], frame.values[node.right], node.operator
+        )
+
+    def Union(self, frame: Frame, index: NodeId, node: n.Union) -> Values:
+        if node.options and node.options[-1] > index:
+            frame.repeats = True
+        return NO_VALUE.union(*map(frame.values.__getitem__, node.options))
+
+    def Holding(self, frame: Frame, index: NodeId, node: n.Holding) -> Iterable[Value]:
+        contents: Iterable[Value] = frame.values[node.content]
+        return self._inference.widening.hold(node.part, contents, written_out=node.written_out)
+
+    def Extended(self, frame: Frame, index: NodeId, node: n.Extended) -> Iterable[Value]:
+        if v.FOREIGN not in frame.values[node.base]:
+            return ()
+        return self._inference.widening.hold(
+            n.Part(n.PartKind.ATTRIBUTE, node.name), frame.values[node.content]
+        )
+
+    def Added(self, frame: Frame, index: NodeId, node: n.Added) -> Iterable[Value]:
+        call = frame.nodes[node.call]
+        assert isinstance(call, n.Call)
+        callee, arguments, site = frame.nodes[call.callee], frame.arguments(call), frame.site(call.offset)
+        if node.argument is not None:
+            return self._inference.calls.added_to(frame.values[call.callee], arguments, node.argument)
+        assert isinstance(callee, n.Attribute)
+        return self._inference.methods.added_by(frame.values[callee.base], callee.name, arguments, site)
+
+    def Parameter(self, frame: Frame, index: NodeId, node: n.Parameter) -> Iterable[Value]:
+        given: Iterable[Value] = frame.bound.get(index) or self._unbound(frame, index, node)
+        if v.OMITTED in given:
+            given = {*given, *frame.values[node.default]} - {v.OMITTED}
+        return self._inference.grants.declared(given, frame.values[node.declared]) if node.declared else given
+
+    def _unbound(self, frame: Frame, index: NodeId, node: n.Parameter) -> Values:
+        call = frame.call
+        if call is None or node.function > call.function.index:
+            return v.only(v.Pending(v.ParameterSlot(frame.code.id, index)))
+        if call.mode is Mode.SUMMARY:
+            return v.only(v.Pending(v.ArgumentSlot(index)))
+        if call.mode is Mode.CALLED or node.function != call.function.index:
+            return NO_VALUE
+        passing = next(
+            each.passing for each in frame.code.body.functions[node.function].inputs if each.node == index
+        )
+        return _HANDED_IN_STARS.get(passing) or frozenset(
+            (v.HANDED_IN, v.OMITTED if node.default else v.HANDED_IN)
+        )
+
+    def Lambda(self, frame: Frame, index: NodeId, node: n.Lambda) -> Iterable[Value]:
+        function = v.FunctionId(frame.code.id, node.function)
+        found: set[Value] = {v.Closure(function)}
+        for parameter in node.captured:
+            frame.repeats |= parameter > index
+            found.update(self._inference.widening.closure(function, parameter, frame.values[parameter]))
+        return found
+
+    def ClassObject(self, frame: Frame, index: NodeId, node: n.ClassObject) -> Iterable[Value]:
+        return (v.Class(v.ClassId(frame.code.id, node.index)),)
+
+    def Super(self, frame: Frame, index: NodeId, node: n.Super) -> Iterable[Value]:
+        """Where the receiver is not known exactly, it is taken to be any instance of the class."""
+        for owner in frame.values[node.owner]:
+            if type(owner) is not v.Class:
+                continue
+            for receiver in frame.values[node.receiver]:
+                if type(receiver) is v.Instance or type(receiver) is v.Class:
+                    yield v.Super(owner.id, receiver)
+                elif type(receiver) is v.Shared:
+                    yield receiver
+                else:
+                    yield v.Super(owner.id, v.Instance(owner.id, v.Origin.ANY))
+
+    def Described(self, frame: Frame, index: NodeId, node: n.Described) -> Iterable[Value]:
+        return self._inference.transfer.described(node.role, frame.values[node.value])
+
+    def InstanceOf(self, frame: Frame, index: NodeId, node: n.InstanceOf) -> Iterable[Value]:
+        types = frame.values[node.annotation] if node.annotation else v.only(v.FOREIGN)
+        return self._inference.grants.instances(types, bare=node.bare)
+
+    def TypeArguments(self, frame: Frame, index: NodeId, node: n.TypeArguments) -> Iterable[Value]:
+        widening = self._inference.widening
+        held = (
+            each for each in frame.values[node.arguments] if type(each) is v.Object and widening.matters(each)
+        )
+        is_first_party = v.Class in map(type, frame.values[node.generic])
+        return [widening.unknown(v.Reason.DEPTH, each) for each in held] if is_first_party else ()
+
+    def Alias(self, frame: Frame, index: NodeId, node: n.Alias) -> Iterable[Value]:
+        classes = (
+            each for each in frame.values[node.named] if type(each) is v.Class or type(each) is v.Outside
+        )
+        return (v.Alias(frame.code.id, index), *classes)
+
+    def Declared(self, frame: Frame, index: NodeId, node: n.Declared) -> Iterable[Value]:
+        values = frame.values[node.value]
+        return (
+            self._inference.grants.declared(values, frame.values[node.annotation])
+            if node.annotation
+            else values
+        )
+
+    def Lasting(self, frame: Frame, index: NodeId, node: n.Lasting) -> Iterable[Value]:
+        return self._inference.sharing.lasting(frame.values[node.value], frame.code.id.module, node)
+
+    def Narrowed(self, frame: Frame, index: NodeId, node: n.Narrowed) -> Iterable[Value]:
+        return self._inference.narrowing.passing(frame.values[node.value], node.test)
+
+    def Filtered(self, frame: Frame, index: NodeId, node: n.Filtered) -> Iterable[Value]:
+        values = frame.values[node.value]
+        if not node.types:
+            return values
+        return self._inference.narrowing.by_type(values, frame.values[node.types], outcome=node.outcome)
+
+    def Guarded(self, frame: Frame, index: NodeId, node: n.Guarded) -> Values:
+        return frame.values[node.value] if frame.may_pass(node.guards) else NO_VALUE
+
+    def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
+        sources, containers = frame.values[node.source], frame.values[node.container]
+        return self._inference.sets.filled(containers, sources, frame.site(node.offset))

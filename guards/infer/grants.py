@@ -1,0 +1,99 @@
+"""Values that the guard knows by description: from an annotation, or because they were handed in."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Value, Values
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_SCALARS = {
+    **dict.fromkeys(("builtins.str", "builtins.bytes"), v.TEXT),
+    **dict.fromkeys(
+        (
+            *("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"),
+            *("decimal.Decimal", "fractions.Fraction", "datetime.timedelta"),
+        ),
+        v.NUMBER,
+    ),
+}
+_CONTAINERS = ("builtins.", "collections.", "typing.")
+_DESCRIBED = v.HandedIn(typed=True)
+_KEPT_ON_TRUST = frozenset({v.Closure, v.Class, v.Module, v.Alias, v.RecordMaker})
+
+
+class Grants:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def instances(self, types: Iterable[Value], *, bare: bool) -> Iterator[Value]:
+        """What an annotation describes. It was handed in, until the code shows where it came from."""
+        for value in types:
+            if type(value) is v.Class:
+                yield v.Instance(value.id, v.Origin.HANDED_IN)
+            elif type(value) is v.Outside:
+                entry = self._outside.entry(value.name)
+                if entry.name in _SCALARS:
+                    yield _SCALARS[entry.name]
+                    continue
+                if entry.kind == "class":
+                    yield v.Object(entry.name, granted=True)
+                if entry.kind != "class" or (bare and entry.name.startswith(_CONTAINERS)):
+                    yield _DESCRIBED
+            elif type(value) is v.Alias:
+                alias = self._inference.program.code(value.symbol).body.nodes[value.node]
+                assert isinstance(alias, n.Alias)
+                yield from self._inference.evaluator.at_import(value.symbol, alias.instances)
+            elif type(value) is v.Unknown:
+                yield _DESCRIBED
+
+    def declared(self, values: Iterable[Value], annotation: Values) -> set[Value]:
+        """The values, with the annotation speaking for those that say nothing themselves."""
+        found: set[Value] = {each for each in annotation if type(each) is v.Holds}
+        for value in values:
+            if type(value) is v.HandedIn:
+                found |= annotation
+                continue
+            found.add(value)
+            if type(value) is v.Unknown:
+                found.update(_found_somewhere(each) for each in annotation if type(each) is not v.HandedIn)
+            elif type(value) is v.Holds and type(value.content) is v.HandedIn:  # `**options: Unpack[Options]`
+                found.update(each for each in annotation if type(each) is v.Instance)
+            elif type(value) is v.Pending:
+                found.update(each for each in annotation if type(each) is v.Object)
+        return found
+
+    def granted(self, value: Value) -> Value:
+        """The same value, as something that the caller handed in. A path or a set is still only a value."""
+        match value:
+            case v.Holds(part, content):
+                return v.Holds(part, self.granted(content))
+            case v.Object(type_name):
+                return v.Object(type_name, granted=True)
+            case v.Instance(made):
+                return v.Instance(made, v.Origin.HANDED_IN)
+            case v.Bound(function, v.Instance(made) | v.Class(made)):
+                return v.Bound(function, v.Instance(made, v.Origin.HANDED_IN))
+            case v.Method(v.Object() as owner, name):
+                return v.Method(self.granted(owner), name)
+            case v.Plain() | v.Text() | v.HandedIn() | v.Pending(v.ArgumentSlot()):
+                return value
+            case v.Unknown(reason, v.Object() as held):
+                return v.Unknown(reason, self.granted(held))
+        return v.GRANT
+
+    def trusted(self, values: Iterable[Value]) -> Iterator[Value]:
+        """What a trusted name holds. Its functions and classes are kept, for what they return."""
+        for value in values:
+            is_inert = type(value) is v.Outside and not self._outside.is_authority(value.name)
+            if type(v.innermost(value)) is not v.Shared:
+                yield value if is_inert or type(value) in _KEPT_ON_TRUST else self.granted(value)
+
+
+def _found_somewhere(described: Value) -> Value:
+    """An annotated object that came from outside code was not handed in, so its methods are reached."""
+    return v.Instance(described.id, v.Origin.ANY) if type(described) is v.Instance else described

@@ -1,0 +1,48 @@
+"""The parts of inference that compute values, wired together. They call each other through this."""
+
+from guards.infer.arguments import Matching
+from guards.infer.attributes import Attributes
+from guards.infer.calls import Calls
+from guards.infer.cases import Cases
+from guards.infer.classes import Classes
+from guards.infer.evaluator import Evaluator
+from guards.infer.grants import Grants
+from guards.infer.items import Items
+from guards.infer.members import Members
+from guards.infer.methods import Methods
+from guards.infer.narrowing import Narrowing
+from guards.infer.operators import Operators
+from guards.infer.outside import Outside
+from guards.infer.program import Program
+from guards.infer.resolver import Resolver
+from guards.infer.sets import Sets
+from guards.infer.sharing import Sharing
+from guards.infer.solver import Solver
+from guards.infer.steps import Steps
+from guards.infer.transfer import Transfer
+from guards.infer.widening import Caps, Widening
+
+
+class Inference:
+    def __init__(self, program: Program, outside: Outside, caps: Caps) -> None:
+        self.program = program
+        self.outside = outside
+        self.solver = Solver(program)
+        self.resolver = Resolver(program, outside)
+        self.widening = Widening(outside, caps)
+        self.classes = Classes(self)
+        self.evaluator = Evaluator(self)
+        self.steps = Steps(self)
+        self.attributes = Attributes(self)
+        self.members = Members(self)
+        self.items = Items(self)
+        self.operators = Operators(self)
+        self.matching = Matching(self)
+        self.calls = Calls(self)
+        self.methods = Methods(self)
+        self.cases = Cases(self)
+        self.transfer = Transfer(self)
+        self.narrowing = Narrowing(self)
+        self.grants = Grants(self)
+        self.sharing = Sharing(self)
+        self.sets = Sets(self)

@@ -1,0 +1,147 @@
+"""What a subscript, an iteration or a `with` statement takes out of a value."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.sharing import marks_in
+from guards.infer.values import Value, Values
+from guards.ir.nodes import ELEMENT, Part, PartKind, Scalar
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_METHODS = {PartKind.ELEMENT: ("__iter__", "__aiter__"), PartKind.ENTERED: ("__enter__", "__aenter__")}
+_SELECTED = {
+    PartKind.ELEMENT: (PartKind.ELEMENT, PartKind.KEY, PartKind.POSITION),
+    PartKind.VALUE: (PartKind.VALUE, PartKind.ELEMENT, PartKind.POSITION, PartKind.ENTRY),
+    PartKind.POSITION: (PartKind.VALUE, PartKind.ELEMENT, PartKind.KEY),
+    PartKind.ENTRY: (PartKind.VALUE,),
+}
+"""For each kind of request, the kinds of part that it may take, beside the very part that it names."""
+_DEEPEST_HOME = 2
+_ONE_ARGUMENT = (v.Argument(v.only(v.PLAIN)),)
+
+
+class Items:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def take(self, values: Iterable[Value], part: Part) -> Values:
+        return self._inference.steps.take(frozenset(values), v.ItemStep(part))
+
+    def elements(self, values: Iterable[Value]) -> Values:
+        return self.take(values, ELEMENT)
+
+    def of(self, values: Values, part: Part) -> set[Value]:
+        found: set[Value] = set()
+        for value in values:
+            if type(value) is v.Holds:
+                if part.kind is PartKind.SLICE:
+                    is_placed = value.part.kind is PartKind.POSITION
+                    found.add(v.Holds(ELEMENT, value.content) if is_placed else value)
+                elif value.part == part or value.part.kind in _SELECTED.get(part.kind, ()):
+                    found.add(value.content)
+            elif type(value) is v.Pending:
+                found.update(self._inference.widening.further(value, v.ItemStep(part)))
+            elif type(value) is v.Instance:
+                found.update(self._of_instance(value, part, marks_in(values)))
+            else:
+                found.update(self._of(value, part))
+        return found
+
+    def _of(self, value: Value, part: Part) -> Iterable[Value]:
+        is_whole = part.kind is PartKind.SLICE or part.kind is PartKind.ENTERED
+        match value:
+            case v.Object():
+                return self._of_object(value, part)
+            case v.HandedIn(typed):
+                return (v.HandedIn(typed, derived=True),)
+            case v.Plain(scalar):
+                return () if scalar is Scalar.NONE else (v.TEXT if scalar is Scalar.TEXT else v.PLAIN,)
+            case v.Text():
+                return (v.TEXT,)
+            case v.Shared():
+                return () if part.kind is PartKind.SLICE else (value,)
+            case v.Home(slot, depth):
+                return () if is_whole else (v.Home(slot, min(depth + 1, _DEEPEST_HOME)),)
+            case v.Unordered():
+                return (value,) if is_whole else ()
+            case v.Unknown(reason, held):
+                inner = self.take([held], part) if type(held) in (v.Instance, v.Pending) and held else ()
+                return (v.Unknown(v.Reason.DISTANCE, held) if reason is v.Reason.COMPUTED else value, *inner)
+            case v.Class(made):
+                is_member = self._inference.classes.is_enum(made)
+                return (
+                    (v.Instance(made) if is_member else value,) if is_member or part != ELEMENT else (v.LOST,)
+                )
+            case v.Outside(name):
+                is_generic = part != ELEMENT and self._outside.entry(name).kind == "class"
+                return (value if is_generic else v.FOREIGN,)
+            case v.Alias():
+                return (value,)
+        return ()
+
+    def _of_object(self, value: v.Object, part: Part) -> Iterable[Value]:
+        if part.kind is PartKind.ENTERED:
+            return (value,)
+        entry = self._outside.member(value.type_name, "__iter__" if part == ELEMENT else "__getitem__")
+        if entry.returns:
+            results = self._inference.transfer.typed(entry.returns, value)
+            return (
+                self.take([each for each in results if type(each) is v.Holds], part)
+                if part == ELEMENT
+                else results
+            )
+        if part.kind is PartKind.SLICE:
+            return (value,)
+        if value.type_name.startswith(("builtins.", "collections.", "itertools.")):
+            return (v.PLAIN,)
+        return (v.GRANT if value.granted else v.FOREIGN,)
+
+    def _of_instance(self, value: v.Instance, part: Part, marks: Values) -> Iterator[Value]:
+        calls, classes, receiver = self._inference.calls, self._inference.classes, marks | {value}
+        methods = _METHODS.get(part.kind, ("__getitem__", "__missing__"))
+        arguments = () if part.kind in _METHODS else _ONE_ARGUMENT
+        results = frozenset(each for name in methods for each in calls.special(receiver, name, arguments))
+        if part != ELEMENT:
+            yield from results
+        elif (
+            classes.lookup(value.id, "__iter__").definitions
+            or classes.lookup(value.id, "__aiter__").definitions
+        ):
+            iterators = frozenset(each for each in results if type(each) is v.Instance)
+            yield from calls.special(iterators, "__next__")
+            yield from calls.special(iterators, "__anext__")
+            yield from self.take(results - {value}, part)
+        else:
+            yield from calls.special(receiver, "__getitem__", _ONE_ARGUMENT)
+        if value.origin is v.Origin.HANDED_IN:
+            yield v.GRANT
+        if classes.lineage(value.id).outside:
+            yield from (value,) if part.kind is PartKind.ENTERED else self.take(self.contents(value), part)
+        if part.kind is not PartKind.ENTERED and classes.may_be_record(value.id):
+            yield from self.fields_at(value, part)
+
+    def contents(self, value: v.Instance) -> set[Value]:
+        """What an instance holds by inheriting from an outside container."""
+        program, at_import = self._inference.program, self._inference.evaluator.at_import
+        found: set[Value] = {
+            each
+            for made in self._inference.classes.lineage(value.id).classes
+            for each in at_import(made.symbol, program.class_(made).contents)
+            if type(each) is v.Holds
+        }
+        stored = v.GRANT if value.origin is v.Origin.HANDED_IN else v.Pending(v.FieldSlot(value, v.CONTENTS))
+        return found | {stored}
+
+    def fields_at(self, record: v.Instance, part: Part) -> Iterator[Value]:
+        """The fields of a named tuple by their places, or of a typed dict by their keys."""
+        names = [each.field.name for each in self._inference.classes.fields(record.id)]
+        if part.kind is PartKind.POSITION:
+            names = names[int(part.label or 0) :][:1]
+        elif part.kind is PartKind.ENTRY:
+            names = [name for name in names if name == part.label]
+        for name in names:
+            yield from self._inference.steps.take(v.only(record), v.AttributeStep(name))

@@ -1,0 +1,214 @@
+"""The attributes of first-party classes and their instances."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.attributes import is_notable
+from guards.infer.classes import Defined, Lookup
+from guards.infer.points import Mode, Specialisation
+from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
+from guards.ir.facts import Passing
+from guards.ir.nodes import RESULT, Role
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_FUNCTIONS = (v.Closure, v.Described)
+
+
+class Members:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._classes = inference.classes
+
+    def of(self, owner: Instance | Class | v.Super, step: AttributeStep, marks: Values) -> Iterable[Value]:
+        """`marks` say which shared objects the owner is, for a property that returns a part of it."""
+        receiver, after = (owner.receiver, owner.after) if type(owner) is v.Super else (owner, None)
+        assert not isinstance(receiver, v.Super)
+        is_granted = type(receiver) is Instance and receiver.origin is Origin.HANDED_IN
+        if step.name == "__class__":
+            if is_granted:
+                return (v.Holds(RESULT, receiver),)
+            return (
+                Class(receiver.id, receiver.origin is Origin.MADE)
+                if type(receiver) is Instance
+                else v.FOREIGN,
+            )
+        if step.name == "__dict__":
+            return self._inference.attributes.as_mapping([receiver])
+        lookup = self._classes.lookup(receiver.id, step.name, after)
+        held = self.defined(receiver, lookup)
+        found = set(self.bind(held, receiver, marks))
+        if not lookup.definitions:
+            found.update(self._missing(receiver, step, lookup))
+        if type(receiver) is Instance and is_granted:
+            return self._granted(receiver, step, lookup, found)
+        if after is None:
+            found.update(self._stored(receiver, step.name, lookup, held))
+        return found
+
+    def defined(self, receiver: Instance | Class, lookup: Lookup) -> set[Value]:
+        """What the class body gives the name, as this receiver sees it."""
+        if type(receiver) is Instance and self.is_generated(receiver.id, lookup):
+            return set()
+        at_import = self._inference.evaluator.at_import
+        held = {
+            each
+            for definition in lookup.definitions
+            for each in at_import(definition.symbol, definition.node)
+        }
+        if type(receiver) is Instance and lookup.stored:  # each instance has one of its own
+            return {each for each in held if not _is_sharing(each)}
+        if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
+            return {Instance(receiver.id), *held}
+        return held
+
+    def is_generated(self, made: v.ClassId, lookup: Lookup) -> bool:
+        """Whether this is a field of a record. Its default is stored by each call that leaves it out."""
+        return any(each.field.per_instance for each in lookup.fields) and self._classes.may_be_record(made)
+
+    def bind(self, held: Iterable[Value], receiver: Instance | Class, marks: Values) -> Iterator[Value]:
+        """What a class attribute turns into when it is read from this receiver."""
+        calls = self._inference.calls
+        getters: set[Value] = set()
+        for value in held:
+            role = value.role if type(value) is v.Described else None
+            if type(value) is v.Described:
+                value = value.function
+            if role is Role.GETTER and type(receiver) is Class:
+                yield v.Described(role, value)
+            elif role is Role.GETTER:
+                getters.update(self.with_receiver(value, receiver))
+            elif role is Role.CLASS:
+                yield from self.with_receiver(value, class_of(receiver))
+            elif role is None and type(value) is Instance and self.is_descriptor(value):
+                yield from calls.special(v.only(value), "__get__", descriptor_arguments(receiver))
+            elif role is Role.STATIC or type(receiver) is Class:
+                yield value
+            elif role is None:
+                yield from self.with_receiver(value, receiver)
+                if (
+                    type(value) is v.Unknown and type(value.held) is v.Closure
+                ):  # the decorator may be a property
+                    yield from (
+                        self._inference.widening.unknown(value.reason, each)
+                        for each in calls.result(v.only(v.Bound(value.held, receiver)), ())
+                    )
+        if getters:
+            yield from calls.result(frozenset(getters) | marks, ())
+
+    def with_receiver(self, value: Value, receiver: Instance | Class) -> Iterator[Value]:
+        if type(value) is v.Closure:
+            yield v.Bound(value, receiver)
+        elif type(value) is v.Unknown and type(value.held) is v.Closure:
+            yield v.Unknown(value.reason, v.Bound(value.held, receiver))
+        elif type(value) is v.Partial and type(value.function) is v.Closure:
+            yield from (value, v.Partial(v.Bound(value.function, receiver), value.arguments))
+        else:
+            yield value
+
+    def is_descriptor(self, value: Instance) -> bool:
+        return bool(self._classes.lookup(value.id, "__get__").definitions)
+
+    def _missing(self, receiver: Instance | Class, step: AttributeStep, lookup: Lookup) -> Iterator[Value]:
+        """No first-party class body has the name. An outside base, the metaclass or `__getattr__` may."""
+        inference, name = self._inference, step.name
+        lineage = self._classes.lineage(receiver.id)
+        if type(receiver) is Class:
+            for metaclass in self._classes.metaclasses(receiver.id):
+                if type(metaclass) is Class and metaclass.id != receiver.id:
+                    meta = self._classes.lookup(metaclass.id, name)
+                    held = self.defined(metaclass, meta)
+                    yield from self.bind(held, Instance(metaclass.id, Origin.ANY), v.NO_VALUE)
+                    yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
+        if lookup.stored or lookup.fields:
+            return
+        if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
+            yield from self._enum_values(receiver.id)
+        if type(receiver) is Instance and not is_special(name):
+            yield from inference.calls.special(v.only(receiver), "__getattr__", (v.Argument(v.only(v.TEXT)),))
+        for base in lineage.outside or (("builtins.object",) if is_special(name) else ()):
+            entry = inference.outside.member(base, name)
+            if entry.kind == "data" and entry.returns:
+                yield from inference.transfer.typed(entry.returns, v.Object(base))
+            elif step.called or is_notable(entry):
+                yield v.Inherited(base, name, receiver)
+            elif Trait.BARE not in inference.outside.behaviour.traits(base):
+                yield v.FOREIGN
+        if lineage.uncertain:
+            yield v.Method(v.FOREIGN, name) if step.called else v.FOREIGN
+
+    def _enum_values(self, made: v.ClassId) -> Iterator[Value]:
+        at_import = self._inference.evaluator.at_import
+        for name in self._classes.names(made):
+            for each in self._classes.lookup(made, name).definitions:
+                if not _is_method(held := at_import(each.symbol, each.node)):
+                    yield from map(self._inference.widening.blurred, held)
+
+    def _stored(
+        self, receiver: Instance | Class, name: str, lookup: Lookup, held: set[Value]
+    ) -> Iterator[Value]:
+        """What code assigns to the attribute, or a subclass defines, is known only once all is reached."""
+        instance = receiver if isinstance(receiver, Instance) else instance_of(receiver)
+        if instance.origin is Origin.ANY or lookup.stored or not _is_method(held):
+            yield v.Pending(v.FieldSlot(instance, name))
+        if lookup.fields and (instance.origin is Origin.ANY or not self.is_generated(receiver.id, lookup)):
+            yield from (each for each in self._declared(lookup) if v.innermost(each) != v.NONE)
+
+    def _declared(self, lookup: Lookup) -> Iterator[Value]:
+        for each in lookup.fields:
+            yield from self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
+
+    def _granted(
+        self, receiver: Instance, step: AttributeStep, lookup: Lookup, found: set[Value]
+    ) -> set[Value]:
+        """Of an object that was handed in, the class tells the types. No reached code need have made it."""
+        found.update(self.described(receiver, lookup))
+        granted = set(map(self._inference.grants.granted, found))
+        return granted | {v.Method(receiver, step.name)} if step.called else granted or {v.GRANT}
+
+    def described(self, receiver: Instance, lookup: Lookup) -> Iterator[Value]:
+        """What the class's own text says that an attribute holds, whichever of its methods run."""
+        yield from self._declared(lookup)
+        for each in lookup.stored:
+            yield from self._assigned(each, Instance(receiver.id, Origin.HANDED_IN))
+
+    def _assigned(self, assignment: Defined, receiver: Instance) -> Values:
+        functions = self._inference.program.code(assignment.symbol).body.functions
+        if functions[0].nested or assignment.symbol == assignment.owner.symbol or not functions[0].inputs:
+            return self._inference.evaluator.at_import(assignment.symbol, assignment.node)
+        first = functions[0].inputs[0]
+        bindings = [v.Binding(first.node, receiver)] if first.passing is not Passing.EXTRA_POSITIONS else []
+        call = Specialisation(v.FunctionId(assignment.symbol, 0), frozenset(bindings), Mode.OPEN)
+        return self._inference.evaluator.in_call(call, assignment.node)
+
+
+def class_of(receiver: Instance | Class) -> Class | Instance:
+    """What a class method receives. For an object that was handed in, that is as good as the object."""
+    if isinstance(receiver, Class) or receiver.origin is Origin.HANDED_IN:
+        return receiver
+    return Class(receiver.id, exact=receiver.origin is Origin.MADE)
+
+
+def instance_of(made: Class, site: v.Site | None = None) -> Instance:
+    return Instance(made.id, Origin.MADE, site) if made.exact else Instance(made.id, Origin.ANY)
+
+
+def descriptor_arguments(receiver: Instance | Class) -> v.Arguments:
+    instance = v.NONE if isinstance(receiver, Class) else receiver
+    return v.Argument(v.only(instance)), v.Argument(v.only(class_of(receiver)))
+
+
+def _is_method(held: Iterable[Value]) -> bool:
+    return any(type(each) in _FUNCTIONS for each in held)
+
+
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def _is_sharing(value: Value) -> bool:
+    inner = v.innermost(value)
+    return type(inner) is v.Shared or (type(inner) is v.Pending and type(inner.slot) is v.SharedSlot)

@@ -1,0 +1,189 @@
+"""What the methods of containers, strings and other outside objects return, and what they take in."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Arguments, Value, Values
+from guards.ir import nodes as n
+from guards.ir.uses import CHANGING_METHODS
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_TAKING = frozenset({"get", "pop", "setdefault", "popleft", "get_nowait", "__getitem__", "__next__", "send"})
+_PAIRING = frozenset({"items", "most_common", "popitem"})
+_COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference", "__iter__"})
+_VIEWING = frozenset({"keys", "values", "elements"})
+CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
+
+ADDING_ONE = frozenset({"add", "append", "appendleft", "insert", "put", "put_nowait"})
+ADDING_MANY = frozenset({"extend", "extendleft", "update"})
+ADDING_AT_KEY = frozenset({"setdefault", "__setitem__"})
+
+_SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
+_COUNTING = frozenset({"count", "find", "index", "rfind", "rindex", "startswith", "endswith", "bit_length"})
+_MAKING_ANOTHER = frozenset(
+    {
+        "model_validate",
+        "model_validate_json",
+        "model_construct",
+        "model_copy",
+        "parse_obj",
+        "_make",
+        "_replace",
+    }
+)
+_KEYS_VIEW = v.Object("collections.abc.KeysView")
+_BUILTIN = ("builtins.", "collections.")
+
+
+class Methods:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._widening = inference.widening
+
+    def result(self, method: v.Method, arguments: Arguments) -> Iterable[Value]:
+        inference, owner, name = self._inference, method.owner, method.name
+        match owner:
+            case v.Holds() | v.Shared() | v.Home() | v.Unordered():
+                return self._contents(v.only(owner), name, arguments)
+            case v.Object(type_name):
+                entry = inference.outside.member(type_name, name)
+                if type_name.startswith(_BUILTIN) and not inference.outside.behaviour.result(entry.name):
+                    typed = inference.transfer.typed(entry.returns, owner) if entry.returns else ()
+                    return (*typed, *self._of_container(owner, name, arguments))
+                return inference.transfer.of_entry(entry, owner, arguments, None)
+            case v.Text() | v.Plain():
+                return self._of_text(owner, name)
+            case v.HandedIn(typed):
+                return (v.HandedIn(typed, derived=True), *self._by_name(name, arguments))
+            case v.Instance():
+                if inference.classes.lookup(owner.id, name).definitions:
+                    return ()
+                return (v.GRANT, *self._held_by(owner, name, arguments))
+            case v.Unknown():
+                found = [owner if name in CONTAINER_METHODS else self._widening.part_of(owner)]
+                if v.is_matched_by_name(owner):
+                    found.append(v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE)))
+                return (*found, *self._by_name(name, arguments), *inference.transfer.holding_any(arguments))
+        return (v.FOREIGN,)
+
+    def _of_text(self, owner: Value, name: str) -> Iterable[Value]:
+        if name in _SPLITTING:
+            return v.LIST, v.Holds(n.ELEMENT, v.TEXT)
+        if name in _COUNTING or name.startswith("is"):
+            return (v.NUMBER,)
+        if owner == v.PLAIN:
+            return (v.PLAIN,)
+        return (
+            (v.TEXT, self._widening.blurred(owner))
+            if type(owner) is v.Text or owner == v.TEXT
+            else (v.NUMBER,)
+        )
+
+    def _of_container(self, owner: v.Object, name: str, arguments: Arguments) -> Iterator[Value]:
+        if name == "copy":
+            yield v.Object(owner.type_name)
+        elif name in ("values", "most_common", "elements", "__iter__"):
+            yield v.ITERATOR if name == "__iter__" else v.TUPLE
+        elif name in _COUNTING:
+            yield v.NUMBER
+        elif name not in _COPYING and name not in ("keys", "items"):
+            yield v.PLAIN
+        if name in _COPYING:
+            for argument in arguments:
+                given = self._inference.items.elements(argument.values)
+                given = self._inference.items.elements(given) if argument.unpacked else given
+                yield from self._widening.hold(n.ELEMENT, given)
+        yield from self._by_name(name, arguments)
+
+    def _by_name(self, name: str, arguments: Arguments) -> Iterator[Value]:
+        """What every mapping's method of this name gives, beside its contents."""
+        positional = [each.values for each in arguments if each.keyword is None]
+        if name in ("keys", "items") and not arguments:
+            yield _KEYS_VIEW
+        elif name in ("get", "pop", "setdefault") and len(positional) == 2:
+            yield from positional[1]
+        elif name == "get" and len(arguments) == len(positional) == 1:
+            yield v.NONE
+        elif name in _COPYING:
+            yield from (
+                each
+                for values in positional
+                for each in values
+                if type(each) is v.Object and self._inference.sets.is_set(each)
+            )
+
+    def _contents(self, held: Values, name: str, arguments: Arguments) -> Iterable[Value]:
+        """What a method of a list or a dict gives back of what is in it."""
+        items, hold = self._inference.items, self._widening.hold
+        if name in _TAKING:
+            keys = arguments[0].values if arguments else v.NO_VALUE
+            parts = {n.entry(each.text) if type(each) is v.Text else n.VALUE for each in keys} or {n.VALUE}
+            return v.NO_VALUE.union(*(items.take(held, part) for part in parts))
+        orders = [each for each in held if type(each) is v.Unordered]
+        if name in _COPYING:
+            return items.take(held, n.SLICE) if name in ("copy", "__iter__") or not orders else ()
+        if name in _VIEWING:
+            found = hold(n.ELEMENT, items.take(held, n.VALUE if name == "values" else n.ELEMENT))
+        elif name in _PAIRING:
+            found = hold(n.position(0), items.elements(held)) | hold(n.position(1), items.take(held, n.VALUE))
+            found = found if name == "popitem" else hold(n.ELEMENT, found)
+        else:
+            return ()
+        return found | {
+            v.Unordered(each.site, mapping=name != "values" and name != "most_common") for each in orders
+        }
+
+    def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:
+        inference, receiver, name = self._inference, method.receiver, method.name
+        if name == "__new__":
+            classes = arguments[0].values if arguments else v.NO_VALUE
+            yield from inference.transfer.instances_made(
+                classes,
+                by_metaclass=method.base != "builtins.object" and method.base.endswith(("type", "Meta")),
+            )
+            return
+        if name in _MAKING_ANOTHER or (isinstance(receiver, v.Class) and name != "__init_subclass__"):
+            yield receiver if isinstance(receiver, v.Instance) else v.Instance(receiver.id, v.Origin.ANY)
+        yield from self.result(v.Method(v.Object(method.base), name), arguments)
+        if isinstance(receiver, v.Instance):
+            yield from self._held_by(receiver, name, arguments)
+
+    def _held_by(self, receiver: v.Instance, name: str, arguments: Arguments) -> Iterator[Value]:
+        """What a method that an instance has from an outside container gives back of what is in it."""
+        inference = self._inference
+        if name in CONTAINER_METHODS:
+            yield from self._contents(frozenset(inference.items.contents(receiver)), name, arguments)
+            if name in _TAKING and arguments and inference.classes.may_be_record(receiver.id):
+                for key in arguments[0].values:
+                    yield from inference.items.fields_at(
+                        receiver, n.entry(key.text) if type(key) is v.Text else n.VALUE
+                    )
+
+    def added_by(self, receivers: Values, name: str, arguments: Arguments, site: v.Site | None) -> set[Value]:
+        """What a call of the method puts into a receiver that is not a first-party object."""
+        inference, hold = self._inference, self._widening.hold
+        if all(
+            type(each) in (v.Instance, v.Class, v.Module, v.Outside, v.Shared, v.Super) for each in receivers
+        ):
+            return set()
+        positional = [each.values for each in arguments if each.keyword is None]
+        if name in ADDING_ONE and positional:
+            return hold(n.ELEMENT, positional[-1])
+        if name in ADDING_AT_KEY and len(positional) == 2:
+            return hold(n.KEY, positional[0]) | hold(n.VALUE, positional[1])
+        if name in ADDING_MANY or name == "__init__":
+            found = inference.transfer.mapping(arguments) if name in ("update", "__init__") else set()
+            for values in positional:
+                found |= hold(n.ELEMENT, inference.items.elements(values))
+                found.update(inference.sets.filled(receivers, values, site) if site else ())
+            return found
+        is_foreign = any(
+            type(each) is v.Unknown or (type(each) is v.Object and not each.type_name.startswith(_BUILTIN))
+            for each in receivers
+        )
+        if is_foreign and name in CHANGING_METHODS:
+            return set(inference.transfer.holding_any(arguments))
+        return set()

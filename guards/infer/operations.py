@@ -1,0 +1,151 @@
+"""What code does to values, with the values in place of the syntax.
+
+An operation whose operands are all known is performed at once. One that has a pending operand becomes a node
+of the graph, and `reach` performs it with what the slots turn out to hold.
+"""
+
+from collections.abc import Callable
+from typing import Final, TypeAlias, assert_never
+
+from msgspec.structs import replace
+
+from guards.infer.points import Specialisation, Statement
+from guards.infer.values import Argument, Arguments, ClassId, LooseSlot, Pending, Site, Tagged, Values, only
+from guards.ir.uses import Exposure
+
+
+class Access(Tagged):
+    """Reads an attribute, which may run a property or name an impure method."""
+
+    subject: Values
+    name: str
+    called: bool = False
+
+
+class Invoke(Tagged):
+    subject: Values
+    arguments: Arguments = ()
+    site: Site | None = None
+    """Where the call is, if that tells the instances that it makes apart."""
+    on_fresh: bool = False
+    """The receiver is an object that the calling function made."""
+    ties: bool = False
+    as_key: bool = False
+    in_message: bool = False
+    elsewhere: bool = False
+    """The result goes to something that runs it elsewhere."""
+
+
+class Operate(Tagged):
+    """Calls these special methods of a first-party object, if it has them."""
+
+    subject: Values
+    methods: tuple[str, ...]
+    arguments: Arguments = ()
+
+
+class Iterate(Tagged):
+    subject: Values
+
+
+class Open(Tagged):
+    """Hands the value on, to where it may be called with any arguments."""
+
+    subject: Values
+
+
+class Offer(Tagged):
+    """Gives an instance to outside code, which calls the methods that match. With None, it calls any."""
+
+    subject: Values
+    methods: tuple[str, ...] | None
+
+
+class Release(Tagged):
+    """Lets the value leave the scope, from where a caller may hand it back."""
+
+    subject: Values
+
+
+class Expose(Tagged):
+    subject: Values
+    exposure: Exposure
+
+
+class Store(Tagged):
+    subject: Values
+    name: str | None
+    value: Values
+    on_receiver: bool = False
+
+
+class Change(Tagged):
+    """Changes a container, after which it also has `value`."""
+
+    subject: Values
+    value: Values
+    only_containers: bool = False
+    """The syntax changes a list or a set in place, but makes a new number or tuple."""
+
+
+class Loop(Tagged):
+    """The `Loops` use at `index` in that code, over these values."""
+
+    subject: Values
+    code: Specialisation | Statement
+    index: int
+
+
+class Dispatch(Tagged):
+    """Reads an attribute of something that was handed in, and calls it if there are `arguments`.
+
+    That reaches code only if guarded code has released an instance that has the attribute. `reach` knows
+    those, and puts them in `subject`.
+    """
+
+    subject: Values
+    owner: ClassId | None
+    name: str
+    arguments: Arguments | None = None
+
+
+Operation: TypeAlias = (
+    Access | Invoke | Operate | Iterate | Open | Offer | Release | Expose | Store | Change | Loop | Dispatch
+)
+
+
+CALLS_LOOSE_FUNCTIONS: Final = Open(only(Pending(LooseSlot())))
+"""What a call may do whose callee is lost."""
+
+
+def operands(operation: Operation) -> list[Values]:
+    if type(operation) is Invoke or type(operation) is Operate or type(operation) is Dispatch:
+        return [operation.subject, *[each.values for each in operation.arguments or ()]]
+    if type(operation) is Store or type(operation) is Change:
+        return [operation.subject, operation.value]
+    return [operation.subject]
+
+
+def is_pending(operation: Operation) -> bool:
+    if type(operation) is Dispatch and not operation.subject:
+        return True
+    return any(Pending in map(type, values) for values in operands(operation))
+
+
+def with_operands(operation: Operation, change: Callable[[Values], Values]) -> Operation:
+    """The same operation, with each operand changed."""
+    subject = change(operation.subject)
+    match operation:
+        case Invoke() | Operate() | Dispatch():
+            if operation.arguments is None:
+                return replace(operation, subject=subject)
+            arguments = [
+                Argument(change(each.values), each.keyword, each.unpacked) for each in operation.arguments
+            ]
+            return replace(operation, subject=subject, arguments=tuple(arguments))
+        case Store() | Change():
+            return replace(operation, subject=subject, value=change(operation.value))
+        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop():
+            return replace(operation, subject=subject)
+        case _:
+            assert_never(operation)

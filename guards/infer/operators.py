@@ -1,0 +1,74 @@
+"""What a binary operator gives."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Value, Values
+from guards.ir.nodes import ELEMENT, PartKind, Scalar
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_NUMBERS = (Scalar.NUMBER, Scalar.NONZERO, Scalar.TRUE, Scalar.FALSE)
+_ON_CONTAINERS = frozenset({"add", "mul", "or", "and", "sub", "xor"})
+_ON_TEXT = frozenset({"add", "mul", "mod"})
+_SEQUENCES = ("builtins.", "collections.")
+
+
+class Operators:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+
+    def result(self, left: Values, right: Values, operator: str) -> set[Value]:
+        found = set(self.one_side(left, right, operator, reflected=False))
+        found.update(self.one_side(right, left, operator, reflected=True))
+        return found
+
+    def one_side(self, values: Values, other: Values, operator: str, *, reflected: bool) -> Iterator[Value]:
+        """What one operand brings to the result."""
+        for value in values:
+            if type(value) is v.Plain:
+                if value.scalar in _NUMBERS:
+                    yield v.NUMBER
+                elif value.scalar is not Scalar.NONE:
+                    yield value if operator in _ON_TEXT else v.PLAIN
+            elif type(value) is v.Pending:
+                yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
+            else:
+                yield from self._of(value, other, operator, f"__{'r' * reflected}{operator}__")
+
+    def _of(self, value: Value, other: Values, operator: str, method: str) -> Iterable[Value]:
+        inference = self._inference
+        match value:
+            case v.Text():
+                return v.TEXT, inference.widening.blurred(value)
+            case v.HandedIn(typed):
+                return (v.HandedIn(typed),)
+            case v.Holds(part, content) if operator in _ON_CONTAINERS and part.kind is not PartKind.ATTRIBUTE:
+                return (v.Holds(ELEMENT, content) if part.kind is PartKind.POSITION else value,)
+            case v.Unordered() if operator in ("add", "mul", "or"):
+                return (value,)
+            case v.Object(type_name):
+                if returns := inference.outside.member(type_name, method).returns:
+                    return inference.transfer.typed(returns, value)
+                is_container = type_name.startswith(_SEQUENCES) and operator in _ON_CONTAINERS
+                return (v.Object(type_name) if is_container else v.FOREIGN,)
+            case v.Instance(made):
+                results = inference.calls.special(v.only(value), method, (v.Argument(other),))
+                if (
+                    inference.classes.lookup(made, method).definitions
+                    or not inference.classes.lineage(made).outside
+                ):
+                    return results
+                bases = frozenset(map(v.Object, inference.classes.lineage(made).outside))
+                inherited = bases | inference.items.contents(value)
+                return {
+                    *results,
+                    *self.one_side(inherited, other, operator, reflected=method[2:-2] != operator),
+                }
+            case v.Unknown(held=v.Plain() | v.Shared()) | v.Outside():
+                return (value, v.FOREIGN) if type(value) is v.Outside and operator == "or" else (v.FOREIGN,)
+            case v.Unknown() | v.Class() | v.Alias():
+                return (value,)
+        return ()

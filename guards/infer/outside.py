@@ -1,0 +1,131 @@
+"""The catalogue as one policy sees it: with its trusted names and its own authorities."""
+
+import importlib
+from dataclasses import replace
+from functools import cache
+
+from guards.catalogue import Catalogue, Entry
+from guards.catalogue.behaviour import standard_behaviour
+from guards.infer.values import Object
+from guards.policy.model import Policy
+from guards.policy.names import lineage, within
+from guards.policy.rulebook import AUTHORITY_RULES
+
+TRUSTED = "trusted"
+
+_LONGEST_NAME = 7  # parts
+_LONGEST_MODE = 4  # characters, as in "w:gz"
+
+# These are pure throughout, so the catalogue does not list their names. The interpreter can.
+_OFTEN_STARRED = frozenset(
+    {"math", "cmath", "itertools", "functools", "operator", "collections", "typing", "re"}
+)
+
+
+class Outside:
+    def __init__(self, catalogue: Catalogue, policy: Policy) -> None:
+        self.catalogue = catalogue
+        self.behaviour = standard_behaviour()
+        self.declared = dict(policy.authorities) | dict.fromkeys(policy.trusted, TRUSTED)
+        self.opaque = frozenset(policy.opaque_arguments)
+        self.entry = cache(self._entry)
+        self.ancestry = cache(lambda type_name: frozenset(catalogue.ancestry(type_name)))
+        self.is_mutable = cache(catalogue.is_mutable)
+        self.has_authority = cache(self._has_authority)
+        self.is_telling = cache(self._is_telling)
+        self.bears_on_rules = cache(self._bears_on_rules)
+        self.matters = cache(self._matters)
+
+    def declaration(self, name: str, user: str = "") -> str | None:
+        """`trusted`, or the rule that the policy gives the name. An authority does not reach itself."""
+        if self.declared:
+            for prefix in lineage(name):
+                if prefix in self.declared:
+                    verdict = self.declared[prefix]
+                    return verdict if verdict == TRUSTED or not within(user, prefix) else None
+        return None
+
+    def _entry(self, name: str) -> Entry:
+        return self._adjusted(self.catalogue.lookup(name), name)
+
+    def member(self, type_name: str, attribute: str) -> Entry:
+        entry = self.catalogue.member(type_name, attribute)
+        return self._adjusted(entry, f"{type_name}.{attribute}") if self.declared else entry
+
+    def _adjusted(self, entry: Entry, written: str) -> Entry:
+        verdict = self.declaration(written) or self.declaration(entry.name)
+        if verdict is None and self.declared and entry.name.startswith("builtins."):
+            verdict = self.declaration(entry.name.removeprefix("builtins."))
+        if verdict is None:
+            return entry
+        typed = tuple(case for case in entry.cases if case.rule is None)
+        return replace(entry, rule=None if verdict == TRUSTED else verdict, cases=typed)
+
+    def is_authority(self, name: str) -> bool:
+        entry = self.entry(name)
+        return entry.rule is not None and entry.kind != "module"
+
+    def is_ambient(self, value: Object) -> bool:
+        """Whether an object's methods count. Those of a handle that was handed in do not."""
+        return not value.granted or self.catalogue.is_value(value.type_name)
+
+    def may_lead_further(self, name: str) -> bool:
+        """Whether an attribute of the name is worth a value, which `x = x.next` must not grow for ever."""
+        near = (name, name.rpartition(".")[0]) if name.count(".") < _LONGEST_NAME else ()
+        is_known = any(self.entry(each).kind in ("module", "class") for each in near if each)
+        return is_known or any(within(each, name) for each in (*self.declared, *self.opaque))
+
+    def knows_module(self, name: str) -> bool:
+        declared = any(within(name, each) or within(each, name) for each in (*self.declared, *self.opaque))
+        return declared or self.catalogue.knows_module(name)
+
+    def is_listed(self, name: str) -> bool:
+        """Whether the catalogue has this very name, and not just a default for its module."""
+        module, _, attribute = name.rpartition(".")
+        if module in _OFTEN_STARRED:
+            return hasattr(importlib.import_module(module), attribute)
+        table = self.catalogue.tables.get(self.catalogue.lookup(module).name, {})
+        return any(attribute in table.get(key, ()) for key in ("pure", "cases", "aliases", *AUTHORITY_RULES))
+
+    def is_listed_opaque(self, *names: str) -> bool:
+        return any(prefix in self.opaque for name in names for prefix in lineage(name))
+
+    def _has_authority(self, type_name: str) -> bool:
+        """Whether some attribute of the type is impure."""
+        tables = [self.catalogue.tables.get(name, {}) for name in self.ancestry(type_name)]
+        keys = {key for table in tables for key, verdict in table.items() if verdict != "pure"}
+        return not keys.isdisjoint(("default", "cases", *AUTHORITY_RULES)) and type_name != "builtins.type"
+
+    def is_set(self, type_name: str) -> bool:
+        return "builtins.frozenset" in self.ancestry(type_name)
+
+    def _matters(self, value: Object) -> bool:
+        """Whether code that is given the object could break a rule with it."""
+        return self.is_set(value.type_name) or (
+            self.has_authority(value.type_name) and self.is_ambient(value)
+        )
+
+    def _bears_on_rules(self, name: str) -> bool:
+        """Whether code that is given the outside name could do more with it than with plain data."""
+        entry = self.entry(name)
+        is_type = entry.kind == "class" and (self.has_authority(entry.name) or self.is_set(entry.name))
+        return bool(
+            is_type
+            or entry.kind == "module"
+            or entry.rule
+            or entry.cases
+            or entry.mutates
+            or (entry.returns and entry.kind != "class")
+        )
+
+    def has_members(self, name: str) -> bool:
+        """Whether the outside name is a module, or a class with impure attributes."""
+        entry = self.entry(name)
+        return entry.kind == "module" or (entry.kind == "class" and self.has_authority(entry.name))
+
+    def _is_telling(self, text: str) -> bool:
+        """Whether some case of the catalogue may turn on the text. Single letters count only in a mode."""
+        return any(
+            each in text and (len(text) <= _LONGEST_MODE or not each.isalpha() or len(each) > 1)
+            for each in self.catalogue.case_texts
+        )

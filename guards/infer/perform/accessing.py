@@ -1,0 +1,135 @@
+"""What reading an attribute does: it may run a property, or name an impure method."""
+
+from guards.infer import values as v
+from guards.infer.classes import Lookup
+from guards.infer.effects import Reads
+from guards.infer.inference import Inference
+from guards.infer.members import descriptor_arguments, is_special
+from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
+from guards.infer.perform.naming import Naming
+from guards.infer.perform.outcome import Outcome
+from guards.infer.sharing import marks_in
+from guards.infer.values import Class, Instance, Origin, Value, Values
+from guards.ir.nodes import Role
+
+
+class Accessing:
+    def __init__(self, inference: Inference, naming: Naming) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._classes = inference.classes
+        self._naming = naming
+
+    def access(self, access: Access, outcome: Outcome) -> None:
+        name = access.name
+        for value in access.subject:
+            if type(value) is Instance or type(value) is Class or type(value) is v.Super:
+                self._first_party(value, access, outcome)
+            elif type(value) is v.Object:
+                is_judged_at_its_call = (
+                    self._outside.member(value.type_name, name).name in self._outside.behaviour.like_text
+                )
+                if not (access.called and is_judged_at_its_call):
+                    self._member(value, name, outcome)
+            elif type(value) is v.Module:
+                targets = self._inference.resolver.attribute(value.name, name)
+                for each in self._naming.follow(targets, "", outcome):
+                    self._naming.outside(each, outcome)
+            elif type(value) is v.Outside and not self._outside.is_authority(value.name):
+                for each in self._naming.below(
+                    value.name, name, outcome
+                ):  # an authority was charged where named
+                    self._naming.outside(each, outcome)
+            elif type(value) in (v.HandedIn, v.Unknown, v.Closure, v.Bound):
+                self._undescribed(value, access, outcome)
+
+    def _member(self, value: v.Object, name: str, outcome: Outcome) -> None:
+        if self._outside.is_ambient(value):
+            outcome.names(self._outside.member(value.type_name, name))
+
+    def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
+        behaviour, name = self._outside.behaviour, access.name
+        is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
+        telltale = behaviour.telltales.get(name) if is_telling and access.called else None
+        if type_name := telltale or behaviour.giveaways.get(name):
+            self._member(v.Object(type_name), name, outcome)
+        if type(value) is v.HandedIn and not access.called:
+            outcome.do(Dispatch(v.NO_VALUE, None, name))
+        elif type(value) is v.Unknown:
+            if value.held is not None and type(value.held) is not v.Plain:
+                outcome.do(Access(v.only(value.held), name, access.called))
+            if v.is_matched_by_name(value):
+                outcome.do(Access(v.only(v.Pending(v.HeirsSlot(None, name))), name, access.called))
+
+    def _first_party(self, owner: Instance | Class | v.Super, access: Access, outcome: Outcome) -> None:
+        receiver, after = (owner.receiver, owner.after) if isinstance(owner, v.Super) else (owner, None)
+        name, program = access.name, self._inference.program
+        lookup, lineage = self._classes.lookup(receiver.id, name, after), self._classes.lineage(receiver.id)
+        is_granted = type(receiver) is Instance and receiver.origin is Origin.HANDED_IN
+        if not (lookup.definitions or lookup.stored or lookup.fields):
+            for base in lineage.outside:
+                self._member(v.Object(base, is_granted), name, outcome)
+            if type(receiver) is Class and name in self._outside.behaviour.giveaways:
+                self._undescribed(v.GRANT, access, outcome)
+        if is_granted:
+            if not access.called:
+                outcome.do(Dispatch(v.NO_VALUE, handed_in_class(self._inference, receiver.id), name))
+            return
+        holders = (
+            lineage.classes
+            if type(receiver) is Class
+            else {each.owner for each in lookup.definitions} | {each.owner for each in lookup.fields}
+        )
+        for each in holders:
+            outcome.add(Reads(f"{program.class_name(each)}.{name}"))
+        marks = marks_in(access.subject)
+        if lookup.definitions:
+            self._defined(receiver, lookup, marks, outcome)
+        elif type(receiver) is Class:
+            self._of_metaclass(receiver, name, outcome)
+        elif not (lookup.stored or lookup.fields or is_special(name)):
+            fallback = self._inference.calls.special_methods(marks | {receiver}, "__getattr__")
+            outcome.do(Invoke(fallback, (v.Argument(v.only(v.TEXT)),)))
+        is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
+        if not is_exact and after is None:
+            outcome.do(Access(v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name, access.called))
+
+    def _defined(self, receiver: Instance | Class, lookup: Lookup, marks: Values, outcome: Outcome) -> None:
+        members = self._inference.members
+        if type(receiver) is Instance and members.is_generated(receiver.id, lookup):
+            return
+        for each in lookup.definitions:
+            if each.symbol != each.owner.symbol:
+                self._naming.mention(each.symbol, outcome)
+        getters: set[Value] = set()
+        for value in members.defined(receiver, lookup):
+            if type(value) is v.Described and value.role is Role.GETTER and type(receiver) is Instance:
+                getters.update(members.with_receiver(value.function, receiver))
+            elif type(value) is Instance and members.is_descriptor(value):
+                reader = self._inference.calls.special_methods(v.only(value), "__get__")
+                outcome.do(Invoke(reader, descriptor_arguments(receiver)))
+            elif type(value) is v.Unknown and type(value.held) is v.Closure and type(receiver) is Instance:
+                with outcome.mentioning():  # the outside decorator may have made it a property
+                    outcome.do(Open(v.only(v.Bound(value.held, receiver))))
+        if getters:
+            outcome.do(Invoke(frozenset(getters) | marks))
+
+    def _of_metaclass(self, receiver: Class, name: str, outcome: Outcome) -> None:
+        for each in self._classes.metaclasses(receiver.id):
+            if type(each) is Class:
+                outcome.do(Access(v.only(Instance(each.id)), name))
+
+    def dispatch(self, dispatch: Dispatch, outcome: Outcome) -> None:
+        """What comes out of an object that the caller handed back is the caller's too."""
+        is_call = dispatch.arguments is not None
+        outcome.do(Access(dispatch.subject, dispatch.name, is_call))
+        found = self._inference.steps.take(dispatch.subject, v.AttributeStep(dispatch.name, is_call))
+        if dispatch.arguments is not None:
+            outcome.do(Invoke(found, dispatch.arguments))
+            found = self._inference.calls.again(found, dispatch.arguments)
+        outcome.do(Release(found))
+
+
+def handed_in_class(inference: Inference, made: v.ClassId) -> v.ClassId | None:
+    """The class that an object with this annotation must inherit from. A protocol asks for none."""
+    return None if inference.classes.is_protocol(made) else made

@@ -1,0 +1,153 @@
+"""What assignments and changes do: to the slots that other code reads, and to state that outlives a call."""
+
+from collections.abc import Iterable
+
+from guards.infer import values as v
+from guards.infer.effects import Sink, Stores, Way, When
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.operations import Change, Expose, Invoke, Operate, Release, Store
+from guards.infer.outside import TRUSTED
+from guards.infer.perform.outcome import Outcome
+from guards.infer.points import Statement
+from guards.infer.sharing import marks_in
+from guards.infer.transfer import FACTORY
+from guards.infer.values import Argument, Value, Values
+from guards.ir import nodes as n
+from guards.ir.nodes import Role
+from guards.ir.uses import Exposure
+
+ANY_NAME = "*"
+"""Stands for a computed name in the authority of a `state` finding."""
+
+
+class Changing:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._program = inference.program
+
+    def writes(self, name: str, outcome: Outcome) -> None:
+        if self._outside.declaration(name) != TRUSTED:
+            outcome.add(Sink("state", name, Way.CHANGED))
+
+    def store(self, store: Store, outcome: Outcome) -> None:
+        name = store.name or ANY_NAME
+        self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
+        for owner in store.subject:
+            match v.innermost(owner) if type(owner) is v.Unknown else owner:
+                case v.Shared(module, variable):
+                    self.writes(f"{module}.{variable}", outcome)
+                case v.Instance() as instance if instance.origin is not v.Origin.HANDED_IN:
+                    self._on_instance(instance, store, outcome)
+                case v.Instance() | v.HandedIn():
+                    outcome.do(Release(store.value))
+                case v.Class() as made:
+                    self._keep(
+                        v.FieldSlot(v.Instance(made.id, v.Origin.ANY), store.name), store.value, outcome
+                    )
+                    is_reused = instance_of(made) in store.subject  # a variable that held the class at first
+                    if owner is made and not self._program.class_(made.id).nested and not is_reused:
+                        self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
+                case v.Closure(function) if type(owner) is v.Closure:
+                    if not self._program.function(function).nested:
+                        self.writes(f"{self._program.name(function.symbol)}.{name}", outcome)
+                case v.Module(module) if type(owner) is v.Module:
+                    self.writes(f"{module}.{name}", outcome)
+                case v.Outside(outside) if type(owner) is v.Outside and not self._outside.is_authority(
+                    outside
+                ):
+                    self.writes(f"{outside}.{name}", outcome)
+                case v.Unknown() if store.name:
+                    self._keep(v.FieldSlot(None, store.name), store.value, outcome)
+                case v.Pending() as pending:
+                    outcome.do(Store(v.only(pending), store.name, store.value))
+
+    def _on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
+        inference, value, marks = self._inference, Argument(store.value), marks_in(store.subject)
+        self._keep(v.FieldSlot(instance, store.name), store.value, outcome)
+        if store.name is None:
+            return
+        if inference.classes.lookup(instance.id, "__setattr__").definitions:
+            outcome.do(Operate(marks | {instance}, ("__setattr__",), (Argument(v.only(v.TEXT)), value)))
+        lookup = inference.classes.lookup(instance.id, store.name)
+        for definition in lookup.definitions:
+            for held in inference.evaluator.at_import(definition.symbol, definition.node):
+                if type(held) is v.Described and held.role is Role.SETTER:
+                    setters = frozenset(inference.members.with_receiver(held.function, instance))
+                    outcome.do(Invoke(setters | marks, (value,)))
+                elif type(held) is v.Instance and inference.classes.lookup(held.id, "__set__").definitions:
+                    outcome.mentions(Statement(definition.symbol))
+                    outcome.do(Operate(v.only(held), ("__set__",), (Argument(marks | {instance}), value)))
+
+    def _keep(self, slot: v.Slot, values: Iterable[Value], outcome: Outcome) -> None:
+        blurred, given = self._inference.widening.blurred, frozenset(values)
+        kept = frozenset(
+            blurred(each)
+            for each in self._inference.sharing.without_idle_marks(given)
+            if type(each) is not v.Given and not _is_unordered_sequence(v.innermost(each))
+        )
+        if kept:
+            outcome.add(Stores(slot, kept))
+
+    def _lets_order_out(self, values: Values, outcome: Outcome, *, mappings: bool) -> None:
+        """An object may keep a mapping of its own for looking things up. A list is there to be read."""
+        inner = (v.innermost(each) for each in values)
+        orders = frozenset(each for each in inner if has_order(each, mappings=mappings))
+        outcome.do(Expose(orders, Exposure.WHOLE if mappings else Exposure.POSITION))
+
+    def change(self, change: Change, outcome: Outcome) -> None:
+        subject, hold = change.subject, self._inference.widening.hold
+        is_container = any(
+            type(each) is v.Object and self._outside.is_mutable(each.type_name) for each in subject
+        )
+        if change.only_containers and not is_container:
+            return
+        for mark in marks_in(subject):
+            assert isinstance(mark, v.Shared)
+            self.writes(f"{mark.module}.{mark.name}", outcome)
+            self._keep(
+                v.SharedSlot(mark.module, mark.name), {*change.value, *hold(n.VALUE, change.value)}, outcome
+            )
+        for value in subject:
+            match value:
+                case v.Home(slot, depth):
+                    content: Iterable[Value] = change.value
+                    for _ in range(depth):
+                        content = hold(n.VALUE, content)
+                    self._keep(slot, content, outcome)
+                    self._lets_order_out(change.value, outcome, mappings=False)
+                case v.Instance(origin=v.Origin.MADE | v.Origin.ANY):
+                    if self._inference.classes.lineage(value.id).outside:
+                        self._keep(v.FieldSlot(value, v.CONTENTS), change.value, outcome)
+                case v.Outside(name):
+                    entry = self._outside.entry(name)
+                    if entry.kind == "data" and not entry.rule:
+                        self.writes(entry.name, outcome)
+                case v.HandedIn() | v.Instance():
+                    outcome.do(Release(change.value))
+
+    def keeps(self, values: Values, outcome: Outcome) -> None:
+        """A module keeps the values, and what it keeps is called later."""
+        for value in values:
+            kept = value.content if type(value) is v.Holds and value.part == FACTORY else value
+            if type(kept) is v.Method and kept.name == "__next__" and type(kept.owner) is v.Object:
+                name = self._outside.member(kept.owner.type_name, kept.name).name
+                outcome.add(Sink("state", name, Way.ADVANCED, When.NAMED))
+            elif type(kept) is v.Partial and kept.function == v.Outside("builtins.next"):
+                outcome.add(Sink("state", "builtins.next", Way.ADVANCED, When.NAMED))
+            inner = v.innermost(value)
+            if type(inner) is v.Closure and self._program.function(inner.function).stateful:
+                name = f"{self._program.name(inner.function.symbol)}.<closure>"
+                outcome.add(Sink("state", name, Way.REMEMBERED, When.NAMED))
+
+
+def has_order(value: Value, *, mappings: bool) -> bool:
+    """Whether the value says, or may yet say, that a container took its order from a set."""
+    if type(value) is v.Pending and value.steps and type(value.steps[-1]) is v.OrderStep:
+        value = value.steps[-1].order
+    return type(value) is v.Unordered and (mappings or not value.mapping)
+
+
+def _is_unordered_sequence(value: Value) -> bool:
+    return has_order(value, mappings=False)

@@ -1,0 +1,247 @@
+"""Whether the body of a loop over a set *commutes*: has the same outcome in every order.
+
+It is taken not to, unless the types and the bodies of what it calls show that it does. A list or a dict that
+the function made itself may be filled in any order, since it then remembers that it has none.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from guards.catalogue import Entry
+from guards.infer import values as v
+from guards.infer.calls import Callee, first_party
+from guards.infer.evaluator import Frame
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.operations import Loop
+from guards.infer.perform.exposing import order_sink
+from guards.infer.perform.outcome import Outcome
+from guards.infer.points import Specialisation
+from guards.infer.values import Arguments, Value, Values
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.dataflow import evaluated_by
+from guards.ir.uses import CHANGING_METHODS, Holder, Use
+
+_NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
+_ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
+_READING = frozenset(
+    name
+    for kind in (dict, frozenset, str, bytes, tuple, int)
+    for name in dir(kind)
+    if name not in CHANGING_METHODS
+)
+"""Methods that change none of the built-in types that have them."""
+_MOST_CALLS = 60  # a body that leads to more is not shown to commute
+
+
+@dataclass(frozen=True, slots=True)
+class _Act:
+    """One use in the body of the loop, or of a function that it calls."""
+
+    frame: Frame
+    is_own: bool
+    """It acts on something that belongs to one pass alone."""
+    is_tracked: bool
+    """It acts on a container that remembers the order in which it is filled."""
+    is_kept: bool
+
+
+@dataclass(slots=True)
+class _Search:
+    seen: set[Specialisation] = field(default_factory=set)
+
+
+class Commuting:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def loop(self, loop: Loop, outcome: Outcome) -> None:
+        unordered = [each for each in loop.subject if self._inference.sets.is_unordered(each)]
+        if unordered and not self._commutes(loop):
+            for value in unordered:
+                outcome.add(order_sink(value))
+
+    def _commutes(self, loop: Loop) -> bool:
+        call = loop.code if isinstance(loop.code, Specialisation) else None
+        code = self._inference.program.code(
+            loop.code.function.symbol if isinstance(loop.code, Specialisation) else loop.code.symbol
+        )
+        uses = code.body.functions[call.function.index].uses if call else code.body.uses
+        header = uses[loop.index]
+        assert isinstance(header, u.Loops)
+        body, search = uses[loop.index - header.length : loop.index], _Search()
+        frame = self._frame(Frame(code, call), body)
+        for place, use in enumerate(body):
+            holder = getattr(use, "holder", Holder.OTHER)
+            is_tracked = (
+                holder is Holder.FRESH
+                or call is None
+                or (holder is Holder.RECEIVER and type(use) is u.Changes)
+            )
+            if not self._use(use, _Act(frame, place in header.own, is_tracked, place in header.kept), search):
+                return False
+        return True
+
+    def _frame(self, frame: Frame, uses: Sequence[Use]) -> Frame:
+        self._inference.evaluator.fill(frame, n.needed_for(evaluated_by(uses, frame.nodes), frame.nodes))
+        return frame
+
+    def _use(self, use: Use, act: _Act, search: _Search) -> bool:
+        if not act.frame.may_pass(use.guards):
+            return True
+        match use:
+            case u.Calls(node=node, discarded=discarded):
+                call = act.frame.nodes[node]
+                assert isinstance(call, n.Call)
+                callees = self._described(act.frame.values[call.callee])
+                return self._call(callees, act.frame.arguments(call), act, search, discarded=discarded)
+            case u.Stores(commutes=commutes):
+                return commutes or act.is_own
+            case u.Changes(commutes=commutes, content=content):
+                return act.is_own or (commutes and (act.is_tracked or not content))
+            case u.Grows():
+                return act.is_own or self._total(use, act)
+            case u.Rebinds():
+                return False
+        return True
+
+    def _total(self, total: u.Grows, act: _Act) -> bool:
+        start, addend = (self._described(act.frame.values[each]) for each in (total.node, total.addend))
+        containers = [
+            each
+            for each in start
+            if type(each) is v.Object and each.type_name.startswith(("builtins.", "collections."))
+        ]
+        if total.operator not in ("add", "or"):
+            return total.operator in ("sub", "mul", "and", "xor", "truediv")
+        if any(type(each) is v.Text or each == v.TEXT for each in start | addend):
+            return False
+        if containers:
+            return act.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
+        return total.operator == "or" or not _NUMBERS.isdisjoint(start | addend)
+
+    def _described(self, values: Values) -> Values:
+        """The values, with what its class's own text says in place of each attribute that is pending."""
+        if v.Pending not in map(type, values):
+            return values
+        inference, found = self._inference, set[Value]()
+        for value in values:
+            if type(value) is not v.Pending:
+                found.add(value)
+            elif type(slot := value.slot) is v.FieldSlot and slot.owner and slot.name:
+                lookup = inference.classes.lookup(slot.owner.id, slot.name)
+                known = frozenset(inference.members.described(slot.owner, lookup))
+                if known or not lookup.definitions:
+                    after = inference.steps.follow(known or v.only(v.LOST), value.steps)
+                    found.update(each for each in after if type(each) is not v.Pending)
+            elif type(slot) is not v.SharedSlot:
+                found.update(inference.steps.follow(v.only(v.GRANT), value.steps))
+        return frozenset(found)
+
+    def _call(
+        self, callees: Values, arguments: Arguments, act: _Act, search: _Search, *, discarded: bool
+    ) -> bool:
+        functions = list(self._functions(callees, act))
+        if not all(
+            self._function(callee, arguments, search, is_own=is_own, act=act) for callee, is_own in functions
+        ):
+            return False
+        has_bodies = bool(functions)
+        return all(
+            self._other(each, arguments, act, discarded=discarded, has_bodies=has_bodies) for each in callees
+        )
+
+    def _functions(self, callees: Values, act: _Act) -> Iterator[tuple[Callee, bool]]:
+        """Each first-party function that the call runs, and whether its receiver belongs to one pass."""
+        special = self._inference.calls.special_methods
+        for callee in first_party(callees | special(callees, "__call__")):
+            yield callee, act.is_own
+        made = frozenset(instance_of(each) for each in callees if type(each) is v.Class)
+        for callee in first_party(special(made, "__init__") | special(made, "__post_init__")):
+            yield callee, True
+
+    def _function(
+        self, callee: Callee, arguments: Arguments, search: _Search, *, is_own: bool, act: _Act
+    ) -> bool:
+        inference = self._inference
+        function = inference.program.function(callee.function)
+        given = inference.calls.given(callee, function, arguments, v.NO_VALUE)
+        bindings = frozenset(
+            v.Binding(node, each) for node, values in given.items() for each in self._described(values)
+        )
+        call = Specialisation(callee.function, bindings, elsewhere=is_own)
+        if call in search.seen:
+            return True
+        search.seen.add(call)
+        if len(search.seen) > _MOST_CALLS:
+            return False
+        frame = self._frame(Frame(inference.program.code(callee.function.symbol), call), function.uses)
+        for use in function.uses:
+            holder = getattr(use, "holder", Holder.OTHER)
+            own = holder is Holder.FRESH or (holder is Holder.RECEIVER and is_own)
+            if not self._use(use, _Act(frame, own, is_tracked=False, is_kept=act.is_kept), search):
+                return False
+        return True
+
+    def _other(
+        self, callee: Value, arguments: Arguments, act: _Act, *, discarded: bool, has_bodies: bool
+    ) -> bool:
+        match callee:
+            case v.Outside(name):
+                entry = self._outside.entry(name)
+                if entry.mutates:
+                    return False
+                return not (discarded and (entry.rule or entry.cases)) and entry.name != "builtins.setattr"
+            case v.Method(v.Object() as owner, name):
+                return self._on_object(
+                    owner, self._outside.member(owner.type_name, name), arguments, act, discarded=discarded
+                )
+            case v.Inherited(base, name):
+                entry = self._outside.member(base, name)
+                return name == "__init__" or self._on_object(
+                    v.Object(base), entry, arguments, act, discarded=discarded
+                )
+            case v.Method(v.HandedIn() | v.Unknown() | v.Instance() as owner, name):
+                if isinstance(owner, v.Instance) and has_bodies:
+                    return True
+                if name in _ONLY_OF_SETS or (name, len(arguments)) == ("pop", 2):
+                    return True
+                if name in _READING and not discarded:
+                    return True
+                is_plain = owner == v.FOREIGN and name not in CHANGING_METHODS
+                return (
+                    not discarded
+                    and (act.is_own or is_plain or not act.is_kept)
+                    and (act.is_own or name not in CHANGING_METHODS)
+                )
+            case v.HandedIn() | v.Unknown():
+                return not discarded and (not act.is_kept or callee == v.FOREIGN)
+        return True
+
+    def _on_object(
+        self, owner: v.Object, entry: Entry, arguments: Arguments, act: _Act, *, discarded: bool
+    ) -> bool:
+        if act.is_own:
+            return True
+        name, ancestry = entry.name.rpartition(".")[2], self._outside.ancestry(owner.type_name)
+        if not entry.mutates:
+            is_value = self._outside.catalogue.is_value(owner.type_name)
+            return not (discarded and (entry.rule or not is_value)) and (is_value or not act.is_kept)
+        if self._outside.is_set(owner.type_name):
+            return True
+        if "builtins.dict" in ancestry:
+            overwrites = name == "setdefault" and discarded and _varies(arguments[1:])
+            return name == "pop" or (act.is_tracked and name != "popitem" and not overwrites)
+        if "builtins.list" in ancestry:
+            return name in ("remove", "sort") or (act.is_tracked and not name.startswith("pop"))
+        return False
+
+
+def _varies(arguments: Iterable[v.Argument]) -> bool:
+    return any(
+        type(each) is not v.Object and each != v.NONE and each not in _NUMBERS
+        for one in arguments
+        for each in one.values
+    )

@@ -1,0 +1,222 @@
+"""What making a class, or an instance of one, does.
+
+Making an instance reaches its constructor, its special methods, and whatever a base or a decorator calls by
+itself. Its other methods are reached only where some code names them.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.classes import DeclaredField
+from guards.infer.effects import Instantiates, Sink
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.operations import Access, Change, Expose, Invoke, Offer, Operate, Store
+from guards.infer.perform.opening import ANY_ARGUMENTS
+from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outside_calls import all_given
+from guards.infer.points import Factory, Statement
+from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY
+from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
+from guards.ir.facts import Input, Passing
+from guards.ir.uses import Exposure
+
+SPECIAL_METHODS = ("__*__",)
+_AFTER_FIELDS = ("__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "model_post_init")
+_CLASS_STATEMENT = (Argument(v.only(v.TEXT)), Argument(v.only(v.LOST)), Argument(v.only(v.LOST)))
+"""The name, the bases and the namespace, as a metaclass is given them."""
+_FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER)
+
+
+class Constructing:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._classes = inference.classes
+        self._members = inference.members
+        self._behaviour = inference.outside.behaviour
+
+    def construct(self, made: Class, call: Invoke, outcome: Outcome) -> None:
+        classes, arguments = self._classes, call.arguments
+        instance = instance_of(made, None if classes.is_enum(made.id) else call.site)
+        self._comes_to_be(instance, outcome)
+        self._mention_class(made.id, outcome)
+        outcome.do(Expose(all_given(arguments), Exposure.WHOLE))
+        outcome.do(Invoke(self.of_metaclass(made, "__call__"), arguments))
+        if (lookup := classes.lookup(made.id, "__new__")).definitions:
+            outcome.do(Access(v.only(made), "__new__", called=True))
+            makers = self._members.bind(self._members.defined(made, lookup), made, v.NO_VALUE)
+            outcome.do(Invoke(frozenset(makers), (Argument(v.only(made)), *arguments)))
+        if classes.lookup(made.id, "__init__").definitions:
+            outcome.do(Access(v.only(instance), "__init__", called=True))
+            outcome.do(Operate(v.only(instance), ("__init__",), arguments))
+        else:
+            for base in classes.lineage(made.id).outside:
+                self.initialise_base(base, instance, call, outcome)
+        if classes.may_be_record(made.id):
+            self._fill(instance, arguments if classes.is_record(made.id) else (), outcome)
+
+    def adopt(self, made: v.ClassId, outcome: Outcome) -> None:
+        """A guarded class may be made by anyone. One inside a function has no symbols to be its roots."""
+        instance = Instance(made, v.Origin.ANY)
+        outcome.add(Instantiates(instance))
+        with outcome.mentioning():
+            if self._classes.may_be_record(made):
+                self._fill(instance, ANY_ARGUMENTS, outcome)
+        if self._is_nested(made):
+            self._comes_to_be(instance, outcome)
+            with outcome.mentioning():
+                outcome.do(Offer(v.only(instance), None))
+                outcome.do(Operate(v.only(instance), ("__init__",), ANY_ARGUMENTS))
+
+    def _is_nested(self, made: v.ClassId) -> bool:
+        return self._inference.program.class_(made).nested
+
+    def _comes_to_be(self, instance: Instance, outcome: Outcome) -> None:
+        """What may be called on an instance though no code names it."""
+        subject, lineage = v.only(instance), self._classes.lineage(instance.id)
+        outcome.add(Instantiates(instance))
+        metaclasses = (
+            each.name for each in self._classes.metaclasses(instance.id) if type(each) is v.Outside
+        )
+        hooks = [self._behaviour.hooks_of(each) for each in (*lineage.outside, *metaclasses)]
+        with outcome.mentioning():
+            if lineage.uncertain or None in hooks:
+                outcome.do(Offer(subject, None))
+                return
+            called = (*SPECIAL_METHODS, *(name for each in hooks for name in each or ()))
+            outcome.do(Offer(subject, (*called, *sorted(self._registered(instance)))))
+
+    def _registered(self, instance: Instance) -> Iterator[str]:
+        """The methods that an outside decorator was given, and the attributes that an outside base reads."""
+        program, reads_all = (
+            self._inference.program,
+            self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES),
+        )
+        for made in self._classes.lineage(instance.id).classes:
+            for name, member in program.members(made).items():
+                if member.decorated or (reads_all and member.definitions):
+                    held = self._members.defined(instance, self._classes.lookup(instance.id, name))
+                    functions = [each.function if type(each) is v.Described else each for each in held]
+                    kinds = set(map(type, functions))
+                    if v.Unknown in kinds if member.decorated else v.Closure not in kinds:
+                        yield name
+
+    def _mention_class(self, made: v.ClassId, outcome: Outcome) -> None:
+        if not self._is_nested(made):
+            outcome.mentions(Statement(made.symbol))
+
+    def of_metaclass(self, made: Class, name: str) -> Values:
+        """A method of the class's first-party metaclass, bound to the class."""
+        found: set[Value] = set()
+        for metaclass in self._classes.metaclasses(made.id):
+            if type(metaclass) is Class:
+                held = self._members.defined(metaclass, self._classes.lookup(metaclass.id, name))
+                found.update(v.Bound(each, made) for each in held if type(each) is v.Closure)
+        return frozenset(found)
+
+    def initialise_base(self, base: str, instance: Instance, call: Invoke, outcome: Outcome) -> None:
+        """The constructor of an outside base is judged as a call of that base, and keeps what it is given."""
+        inference, traits = self._inference, self._behaviour.traits(base)
+        if Trait.BARE in traits:
+            return
+        entry = inference.outside.entry(base)
+        outcome.runs(entry)
+        for case in entry.cases:
+            if case.rule and inference.cases.may_hold(case, call.arguments):
+                outcome.add(Sink(case.rule, entry.name))
+        if Trait.RECORD in traits:
+            self._fill(instance, call.arguments, outcome)
+            return
+        added = inference.methods.added_by(v.only(v.Object(base)), "__init__", call.arguments, None)
+        if inference.outside.ancestry(base).isdisjoint(_CONTAINERS) and not base.startswith("collections."):
+            added = set(inference.transfer.holding_any(call.arguments))
+            outcome.do(Store(v.only(instance), "args", frozenset(added)))
+            for each in call.arguments:
+                if each.keyword:
+                    outcome.do(Store(v.only(instance), each.keyword, each.values))
+        elif entry.iterates and not inference.outside.is_set(base):
+            outcome.do(Expose(all_given(call.arguments), Exposure.SEQUENCE))
+        outcome.do(Change(v.only(instance), frozenset(added)))
+
+    def _fill(self, instance: Instance, arguments: Arguments, outcome: Outcome) -> None:
+        """What a generated constructor does. A field's default belongs to the calls that leave it out."""
+        fields = self._classes.fields(instance.id)
+        inputs = [
+            Input(each.field.name, Passing.EITHER, node, node, ()) for node, each in enumerate(fields, 1)
+        ]
+        given = self._inference.matching.match(inputs, arguments)
+        for each, parameter in zip(fields, inputs, strict=True):
+            values = given[parameter.node]
+            if v.OMITTED in values:
+                values = values - {v.OMITTED} | frozenset(self._default(instance, each, outcome))
+            declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
+            stored = self._inference.grants.declared(values, declared) if each.field.declared else values
+            outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
+        for name in _AFTER_FIELDS:
+            if self._classes.lookup(instance.id, name).definitions:
+                outcome.do(Operate(v.only(instance), (name,), ANY_ARGUMENTS[:1]))
+
+    def _default(self, instance: Instance, field: DeclaredField, outcome: Outcome) -> Iterator[Value]:
+        inference, name = self._inference, field.field.name
+        definitions = self._classes.lookup(instance.id, name).definitions
+        if not definitions:
+            yield v.GRANT  # outside code fills it in, or the call unpacks it
+        for each in definitions:
+            if each.symbol != each.owner.symbol:
+                outcome.mentions(Statement(each.symbol))
+            own = v.Shared(each.symbol.module, f"{inference.program.class_(each.owner).name}.{name}")
+            is_copied = self._classes.is_record(instance.id)
+            for value in inference.evaluator.at_import(each.symbol, each.node):
+                if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
+                    if not (is_copied and _is_of(v.innermost(value), own)):
+                        yield value
+                elif value.part == DEFAULT:
+                    yield value.content
+                elif value.part == FACTORY and type(value.content) is not v.Shared:
+                    outcome.calls(Factory(each.symbol, each.node))
+                    yield from inference.calls.again([value.content], ())
+
+    def create(self, made: Class, outcome: Outcome) -> None:
+        """What a class statement runs, beside its own body."""
+        classes, members = self._classes, self._members
+        hooks = members.defined(made, classes.lookup(made.id, "__init_subclass__", after=made.id))
+        outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), ANY_ARGUMENTS[1:]))
+        for metaclass in classes.metaclasses(made.id):
+            if type(metaclass) is Class:
+                self._comes_to_be(Instance(metaclass.id), outcome)
+                self._mention_class(metaclass.id, outcome)
+                for name, first in (("__prepare__", ()), ("__new__", (Argument(v.only(metaclass)),))):
+                    held = members.defined(metaclass, classes.lookup(metaclass.id, name))
+                    makers = frozenset(members.bind(held, metaclass, v.NO_VALUE))
+                    outcome.do(Invoke(makers, (*first, *_CLASS_STATEMENT)))
+                outcome.do(Invoke(self.of_metaclass(made, "__init__"), _CLASS_STATEMENT))
+            elif type(metaclass) is not v.Shared:
+                outcome.do(Invoke(v.only(metaclass), _CLASS_STATEMENT))
+        if classes.is_enum(made.id):
+            self.construct(made, replace(_ANY_CALL, subject=v.only(made)), outcome)
+
+    def validated_types(self, made: v.ClassId) -> Iterator[int]:
+        """The nodes of the field types that a base such as pydantic's runs: records, validators, its own."""
+        if not self._classes.has_trait(made, Trait.VALIDATES):
+            return
+        inference = self._inference
+        for field in inference.program.class_(made).fields:
+            for node in field.mentions if field.per_instance else ():
+                if any(map(self._is_validated, inference.evaluator.at_import(made.symbol, node))):
+                    yield node
+
+    def _is_validated(self, value: Value) -> bool:
+        if type(value) is v.Outside:
+            return Trait.VALIDATES in self._behaviour.traits(value.name)
+        return type(value) is v.Alias or (type(value) is Class and bool(self._classes.fields(value.id)))
+
+
+_ANY_CALL = Invoke(v.NO_VALUE, ANY_ARGUMENTS)
+_CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "frozenset", "list", "tuple"))
+
+
+def _is_of(value: Value, mark: v.Shared) -> bool:
+    return value == mark or (type(value) is v.Pending and value.slot == v.SharedSlot(mark.module, mark.name))

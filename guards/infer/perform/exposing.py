@@ -1,0 +1,73 @@
+"""Where an order that differs between runs, or an address, gets out."""
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.effects import Sink, Way
+from guards.infer.inference import Inference
+from guards.infer.operations import Expose, Operate
+from guards.infer.perform.outcome import Outcome
+from guards.infer.values import Value
+from guards.ir.uses import Exposure
+
+_FORMATTING = ("__format__", "__str__", "__repr__")
+_BARE_OBJECT = v.Object("builtins.object")
+
+
+def order_sink(value: Value) -> Sink:
+    """The finding for a set, or for a container that took its order from one."""
+    held = v.innermost(value)
+    return Sink(
+        "order", "builtins.set", Way.SET_ORDER, source=held.site if type(held) is v.Unordered else None
+    )
+
+
+class Exposing:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._classes = inference.classes
+
+    def expose(self, expose: Expose, outcome: Outcome) -> None:
+        exposure, values = expose.exposure, expose.subject
+        is_text = exposure in (Exposure.TEXT, Exposure.MESSAGE)
+        if is_text or exposure is Exposure.WHOLE:
+            inner = frozenset(v.innermost(each) for each in values if type(each) is v.Holds)
+            outcome.do(Expose(inner - {each for each in inner if type(each) is v.Plain}, exposure))
+        for value in values:
+            held = value.held if type(value) is v.Unknown else value
+            if type(held) is v.Unordered:
+                if not (held.mapping and exposure is Exposure.POSITION):
+                    outcome.add(order_sink(held))
+            elif type(held) is v.Pending and exposure is not Exposure.TEXT:
+                outcome.do(Expose(v.only(held), exposure))
+            elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
+                outcome.add(order_sink(value))
+            elif is_text and type(value) is v.Instance:
+                self._formats(value, exposure, outcome)
+            elif exposure is Exposure.TEXT and value == _BARE_OBJECT:
+                outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
+
+    def _formats(self, instance: v.Instance, exposure: Exposure, outcome: Outcome) -> None:
+        classes, subject = self._classes, v.only(instance)
+        if any(classes.lookup(instance.id, name).definitions for name in _FORMATTING):
+            outcome.do(Operate(subject, _FORMATTING))
+        elif classes.is_record(instance.id):  # its generated `repr` shows its fields
+            for each in classes.fields(instance.id):
+                shown = self._inference.steps.take(subject, v.AttributeStep(each.field.name))
+                outcome.do(Expose(shown, Exposure.MESSAGE))
+        elif (
+            exposure is Exposure.TEXT and instance.origin is v.Origin.MADE and self._has_no_repr(instance.id)
+        ):
+            name = self._inference.program.class_name(instance.id)
+            outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail=name))
+
+    def _has_no_repr(self, made: v.ClassId) -> bool:
+        lineage, traits = self._classes.lineage(made), self._inference.outside.behaviour.traits
+        is_open = (
+            lineage.uncertain
+            or self._classes.may_be_record(made)
+            or self._classes.metaclasses(made) - _PLAIN_METACLASSES
+        )
+        return not is_open and all(Trait.BARE in traits(each) for each in lineage.outside)
+
+
+_PLAIN_METACLASSES = v.only(v.Outside("abc.ABCMeta"))

@@ -1,0 +1,203 @@
+"""What a call does, by the kind of its callee."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from guards.infer import values as v
+from guards.infer.calls import Callee, first_party
+from guards.infer.effects import Stores
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.operations import (
+    CALLS_LOOSE_FUNCTIONS,
+    Access,
+    Change,
+    Expose,
+    Invoke,
+    Iterate,
+    Offer,
+    Operate,
+    Release,
+)
+from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.method_calls import MethodCalls
+from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outside_calls import OutsideCalls, all_given
+from guards.infer.points import Specialisation
+from guards.infer.sharing import marks_in
+from guards.infer.values import Value, Values
+from guards.ir.nodes import Role, Scalar
+from guards.ir.uses import Exposure
+
+_AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
+_FUNCTIONS = (v.Closure, v.Bound, v.Class, v.Partial)
+
+
+class Invoking:
+    def __init__(self, inference: Inference, constructing: Constructing, outside_calls: OutsideCalls) -> None:
+        self._inference = inference
+        self._constructing = constructing
+        self._outside_calls = outside_calls
+        self._method_calls = MethodCalls(inference, constructing, outside_calls)
+
+    def invoke(self, call: Invoke, outcome: Outcome) -> None:
+        kinds = set(map(type, call.subject))
+        if v.Closure in kinds or v.Bound in kinds:
+            marks = marks_in(call.subject)
+            for callee in first_party(call.subject):
+                if not callee.is_granted:
+                    self._function(callee, call, marks, outcome)
+            for argument in call.arguments:
+                if argument.unpacked and argument.keyword is None:
+                    outcome.do(Expose(argument.values, Exposure.SEQUENCE))
+        if v.Method in kinds or v.Inherited in kinds:
+            self._method_calls.call(call, outcome)
+        for value in call.subject:
+            if type(value) is v.Outside:
+                self._outside_calls.call(self._inference.outside.entry(value.name), call, outcome)
+            elif type(value) is not v.Bound and type(value) is not v.Method:
+                self._other(value, call, outcome)
+
+    def _function(self, callee: Callee, call: Invoke, marks: Values, outcome: Outcome) -> None:
+        inference = self._inference
+        function = inference.program.function(callee.function)
+        given = inference.calls.given(callee, function, call.arguments, marks)
+        bindings = set(callee.captured)
+        for each in function.inputs:
+            values = given[each.node]
+            if each.used:
+                values = inference.narrowing.with_truth(values) if each.tested else values
+                bindings.update(v.Binding(each.node, value) for value in self._passed(values))
+            elif v.OMITTED in values and each.default_uses:
+                bindings.add(v.Binding(each.node, v.OMITTED))
+        outcome.calls(Specialisation(callee.function, frozenset(bindings), elsewhere=call.elsewhere))
+        for place, argument in enumerate(call.arguments):
+            homes = frozenset(each for each in argument.values if type(each) is v.Home)
+            if homes and (added := frozenset(inference.calls.added_to(call.subject, call.arguments, place))):
+                outcome.do(Change(homes, added))
+
+    def _passed(self, values: Values) -> Iterator[Value]:
+        """Less the detail that no rule needs, so that calls which differ only in that share one answer."""
+        for value in self._inference.sharing.without_idle_marks(values):
+            if type(value) is v.Text:
+                yield self._inference.widening.blurred(value)
+            elif type(value) is v.Plain:
+                yield _AS_PASSED.get(value, value)
+            elif type(v.innermost(value)) is not v.Home:
+                yield value
+
+    def _other(self, callee: Value, call: Invoke, outcome: Outcome) -> None:
+        match callee:
+            case v.Class():
+                self._constructing.construct(callee, call, outcome)
+            case v.Instance():
+                outcome.do(Operate(marks_in(call.subject) | {callee}, ("__call__",), call.arguments))
+            case v.Partial(function):
+                if (
+                    type(function) is not v.Outside
+                ):  # an outside function's cases were judged with the partial
+                    outcome.do(
+                        replace(
+                            call,
+                            subject=v.only(function),
+                            arguments=self._inference.calls.completed(callee, call.arguments),
+                        )
+                    )
+                else:
+                    outcome.runs(self._inference.outside.entry(function.name))
+            case v.Getter(steps) if call.arguments:
+                self._steps(call.arguments[0].values, steps, outcome)
+            case v.Described(Role.STATIC, function):
+                outcome.do(replace(call, subject=v.only(function)))
+            case v.Unknown():
+                self._unknown(callee, call, outcome)
+            case v.HandedIn() | v.Object(granted=True):
+                outcome.do(Release(all_given(call.arguments)))
+            case v.Object():
+                self._outside_calls.unlisted(call, outcome)
+
+    def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
+        held = callee.held
+        if callee.reason is v.Reason.COMPUTED and (type(held) is v.Instance or type(held) is v.Class):
+            self._any_method(held, call, outcome)
+            return
+        if held is not None and type(held) is not v.Plain:
+            outcome.do(replace(call, subject=v.only(held)))
+        if held is None:
+            given = all_given(call.arguments)
+            outcome.do(Release(given))
+            if loose := frozenset(each for each in given if type(each) in _FUNCTIONS):
+                outcome.add(Stores(v.LooseSlot(), loose))
+            outcome.do(CALLS_LOOSE_FUNCTIONS)
+            if any(map(self._inference.widening.is_handle, given)):
+                arguments = self._inference.widening.only_handles(call.arguments)
+                outcome.do(Invoke(CALLS_LOOSE_FUNCTIONS.subject, arguments))
+        elif type(held) not in (v.Closure, v.Bound, v.Pending):
+            self._outside_calls.unlisted(call, outcome)
+
+    def _any_method(self, owner: v.Instance | v.Class, call: Invoke, outcome: Outcome) -> None:
+        """A call of `getattr(owner, name)`, for a computed name."""
+        instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
+        found: set[Value] = {v.Pending(v.FieldSlot(instance, None))}
+        for name in self._inference.classes.names(owner.id) - {"__new__", "__init__"}:
+            values = self._inference.steps.take(v.only(owner), v.AttributeStep(name))
+            found.update(each for each in values if type(each) in _FUNCTIONS)
+        if len(found) > self._inference.widening.caps.values:
+            call = replace(call, arguments=self._inference.widening.only_handles(call.arguments))
+        outcome.do(replace(call, subject=frozenset(found)))
+
+    def _steps(self, values: Values, steps: tuple[v.Step, ...], outcome: Outcome) -> None:
+        """What an `attrgetter` or a `methodcaller` does."""
+        for step in steps:
+            if type(step) is v.AttributeStep:
+                outcome.do(Access(values, step.name, step.called))
+            elif type(step) is v.CallStep:
+                outcome.do(Invoke(values, step.arguments))
+            elif type(step) is v.VagueStep:
+                with outcome.mentioning():
+                    outcome.do(Offer(values, None))
+            values = self._inference.steps.take(values, step)
+
+    def operate(self, operation: Operate, outcome: Outcome) -> None:
+        inference, subject = self._inference, operation.subject
+        receivers = frozenset(v.innermost(each) if type(each) is v.Unknown else each for each in subject)
+        for name in operation.methods:
+            outcome.do(Invoke(inference.calls.special_methods(receivers, name), operation.arguments))
+            for value in subject:
+                if type(value) is v.Instance and value.origin is v.Origin.ANY:
+                    outcome.do(
+                        Operate(v.only(v.Pending(v.HeirsSlot(value.id, name))), (name,), operation.arguments)
+                    )
+                elif type(value) is v.Class:
+                    self._on_class(value, name, operation.arguments, outcome)
+                elif type(value) is v.Object and inference.outside.member(value.type_name, name).mutates:
+                    outcome.do(Change(marks_in(subject), v.NO_VALUE))
+                elif value == v.LOST:
+                    arguments = inference.widening.only_handles(operation.arguments)
+                    outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), arguments))
+
+    def _on_class(self, made: v.Class, name: str, arguments: v.Arguments, outcome: Outcome) -> None:
+        classes, members = self._inference.classes, self._inference.members
+        if name == "__getitem__":
+            held = members.defined(made, classes.lookup(made.id, "__class_getitem__"))
+            outcome.do(Invoke(frozenset(members.bind(held, made, v.NO_VALUE)), arguments))
+        outcome.do(Invoke(self._constructing.of_metaclass(made, name), arguments))
+
+    def iterate(self, iteration: Iterate, outcome: Outcome) -> None:
+        inference, subject = self._inference, iteration.subject
+        if any(
+            type(each) is v.Object and v.ITERATOR.type_name in inference.outside.ancestry(each.type_name)
+            for each in subject
+        ):
+            outcome.do(Change(marks_in(subject), v.NO_VALUE))
+        outcome.do(Operate(subject, ("__iter__", "__aiter__")))
+        for value in subject:
+            if type(value) is v.Instance:
+                own = marks_in(subject) | {value}
+                iterators = inference.calls.special(own, "__iter__") | inference.calls.special(
+                    own, "__aiter__"
+                )
+                outcome.do(Operate(iterators, ("__next__", "__anext__")))
+                if not iterators:
+                    outcome.do(Operate(own, ("__getitem__",), (v.Argument(v.only(v.NUMBER)),)))

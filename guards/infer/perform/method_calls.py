@@ -1,0 +1,215 @@
+"""What a call of a method does, where that is no first-party function."""
+
+import string
+from collections.abc import Iterator
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.effects import Instantiates, When
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS
+from guards.infer.operations import (
+    Access,
+    Change,
+    Dispatch,
+    Expose,
+    Invoke,
+    Iterate,
+    Offer,
+    Open,
+    Operate,
+    Release,
+    Store,
+)
+from guards.infer.perform.accessing import handed_in_class
+from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.opening import ANY_ARGUMENTS
+from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outside_calls import OutsideCalls, all_given
+from guards.infer.sharing import marks_in
+from guards.infer.values import Value, Values
+from guards.ir import nodes as n
+from guards.ir.uses import CHANGING_METHODS, Exposure
+
+_IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
+"""On a receiver of any type, these take the elements of their argument one after another."""
+_OF_SETS = frozenset(
+    """difference difference_update intersection intersection_update isdisjoint issubset issuperset
+    symmetric_difference symmetric_difference_update union""".split()  # noqa: SIM905
+)
+_ADDING = ADDING_ONE | ADDING_MANY | ADDING_AT_KEY
+_BLIND_TO_ORDER = _ADDING | _OF_SETS | {"sort", "count", "remove", "clear", "copy", "reverse", "discard"}
+_BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
+
+
+class MethodCalls:
+    def __init__(self, inference: Inference, constructing: Constructing, outside_calls: OutsideCalls) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._constructing = constructing
+        self._outside_calls = outside_calls
+
+    def call(self, call: Invoke, outcome: Outcome) -> None:
+        owners: dict[str, set[Value]] = {}
+        for value in call.subject:
+            if type(value) is v.Method:
+                owners.setdefault(value.name, set()).add(value.owner)
+            elif type(value) is v.Inherited:
+                self._inherited(value, call, outcome)
+        for name, receivers in owners.items():
+            for receiver in receivers:
+                self._on(receiver, name, frozenset(receivers), call, outcome)
+            if self._changes(receivers, name, call):
+                self._change(frozenset(receivers), name, call, outcome)
+
+    def _changes(self, receivers: set[Value], name: str, call: Invoke) -> bool:
+        if any(each.keyword == "inplace" and v.TRUE in each.values for each in call.arguments):
+            return True
+        objects = [each for each in receivers if type(each) is v.Object]
+        if any(self._outside.member(each.type_name, name).mutates for each in objects):
+            return True
+        is_open = any(type(each) is v.Unknown or type(each) is v.HandedIn for each in receivers)
+        return name in CHANGING_METHODS and (
+            is_open or any(map(self._inference.sharing.is_changeable, objects))
+        )
+
+    def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
+        changed = marks_in(call.subject) | {each for each in receivers if type(each) is v.Home}
+        if changed:
+            added = self._inference.methods.added_by(receivers, name, call.arguments, None)
+            outcome.do(Change(changed, frozenset(added)))
+
+    def _on(self, receiver: Value, name: str, receivers: Values, call: Invoke, outcome: Outcome) -> None:
+        match receiver:
+            case v.Object(type_name):
+                entry = self._outside.member(type_name, name)
+                if entry.name in self._outside.behaviour.like_text:
+                    if len(call.arguments) < 2:
+                        outcome.runs(entry, When.BOTH)
+                elif type_name.startswith(("builtins.", "collections.")) and name in _ADDING | _OF_SETS:
+                    self._fills(receiver, name, call, outcome)
+                else:
+                    self._outside_calls.call(
+                        entry, call, outcome, receivers, ambient=self._outside.is_ambient(receiver)
+                    )
+            case v.Unordered(mapping=mapping):
+                if name not in _BLIND_TO_ORDER and not (mapping and name in _BY_KEY):
+                    outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
+            case v.Text() | v.Plain():
+                self._by_name(name, call, outcome)
+                if type(receiver) is v.Text and name in ("format", "format_map"):
+                    self._format_fields(receiver.text, call, outcome)
+            case v.HandedIn() | v.Instance():
+                owner = (
+                    handed_in_class(self._inference, receiver.id)
+                    if isinstance(receiver, v.Instance)
+                    else None
+                )
+                outcome.do(Dispatch(v.NO_VALUE, owner, name, self._that_matter(call.arguments)))
+                if isinstance(receiver, v.HandedIn):
+                    self._by_name(name, call, outcome)
+                if name not in _OF_SETS and name not in _BY_KEY:
+                    outcome.do(Release(all_given(call.arguments)))
+            case v.Unknown(held=held):
+                self._by_name(name, call, outcome)
+                if v.is_matched_by_name(receiver):
+                    self._by_guess(v.only(v.Pending(v.FieldSlot(None, name))), call, outcome)
+                if name in ("sub", "subn", "sort"):
+                    self._outside_calls.call_back(call, outcome, receivers)
+                is_plain = name in _BLIND_TO_ORDER or name in CONTAINER_METHODS or hasattr(str, name)
+                if type(held) is v.Plain and not is_plain:
+                    self._outside_calls.unlisted(call, outcome)
+
+    def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
+        """Whatever has the name may be called. Of the arguments, only handles are followed into it."""
+        outcome.do(Open(callees))
+        given = all_given(call.arguments)
+        outcome.do(Release(given))
+        if any(map(self._inference.widening.is_handle, given)):
+            outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
+
+    def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
+        matters = self._inference.widening.matters
+        return tuple(
+            v.Argument(
+                frozenset(each if matters(each) else v.HANDED_IN for each in one.values),
+                one.keyword,
+                one.unpacked,
+            )
+            for one in arguments
+        )
+
+    def _fills(self, container: v.Object, name: str, call: Invoke, outcome: Outcome) -> None:
+        """A list that the function made remembers an order that it is given. Any other lets it out."""
+        given = all_given(call.arguments)
+        if name in ADDING_MANY or name in _OF_SETS:
+            outcome.do(Iterate(given))
+        if self._outside.is_set(container.type_name):
+            outcome.do(Operate(given, ("__hash__", "__eq__")))
+        elif name in ADDING_MANY and not call.on_fresh:
+            outcome.do(Expose(given, Exposure.SEQUENCE))
+        if container.granted and not call.on_fresh and name in _ADDING:
+            outcome.do(Release(given if name not in ADDING_MANY else self._inference.items.elements(given)))
+
+    def _by_name(self, name: str, call: Invoke, outcome: Outcome) -> None:
+        given = all_given(call.arguments)
+        if name in _IN_ORDER:
+            outcome.do(Iterate(given))
+            outcome.do(Expose(given, Exposure.SEQUENCE))
+        elif name == "format":
+            shown = all_given(tuple(each for each in call.arguments if each.keyword != ""))
+            outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        elif name == "shuffle" and call.arguments:
+            outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
+
+    def _format_fields(self, template: str, call: Invoke, outcome: Outcome) -> None:
+        """`"{order.total}".format(order=order)` reads that attribute."""
+        for path in _attribute_paths(template):
+            values = all_given(call.arguments)
+            values |= self._inference.items.take(values, n.VALUE)
+            for name in path:
+                outcome.do(Access(values, name))
+                values = self._inference.steps.take(values, v.AttributeStep(name))
+
+    def _inherited(self, method: v.Inherited, call: Invoke, outcome: Outcome) -> None:
+        inference, receiver, name = self._inference, method.receiver, method.name
+        if name == "__new__":
+            for each in call.arguments[0].values if call.arguments else ():
+                if type(each) is v.Class:
+                    outcome.add(Instantiates(instance_of(each)))
+            return
+        if isinstance(receiver, v.Class):
+            if name != "__init_subclass__" and Trait.BARE not in self._outside.behaviour.traits(method.base):
+                self._outside_calls.call(self._outside.member(method.base, name), call, outcome)
+                if name != "__init__" and not method.base.endswith(".type"):  # such as `model_validate`
+                    outcome.do(Invoke(v.only(receiver), ANY_ARGUMENTS))
+            return
+        if receiver.origin is v.Origin.HANDED_IN:
+            return
+        if name == "__init__":
+            self._constructing.initialise_base(method.base, receiver, call, outcome)
+        elif name == "__setattr__" and len(call.arguments) == 2:
+            outcome.do(Store(v.only(receiver), None, call.arguments[1].values, on_receiver=True))
+        else:
+            self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
+            hooks = self._outside.behaviour.hooks_of(method.base)
+            is_mixin = method.base.startswith("collections.") and hooks is not None
+            outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS) if is_mixin else hooks))
+            if self._outside.member(method.base, name).mutates:
+                added = inference.methods.added_by(v.only(v.Object(method.base)), name, call.arguments, None)
+                outcome.do(Change(marks_in(call.subject) | {receiver}, frozenset(added)))
+
+
+_MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__")
+"""What the methods of `collections.abc` are written in terms of."""
+
+
+def _attribute_paths(template: str) -> Iterator[list[str]]:
+    try:
+        fields = [field for _, field, _, _ in string.Formatter().parse(template) if field]
+    except ValueError:
+        return
+    for field in fields:
+        if path := [part.partition("[")[0] for part in field.split(".")[1:]]:
+            yield path

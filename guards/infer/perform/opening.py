@@ -1,0 +1,157 @@
+"""What follows when a value goes where the guard cannot see it used."""
+
+import re
+from collections.abc import Callable
+from fnmatch import translate
+from functools import lru_cache
+
+from guards.catalogue import UNPROVEN, Entry
+from guards.infer import values as v
+from guards.infer.calls import first_party
+from guards.infer.effects import Releases, Sink, Way, When
+from guards.infer.inference import Inference
+from guards.infer.members import instance_of
+from guards.infer.operations import Access, Change, Expose, Invoke, Offer, Open, Release
+from guards.infer.outside import TRUSTED
+from guards.infer.perform.outcome import Outcome
+from guards.infer.points import Mode, Specialisation
+from guards.infer.sharing import marks_in
+from guards.infer.values import Values
+from guards.ir.facts import Passing
+from guards.ir.uses import Exposure
+
+ANY_ARGUMENTS: v.Arguments = (
+    v.Argument(v.only(v.HANDED_IN), unpacked=True),
+    v.Argument(v.only(v.HANDED_IN), "", unpacked=True),
+)
+"""Whatever a caller may hand in. It may also leave out each argument that has a default."""
+
+_CONSTRUCTION = frozenset(
+    {
+        "__new__",
+        "__init__",
+        "__init_subclass__",
+        "__class_getitem__",
+        "__set_name__",
+        "__getstate__",
+        "__setstate__",
+    }
+)
+"""These run only where an instance or a class is made or copied."""
+_COMPARISONS = frozenset({"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"})
+_CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described})
+
+
+class Opening:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def open(self, opening: Open, outcome: Outcome) -> None:
+        values = opening.subject
+        self._functions(values, outcome)
+        for value in values:
+            match value:
+                case v.Class() if v.Alias not in map(type, values):
+                    outcome.do(Invoke(v.only(value), ANY_ARGUMENTS))
+                case v.Partial(function) if type(function) not in (v.Outside, v.Method):
+                    outcome.do(Invoke(v.only(value), ANY_ARGUMENTS))
+                case v.Described(function=inner) | v.Unknown(held=v.Closure() | v.Bound() as inner):
+                    outcome.do(Open(v.only(inner)))
+                case v.Module(name):
+                    self._module(name, None, outcome)
+                case v.Outside(name) if v.Alias not in map(type, values):
+                    entry = self._outside.entry(name)
+                    if entry.kind == "module":
+                        self._module(name, entry, outcome)
+                    else:
+                        self._cases(entry, outcome)
+                case v.Method(v.Object() as owner, name):
+                    entry = self._outside.member(owner.type_name, name)
+                    if self._outside.is_ambient(owner):
+                        self._cases(entry, outcome)
+                    if entry.mutates:
+                        outcome.do(Change(marks_in(values), v.NO_VALUE))
+
+    def _functions(self, values: Values, outcome: Outcome) -> None:
+        for callee in first_party(values):
+            if callee.is_granted:
+                continue
+            function, bindings = self._inference.program.function(callee.function), list(callee.captured)
+            plain = [each for each in function.inputs if each.passing in (Passing.POSITION, Passing.EITHER)]
+            if callee.receiver is not None and plain and plain[0].used:
+                bindings += (v.Binding(plain[0].node, each) for each in (callee.receiver, *marks_in(values)))
+                if len(plain) == 2 and function.name.rpartition(".")[2] in _COMPARISONS and plain[1].used:
+                    bindings += (v.Binding(plain[1].node, each) for each in (callee.receiver, v.HANDED_IN))
+            elif callee.receiver is not None and function.inputs and not plain:
+                outcome.do(
+                    Invoke(
+                        values
+                        & {
+                            v.Bound(v.Closure(callee.function, each), callee.receiver)
+                            for each in (None, *callee.captured)
+                        },
+                        ANY_ARGUMENTS,
+                    )
+                )
+                continue
+            outcome.calls(Specialisation(callee.function, frozenset(bindings), Mode.OPEN))
+
+    def _cases(self, entry: Entry, outcome: Outcome) -> None:
+        for case in entry.cases:
+            if case.rule and self._inference.cases.may_hold(case, ()):
+                outcome.add(Sink(case.rule, entry.name))
+
+    def _module(self, name: str, entry: Entry | None, outcome: Outcome) -> None:
+        if self._outside.declaration(name) != TRUSTED:
+            outcome.add(Sink(UNPROVEN, name, Way.MODULE_PASSED, When.NAMED))
+            if entry and entry.rule and entry.rule != UNPROVEN:
+                outcome.add(Sink(entry.rule, name, when=When.NAMED))
+
+    def offer(self, offer: Offer, outcome: Outcome) -> None:
+        inner = frozenset(map(v.innermost, offer.subject))
+        outcome.do(Offer(frozenset(each for each in inner if type(each) is v.Pending), offer.methods))
+        for value in inner:
+            if type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN:
+                self._methods(value, offer.methods, outcome)
+            elif type(value) is v.Class and offer.methods is None:
+                with outcome.mentioning():
+                    self._methods(instance_of(value), None, outcome)
+
+    def _methods(self, instance: v.Instance, patterns: tuple[str, ...] | None, outcome: Outcome) -> None:
+        subject = v.only(instance)
+        is_wanted = _matcher(patterns)
+        for name in self._inference.classes.names(instance.id) - _CONSTRUCTION.difference(patterns or ()):
+            if is_wanted(name):
+                outcome.do(Access(subject, name))
+                found = self._inference.steps.take(subject, v.AttributeStep(name))
+                outcome.do(Open(frozenset(each for each in found if type(v.innermost(each)) in _CALLABLE)))
+
+    def release(self, release: Release, outcome: Outcome) -> None:
+        inner = frozenset(map(v.innermost, release.subject))
+        if v.Pending in map(type, inner):
+            outcome.do(Release(inner))
+            return
+        outcome.do(Expose(inner, Exposure.WHOLE))
+        for value in inner:
+            is_made = type(value) is v.Instance and value.origin is v.Origin.MADE
+            has_members = type(value) is v.Module or (
+                type(value) is v.Outside and self._outside.has_members(value.name)
+            )
+            if is_made or has_members or self._inference.widening.is_notable(value):
+                outcome.add(Releases(value))
+        with outcome.mentioning():
+            outcome.do(
+                Open(frozenset(each for each in inner if type(each) in _CALLABLE or type(each) is v.Alias))
+            )
+
+
+@lru_cache(maxsize=256)
+def _matcher(patterns: tuple[str, ...] | None) -> Callable[[str], object]:
+    if patterns is None:
+        return bool
+    names, wild = (
+        frozenset(patterns),
+        re.compile("|".join(translate(each) for each in patterns if "*" in each) or "$"),
+    )
+    return lambda name: name in names or wild.match(name)

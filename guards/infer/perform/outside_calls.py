@@ -1,0 +1,257 @@
+"""What a call of an outside function does, by its entry in the catalogue."""
+
+from guards.catalogue import Entry
+from guards.catalogue.behaviour import Result, Trait
+from guards.infer import values as v
+from guards.infer.effects import Sink, Way, When
+from guards.infer.inference import Inference
+from guards.infer.operations import Access, Change, Expose, Invoke, Iterate, Offer, Open, Release, Store
+from guards.infer.perform.naming import load
+from guards.infer.perform.outcome import Outcome
+from guards.infer.sharing import marks_in
+from guards.infer.values import NO_VALUE, Argument, Arguments, Values
+from guards.ir import nodes as n
+from guards.ir.uses import Exposure
+
+_IMPORTING = (Result.MODULE, Result.TOP_MODULE)
+_REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.MEMBERS)
+_KEEPING_ORDER = (Result.SAME_ORDER, Result.MAPPED, Result.FLATTENED, Result.KEYS, Result.MAPPING)
+"""The result takes on the order of the arguments, so it shows only if that of the result does."""
+_CALLBACKS = frozenset({v.Closure, v.Bound, v.Getter, v.Partial, v.Class, v.Outside, v.Method, v.Inherited})
+_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Partial})
+
+
+def all_given(arguments: Arguments) -> Values:
+    return NO_VALUE.union(*[each.values for each in arguments])
+
+
+def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
+    """`id(x)` as a key is harmless, and an import by a literal name is followed like any other."""
+    behaviour = inference.outside.behaviour
+    return Trait.ADDRESS in behaviour.traits(entry.name) or behaviour.result(entry.name) in _IMPORTING
+
+
+class OutsideCalls:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._behaviour = inference.outside.behaviour
+
+    def call(
+        self,
+        entry: Entry,
+        call: Invoke,
+        outcome: Outcome,
+        receivers: Values = NO_VALUE,
+        *,
+        ambient: bool = True,
+    ) -> None:
+        """`receivers` are there for a method. Its rules count only on an `ambient` object."""
+        kind, traits = self._behaviour.result(entry.name), self._behaviour.traits(entry.name)
+        first = call.arguments[0].values if call.arguments and call.arguments[0].keyword is None else NO_VALUE
+        if ambient:
+            self._rules(entry, kind, call, outcome)
+        if not call.arguments:
+            if Trait.RANKS in traits:
+                self._ranks(call, receivers, outcome)
+            return
+        self._order(entry, kind, call, receivers, outcome)
+        if entry.reorders or (entry.mutates and not receivers):
+            added = self._inference.calls.added_to(v.only(v.Outside(entry.name)), call.arguments, 0)
+            outcome.do(Change(first, frozenset(added)))
+        for each in call.arguments:
+            if each.keyword == "out" or (each.keyword == "file" and entry.name == "builtins.print"):
+                outcome.do(Change(marks_in(each.values), NO_VALUE))
+        if kind in _REFLECTING:
+            self._reflects(entry, kind, first, call, outcome)
+        elif kind is Result.PARTIAL:
+            self._curries(first, call, outcome)
+        elif Trait.STORES in traits:
+            self._stores(first, call, outcome)
+        elif not ambient:
+            outcome.do(Release(all_given(call.arguments)))
+        elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
+            self._hands_over(entry, kind, call, receivers, outcome)
+
+    def _rules(self, entry: Entry, kind: Result | None, call: Invoke, outcome: Outcome) -> None:
+        self.cases(entry, call.arguments, outcome)
+        if not entry.rule:
+            return
+        if kind in _IMPORTING:
+            names = all_given(tuple(each for each in call.arguments[:1] if not each.unpacked))
+            literal = {each for each in names if type(each) is v.Text and not each.text.startswith(".")}
+            for name in literal:
+                load(self._inference, name.text, outcome)
+            if literal != self._inference.sharing.without_idle_marks(names) or not names:
+                outcome.runs(entry, When.BOTH)
+        elif Trait.ADDRESS not in self._behaviour.traits(entry.name):
+            outcome.runs(entry)
+        elif not call.as_key:
+            outcome.runs(entry, When.BOTH)
+
+    def cases(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
+        for case in entry.cases:
+            if case.rule and self._inference.cases.may_hold(case, arguments):
+                outcome.add(Sink(case.rule, entry.name))
+
+    def _order(
+        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
+    ) -> None:
+        traits, arguments = self._behaviour.traits(entry.name), call.arguments
+        if Trait.RANKS in traits:
+            self._ranks(call, receivers, outcome)
+        if entry.iterates and Trait.FORMATS not in traits:
+            outcome.do(Iterate(all_given(arguments)))
+        if Trait.ORDERLESS in traits or kind in _KEEPING_ORDER or kind in _REFLECTING:
+            return
+        for each in arguments:
+            if each.unpacked and each.keyword is None:
+                outcome.do(Expose(each.values, Exposure.SEQUENCE))
+        given = all_given(tuple(each for each in arguments if each.keyword not in ("", "file")))
+        if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
+            given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
+        if Trait.FORMATS in traits:
+            outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        elif Trait.NESTED in traits:
+            outcome.do(Expose(given, Exposure.MESSAGE))
+        elif entry.iterates:
+            count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
+            outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
+        elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
+            outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
+
+    def _ranks(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
+        """Equal elements stay in the order in which they came, and `<` does not put sets in any."""
+        inference = self._inference
+        positional = [each.values for each in call.arguments if each.keyword is None]
+        if len(positional) > 1:
+            return
+        source = positional[0] if positional else receivers
+        ranked = inference.items.elements(source)
+        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
+            ranked = inference.calls.again(keys, (Argument(ranked),))
+        if call.ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
+            outcome.do(Expose(source, Exposure.SEQUENCE))
+
+    def _hands_over(
+        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
+    ) -> None:
+        """What the outside code may do with the functions and the instances that it is given."""
+        given = all_given(call.arguments)
+        if entry.calls_back:
+            self.call_back(call, outcome, receivers, only_elements=kind is not None or bool(receivers))
+        elif kind is None:
+            self._may_call_back(call, outcome)
+        methods = self._behaviour.methods_called_by(entry.name)
+        if methods is None and kind is not None:
+            methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
+            methods = None if entry.name.startswith(("csv.", "io.", "codecs.", "subprocess.")) else methods
+        if methods is None:
+            self._offers_whole(given, outcome)
+        elif methods:
+            outcome.do(Offer(_objects_in(given), methods))
+
+    def unlisted(self, call: Invoke, outcome: Outcome) -> None:
+        """A call of outside code that the catalogue has no name for."""
+        given = all_given(call.arguments)
+        if given:
+            self._may_call_back(call, outcome)
+            outcome.do(Expose(given, Exposure.WHOLE))
+            self._offers_whole(given, outcome)
+
+    def _offers_whole(self, given: Values, outcome: Outcome) -> None:
+        """Code that the catalogue does not describe may call any method, then or later."""
+        with outcome.mentioning():
+            outcome.do(Offer(_objects_in(given), None))
+
+    def call_back(
+        self, call: Invoke, outcome: Outcome, receivers: Values, *, only_elements: bool = True
+    ) -> None:
+        """`map(f, xs)` and `sorted(xs, key=f)` call `f` with the elements."""
+        inference, given = self._inference, all_given(call.arguments)
+        callbacks = frozenset(each for each in given if type(each) in _CALLBACKS or self._is_callable(each))
+        if not callbacks:
+            return
+        rest = frozenset(each for each in given if type(each) not in _CALLBACKS)
+        passed = inference.items.elements(rest | receivers) or v.only(v.GRANT)
+        if not only_elements:
+            passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
+        more = Argument(frozenset(inference.widening.hold(n.ELEMENT, passed)), unpacked=True)
+        outcome.do(Invoke(callbacks, (Argument(passed), more)))
+
+    def _is_callable(self, value: v.Value) -> bool:
+        return type(value) is v.Instance and bool(
+            self._inference.classes.lookup(value.id, "__call__").definitions
+        )
+
+    def _may_call_back(self, call: Invoke, outcome: Outcome) -> None:
+        """It may call a function later, with any of its other arguments."""
+        given = all_given(call.arguments)
+        functions = frozenset(each for each in given if type(each) in _FUNCTIONS)
+        if not functions:
+            return
+        with outcome.mentioning():
+            outcome.do(Open(functions))
+            if held := frozenset(self._inference.transfer.holding_any((Argument(given - functions),))):
+                outcome.do(
+                    Invoke(functions, (Argument(held, unpacked=True), Argument(held, "", unpacked=True)))
+                )
+
+    def _curries(self, functions: Values, call: Invoke, outcome: Outcome) -> None:
+        """An outside function is judged with the arguments that it has by now."""
+        with outcome.mentioning():
+            outside = frozenset(each for each in functions if type(each) is v.Outside)
+            outcome.do(Invoke(outside, call.arguments[1:]))
+            outcome.do(
+                Open(frozenset(self._inference.transfer.partial(functions - outside, call.arguments[1:])))
+            )
+
+    def _stores(self, owners: Values, call: Invoke, outcome: Outcome) -> None:
+        names, value = all_given(call.arguments[1:2]), all_given(call.arguments[2:])
+        for name in {each.text if type(each) is v.Text else None for each in names} or {None}:
+            outcome.do(Store(owners, name, value))
+
+    def _reflects(
+        self, entry: Entry, kind: Result | None, owners: Values, call: Invoke, outcome: Outcome
+    ) -> None:
+        """A computed attribute of a module, or of an object that has impure ones, could be anything."""
+        names = self._inference.sharing.without_idle_marks(all_given(call.arguments[1:2]))
+        known = {each.text for each in names if type(each) is v.Text} if kind is Result.ATTRIBUTE else set()
+        for name in known:
+            outcome.do(Access(owners, name))
+            with outcome.mentioning():
+                outcome.do(Open(self._inference.steps.take(owners, v.AttributeStep(name))))
+        if known and len(known) == len(names):
+            return
+        for owner in owners:
+            if subject := self._with_authority(owner):
+                outcome.add(Sink("dynamic", entry.name, Way.LOOKED_INTO, detail=subject))
+        if kind is not Result.ATTRIBUTES:
+            with outcome.mentioning():
+                outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None))
+
+    def _with_authority(self, value: v.Value) -> str:
+        """The name of a module, or of an outside type that has an impure attribute."""
+        match value:
+            case v.Module(name):
+                return name
+            case v.Outside(name):
+                entry = self._outside.entry(name)
+                if entry.kind == "module" or self._is_impure(entry.name):
+                    return name
+            case v.Object(name) if self._outside.is_ambient(value) and self._is_impure(name):
+                return name
+        return ""
+
+    def _is_impure(self, type_name: str) -> bool:
+        return not type_name.startswith("builtins.") and self._outside.has_authority(type_name)
+
+
+def _objects_in(values: Values) -> Values:
+    return frozenset(
+        [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
+    )
+
+
+def _is_unordered_mapping(value: v.Value) -> bool:
+    return type(value) is v.Unordered and value.mapping

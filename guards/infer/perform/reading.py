@@ -1,0 +1,261 @@
+"""Reads the uses of one piece of code, and places their effects."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from guards.infer import operations as o
+from guards.infer import values as v
+from guards.infer.effects import Effect, Placed, Reads, When
+from guards.infer.evaluator import Frame
+from guards.infer.inference import Inference
+from guards.infer.operations import Operation
+from guards.infer.outside import TRUSTED
+from guards.infer.perform.changing import ANY_NAME, has_order
+from guards.infer.perform.opaque import OpaqueCalls, is_function
+from guards.infer.perform.outcome import as_mentions
+from guards.infer.perform.performer import Performer
+from guards.infer.perform.references import References
+from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.values import Values
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.uses import Exposure, Holder, Use
+
+_ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__hash__", "__await__"})
+"""These operations pass no value that making the instance has not accounted for."""
+_INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
+_SINGLE_DISPATCH = v.Outside("functools.singledispatch")
+_MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
+
+
+class Reading:
+    """The effects of uses in one frame. Has a method for each kind of use, by its name."""
+
+    def __init__(
+        self, inference: Inference, performer: Performer, frame: Frame, code: Specialisation | Statement
+    ) -> None:
+        self._inference = inference
+        self._performer = performer
+        self._frame = frame
+        self._values = frame.values
+        self._code = code
+        self._is_root = code.root if isinstance(code, Statement) else code.mode is Mode.ROOT
+        self._elsewhere = isinstance(code, Specialisation) and code.elsewhere
+        self._references = References(inference, performer, frame)
+        self._opaque = OpaqueCalls(inference, frame)
+        self._offset = 0
+        self._index: int | None = None
+        self.placed: set[Placed] = set()
+
+    def read(self, uses: Sequence[Use]) -> None:
+        may_pass = self._frame.may_pass
+        for index, use in enumerate(uses):
+            if not use.guards or may_pass(use.guards):
+                self._offset, self._index = use.offset, index
+                _READERS[type(use)](self, use)
+
+    def read_aside(self, uses: Iterable[Use], *, mentioning: bool) -> None:
+        """Reads the uses of a default, which are in no list that a loop could be found in."""
+        outer, self.placed = self.placed, set()
+        self.read([each for each in uses if type(each) is not u.Loops])
+        if mentioning:
+            self.placed = {
+                Placed(each.offset, effect) for each in self.placed for effect in as_mentions([each.effect])
+            }
+        self.placed |= outer
+
+    def read_implicit(self, uses: Iterable[Use]) -> None:
+        for use in uses:
+            if self._frame.may_pass(use.guards):
+                self._offset = use.offset
+                if type(use) is u.Operates:
+                    self._operate(use)
+                elif type(use) is u.Iterates:
+                    self._do(o.Iterate(_objects(self._values[use.node])))
+
+    def add(self, effects: Iterable[Effect]) -> None:
+        offset = self._offset
+        self.placed.update([Placed(offset, each) for each in effects])
+
+    def _do(self, operation: Operation) -> None:
+        if operation.subject:
+            self.add(self._performer.effects(operation))
+
+    def _mention(self, operation: Operation) -> None:
+        if operation.subject:
+            self.add(as_mentions(self._performer.effects(operation)))
+
+    def _runs_elsewhere(self, use: u.Names | u.Passes | u.Calls) -> bool:
+        return (use.returned and self._elsewhere) or (
+            bool(use.given_to) and self._opaque.is_opaque(use.given_to)
+        )
+
+    def Names(self, use: u.Names) -> None:
+        values = self._values[use.node]
+        if self._runs_elsewhere(use) and any(is_function(self._inference, each) for each in values):
+            return
+        self.add(self._references.effects(use.node, called=use.called))
+        if use.passed and not self._references.declaration(use.node):
+            self._mention(o.Open(_objects(values)))
+
+    def Passes(self, use: u.Passes) -> None:
+        if not self._runs_elsewhere(use):
+            self._mention(o.Open(_objects(self._values[use.node])))
+
+    def Combines(self, use: u.Combines) -> None:
+        values = self._values[use.node]
+        if not values or not all(
+            type(each) is v.Alias or is_function(self._inference, each) for each in values
+        ):
+            self.add(self._references.effects(use.node))
+
+    def Calls(self, use: u.Calls) -> None:
+        frame = self._frame
+        call = frame.nodes[use.node]
+        assert isinstance(call, n.Call)
+        callees, arguments = self._values[call.callee], frame.arguments(call)
+        if declared := self._references.declaration(call.callee):
+            self.add([replace(declared, when=When.RUN)] if declared.rule != TRUSTED else [])
+            callees = frozenset(each for each in callees if type(each) is v.Outside)
+        elsewhere = self._runs_elsewhere(use)
+        if elsewhere and any(each == v.Outside("functools.partial") for each in callees):
+            return
+        if self._opaque.is_opaque(call.callee):
+            arguments = self._opaque.without_functions(arguments)
+        self._registers(frame.nodes[call.callee])
+        site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
+        on_fresh = use.holder is Holder.FRESH
+        self._do(
+            o.Invoke(callees, arguments, site, on_fresh, use.ties, use.as_key, use.in_message, elsewhere)
+        )
+
+    def _registers(self, callee: n.Node) -> None:
+        """To add to another module's `singledispatch` function changes it. Its own module only sets it up."""
+        if type(callee) is not n.Attribute or callee.name != "register":
+            return
+        outcome = self._performer.outcome()
+        for owner in map(v.innermost, self._values[callee.base]):
+            if type(owner) is v.Closure and owner.function.symbol.module != self._frame.code.id.module:
+                self._performer.changing.writes(self._inference.program.name(owner.function.symbol), outcome)
+        self.add(outcome.effects)
+
+    def Operates(self, use: u.Operates) -> None:
+        """Making an instance reaches its special methods. This adds what they do with these operands."""
+        if use.methods[0] in _ONLY_IMPLICIT:
+            return
+        subject = self._values[use.node]
+        kinds = set(map(type, subject))
+        given = {type(each) for node in use.arguments for each in self._values[node]} - _INERT
+        if use.methods[0] == "__getitem__":
+            given.discard(v.Pending)
+        if v.Shared in kinds or (given and (v.Instance in kinds or v.Pending in kinds)):
+            self._operate(use)
+
+    def _operate(self, use: u.Operates) -> None:
+        arguments = tuple(v.Argument(self._values[each]) for each in use.arguments)
+        self._do(o.Operate(_objects(self._values[use.node]), use.methods, arguments))
+
+    def Iterates(self, use: u.Iterates) -> None:
+        values = self._values[use.node]
+        if v.Shared in map(type, values):
+            self._do(o.Iterate(values))
+
+    def Exposes(self, use: u.Exposes) -> None:
+        values = _objects(self._values[use.node])
+        if use.exposure is Exposure.POSITION:  # a list that has no order is never left in a slot
+            values = frozenset(each for each in values if type(each) is not v.Pending or each.steps)
+        self._do(o.Expose(values, use.exposure))
+
+    def Stores(self, use: u.Stores) -> None:
+        owners = self._values[use.node]
+        if self._frame.call and self._frame.code.symbol.name.endswith(".__init_subclass__"):
+            owners = frozenset(each for each in owners if type(each) is not v.Class or each.exact)
+        self._do(o.Store(owners, use.name, self._values[use.value], use.holder is Holder.RECEIVER))
+
+    def Changes(self, use: u.Changes) -> None:
+        self._do(o.Change(self._values[use.node], self._values[use.content]))
+
+    def Grows(self, use: u.Grows) -> None:
+        if use.in_place and use.operator in ("add", "or", "and", "sub"):
+            addend = self._values[use.addend]
+            content = frozenset(each for each in addend if type(each) is v.Holds)
+            self._do(
+                o.Change(_objects(self._values[use.node]), content, only_containers=v.LIST not in addend)
+            )
+
+    def Rebinds(self, use: u.Rebinds) -> None:
+        outcome = self._performer.outcome()
+        self._performer.changing.writes(f"{self._frame.code.id.module}.{use.name or ANY_NAME}", outcome)
+        self.add(outcome.effects)
+
+    def Imports(self, use: u.Imports) -> None:
+        outcome = self._performer.outcome()
+        self._performer.naming.imports(use, self._frame.code.id.module, outcome)
+        self.add(outcome.effects)
+
+    def Keeps(self, use: u.Keeps) -> None:
+        values = self._values[use.node]
+        if isinstance(self._code, Statement):
+            self._kept_by_module(values, use)
+        if self._is_root:
+            if use.as_variable:  # a mapping is there for looking things up, and its readers are checked
+                values = frozenset(each for each in values if not _is_mapping_order(v.innermost(each)))
+            if not (use.as_variable and self._references.declaration(use.node)):
+                self._do(o.Release(_objects(values)))
+
+    def _kept_by_module(self, values: Values, use: u.Keeps) -> None:
+        code, outcome = self._frame.code, self._performer.outcome()
+        self._performer.changing.keeps(values, outcome)
+        instances = frozenset(each for each in values if type(each) is v.Instance)
+        if "." in code.id.key.name:
+            outcome.do(
+                o.Operate(
+                    instances, ("__set_name__",), (v.Argument(v.only(v.LOST)), v.Argument(v.only(v.TEXT)))
+                )
+            )
+        if not use.as_variable and any(_SINGLE_DISPATCH in each for each in self._values.values()):
+            outcome.add(Reads(self._inference.program.name(code.id)))
+        if instances and not use.as_variable:  # a decorator made the function an object, which may change
+            mark = v.Shared(code.id.module, code.id.key.name)
+            outcome.add(Reads(f"{mark.module}.{mark.name}"))
+            with outcome.mentioning():
+                outcome.do(o.Open(self._inference.calls.special_methods(instances | {mark}, "__call__")))
+        self.add(outcome.effects)
+
+    def Raises(self, use: u.Raises) -> None:
+        self._do(o.Invoke(frozenset(each for each in self._values[use.node] if type(each) is v.Class)))
+
+    def Creates(self, use: u.Creates) -> None:
+        (made,) = self._values[use.node]
+        assert isinstance(made, v.Class)
+        constructing, outcome = self._performer.constructing, self._performer.outcome()
+        constructing.create(made, outcome)
+        if self._is_root:
+            constructing.adopt(made.id, outcome)
+        self.add(outcome.effects)
+        for node in constructing.validated_types(made.id):
+            self._inference.evaluator.fill(self._frame, n.needed_for([node], self._frame.nodes))
+            self.add(as_mentions(self._references.effects(node)))
+            self._mention(o.Open(self._values[node]))
+
+    def Loops(self, use: u.Loops) -> None:
+        assert self._index is not None
+        is_unordered = self._inference.sets.is_unordered
+        sources = (each for each in self._values[use.node] if type(each) is v.Pending or is_unordered(each))
+        self._do(o.Loop(frozenset(sources), self._code, self._index))
+
+
+_READERS: Mapping[type, Callable[[Reading, Any], None]] = {
+    kind: getattr(Reading, kind.__name__) for kind in Use.__args__
+}
+
+
+def _objects(values: Values) -> Values:
+    """Less the values that nothing can come of."""
+    return frozenset([each for each in values if type(each) not in _INERT])
+
+
+def _is_mapping_order(value: v.Value) -> bool:
+    return has_order(value, mappings=True) and not has_order(value, mappings=False)

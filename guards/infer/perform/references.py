@@ -1,0 +1,96 @@
+"""Follows a dotted name from its root. Of the outside names on the way, only the last one counts."""
+
+from collections.abc import Iterable
+
+from guards.infer import values as v
+from guards.infer.effects import Effect, Sink
+from guards.infer.evaluator import Frame
+from guards.infer.inference import Inference
+from guards.infer.operations import Access
+from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outside_calls import is_judged_at_its_call
+from guards.infer.perform.performer import Performer
+from guards.infer.resolver import Target
+from guards.ir import nodes as n
+from guards.ir.nodes import NodeId
+
+_UNREADABLE = frozenset({v.Plain, v.Text, v.Holds, v.Home, v.Given, v.Unordered, v.Outside, v.Module})
+
+
+class References:
+    def __init__(self, inference: Inference, performer: Performer, frame: Frame) -> None:
+        self._inference = inference
+        self._performer = performer
+        self._naming = performer.naming
+        self._frame = frame
+        self._module = frame.code.id.module
+
+    def effects(self, index: NodeId, *, called: bool = False) -> Iterable[Effect]:
+        nodes, outcome = self._frame.nodes, self._performer.outcome()
+        steps: list[n.Attribute] = []
+        while type(node := nodes[index]) is n.Attribute:
+            steps.append(node)
+            index = node.base
+        names = self._root(index, outcome)
+        for step in reversed(steps):
+            names = self._step(step, names, outcome)
+        for name in names:
+            entry = self._inference.outside.entry(name)
+            if not (called and entry.rule and is_judged_at_its_call(self._inference, entry)):
+                self._naming.outside(name, outcome)
+        return outcome.effects
+
+    def _root(self, index: NodeId, outcome: Outcome) -> list[str]:
+        nodes, names, queue = self._frame.nodes, [], [index]
+        for (
+            each
+        ) in queue:  # a local may be bound by several imports, and a class's name by several statements
+            node = nodes[each]
+            if type(node) is n.Definition:
+                self._naming.mention(v.SymbolId(self._module, node.symbol), outcome)
+            elif type(node) is n.Union:
+                queue += [
+                    option
+                    for option in node.options
+                    if option not in queue and type(nodes[option]) is not n.Global
+                ]
+            elif type(node) is n.Global or type(node) is n.Import:
+                names += self._naming.follow(self._targets(node), self._module, outcome)
+        return names
+
+    def _targets(self, node: n.Global | n.Import) -> tuple[Target, ...]:
+        resolver = self._inference.resolver
+        if isinstance(node, n.Import):
+            return resolver.imported(self._module, node)
+        return resolver.variable(self._module, node.name, early=node.early)
+
+    def _step(self, step: n.Attribute, named: list[str], outcome: Outcome) -> list[str]:
+        inference, values = self._inference, self._frame.values[step.base]
+        names = [name for base in named for name in self._naming.below(base, step.name, outcome)]
+        for value in values:
+            if type(value) is v.Module:
+                names += self._naming.follow(
+                    inference.resolver.attribute(value.name, step.name), self._module, outcome
+                )
+            elif type(value) is v.Outside and value.name not in named:
+                is_charged = inference.outside.is_authority(value.name)  # where it was named
+                names += () if is_charged else self._naming.below(value.name, step.name, outcome)
+        if readable := frozenset([each for each in values if type(each) not in _UNREADABLE]):
+            outcome.effects |= self._performer.effects(Access(readable, step.name, step.called))
+        return names
+
+    def declaration(self, index: NodeId) -> Sink | None:
+        """What the policy says of the name, if it trusts it or makes it an authority."""
+        if not self._inference.outside.declared:
+            return None
+        node = self._frame.nodes[index]
+        targets: list[Target] = []
+        if type(node) is n.Global or type(node) is n.Import:
+            targets += self._targets(node)
+        elif type(node) is n.Attribute:
+            for each in self._frame.values[node.base]:
+                targets += (
+                    self._inference.resolver.attribute(each.name, node.name) if type(each) is v.Module else ()
+                )
+        verdicts = [self._naming.declaration(each, self._module) for each in targets]
+        return verdicts[0] if verdicts and all(verdicts) else None

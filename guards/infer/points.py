@@ -1,0 +1,55 @@
+"""The pieces of code that inference can be asked about. They are the nodes of the graph in `reach`."""
+
+from enum import StrEnum
+
+from guards.infer.values import Binding, FunctionId, SymbolId, Tagged
+from guards.ir.nodes import NodeId
+
+
+class Mode(StrEnum):
+    """What a parameter holds if it has no binding."""
+
+    CALLED = "called"  # nothing: the bindings are those of one call
+    OPEN = "open"  # whatever a caller hands in, or its default: the function was passed on as a value
+    ROOT = "root"  # the same, for guarded code. What it returns leaves the scope
+    SUMMARY = "summary"  # a pending value, which each call fills in
+
+
+class Specialisation(Tagged):
+    """A function, with what is known of its arguments."""
+
+    function: FunctionId
+    bindings: frozenset[Binding] = frozenset()
+    mode: Mode = Mode.CALLED
+    elsewhere: bool = False
+    """The function that it returns is sent to run elsewhere, and so is not followed."""
+
+
+class Statement(Tagged):
+    """What a symbol runs at import. For a function or a class, that is its decorators and bases."""
+
+    symbol: SymbolId
+    root: bool = False
+    """It is guarded, so what it binds leaves the scope."""
+
+
+class Implicit(Tagged):
+    """The special methods that the code's syntax calls, as `a == b` calls `__eq__`.
+
+    Only importing asks. Guarded code reaches all the special methods of an instance by making it.
+    """
+
+    code: Specialisation | Statement
+
+
+class Factory(Tagged):
+    """Calling the `default_factory` of the field that this node describes."""
+
+    symbol: SymbolId
+    node: NodeId
+
+
+class Load(Tagged):
+    """Importing a module."""
+
+    module: str

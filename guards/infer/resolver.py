@@ -1,0 +1,213 @@
+"""Follows a name through imports and re-exports to everything that it may be."""
+
+import builtins
+from enum import StrEnum
+
+from msgspec.structs import replace
+
+from guards.catalogue import UNPROVEN
+from guards.infer.outside import Outside
+from guards.infer.program import Program, Recalled
+from guards.infer.values import SymbolId, Term
+from guards.ir.facts import Variable
+from guards.ir.nodes import NO_NODE, Import, NodeId
+
+BUILTINS = frozenset(
+    {name for name in vars(builtins) if not name.startswith("_")}
+    | {"exit", "quit", "help", "copyright", "credits", "license"}
+    | {"__import__", "__debug__", "__build_class__"}
+    | {"WindowsError", "PythonFinalizationError", "reveal_type"}
+)
+_MODULE_ATTRIBUTES = frozenset(
+    """__name__ __doc__ __package__ __file__ __path__ __spec__ __annotations__ __cached__
+    __module__ __qualname__ __class__""".split()  # noqa: SIM905
+)
+_REFLECTION = frozenset({"__dict__", "__builtins__", "__loader__"})
+_LOADED_FIRST = frozenset(
+    {"sys", "builtins", "time", "os", "io", "abc", "codecs", "itertools", "marshal", "posix"}
+)
+"""Python has these before it looks at any project file of the same name."""
+_LONGEST_TRAIL = 9
+
+
+class Kind(StrEnum):
+    DEFINITION = "definition"
+    FALLBACK = "fallback"  # a module's `__getattr__`, which stands in for a name that it lacks
+    MODULE = "module"
+    OUTSIDE = "outside"
+    METADATA = "metadata"  # such as `__name__`, which every module has
+    MISSING = "missing"
+
+
+class Target(Term):
+    kind: Kind
+    name: str
+    """Of the module, of the outside name, or of what is missing."""
+    through: tuple[str, ...] = ()
+    """The first-party globals on the way."""
+    symbol: SymbolId | None = None
+    node: NodeId = NO_NODE
+
+
+class _Way(StrEnum):
+    ATTRIBUTE = "attribute"
+    STAR = "star"
+    GLOBAL = "global"  # from inside the module
+    EARLY = "early"  # from inside, before it is sure to be bound
+
+
+class _Lookup(Term):
+    module: str
+    name: str
+    way: _Way
+    through: tuple[str, ...] = ()
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.module}.{self.name}"
+
+
+class Resolver:
+    def __init__(self, program: Program, outside: Outside) -> None:
+        self._program = program
+        self._sources = program.modules.sources.modules
+        self._outside = outside
+        self._known: dict[_Lookup, Recalled[tuple[Target, ...]]] = {}
+        self._modules: dict[str, Target] = {}
+
+    def module(self, name: str) -> Target:
+        target = self._modules.get(name)
+        if target is None:
+            target = self._modules[name] = Target(self._kind_of_module(name), name)
+        return target
+
+    def is_module(self, name: str) -> bool:
+        return name in self._sources and self.module(name).kind is Kind.MODULE
+
+    def _kind_of_module(self, name: str) -> Kind:
+        top = self._sources.get(name.partition(".")[0])
+        if name.startswith("."):
+            return Kind.MISSING
+        if top is None or top.name in _LOADED_FIRST:
+            return Kind.OUTSIDE
+        source = self._sources.get(name)
+        if not top.path and not (source and source.path) and self._outside.knows_module(name):
+            return Kind.OUTSIDE  # a real package wins over a folder with no `__init__.py`
+        return Kind.MODULE if source else Kind.MISSING
+
+    def imported(self, module: str, node: Import) -> tuple[Target, ...]:
+        place = self.module(self._program.modules[module].absolute(node.module))
+        return (place,) if node.name is None else self.attribute(place.name, node.name)
+
+    def attribute(self, module: str, name: str) -> tuple[Target, ...]:
+        """`module.name`, seen from outside the module."""
+        return self._program.recall(self._known, _Lookup(module, name, _Way.ATTRIBUTE), self._resolve)
+
+    def variable(self, module: str, name: str, *, early: bool = False) -> tuple[Target, ...]:
+        """A global name in the module's own code."""
+        lookup = _Lookup(module, name, _Way.EARLY if early else _Way.GLOBAL)
+        return self._program.recall(self._known, lookup, self._resolve)
+
+    def _resolve(self, first: _Lookup) -> tuple[Target, ...]:
+        found: list[Target] = []
+        guesses: list[Target] = []
+        broken = False  # a file on the way does not parse, which is an error and not a missing name
+        queue, seen = [first], {first.dotted}
+        for lookup in queue:
+            is_inside = lookup.way in (_Way.GLOBAL, _Way.EARLY)
+            kind = Kind.MODULE if is_inside else self.module(lookup.module).kind
+            if kind is not Kind.MODULE:
+                target = Target(
+                    Kind.MODULE if self.is_module(lookup.dotted) else kind, lookup.dotted, lookup.through
+                )
+                (guesses if lookup.way is _Way.STAR else found).append(target)
+                continue
+            module = self._program.module(lookup.module)
+            broken = broken or module.failure is not None
+            if lookup.way is _Way.STAR and not _exports(module.facts.exports, lookup.name):
+                continue
+            known = self._program.variable(lookup.module, lookup.name)
+            onward = self._onward(lookup, known or Variable())
+            targets = self._bindings(lookup, known or Variable(), onward)
+            found += targets
+            if lookup.way is not _Way.STAR and not targets and known is None:
+                (guesses if onward else found).extend(self._unbound(lookup, has_stars=bool(onward)))
+            queue += [each for each in onward if each.dotted not in seen]
+            seen.update(each.dotted for each in onward)
+        found += self._likely(guesses, found)
+        return tuple(dict.fromkeys(found)) if found or broken else (Target(Kind.MISSING, first.dotted),)
+
+    def _onward(self, lookup: _Lookup, known: Variable) -> list[_Lookup]:
+        """Where else the name may come from."""
+        module, through = self._program.modules[lookup.module], _trail(lookup, known)
+        onward = [
+            _Lookup(module.absolute(each.module), each.name, _Way.ATTRIBUTE, through)
+            for each in known.imports
+            if each.name is not None
+        ]
+        if lookup.way is _Way.EARLY or not known.certain:
+            onward += [
+                _Lookup(module.absolute(each), lookup.name, _Way.STAR, through) for each in module.facts.stars
+            ]
+        return onward
+
+    def _bindings(self, lookup: _Lookup, known: Variable, onward: list[_Lookup]) -> list[Target]:
+        """What the module itself binds the name to."""
+        module, through = self._program.modules[lookup.module], _trail(lookup, known)
+        targets = [
+            Target(Kind.DEFINITION, module.name, through, SymbolId(module.name, each.symbol), each.node)
+            for each in known.definitions
+        ]
+        targets += [
+            replace(self.module(module.absolute(each.module)), through=through)
+            for each in known.imports
+            if each.name is None
+        ]
+        is_builtin = lookup.way in (_Way.EARLY, _Way.GLOBAL) and lookup.name in BUILTINS
+        if is_builtin and (lookup.way is _Way.EARLY or not known.certain):
+            targets.append(Target(Kind.OUTSIDE, f"builtins.{lookup.name}"))
+        # Importing a submodule binds its name in the package, over a placeholder such as `x = None`.
+        is_taken = is_builtin or any(
+            each.dotted != lookup.dotted for each in onward if each.way is not _Way.STAR
+        )
+        if lookup.dotted in self._sources and not is_taken:
+            targets.append(Target(Kind.MODULE, lookup.dotted, through))
+        return targets
+
+    def _unbound(self, lookup: _Lookup, *, has_stars: bool) -> list[Target]:
+        if lookup.name in _MODULE_ATTRIBUTES:
+            return [Target(Kind.METADATA, lookup.dotted)]
+        if lookup.name in _REFLECTION:
+            return [Target(Kind.OUTSIDE, "builtins.globals")]
+        if lookup.way is not _Way.ATTRIBUTE:
+            return []
+        if self._program.variable(lookup.module, "__getattr__"):
+            return [
+                replace(each, kind=Kind.FALLBACK, through=()) if each.kind is Kind.DEFINITION else each
+                for each in self.variable(lookup.module, "__getattr__")
+            ]
+        is_absent = not has_stars and not self._program.module(lookup.module).failure
+        return [Target(Kind.MISSING, lookup.dotted)] if is_absent else []
+
+    def _likely(self, guesses: list[Target], found: list[Target]) -> list[Target]:
+        """A star import from outside may or may not supply the name. Believe it where the catalogue does."""
+        listed = [
+            each for each in guesses if each.kind is Kind.OUTSIDE and self._outside.is_listed(each.name)
+        ]
+        if found or listed:
+            return listed
+        known = [
+            each
+            for each in guesses
+            if each.kind is not Kind.OUTSIDE or self._outside.entry(each.name).rule != UNPROVEN
+        ]
+        return known or guesses
+
+
+def _trail(lookup: _Lookup, known: Variable) -> tuple[str, ...]:
+    is_bound = known.definitions or known.imports
+    return (*lookup.through, lookup.dotted)[-_LONGEST_TRAIL:] if is_bound else lookup.through
+
+
+def _exports(exports: tuple[str, ...] | None, name: str) -> bool:
+    return not name.startswith("_") if exports is None else name in exports or exports == ("*",)

@@ -1,0 +1,55 @@
+"""Which values have no fixed order, and how a list or a mapping comes to share that."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Value, Values
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_SEQUENCES = frozenset({"builtins.list", "builtins.tuple", "builtins.bytearray", "collections.abc.Iterator"})
+
+
+class Sets:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def is_set(self, value: Value) -> bool:
+        """Also an instance that inherits a set's iteration."""
+        if type(value) is v.Object:
+            return self._outside.is_set(value.type_name)
+        if type(value) is v.Instance:
+            classes = self._inference.classes
+            inherits = any(map(self._outside.is_set, classes.lineage(value.id).outside))
+            return inherits and not classes.lookup(value.id, "__iter__").definitions
+        return type(value) is v.Unknown and value.held is not None and self.is_set(value.held)
+
+    def is_unordered(self, value: Value) -> bool:
+        held = value.held if type(value) is v.Unknown else value
+        return type(held) is v.Unordered or self.is_set(value)
+
+    def order_from(self, sources: Iterable[Value], order: v.Unordered) -> Iterator[Value]:
+        """What a container gets by taking the elements of the sources one after another."""
+        for source in sources:
+            if type(source) is v.Unknown and source.held is not None:
+                source = source.held
+            if type(source) is v.Unordered:
+                yield v.Unordered(source.site, order.mapping)
+            elif type(source) is v.Pending:
+                yield from self._inference.widening.further(source, v.OrderStep(order))
+            elif self.is_set(source):
+                yield order
+
+    def filled(self, containers: Values, sources: Values, site: v.Site) -> Iterator[Value]:
+        """The same, for containers of any type. A set has no order to take."""
+        for mapping in {self._is_mapping(each) for each in containers} - {None}:
+            yield from self.order_from(sources, v.Unordered(site, bool(mapping)))
+
+    def _is_mapping(self, container: Value) -> bool | None:
+        if type(container) is not v.Object:
+            return None
+        ancestry = self._outside.ancestry(container.type_name)
+        return True if "builtins.dict" in ancestry else None if ancestry.isdisjoint(_SEQUENCES) else False

@@ -1,0 +1,59 @@
+"""Objects that outlive a call. Each carries a `Shared` mark, by which a change to it is traced."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.values import Value, Values
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+
+class Sharing:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+
+    def lasting(self, values: Values, module: str, node: n.Lasting) -> Iterator[Value]:
+        mark = v.Shared(module, node.name)
+        for value in values:
+            yield value
+            if type(value) is v.Holds and value.part == n.RESULT:
+                continue  # each call makes its own
+            if (
+                self.is_changeable(value)
+                or (type(value) is v.Unknown and not node.only_containers)
+                or (type(value) is v.Holds and self.is_changeable(v.innermost(value)))
+            ):
+                yield mark
+            if type(value) is v.Holds and self.is_changeable(value.content):
+                yield v.Holds(value.part, mark)  # a shallow copy still shares this part
+            if type(value) is v.Object and self._outside.is_mutable(value.type_name):
+                yield v.Pending(v.SharedSlot(module, node.name))
+
+    def is_changeable(self, value: Value) -> bool:
+        if type(value) is v.Instance:
+            classes = self._inference.classes
+            return (
+                value.origin is not v.Origin.HANDED_IN and not classes.lookup(value.id, "__get__").definitions
+            )
+        return type(value) is v.Object and self._outside.is_mutable(value.type_name)
+
+    def without_idle_marks(self, values: Values) -> Values:
+        """A number or a string that was read from a shared object shares nothing with it."""
+        if v.Shared not in map(type, values):
+            return values
+        if any(
+            type(each) in (v.Unknown, v.Pending, v.Holds, v.Bound, v.Method) or self.is_changeable(each)
+            for each in values
+        ):
+            return values
+        return frozenset(each for each in values if type(each) is not v.Shared)
+
+
+def marks_in(values: Values) -> Values:
+    """The shared objects that these are, or that they are methods of."""
+    owners = (each.owner if type(each) is v.Method else each for each in values)
+    return frozenset([each for each in owners if type(each) is v.Shared])

@@ -1,0 +1,168 @@
+"""Takes steps from values, and fills in the pending values of a summary.
+
+A step is an attribute, an item, a call or the like. Taken from a pending value, it is only remembered. When
+the slot's contents are known, the same steps are taken from those.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, assert_never
+
+from guards.infer import values as v
+from guards.infer.values import Step, Tagged, Value, Values
+from guards.ir.nodes import NodeId
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_WRAPPING = frozenset({v.Pending, v.Holds, v.Unknown, v.Closure, v.Bound, v.Method, v.Partial, v.Described})
+
+
+class Derivation(Tagged):
+    """The question of what a step gives from these values."""
+
+    values: Values
+    step: Step
+
+
+class Steps:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._widening = inference.widening
+        self._ask = inference.solver.ask
+
+    def take(self, values: Values, step: Step) -> Values:
+        return self._ask(self._take, Derivation(values, step)) if values else values
+
+    def _take(self, question: Derivation) -> Iterable[Value]:
+        inference, values, step = self._inference, question.values, question.step
+        if isinstance(step, v.AttributeStep):
+            return inference.attributes.of(values, step)
+        match step:
+            case v.ItemStep(part):
+                return inference.items.of(values, part)
+            case v.CallStep(arguments):
+                return inference.calls.result(values, arguments)
+            case v.OperatorStep(operator, reflected):
+                return inference.operators.one_side(values, v.NO_VALUE, operator, reflected=reflected)
+            case v.OrderStep(order):
+                return inference.sets.order_from(values, order)
+            case v.NarrowStep(test):
+                return inference.narrowing.passing(values, test)
+            case v.TypeStep(types, outcome):
+                return inference.narrowing.by_type(values, types, outcome=outcome)
+            case v.NotableStep():
+                return filter(self._widening.is_handle, values)
+            case v.VagueStep():
+                return [each for value in values for each in self._anything_from(value)]
+            case _:
+                assert_never(step)
+
+    def _anything_from(self, value: Value) -> Iterable[Value]:
+        """Any number of steps from a first-party object may lead anywhere."""
+        inner = v.innermost(value)
+        if type(inner) is v.Pending:
+            return self._widening.further(inner, v.VAGUE)
+        if type(inner) is v.Instance and inner.origin is v.Origin.HANDED_IN:
+            return (v.GRANT,)
+        if type(inner) is v.Instance or type(inner) is v.Class:
+            return (v.LOST,)
+        if value == v.NONE or (type(inner) is v.Outside and not self._widening.matters(inner)):
+            return (v.FOREIGN,)
+        return (self._widening.unknown(v.Reason.DISTANCE, value),)
+
+    def follow(self, values: Values, steps: Iterable[Step]) -> Values:
+        for step in steps:
+            values = self.take(values, step)
+        return values
+
+    def substitute(
+        self, summary: Iterable[Value], given: Mapping[NodeId, Values], marks: Values
+    ) -> set[Value]:
+        """The summary, for one call. `marks` say which shared objects the receiver is."""
+        found: set[Value] = set()
+        for value in summary:
+            if type(value) in _WRAPPING or value == v.ANY_SHARED:
+                found.update(self._substituted(value, given, marks))
+            else:
+                found.add(value)
+        return found
+
+    def _substituted(self, value: Value, given: Mapping[NodeId, Values], marks: Values) -> Iterable[Value]:
+        if not is_open(value):
+            return (value,)
+        widening = self._widening
+        match value:
+            case v.Pending():
+                return self._filled(value, given, marks)
+            case v.Holds(part, content):
+                inner = self._substituted(content, given, marks)
+                return widening.hold(part, inner, written_out=type(content) is v.Holds)
+            case v.Unknown(reason, held) if held is not None:
+                return [widening.unknown(reason, each) for each in self._substituted(held, given, marks)]
+            case v.Closure(function, v.Binding(parameter, captured)):
+                return widening.closure(
+                    function, parameter, frozenset(self._substituted(captured, given, marks))
+                )
+            case v.Bound(function, receiver):
+                closures = self._substituted(function, given, marks)
+                return [v.Bound(each, receiver) for each in closures if type(each) is v.Closure]
+            case v.Method(owner, name):
+                return self.take(frozenset(self._substituted(owner, given, marks)), v.AttributeStep(name))
+            case v.Described(role, function):
+                return self._inference.transfer.described(role, self._substituted(function, given, marks))
+            case v.Partial(function, arguments):
+                functions = self._substituted(function, given, marks)
+                return self._inference.transfer.partial(functions, self._arguments(arguments, given, marks))
+        return marks
+
+    def _filled(self, pending: v.Pending, given: Mapping[NodeId, Values], marks: Values) -> Iterable[Value]:
+        slot = pending.slot
+        values = (
+            given.get(slot.parameter, v.NO_VALUE) if type(slot) is v.ArgumentSlot else v.only(v.Pending(slot))
+        )
+        for step in pending.steps:
+            if type(step) is v.CallStep:
+                step = v.CallStep(self._arguments(step.arguments, given, marks))
+            values = self.take(values, step)
+        return self._inference.narrowing.passing(values, pending.passed) if pending.passed else values
+
+    def _arguments(
+        self, arguments: v.Arguments, given: Mapping[NodeId, Values], marks: Values
+    ) -> v.Arguments:
+        return tuple(
+            v.Argument(frozenset(self.substitute(each.values, given, marks)), each.keyword, each.unpacked)
+            if each.values
+            else each
+            for each in arguments
+        )
+
+
+def is_open(value: Value) -> bool:
+    """Whether the value has a part that each call fills in."""
+    return any(
+        each == v.ANY_SHARED or (type(each) is v.Pending and type(each.slot) is v.ArgumentSlot)
+        for each in parts_of(value)
+    )
+
+
+def parts_of(value: Value) -> Iterator[Value]:
+    """The value, and every value inside it."""
+    pending = [value]
+    for each in pending:
+        yield each
+        if type(each) is v.Pending:
+            for step in each.steps:
+                if type(step) is v.CallStep:
+                    pending += (held for argument in step.arguments for held in argument.values)
+        elif type(each) is v.Holds:
+            pending.append(each.content)
+        elif type(each) is v.Unknown and each.held is not None:
+            pending.append(each.held)
+        elif type(each) is v.Closure and each.captured is not None:
+            pending.append(each.captured.value)
+        elif type(each) is v.Bound or type(each) is v.Described:
+            pending.append(each.function)
+        elif type(each) is v.Method:
+            pending.append(each.owner)
+        elif type(each) is v.Partial:
+            pending += (each.function, *(held for argument in each.arguments for held in argument.values))

@@ -1,0 +1,410 @@
+"""What outside calls return: the type that the catalogue gives, and what the result holds of the arguments.
+
+A *transfer function* tells the second, for one kind of outside function. The catalogue says which kind a name
+is. The result of any other may hold all that it was given.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from guards.catalogue import Entry
+from guards.catalogue.behaviour import Result
+from guards.infer import values as v
+from guards.infer.members import instance_of
+from guards.infer.resolver import Kind
+from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
+from guards.ir import nodes as n
+from guards.ir.nodes import Part, PartKind, Role
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+DEFAULT = Part(PartKind.DEFAULT)
+FACTORY = Part(PartKind.FACTORY)
+CONVERTER = Part(PartKind.CONVERTER)
+
+_WRAPPER = v.Outside("functools.update_wrapper")
+_CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Outside, v.Method, v.Inherited, v.Instance, v.Pending})
+_UNNAMED = frozenset({v.Shared, v.Home, v.Given, v.Holds, v.Unordered})
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One call of an outside function."""
+
+    name: str
+    arguments: Arguments
+    site: Site | None
+
+    @property
+    def positional(self) -> list[Values]:
+        return [each.values for each in self.arguments if each.keyword is None]
+
+    def at(self, place: int, keyword: str = "") -> Values:
+        positional = self.positional
+        return positional[place] if place < len(positional) else self.keyword(keyword or "?")
+
+    def keyword(self, *names: str) -> Values:
+        return NO_VALUE.union(*(each.values for each in self.arguments if each.keyword in names))
+
+
+class Transfer:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._widening = inference.widening
+        self._hold = hold = inference.widening.hold
+        elements = self._elements
+        self._functions: Mapping[Result, Callable[[Call], Iterable[Value]]] = {
+            Result.NUMBER: lambda call: (v.NUMBER,),
+            Result.TEXT: lambda call: (v.TEXT,),
+            Result.UNRELATED: lambda call: (v.FOREIGN,),
+            Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
+            Result.FIRST: lambda call: (each for each in call.at(0) if type(each) is not v.Shared),
+            Result.WRAPPER: self._wrapper,
+            Result.WRAPS: lambda call: (_WRAPPER,),
+            Result.REFERENCE: lambda call: hold(n.RESULT, call.at(0)),
+            Result.GETTER: self._property,
+            Result.STATIC: lambda call: self.described(Role.STATIC, call.at(0)),
+            Result.CLASS: lambda call: self.described(Role.CLASS, call.at(0)),
+            Result.PARTIAL: lambda call: self.partial(call.at(0), call.arguments[1:]),
+            Result.COPY: lambda call: (each for each in call.at(0) if type(each) not in (v.Shared, v.Home)),
+            Result.DEEP_COPY: self._deep_copy,
+            Result.SAME_ORDER: self._same_order,
+            Result.ELEMENTS: self._collected,
+            Result.GROUPS: lambda call: hold(n.ELEMENT, hold(n.ELEMENT, elements(call.at(0)))),
+            Result.ONE_ELEMENT: lambda call: elements(call.at(0)),
+            Result.SOME_ELEMENTS: lambda call: (v.LIST, *hold(n.ELEMENT, elements(call.at(0)))),
+            Result.NEXT: self._next,
+            Result.EXTREME: self._extreme,
+            Result.KEYS: self._keys,
+            Result.MAPPING: lambda call: self.mapping(call.arguments) | self._order(call, mapping=True),
+            Result.DEFAULT_MAPPING: self._default_mapping,
+            Result.CHAINED_MAPPING: self._chained_mapping,
+            Result.NAMESPACE: self._namespace,
+            Result.NUMBERED: lambda call: self._rows([v.only(v.NUMBER), elements(call.at(0))]),
+            Result.GROUPED: self._grouped,
+            Result.ZIPPED: self._zipped,
+            Result.FLATTENED: self._flattened,
+            Result.REPEATED: lambda call: hold(n.ELEMENT, call.at(0)),
+            Result.MAPPED: self._mapped,
+            Result.GATHERED: self._gathered,
+            Result.SUM: self._sum,
+            Result.FOLD: self._fold,
+            Result.ATTRIBUTE_GETTER: self._attribute_getter,
+            Result.METHOD_CALLER: self._method_caller,
+            Result.ITEM_GETTER: self._item_getter,
+            Result.ATTRIBUTE: self._attribute,
+            Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(call.at(0)),
+            Result.MEMBERS: self._members,
+            Result.MODULE: self._module,
+            Result.TOP_MODULE: self._module,
+            Result.INSTANCE: lambda call: self.instances_made(call.at(0), by_metaclass="type" in call.name),
+            Result.RECORD: lambda call: self.record(
+                v.RecordMaker(v.TRUE in call.keyword("frozen")), call.arguments[:1]
+            ),
+            Result.FROZEN_RECORD: lambda call: self.record(
+                v.RecordMaker(frozen=True), call.arguments[:1], making=True
+            ),
+            Result.FIELD: self._field,
+            Result.FACTORY: lambda call: hold(FACTORY, call.at(0)),
+        }
+
+    def of_name(self, name: str, arguments: Arguments, site: Site | None) -> Iterable[Value]:
+        entry = self._outside.entry(name)
+        written = self._outside.entry(name.rpartition(".")[0])  # it may be a subclass of the method's own
+        owner = written.name if written.kind == "class" else entry.name.rpartition(".")[0]
+        return self.of_entry(entry, v.Object(owner), arguments, site)
+
+    def of_entry(
+        self, entry: Entry, receiver: v.Object, arguments: Arguments, site: Site | None
+    ) -> list[Value]:
+        may_hold = self._inference.cases.may_hold
+        cases = (case.returns for case in entry.cases if case.returns and may_hold(case, arguments))
+        returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
+        kind = self._outside.behaviour.result(entry.name)
+        found = list(self.typed(returns, receiver)) if returns else []
+        if kind is None:
+            if receiver.granted and not self._outside.is_ambient(receiver):
+                return found or [v.GRANT]
+            held = list(self.holding_any(arguments, iterated=entry.iterates))
+            return [*found, *(each for each in held if each != v.FOREIGN)] if found else [v.FOREIGN, *held]
+        if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) and found:
+            return [
+                v.TEXT if each == v.Object("builtins.str") or each == v.Object("builtins.bytes") else each
+                for each in found
+            ]
+        return [*found, *self._functions[kind](Call(entry.name, arguments, site))]
+
+    def typed(self, returns: str, receiver: v.Object) -> list[Value]:
+        """The values of a type as the catalogue writes it."""
+        if returns.startswith("["):
+            return [v.TUPLE, *self._hold(n.ELEMENT, self.typed(returns[1:-1], receiver))]
+        return [v.Object(receiver.type_name if returns == "self" else returns, receiver.granted)]
+
+    def holding_any(self, arguments: Arguments, *, iterated: bool = False) -> Iterator[Value]:
+        """The result of code that is not modelled. If it iterates its arguments, it holds their elements."""
+        for argument in arguments:
+            values = argument.values
+            if iterated:
+                values = self._elements(values) | {
+                    each for each in values if type(each) in (v.Closure, v.Bound)
+                }
+            for value in values:
+                if self._widening.matters(value) and type(value) not in (v.Text, v.Unordered):
+                    yield self._widening.unknown(v.Reason.OUTSIDE, value)
+
+    def _elements(self, values: Iterable[Value]) -> Values:
+        return self._inference.items.elements(values)
+
+    def _sources(self, call: Call) -> Values:
+        """The iterables among the arguments. A function that filters or ranks them is none."""
+        given = (each for each in call.arguments if each.keyword in (None, "iterable"))
+        found = NO_VALUE.union(
+            *(self._elements(each.values) if each.unpacked else each.values for each in given)
+        )
+        return frozenset(
+            each
+            for each in found
+            if type(each) not in (v.Closure, v.Bound, v.Class, v.Outside) or self._is_iterable(each)
+        )
+
+    def _is_iterable(self, value: Value) -> bool:
+        if type(value) is v.Class:
+            return self._inference.classes.is_enum(value.id)
+        return type(value) is v.Outside and self._outside.entry(value.name).kind == "data"
+
+    def _order(self, call: Call, *, mapping: bool = False) -> set[Value]:
+        return set(self._inference.sets.order_from(self._sources(call), v.Unordered(call.site, mapping)))
+
+    def _collected(self, call: Call) -> set[Value]:
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call)))
+        return found if self._outside.entry(call.name).returns else found | {v.LIST}
+
+    def _same_order(self, call: Call) -> set[Value]:
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self._order(call)
+        return found if self._outside.entry(call.name).returns else found | {v.TUPLE}
+
+    def _flattened(self, call: Call) -> set[Value]:
+        inner = self._elements(call.at(0))
+        order = self._inference.sets.order_from(inner, v.Unordered(call.site))
+        return self._hold(n.ELEMENT, self._elements(inner)) | self._order(call) | set(order)
+
+    def _mapped(self, call: Call) -> set[Value]:
+        passed = tuple(Argument(self._elements(each)) for each in call.positional[1:])
+        order = self._order(Call(call.name, call.arguments[1:], call.site))
+        return self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), passed)) | order
+
+    def _rows(self, columns: list[Values]) -> set[Value]:
+        row = set[Value]().union(*(self._hold(n.position(place), each) for place, each in enumerate(columns)))
+        return self._hold(n.ELEMENT, row | {v.TUPLE})
+
+    def _zipped(self, call: Call) -> set[Value]:
+        if any(each.unpacked for each in call.arguments):
+            return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call))))
+        return self._rows([self._elements(each) | call.keyword("fillvalue") for each in call.positional])
+
+    def _grouped(self, call: Call) -> set[Value]:
+        elements, key = self._elements(call.at(0)), call.at(1, "key")
+        keys = (
+            self._inference.calls.again(key, (Argument(elements),)) if len(call.arguments) > 1 else elements
+        )
+        return self._rows([keys, frozenset(self._hold(n.ELEMENT, elements))])
+
+    def _gathered(self, call: Call) -> set[Value]:
+        if any(each.unpacked for each in call.arguments):
+            return self._hold(n.ELEMENT, self._sources(call)) | {v.LIST}
+        return {
+            v.TUPLE,
+            *(
+                each
+                for at, values in enumerate(call.positional)
+                for each in self._hold(n.position(at), values)
+            ),
+        }
+
+    def _next(self, call: Call) -> Values:
+        return self._elements(call.at(0)) | self._inference.calls.special(call.at(0), "__next__") | call.at(1)
+
+    def _extreme(self, call: Call) -> Values:
+        several = len(call.positional) > 1
+        return (NO_VALUE.union(*call.positional) if several else self._elements(call.at(0))) | call.keyword(
+            "default"
+        )
+
+    def _sum(self, call: Call) -> set[Value]:
+        start = call.at(1, "start") if len(call.arguments) > 1 else v.only(v.NUMBER)
+        return self._inference.operators.result(start, self._elements(call.at(0)), "add")
+
+    def _fold(self, call: Call) -> Iterator[Value]:
+        """The result is like the start, or like the elements if there is none, or what the function gives."""
+        elements = self._elements(call.at(1))
+        start = call.at(2) if len(call.arguments) > 2 else elements
+        first_party = (each for each in call.at(0) if type(each) is not v.Outside)
+        results = self._inference.calls.again(first_party, (Argument(start), Argument(elements)))
+        return (each for each in start | results if type(each) is not v.Shared)
+
+    def mapping(self, arguments: Arguments) -> set[Value]:
+        """What a dict holds that is made from these arguments."""
+        take, found = self._inference.items.take, set[Value]()
+        for argument in arguments:
+            if argument.keyword:
+                found |= self._hold(n.entry(argument.keyword), argument.values)
+                continue
+            for value in argument.values:
+                if type(value) is not v.Holds or value.part.kind in (PartKind.ELEMENT, PartKind.POSITION):
+                    pairs = self._elements([value])
+                    found |= self._hold(n.KEY, take(pairs, n.position(0))) | self._hold(
+                        n.VALUE, take(pairs, n.position(1))
+                    )
+                if type(value) is v.Holds and value.part.kind not in (PartKind.ELEMENT, PartKind.POSITION):
+                    found.add(value)
+                elif type(value) in (v.Pending, v.HandedIn, v.Unknown, v.Instance):
+                    found |= self._hold(n.KEY, self._elements([value])) | self._hold(
+                        n.VALUE, take([value], n.VALUE)
+                    )
+        return found
+
+    def _keys(self, call: Call) -> set[Value]:
+        values = call.at(1) if "fromkeys" in call.name else v.only(v.NUMBER)
+        order = self._order(Call(call.name, call.arguments[:1], call.site), mapping=True)
+        made = set[Value]() if self._outside.entry(call.name).returns else {v.DICT}
+        return self._hold(n.KEY, self._elements(call.at(0))) | self._hold(n.VALUE, values) | order | made
+
+    def _default_mapping(self, call: Call) -> set[Value]:
+        made = self._hold(n.VALUE, self._inference.calls.again(call.at(0), ()))
+        return made | self.mapping(call.arguments[1:])
+
+    def _chained_mapping(self, call: Call) -> set[Value]:
+        """It writes to its first mapping."""
+        return self.mapping(call.arguments) | {
+            each for each in call.at(0) if type(each) in (v.Shared, v.Home)
+        }
+
+    def _namespace(self, call: Call) -> Iterator[Value]:
+        yield v.FOREIGN
+        for each in call.arguments:
+            if each.keyword:
+                yield from self._hold(Part(PartKind.ATTRIBUTE, each.keyword), each.values)
+            else:
+                yield from self.holding_any((each,))
+
+    def _deep_copy(self, call: Call) -> Iterator[Value]:
+        for value in call.at(0):
+            inner = v.innermost(value)
+            if type(inner) not in (v.Shared, v.Home):
+                yield value
+
+    def _wrapper(self, call: Call) -> Iterator[Value]:
+        """Given options in place of a function, as in `lru_cache(maxsize=8)`, it gives a wrapper."""
+        if not call.positional or v.Plain in map(type, call.at(0)):
+            yield _WRAPPER
+        yield from (each for each in call.at(0) if type(each) not in (v.Shared, v.Plain))
+
+    def described(self, role: Role, functions: Iterable[Value]) -> Iterator[Value]:
+        for each in functions:
+            if type(each) is v.Described or type(each) in _UNNAMED:
+                yield each
+            elif type(each) is not v.Plain:
+                yield v.Described(role, each)
+
+    def _property(self, call: Call) -> Iterator[Value]:
+        yield from self.described(Role.GETTER, call.at(0, "fget"))
+        yield from self.described(Role.SETTER, call.at(1, "fset") | call.at(2, "fdel"))
+
+    def partial(self, functions: Iterable[Value], arguments: Arguments) -> Iterator[Value]:
+        for function in functions:
+            if type(function) is v.Partial:
+                yield self._widening.unknown(v.Reason.DEPTH, function.function)
+                yield from self.holding_any((*function.arguments, *arguments))
+            elif type(function) in _CALLABLE:
+                shape, *filled = self._widening.one_by_one(arguments)
+                bare = v.Closure(function.function) if type(function) is v.Closure else function
+                yield from (v.Partial(function, shape), *(v.Partial(bare, each) for each in filled))
+            elif type(function) not in _UNNAMED:
+                yield function
+
+    def _attribute_getter(self, call: Call) -> Iterator[Value]:
+        for name in NO_VALUE.union(*call.positional):
+            parts = name.text.split(".") if type(name) is v.Text else None
+            yield v.Getter(tuple(map(v.AttributeStep, parts)) if parts else (v.VagueStep(),))
+
+    def _method_caller(self, call: Call) -> Iterator[Value]:
+        for name in call.at(0):
+            if type(name) is not v.Text:
+                yield v.Getter((v.VagueStep(),))
+                continue
+            for each in self._widening.one_by_one(call.arguments[1:]):
+                yield v.Getter((v.AttributeStep(name.text, called=True), v.CallStep(each)))
+
+    def _item_getter(self, call: Call) -> Iterator[Value]:
+        if len(call.arguments) != 1:
+            yield v.Getter((v.ItemStep(n.SLICE),))
+        for key in call.at(0) if len(call.arguments) == 1 else ():
+            yield v.Getter((v.ItemStep(n.entry(key.text) if type(key) is v.Text else n.VALUE),))
+
+    def _attribute(self, call: Call) -> Iterator[Value]:
+        yield from call.at(2)
+        for name in call.at(1):
+            if type(name) is v.Text:
+                yield from self._inference.steps.take(call.at(0), v.AttributeStep(name.text))
+            elif type(name) not in _UNNAMED:
+                yield from self._inference.attributes.all_of(call.at(0))
+
+    def _members(self, call: Call) -> set[Value]:
+        return self._rows([v.only(v.TEXT), frozenset(self._inference.attributes.all_of(call.at(0)))]) | {
+            v.LIST
+        }
+
+    def _module(self, call: Call) -> Iterator[Value]:
+        gives_top = call.name == "builtins.__import__" and len(call.arguments) == 1
+        for name in call.at(0, "name"):
+            if type(name) is v.Text and not name.text.startswith("."):
+                place = self._inference.resolver.module(
+                    name.text.partition(".")[0] if gives_top else name.text
+                )
+                if place.kind is not Kind.MISSING:
+                    yield v.Module(place.name) if place.kind is Kind.MODULE else v.Outside(place.name)
+                    continue
+            yield v.FOREIGN
+
+    def instances_made(self, classes: Values, *, by_metaclass: bool) -> Iterator[Value]:
+        """What `__new__` makes. A metaclass makes a class, whose own attributes no code here shows."""
+        for each in classes:
+            yield (
+                instance_of(each) if type(each) is v.Class else v.LOST if type(each) is v.Pending else v.GRANT
+            )
+        if by_metaclass:
+            yield v.LOST
+
+    def record(self, maker: v.RecordMaker, arguments: Arguments, *, making: bool = False) -> Iterator[Value]:
+        """A decorator that is given its options or its class, or a named tuple that is given its fields."""
+        yield maker
+        for place, argument in enumerate(arguments):
+            classes = [each for each in argument.values if type(each) is v.Class or type(each) is v.Pending]
+            if argument.keyword is None and not place:
+                yield from classes
+            if making or not maker.frozen:
+                continue
+            if argument.keyword:
+                yield from self._hold(Part(PartKind.ATTRIBUTE, argument.keyword), argument.values)
+                yield from self._hold(n.ELEMENT, argument.values)
+            elif v.Class not in map(type, classes):
+                yield from self.holding_any((argument,))
+
+    def _field(self, call: Call) -> set[Value]:
+        defaults = call.keyword("default") | call.at(0)
+        factories = {each for each in defaults if type(each) is v.Holds and each.part == FACTORY}
+        return (
+            factories
+            | {v.Holds(DEFAULT, each) for each in defaults - factories if type(each) is not v.Holds}
+            | self._hold(FACTORY, call.keyword("default_factory", "factory"))
+            | self._hold(CONVERTER, call.keyword("converter"))
+            | set(self._inference.grants.instances(call.keyword("type"), bare=False))
+            | {
+                each
+                for each in self._inference.calls.again(call.keyword("converter"), ())
+                if type(each) is v.Object
+            }
+        )

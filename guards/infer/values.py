@@ -1,0 +1,398 @@
+"""What an expression may hold.
+
+An expression has a set of values, and two sets are joined by their union. Four kinds of set are distinct:
+
+- The empty set means that the code cannot get here, or that nothing has arrived yet.
+- `Plain` and `Text` are data, whose methods are no first-party code.
+- `HandedIn` came from the scope's caller, and is the caller's grant.
+- `Unknown` is what the guard lost the structure of. It says what the value may still hold.
+
+One object is often several values in a set. `[Path()]` is `Object("builtins.list")` together with
+`Holds(ELEMENT, Object("pathlib.Path"))`. So each value can be treated alone, and more values never mean less.
+"""
+
+from enum import StrEnum
+from typing import Final, TypeAlias, dataclass_transform
+
+from msgspec import Struct
+
+from guards.ir.nodes import Key, NodeId, Part, Role, Scalar, Test
+
+
+@dataclass_transform(frozen_default=True)
+class Term(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
+    """The base of inference's records, which are hashed far more often than they are made."""
+
+
+class Tagged(Term, tag=True):
+    """A record that is one of several kinds, and so is stored with the name of its class."""
+
+
+class SymbolId(Term, order=True):
+    """A symbol of the project. No edit to another symbol changes it."""
+
+    module: str
+    key: Key
+
+
+class FunctionId(Term):
+    symbol: SymbolId
+    index: int
+
+
+class ClassId(Term, order=True):
+    symbol: SymbolId
+    index: int
+
+
+class Site(Term, order=True):
+    """A place in a symbol."""
+
+    symbol: SymbolId
+    offset: int
+
+
+class Plain(Tagged):
+    scalar: Scalar
+
+
+class Text(Tagged):
+    """A string that the source spells out."""
+
+    text: str
+
+
+class Omitted(Tagged):
+    """In a binding: the call may leave this argument out."""
+
+
+class Given(Tagged):
+    """In `*args` or `**kwargs`: the call surely passed this position or keyword."""
+
+    part: Part
+
+
+class HandedIn(Tagged):
+    typed: bool = False
+    """An annotation describes it, so the names of its methods give nothing away."""
+    derived: bool = False
+    """It is an attribute, an item or a result of what was handed in, so it may be None."""
+
+
+class Reason(StrEnum):
+    OUTSIDE = "outside"  # it came from outside code whose result is not modelled
+    DEPTH = "depth"  # it lay deeper in containers than is followed
+    DISTANCE = "distance"  # it was computed from `held` in more steps than are followed
+    COMPUTED = "computed"  # it is an attribute of `held`, by a computed name
+    UNTRACKED = "untracked"  # it came from where no code shows
+
+
+class Unknown(Tagged):
+    """It may be `held`, or contain it. With no `held`, even that is lost, and methods are matched by name."""
+
+    reason: Reason
+    held: "Value | None" = None
+
+
+class Module(Tagged):
+    name: str
+
+
+class Outside(Tagged):
+    """A dotted name that is not the project's."""
+
+    name: str
+
+
+class Object(Tagged):
+    """An instance of an outside type. The methods of a `granted` handle are the caller's to allow."""
+
+    type_name: str
+    granted: bool = False
+
+
+class Method(Tagged):
+    """A method of something that is not a first-party object, or of one that was handed in."""
+
+    owner: "Value"
+    name: str
+
+
+class Inherited(Tagged):
+    """A method that a first-party object has from an outside base."""
+
+    base: str
+    name: str
+    receiver: "Instance | Class"
+
+
+class Holds(Tagged):
+    part: Part
+    content: "Value"
+
+
+class Binding(Term):
+    parameter: NodeId
+    value: "Value"
+
+
+class Closure(Tagged):
+    """A first-party function, with one value of one of the variables that it captures."""
+
+    function: FunctionId
+    captured: Binding | None = None
+
+
+class Bound(Tagged):
+    function: Closure
+    receiver: "Instance | Class"
+
+
+class Class(Tagged):
+    id: ClassId
+    exact: bool = True
+    """If not, it may be a subclass."""
+
+
+class Origin(StrEnum):
+    MADE = "made"  # by a call of this very class
+    ANY = "any"  # it is any instance of the class or a subclass, as `self` is in a guarded method
+    HANDED_IN = "handed in"
+
+
+class Instance(Tagged):
+    id: ClassId
+    origin: Origin = Origin.MADE
+    site: Site | None = None
+    """The call that made it. Instances from different calls keep their attributes apart."""
+
+
+class Super(Tagged):
+    after: ClassId
+    receiver: Instance | Class
+
+
+class Described(Tagged):
+    """What `property`, `staticmethod` or `classmethod` makes of a function."""
+
+    role: Role
+    function: "Value"
+
+
+class Argument(Term):
+    """`unpacked` stands for one star, or for two if `keyword` is the empty string."""
+
+    values: "frozenset[Value]"
+    keyword: str | None = None
+    unpacked: bool = False
+
+
+class Partial(Tagged):
+    """What `functools.partial` makes. Of the arguments that it has, only one has a value here."""
+
+    function: "Value"
+    arguments: tuple[Argument, ...]
+
+
+class Getter(Tagged):
+    """An `attrgetter`, a `methodcaller` or an `itemgetter`."""
+
+    steps: "tuple[Step, ...]"
+
+
+class Alias(Tagged):
+    """A type as a value. The node is an `Alias` of the IR."""
+
+    symbol: SymbolId
+    node: NodeId
+
+
+class RecordMaker(Tagged):
+    """A decorator such as `dataclass`, or the class that it was applied to."""
+
+    frozen: bool
+
+
+class Shared(Tagged):
+    """The object outlives a call under this name, or is a part of one that does."""
+
+    module: str
+    name: str
+
+
+class Home(Tagged):
+    """The object is kept in this slot, `depth` containers down, so what is put into it is there too."""
+
+    slot: "Slot"
+    depth: int = 0
+
+
+class Unordered(Tagged):
+    """A list, an iterator or a mapping whose order came from a set, at `site`."""
+
+    site: Site | None
+    mapping: bool = False
+
+
+class FieldSlot(Tagged):
+    """An attribute of these instances. With no `owner`, of any; with no `name`, one that is computed."""
+
+    owner: Instance | None
+    name: str | None
+
+
+class HeirsSlot(Tagged):
+    """The subclasses of `owner` that define the name anew. With no `owner`, all classes that define it."""
+
+    owner: ClassId | None
+    name: str
+
+
+class ParameterSlot(Tagged):
+    """All that reached calls give to a parameter."""
+
+    symbol: SymbolId
+    parameter: NodeId
+
+
+class SharedSlot(Tagged):
+    """What functions put into a global container."""
+
+    module: str
+    name: str
+
+
+class LooseSlot(Tagged):
+    """The functions that were handed to code that the guard lost track of."""
+
+
+class ResultSlot(Tagged):
+    """The pending part of a summary. One value stands for all of it, so that callers' values stay few."""
+
+    function: FunctionId
+    bindings: "frozenset[Binding]"
+    node: NodeId
+
+
+class ArgumentSlot(Tagged):
+    """Only in a summary: the argument, which each call fills in for itself."""
+
+    parameter: NodeId
+
+
+Slot: TypeAlias = FieldSlot | HeirsSlot | ParameterSlot | SharedSlot | LooseSlot | ResultSlot | ArgumentSlot
+
+
+class AttributeStep(Tagged):
+    name: str
+    called: bool = False
+
+
+class ItemStep(Tagged):
+    part: Part
+
+
+class CallStep(Tagged):
+    """At most one of the arguments has a value. A call with several takes a step for each."""
+
+    arguments: tuple[Argument, ...] = ()
+
+
+class OperatorStep(Tagged):
+    operator: str
+    reflected: bool
+
+
+class OrderStep(Tagged):
+    order: Unordered
+
+
+class NarrowStep(Tagged):
+    test: Test
+
+
+class TypeStep(Tagged):
+    types: "frozenset[Value]"
+    outcome: bool
+
+
+class NotableStep(Tagged):
+    """Keeps only the outside objects that bear on a rule, such as a `Path` or a set."""
+
+
+class VagueStep(Tagged):
+    """Stands for all the steps past the cap."""
+
+
+Step: TypeAlias = (
+    AttributeStep
+    | ItemStep
+    | CallStep
+    | OperatorStep
+    | OrderStep
+    | NarrowStep
+    | TypeStep
+    | NotableStep
+    | VagueStep
+)
+
+
+class Pending(Tagged):
+    """Whatever the slot turns out to hold, after these steps. `self.clock.now()` has two."""
+
+    slot: Slot
+    steps: tuple[Step, ...] = ()
+    passed: Test | None = None
+    """A test that it is known to pass."""
+
+
+Value: TypeAlias = (
+    Plain | Text | Omitted | Given | HandedIn | Unknown | Module | Outside | Object | Method | Inherited
+    | Holds | Closure | Bound | Class | Instance | Super | Described | Partial | Getter | Alias | RecordMaker
+    | Shared | Home | Unordered | Pending
+)  # fmt: skip
+Values: TypeAlias = frozenset[Value]
+Arguments: TypeAlias = tuple[Argument, ...]
+
+NO_VALUE: Final[Values] = frozenset()
+NONE: Final = Plain(Scalar.NONE)
+TRUE: Final = Plain(Scalar.TRUE)
+NUMBER: Final = Plain(Scalar.NUMBER)
+TEXT: Final = Plain(Scalar.TEXT)
+PLAIN: Final = Plain(Scalar.OTHER)
+NOTABLE: Final = NotableStep()
+VAGUE: Final = VagueStep()
+OMITTED: Final = Omitted()
+HANDED_IN: Final = HandedIn()
+GRANT: Final = HandedIn(typed=True, derived=True)
+LOST: Final = Unknown(Reason.UNTRACKED)
+FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
+"""An outside result that holds nothing of the project's."""
+ANY_SHARED: Final = Shared("", "")
+"""In a summary, stands for whichever shared object the receiver is."""
+LIST: Final = Object("builtins.list")
+DICT: Final = Object("builtins.dict")
+TUPLE: Final = Object("builtins.tuple")
+ITERATOR: Final = Object("collections.abc.Iterator")
+CONTENTS: Final = "__contents__"
+"""The field in which an instance of a container's subclass keeps its items."""
+
+
+def only(value: Value) -> Values:
+    return frozenset((value,))
+
+
+def is_matched_by_name(value: Unknown) -> bool:
+    """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
+    return value.held is None or value.reason is Reason.COMPUTED
+
+
+def innermost(value: Value) -> Value:
+    """What is left when all the containers around a value are taken away."""
+    while True:
+        if type(value) is Holds:
+            value = value.content
+        elif type(value) is Unknown and value.held is not None:
+            value = value.held
+        else:
+            return value

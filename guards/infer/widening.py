@@ -1,0 +1,363 @@
+"""The caps that keep values finite, and what takes a value's place when it passes one.
+
+Each cap applies to one value at a time, and gives a value that covers the one it replaces. So a lower cap may
+add findings but removes none, and the result does not depend on the order in which values arrive.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from guards.infer import values as v
+from guards.infer.outside import Outside
+from guards.infer.values import Arguments, Pending, Reason, Step, Value, Values
+from guards.ir.nodes import ELEMENT, VALUE, NodeId, Part, PartKind, Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Caps:
+    depth: int = 3
+    """Containers around a value."""
+    steps: int = 3
+    """Attributes, items and calls that are remembered of a slot's value. A method call is one."""
+    argument_steps: int = 2
+    """The same for an argument, in what a function returns."""
+    captures: int = 2
+    """Closures inside closures."""
+    inner_positions: int = 4
+    """Positions that are told apart in a tuple inside another container."""
+    pending: int = 12
+    """Pending values of one expression, where that is not a part of a summary."""
+    objects: int = 12
+    """First-party values that are told apart in a slot, and in what is computed from it."""
+    values: int = 24
+    """Values of any kind there."""
+    specialisations: int = 8
+    """Of one function. The arguments of further calls are joined."""
+
+
+LARGE_SCOPE = 300
+"""In a scope of more modules, only handles are followed from one guarded function into another."""
+
+CAPS = Caps()
+
+_DETAILED = (PartKind.ENTRY, PartKind.POSITION)
+_NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
+_NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
+_DATA = frozenset({v.Plain, v.Text})
+_COUNTED = frozenset({v.AttributeStep, v.ItemStep, v.CallStep, v.OperatorStep})
+_VIEWS = frozenset({"copy", "items", "keys", "values"})
+_LOST = v.only(v.LOST)
+_VAGUE = v.VAGUE
+_SCALARS = {
+    Scalar.NUMBER: v.NUMBER,
+    Scalar.NONZERO: v.NUMBER,
+    Scalar.TRUE: v.NUMBER,
+    Scalar.FALSE: v.NUMBER,
+    Scalar.TEXT: v.TEXT,
+}
+
+
+class Widening:
+    def __init__(self, outside: Outside, caps: Caps) -> None:
+        self._outside = outside
+        self.caps = caps
+        self.essence = cache(self._essence)
+
+    def blurred(self, value: Value) -> Value:
+        """Text that no catalogue case turns on is just text, once it leaves the code that spells it out."""
+        return v.TEXT if type(value) is v.Text and not self._outside.is_telling(value.text) else value
+
+    def _essence(self, value: Value) -> Value | None:
+        """What is worth keeping of a value in a slot. A container's type stands for plain contents."""
+        if type(value) is v.Holds:
+            inner = v.innermost(value)
+            return value if type(inner) is v.HandedIn or self.matters(inner) else None
+        if type(value) is v.Unknown and value.held is not None:
+            is_faded = type(value.held) is v.Unordered or not self.matters(value)
+            return v.FOREIGN if is_faded and value.reason is not Reason.DEPTH else value
+        if type(value) is v.Outside and not self.matters(value):
+            return v.FOREIGN
+        return self.blurred(value)
+
+    def remnant(self, value: Value) -> Value:
+        """What stands for a value among too many: itself if it is a handle, and else a lost one."""
+        inner = v.innermost(value)
+        if not self.is_handle(inner):
+            return v.LOST
+        return value if _depth(value) < 2 else v.Unknown(Reason.DEPTH, inner)
+
+    def hold(self, part: Part, contents: Iterable[Value], *, written_out: bool = False) -> set[Value]:
+        """A container with these contents at `part`.
+
+        Code that puts containers into each other could make a value of every mix of keys and positions. So
+        only the outermost keeps a literal key, unless the displays are `written_out` inside each other.
+        """
+        found: set[Value] = set()
+        for content in contents:
+            if type(content) is v.Text:
+                content = self.blurred(content)
+            if type(content) is v.Plain and content.scalar is not Scalar.NONE:
+                if plain := _SCALARS.get(content.scalar):
+                    found.add(v.Holds(part if part.kind is PartKind.POSITION else _general(part), plain))
+            elif type(content) is v.Holds:
+                found.update(self._around(part, content, written_out=written_out))
+            elif type(content) is v.Pending and _VAGUE in content.steps:
+                found.add(content)  # it stands for any container of what it holds
+            elif type(content) not in _NEVER_HELD and content != v.TUPLE:
+                found.add(v.Holds(part, content))
+        return found
+
+    def _around(self, part: Part, container: v.Holds, *, written_out: bool) -> Iterable[Value]:
+        inner = v.innermost(container)
+        if type(inner) is not v.HandedIn and not self.matters(inner):
+            return ()
+        if _depth(container) >= self.caps.depth:
+            return (
+                self.further(inner, _VAGUE)
+                if type(inner) is v.Pending
+                else (self.unknown(Reason.DEPTH, inner),)
+            )
+        within = container.part
+        is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
+        if not (written_out or is_early) and within.kind in _DETAILED:
+            container = v.Holds(_general(within), container.content)
+        return (v.Holds(part, container),)
+
+    def unknown(self, reason: Reason, value: Value) -> Value:
+        """An unknown value that may be this one, or anything inside it."""
+        held = v.innermost(value)
+        if type(held) is v.Unknown:
+            return v.LOST
+        if type(held) in _NEVER_HELD or type(held) is v.Home or (type(held) in _DATA and held != v.NONE):
+            return v.FOREIGN
+        if type(held) is v.Object and not self._outside.matters(held):
+            return v.FOREIGN
+        if type(held) is v.Shared or (type(held) is v.Unordered and reason is not Reason.DEPTH):
+            return v.FOREIGN  # what is computed from a shared object is seldom a part of it
+        if reason is Reason.DISTANCE and type(held) in _NOT_OURS and not self.is_handle(held):
+            return v.FOREIGN
+        return held if type(held) is v.HandedIn and reason is not Reason.OUTSIDE else v.Unknown(reason, held)
+
+    def part_of(self, value: v.Unknown) -> Value:
+        """An attribute of an unknown value, or a result of its methods, may be what the value holds."""
+        if v.is_matched_by_name(value):
+            return v.LOST
+        is_kept = (
+            type(value.held) in (v.Instance, v.Class, v.Closure, v.Bound, v.Pending)
+            and value.reason is not Reason.DISTANCE
+        )
+        return (
+            value
+            if is_kept or (type(value.held) is v.Object and not self._outside.is_set(value.held.type_name))
+            else v.FOREIGN
+        )
+
+    def is_notable(self, value: Value) -> bool:
+        inner = value
+        while type(inner) is v.Holds:
+            inner = inner.content
+        return type(inner) is v.Object and self._outside.matters(inner)
+
+    def is_handle(self, value: Value) -> bool:
+        """Whether it is, or holds, an outside object that bears on a rule and is no set."""
+        inner = v.innermost(value)
+        if (
+            type(inner) is not v.Object
+            or self._outside.ancestry(inner.type_name) & self._outside.behaviour.everyday
+        ):
+            return False
+        return self.is_notable(value) and not self._outside.is_set(inner.type_name)
+
+    def only_handles(self, arguments: Arguments) -> Arguments:
+        return tuple(
+            v.Argument(frozenset(filter(self.is_handle, each.values)) or _LOST, each.keyword, each.unpacked)
+            for each in arguments
+        )
+
+    def further(self, pending: Pending, step: Step) -> Iterable[Value]:
+        """The pending value after one more step."""
+        slot, steps = pending.slot, pending.steps
+        last = steps[-1] if steps else None
+        if v.OrderStep in map(type, steps):
+            return _after_order(pending, step)
+        if _VAGUE in steps and type(step) is not v.OrderStep:
+            return (v.Pending(slot, steps),)
+        if step == _VAGUE:
+            return (v.Pending(slot, (*_start(steps), step)),)
+        if _VAGUE in steps and type(step) is v.OrderStep:
+            step = v.OrderStep(v.Unordered(None, step.order.mapping))
+        if type(step) not in _COUNTED:
+            passed = pending.passed if type(step) is v.NarrowStep else None
+            return (v.Pending(slot, (*_settled(steps, step), step), passed),)
+        if type(step) is v.OperatorStep and last == step:
+            return (v.Pending(slot, steps),)
+        cap = self.caps.argument_steps if type(slot) is v.ArgumentSlot else self.caps.steps
+        cap = min(cap, 1 + steps.index(v.NOTABLE)) if v.NOTABLE in steps else cap
+        is_free = type(step) is v.CallStep and type(last) is v.AttributeStep and last.called
+        return (
+            v.Pending(slot, (*steps, step) if is_free or _length(steps) < cap else (*_start(steps), _VAGUE)),
+        )
+
+    def fewer(self, values: Values) -> Values:
+        """Past the cap, all that is pending on one slot becomes one value."""
+        waiting = [each for each in values if type(v.innermost(each)) is v.Pending]
+        if len(waiting) <= self.caps.pending:
+            return values
+        inner = {each for each in map(v.innermost, waiting) if type(each) is v.Pending}
+        bare = (each for each in waiting if type(each) is v.Pending and not each.steps)
+        far = (self.further(each, _VAGUE) for each in inner if each.steps or each not in values)
+        return values.difference(waiting).union(bare, *far)
+
+    def calls_on(self, pending: Pending, arguments: Arguments) -> Iterator[Value]:
+        """The result of calling a pending value.
+
+        A parameter that is called keeps all that it is given, as a decorator's wrapper needs. Any other
+        callee keeps the values that bear on a rule, and loses track of first-party objects.
+        """
+        if type(pending.slot) is v.ArgumentSlot and not pending.steps:
+            shapes = list(self.one_by_one(arguments))
+        else:
+            notable = tuple(
+                [
+                    v.Argument(
+                        frozenset(filter(self._bears_on_result, each.values)), each.keyword, each.unpacked
+                    )
+                    for each in arguments
+                ]
+            )
+            shapes = [*self.one_by_one(notable)]
+            shapes[0] = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
+        for each in shapes:
+            yield from self.further(pending, v.CallStep(each))
+
+    def _bears_on_result(self, value: Value) -> bool:
+        return self.is_notable(value) or type(value) is v.Text
+
+    def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
+        """The arguments with no values, and then with each value that matters, alone."""
+        shape = tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
+        yield shape
+        for place, argument in enumerate(arguments):
+            for value in filter(self.matters, argument.values):
+                one = v.Argument(v.only(self._carried(value)), argument.keyword, argument.unpacked)
+                yield (*shape[:place], one, *shape[place + 1 :])
+
+    def _carried(self, value: Value) -> Value:
+        """An argument that is kept inside another value holds no arguments itself."""
+        inner = v.innermost(value)
+        if type(inner) is v.Pending and any(_has_values(each) for each in inner.steps):
+            return v.Pending(inner.slot, (_VAGUE,))
+        if type(inner) is v.Partial:
+            return self.unknown(Reason.DEPTH, inner.function)
+        if type(inner) is v.Closure and inner.captured:
+            return self._shallow(inner, 0)
+        return value
+
+    def matters(self, value: Value) -> bool:
+        """Whether code could do something with the value that the code's own text does not show."""
+        inner = v.innermost(value)
+        if type(inner) is v.Plain:
+            return inner.scalar is Scalar.NONE and type(value) is not v.Unknown
+        if type(inner) is v.Text:
+            return self._outside.is_telling(inner.text)
+        if type(inner) is v.Object:
+            return self._outside.matters(inner)
+        if type(inner) is v.Outside:
+            return self._outside.bears_on_rules(inner.name)
+        return type(inner) not in (v.HandedIn, v.Home, v.Given, v.Omitted)
+
+    def closure(self, function: v.FunctionId, parameter: NodeId, values: Values) -> Iterator[Value]:
+        """The function, with each value of a parameter that it captures."""
+        for value in values:
+            inner = v.innermost(value)
+            if type(value) is v.Closure:
+                value = self._shallow(value, self.caps.captures - 1)
+            elif _is_elaborate(inner):
+                value = v.Pending(v.ParameterSlot(function.symbol, parameter))
+            yield v.Closure(function, v.Binding(parameter, self.blurred(value)))
+
+    def _shallow(self, closure: v.Closure, room: int) -> v.Closure:
+        """Past the cap, a captured parameter stands for all that any call gives it."""
+        captured = closure.captured
+        if captured is None:
+            return closure
+        inner = v.innermost(captured.value)
+        if room > 0 and type(inner) is not v.Closure and type(inner) is not v.Bound:
+            return closure
+        if room > 0 and type(captured.value) is v.Closure:
+            value: Value = self._shallow(captured.value, room - 1)
+        else:
+            value = v.Pending(v.ParameterSlot(closure.function.symbol, captured.parameter))
+        return v.Closure(closure.function, v.Binding(captured.parameter, value))
+
+
+def _is_elaborate(value: Value) -> bool:
+    """Whether the value has others inside it, so that capturing it could build ever larger ones."""
+    if type(value) is v.Pending:
+        return type(value.slot) is not v.ArgumentSlot or any(map(_has_values, value.steps))
+    function = value.function if type(value) is v.Bound else value
+    return type(value) is v.Partial or (type(function) is v.Closure and function.captured is not None)
+
+
+def _general(part: Part) -> Part:
+    return VALUE if part.kind is PartKind.ENTRY else ELEMENT if part.kind is PartKind.POSITION else part
+
+
+def _depth(value: Value) -> int:
+    depth = 0
+    while type(value) is v.Holds:
+        depth, value = depth + 1, value.content
+    return depth
+
+
+def _settled(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
+    """Steps that only filter do not pile up: a later one takes the place of an earlier one of its kind."""
+    end = len(steps)
+    while end and type(steps[end - 1]) not in _COUNTED:
+        end -= 1
+    return (*steps[:end], *(each for each in steps[end:] if type(each) is not type(step)))
+
+
+def _start(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Of steps that have passed the cap, the first is kept if it tells which part of the value is meant."""
+    if v.NOTABLE in steps:
+        return steps[: steps.index(v.NOTABLE) + 1]
+    first = steps[0] if steps else None
+    return (
+        steps[:1]
+        if type(first) is v.ItemStep or (type(first) is v.AttributeStep and not first.called)
+        else ()
+    )
+
+
+def _length(steps: tuple[Step, ...]) -> int:
+    calls = sum(type(each) is v.AttributeStep and each.called for each in steps)
+    return sum(type(each) in _COUNTED for each in steps) - calls
+
+
+def _after_order(pending: Pending, step: Step) -> Iterable[Value]:
+    """The value can only be an `Unordered`, of which most steps leave nothing."""
+    end = next(place for place, each in enumerate(pending.steps) if type(each) is v.OrderStep)
+    start, order, last = pending.steps[:end], pending.steps[end], pending.steps[-1]
+    assert isinstance(order, v.OrderStep)
+    match step:
+        case v.OrderStep(v.Unordered(mapping=mapping)):
+            return (v.Pending(pending.slot, (*start, v.OrderStep(v.Unordered(order.order.site, mapping)))),)
+        case v.AttributeStep(called=True) if last is order:
+            return (v.Pending(pending.slot, (*start, order, step)),)
+        case v.CallStep() if type(last) is v.AttributeStep and last.name in _VIEWS:
+            is_mapping = order.order.mapping and last.name != "values"
+            return (
+                v.Pending(pending.slot, (*start, v.OrderStep(v.Unordered(order.order.site, is_mapping)))),
+            )
+        case v.VagueStep():
+            unplaced = v.OrderStep(v.Unordered(None, order.order.mapping))
+            return (v.Pending(pending.slot, (*_start(start), _VAGUE, unplaced)),)
+        case v.ItemStep(Part(PartKind.SLICE)) | v.OperatorStep("add" | "mul" | "or") | v.TypeStep():
+            return (v.Pending(pending.slot, (*start, order)),)
+    return ()
+
+
+def _has_values(step: Step) -> bool:
+    return type(step) is v.CallStep and any(each.values for each in step.arguments)

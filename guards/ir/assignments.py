@@ -1,0 +1,364 @@
+"""Reads assignments, and follows what a change to an object adds to the variables that hold it."""
+
+import ast
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.destinations import PASSED, STAYS
+from guards.ir.expressions import OPERATORS, part_for
+from guards.ir.nodes import NO_NODE, NodeId, PartKind
+from guards.ir.scopes import Local, ScopeKind
+from guards.ir.trees import dotted, last_name, root_name, text_of
+from guards.ir.uses import CHANGING_METHODS, Exposure, Holder
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
+_NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
+_LOOK_UPS = ("get", "setdefault")
+_LONGEST_ALIAS_CHAIN = 8
+
+
+class Assignments:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def plain(self, tree: ast.Assign) -> None:
+        code = self._code
+        pairs = _pairs(tree.targets[0], tree.value) if len(tree.targets) == 1 else None
+        if pairs and code.scope.function():
+            nodes = [self._value([target], value) for target, value in pairs]
+            for (target, value), node in zip(pairs, nodes, strict=True):
+                self._assigned(target, node, value)
+            return
+        for targets, value in [([each], part) for each, part in pairs or ()] or [(tree.targets, tree.value)]:
+            self._start(targets[0])
+            if last_name(targets[0]) == "__hash__":
+                value = _WithoutHash().visit(value)
+            node = self._value(targets, value)
+            for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
+                self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
+
+    def annotated(self, tree: ast.AnnAssign) -> None:
+        code, target, value = self._code, tree.target, tree.value
+        if isinstance(target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
+            code.definitions.declare_field(target, tree.annotation)
+            if value is None:
+                return
+        self._start(target)
+        if value and last_name(tree.annotation) == "TypeAlias":
+            self.bind(target, code.annotations.alias(value))
+        elif value:
+            node = self._value([target], value)
+            self._assigned(
+                target, code.table.add(n.Declared(node, code.annotations.read(tree.annotation))), value
+            )
+        elif isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
+            scope.assign(code.table, target.id, Local(code.annotations.read(tree.annotation)))
+
+    def augmented(self, tree: ast.AugAssign) -> None:
+        code, target, operator = self._code, tree.target, OPERATORS[type(tree.op)]
+        self._start(target)
+        old, addend = code.expressions.read(target, STAYS), code.expressions.read(tree.value, PASSED)
+        code.expressions.operates(old, (f"__i{operator}__",), target, addend)
+        self._grows(target, old, addend, operator, in_place=True)
+        result = code.expressions.binary(old, addend, operator, target)
+        order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset)))
+        kept = old if isinstance(target, ast.Name) else NO_NODE
+        node = code.table.union(result, kept, order, code.loops.order_of(old))
+        if isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
+            if target.id in scope.parameters:
+                scope.added.setdefault(target.id, []).append(code.table.item(addend, n.SLICE))
+            local = replace(scope.get(target.id), node=node, parameter=False)
+            code.names.bind(target.id, local, target.col_offset)
+        else:
+            self.bind(target, node, again=True)
+        if code.scope is code.module and last_name(target) == "__all__":
+            code.imports.export(tree.value)
+
+    def _grows(self, target: ast.expr, old: NodeId, addend: NodeId, operator: str, *, in_place: bool) -> None:
+        code = self._code
+        holder = code.names.holder(target)
+        if isinstance(target, ast.Name) and code.names.scope_of_local(target.id):
+            is_parameter = target.id in code.scope.body().parameters
+            holder = Holder.OTHER if is_parameter and in_place else Holder.FRESH
+        code.loops.acts_on(target)
+        code.use(u.Grows(code.at(target.col_offset), code.guards, old, addend, operator, in_place, holder))
+
+    def delete(self, tree: ast.Delete) -> None:
+        code = self._code
+        code.start(tree)
+        targets = list(tree.targets)
+        for target in targets:
+            if isinstance(target, ast.Tuple | ast.List):
+                targets += target.elts
+            elif isinstance(target, ast.Subscript):
+                self._change_item(target, NO_NODE, commutes=True)
+            elif isinstance(target, ast.Attribute):
+                self._store(target, NO_NODE, commutes=True)
+            elif (
+                isinstance(target, ast.Name) and not code.scope.owner_of(target.id) and code.scope.function()
+            ):
+                code.use(u.Rebinds(code.at(target.col_offset), code.guards, target.id))
+            elif isinstance(target, ast.Name):
+                code.scope.flow.locals.pop(target.id, None)
+
+    def _start(self, target: ast.expr) -> None:
+        self._code.start(target, target.id if isinstance(target, ast.Name) else "")
+
+    def _value(self, targets: list[ast.expr], value: ast.expr) -> NodeId:
+        stays = all(isinstance(each, ast.Name) for each in targets)
+        return self._code.expressions.read(value, STAYS if stays else PASSED)
+
+    def _assigned(self, target: ast.expr, node: NodeId, value: ast.expr) -> None:
+        code = self._code
+        total = code.table.nodes[node]
+        again = isinstance(value, ast.BinOp) and isinstance(total, n.Binary) and _continues(target, value)
+        if again and isinstance(total, n.Binary):
+            self._grows(target, total.left, total.right, total.operator, in_place=False)
+            node = code.table.union(node, code.loops.order_of(total.left))
+        self.bind(target, node, value, again=again)
+        if isinstance(target, ast.Name) and not code.scope.function():
+            if code.scope is code.module and target.id == "__all__":
+                code.imports.export(value)
+            code.records.variable(target, value)
+        elif isinstance(target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
+            code.records.variable(target, value)
+
+    def bind(
+        self, target: ast.expr, node: NodeId, value: ast.expr | None = None, *, again: bool = False
+    ) -> None:
+        """Gives the target a node. It is assigned `again` if the new value continues a total."""
+        code = self._code
+        match target:
+            case ast.Name(name):
+                code.names.bind(name, self._local(name, node, value), target.col_offset)
+            case ast.Tuple(elements) | ast.List(elements):
+                starred = any(isinstance(each, ast.Starred) for each in elements)
+                code.use(u.Iterates(code.at(target.col_offset), code.guards, node))
+                if len(elements) > 1:
+                    code.expressions.exposes(node, Exposure.SEQUENCE, target)
+                for index, each in enumerate(elements):
+                    part = n.ELEMENT if starred or len(elements) == 1 else n.position(index)
+                    self.bind(each, code.table.item(node, part), value and some_part_of(value))
+            case ast.Starred(inner):
+                rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
+                self.bind(inner, code.table.union(*rest))
+            case ast.Attribute():
+                self._store(target, node, commutes=again or isinstance(value, ast.Constant), again=again)
+                code.conditions.assigned(target, value)
+                self._shares(target, value)
+            case ast.Subscript():
+                code.records.key(target.slice)
+                commutes = again or code.loops.writes_once(target.slice, value)
+                self._change_item(target, node, commutes=commutes)
+                code.conditions.assigned(target, value)
+                self._shares(target, value)
+
+    def _local(self, name: str, node: NodeId, value: ast.expr | None) -> Local:
+        code = self._code
+        if not code.scope.function() and code.scope.kind is not ScopeKind.COMPREHENSION:
+            return Local(self._lasting(name, node))
+        if code.scope.kind is not ScopeKind.CLASS and code.scope.owner_of(name) is None:
+            return Local(code.table.add(n.Lasting(node, name)))
+        if value is None:
+            return Local(node)
+        is_part = isinstance(value, ast.Name | ast.Attribute | ast.Subscript) or _looks_up(value)
+        if is_part:
+            fresh = code.names.holder(value) is Holder.FRESH
+        else:
+            fresh = isinstance(value, _MAKING) or (isinstance(value, ast.Call) and self._makes(value))
+        named = isinstance(value, ast.Name | ast.Attribute | ast.IfExp | ast.BoolOp | ast.Call)
+        if isinstance(value, ast.Call):
+            named = last_name(value.func) in ("getattr", "cast", "import_module", "__import__")
+        part_of = value if is_part and root_name(value) != name else None
+        return Local(node, named=named, fresh=fresh, part_of=part_of)
+
+    def _makes(self, call: ast.Call) -> bool:
+        """Whether a call's result may be taken for a new object: it is not a part of a receiver."""
+        return not isinstance(call.func, ast.Attribute) or (
+            call.func.attr in ("copy", "split") or bool(self._code.names.origin(call.func))
+        )
+
+    def _lasting(self, name: str, node: NodeId) -> NodeId:
+        """Marks an object that a module or a class body makes, so that changes to it can be traced."""
+        code, nodes = self._code, self._code.table.nodes
+        root = nodes[node]
+        while isinstance(root, n.Attribute):
+            root = nodes[root.base]
+        code.use(u.Keeps(code.at(code.symbol.offset), (), node, as_variable=True))
+        if isinstance(root, _NOT_OWN):
+            return node
+        qualified = f"{code.scope.name}.{name}".removeprefix(".")
+        return code.table.add(n.Lasting(node, qualified, only_containers=code.scope is not code.module))
+
+    def _shares(self, target: ast.expr, value: ast.expr | None) -> None:
+        """After `self.rows = rows`, what is put into `rows` is in `self.rows` too."""
+        code = self._code
+        if isinstance(value, ast.Name) and (scope := code.names.scope_of_local(value.id)):
+            local = scope.get(value.id)
+            if local.fresh and root_name(target) not in ("", value.id):
+                scope.flow.locals[value.id] = replace(local, part_of=target)
+
+    def _store(self, target: ast.Attribute, value: NodeId, *, commutes: bool, again: bool = False) -> None:
+        code = self._code
+        base = code.expressions.read(target.value, STAYS)
+        made = code.names.class_of_receiver(target.value)
+        code.loops.keeps(value)
+        code.loops.acts_on(target.value)
+        holder = code.names.holder(target.value)
+        code.use(
+            u.Stores(code.at(target.col_offset), code.guards, base, target.attr, value, holder, commutes)
+        )
+        code.records.attribute(target, made)
+        if made is None:
+            code.names.touches_closure(root_name(target))
+            self._adds(target.value, code.table.add(n.Extended(base, target.attr, value)))
+        elif not again:
+            made.stored.setdefault(target.attr, []).append(code.definition(value))
+
+    def _change_item(self, target: ast.Subscript, value: NodeId, *, commutes: bool) -> None:
+        code, table = self._code, self._code.table
+        container, key = code.expressions.read(target.value, STAYS), code.expressions.read(target.slice)
+        part = part_for(target.slice)
+        if part is n.SLICE:
+            content = table.item(value, n.SLICE)
+        else:
+            content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
+            order = code.loops.order_of(table.add(n.Builtin("builtins.dict"))) if value else NO_NODE
+            content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
+        code.expressions.operates(container, ("__setitem__" if value else "__delitem__",), target, key, value)
+        code.loops.keeps(value)
+        code.loops.acts_on(target.value)
+        holder = code.names.holder(target.value)
+        code.use(u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes))
+        code.names.touches_closure(root_name(target))
+        self._changes_namespace(target.value, text_of(target.slice), value)
+        self._adds(target.value, content)
+
+    def after_call(self, tree: ast.Call, node: NodeId, *, discarded: bool) -> None:
+        """A call may put something into its receiver or its arguments, as `rows.append(row)` does."""
+        code, table = self._code, self._code.table
+        call, method = table.nodes[node], last_name(tree.func)
+        assert isinstance(call, n.Call)
+        callee = table.nodes[call.callee]
+        if isinstance(tree.func, ast.Attribute) and isinstance(callee, n.Attribute):
+            receiver = tree.func.value
+            if discarded or method == "setdefault":
+                for each in call.arguments:
+                    code.loops.keeps(each.node, unless_set=callee.base)
+                order = code.loops.order_of(callee.base) if call.arguments else NO_NODE
+                self._adds(receiver, table.union(table.add(n.Added(node, None)), order))
+            if method in CHANGING_METHODS:
+                code.names.touches_closure(root_name(receiver))
+            if method in ("update", "setdefault", "pop", "clear"):
+                held = table.item(table.add(n.Added(node, None)), n.VALUE)
+                self._changes_namespace(receiver, None, held)
+            if last_name(receiver) == "__all__" and code.scope is code.module:
+                listed = (
+                    ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
+                )
+                code.imports.export(listed)
+        for index, argument in enumerate((*tree.args, *(each.value for each in tree.keywords))):
+            if isinstance(argument, ast.Name) and index < len(call.arguments):
+                local = code.names.local(argument.id)
+                if local is None:
+                    is_outside = bool(code.names.origin(tree.func))
+                    fills = discarded and not code.scope.function() and not (index and is_outside)
+                else:
+                    fills = (discarded and local.parameter) or self._is_container(local)
+                if fills:
+                    code.names.add_to(argument.id, table.add(n.Added(node, index)))
+
+    def _is_container(self, local: Local) -> bool:
+        return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)
+
+    def _adds(self, holder: ast.expr, content: NodeId) -> None:
+        """The object that `holder` gives now has `content`, and so has each container around it."""
+        code, table = self._code, self._code.table
+        for _ in range(_LONGEST_ALIAS_CHAIN):
+            while not isinstance(holder, ast.Name):
+                if isinstance(holder, ast.Subscript):
+                    holder, content = holder.value, table.holding(n.VALUE, content)
+                elif isinstance(holder, ast.Attribute):
+                    extended = n.Extended(code.names.peek(holder.value), holder.attr, content)
+                    holder, content = holder.value, table.add(extended)
+                elif isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute):
+                    if not _looks_up(holder):
+                        return
+                    holder, content = holder.func.value, table.holding(n.VALUE, content)
+                else:
+                    return
+            local = code.names.local(holder.id)
+            code.names.add_to(holder.id, content)
+            if not (local and local.part_of):
+                return
+            holder = local.part_of
+            if isinstance(holder, ast.Attribute) and local.fresh and (base := code.names.peek(holder.value)):
+                code.use(
+                    u.Stores(
+                        code.at(holder.col_offset), code.guards, base, holder.attr, content, commutes=True
+                    )
+                )
+
+    def _changes_namespace(self, mapping: ast.expr, key: str | None, value: NodeId) -> None:
+        """A change to `globals()`, `vars(x)` or `x.__dict__` is an assignment by another name."""
+        code = self._code
+        at = code.at(mapping.col_offset)
+        match mapping:
+            case ast.Call(callee, []) if code.names.origin(callee) == "globals":
+                if code.scope.body().name != "__getattr__":  # that only keeps what it loads
+                    code.use(u.Rebinds(at, code.guards, key))
+            case ast.Call(callee, [owner]) if code.names.origin(callee) == "vars":
+                code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value))
+            case ast.Attribute(owner, "__dict__"):
+                code.use(
+                    u.Stores(at, code.guards, code.names.peek(owner), key, value, code.names.holder(owner))
+                )
+
+
+class _WithoutHash(ast.NodeTransformer):
+    """`hash` is in its place in whatever is assigned to `__hash__`."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(0, col_offset=node.col_offset) if node.id in ("hash", "id") else node
+
+
+def _pairs(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.expr]] | None:
+    """`a, b = x, y` as two assignments."""
+    if isinstance(target, ast.Tuple | ast.List) and isinstance(value, ast.Tuple | ast.List):
+        parts = [*target.elts, *value.elts]
+        if len(target.elts) == len(value.elts) and not any(isinstance(each, ast.Starred) for each in parts):
+            return list(zip(target.elts, value.elts, strict=True))
+    return None
+
+
+def _alias(first: ast.expr, value: ast.expr) -> ast.expr:
+    """In `rows = self.rows = []`, the second target is given the object that the first holds."""
+    return (
+        first if isinstance(first, ast.Name) and isinstance(value, ast.List | ast.Dict | ast.Set) else value
+    )
+
+
+def _looks_up(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _LOOK_UPS
+
+
+def some_part_of(container: ast.expr) -> ast.expr | None:
+    """An expression for some part of the container, if that has a name."""
+    if isinstance(container, ast.Call) and last_name(container.func) in ("values", "items"):
+        container = getattr(container.func, "value", container)
+    if not root_name(container) or isinstance(container, ast.Call):
+        return None
+    return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
+
+
+def _continues(target: ast.expr, value: ast.BinOp) -> bool:
+    """Whether this is `total = total + x` or `counts[k] = counts.get(k, 0) + x`."""
+    if isinstance(target, ast.Subscript):
+        return root_name(target) == root_name(value.left) != ""
+    return dotted(target) == dotted(value.left) != ()

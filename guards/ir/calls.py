@@ -1,0 +1,190 @@
+"""Reads calls, and the builtins that are better understood as syntax."""
+
+import ast
+import string
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.destinations import STAYS, Destination
+from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
+from guards.ir.trees import can_tie, is_numbers, last_name, text_of
+from guards.ir.uses import Holder
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_BUILD_FROM_TYPES = (".TypeAdapter", ".parse_obj_as")
+_INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
+
+
+class Calls:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def read(self, tree: ast.Call, to: Destination, *, discarded: bool = False) -> NodeId:
+        code = self._code
+        code.records.call(tree)
+        origin = code.names.origin(tree.func)
+        if (idiom := self._idiom(tree, origin, to)) is not None:
+            return idiom
+        name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
+        if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
+            code.expressions.acts_like("builtins", "hash", tree)
+        if name:
+            callee = code.expressions.reference(tree.func, STAYS, called=True)
+        else:
+            callee, receiver = code.expressions.read(tree.func, STAYS), None
+        arguments = tuple(self._arguments(tree, origin, callee, to))
+        node = code.table.fresh(n.Call(callee, arguments, code.at(tree.col_offset)))
+        key = next((each.value for each in tree.keywords if each.arg == "key"), None)
+        ties = key is not None and can_tie(name, key)
+        if receiver:
+            code.loops.acts_on(receiver)
+        code.use(
+            u.Calls(
+                code.at(tree.col_offset),
+                code.guards,
+                node,
+                code.names.holder(receiver) if receiver else Holder.OTHER,
+                discarded,
+                to.given_to,
+                to.returned,
+                ties,
+                in_message=code.expressions.in_message,
+            )
+        )
+        code.assignments.after_call(tree, node, discarded=discarded)
+        if name == "sort" and isinstance(receiver, ast.Name) and not ties:
+            self._sorted_in_place(receiver.id)
+        return node
+
+    def _arguments(self, tree: ast.Call, origin: str, callee: NodeId, to: Destination) -> Iterator[Argument]:
+        read = self._code.expressions.read
+        curries = origin == "functools.partial"  # what it makes goes where the function would have gone
+        given = Destination(True, to.given_to if curries else callee)
+        for index, each in enumerate(tree.args):
+            if isinstance(each, ast.Starred):
+                yield Argument(self._code.expressions.iterates(each.value), unpacked=True)
+            elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
+                yield Argument(read(each, STAYS))
+            else:
+                yield Argument(read(each, replace(given, passed=False) if curries and not index else given))
+        for keyword in tree.keywords:
+            if keyword.arg:
+                yield Argument(read(keyword.value, given), keyword.arg)
+            elif not self._formats_globals(tree, keyword.value):
+                yield Argument(read(keyword.value, STAYS), "", unpacked=True)
+
+    def _sorted_in_place(self, name: str) -> None:
+        code = self._code
+        if scope := code.names.scope_of_local(name):
+            local = scope.get(name)
+            scope.flow.locals[name] = replace(local, node=code.table.add(n.Narrowed(local.node, Test.SORTED)))
+
+    def _formats_globals(self, call: ast.Call, mapping: ast.expr) -> bool:
+        """`"{a}".format(**globals())` names `a` and nothing else."""
+        code = self._code
+        match call.func, mapping:
+            case ast.Attribute(ast.Constant(str(template)), "format" | "format_map"), ast.Call(source):
+                if code.names.origin(source) != "globals":
+                    return False
+            case _:
+                return False
+        try:
+            fields = [field for _, field, _, _ in string.Formatter().parse(template) if field]
+        except ValueError:
+            return False
+        for field in fields:
+            name, *attributes = field.partition("[")[0].split(".")
+            node = code.table.add(n.Global(name))
+            for attribute in attributes:
+                node = code.table.add(n.Attribute(node, attribute))
+            if name.isidentifier():
+                code.use(u.Names(code.at(mapping.col_offset), code.guards, node))
+        return True
+
+    def _idiom(self, tree: ast.Call, origin: str, to: Destination) -> NodeId | None:
+        """None for a call that is no idiom."""
+        code, table, read = self._code, self._code.table, self._code.expressions.read
+        if origin == "super":
+            return self._super(tree)
+        if any(isinstance(each, ast.Starred) for each in tree.args):
+            return None
+        if not origin:
+            formats = last_name(tree.func) == "format_map" and tree.args
+            return (
+                table.scalar(Scalar.TEXT) if formats and self._formats_globals(tree, tree.args[0]) else None
+            )
+        match origin, tree.args:
+            case "locals" | "vars", []:
+                if code.scope is code.module:
+                    code.expressions.acts_like("builtins", "globals", tree)
+                held = table.union(*[each.node for each in code.scope.flow.locals.values()])
+                return table.union(table.add(n.Builtin("builtins.dict")), table.holding(n.VALUE, held))
+            case "isinstance" | "issubclass", [subject, types]:
+                read(subject, STAYS)
+                self.only_names(types)
+                return table.scalar(Scalar.NUMBER)
+            case "contextlib.suppress", [_, *_]:
+                self.only_names(ast.Tuple(tree.args, ast.Load()))
+                return table.scalar(Scalar.OTHER)
+            case "type", [subject]:
+                return table.add(n.Attribute(read(subject, STAYS), "__class__"))
+            case "set" | "frozenset", [numbers] if is_numbers(numbers):
+                read(numbers)
+                return table.add(n.Builtin("builtins.list"))
+            case "getattr", [holder, name, *defaults] if text := text_of(name):
+                node = read(ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset), to)
+                return table.union(node, *[read(each, to) for each in defaults])
+            case "setattr" | "object.__setattr__", [holder, name, value] if text := text_of(name):
+                target = ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset)
+                code.assignments.bind(target, read(value), value)
+                return table.scalar(Scalar.NONE)
+        return self._typing_call(tree, origin, to) if "." in origin and tree.args else None
+
+    def _super(self, tree: ast.Call) -> NodeId:
+        code = self._code
+        if len(tree.args) == 2:
+            owner, receiver = (code.expressions.read(each, STAYS) for each in tree.args)
+            return code.table.add(n.Super(owner, receiver))
+        function = code.scope.function()
+        if not (function and function.owner and function.parameters):
+            return code.table.add(n.Untracked())
+        receiver = next(iter(function.parameters.values()))
+        return code.table.add(n.Super(code.node_of(function.owner.definition), receiver))
+
+    def _typing_call(self, tree: ast.Call, origin: str, to: Destination) -> NodeId | None:
+        code, table, annotations = self._code, self._code.table, self._code.annotations
+        if origin.endswith(_BUILD_FROM_TYPES) and annotations.is_type(tree.args[0]):
+            mentions: list[NodeId] = []
+            annotations.read(tree.args[0], mentions)
+            for mention in mentions:
+                code.use(u.Names(code.at(tree.args[0].col_offset), code.guards, mention, passed=True))
+        match code.names.typing_name(tree.func), tree.args:
+            case "cast", [annotation, value]:
+                return table.add(n.Declared(code.expressions.read(value, to), annotations.read(annotation)))
+            case "NewType", [_, base]:
+                instances = annotations.read(base)
+                return table.union(table.add(n.Alias(instances, ())), table.holding(n.RESULT, instances))
+            case "TypeVar" | "ParamSpec", [_, *options]:
+                bounds = [*options, *(each.value for each in tree.keywords if each.arg == "bound")]
+                instances = table.union(*map(annotations.read, bounds))
+                return table.add(n.Alias(instances or table.add(n.InstanceOf(NO_NODE)), ()))
+        return None
+
+    def only_names(self, types: ast.expr) -> None:
+        """Reads the classes of an `isinstance`, an `except` or a `case`, which are named and not used."""
+        if isinstance(types, ast.Tuple):
+            for each in types.elts:
+                self.only_names(each)
+        elif isinstance(types, ast.BinOp):
+            self.only_names(types.left)
+            self.only_names(types.right)
+        elif isinstance(types, ast.Attribute):
+            self.only_names(types.value)
+        elif not isinstance(types, ast.Name):
+            self._code.expressions.read(types, STAYS)

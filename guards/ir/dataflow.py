@@ -1,0 +1,68 @@
+"""Finishes a symbol's functions, once all its nodes are there: which of them each function needs.
+
+A nested function may read a variable that is assigned after it, so this cannot be told any sooner.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.facts import Function
+from guards.ir.nodes import Node, NodeId
+from guards.ir.uses import Use, nodes_of
+
+
+def finish_functions(functions: Sequence[Function], nodes: list[Node]) -> tuple[Function, ...]:
+    """Fills in what each closure captures, and then what each function needs and uses."""
+    closures = [
+        index
+        for index, node in enumerate(nodes)
+        if type(node) is n.Lambda and functions[node.function].nested
+    ]
+    changed = bool(closures)
+    while changed:  # a closure also captures what the closures that it makes or calls do
+        changed = False
+        for index in closures:
+            node = nodes[index]
+            assert isinstance(node, n.Lambda)
+            captured = tuple(
+                each
+                for each in _read_by(functions[node.function], nodes)
+                if isinstance(parameter := nodes[each], n.Parameter) and parameter.function < node.function
+            )
+            if captured != node.captured:
+                nodes[index], changed = n.Lambda(node.function, captured), True
+    return tuple(_finished(function, nodes) for function in functions)
+
+
+def _finished(function: Function, nodes: Sequence[Node]) -> Function:
+    uses = (*function.uses, *(use for each in function.inputs for use in each.default_uses))
+    needed = n.needed_for(evaluated_by(uses, nodes), nodes)
+    read = set(needed)
+    if not function.shares_inputs and not read.issuperset(each.node for each in function.inputs):
+        read.update(_read_by(function, nodes))
+    inputs = tuple(
+        replace(each, used=function.shares_inputs or each.node in read) for each in function.inputs
+    )
+    return replace(function, needed=tuple(needed), inputs=inputs)
+
+
+def _read_by(function: Function, nodes: Sequence[Node]) -> list[NodeId]:
+    wanted = [function.result, *(node for use in function.uses for node in nodes_of(use))]
+    wanted += (guard.parameter for use in function.uses for guard in use.guards)
+    wanted += (each.default for each in function.inputs)
+    return n.needed_for(wanted, nodes)
+
+
+def evaluated_by(uses: Sequence[Use], nodes: Sequence[Node]) -> Iterator[NodeId]:
+    """The nodes whose values the uses depend on. To judge a call, its result is not needed."""
+    for use in uses:
+        if type(use) is u.Calls:
+            yield from n.operands(nodes[use.node], nodes)
+            yield use.given_to
+        elif type(use) is not u.Keeps:
+            yield from nodes_of(use)
+        for guard in use.guards:
+            yield guard.parameter

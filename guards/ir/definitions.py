@@ -1,0 +1,237 @@
+"""Reads functions and classes."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.addresses import mark_keys
+from guards.ir.destinations import RETURNED, STAYS
+from guards.ir.facts import Class, Field, Function, Input, Passing, Receiver, SymbolKind
+from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
+from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
+from guards.ir.trees import last_name, text_of
+from guards.ir.uses import Use
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_ROLES = {
+    **dict.fromkeys(("property", "functools.cached_property", "abc.abstractproperty"), Role.GETTER),
+    "staticmethod": Role.STATIC,
+    "classmethod": Role.CLASS,
+}
+_ACCESSORS = {"getter": Role.GETTER, "setter": Role.SETTER, "deleter": Role.SETTER}
+_IMPLICIT_ROLES = {"__new__": Role.STATIC, "__init_subclass__": Role.CLASS, "__class_getitem__": Role.CLASS}
+_MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "typing.override"})
+"""Decorators that hand back the function as it is."""
+_CACHES = frozenset({"functools.cache", "functools.lru_cache"})
+
+
+@dataclass(frozen=True, slots=True)
+class _Parameter:
+    tree: ast.arg
+    passing: Passing
+    default: ast.expr | None = None
+
+
+class Definitions:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def _qualified(self, name: str) -> str:
+        return f"{self._code.scope.body().name}.{name}".removeprefix(".")
+
+    def function(self, tree: ast.FunctionDef) -> None:
+        code = self._code
+        code.start(tree, tree.name, SymbolKind.FUNCTION)
+        in_class = code.scope.kind is ScopeKind.CLASS
+        role, written = _IMPLICIT_ROLES.get(tree.name) if in_class else None, []
+        for decorator in tree.decorator_list:
+            if known := self._role(decorator):
+                role = known
+            elif code.names.origin(decorator).replace("typing_extensions", "typing") not in _MARKING:
+                written.append(decorator)
+        decorators = [code.expressions.read(each, STAYS) for each in written]
+        receives = in_class and (role is not Role.STATIC or tree.name == "__new__")
+        caches = any(code.names.origin(getattr(each, "func", each)) in _CACHES for each in written)
+        plain = self._function(
+            tree, tree.name, receives=receives, caches=caches and code.scope is code.module
+        )
+        value = code.table.union(plain, self._decorated(plain, written, decorators))
+        if written and code.scope.function():
+            code.use(u.Passes(code.at(tree.col_offset), code.guards, plain))
+        elif written:
+            code.use(u.Keeps(code.at(tree.col_offset), (), value))
+            value = code.table.add(n.Lasting(value, self._qualified(tree.name), only_containers=True))
+        if in_class and code.scope.owner:
+            code.scope.owner.decorated.update([tree.name] if written else [])
+            first = next(iter(code.symbol.functions[0].inputs), None) if not code.scope.function() else None
+            if receives and first and first.passing in (Passing.POSITION, Passing.EITHER):
+                is_class = role is Role.CLASS or tree.name == "__new__"
+                code.symbol.receiver = Receiver(code.scope.owner.symbol.key, first.node, is_class)
+            code.records.method(tree, is_property=role is Role.GETTER)
+        local = Local(code.table.add(n.Described(value, role)) if role else value, named=True)
+        code.names.bind(tree.name, local, tree.col_offset)
+
+    def _role(self, decorator: ast.expr) -> Role | None:
+        code = self._code
+        match decorator:
+            case ast.Attribute(ast.Name(name), accessor) if code.scope.kind is ScopeKind.CLASS:
+                if name in code.scope.flow.locals and accessor in _ACCESSORS:
+                    return _ACCESSORS[accessor]
+        return _ROLES.get(code.names.origin(decorator))
+
+    def _decorated(self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]) -> NodeId:
+        """What the decorators make of a definition. A decorator such as `@table.add` fills in its table."""
+        code, value = self._code, plain
+        for tree, decorator in reversed(list(zip(written, decorators, strict=True))):
+            at = code.at(tree.col_offset)
+            applied = code.table.fresh(n.Call(decorator, (Argument(value),), at))
+            code.use(u.Calls(at, code.guards, applied))
+            value = applied
+            match tree.func if isinstance(tree, ast.Call) else tree:
+                case ast.Attribute(ast.Name(holder)) if not code.scope.function():
+                    code.names.add_to(holder, NO_NODE)
+        return value if written else NO_NODE
+
+    def lambda_(self, tree: ast.Lambda) -> NodeId:
+        return self._function(tree, "<lambda>", receives=False, caches=False)
+
+    def _function(
+        self, tree: ast.FunctionDef | ast.Lambda, name: str, *, receives: bool, caches: bool
+    ) -> NodeId:
+        code = self._code
+        symbol, table, enclosing = code.symbol, code.table, code.scope.function()
+        index, symbol.functions_begun = symbol.functions_begun, symbol.functions_begun + 1
+        names = set(code.syntax.bound[tree])
+        scope = Scope(ScopeKind.FUNCTION, code.scope, names, self._qualified(name), code.scope.owner)
+        inputs = [self._input(each, index, scope) for each in _parameters(tree.args)]
+        if receives and inputs and inputs[0].passing in (Passing.POSITION, Passing.EITHER):
+            scope.receiver = inputs[0].name
+        declared = code.annotations.read(tree.returns) if isinstance(tree, ast.FunctionDef) else NO_NODE
+        uses: list[Use] = []
+        with code.inside(scope, uses):
+            result = self._body(tree, declared)
+        if caches:
+            result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object
+        if enclosing:
+            enclosing.shares_inputs = True
+        mark_keys(uses, result, table.nodes, in_hash_method=name == "__hash__")
+        symbol.functions[index] = Function(
+            name=scope.name,
+            inputs=tuple(
+                replace(
+                    each,
+                    added=table.union(*scope.added.get(each.name, ())),
+                    tested=each.node in scope.tested,
+                )
+                for each in inputs
+            ),
+            uses=tuple(uses),
+            result=result,
+            nested=enclosing is not None,
+            shares_inputs=scope.shares_inputs,
+            stateful=scope.stateful,
+        )
+        return table.fresh(n.Lambda(index))
+
+    def _body(self, tree: ast.FunctionDef | ast.Lambda, declared: NodeId) -> NodeId:
+        """Reads the body, and returns the node of the function's result."""
+        code = self._code
+        scope, table = code.scope, code.table
+        if isinstance(tree, ast.Lambda):
+            code.statements.returns(code.expressions.read(tree.body, RETURNED), tree.body)
+            return table.union(*scope.results)
+        end = code.statements.block(tree.body)
+        if declared and not scope.results:  # it only says what its overrides return
+            return declared
+        if end is not None and not scope.generator:
+            scope.flow = end
+            code.statements.returns(table.scalar(Scalar.NONE), tree)
+        result = table.union(*scope.results)
+        if scope.generator:
+            code.use(u.Keeps(code.at(tree.col_offset), (), result))
+        return table.add(n.Declared(result, declared)) if declared else result
+
+    def _input(self, parameter: _Parameter, function: int, scope: Scope) -> Input:
+        code, table, name = self._code, self._code.table, parameter.tree.arg
+        declared = code.annotations.read(parameter.tree.annotation)
+        if last_name(getattr(parameter.tree.annotation, "value", None)) != "Unpack":
+            if parameter.passing is Passing.EXTRA_POSITIONS:
+                declared = table.holding(n.ELEMENT, declared)
+            elif parameter.passing is Passing.EXTRA_KEYWORDS:
+                declared = table.holding(n.VALUE, declared)
+        default, default_uses = NO_NODE, list[Use]()
+        if parameter.default:
+            # Inside a function, the default is computed with the code around it.
+            with code.inside(code.scope, None if code.scope.function() else default_uses):
+                default = code.expressions.read(parameter.default, STAYS)
+            if not code.scope.function() and not isinstance(parameter.default, ast.Constant):
+                default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
+        node = scope.parameters[name] = table.fresh(n.Parameter(function, name, declared, default))
+        scope.names.add(name)
+        named = isinstance(parameter.default, ast.Name | ast.Attribute)
+        scope.flow.locals[name] = Local(node, parameter=True, named=named)
+        return Input(name, parameter.passing, node, default, tuple(default_uses))
+
+    def class_(self, tree: ast.ClassDef) -> None:
+        code = self._code
+        code.start(tree, tree.name, SymbolKind.CLASS)
+        symbol, table, name = code.symbol, code.table, self._qualified(tree.name)
+        index, symbol.classes_begun = symbol.classes_begun, symbol.classes_begun + 1
+        plain = table.add(n.ClassObject(index))
+        made = ClassDraft(code.definition(plain), name, symbol, index)
+        code.classes.append(made)
+        code.records.class_(made, tree)
+        decorators = [code.expressions.read(each, STAYS) for each in tree.decorator_list]
+        bases = tuple(
+            code.expressions.read(each.value if isinstance(each, ast.Subscript) else each, STAYS)
+            for each in tree.bases
+        )
+        generic = (each for each in tree.bases if isinstance(each, ast.Subscript))
+        contents = table.union(*map(code.annotations.read, generic))
+        keywords = {each.arg: code.expressions.read(each.value, STAYS) for each in tree.keywords}
+        if enclosing := code.scope.function():
+            enclosing.shares_inputs = True
+        with code.inside(Scope(ScopeKind.CLASS, code.scope, set(code.syntax.bound[tree]), name, made)):
+            code.statements.block(tree.body)
+        if not enclosing:
+            code.resume(symbol)
+        code.use(u.Creates(code.at(tree.col_offset), code.guards, plain))
+        decorated = self._decorated(plain, tree.decorator_list, decorators)
+        metaclass = keywords.get("metaclass", NO_NODE)
+        symbol.classes[index] = Class(
+            name, bases, metaclass, decorated, tuple(made.fields), contents, bool(enclosing)
+        )
+        code.names.bind(tree.name, Local(plain, named=True), tree.col_offset)
+
+    def declare_field(self, target: ast.Name, annotation: ast.expr) -> None:
+        """The annotations of a class are a part of the class statement, and not symbols of their own."""
+        code, made = self._code, self._code.scope.owner
+        assert made is not None
+        mentions: list[NodeId] = []
+        if not code.scope.function():
+            code.resume(made.symbol)
+        declared = code.annotations.read(annotation, mentions)
+        outermost = text_of(annotation) or last_name(getattr(annotation, "value", annotation))
+        per_instance = "ClassVar" not in outermost and last_name(annotation) not in ("ClassVar", "KW_ONLY")
+        made.fields.append(Field(target.id, declared, tuple(mentions), per_instance))
+        code.records.field(made, target, is_kept=per_instance and "InitVar" not in outermost)
+
+
+def _parameters(tree: ast.arguments) -> Iterator[_Parameter]:
+    plain = tree.posonlyargs + tree.args
+    defaults = [*[None] * (len(plain) - len(tree.defaults)), *tree.defaults]
+    for index, (each, default) in enumerate(zip(plain, defaults, strict=True)):
+        yield _Parameter(each, Passing.POSITION if index < len(tree.posonlyargs) else Passing.EITHER, default)
+    if tree.vararg:
+        yield _Parameter(tree.vararg, Passing.EXTRA_POSITIONS)
+    for each, default in zip(tree.kwonlyargs, tree.kw_defaults, strict=True):
+        yield _Parameter(each, Passing.KEYWORD, default)
+    if tree.kwarg:
+        yield _Parameter(tree.kwarg, Passing.EXTRA_KEYWORDS)

@@ -1,0 +1,369 @@
+"""Reads expressions, other than calls and lambdas."""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.destinations import PASSED, STAYS, Destination
+from guards.ir.nodes import NO_NODE, NodeId, Part, Scalar, Test
+from guards.ir.scopes import Flow, ScopeKind, merge
+from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, text_of
+from guards.ir.uses import Exposure
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.MatMult: "matmul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitOr: "or",
+    ast.BitAnd: "and",
+    ast.BitXor: "xor",
+}
+_UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
+_EQUALITY = ("__eq__", "__ne__")
+_RANKING = ("__lt__", "__le__", "__gt__", "__ge__")
+_MEMBERSHIP = ("__contains__", "__iter__", "__getitem__")
+_TRUTH = ("__bool__", "__len__")
+_LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
+_MOST_PLACES = 32  # a larger display is a table whose entries are alike, and is summarised
+_DISPLAYS = (ast.Tuple, ast.List, ast.Dict, ast.Set)
+
+
+class Expressions:
+    """Has a method for each kind of expression, by its name. Each records the uses, and returns the node."""
+
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+        self._readers: dict[type, Callable[[Any, Destination], NodeId]] = {}
+        self.in_message = False
+        """Set while the message of an exception is read."""
+
+    def read(self, tree: ast.expr, to: Destination = PASSED) -> NodeId:
+        reader = self._readers.get(type(tree))
+        if reader is None:
+            reader = self._readers[type(tree)] = getattr(self, type(tree).__name__)
+        return reader(tree, to)
+
+    def test(self, tree: ast.expr) -> None:
+        """Reads a value of which only the truth matters."""
+        node = self.read(tree, STAYS)
+        if isinstance(tree, ast.Name | ast.Attribute | ast.Call):
+            self.operates(node, _TRUTH, tree)
+
+    def operates(self, node: NodeId, methods: tuple[str, ...], tree: ast.expr, *arguments: NodeId) -> None:
+        code = self._code
+        if self._may_be_object(node):
+            code.use(u.Operates(code.at(tree.col_offset), code.guards, node, methods, arguments))
+
+    def exposes(self, node: NodeId, exposure: Exposure, tree: ast.expr) -> None:
+        code = self._code
+        if self._may_be_object(node):
+            code.use(u.Exposes(code.at(tree.col_offset), code.guards, node, exposure))
+
+    def iterates(self, tree: ast.expr) -> NodeId:
+        code = self._code
+        node = self.read(tree, STAYS)
+        if self._may_be_object(node):
+            code.use(u.Iterates(code.at(tree.col_offset), code.guards, node))
+        return node
+
+    def _may_be_object(self, node: NodeId) -> bool:
+        kind = type(self._code.table.nodes[node])
+        return bool(node) and kind is not n.Literal and kind is not n.Text
+
+    def acts_like(self, module: str, name: str, tree: ast.expr) -> None:
+        """The expression does what that outside function does."""
+        code = self._code
+        node = code.table.add(n.Import(module, name))
+        code.use(u.Names(code.at(tree.col_offset), code.guards, node))
+
+    def reference(self, tree: ast.expr, to: Destination, *, called: bool = False) -> NodeId:
+        """Reads a name with its attributes, which is one use."""
+        code = self._code
+        names: list[str] = []
+        root = tree
+        while isinstance(root, ast.Attribute):
+            names.append(root.attr)
+            root = root.value
+        is_local = False
+        if isinstance(root, ast.Name):
+            node, owner = code.names.lookup(root.id), code.scope.owner_of(root.id)
+            if owner is not None and owner.kind is not ScopeKind.CLASS:
+                local, is_local = owner.get(root.id), root.id not in owner.imported
+                for loop in local.last_of:
+                    code.loops.shows(loop)
+                if is_local and local.named and to.passed and not names:
+                    code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
+        else:
+            node = self.read(root, STAYS)
+        while names:
+            node = code.table.add(n.Attribute(node, names.pop(), called and not names))
+        if root is not tree or not is_local:
+            at = code.at(tree.col_offset)
+            code.use(u.Names(at, code.guards, node, to.passed, to.given_to, to.returned, called))
+        return node if called else code.conditions.narrowed(tree, node)
+
+    Name = Attribute = reference
+
+    def Call(self, tree: ast.Call, to: Destination) -> NodeId:
+        return self._code.conditions.narrowed(tree, self._code.calls.read(tree, to))
+
+    def Lambda(self, tree: ast.Lambda, to: Destination) -> NodeId:
+        code = self._code
+        node = code.definitions.lambda_(tree)
+        code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
+        return node
+
+    def Constant(self, tree: ast.Constant, to: Destination) -> NodeId:
+        table, value = self._code.table, tree.value
+        if isinstance(value, str):
+            return table.add(n.Text(text_of(tree) or ""))
+        if value is None or isinstance(value, bool):
+            return table.scalar(Scalar(str(value)))
+        if isinstance(value, int | float):
+            return table.scalar(Scalar.NONZERO if value else Scalar.NUMBER)
+        return table.scalar(Scalar.TEXT if isinstance(value, bytes) else Scalar.OTHER)
+
+    def JoinedStr(self, tree: ast.JoinedStr, to: Destination) -> NodeId:
+        for part in tree.values:
+            if not isinstance(part, ast.Constant):
+                self.read(part)
+        return self._code.table.scalar(Scalar.TEXT)
+
+    def FormattedValue(self, tree: ast.FormattedValue, to: Destination) -> NodeId:
+        self._formats(tree.value)
+        if isinstance(tree.format_spec, ast.JoinedStr):
+            if any(_LOCALE_FORMAT.search(text_of(part) or "") for part in tree.format_spec.values):
+                self.acts_like("locale", "localeconv", tree)
+            self.read(tree.format_spec)
+        return NO_NODE
+
+    def _formats(self, tree: ast.expr) -> None:
+        self.exposes(self.read(tree, STAYS), Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
+
+    def BinOp(self, tree: ast.BinOp, to: Destination) -> NodeId:
+        code = self._code
+        if isinstance(tree.op, ast.Mod) and (text_of(tree.left) or isinstance(tree.left, ast.JoinedStr)):
+            self.read(tree.left)
+            for part in one_or_more(tree.right):
+                self._formats(part)
+            return code.table.scalar(Scalar.TEXT)
+        if isinstance(tree.op, ast.BitOr) and not code.scope.function():
+            if code.annotations.is_type(tree):
+                return code.annotations.alias(tree)
+            if options := _options(tree):
+                return self._combination(tree, options)
+        left = self.read(tree.left, STAYS)
+        return self.binary(left, self.read(tree.right, STAYS), OPERATORS[type(tree.op)], tree)
+
+    def _combination(self, tree: ast.BinOp, options: list[ast.expr]) -> NodeId:
+        """`A | B` outside functions, which is a type if those are classes."""
+        code = self._code
+        nodes = [code.names.peek(each) for each in options]
+        for node, option in zip(nodes, options, strict=True):
+            code.use(u.Combines(code.at(option.col_offset), code.guards, node))
+        result = nodes[0]
+        for node in nodes[1:]:
+            result = self.binary(result, node, "or", tree)
+        return code.table.union(code.annotations.alias(tree), result)
+
+    def binary(self, left: NodeId, right: NodeId, operator: str, tree: ast.expr) -> NodeId:
+        self.operates(left, (f"__{operator}__",), tree, right)
+        self.operates(right, (f"__r{operator}__",), tree, left)
+        return self._code.table.add(n.Binary(left, right, operator))
+
+    def BoolOp(self, tree: ast.BoolOp, to: Destination) -> NodeId:
+        code, (first, second) = self._code, tree.values
+        either = isinstance(tree.op, ast.Or)
+        left = self.read(first, to)
+        self.operates(left, _TRUTH, first)
+        start = code.scope.flow
+        right, end = self._branch(second, to, code.conditions.assuming(first, not either, start))
+        self._rejoin(start, [start, end])
+        return code.table.union(code.table.add(n.Narrowed(left, Test.TRUE)) if either else left, right)
+
+    def IfExp(self, tree: ast.IfExp, to: Destination) -> NodeId:
+        code = self._code
+        self.test(tree.test)
+        start = code.scope.flow
+        one, first = self._branch(tree.body, to, code.conditions.assuming(tree.test, True, start))
+        other, second = self._branch(tree.orelse, to, code.conditions.assuming(tree.test, False, start))
+        self._rejoin(start, [first, second])
+        return code.table.union(one, other)
+
+    def _branch(self, tree: ast.expr, to: Destination, flow: Flow) -> tuple[NodeId, Flow | None]:
+        """The node of an operand that may not run, and the flow after it if it binds a name."""
+        code = self._code
+        scope, outer, assignments = code.scope, code.scope.flow, len(code.scope.history)
+        scope.flow = flow
+        node = self.read(tree, to)
+        end, scope.flow = scope.flow, outer
+        if own := flow.guards[len(outer.guards) :]:
+            node = code.table.add(n.Guarded(node, own))
+        return node, end if len(scope.history) > assignments else None
+
+    def _rejoin(self, start: Flow, ends: list[Flow | None]) -> None:
+        if any(end is not None and end is not start for end in ends):
+            self._code.scope.flow = merge(self._code.table, [start, *ends]) or start
+
+    def UnaryOp(self, tree: ast.UnaryOp, to: Destination) -> NodeId:
+        table = self._code.table
+        if isinstance(tree.op, ast.Not):
+            self.test(tree.operand)
+            return table.scalar(Scalar.NUMBER)
+        node = self.read(tree.operand, STAYS)
+        if not self._may_be_object(node):
+            return node
+        self.operates(node, (_UNARY[type(tree.op)],), tree)
+        return table.add(n.Binary(node, NO_NODE, _UNARY[type(tree.op)].strip("_")))
+
+    def Compare(self, tree: ast.Compare, to: Destination) -> NodeId:
+        left_tree, left = tree.left, self.read(tree.left, STAYS)
+        for sign, right_tree in zip(tree.ops, tree.comparators, strict=True):
+            right = self.read(right_tree, STAYS)
+            if isinstance(sign, ast.In | ast.NotIn):
+                self.operates(right, _MEMBERSHIP, right_tree)
+                self.operates(left, ("__hash__", "__eq__"), left_tree)
+            elif not isinstance(sign, ast.Is | ast.IsNot) and not is_none(right_tree):
+                for node, side in ((left, left_tree), (right, right_tree)):
+                    self.operates(node, _EQUALITY if isinstance(sign, ast.Eq | ast.NotEq) else _RANKING, side)
+                    if self._may_be_object(left) and self._may_be_object(right):
+                        self.exposes(node, Exposure.POSITION, side)
+            left_tree, left = right_tree, right
+        return self._code.table.scalar(Scalar.NUMBER)
+
+    def NamedExpr(self, tree: ast.NamedExpr, to: Destination) -> NodeId:
+        code = self._code
+        node = self.read(tree.value, to)
+        with code.inside(code.scope.body()):
+            code.assignments.bind(tree.target, node, tree.value)
+        return node
+
+    def Await(self, tree: ast.Await, to: Destination) -> NodeId:
+        node = self.read(tree.value, to)
+        self.operates(node, ("__await__",), tree)
+        return node
+
+    def Yield(self, tree: ast.Yield | ast.YieldFrom, to: Destination) -> NodeId:
+        code, table = self._code, self._code.table
+        iterator, scope = table.add(n.Builtin("collections.abc.Iterator")), code.scope.body()
+        if isinstance(tree, ast.YieldFrom):
+            node, order = self._unpacked(tree.value, iterator)
+        else:
+            node, order = self.read(tree.value) if tree.value else table.scalar(Scalar.NONE), NO_NODE
+            code.records.pairs([tree.value])
+        code.loops.keeps(node)
+        scope.generator = True
+        held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
+        scope.results += (iterator, *held, order, code.loops.order_of(iterator))
+        return table.add(n.Untracked())
+
+    YieldFrom = Yield
+
+    def _unpacked(self, source: ast.expr, container: NodeId) -> tuple[NodeId, NodeId]:
+        """The elements of `*source`, and the order that they give to the container."""
+        code = self._code
+        node = self.iterates(source)
+        order = code.table.add(n.OrderOf(node, container, code.at(source.col_offset)))
+        return code.table.item(node, n.ELEMENT), order
+
+    def Starred(self, tree: ast.Starred, to: Destination) -> NodeId:
+        node = self.iterates(tree.value)
+        self.exposes(node, Exposure.SEQUENCE, tree)
+        return self._code.table.item(node, n.ELEMENT)
+
+    def Subscript(self, tree: ast.Subscript, to: Destination) -> NodeId:
+        code = self._code
+        if code.annotations.is_type(tree):
+            return code.annotations.alias(tree)
+        base, index = self.read(tree.value, STAYS), self.read(tree.slice, STAYS)
+        part = part_for(tree.slice)
+        self.operates(base, ("__getitem__", "__missing__"), tree, index)
+        if part.kind is not n.PartKind.ENTRY:
+            self.exposes(base, Exposure.POSITION, tree)
+        return code.conditions.narrowed(tree, code.table.item(base, part))
+
+    def Slice(self, tree: ast.Slice, to: Destination) -> NodeId:
+        for bound in (tree.lower, tree.upper, tree.step):
+            if bound:
+                self.read(bound, STAYS)
+        return self._code.table.scalar(Scalar.OTHER)
+
+    def _collection(self, type_name: str, elements: Sequence[ast.expr], to: Destination) -> NodeId:
+        code, table = self._code, self._code.table
+        code.records.pairs(elements)
+        container = table.add(n.Builtin(type_name))
+        placed = type_name == "builtins.tuple" and len(elements) <= _MOST_PLACES
+        placed = placed and not any(isinstance(each, ast.Starred) for each in elements)
+        parts, inner = [container], Destination(True, to.given_to)
+        for index, each in enumerate(elements):
+            if isinstance(each, ast.Starred):
+                node, order = self._unpacked(each.value, container)
+                parts.append(order)
+            else:
+                node = self.read(each, inner)
+            part = n.position(index) if placed else n.ELEMENT
+            parts.append(table.holding(part, node, written_out=isinstance(each, _DISPLAYS)))
+        return table.union(*parts)
+
+    def Tuple(self, tree: ast.Tuple, to: Destination) -> NodeId:
+        return self._collection("builtins.tuple", tree.elts, to)
+
+    def List(self, tree: ast.List, to: Destination) -> NodeId:
+        return self._collection("builtins.list", tree.elts, to)
+
+    def Set(self, tree: ast.Set, to: Destination) -> NodeId:
+        return self._collection("builtins.list" if is_numbers(tree) else "builtins.set", tree.elts, to)
+
+    def Dict(self, tree: ast.Dict, to: Destination) -> NodeId:
+        code, table = self._code, self._code.table
+        parts = [table.add(n.Builtin("builtins.dict"))]
+        for key, value in zip(tree.keys, tree.values, strict=True):
+            if key is None:
+                parts.append(table.item(self.read(value, STAYS), n.SLICE))
+                continue
+            code.records.key(key)
+            part = part_for(key)
+            if part.kind is not n.PartKind.ENTRY or len(tree.keys) > _MOST_PLACES:
+                part = n.VALUE
+            parts.append(table.holding(n.KEY, self.read(key)))
+            parts.append(table.holding(part, self.read(value), written_out=isinstance(value, _DISPLAYS)))
+        return table.union(*parts)
+
+    def ListComp(
+        self, tree: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, to: Destination
+    ) -> NodeId:
+        return self._code.loops.comprehension(tree, to)
+
+    SetComp = GeneratorExp = DictComp = ListComp
+
+
+def part_for(index: ast.expr) -> Part:
+    """The part of a container that a subscript asks for."""
+    if (text := text_of(index)) is not None:
+        return n.entry(text)
+    if isinstance(index, ast.Constant) and isinstance(index.value, int):
+        return n.position(int(index.value))
+    return n.SLICE if isinstance(index, ast.Slice) else n.VALUE
+
+
+def _options(tree: ast.expr) -> list[ast.expr]:
+    """The operands of `a | b.c | d`, if all are dotted names."""
+    options = []
+    while isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.BitOr):
+        options.append(tree.right)
+        tree = tree.left
+    options.append(tree)
+    return options[::-1] if all(map(dotted, options)) else []

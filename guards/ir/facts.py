@@ -1,0 +1,180 @@
+"""What the guard knows of one file, and how that is stored."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+import msgspec
+from msgspec import Raw, Struct
+
+from guards.ir.nodes import NO_NODE, Definition, Import, Key, Node, NodeId, Record
+from guards.ir.uses import Use
+from guards.syntax.tree import Failure
+from guards.syntax.waivers import Waiver
+
+
+class Passing(StrEnum):
+    """How a parameter takes its argument."""
+
+    POSITION = "position"
+    EITHER = "either"
+    KEYWORD = "keyword"
+    EXTRA_POSITIONS = "*"
+    EXTRA_KEYWORDS = "**"
+
+
+class Input(Record):
+    """One parameter of a function."""
+
+    name: str
+    passing: Passing
+    node: NodeId
+    default: NodeId
+    default_uses: tuple[Use, ...]
+    """What the default names and computes. It belongs to the calls that omit the argument."""
+    added: NodeId = NO_NODE
+    """What the function puts into the argument, if that is a container."""
+    used: bool = True
+    tested: bool = False
+    """Some branch runs only if the argument is None, or false."""
+
+
+class Function(Record):
+    name: str
+    inputs: tuple[Input, ...]
+    uses: tuple[Use, ...]
+    result: NodeId
+    nested: bool
+    """It is defined inside another function."""
+    shares_inputs: bool
+    """Code that it defines, or a global that it assigns, may see its parameters after it returns."""
+    stateful: bool
+    """It changes a variable of an enclosing function."""
+    needed: tuple[NodeId, ...] = ()
+    """The nodes that its uses are computed from, in order."""
+
+
+class Field(Record):
+    """An annotated name in a class body."""
+
+    name: str
+    declared: NodeId
+    mentions: tuple[NodeId, ...]
+    per_instance: bool
+    """False for a `ClassVar`."""
+
+
+class Class(Record):
+    name: str
+    bases: tuple[NodeId, ...]
+    metaclass: NodeId
+    decorated: NodeId
+    """What the decorators make of it, if it has any."""
+    fields: tuple[Field, ...]
+    contents: NodeId
+    """What a base such as `list[Path]` says that an instance holds."""
+    nested: bool
+
+
+class Body(Record):
+    """A symbol's code. No other symbol's edit changes it, since all its offsets are its own."""
+
+    nodes: tuple[Node, ...] = ()
+    uses: tuple[Use, ...] = ()
+    """What runs when the module is imported."""
+    functions: tuple[Function, ...] = ()
+    classes: tuple[Class, ...] = ()
+    conditions: tuple[Key, ...] = ()
+    """The statements that decide whether this one runs, such as the header of an `if` around it."""
+
+
+class SymbolKind(StrEnum):
+    FUNCTION = "function"
+    CLASS = "class"
+    VARIABLE = "variable"
+    STATEMENT = "statement"
+    DORMANT = "dormant"  # under `if TYPE_CHECKING:` or `if __name__ == "__main__":`
+
+
+class Receiver(Record):
+    """The first parameter of a method, and the class that it is an instance of, or is."""
+
+    owner: Key
+    parameter: NodeId
+    is_class: bool
+
+
+class Symbol(Record):
+    """A definition or a statement outside every function. Its body is decoded only if it is needed."""
+
+    key: Key
+    name: str
+    """As findings show it. That is the class's name for a statement in its body, and none in a module's."""
+    kind: SymbolKind
+    offset: int
+    acts: bool
+    """Importing the module runs something here."""
+    receiver: Receiver | None
+    optional: tuple[NodeId, ...]
+    """The parameters of its function whose default is None."""
+    body: Raw
+
+
+class Member(Record):
+    """What a class has under one name."""
+
+    definitions: tuple[Definition, ...] = ()
+    """The bindings in the class body."""
+    stored: tuple[Definition, ...] = ()
+    """What its methods assign to that attribute of `self`."""
+    decorated: bool = False
+
+
+class Members(Record):
+    """The names of the class at `index` in a symbol's body. They are kept apart, to change one by one."""
+
+    symbol: Key
+    index: int
+    by_name: dict[str, Member]
+
+
+class Variable(Record):
+    """What a module has under one name."""
+
+    certain: bool = False
+    """It is bound on every way through the module, after any star import."""
+    definitions: tuple[Definition, ...] = ()
+    imports: tuple[Import, ...] = ()
+
+
+class ImportContext(StrEnum):
+    TOP = "top"
+    FUNCTION = "function"
+    TYPING = "typing"
+    MAIN = "main"
+
+
+class ImportStatement(Record):
+    module: str
+    names: tuple[str, ...]
+    offset: int
+    context: ImportContext
+
+
+class Facts(Struct, frozen=True, array_like=True, tag=True):
+    symbols: tuple[Symbol, ...] = ()
+    variables: dict[str, Variable] = {}
+    members: tuple[Members, ...] = ()
+    imports: tuple[ImportStatement, ...] = ()
+    stars: tuple[str, ...] = ()
+    exports: tuple[str, ...] | None = None
+    """The names in `__all__`. If that is computed, the one name is `*`."""
+    waivers: tuple[Waiver, ...] = ()
+    asserts_in_tests: bool = False
+    """A function whose name starts with `test` has an `assert`."""
+    structure: Raw = Raw(b"\x90")
+    """What the structural rules need. Few scopes have any. The default is an empty array."""
+
+
+encode = msgspec.msgpack.Encoder().encode
+decode_facts: Callable[[bytes], Facts | Failure] = msgspec.msgpack.Decoder(Facts | Failure).decode
+decode_body = msgspec.msgpack.Decoder(Body).decode

@@ -1,0 +1,171 @@
+"""What the text of a loop's body shows about its order, before any type is known.
+
+A total is the same in every order. The total *so far* is not: numbering the elements, taking the first few
+and spending a budget all show the order, even if they only fill another set. So does the value that a
+variable happened to be given last.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from guards.ir.trees import last_name, names_in, root_name
+from guards.syntax.expressions import target_names
+
+_FILLING = frozenset({"add", "append", "setdefault", "update"})
+_SYMMETRIC = frozenset(
+    {"min", "max", "gcd", "lcm", "union", "intersection", "difference", "symmetric_difference"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class LoopEffects:
+    changed: set[str]
+    """The names whose objects the body may add to."""
+    last: set[str]
+    """The names whose values depend on which element came last."""
+    shows_order: bool
+    """The order shows, whatever the types are."""
+
+
+def effects_of(loop: ast.For | ast.While, bound: set[str]) -> LoopEffects:
+    """`bound` are the names that the loop binds."""
+    statements = list(_statements(loop.body))
+    changed = {name for each in statements for name in _changed(each) if name}
+    if isinstance(loop, ast.While):
+        return LoopEffects(changed, set(), False)
+    extremes = {id(each) for statement in statements for each in _extremes(statement)}
+    last = set(target_names(loop.target))
+    last.update(name for each in statements if id(each) not in extremes for name in _overwritten(each))
+    stops = any(isinstance(each, ast.Break) for each in _statements(loop.body, into_loops=False))
+    collects = any(map(_collects, statements))
+    if stops:
+        last.update(name for each in statements for name in _totals(each))
+    shows = (stops and collects) or _reads_progress(statements) or _leaves_with(statements, bound)
+    return LoopEffects(changed, last, shows)
+
+
+def _statements(body: Sequence[ast.stmt], *, into_loops: bool = True) -> Iterator[ast.stmt]:
+    pending = list(body)
+    for statement in pending:
+        yield statement
+        if isinstance(statement, ast.If) or (into_loops and isinstance(statement, ast.For | ast.While)):
+            pending += (*statement.body, *statement.orelse)
+        elif isinstance(statement, ast.With):
+            pending += statement.body
+        elif isinstance(statement, ast.Try):
+            handled = (each for handler in statement.handlers for each in handler.body)
+            pending += (*statement.body, *handled, *statement.orelse, *statement.finalbody)
+        elif isinstance(statement, ast.Match):
+            pending += (each for case in statement.cases for each in case.body)
+
+
+def _changed(statement: ast.stmt) -> Iterator[str]:
+    if isinstance(statement, ast.Assign):
+        yield from map(root_name, statement.targets)
+    elif isinstance(statement, ast.AugAssign | ast.AnnAssign):
+        yield root_name(statement.target)
+    value = getattr(statement, "value", None)
+    if isinstance(value, ast.Call):
+        yield from map(root_name, (value, *value.args, *(each.value for each in value.keywords)))
+    elif isinstance(value, ast.Subscript | ast.Name):
+        yield root_name(value)
+
+
+def _overwritten(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+            return [] if value is None or _commutes(name, value) else [name]
+        case ast.Assign(targets):
+            return [name for target in targets for name in target_names(target)]
+        case ast.For(target):
+            return target_names(target)
+    return []
+
+
+def _commutes(name: str, value: ast.expr) -> bool:
+    """Whether `name = value` has one outcome for every order, as `n = max(n, x)` has.
+
+    For `n = n + x` that depends on the type of `n`, which is judged later.
+    """
+    if isinstance(value, ast.Call) and last_name(value.func) in _SYMMETRIC:
+        parts = [*value.args, getattr(value.func, "value", value)]
+    elif isinstance(value, ast.BinOp):
+        parts = [value.left, value.right] if isinstance(value.op, ast.Mult | ast.BitXor) else [value.left]
+    else:
+        parts = value.values if isinstance(value, ast.BoolOp) else []
+    return isinstance(value, ast.Constant) or any(
+        isinstance(each, ast.Name) and each.id == name for each in parts
+    )
+
+
+def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """The assignment in `if size > most: most = size`, which finds a maximum."""
+    if not isinstance(statement, ast.If):
+        return
+    for test in ast.walk(statement.test):
+        match test:
+            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+                sides = {ast.dump(left), ast.dump(right)}
+                for each in statement.body:
+                    if (
+                        isinstance(each, ast.Assign)
+                        and {ast.dump(each.targets[0]), ast.dump(each.value)} == sides
+                    ):
+                        yield each
+
+
+def _totals(statement: ast.stmt) -> list[str]:
+    return target_names(statement.target) if isinstance(statement, ast.AugAssign) else []
+
+
+def _collects(statement: ast.stmt) -> str:
+    """The name of the container that the statement fills, if it fills one."""
+    match statement:
+        case ast.Assign([ast.Subscript(ast.Name(name)), *_]):
+            return name
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if method in _FILLING:
+            return name
+    return ""
+
+
+def _reads_progress(statements: list[ast.stmt]) -> bool:
+    counters, reset = set(), set()
+    for statement in statements:
+        match statement:
+            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub() | ast.Mult()):
+                counters.add(name)
+            case ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)) | ast.For(ast.Name(name)):
+                reset.add(name)
+    counters, containers = counters - reset, set(map(_collects, statements)) - reset - {""}
+    for statement in statements if counters or containers else ():
+        value = _decisive_part(statement, collecting=bool(containers))
+        for part in ast.walk(value) if value else ():
+            match part:
+                case ast.Name(name) if name in counters:
+                    return True
+                case ast.Call(ast.Name("len"), [ast.Name(name)]) if name in containers:
+                    return True
+    return False
+
+
+def _decisive_part(statement: ast.stmt, *, collecting: bool) -> ast.expr | None:
+    """A test that only gives up, as `if total > limit: return False` does, has one outcome in every order."""
+    match statement:
+        case ast.If(_, [ast.Return() | ast.Raise()]):
+            return None
+        case ast.If(_, [ast.Break()]) if not collecting:
+            return None
+        case ast.If(value) | ast.Assign(_, value) | ast.AugAssign(_, _, value) | ast.Expr(value):
+            return value
+    return None
+
+
+def _leaves_with(statements: list[ast.stmt], bound: set[str]) -> bool:
+    """Leaving a loop shows its order, if what leaves depends on how far the loop got."""
+    answers = {ast.dump(each.value) for each in statements if isinstance(each, ast.Return) and each.value}
+    return len(answers) > 1 or any(
+        not bound.isdisjoint(names_in(each))
+        for each in statements
+        if isinstance(each, ast.Return | ast.Raise)
+    )

@@ -1,0 +1,352 @@
+"""How a value is computed. A node names others by their place in its symbol's table."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Final, TypeAlias, dataclass_transform
+
+from msgspec import Struct
+
+NodeId: TypeAlias = int
+NO_NODE: Final[NodeId] = 0
+"""The first node of every table, which has no value."""
+
+
+@dataclass_transform(frozen_default=True)
+class Record(Struct, frozen=True, array_like=True, gc=False):
+    """The base of the IR's records. They are immutable, compare by value, and are stored as arrays."""
+
+
+class Key(Record, order=True):
+    """Names a symbol within its file. `ordinal` counts the earlier ones of that name, so edits spare it."""
+
+    name: str
+    ordinal: int = 0
+
+
+class PartKind(StrEnum):
+    ELEMENT = "element"  # of a list, a set or an iterator; as a request, what iteration yields
+    KEY = "key"
+    VALUE = "value"  # of a mapping; as a request, any subscript
+    POSITION = "position"  # in a tuple
+    ENTRY = "entry"  # of a mapping, under a literal key
+    ATTRIBUTE = "attribute"  # of a namespace or a named tuple that has no class in the source
+    RESULT = "result"  # what calling it returns
+    ENTERED = "entered"  # what `with` binds
+    SLICE = "slice"  # only as a request
+    DEFAULT = "default"  # of a record's field, as `dataclasses.field` describes it
+    FACTORY = "factory"
+    CONVERTER = "converter"
+
+
+class Part(Record, cache_hash=True):
+    """A place inside a container."""
+
+    kind: PartKind
+    label: int | str | None = None
+
+
+ELEMENT: Final = Part(PartKind.ELEMENT)
+KEY: Final = Part(PartKind.KEY)
+VALUE: Final = Part(PartKind.VALUE)
+RESULT: Final = Part(PartKind.RESULT)
+ENTERED: Final = Part(PartKind.ENTERED)
+SLICE: Final = Part(PartKind.SLICE)
+
+
+def position(index: int) -> Part:
+    return Part(PartKind.POSITION, index)
+
+
+def entry(key: str) -> Part:
+    return Part(PartKind.ENTRY, key)
+
+
+class Scalar(StrEnum):
+    """A plain value, in as much detail as any rule needs."""
+
+    NONE = "None"
+    TRUE = "True"
+    FALSE = "False"
+    NUMBER = "number"
+    NONZERO = "nonzero"
+    TEXT = "text"
+    OTHER = "other"
+
+
+class Test(StrEnum):
+    """What a branch or a statement has shown about a value."""
+
+    NOT_NONE = "not None"
+    TRUE = "true"
+    SINGLE = "single"  # it has at most one element, so it has no order
+    SORTED = "sorted"
+
+
+class Role(StrEnum):
+    """How a class hands out a function that it holds, if not as an ordinary method."""
+
+    GETTER = "getter"
+    SETTER = "setter"
+    STATIC = "static"
+    CLASS = "class"
+
+
+class Guard(Record):
+    """A condition on a parameter. The code behind it runs only if the parameter *fails* the test."""
+
+    parameter: NodeId
+    test: Test
+
+
+class Argument(Record):
+    """`unpacked` stands for one star, or for two if `keyword` is the empty string."""
+
+    node: NodeId
+    keyword: str | None = None
+    unpacked: bool = False
+
+
+class _Node(Record, tag=True):
+    pass
+
+
+class Literal(_Node):
+    scalar: Scalar
+
+
+class Text(_Node):
+    text: str
+
+
+class Builtin(_Node):
+    """A new object of an outside type, such as the list that a display makes."""
+
+    type_name: str
+
+
+class Untracked(_Node):
+    """A value that comes from where no code shows, as the result of a `yield` does."""
+
+
+class Global(_Node):
+    name: str
+    early: bool = False
+    """It is read before the module is sure to have bound it, so it may yet be a builtin."""
+
+
+class Import(_Node):
+    module: str
+    """With its leading dots."""
+    name: str | None = None
+
+
+class Definition(_Node):
+    """A node of another symbol in the same file."""
+
+    symbol: Key
+    node: NodeId
+
+
+class Attribute(_Node):
+    base: NodeId
+    name: str
+    called: bool = False
+
+
+class Item(_Node):
+    base: NodeId
+    part: Part
+
+
+class Call(_Node):
+    callee: NodeId
+    arguments: tuple[Argument, ...]
+    offset: int
+
+
+class Binary(_Node):
+    left: NodeId
+    right: NodeId
+    operator: str
+    """The name of its special method, without the underscores."""
+
+
+class Union(_Node):
+    """Any of the options. In a loop or a closure, an option may come later in the table."""
+
+    options: tuple[NodeId, ...]
+
+
+class Holding(_Node):
+    """A container that has `content` at `part`."""
+
+    part: Part
+    content: NodeId
+    written_out: bool = False
+    """The content is itself a display, as in `{"a": {"b": x}}`."""
+
+
+class Extended(_Node):
+    """`base` with a new attribute. That is kept here only for an outside object, which has no slots."""
+
+    base: NodeId
+    name: str
+    content: NodeId
+
+
+class Added(_Node):
+    """What a call puts into one of its arguments, or into its receiver if `argument` is None."""
+
+    call: NodeId
+    argument: int | None
+
+
+class Parameter(_Node):
+    function: int
+    name: str
+    declared: NodeId
+    default: NodeId
+
+
+class Lambda(_Node):
+    """A function, with the parameters of the enclosing functions that it reads."""
+
+    function: int
+    captured: tuple[NodeId, ...] = ()
+
+
+class ClassObject(_Node):
+    index: int
+
+
+class Super(_Node):
+    owner: NodeId
+    receiver: NodeId
+
+
+class Described(_Node):
+    """A function under `@property`, `@staticmethod` or their like."""
+
+    value: NodeId
+    role: Role
+
+
+class InstanceOf(_Node):
+    """A value of the type that an annotation names. It is `bare` unless the annotation has arguments."""
+
+    annotation: NodeId
+    bare: bool = True
+
+
+class TypeArguments(_Node):
+    """A generic class may keep values of its type arguments in any of its attributes."""
+
+    generic: NodeId
+    arguments: NodeId
+
+
+class Alias(_Node):
+    """A type as a value, such as `list[Path]`."""
+
+    instances: NodeId
+    mentions: tuple[NodeId, ...]
+    named: NodeId = NO_NODE
+    """The class that it stands for, if it is one class."""
+
+
+class Declared(_Node):
+    """A value with an annotation, which speaks for whatever the value itself leaves open."""
+
+    value: NodeId
+    annotation: NodeId
+
+
+class Lasting(_Node):
+    """A value that outlives a call under this name: a global, a class attribute or a default."""
+
+    value: NodeId
+    name: str
+    only_containers: bool = False
+
+
+class Narrowed(_Node):
+    value: NodeId
+    test: Test
+
+
+class Filtered(_Node):
+    """The value where `isinstance(value, types)` gave `outcome`."""
+
+    value: NodeId
+    types: NodeId
+    outcome: bool
+
+
+class Guarded(_Node):
+    """The value, unless the call's arguments rule out one of the guards."""
+
+    value: NodeId
+    guards: tuple[Guard, ...]
+
+
+class OrderOf(_Node):
+    """The order that `container` takes from being filled in a loop over `source`."""
+
+    source: NodeId
+    container: NodeId
+    offset: int
+
+
+Node: TypeAlias = (
+    Literal | Text | Builtin | Untracked | Global | Import | Definition | Attribute | Item | Call | Binary
+    | Union | Holding | Extended | Added | Parameter | Lambda | ClassObject | Super | Described | InstanceOf
+    | TypeArguments | Alias | Declared | Lasting | Narrowed | Filtered | Guarded | OrderOf
+)  # fmt: skip
+
+
+def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
+    """The nodes whose values are needed to compute this one's."""
+    if type(node) is Attribute:  # the commonest kinds come before the slower `match`
+        return (node.base,)
+    if type(node) is Call:
+        return (node.callee, *[each.node for each in node.arguments])
+    if type(node) is Global or type(node) is Literal or type(node) is Text:
+        return ()
+    if type(node) is Union:
+        return node.options
+    if type(node) is Parameter:
+        return node.declared, node.default
+    match node:
+        case Holding(content=one) | Item(base=one) | InstanceOf(annotation=one) | Alias(named=one):
+            return (one,)
+        case (
+            Builtin() | Definition() | Import() | ClassObject() | Untracked() | Global() | Literal() | Text()
+        ):
+            return ()
+        case Narrowed(one) | Lasting(one) | Described(one):
+            return (one,)
+        case Binary(one, other) | Declared(one, other) | OrderOf(one, other) | Filtered(one, other):
+            return one, other
+        case Extended(base=one, content=other) | Super(one, other) | TypeArguments(one, other):
+            return one, other
+        case Added(call):
+            return operands(table[call], table)
+        case Lambda(captured=captured):
+            return captured
+        case Guarded(value, guards):
+            return (value, *[each.parameter for each in guards])
+        case _:
+            raise TypeError(node)
+
+
+def needed_for(wanted: Iterable[NodeId], table: Sequence[Node]) -> list[NodeId]:
+    """The nodes and all that they are computed from, in the order of the table."""
+    seen = set(wanted)
+    queue = list(seen)
+    for index in queue:
+        for operand in operands(table[index], table):
+            if operand not in seen:
+                seen.add(operand)
+                queue.append(operand)
+    seen.discard(NO_NODE)
+    return sorted(seen)

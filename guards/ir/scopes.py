@@ -1,0 +1,192 @@
+"""Python's scopes, and what each local holds at the point being read."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir.drafts import SymbolDraft, Table
+from guards.ir.facts import Field
+from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId, Test
+
+
+class Loop(Struct, frozen=True):
+    """A `for` loop or a comprehension. If `source` has no fixed order, then the loop has none."""
+
+    source: NodeId
+    offset: int
+    symbol: SymbolDraft
+    """Whose table the source is in."""
+
+
+class Local(Struct, frozen=True):
+    node: NodeId = NO_NODE
+    certain: bool = True
+    parameter: bool = False
+    """It is still the argument that was passed."""
+    named: bool = False
+    """It may be a function or a module that the code named, so handing it on is a use."""
+    fresh: bool = False
+    """It is an object that this function made."""
+    part_of: ast.expr | None = None
+    """Where the object also is, as `groups[key]` for `group = groups[key]`. Changing it changes that."""
+    last_of: tuple[Loop, ...] = ()
+    """The loops whose order decides which value it has."""
+
+
+_UNBOUND = Local(certain=False)
+
+
+@dataclass(slots=True)
+class Flow:
+    """What is known at one point of a body."""
+
+    locals: dict[str, Local] = field(default_factory=dict)
+    guards: tuple[Guard, ...] = ()
+    """What must hold of the parameters for a call to get here."""
+    tested: dict[tuple[str, ...], Test] = field(default_factory=dict)
+    """What branches have shown of attributes and globals, such as `self.seed`."""
+
+    def copy(self) -> "Flow":
+        return Flow(dict(self.locals), self.guards, self.tested)
+
+
+class ScopeKind(StrEnum):
+    MODULE = "module"
+    CLASS = "class"
+    FUNCTION = "function"
+    COMPREHENSION = "comprehension"
+
+
+@dataclass(slots=True, eq=False)
+class ClassDraft:
+    """What a class body and its methods say about the class."""
+
+    definition: Definition
+    name: str
+    symbol: SymbolDraft
+    index: int
+    fields: list[Field] = field(default_factory=list)
+    members: dict[str, list[Definition]] = field(default_factory=dict)
+    stored: dict[str, list[Definition]] = field(default_factory=dict)
+    decorated: set[str] = field(default_factory=set)
+
+
+class Assignment(Struct, frozen=True):
+    name: str
+    node: NodeId
+
+
+Captures: TypeAlias = dict[str, list[NodeId]]
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    kind: ScopeKind
+    parent: "Scope | None"
+    names: set[str]
+    name: str = ""
+    owner: ClassDraft | None = None
+    """The class, or the class in one of whose methods this lies."""
+    flow: Flow = field(default_factory=Flow)
+    history: list[Assignment] = field(default_factory=list)
+    """Every assignment so far. Loops and handlers can see any of them."""
+    captures: Captures = field(default_factory=dict)
+    """What nested functions read. They run later, so they see later assignments too."""
+    globals: set[str] = field(default_factory=set)
+    imported: set[str] = field(default_factory=set)
+    parameters: dict[str, NodeId] = field(default_factory=dict)
+    added: dict[str, list[NodeId]] = field(default_factory=dict)
+    """What the function puts into each parameter."""
+    tested: set[NodeId] = field(default_factory=set)
+    receiver: str = ""
+    """The name of a method's first parameter."""
+    results: list[NodeId] = field(default_factory=list)
+    exits: list[list[Flow]] = field(default_factory=list)
+    """For each enclosing loop, the flows at its `break` and `continue` statements."""
+    generator: bool = False
+    stateful: bool = False
+    shares_inputs: bool = False
+
+    def owner_of(self, name: str) -> "Scope | None":
+        """The scope in which `name` is local. None stands for the module."""
+        scope: Scope = self
+        while scope.parent and name not in scope.globals:
+            if name in scope.names and (
+                scope.kind is not ScopeKind.CLASS or (scope is self and name in scope.flow.locals)
+            ):
+                return scope
+            scope = scope.parent
+        return None
+
+    def body(self) -> "Scope":
+        """The nearest scope that has statements."""
+        return self.parent.body() if self.kind is ScopeKind.COMPREHENSION and self.parent else self
+
+    def function(self) -> "Scope | None":
+        return self if self.kind is ScopeKind.FUNCTION else self.parent and self.parent.function()
+
+    def get(self, name: str) -> Local:
+        return self.flow.locals.get(name, _UNBOUND)
+
+    def assign(self, table: Table, name: str, local: Local) -> None:
+        self.flow.locals[name] = local
+        self.history.append(Assignment(name, local.node))
+        for capture in self.captures.get(name, ()):
+            table.extend(capture, [local.node])
+
+    def widen(self, table: Table, since: int) -> None:
+        """Lets each local also hold whatever it was given since that point of the history."""
+        for each in self.history[since:]:
+            local = self.get(each.name)
+            self.flow.locals[each.name] = replace(
+                local, node=table.union(local.node, each.node), parameter=False
+            )
+
+
+def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
+    """What holds after any one of the branches. None stands for a branch that does not fall through."""
+    flows = [flow for flow in branches if flow is not None]
+    if len(flows) < 2:
+        return flows[0].copy() if flows else None
+    first, *others = flows
+    guards = tuple(each for each in first.guards if all(each in flow.guards for flow in others))
+    tested = {
+        path: test
+        for path, test in first.tested.items()
+        if all(
+            flow.tested.get(path) in (test, Test.TRUE if test is Test.NOT_NONE else test) for flow in others
+        )
+    }
+    merged = dict(first.locals)
+    differing = {
+        name: None for flow in others for name, local in flow.locals.items() if merged.get(name) is not local
+    }
+    differing |= {name: None for flow in others for name in first.locals if name not in flow.locals}
+    for name in differing:
+        merged[name] = _merge_local(table, name, flows, guards)
+    return Flow(merged, guards, tested)
+
+
+def _merge_local(table: Table, name: str, flows: list[Flow], common: tuple[Guard, ...]) -> Local:
+    options = [flow.locals.get(name, _UNBOUND) for flow in flows]
+    bound = [each for each in options if each is not _UNBOUND] or options
+    nodes = []
+    for flow, local in zip(flows, options, strict=True):
+        own = tuple(each for each in flow.guards if each not in common)
+        guarded = own and local.node and not local.parameter
+        nodes.append(table.add(n.Guarded(local.node, own)) if guarded else local.node)
+    return Local(
+        table.union(*nodes),
+        certain=all(each.certain for each in options),
+        parameter=all(each.parameter for each in bound),
+        named=any(each.named for each in bound),
+        fresh=all(each.fresh for each in bound),
+        part_of=next((each.part_of for each in bound if each.part_of), None),
+        last_of=tuple(dict.fromkeys(loop for each in bound for loop in each.last_of)),
+    )

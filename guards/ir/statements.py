@@ -1,0 +1,304 @@
+"""Reads statements, and follows control flow through them."""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.destinations import RETURNED, STAYS
+from guards.ir.facts import ImportContext, SymbolKind
+from guards.ir.nodes import NodeId, Scalar
+from guards.ir.scopes import Flow, Local, ScopeKind, merge
+from guards.ir.trees import last_name, text_of
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_SELF_MATCHING = frozenset("bool bytes dict float frozenset int list set str tuple".split())  # noqa: SIM905
+_ENTERING = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+_LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+
+
+class Statements:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+        self.asserts_in_tests = False
+        self.depth = 0
+        """How many blocks enclose this point. The module's own body is the first."""
+        self._falls_through = True
+        self._readers: dict[type[ast.stmt], Callable[[Any], None]] = {
+            ast.Assign: lowering.assignments.plain,
+            ast.AnnAssign: lowering.assignments.annotated,
+            ast.AugAssign: lowering.assignments.augmented,
+            ast.Delete: lowering.assignments.delete,
+            ast.Import: lowering.imports.plain,
+            ast.ImportFrom: lowering.imports.from_,
+            ast.FunctionDef: lowering.definitions.function,
+            ast.ClassDef: lowering.definitions.class_,
+            ast.For: lowering.loops.for_,
+            ast.While: lowering.loops.while_,
+            ast.Expr: self._expression,
+            ast.Return: self._return,
+            ast.Raise: self._raise,
+            ast.Assert: self._assert,
+            ast.If: self._if,
+            ast.With: self._with,
+            ast.Try: self._try,
+            ast.Match: self._match,
+            ast.Break: self._leave_round,
+            ast.Continue: self._leave_round,
+            ast.Global: lambda tree: lowering.scope.globals.update(tree.names),
+            ast.Nonlocal: lambda tree: lowering.scope.names.difference_update(tree.names),
+            ast.Pass: lambda tree: None,
+        }
+
+    def block(self, body: Sequence[ast.stmt]) -> Flow | None:
+        """Returns the flow at the end, or None if the block does not fall through."""
+        self.depth += 1
+        self._falls_through = True
+        for statement in body:
+            self._readers[type(statement)](statement)
+        self.depth -= 1
+        last = body[-1] if body else None
+        branches = isinstance(last, ast.If | ast.Try | ast.With)
+        leaves = isinstance(last, _LEAVING) or (branches and not self._falls_through) or _never_ends(last)
+        self._falls_through = not leaves
+        return None if leaves else self._code.scope.flow
+
+    def _branch(self, body: Sequence[ast.stmt], start: Flow) -> Flow | None:
+        self._code.scope.flow = start
+        return self.block(body)
+
+    def join(self, ends: Sequence[Flow | None]) -> None:
+        scope = self._code.scope
+        merged = merge(self._code.table, ends)
+        scope.flow, self._falls_through = merged or scope.flow, merged is not None
+
+    @contextmanager
+    def under_header(self) -> Iterator[None]:
+        """What a module or a class binds under `if`, `for` or `with` depends on that header."""
+        code, outer = self._code, self._code.headers
+        if not code.scope.function():
+            code.headers = [code.symbol.key]
+        yield
+        code.headers = outer
+
+    def _leave_round(self, tree: ast.stmt) -> None:
+        scope = self._code.scope
+        if scope.exits:
+            scope.exits[-1].append(scope.flow.copy())
+
+    def _expression(self, tree: ast.Expr) -> None:
+        code = self._code
+        value = tree.value.value if isinstance(tree.value, ast.Await) else tree.value
+        if isinstance(value, ast.Constant):
+            return
+        code.start(tree)
+        if isinstance(value, ast.Call):
+            code.calls.read(value, STAYS, discarded=True)
+        else:
+            code.expressions.read(value, STAYS)
+
+    def _return(self, tree: ast.Return) -> None:
+        code = self._code
+        node = code.expressions.read(tree.value, RETURNED) if tree.value else code.table.scalar(Scalar.NONE)
+        self.returns(node, tree.value or tree)
+
+    def returns(self, node: NodeId, tree: ast.expr | ast.stmt) -> None:
+        code = self._code
+        code.scope.results.append(code.table.add(n.Guarded(node, code.guards)) if code.guards else node)
+        if type(code.table.nodes[node]) not in (n.Literal, n.Text):
+            code.use(u.Keeps(code.at(tree.col_offset), code.guards, node))
+
+    def _message(self, tree: ast.expr) -> NodeId:
+        expressions = self._code.expressions
+        outer, expressions.in_message = expressions.in_message, True
+        node = expressions.read(tree, STAYS)
+        expressions.in_message = outer
+        return node
+
+    def _raise(self, tree: ast.Raise) -> None:
+        code = self._code
+        code.start(tree)
+        for part in filter(None, (tree.exc, tree.cause)):
+            node = self._message(part)
+            if isinstance(part, ast.Name | ast.Attribute):
+                code.use(u.Raises(code.at(part.col_offset), code.guards, node))
+
+    def _assert(self, tree: ast.Assert) -> None:
+        code = self._code
+        code.start(tree)
+        function = code.scope.function()
+        self.asserts_in_tests |= bool(function and function.name.rpartition(".")[2].startswith("test"))
+        code.expressions.test(tree.test)
+        if tree.msg:
+            code.expressions.exposes(self._message(tree.msg), u.Exposure.MESSAGE, tree.msg)
+        code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
+
+    def _if(self, tree: ast.If) -> None:
+        code, ends = self._code, []
+        outer, rest = code.headers, list[ast.stmt]([tree])
+        while len(rest) == 1 and isinstance(clause := rest[0], ast.If):
+            if (live := self._without_dormant_branch(clause)) is not None:
+                rest = live
+                continue
+            code.start(clause)
+            code.expressions.test(clause.test)
+            if not code.scope.function():
+                code.headers = [code.symbol.key]
+            start, rest = code.scope.flow, clause.orelse
+            ends.append(self._branch(clause.body, code.conditions.assuming(clause.test, True, start)))
+            code.scope.flow = code.conditions.assuming(clause.test, False, start)
+        self.join([*ends, self.block(rest)])
+        code.headers = outer
+
+    def _without_dormant_branch(self, tree: ast.If) -> list[ast.stmt] | None:
+        """If importing never takes one branch, reads that for its bindings alone, and returns the other."""
+        code = self._code
+        test, body, rest = tree.test, tree.body, tree.orelse
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            test, body, rest = test.operand, rest, body
+        if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
+            if getattr(code.records.literal(test), "value", None) is True:
+                return None
+            dormant = ImportContext.TYPING
+        elif code.scope is code.module and _is_main_test(test):
+            dormant = ImportContext.MAIN
+        else:
+            return None
+        outer, flow = code.dormant, code.module.flow.copy()
+        code.dormant = outer or dormant
+        with code.inside(code.scope, []):
+            self.block(body)
+        code.dormant, code.module.flow = outer, flow
+        return rest
+
+    def _with(self, tree: ast.With) -> None:
+        code = self._code
+        code.start(tree)
+        for item in tree.items:
+            manager = code.expressions.read(item.context_expr, STAYS)
+            code.expressions.operates(manager, _ENTERING, item.context_expr)
+            if item.optional_vars:
+                code.assignments.bind(item.optional_vars, code.table.item(manager, n.ENTERED))
+        before = code.scope.flow.copy()
+        with self.under_header():
+            self.block(tree.body)
+        suppresses = any(
+            last_name(getattr(each.context_expr, "func", None)) == "suppress" for each in tree.items
+        )
+        if suppresses or not code.scope.function():
+            self.join([before, code.scope.flow])
+
+    def _try(self, tree: ast.Try) -> None:
+        code = self._code
+        scope, since, before = code.scope, len(code.scope.history), code.scope.flow
+        outer, first = code.headers, len(code.symbols)
+        finished = self._branch(tree.body, before.copy())
+        self._depend_on_success(first)
+        scope.flow = merge(code.table, [before, scope.flow]) or before
+        scope.widen(code.table, since)
+        interrupted, ends = scope.flow, []
+        for handler in tree.handlers:
+            scope.flow = interrupted.copy()
+            code.start(tree)
+            if handler.type:
+                code.calls.only_names(handler.type)
+            if handler.type and handler.name:
+                raised = n.Filtered(
+                    code.table.add(n.Untracked()), code.conditions.classes(handler.type), True
+                )
+                code.names.bind(handler.name, Local(code.table.add(raised)), tree.col_offset)
+            ends.append(self.block(handler.body))
+        rest = self._branch(tree.orelse, (finished or interrupted).copy())
+        self.join([*ends, finished and rest])
+        code.headers = outer
+        if tree.finalbody:
+            falls_through, guards = self._falls_through, scope.flow.guards
+            scope.flow.guards = before.guards
+            scope.widen(code.table, since)
+            self.block(tree.finalbody)
+            self._falls_through, scope.flow.guards = falls_through and self._falls_through, guards
+
+    def _depend_on_success(self, first: int) -> None:
+        """What a module binds in a `try` statement depends on whether the statements before it raised."""
+        code, risky = self._code, list[n.Key]()
+        for symbol in code.symbols[first:]:
+            symbol.conditions += risky
+            is_plain = symbol.kind in (SymbolKind.STATEMENT, SymbolKind.VARIABLE)
+            if is_plain and any(type(use) not in (u.Imports, u.Keeps) for use in symbol.uses):
+                risky = [symbol.key]
+        code.headers = code.headers + risky
+
+    def _match(self, tree: ast.Match) -> None:
+        code = self._code
+        code.start(tree)
+        subject = code.definition(code.expressions.read(tree.subject, STAYS))
+        start = code.scope.flow
+        ends: list[Flow | None] = [start]
+        with self.under_header():
+            for case in tree.cases:
+                code.start(tree)
+                code.scope.flow = start.copy()
+                matched = self._pattern(case.pattern, code.node_of(subject), tree.col_offset)
+                if isinstance(tree.subject, ast.Name) and code.scope.kind is ScopeKind.FUNCTION:
+                    self._matched(tree.subject.id, start, matched)
+                if case.guard:
+                    code.expressions.test(case.guard)
+                    code.scope.flow = code.conditions.assuming(case.guard, True, code.scope.flow)
+                ends.append(self.block(case.body))
+        self.join(ends)
+
+    def _matched(self, name: str, start: Flow, node: NodeId) -> None:
+        flow = self._code.scope.flow
+        if name in start.locals and flow.locals[name] is start.locals[name]:
+            flow.locals[name] = replace(flow.locals[name], node=node)
+
+    def _pattern(self, pattern: ast.pattern, value: NodeId, offset: int) -> NodeId:
+        """Binds the names in the pattern. Returns the value, less what the pattern rules out."""
+        code, table = self._code, self._code.table
+        match pattern:
+            case ast.MatchValue(constant):
+                code.expressions.read(constant, STAYS)
+            case ast.MatchAs(ast.pattern() as inner):
+                value = self._pattern(inner, value, offset)
+            case ast.MatchOr(options):
+                value = table.union(*[self._pattern(each, value, offset) for each in options])
+            case ast.MatchSequence(parts) | ast.MatchMapping(patterns=parts):
+                for key in getattr(pattern, "keys", ()):
+                    code.expressions.read(key, STAYS)
+                if isinstance(pattern, ast.MatchSequence) and len(parts) > 1:
+                    code.use(u.Exposes(code.at(offset), code.guards, value, u.Exposure.POSITION))
+                for each in parts:
+                    whole = isinstance(each, ast.MatchStar)
+                    self._pattern(each, table.item(value, n.SLICE if whole else n.VALUE), offset)
+            case ast.MatchClass(named, parts, attributes, by_name):
+                value = table.add(n.Filtered(value, code.names.peek(named), True))
+                whole = code.names.origin(named) in _SELF_MATCHING
+                for index, each in enumerate(parts):
+                    self._pattern(each, value if whole else table.item(value, n.position(index)), offset)
+                for attribute, each in zip(attributes, by_name, strict=True):
+                    node = table.add(n.Attribute(value, attribute))
+                    code.use(u.Names(code.at(offset), code.guards, node))
+                    self._pattern(each, node, offset)
+        if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
+            code.names.bind(name, Local(value), offset)
+        return value
+
+
+def _never_ends(statement: ast.stmt | None) -> bool:
+    match statement:
+        case ast.While(ast.Constant(True)):
+            return not any(isinstance(each, ast.Break) for each in ast.walk(statement))
+    return False
+
+
+def _is_main_test(test: ast.expr) -> bool:
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    sides = (test.left, test.comparators[0])
+    return "__name__" in map(last_name, sides) and "__main__" in map(text_of, sides)

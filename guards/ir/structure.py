@@ -1,0 +1,64 @@
+"""What the structural rules need to know of a file. Offsets count from the start of the file."""
+
+from enum import StrEnum
+
+import msgspec
+
+from guards.ir.nodes import Key, Record
+
+
+class Placed(Record):
+    name: str
+    offset: int
+
+
+class ClassShape(Record):
+    symbol: Key
+    index: int
+    offset: int
+    frozen: bool | None
+    """As its keywords or its model configuration say."""
+    exposed: tuple[Placed, ...]
+    """Its fields and properties."""
+    assigned: tuple[Placed, ...]
+    """Its plain class attributes, which are fields only in a record."""
+    typed: tuple[Placed, ...]
+    """The annotated fields that an instance keeps."""
+
+
+class WrittenKey(Record):
+    """A literal key or an attribute that the code writes."""
+
+    name: str
+    offset: int
+    symbol: str
+
+
+class IngredientKind(StrEnum):
+    NAME = "name"
+    CALL = "call"
+    FAULT = "fault"
+
+
+class Ingredient(Record):
+    """A part of a variable's value: a dotted name, a call of one, or something that is no literal."""
+
+    kind: IngredientKind
+    subject: str
+    """The dotted name, or what the fault is, in words."""
+    offset: int
+
+
+class Recipe(Record):
+    symbol: Key
+    ingredients: tuple[Ingredient, ...]
+
+
+class Structure(Record):
+    classes: tuple[ClassShape, ...] = ()
+    keys: tuple[WrittenKey, ...] = ()
+    recipes: tuple[Recipe, ...] = ()
+    """For each module-level variable that has one plain assignment."""
+
+
+decode_structure = msgspec.msgpack.Decoder(Structure).decode

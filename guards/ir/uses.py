@@ -1,0 +1,191 @@
+"""What code does with a value. Each use has an offset, counted from the start of its symbol."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Final, TypeAlias, assert_never
+
+from guards.ir.nodes import NO_NODE, Guard, NodeId, Record
+
+CHANGING_METHODS: Final = frozenset(
+    """add append appendleft clear difference_update discard extend extendleft insert intersection_update
+    move_to_end pop popitem popleft put put_nowait register remove reverse rotate setdefault sort subtract
+    symmetric_difference_update update __delitem__ __next__ __setitem__""".split()  # noqa: SIM905
+)
+"""Methods that are taken to change a receiver whose type is unknown."""
+
+
+class Holder(StrEnum):
+    """Whose object a use acts on, as far as the text shows."""
+
+    FRESH = "fresh"  # one that the function made itself, and holds in a local
+    RECEIVER = "receiver"  # the method's `self`, or a part of it
+    OTHER = "other"
+
+
+class Exposure(StrEnum):
+    """How much of a value's order a use lets out."""
+
+    SEQUENCE = "sequence"  # it takes the elements one after another, and keeps them in that order
+    POSITION = "position"  # it picks or compares by position, which a set and a dict do not allow
+    WHOLE = "whole"  # it gives the value away. A set stays a set, but a list made from one has its order
+    TEXT = "text"  # it formats the value, with all that is inside
+    MESSAGE = "message"  # the same, for the message of an exception
+
+
+class _Use(Record, tag=True):
+    offset: int
+    guards: tuple[Guard, ...]
+
+
+class Names(_Use):
+    """Reads a global, an import or an attribute. A `passed` value may end up anywhere."""
+
+    node: NodeId
+    passed: bool = False
+    given_to: NodeId = NO_NODE
+    """The callee, if the value is an argument."""
+    returned: bool = False
+    called: bool = False
+
+
+class Passes(_Use):
+    """Hands on a function or a module that a local holds."""
+
+    node: NodeId
+    given_to: NodeId = NO_NODE
+    returned: bool = False
+
+
+class Combines(_Use):
+    """An operand of `|` outside functions. If it is a class, this is a type and only names it."""
+
+    node: NodeId
+
+
+class Calls(_Use):
+    node: NodeId
+    holder: Holder = Holder.OTHER
+    discarded: bool = False
+    given_to: NodeId = NO_NODE
+    returned: bool = False
+    ties: bool = False
+    """Its `key` argument can rank distinct elements equally."""
+    as_key: bool = False
+    """Its result serves only as a key, or in a test for equality."""
+    in_message: bool = False
+
+
+class Operates(_Use):
+    """Syntax that calls a special method, as `a + b` calls `__add__`."""
+
+    node: NodeId
+    methods: tuple[str, ...]
+    arguments: tuple[NodeId, ...] = ()
+
+
+class Iterates(_Use):
+    """Takes the elements, which uses up an iterator."""
+
+    node: NodeId
+
+
+class Exposes(_Use):
+    node: NodeId
+    exposure: Exposure
+
+
+class Stores(_Use):
+    """Assigns or deletes an attribute. With no name, the name is computed."""
+
+    node: NodeId
+    name: str | None
+    value: NodeId
+    holder: Holder = Holder.OTHER
+    commutes: bool = False
+    """Doing this for each element of a loop has one outcome in any order, as storing a constant has."""
+
+
+class Changes(_Use):
+    """Assigns or deletes an item, after which the container also has `content`."""
+
+    node: NodeId
+    content: NodeId
+    holder: Holder = Holder.OTHER
+    commutes: bool = False
+
+
+class Grows(_Use):
+    """`total += addend`, or `total = total + addend` if it is not `in_place`."""
+
+    node: NodeId
+    addend: NodeId
+    operator: str
+    in_place: bool
+    holder: Holder = Holder.OTHER
+
+
+class Rebinds(_Use):
+    """Assigns a global from within a function. With no name, the name is computed."""
+
+    name: str | None
+
+
+class Imports(_Use):
+    module: str
+    names: tuple[str, ...]
+
+
+class Keeps(_Use):
+    """Returns the value, or holds it for the life of the module. From guarded code, anyone may get it."""
+
+    node: NodeId
+    as_variable: bool = False
+
+
+class Raises(_Use):
+    """`raise Refusal`, which calls the value if it is a class."""
+
+    node: NodeId
+
+
+class Creates(_Use):
+    """Runs a class statement, and so its metaclass and the `__init_subclass__` of its bases."""
+
+    node: NodeId
+
+
+class Loops(_Use):
+    """A loop over `node`, which matters if that turns out to have no fixed order.
+
+    Its body is the `length` uses before this one. `own` and `kept` count from the first of them.
+    """
+
+    node: NodeId
+    length: int
+    own: tuple[int, ...]
+    """The uses that act on the current element, or on something made for it."""
+    kept: tuple[int, ...]
+    """The calls whose results go into a list or a mapping."""
+
+
+Use: TypeAlias = (
+    Names | Passes | Combines | Calls | Operates | Iterates | Exposes | Stores | Changes | Grows | Rebinds
+    | Imports | Keeps | Raises | Creates | Loops
+)  # fmt: skip
+
+
+def nodes_of(use: Use) -> Iterable[NodeId]:
+    """The nodes that the use acts on."""
+    match use:
+        case Names() | Calls() | Passes():
+            return use.node, use.given_to
+        case Exposes() | Iterates() | Loops() | Keeps() | Creates() | Combines() | Raises():
+            return (use.node,)
+        case Operates():
+            return (use.node, *use.arguments)
+        case Stores(value=other) | Changes(content=other) | Grows(addend=other):
+            return use.node, other
+        case Rebinds() | Imports():
+            return ()
+        case _:
+            assert_never(use)

@@ -1,0 +1,25 @@
+"""Builds the graph of all that some code reaches, and finds the sinks in it.
+
+    root           Where the search starts: a guarded symbol, with any arguments. (`roots`)
+    node, link     A piece of code or an operation, and an edge that calls or mentions another. (`graph`)
+    exploration    The graph from some roots. Guarded code follows all links, and importing only calls.
+    heap           What the reached code has stored in each slot, and which classes it has made. (`heap`)
+    admission      Which specialisations get a node of their own. The rest are joined. (`admission`)
+    by name        The last resort for a lost receiver: the methods of that name in all the classes made.
+    lead           A sink that a node can get to, with a shortest way there. (`leads`)
+    writer         Code that changes a global, anywhere in the project. (`writers`)
+
+An example:
+
+    class Service:                              # in lib
+        def __init__(self, clock): self.clock = clock
+        def start(self): return self.clock.now()
+
+    def run():                                  # guarded
+        return Service(SystemClock()).start()
+
+The root `run` links to `Service.__init__` and to `Service.start`. The first stores the clock in the slot
+`clock` of that instance. The second has a call whose callee is pending on that slot. Once no more code is
+found, the heap fills it in, and the call links to `SystemClock.now`, where the sink is. Nothing here is
+cached, since it all depends on what else is reached.
+"""

@@ -1,0 +1,87 @@
+"""The nodes and links of an exploration."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from guards.infer.effects import Point, Sink
+from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.values import Instance, SymbolId
+from guards.project.modules import Modules
+
+BEFORE_ALL = -1
+"""The offset at which a module's package is imported."""
+
+
+class Link(Struct, frozen=True, gc=False):
+    offset: int
+    target: "Node"
+    calls: bool = True
+    by_name: bool = False
+
+
+class Use(Struct, frozen=True, gc=False):
+    """A sink, at an offset in its node."""
+
+    offset: int
+    sink: Sink
+    by_name: bool = False
+
+
+class Read(Struct, frozen=True, gc=False):
+    offset: int
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """Offsets count from the start of the node's symbol, or, in a `Load`, of its file."""
+
+    point: Point
+    module: str
+    """Empty for an operation, which has no place of its own: all that use it share it."""
+    symbol: SymbolId | None
+    links: list[Link] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    made: list[Instance] = field(default_factory=list)
+
+
+def node_for(point: Point) -> Node:
+    code = point.code if type(point) is Implicit else point
+    if type(code) is Specialisation:
+        return Node(point, code.function.symbol.module, code.function.symbol)
+    if type(code) is Statement or type(code) is Factory:
+        return Node(point, code.symbol.module, code.symbol)
+    return Node(point, code.module if type(code) is Load else "", None)
+
+
+def name_of(node: Node, modules: Modules) -> str:
+    return modules[node.module].symbol_name(node.symbol.key) if node.symbol else node.module
+
+
+def offset_in_file(node: Node, offset: int, modules: Modules) -> int:
+    return modules[node.module].symbols[node.symbol.key].offset + offset if node.symbol else offset
+
+
+def places_behind(link: Link) -> list[Link]:
+    """The code that a link leads to, through any operations, as links from the same offset."""
+    if link.target.module:
+        return [link]
+    found: dict[Node, Link] = {}
+    seen = set()
+    for by_name in (False, True):  # so that what can be had both ways is not said to be matched by name
+        queue = [link.target] if not by_name else [each for each in found if not each.module]
+        seen.update(queue)
+        for node in queue:
+            for each in node.links:
+                if each.target in seen:
+                    continue
+                found[each.target] = Link(
+                    link.offset, each.target, link.calls, by_name or each.by_name or link.by_name
+                )
+                if not each.target.module and (by_name or not each.by_name):
+                    queue.append(each.target)
+                if by_name or not each.by_name:
+                    seen.add(each.target)
+    return [each for each in found.values() if each.target.module]

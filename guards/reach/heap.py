@@ -1,0 +1,180 @@
+"""What the reached code has stored, and which classes it has made."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
+from guards.reach.roots import Guarded
+
+_ByInstance = dict[Instance, set[Value]]
+
+
+class Heap:
+    def __init__(self, answers: Answers, guarded: Guarded) -> None:
+        self._answers = answers
+        self._guarded = guarded
+        self._fields: dict[str | None, dict[ClassId, _ByInstance]] = defaultdict(dict)
+        self._on_lost: dict[str | None, set[Value]] = defaultdict(set)
+        self.others: dict[Slot, set[Value]] = defaultdict(set)
+        self._tables: dict[ClassId, dict[str, ClassId]] = {}
+        self._made: set[ClassId] = set()
+        self._descendants: dict[ClassId, set[ClassId]] = defaultdict(set)
+        self._families: dict[ClassId, set[ClassId]] = defaultdict(set)
+        """For each class, all that its made descendants inherit from. Any of them may store on `self`."""
+        self._definers: dict[str, set[ClassId]] = defaultdict(set)
+        self._released: dict[ClassId, set[Instance]] = defaultdict(set)
+        self._released_by_name: dict[str, set[ClassId]] = defaultdict(set)
+        self.changed_names: set[str | None] = set()
+        self.changed_classes: set[ClassId] = set()
+        self.changed_slots: set[Slot] = set()
+
+    def _table(self, made: ClassId) -> dict[str, ClassId]:
+        """For each name, the first of the class and its ancestors to define it."""
+        table = self._tables.get(made)
+        if table is None:
+            table = self._tables[made] = {}
+            for each in reversed(self._answers.shape(made).lineage):
+                table.update(dict.fromkeys(self._answers.shape(each).names, each))
+        return table
+
+    def _canonical(self, instance: Instance) -> Instance:
+        """The instances of a guarded class are not told apart, since its methods are roots for all."""
+        return (
+            Instance(instance.id) if instance.site and self._guarded.holds(instance.id.symbol) else instance
+        )
+
+    def without_sites(self, slot: v.ResultSlot) -> v.ResultSlot:
+        bindings = (
+            v.Binding(each.parameter, self._canonical(each.value)) if type(each.value) is Instance else each
+            for each in slot.bindings
+        )
+        return v.ResultSlot(slot.function, frozenset(bindings), slot.node)
+
+    def instantiate(self, made: ClassId) -> None:
+        if made in self._made:
+            return
+        self._made.add(made)
+        lineage = self._answers.shape(made).lineage
+        for each in lineage:
+            self._descendants[each].add(made)
+            self._families[each].update(lineage)
+        self.changed_classes.update(lineage)
+        for name, definer in self._table(made).items():
+            if definer not in self._definers[name]:
+                self._definers[name].add(definer)
+                self.changed_names.add(name)
+
+    def release(self, instance: Instance) -> None:
+        instance = self._canonical(instance)
+        if instance not in self._released[instance.id]:
+            self.instantiate(instance.id)
+            self._released[instance.id].add(instance)
+            self.changed_classes.update(self._answers.shape(instance.id).lineage)
+            if not self._guarded.holds(instance.id.symbol):
+                self.changed_slots.add(RELEASED)
+                for name in self._table(instance.id):
+                    self._released_by_name[name].add(instance.id)
+
+    def store(self, slot: Slot, values: Iterable[Value]) -> None:
+        if type(slot) is not FieldSlot:
+            known = self.others[slot]
+        elif slot.owner is None:
+            known = self._on_lost[slot.name]
+            values = filter(self._survives_guess, values)
+        else:
+            owner = self._canonical(slot.owner)
+            known = self._fields[slot.name].setdefault(owner.id, {}).setdefault(owner, set())
+        size = len(known)
+        known.update([self._canonical(each) if type(each) is Instance else each for each in values])
+        if len(known) == size:
+            return
+        if type(slot) is not FieldSlot:
+            self.changed_slots.add(slot)
+        elif slot.name is None and slot.owner is not None:
+            self.changed_classes.update(
+                self._families[slot.owner.id], self._descendants[slot.owner.id], [slot.owner.id]
+            )
+        else:
+            self.changed_names.add(slot.name)
+
+    def _survives_guess(self, value: Value) -> bool:
+        """A store on a lost object counts for every class, so it passes on only code and handles."""
+        is_code = type(v.innermost(value)) in (v.Closure, v.Bound, v.Class, v.Partial, Instance)
+        return is_code or self._answers.inference.widening.is_handle(value)
+
+    def lose(self, values: Iterable[Value]) -> None:
+        """The functions among the values are what a call of a lost callee may run."""
+        inner = map(v.innermost, values)
+        self.store(
+            v.LooseSlot(), (each for each in inner if type(each) in (v.Closure, v.Bound, v.Class, v.Partial))
+        )
+
+    def contents(self, slot: Slot) -> set[Value]:
+        if type(slot) is HeirsSlot:
+            return {Instance(each, Origin.ANY) for each in self._heirs(slot)}
+        if type(slot) is not FieldSlot:
+            return set(self.others.get(slot, ()))
+        found = set(self._on_lost.get(slot.name, ()))
+        if slot.owner is None:
+            by_class = self._fields.get(slot.name, {}).values()
+            return found.union(*(values for each in by_class for values in each.values()))
+        for name in {slot.name} if self._is_declared(slot.owner.id, slot.name) else {slot.name, None}:
+            found.update(*self._stored_on(self._canonical(slot.owner), self._fields.get(name, {})))
+        if any(type(each) is v.Object and self._answers.outside.is_mutable(each.type_name) for each in found):
+            found.add(v.Home(slot))
+        return found
+
+    def _is_declared(self, made: ClassId, name: str | None) -> bool:
+        """A store under a computed name is taken to make new attributes, or each would hold them all."""
+        shapes = map(self._answers.shape, self._answers.shape(made).lineage)
+        return any(name in each.names or name in each.stored for each in shapes)
+
+    def _stored_on(self, owner: Instance, by_class: dict[ClassId, _ByInstance]) -> Iterator[set[Value]]:
+        """What is stored on this instance, or on any instance of a class that it may belong to."""
+        if not by_class:
+            return
+        is_any = owner.origin is Origin.ANY
+        related = set(self._answers.shape(owner.id).lineage)
+        descendants = self._descendants.get(owner.id, ()) if is_any else ()
+        for made in by_class.keys() & (related | self._families[owner.id] if descendants else related):
+            stores = by_class[made]
+            if made in descendants or (made == owner.id and owner.site is None):
+                yield from stores.values()
+                continue
+            own = (owner, Instance(made)) if made == owner.id else ()
+            yield from (stores[each] for each in (*own, Instance(made, Origin.ANY)) if each in stores)
+
+    def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
+        if slot.owner is None:
+            return self._definers.get(slot.name, set())
+        definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)
+        if not definers or not descendants or definers.isdisjoint(self._families[slot.owner]):
+            return set()
+        found = {self._table(each).get(slot.name) for each in descendants}
+        return {each for each in found - {self._table(slot.owner).get(slot.name)} if each}
+
+    def released(self, owner: ClassId | None, name: str) -> frozenset[Value]:
+        """The instances with this attribute that guarded code has let go, and that may be handed back.
+
+        With no annotation to go by, only classes outside the scope count. The methods of the rest are roots.
+        """
+        if owner is not None:
+            classes = self._descendants.get(owner, set()) & self._released.keys()
+        else:
+            storing = (
+                each
+                for made in self._fields.get(name, ())
+                for each in (made, *self._descendants.get(made, ()))
+            )
+            outside = (
+                each for each in storing if each in self._released and not self._guarded.holds(each.symbol)
+            )
+            classes = {*self._released_by_name.get(name, ()), *outside}
+        return frozenset(chain.from_iterable(map(self._released.__getitem__, classes)))
+
+
+RELEASED: Slot = HeirsSlot(None, "")
+"""Stands, among the changed slots, for the instances that have been released."""

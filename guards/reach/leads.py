@@ -1,0 +1,270 @@
+"""Which sinks each node can get to, and by which shortest way.
+
+Sinks are numbered, a set of them is the bits of an integer, and these spread backwards along the links, one
+step at a time. So one search serves all the sinks and all the rules.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple, Protocol
+
+from guards.infer.answers import Answers
+from guards.infer.effects import Way
+from guards.infer.points import Load, Statement
+from guards.infer.values import SymbolId
+from guards.reach.graph import Link, Node, Use, name_of, places_behind
+from guards.reach.sinks import End, Uses, end_of, is_own_setup
+
+
+class Cuts(Protocol):
+    def rules_at(self, node: Node, offset: int) -> Iterable[str]:
+        """The rules that a waiver covers there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """A node on a path, and the offset at which the path goes on from it."""
+
+    node: Node
+    offset: int
+    by_name: bool = False
+    """The link that leads on from here was matched by name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    hops: tuple[Hop, ...]
+    use: Use
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    """Where sinks stop. Guarded code reports its own findings, and passes on only what its arguments add."""
+
+    anchors: frozenset[Node] = frozenset()
+    """The roots, and the functions nested in them."""
+    holds: Callable[[SymbolId], bool] = lambda symbol: False
+    crosses_imports: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Arrival:
+    time: int
+    bits: int
+
+
+@dataclass(frozen=True, slots=True)
+class _User:
+    node: Node
+    link: Link
+
+
+class _Stage(NamedTuple):
+    nodes: tuple[Node, ...]
+    bit: int
+
+
+class _Way(NamedTuple):
+    """A link to more code, and the sinks that lie along it."""
+
+    link: Link
+    bits: int
+    name: str
+
+
+class _Choice(NamedTuple):
+    """Of the next steps on a path, the least is taken."""
+
+    time: int
+    by_name: bool
+    offset: int
+    name: str
+    ordinal: int
+
+
+@dataclass(slots=True)
+class _Spreading:
+    """What has arrived at nodes, and is yet to be passed on."""
+
+    next: dict[Node, int] = field(default_factory=lambda: defaultdict(int))
+    held: dict[Node, int] = field(default_factory=lambda: defaultdict(int))
+    """At guarded code, where it waits until the roots have had their turn."""
+
+
+class Leads:
+    def __init__(
+        self,
+        answers: Answers,
+        nodes: Iterable[Node],
+        uses: Uses,
+        boundary: Boundary,
+        cuts: Cuts | None = None,
+        group: Callable[[End], End] = lambda end: end,
+    ) -> None:
+        """Ends that `group` takes to one share a bit, and a path then leads to the nearest of them."""
+        self._answers = answers
+        self._uses = uses
+        self._boundary = boundary
+        self._cuts = cuts
+        self._group = group
+        found = {group(end_of(node, use, answers)): use for node, each in uses.items() for use in each}
+        self.ends = sorted(found)
+        self._bits = {end: 1 << number for number, end in enumerate(self.ends)}
+        self.of_rule: dict[str, int] = defaultdict(int)
+        self._own_setup: dict[str, int] = defaultdict(int)
+        for end, bit in self._bits.items():
+            self.of_rule[end.rule] |= bit
+            if found[end].sink.way is Way.CHANGED and end.module:
+                home = answers.modules.sources.home(end.authority.rpartition(".")[0]) or ""
+                self._own_setup[home] |= bit * is_own_setup(home, found[end].sink, answers)
+        self.at: dict[Node, int] = defaultdict(int)
+        self._passed: dict[Node, list[_Arrival]] = defaultdict(list)
+        self._reported: dict[SymbolId | None, int] = defaultdict(int)
+        self._paths: dict[_Stage, Path] = {}
+        self._ways = cache(self._find_ways)
+        self._behind: dict[Node, list[Link]] = {}
+        if uses:
+            self._spread(nodes)
+
+    def bit(self, node: Node, use: Use) -> int:
+        return self._bits[self._group(end_of(node, use, self._answers))]
+
+    def ends_in(self, bits: int) -> Iterator[End]:
+        while bits:
+            lowest = bits & -bits
+            bits ^= lowest
+            yield self.ends[lowest.bit_length() - 1]
+
+    def bits_of(self, ends: Iterable[End]) -> int:
+        return sum(self._bits.get(each, 0) for each in set(ends))
+
+    def uncut_uses(self, node: Node) -> list[Use]:
+        return [use for use in self._uses.get(node, ()) if not self._is_cut(node, use)]
+
+    def _is_cut(self, node: Node, use: Use) -> bool:
+        if self._cuts is None:
+            return False
+        source = use.sink.source
+        at_source = (
+            self._cuts.rules_at(Node(node.point, source.symbol.module, source.symbol), source.offset)
+            if source
+            else ()
+        )
+        return use.sink.rule in (*self._cuts.rules_at(node, use.offset), *at_source)
+
+    def through(self, node: Node, link: Link) -> int:
+        """The sinks that the node gets to by this link."""
+        return self._filtered(node, link, self._all_passed(link.target))
+
+    def _filtered(self, node: Node, link: Link, bits: int) -> int:
+        if not bits or (type(link.target.point) is Load and not self._boundary.crosses_imports):
+            return 0
+        if link.calls and type(node.point) is Statement:
+            bits &= ~self._own_setup.get(node.module, 0)
+        for rule in self._cuts.rules_at(node, link.offset) if self._cuts and node.module else ():
+            bits &= ~self.of_rule.get(rule, 0)
+        return bits
+
+    def _spread(self, nodes: Iterable[Node]) -> None:
+        users: dict[Node, list[_User]] = defaultdict(list)
+        for node in nodes:
+            for link in node.links:
+                users[link.target].append(_User(node, link))
+        spreading, time = _Spreading(), 0
+        for node in self._uses:
+            for use in self.uncut_uses(node):
+                self._arrive(node, self.bit(node, use), spreading)
+        while spreading.next or spreading.held:
+            if not spreading.next:
+                held, spreading.held = spreading.held, defaultdict(int)
+                spreading.next.update(
+                    {node: bits & ~self._reported[node.symbol] for node, bits in held.items()}
+                )
+            wave, spreading.next, time = list(spreading.next.items()), defaultdict(int), time + 1
+            for node, bits in wave:
+                if bits:
+                    self._passed[node].append(_Arrival(time, bits))
+                for user in users.get(node, ()) if bits else ():
+                    if fresh := self._filtered(user.node, user.link, bits) & ~self.at[user.node]:
+                        if user.node.module:
+                            self._arrive(user.node, fresh, spreading)
+                        else:  # an operation is no step of a path
+                            self.at[user.node] |= fresh
+                            wave.append((user.node, fresh))
+
+    def _arrive(self, node: Node, bits: int, spreading: _Spreading) -> None:
+        self.at[node] |= bits
+        if node in self._boundary.anchors:
+            self._reported[node.symbol] |= bits
+        elif node.symbol and self._boundary.holds(node.symbol):
+            spreading.held[node] |= bits
+        else:
+            spreading.next[node] |= bits
+
+    def behind(self, link: Link) -> list[Link]:
+        """The code that a link leads to, if it can get to a sink."""
+        if link.target.module:
+            return [link] if link.target in self._passed else []
+        if link.target not in self._passed:
+            return []
+        if link.target not in self._behind:
+            start = Link(0, link.target)
+            self._behind[link.target] = [each for each in places_behind(start) if each.target in self._passed]
+        return [
+            Link(link.offset, each.target, link.calls, each.by_name) for each in self._behind[link.target]
+        ]
+
+    def distance(self, node: Node, bits: int) -> int | None:
+        return next((each.time for each in self._passed.get(node, ()) if each.bits & bits), None)
+
+    def path(self, node: Node, bits: int) -> Path:
+        """A shortest path to one of these sinks. Of equal ones, the first by place and name."""
+        nearest = next(each.bits & bits for each in self._passed[node] if each.bits & bits)
+        bit = nearest & -nearest
+        nodes: tuple[Node, ...] = (node,)
+        stages: list[tuple[_Stage, Hop]] = []
+        while (path := self._paths.get(_Stage(nodes, bit)) or self._ending(nodes, bit)) is None:
+            hop, onward = self._step(nodes, bit)
+            stages.append((_Stage(nodes, bit), hop))
+            nodes = onward
+        for stage, hop in reversed(stages):
+            path = self._paths[stage] = Path((hop, *path.hops), path.use)
+        return path
+
+    def _ending(self, nodes: tuple[Node, ...], bit: int) -> Path | None:
+        uses = [(use, node) for node in nodes for use in self.uncut_uses(node) if self.bit(node, use) == bit]
+        if not uses:
+            return None
+        use, node = min(uses, key=lambda each: _rank(each[0]))
+        return Path((Hop(node, use.offset, use.by_name),), use)
+
+    def _step(self, nodes: tuple[Node, ...], bit: int) -> tuple[Hop, tuple[Node, ...]]:
+        """Equally near specialisations of one function are followed together, so their order is moot."""
+        options: dict[_Choice, dict[Node, None]] = defaultdict(dict)
+        for node in nodes:
+            for way in self._ways(node):
+                target = way.link.target
+                if way.bits & bit and (time := self.distance(target, bit)):
+                    ordinal = target.symbol.key.ordinal if target.symbol else -1
+                    options[_Choice(time, way.link.by_name, way.link.offset, way.name, ordinal)][target] = (
+                        None
+                    )
+        best = min(options)
+        return Hop(nodes[0], best.offset, best.by_name), tuple(options[best])
+
+    def _find_ways(self, node: Node) -> list[_Way]:
+        return [
+            _Way(each, bits & self._all_passed(each.target), name_of(each.target, self._answers.modules))
+            for link in node.links
+            if (bits := self.through(node, link))
+            for each in self.behind(link)
+        ]
+
+    def _all_passed(self, node: Node) -> int:
+        return sum(each.bits for each in self._passed.get(node, ()))
+
+
+def _rank(use: Use) -> tuple[int, bool, str, str]:
+    return use.offset, use.by_name, use.sink.authority, use.sink.detail

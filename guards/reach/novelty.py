@@ -1,0 +1,147 @@
+"""Tells the values that a scope's roots have reckoned with from those that are new to them.
+
+Every function of guarded code is a root, with any arguments. Plain data is *idle*: a root has reckoned with
+it. A `Path`, a set, a shared object and code from outside the scope are not. Nor is an object that
+*carries* such a thing, or an attribute that has been given one. Which those are is learnt as the search
+goes on.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.values import ClassId, Value
+from guards.reach.roots import Guarded
+
+_DATA = frozenset(
+    {v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given, v.Home, v.Unknown, v.Alias, v.RecordMaker}
+)
+
+
+class Novelty:
+    def __init__(self, answers: Answers, guarded: Guarded) -> None:
+        self._answers = answers
+        self._outside = answers.outside
+        self._guarded = guarded
+        self.is_wholly_guarded = cache(self._lineage_is_guarded)
+        self._idle: dict[Value, bool] = {}
+        self._carrying: set[ClassId] = set()
+        self._carrying_below: set[ClassId] = set()
+        """The classes that carry something, and their ancestors."""
+        self._keepers: dict[ClassId, set[ClassId]] = defaultdict(set)
+        self._names: set[str | None] = {
+            *self._outside.behaviour.telltales,
+            *self._outside.behaviour.giveaways,
+        }
+        """The attributes that may give something new."""
+        self._waiting: set[tuple[str, Value]] = set()
+        """What attributes have been given that is idle so far."""
+        self._new_names: set[str] = set()
+        self._new_carriers: list[ClassId] = []
+
+    def _lineage_is_guarded(self, made: ClassId) -> bool:
+        holds = self._guarded.holds
+        return holds(made.symbol) and all(holds(each.symbol) for each in self._answers.shape(made).lineage)
+
+    def learn(self, owner: ClassId | None, name: str | None, values: Iterable[Value]) -> None:
+        """The class keeps these values under the name, or its method of that name returns them."""
+        for value in map(v.innermost, values):
+            if name and name not in self._names and type(value) not in _DATA:
+                self._waiting.add((name, value))
+            if owner is None or self._guarded.is_large or not self._guarded.holds(owner.symbol):
+                continue
+            if type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN:
+                self._keepers[value.id].add(owner)
+                if value.id in self._carrying or not self.is_wholly_guarded(value.id):
+                    self._new_carriers.append(owner)
+            elif self._has_impure_attributes(value):
+                self._new_carriers.append(owner)
+
+    def _has_impure_attributes(self, value: Value) -> bool:
+        if type(value) is v.Outside:
+            return self._outside.has_members(value.name)
+        return type(value) is v.Module or self._answers.inference.widening.is_handle(value)
+
+    def notice(self, name: str) -> None:
+        """Some code changes what has this name, so to read it may be a finding."""
+        self._new_names.add(name)
+
+    def settle(self) -> bool:
+        """Takes in all that was learnt at once, so that order plays no part. Returns whether any is news."""
+        start = len(self._carrying), len(self._names)
+        for each in self._new_carriers:
+            if each not in self._carrying:
+                self._carrying.add(each)
+                self._carrying_below.update(self._answers.shape(each).lineage)
+                self._new_carriers += self._keepers.get(each, ())
+        self._new_carriers.clear()
+        while True:
+            self._names |= self._new_names
+            self._idle.clear()
+            self._waiting = {each for each in self._waiting if each[0] not in self._names}
+            self._new_names = {name for name, value in self._waiting if not self.is_idle(value)}
+            if not self._new_names:
+                return start != (len(self._carrying), len(self._names))
+
+    def is_telling(self, name: str) -> bool:
+        return name in self._names
+
+    def is_idle(self, value: Value) -> bool:
+        found = self._idle.get(value)
+        if found is None:
+            found = self._idle[value] = self._judge(v.innermost(value), set())
+        return found
+
+    def is_followed(self, value: Value) -> bool:
+        """Whether guarded code that is given the value is looked at again with it."""
+        if not self._guarded.is_large:
+            return (
+                not self.is_idle(value) or value == v.NONE or type(v.innermost(value)) in (v.Closure, v.Bound)
+            )
+        inner = v.innermost(value)
+        is_code = type(inner) in (v.Instance, v.Class, v.Closure, v.Bound)
+        return (is_code and not self.is_idle(inner)) or self._answers.inference.widening.is_handle(value)
+
+    def _judge(self, value: Value, seen: set[v.Slot]) -> bool:
+        match value:
+            case v.Instance() | v.Class():
+                return self._is_idle_object(value)
+            case v.Pending(slot, steps):
+                return all(map(self._is_idle_step, steps)) and self._is_idle_slot(slot, seen)
+            case v.Object(type_name):
+                return not self._outside.matters(value) or type_name in self._outside.behaviour.everyday
+            case v.Outside(name):
+                return not self._outside.bears_on_rules(name)
+            case v.Bound(function, receiver):
+                return self._guarded.holds(receiver.id.symbol) and self.is_idle(function)
+            case v.Closure(function, captured):
+                is_guarded = self._guarded.holds(function.symbol)
+                return is_guarded and (captured is None or self._judge(v.innermost(captured.value), seen))
+            case v.Method(owner):
+                return self._judge(v.innermost(owner), seen)
+        return type(value) in _DATA
+
+    def _is_idle_object(self, value: v.Instance | v.Class) -> bool:
+        is_open = type(value) is v.Instance and value.origin is not v.Origin.MADE
+        if not self.is_wholly_guarded(value.id) or (is_open and value.id in self._carrying_below):
+            return False
+        return self._carrying.isdisjoint(self._answers.shape(value.id).lineage)
+
+    def _is_idle_step(self, step: v.Step) -> bool:
+        if type(step) is v.CallStep:
+            return all(self.is_idle(each) for argument in step.arguments for each in argument.values)
+        return not (type(step) is v.AttributeStep and step.name in self._names)
+
+    def _is_idle_slot(self, slot: v.Slot, seen: set[v.Slot]) -> bool:
+        if isinstance(slot, v.FieldSlot | v.HeirsSlot):
+            owner = slot.owner.id if isinstance(slot.owner, v.Instance) else slot.owner
+            is_own = self._guarded.holds_all or (owner is not None and self.is_wholly_guarded(owner))
+            return is_own and slot.name not in self._names
+        if type(slot) is not v.ResultSlot:
+            return type(slot) is v.LooseSlot and self._guarded.holds_all
+        if slot in seen or (self._guarded.is_large and self._guarded.holds(slot.function.symbol)):
+            return True
+        seen.add(slot)
+        return all(self._judge(v.innermost(each), seen) for each in self._answers.pending_result(slot))

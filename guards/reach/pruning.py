@@ -1,0 +1,177 @@
+"""Leaves out what a scope's own roots already account for.
+
+A call of guarded code adds nothing to its root, unless it passes something that is not idle.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.operations import (
+    Access,
+    Change,
+    Dispatch,
+    Expose,
+    Invoke,
+    Iterate,
+    Loop,
+    Offer,
+    Open,
+    Operate,
+    Operation,
+    Release,
+    operands,
+)
+from guards.infer.points import Mode, Specialisation
+from guards.infer.sharing import marks_in
+from guards.infer.values import Binding, Value
+from guards.ir.facts import SymbolKind
+from guards.ir.uses import CHANGING_METHODS
+from guards.reach.novelty import Novelty
+from guards.reach.roots import Guarded, any_call
+
+_ANY, _NONE = v.only(v.GRANT), v.only(v.NONE)
+_ORDERED = frozenset({v.Object, v.Unordered, v.Instance, v.Pending})
+_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Alias})
+_SUBJECTS: Mapping[type, frozenset[type]] = {
+    Loop: _ORDERED,
+    Expose: _ORDERED | {v.Method},
+    Release: _ORDERED | _FUNCTIONS,
+    Operate: frozenset({v.Instance, v.Class, v.Unknown, v.Pending}),
+    Offer: frozenset({v.Instance, v.Class, v.Pending}),
+}
+"""The only kinds of value that these operations do anything with."""
+
+
+class Pruning:
+    def __init__(self, answers: Answers, guarded: Guarded, novelty: Novelty) -> None:
+        self._answers = answers
+        self._outside = answers.outside
+        self._guarded = guarded
+        self._novelty = novelty
+
+    def call(self, call: Specialisation) -> Specialisation:
+        """What stands for a call of guarded code: its root, or the call with only what is new to the root."""
+        symbol, modules = call.function.symbol, self._answers.modules
+        if call.mode is Mode.ROOT or not self._guarded.holds(symbol):
+            return call
+        found = modules[symbol.module].symbols[symbol.key]
+        if call.function.index or found.kind is not SymbolKind.FUNCTION:
+            if (
+                self._guarded.is_large
+                and call.mode is Mode.CALLED
+                and all(self._is_known(each.value, is_receiver=False) for each in call.bindings)
+            ):
+                return Specialisation(call.function, frozenset(), Mode.OPEN)
+            bindings = frozenset(
+                [Binding(each.parameter, self._without_site(each.value)) for each in call.bindings]
+            )
+            return Specialisation(call.function, bindings, call.mode, call.elsewhere)
+        root, receiver = any_call(modules, symbol, Mode.ROOT), found.receiver and found.receiver.parameter
+        new = {
+            Binding(each.parameter, self._without_site(each.value))
+            for each in call.bindings
+            if not self._is_known(each.value, is_receiver=each.parameter == receiver)
+            and not (each.value == v.NONE and each.parameter in found.optional)
+        }
+        if not new:
+            return root
+        news = {each.parameter for each in new}
+        marked = {each.parameter for each in new if type(v.innermost(each.value)) is v.Shared}
+        for each in call.bindings:
+            if each.parameter == receiver or each.parameter in marked or type(each.value) is v.Given:
+                new.add(Binding(each.parameter, self._without_site(each.value)))
+            elif each.value == v.OMITTED or each.parameter not in news:
+                new.add(Binding(each.parameter, v.HANDED_IN))
+        return Specialisation(call.function, frozenset(new), call.mode, call.elsewhere)
+
+    def _is_known(self, value: Value, *, is_receiver: bool) -> bool:
+        if is_receiver and (type(value) is v.Instance or type(value) is v.Class):
+            return self._guarded.holds(value.id.symbol)
+        return not self._novelty.is_followed(value)
+
+    def _without_site(self, value: Value) -> Value:
+        if type(value) is v.Instance and value.site and self._guarded.holds(value.id.symbol):
+            return v.Instance(value.id)
+        return v.Holds(value.part, self._without_site(value.content)) if type(value) is v.Holds else value
+
+    def _is_root_object(self, value: Value) -> bool:
+        return (type(value) is v.Instance or type(value) is v.Class) and self._novelty.is_wholly_guarded(
+            value.id
+        )
+
+    def _leads_to_roots(self, value: Value) -> bool:
+        """Whether a call of it, with nothing new, does only what roots do."""
+        if type(value) is v.Class:
+            return self._is_root_object(value)
+        function = value.function if type(value) is v.Bound else value
+        is_named = type(function) is v.Closure and not function.function.index
+        return is_named and self._novelty.is_idle(value)
+
+    def _is_unguarded_code(self, value: Value) -> bool:
+        inner = v.innermost(value)
+        if type(inner) is v.Instance or type(inner) is v.Class:
+            return not self._novelty.is_wholly_guarded(inner.id)
+        if type(inner) is v.Bound or type(inner) is v.Closure:
+            return not self._guarded.holds(
+                (inner.function if isinstance(inner, v.Bound) else inner).function.symbol
+            )
+        return type(inner) is v.Partial
+
+    def may_sleep(self, operation: Operation) -> bool:
+        """Where all of a large project is guarded, an operation on idle values leads only to roots."""
+        if type(operation) is Change or not (self._guarded.holds_all and self._guarded.is_large):
+            return False
+        if isinstance(operation, Access | Dispatch) and self._novelty.is_telling(operation.name):
+            return False
+        if type(operation) is Invoke and any(map(is_changing_method, operation.subject)):
+            return False
+        return all(self._novelty.is_idle(each) for values in operands(operation) for each in values)
+
+    def operation(self, operation: Operation) -> Operation | None:
+        """The operation, less what could only lead to roots, and less the values that nothing can come of."""
+        subject = operation.subject
+        has_marks = bool(marks_in(subject))
+        if not has_marks and (kinds := _SUBJECTS.get(type(operation))):
+            subject = frozenset([each for each in subject if self._is_among(each, kinds)])
+        if (has_marks and not self._guarded.is_large) or self._guarded.links_roots:
+            known: Iterable[Value] = ()
+        elif type(operation) is Open:
+            known = filter(self._leads_to_roots, subject)
+        elif type(operation) is Offer or type(operation) is Iterate:
+            known = filter(self._is_root_object, subject)
+        elif (type(operation) is Invoke or type(operation) is Operate) and self._passes_nothing(operation):
+            known = filter(
+                self._leads_to_roots if type(operation) is Invoke else self._is_root_object, subject
+            )
+            is_idle = all(self._novelty.is_idle(each) for one in operation.arguments for each in one.values)
+            if is_idle and not any(map(self._is_unguarded_code, subject)):
+                operation = replace(operation, arguments=tuple(map(_blank, operation.arguments)))
+        else:
+            known = ()
+        rest = subject.difference(known)
+        return replace(operation, subject=rest) if rest else None
+
+    def _passes_nothing(self, call: Invoke | Operate) -> bool:
+        given = (each for argument in call.arguments for each in argument.values)
+        return all(each == v.NONE or not self._novelty.is_followed(each) for each in given)
+
+    def _is_among(self, value: Value, kinds: frozenset[type]) -> bool:
+        inner = v.innermost(value)
+        return type(inner) in kinds and (type(inner) is not v.Object or self._outside.matters(inner))
+
+
+def _blank(argument: v.Argument) -> v.Argument:
+    """Plain data may choose among an outside function's cases. One other idle value is as good as any."""
+    if argument.values.isdisjoint(_ANY) and all(
+        type(each) is v.Plain or type(each) is v.Text for each in argument.values
+    ):
+        return argument
+    return v.Argument(_ANY | (argument.values & _NONE), argument.keyword, argument.unpacked)
+
+
+def is_changing_method(value: Value) -> bool:
+    last = value.steps[-1] if type(value) is v.Pending and value.steps else None
+    return type(last) is v.AttributeStep and last.name in CHANGING_METHODS

@@ -1,0 +1,103 @@
+"""Gives each sink its place: the statement at which a path ends."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from guards.infer.answers import Answers
+from guards.infer.effects import Sink, Way
+from guards.infer.points import Statement
+from guards.infer.values import Site, Term
+from guards.reach.graph import Node, Use, offset_in_file
+
+Uses = dict[Node, list[Use]]
+
+
+class End(Term, order=True):
+    """One use of an authority, whichever specialisations it is in. The offset is in the file."""
+
+    rule: str
+    authority: str
+    module: str
+    offset: int
+
+
+def end_of(node: Node, use: Use, answers: Answers) -> End:
+    sink, modules = use.sink, answers.modules
+    if source := sink.source:
+        start = modules[source.symbol.module].symbols[source.symbol.key].offset
+        return End(sink.rule, sink.authority, source.symbol.module, start + source.offset)
+    return End(sink.rule, sink.authority, node.module, offset_in_file(node, use.offset, modules))
+
+
+def is_own_setup(module: str, sink: Sink, answers: Answers) -> bool:
+    """A module that fills its own registry as it loads affects only those who read it, and they are told."""
+    return (
+        sink.way is Way.CHANGED and answers.modules.sources.home(sink.authority.rpartition(".")[0]) == module
+    )
+
+
+def placed_uses(
+    nodes: Iterable[Node], answers: Answers, changer: Callable[[str], str | None] | None = None
+) -> Uses:
+    """The sinks of each piece of code, with those of the operations that it does.
+
+    `changer` names a writer of a global, if it has one. A read of such a global is then a sink too.
+    """
+    users: dict[Node, list[Node]] = defaultdict(list)
+    own: dict[Node, set[Use]] = {}
+    nodes = list(nodes)
+    for node in nodes:
+        if found := {*node.uses, *(_changed_reads(node, changer) if changer and node.reads else ())}:
+            own[node] = found
+        for link in node.links:
+            if not link.target.module:
+                users[link.target].append(node)
+    queue = [node for node in own if not node.module]
+    for operation in queue:
+        for user in set(users[operation]):
+            known = own.setdefault(user, set())
+            size = len(known)
+            for link in user.links:
+                if link.target is operation:
+                    known.update(
+                        [Use(link.offset, each.sink, each.by_name or link.by_name) for each in own[operation]]
+                    )
+            if len(known) > size and not user.module:
+                queue.append(user)
+    placed = {node: _tidied(node, uses, answers) for node, uses in own.items() if node.module}
+    return {node: uses for node, uses in placed.items() if uses}
+
+
+def _changed_reads(node: Node, changer: Callable[[str], str | None]) -> Iterable[Use]:
+    for read in node.reads:
+        if writer := changer(read.name):
+            yield Use(read.offset, Sink("state", read.name, Way.READ_AFTER_CHANGE, detail=writer))
+
+
+def _tidied(node: Node, uses: set[Use], answers: Answers) -> list[Use]:
+    """One use for each place and authority. Code that changes a variable is not also charged for a read."""
+    changed = {each.sink.authority for each in uses if each.sink.way is Way.CHANGED}
+    kept: dict[End, Use] = {}
+    for use in sorted(uses, key=_order):
+        sink = use.sink
+        if sink.way is Way.READ_AFTER_CHANGE and sink.authority in changed:
+            continue
+        if type(node.point) is Statement and is_own_setup(node.module, sink, answers):
+            continue
+        if (
+            answers.outside.declaration(sink.authority)
+            == sink.rule
+            != answers.outside.declaration(sink.authority, node.module)
+        ):
+            continue  # an authority does not reach itself
+        if isinstance(sink.source, Site) and sink.source.symbol == node.symbol:
+            use = Use(sink.source.offset, replace(sink, source=None), use.by_name)
+        kept.setdefault(end_of(node, use, answers), use)
+    return list(kept.values())
+
+
+def _order(use: Use) -> tuple[int, bool, str, str, str, str, str]:
+    sink = use.sink
+    return use.offset, use.by_name, sink.rule, sink.authority, sink.way, sink.detail, repr(sink.source)

@@ -1,0 +1,280 @@
+"""Finds the code that changes a global, wherever in the project it is.
+
+Parsing the whole project would cost far more than the check. So a file is parsed only if its text may name
+the global, and of that file only the symbols that do are explored.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.effects import Point, Way
+from guards.infer.operations import Change, Store, operands
+from guards.infer.perform.changing import ANY_NAME
+from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.values import SymbolId, Value
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.facts import Body, Member, SymbolKind, Variable
+from guards.project.errors import Error
+from guards.project.modules import Module
+from guards.reach.exploration import Exploration, Following
+from guards.reach.graph import Node, offset_in_file
+from guards.reach.leads import Boundary, Leads
+from guards.reach.mentions import REFLECTIVE, Handles, Text
+from guards.reach.pruning import is_changing_method
+from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points
+from guards.reach.sinks import placed_uses
+from guards.reach.test_modules import TestModules
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Writer:
+    is_indirect: bool
+    """It hands the object to other code, which makes the change."""
+    symbol: SymbolId
+    offset: int
+    """In the file."""
+
+
+class Writers:
+    def __init__(self, answers: Answers, *, tests: bool = False) -> None:
+        """Tests patch what they test, which says nothing of the product, so they count only if asked for."""
+        self._answers = answers
+        self._modules = answers.modules
+        self._tests = None if tests else TestModules(answers.modules)
+        self._found: dict[str, Writer] = {}
+        self._names: set[str] = set()
+        self._holders: set[str] = set()
+        self._handles = Handles()
+        self.errors: list[Error] = []
+        """For files that may be writers, and that the guard failed to read."""
+        self.unparsed: list[Error] = []
+        """For those that are not Python, and so cannot run."""
+
+    def of(self, name: str) -> Writer | None:
+        found = self._found.get(name)
+        if found is None:
+            module, _, word = name.rpartition(".")
+            computed = self._found.get(f"{module}.{ANY_NAME}")
+            if (
+                computed
+                and module in self._modules.sources.modules
+                and self._modules[module].is_variable(word)
+            ):
+                return computed
+        return found
+
+    def name_of_writer(self, name: str) -> str | None:
+        writer = self.of(name)
+        return self._modules[writer.symbol.module].symbol_name(writer.symbol.key) if writer else None
+
+    def record(self, nodes: list[Node], starts: frozenset[Node]) -> None:
+        """Takes the writers in an exploration. A change to an argument is charged to who passed it."""
+        uses = {
+            node: changes
+            for node, each in placed_uses(nodes, self._answers).items()
+            if (changes := [use for use in each if use.sink.way is Way.CHANGED])
+        }
+        leads = Leads(self._answers, nodes, uses, Boundary(starts))
+        for node in starts:
+            found = [(use.sink.authority, use.offset, False) for use in uses.get(node, ())]
+            for link in node.links if leads.at.get(node) else ():
+                found += [
+                    (end.authority, link.offset, True) for end in leads.ends_in(leads.through(node, link))
+                ]
+            for name, offset, is_indirect in found:
+                assert node.symbol is not None
+                writer = Writer(is_indirect, node.symbol, offset_in_file(node, offset, self._modules))
+                self._found[name] = min(writer, self._found.get(name, writer))
+
+    def search(self, names: Iterable[str], explored: set[str]) -> None:
+        """Looks for writers of the names, outside the modules whose symbols have all been recorded."""
+        sources = self._modules.sources
+        if all(name in explored for name, source in sources.modules.items() if source.path):
+            return
+        self._names = set(names)
+        homes = {self._add_handles(name) for name in self._names}
+        files = {each.name: each for each in sources.files()}
+        files |= {name: sources.modules[name] for name in homes if name and sources.modules[name].followed}
+        texts = {name: Text(name, data) for name, data in sources.texts(files.values())}
+        unreadable = files.keys() - texts.keys() if self._names else set()
+        starts: set[SymbolId] = set()
+        size = -1
+        while size < self._handles.size():
+            size = self._handles.size()
+            chosen = [
+                name for name, text in texts.items() if text.may_write(self._handles) and self._counts(name)
+            ]
+            self._modules.request(chosen)
+            for name in chosen:
+                starts.update(self._scan(self._modules[name]))
+        for name in (*chosen, *filter(self._counts, sorted(unreadable))):
+            module = self._modules[name]
+            if module.error and module.failure:
+                (self.unparsed if module.failure.invalid else self.errors).append(module.error)
+        self._explore(each for each in starts if each.module not in explored)
+
+    def _counts(self, module: str) -> bool:
+        return not (self._tests and self._tests.is_test(module))
+
+    def _add_handles(self, name: str) -> str | None:
+        """Returns the module that has the name, if that is the project's."""
+        holder, _, word = name.rpartition(".")
+        home = self._modules.sources.home(holder)
+        self._holders.add(holder)
+        self._handles.holders.add(holder.rpartition(".")[2])
+        self._handles.attributes.add(word)
+        if home is None:
+            if self._answers.outside.entry(name).kind == "data":
+                self._handles.objects.add(word)
+        elif any(map(self._leads_to_object, self._values_of(home, holder, word))):
+            self._handles.objects.add(word)
+        return home
+
+    def _values_of(self, home: str, holder: str, word: str) -> Iterator[Value]:
+        module = self._modules[home]
+        known: Variable | Member | None
+        if holder == home:
+            known = module.facts.variables.get(word)
+        else:
+            known = module.members(n.Key(holder.removeprefix(f"{home}.")), 0).get(word)
+        for each in known.definitions if known else ():
+            symbol = SymbolId(home, each.symbol)
+            if (
+                module.symbols[each.symbol].kind is not SymbolKind.FUNCTION
+                or module.symbols[each.symbol].acts
+            ):
+                yield from self._held_by(symbol, each.node)
+
+    def _held_by(self, symbol: SymbolId, node: n.NodeId) -> Iterator[Value]:
+        """What a definition holds, and what it returns if it is a function."""
+        inference = self._answers.inference
+        yield from inference.evaluator.at_import(symbol, node)
+        if self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.FUNCTION:
+            call = any_call(self._modules, symbol, Mode.OPEN)
+            yield from inference.evaluator.in_call(call, inference.program.function(call.function).result)
+
+    def _leads_to_object(self, value: Value) -> bool:
+        inner = v.innermost(value)
+        if type(inner) is v.Closure:
+            return self._dispatches(inner.function.symbol)
+        return type(inner) is v.Shared and f"{inner.module}.{inner.name}" in self._names
+
+    def _dispatches(self, symbol: SymbolId) -> bool:
+        """Whether it is a `singledispatch` function in question, to which any module may add."""
+        program = self._answers.program
+        return program.name(symbol) in self._names and "singledispatch" in _named_in(
+            program.code(symbol).body
+        )
+
+    def _leads_to_holder(self, value: Value) -> bool:
+        inner, inference = v.innermost(value), self._answers.inference
+        if type(inner) is v.Class or type(inner) is v.Instance:
+            lineage = inference.classes.lineage(inner.id).classes
+            return any(inference.program.class_name(each) in self._holders for each in lineage)
+        return (type(inner) is v.Module or type(inner) is v.Outside) and inner.name in self._holders
+
+    def _scan(self, module: Module) -> Iterator[SymbolId]:
+        """The symbols that may write. The names by which the module hands things on become handles."""
+        handles = self._handles
+        known = handles.holders | handles.objects
+        for name, variable in module.facts.variables.items():
+            for each in variable.imports:
+                original = each.name or each.module.rpartition(".")[2]
+                for words in (handles.holders, handles.objects):
+                    if original in words:
+                        words.add(name)
+                        if original in handles.objects:
+                            handles.holders.add(module.name.rpartition(".")[2])
+        if module.facts.stars:
+            handles.holders.add(module.name.rpartition(".")[2])
+        for symbol in module.facts.symbols:
+            identity = SymbolId(module.name, symbol.key)
+            body = self._answers.program.code(identity).body
+            named = _named_in(body)
+            if not named.isdisjoint(known):
+                self._hands_on(module, identity, body, named)
+            if not named.isdisjoint(handles.objects | REFLECTIVE) or _assigns_or_passes(body, handles):
+                yield identity
+
+    def _hands_on(self, module: Module, symbol: SymbolId, body: Body, named: set[str]) -> None:
+        handles, kind = self._handles, module.symbols[symbol.key].kind
+        if kind is SymbolKind.FUNCTION:
+            returned = (
+                each.node for each in body.functions[0].uses if type(each) is u.Names and each.returned
+            )
+            if named.isdisjoint(handles.objects) and handles.holders.isdisjoint(
+                _last_name(body.nodes[each]) for each in returned
+            ):
+                return
+        nodes = [each.node for each in body.uses if type(each) is u.Keeps or type(each) is u.Creates]
+        values = {each for node in nodes or [n.NO_NODE] for each in self._held_by(symbol, node)}
+        words = {symbol.key.name.rpartition(".")[2]} if symbol.key.name else module.names_bound_by(symbol.key)
+        owners = {module.name.rpartition(".")[2], *symbol.key.name.split(".")[:-1]}
+        if any(map(self._leads_to_object, values)):
+            handles.objects |= words
+            handles.holders |= owners
+        if any(map(self._leads_to_holder, values)):
+            handles.holders |= words
+
+    def _explore(self, symbols: Iterable[SymbolId]) -> None:
+        exploration = Exploration(self._answers, NOTHING_GUARDED, Following.MENTIONS, wanted=self._may_change)
+        starts = {
+            exploration.node(point)
+            for each in symbols
+            for point in entry_points(self._modules, each, root=False)
+        }
+        exploration.run()
+        own = {each.symbol for each in starts}
+        nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
+        self.record(exploration.nodes, frozenset((*starts, *nested)))
+
+    def _is_sought(self, value: Value) -> bool:
+        inner = v.innermost(value)
+        if type(inner) is v.Method:
+            return self._is_sought(inner.owner)
+        if type(inner) is v.Outside and inner.name in self._names:
+            return True
+        is_holder = type(inner) in (v.Module, v.Outside) or (type(inner) is v.Class and inner.exact)
+        return self._leads_to_holder(inner) if is_holder else self._leads_to_object(inner)
+
+    def _may_change(self, point: Point) -> bool:
+        """Code that is given nothing sought is a writer by itself, if at all, and is found by its text."""
+        if isinstance(point, Specialisation):
+            return point.function.index > 0 or any(self._is_sought(each.value) for each in point.bindings)
+        if isinstance(point, Load | Statement | Implicit | Factory):
+            return False
+        return (
+            isinstance(point, Store | Change)
+            or any(map(is_changing_method, point.subject))
+            or any(self._is_sought(each) for values in operands(point) for each in values)
+        )
+
+
+def _last_name(node: n.Node) -> str | None:
+    if type(node) is n.Import:
+        return node.name or node.module.rpartition(".")[2]
+    return node.name if type(node) is n.Global or type(node) is n.Attribute else None
+
+
+def _named_in(body: Body) -> set[str]:
+    return set(filter(None, map(_last_name, body.nodes)))
+
+
+def _assigns_or_passes(body: Body, handles: Handles) -> bool:
+    for use in (*body.uses, *(use for function in body.functions for use in function.uses)):
+        if type(use) is u.Rebinds or (
+            type(use) is u.Stores and (use.name is None or use.name in handles.attributes)
+        ):
+            return True
+        if type(use) is u.Names and use.given_to and _last_name(body.nodes[use.node]) in handles.holders:
+            return True
+        if type(use) is u.Passes and use.given_to and type(body.nodes[use.node]) is not n.Lambda:
+            return True
+    return False
+
+
+def _is_nested(point: Point) -> bool:
+    return type(point) is Specialisation and point.function.index > 0

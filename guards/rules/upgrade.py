@@ -1,0 +1,66 @@
+"""How release 0.1 would have filed a finding, so that a baseline that it wrote can still be matched.
+
+That release reached a class whole, from wherever the class was named. So it charged the symbol that made an
+instance, where today's guard charges the one that calls the method, and it counted namings and not calls.
+"""
+
+from collections import defaultdict
+from functools import cache
+
+from guards.infer.points import Statement
+from guards.infer.values import ClassId, SymbolId
+from guards.ir.facts import SymbolKind
+from guards.reach.graph import Node, name_of, places_behind
+from guards.rules.authority import AuthorityCheck, Draft
+from guards.rules.findings import Earlier
+
+
+class Upgrade:
+    def __init__(self, check: AuthorityCheck) -> None:
+        self._check = check
+        self._answers = check.graph.answers
+        self._modules = self._answers.modules
+        self._making: dict[ClassId, list[Node]] = defaultdict(list)
+        for node in check.graph.calls.nodes:
+            for made in {each for instance in node.made for each in self._answers.shape(instance.id).lineage}:
+                self._making[made].append(node)
+        self._makers = cache(self._find_makers)
+
+    def earlier(self, draft: Draft) -> Earlier:
+        hops = [hop for path in draft.paths for hop in path.hops]
+        classes = {made for hop in hops if hop.node.symbol and (made := self._class_of(hop.node.symbol))}
+        makers = sorted({name for made in classes for name in self._makers(made)})
+        exits = [path.hops[1].node.symbol for path in draft.paths if len(path.hops) > 1]
+        if draft.imported or not any(each and self._class_of(each) for each in exits):
+            return Earlier(tuple(makers), len(draft.occurrences))
+        namings = {
+            path.hops[0].offset
+            for path in draft.paths
+            if self._names_a_class(path.hops[0].node, path.hops[0].offset)
+        }
+        return Earlier(tuple(makers), max(len(namings), 1) * len({each.end for each in draft.occurrences}))
+
+    def _class_of(self, symbol: SymbolId) -> ClassId | None:
+        receiver = self._modules[symbol.module].symbols[symbol.key].receiver
+        return ClassId(SymbolId(symbol.module, receiver.owner), 0) if receiver else None
+
+    def _names_a_class(self, node: Node, offset: int) -> bool:
+        targets = (
+            each.target for link in node.links if link.offset == offset for each in places_behind(link)
+        )
+        return any(
+            type(point := each.point) is Statement
+            and self._modules[each.module].symbols[point.symbol.key].kind is SymbolKind.CLASS
+            for each in targets
+        )
+
+    def _find_makers(self, made: ClassId) -> set[str]:
+        """The guarded symbols that make an instance of the class, or of a subclass, by any path."""
+        anchors, users = self._check.graph.anchors, self._check.routes.users
+        queue = list(self._making.get(made, ()))
+        seen = set(queue)
+        for node in queue:
+            fresh = {user for user, _ in (() if node in anchors else users[node])} - seen
+            seen |= fresh
+            queue += fresh
+        return {name_of(each, self._modules) for each in seen & anchors}

@@ -1,0 +1,113 @@
+"""Losing precision may add findings and must not remove them, and no order may decide what is found."""
+
+import random
+from dataclasses import fields, replace
+from functools import partial
+
+import pytest
+
+from guards.catalogue import standard_catalogue
+from guards.infer import values as v
+from guards.infer import widening
+from guards.infer.outside import Outside
+from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
+from guards.policy.model import Policy
+from guards.project.modules import Modules
+from tests.guards.rules.harness import check, rules
+from tests.guards.rules.test_corpus import CASES
+
+WIDENING = widening.Widening(Outside(standard_catalogue(), Policy(directory=None, scopes=())), widening.CAPS)
+MADE = v.Instance(v.ClassId(v.SymbolId("m", Key("C")), 0))
+ATOMS = [
+    v.NONE,
+    v.TEXT,
+    v.HANDED_IN,
+    v.LOST,
+    v.LIST,
+    v.Object("pathlib.Path"),
+    v.Object("builtins.set"),
+    MADE,
+]
+PARTS = [ELEMENT, VALUE, entry("key"), position(0), position(9)]
+LEAKS = [case for case in CASES if case["expect"] and "known" not in case]
+
+
+def some_values(rng, depth=4):
+    values = set(rng.sample(ATOMS, rng.randrange(4)))
+    return values | WIDENING.hold(rng.choice(PARTS), some_values(rng, depth - 1)) if depth else values
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_containers_distribute_over_joins_and_keep_every_handle(seed):
+    rng = random.Random(seed)
+    one, other, hold = some_values(rng), some_values(rng), partial(WIDENING.hold, rng.choice(PARTS))
+    assert hold(one | other) == hold(one) | hold(other)
+    path = v.Object("pathlib.Path")
+    assert (path in map(v.innermost, hold(one))) == (path in map(v.innermost, one))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_widening_twice_is_widening_once(seed):
+    for value in some_values(random.Random(seed)):
+        for widen in (WIDENING.remnant, partial(WIDENING.unknown, v.Reason.DEPTH)):
+            assert widen(widen(value)) == widen(value)
+
+
+def test_wrapping_a_value_again_and_again_comes_to_an_end():
+    values = set(ATOMS)
+    for _ in range(3 * widening.CAPS.depth):
+        before, values = values, values | WIDENING.hold(ELEMENT, values)
+    assert values == before
+
+
+@pytest.mark.parametrize("cap", [each.name for each in fields(widening.Caps)])
+def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap):
+    """Sets and shared objects may be lost past a cap, as the limits say. Code and handles may not."""
+    monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, **{cap: 1}))
+    cases = [each for each in LEAKS if each["family"] in ("values", "methods", "defaults", "importing")]
+    assert cases
+    for number, case in enumerate(random.Random(cap).sample(cases, 12)):
+        assert set(rules(check(tmp_path / str(number), case["files"]))) & set(case["expect"]), case["name"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_in_which_files_arrive_changes_nothing(tmp_path, monkeypatch, seed):
+    rng, files = random.Random(seed), {}
+    for number, case in enumerate(rng.sample([each for each in LEAKS if len(each["files"]) == 1], 20)):
+        files[f"core/m{number}.py"] = next(iter(case["files"].values()))
+    files["util/h.py"] = (
+        "class Box:\n    def __init__(self, x): self.x = x\ndef peek(x): return Box(x).x.exists()"
+    )
+    for number in range(2 * widening.CAPS.specialisations):
+        files[f"core/user{number}.py"] = (
+            f"import pathlib, util.h\nclass C:\n    def exists(self): return {number}\n"
+            f"def f(): return util.h.peek({'pathlib.Path()' if number % 5 == 0 else 'C()'})"
+        )
+    expected, outward = check(tmp_path, files), Modules.outward
+
+    def shuffled(self, names):
+        arrived = list(outward(self, names))
+        return rng.sample(arrived, len(arrived))
+
+    monkeypatch.setattr(Modules, "outward", shuffled)
+    assert len(expected.findings) > 20
+    assert check(tmp_path, {}) == expected
+
+
+def test_a_lost_object_is_matched_by_name_and_the_path_says_so(tmp_path):
+    count = widening.CAPS.objects + 2
+    classes = "".join(f"class C{n}:\n    def load(self): return {n or 'input()'}\n" for n in range(count))
+    made = ", ".join(f"C{n}()" for n in range(count))
+    holder = f"class Holder:\n    def __init__(self): self.all = [{made}]\n"
+    helper = f"{classes}{holder}def run(n): return Holder().all[n].load()"
+    files = {"core/a.py": "import util.h\ndef f(n): return util.h.run(n)", "util/h.py": helper}
+    (finding,) = check(tmp_path, files).findings
+    assert [step.symbol for step in finding.chain if step.by_name] == ["util.h.C0.load"]
+
+
+def test_a_large_scope_follows_handles_and_says_that_it_does_not_follow_sets(tmp_path, monkeypatch):
+    text = "import pathlib\ndef f(x): g(pathlib.Path(), {x}, x)\ndef g(a, b, c):\n for y in b: c.send(y)\n a.exists()"
+    assert sorted(rules(check(tmp_path, {"core/a.py": text}))) == ["filesystem", "order"]
+    monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
+    report = check(tmp_path, {})
+    assert (rules(report), len(report.notes)) == (["filesystem"], 1)
