@@ -14,6 +14,7 @@ from guards.reach.graph import Node
 from guards.reach.heap import RELEASED, Heap
 
 _MOST_MATCHES = 16
+_MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
 
 
@@ -205,9 +206,10 @@ class PendingOperations:
 
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
         """For guarded code, a call that is dropped leaves the mention, which follows each match anyway."""
-        if self._guesses_widely and type(operation) is not Invoke:
-            return True
-        return len(matched) <= _MOST_MATCHES and len(self._cells) <= _MOST_CELLS
+        if not self._guesses_widely:
+            return len(matched) <= _MOST_AT_IMPORT
+        is_small = len(matched) <= _MOST_MATCHES and len(self._cells) <= _MOST_CELLS
+        return is_small or type(operation) is not Invoke
 
     def _expanded(self, values: Values) -> Values:
         if Pending not in map(type, values):

@@ -10,11 +10,12 @@ from guards.infer.operations import Access
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import is_judged_at_its_call
 from guards.infer.perform.performer import Performer
-from guards.infer.resolver import Target
+from guards.infer.resolver import Kind, Target
 from guards.ir import nodes as n
 from guards.ir.nodes import NodeId
 
 _UNREADABLE = frozenset({v.Plain, v.Text, v.Holds, v.Home, v.Given, v.Unordered, v.Outside, v.Module})
+_MOST_TARGETS = 16
 
 
 class References:
@@ -42,9 +43,7 @@ class References:
 
     def _root(self, index: NodeId, outcome: Outcome) -> list[str]:
         nodes, names, queue = self._frame.nodes, [], [index]
-        for (
-            each
-        ) in queue:  # a local may be bound by several imports, and a class's name by several statements
+        for each in queue:  # several imports may bind a local, and several statements a class's name
             node = nodes[each]
             if type(node) is n.Definition:
                 self._naming.mention(v.SymbolId(self._module, node.symbol), outcome)
@@ -55,8 +54,17 @@ class References:
                     if option not in queue and type(nodes[option]) is not n.Global
                 ]
             elif type(node) is n.Global or type(node) is n.Import:
-                names += self._naming.follow(self._targets(node), self._module, outcome)
+                names += self._variable(node, outcome)
         return names
+
+    def _variable(self, node: n.Global | n.Import, outcome: Outcome) -> list[str]:
+        """A table that many statements fill is followed once, and not once for each of them."""
+        targets = self._targets(node)
+        is_table = len(targets) > _MOST_TARGETS and all(each.kind is Kind.DEFINITION for each in targets)
+        if is_table and type(node) is n.Global and not self._inference.outside.declared:
+            outcome.mentions(Access(v.only(v.Module(self._module)), node.name))
+            return []
+        return self._naming.follow(targets, self._module, outcome)
 
     def _targets(self, node: n.Global | n.Import) -> tuple[Target, ...]:
         resolver = self._inference.resolver

@@ -106,7 +106,8 @@ def test_a_lost_object_is_matched_by_name_and_the_path_says_so(tmp_path):
 
 
 def test_a_large_scope_follows_handles_and_says_that_it_does_not_follow_sets(tmp_path, monkeypatch):
-    text = "import pathlib\ndef f(x): g(pathlib.Path(), {x}, x)\ndef g(a, b, c):\n for y in b: c.send(y)\n a.exists()"
+    text = "import pathlib\ndef f(x): g(pathlib.Path(), {x}, x)\n"
+    text += "def g(a, b, c):\n for y in b: c.send(y)\n a.exists()"
     assert sorted(rules(check(tmp_path, {"core/a.py": text}))) == ["filesystem", "order"]
     monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
     report = check(tmp_path, {})
