@@ -65,13 +65,14 @@ class Admission:
             return call
         general = frozenset() if call.function.index else any_call(modules, symbol, call.mode).bindings
         receivers = {each.parameter for each in general}
-        bindings = set(general)
-        for each in call.bindings:
-            if each.parameter not in receivers:
-                is_idle = each.value in (v.OMITTED, v.NONE)
-                bindings.add(Binding(each.parameter, v.LOST))
-                bindings.add(each if is_idle else Binding(each.parameter, self._widening.remnant(each.value)))
+        others = (each for each in call.bindings if each.parameter not in receivers)
+        bindings = {*general, *(Binding(each.parameter, self._outline(each.value)) for each in others)}
         return Specialisation(call.function, frozenset(bindings), call.mode, call.elsewhere)
+
+    def _outline(self, value: Value) -> Value:
+        if is_first_party(value) or value == v.LOST or self._widening.is_handle(value):
+            return self._widening.remnant(value)
+        return value if value in (v.OMITTED, v.NONE, v.HANDED_IN) else v.GRANT
 
     def _over_cap(self, calls: set[Specialisation], counts: Counter[FunctionId]) -> list[Specialisation]:
         by_function: dict[FunctionId, list[Specialisation]] = defaultdict(list)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.members import is_special
 from guards.infer.operations import Dispatch, Invoke, Operation, operands, with_operands
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.admission import is_first_party
@@ -193,7 +194,7 @@ class PendingOperations:
         if type(known) is Invoke and len(self._cells) > _MOST_CELLS:
             known = replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
         matched = self._expanded(named) - known.subject
-        if not self._may_guess(operation, matched):
+        if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
         return Filled(
             node, known if known.subject else None, replace(known, subject=matched) if matched else None
@@ -210,6 +211,16 @@ class PendingOperations:
             return len(matched) <= _MOST_AT_IMPORT
         is_small = len(matched) <= _MOST_MATCHES and len(self._cells) <= _MOST_CELLS
         return is_small or type(operation) is not Invoke
+
+    def _is_redundant(self, operation: Operation, named: Values) -> bool:
+        """Guarded code has reached the special methods of each instance where it was made."""
+        slots = [each.slot for each in named if type(each) is Pending]
+        is_handle = self._answers.inference.widening.is_handle
+        return (
+            self._guesses_widely
+            and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
+            and not any(is_handle(each) for values in operands(operation)[1:] for each in values)
+        )
 
     def _expanded(self, values: Values) -> Values:
         if Pending not in map(type, values):
