@@ -31,7 +31,7 @@ from guards.rules.waiver_needs import WaiverNeeds
 from guards.rules.waivers import Waivers
 
 _LARGE = (
-    f"holds more than {LARGE_SCOPE} modules, so sets and shared objects are not followed "
+    f"holds more than {LARGE_SCOPE} modules, so sets and shared containers are not followed "
     "from one of its functions into another"
 )
 

@@ -37,7 +37,7 @@ class Caps:
 
 
 LARGE_SCOPE = 300
-"""In a scope of more modules, only handles are followed from one guarded function into another."""
+"""In a scope of more modules, less is followed from one guarded function into another."""
 
 CAPS = Caps()
 

@@ -45,14 +45,18 @@ class Admission:
     def admit(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
         """For each of these, the specialisation that stands for it.
 
-        First-party values are joined first. What bears on a rule is kept apart for as long again.
+        First-party values are joined first. What bears on a rule is kept apart for much longer.
         """
         if len(self._admitted) > _MOST_ADMITTED:
             return {each: each if each in self._admitted else self._coarse(each) for each in wave}
         standing = {each: each for each in wave}
-        for counts, joins in ((self._exact, is_first_party), (self._partly_joined, _is_value)):
+        for counts, cap, joins in (
+            (self._exact, self._cap, is_first_party),
+            (self._partly_joined, self._cap**2, _is_value),
+        ):
             joined = {
-                each: self._joined(each, joins) for each in self._over_cap(set(standing.values()), counts)
+                each: self._joined(each, joins)
+                for each in self._over_cap(set(standing.values()), counts, cap)
             }
             if not joined:
                 break
@@ -74,14 +78,16 @@ class Admission:
             return self._widening.remnant(value)
         return value if value in (v.OMITTED, v.NONE, v.HANDED_IN) else v.GRANT
 
-    def _over_cap(self, calls: set[Specialisation], counts: Counter[FunctionId]) -> list[Specialisation]:
+    def _over_cap(
+        self, calls: set[Specialisation], counts: Counter[FunctionId], cap: int
+    ) -> list[Specialisation]:
         by_function: dict[FunctionId, list[Specialisation]] = defaultdict(list)
         for each in calls - self._admitted:
             if each.mode is not Mode.ROOT and each.bindings:
                 by_function[each.function].append(each)
         over = []
         for function, new in by_function.items():
-            if counts[function] + len(new) > self._cap:
+            if counts[function] + len(new) > cap:
                 over += new
             else:
                 counts[function] += len(new)

@@ -6,6 +6,7 @@ from itertools import chain
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
 from guards.reach.roots import Guarded
 
@@ -79,6 +80,8 @@ class Heap:
                     self._released_by_name[name].add(instance.id)
 
     def store(self, slot: Slot, values: Iterable[Value]) -> None:
+        if self._guarded.is_large:  # each user of a slot would be charged for all that any puts into it
+            values = [each for each in values if not _is_marked(each, directly=type(slot) is not FieldSlot)]
         if type(slot) is not FieldSlot:
             known = self.others[slot]
         elif slot.owner is None:
@@ -174,6 +177,12 @@ class Heap:
             )
             classes = {*self._released_by_name.get(name, ()), *outside}
         return frozenset(chain.from_iterable(map(self._released.__getitem__, classes)))
+
+
+def _is_marked(value: Value, *, directly: bool) -> bool:
+    """Whether it is a function that has captured a shared object, or, if `directly`, is or holds one."""
+    is_captured = type(v.innermost(value)) is not v.Shared
+    return (directly or is_captured) and v.Shared in map(type, parts_of(value))
 
 
 RELEASED: Slot = HeirsSlot(None, "")

@@ -156,7 +156,13 @@ class Leads:
 
     def through(self, node: Node, link: Link) -> int:
         """The sinks that the node gets to by this link."""
-        return self._filtered(node, link, self._all_passed(link.target))
+        bits = self._filtered(node, link, self._all_passed(link.target))
+        setup = bits & self._own_setup.get(node.module, 0)
+        if setup and type(node.point) is Statement and node in self._boundary.anchors:
+            # A registering decorator may seem to return itself. What it did as the module loaded is set-up.
+            for each in node.links:
+                bits &= ~(setup & self._all_passed(each.target)) if each.calls else bits
+        return bits
 
     def _filtered(self, node: Node, link: Link, bits: int) -> int:
         if not bits or (type(link.target.point) is Load and not self._boundary.crosses_imports):

@@ -100,6 +100,8 @@ class Novelty:
             return (
                 not self.is_idle(value) or value == v.NONE or type(v.innermost(value)) in (v.Closure, v.Bound)
             )
+        if type(value) is v.Shared:
+            return True
         inner = v.innermost(value)
         is_code = type(inner) in (v.Instance, v.Class, v.Closure, v.Bound)
         return (is_code and not self.is_idle(inner)) or self._answers.inference.widening.is_handle(value)

@@ -76,6 +76,9 @@ class Pruning:
             if not self._is_known(each.value, is_receiver=each.parameter == receiver)
             and not (each.value == v.NONE and each.parameter in found.optional)
         }
+        if self._guarded.is_large:
+            objects = {each.parameter for each in call.bindings if _is_singleton(each.value)}
+            new = {each for each in new if type(each.value) is not v.Shared or each.parameter in objects}
         if not new:
             return root
         news = {each.parameter for each in new}
@@ -136,7 +139,7 @@ class Pruning:
         has_marks = bool(marks_in(subject))
         if not has_marks and (kinds := _SUBJECTS.get(type(operation))):
             subject = frozenset([each for each in subject if self._is_among(each, kinds)])
-        if (has_marks and not self._guarded.is_large) or self._guarded.links_roots:
+        if has_marks or self._guarded.links_roots:
             known: Iterable[Value] = ()
         elif type(operation) is Open:
             known = filter(self._leads_to_roots, subject)
@@ -175,3 +178,7 @@ def _blank(argument: v.Argument) -> v.Argument:
 def is_changing_method(value: Value) -> bool:
     last = value.steps[-1] if type(value) is v.Pending and value.steps else None
     return type(last) is v.AttributeStep and last.name in CHANGING_METHODS
+
+
+def _is_singleton(value: Value) -> bool:
+    return type(value) is v.Instance and value.origin is v.Origin.MADE

@@ -22,7 +22,7 @@ class Guarded:
     holds_all: bool = False
     """The project has no other code, so every path into it leads to a root."""
     is_large: bool = False
-    """Of what guarded code passes to guarded code, only handles and unguarded code are followed."""
+    """Of what guarded code passes to guarded code, only handles, singletons and unguarded code count."""
     links_roots: bool = False
     """The links between guarded symbols are wanted too, though no finding lies along them."""
 
