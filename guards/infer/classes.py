@@ -88,7 +88,8 @@ class Classes:
                     )
                 continue
             begun.add(top)
-            parents = (each.id for values in self.bases(top) for each in values if type(each) is v.Class)
+            bases = (self._as_base(each) for values in self.bases(top) for each in values)
+            parents = (each.id for each in bases if type(each) is v.Class)
             stack += (each for each in parents if each not in begun and each not in self._lineages)
         return found[made]
 
@@ -99,8 +100,11 @@ class Classes:
         for values in self.bases(made):
             options = [each for each in map(self._as_base, values) if each is not None]
             for each in sorted(each.id for each in options if type(each) is v.Class and each.id != made):
-                if each in found or each in self._lineages:
-                    parents.append(self.lineage(each) if each in self._lineages else found[each])
+                if each in self._lineages:
+                    parents.append(self.lineage(each))
+                elif each in found:  # it was not kept, so it may yet grow, and this one with it
+                    parents.append(found[each])
+                    self._inference.solver.provisional = True
             outside += sorted(
                 self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
             )

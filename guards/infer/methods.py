@@ -23,6 +23,7 @@ ADDING_AT_KEY = frozenset({"setdefault", "__setitem__"})
 
 _SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
 _COUNTING = frozenset({"count", "find", "index", "rfind", "rindex", "startswith", "endswith", "bit_length"})
+GETATTR = v.Outside("builtins.getattr")
 _MAKING_ANOTHER = frozenset(
     {
         "model_validate",
@@ -144,6 +145,9 @@ class Methods:
                 classes,
                 by_metaclass=method.base != "builtins.object" and method.base.endswith(("type", "Meta")),
             )
+            return
+        if name == "__getattribute__":
+            yield from inference.calls.result(v.only(GETATTR), (v.Argument(v.only(receiver)), *arguments))
             return
         if name in _MAKING_ANOTHER or (isinstance(receiver, v.Class) and name != "__init_subclass__"):
             yield receiver if isinstance(receiver, v.Instance) else v.Instance(receiver.id, v.Origin.ANY)

@@ -23,6 +23,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_MOST_OPERANDS = 24
 _MOST_GUARDS = 8  # dropping a guard only makes more code count
 
 
@@ -62,8 +63,8 @@ class Conditions:
         match test:
             case ast.UnaryOp(ast.Not(), operand):
                 self._assume(operand, not outcome, flow)
-            case ast.BoolOp(joint, values):
-                for each in values if outcome == isinstance(joint, ast.And) else ():
+            case ast.BoolOp(joint):
+                for each in _operands(test) if outcome == isinstance(joint, ast.And) else ():
                     self._assume(each, outcome, flow)
             case ast.Compare(left, [ast.Is() | ast.Eq() | ast.IsNot() | ast.NotEq() as sign], [right]) if (
                 is_none(left) or is_none(right)
@@ -128,6 +129,17 @@ class Conditions:
             else:
                 found.append(self._code.names.peek(each))
         return self._code.table.union(*found) if all(found) else n.NO_NODE
+
+
+def _operands(chain: ast.BoolOp) -> list[ast.expr]:
+    """The last operands of `a and b and c`. Each link of a chain asks, so all of them would be quadratic."""
+    first, *found = chain.values
+    while isinstance(first, ast.BoolOp) and type(first.op) is type(chain.op):
+        if len(found) >= _MOST_OPERANDS:
+            return found
+        first, *more = first.values
+        found[:0] = more
+    return [first, *found]
 
 
 def _path(tree: ast.expr) -> tuple[str, ...]:

@@ -95,7 +95,7 @@ class Exploration:
     def _relink(self, filled: Filled) -> None:
         filled.node.links = [
             Link(0, self.node(rest), by_name=by_name)
-            for operation, by_name in ((filled.known, False), (filled.by_name, True))
+            for operation, by_name in ((filled.known, False), (filled.widened, False), (filled.by_name, True))
             if operation and (rest := self._pruning.operation(operation))
         ]
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.members import is_special
-from guards.infer.operations import Dispatch, Invoke, Operation, operands, with_operands
+from guards.infer.operations import Dispatch, Invoke, Open, Operation, operands, with_operands
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
@@ -31,6 +31,8 @@ class _Cell:
     operations: list[Node] = field(default_factory=list)
     queued: bool = True
     widened: bool = False
+    methods: Values = v.NO_VALUE
+    """The methods that it lost by widening. A call still reaches them, with any arguments."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Filled:
     known: Operation | None
     by_name: Operation | None
     """The same, for the subjects that only a name matched."""
+    widened: Operation | None = None
+    """Reaches the methods that a callee had too many of to keep."""
 
 
 def _is_by_name(pending: Pending) -> bool:
@@ -158,15 +162,17 @@ class PendingOperations:
     def _grow(self, cell: _Cell, values: Values) -> bool:
         """Past the cap, the first-party values of a cell are lost, and it keeps only what bears on a rule."""
         caps, pending = self._answers.caps, cell.pending
+        before = cell.values, cell.methods
         is_listing = not pending.steps and (_is_by_name(pending) or type(pending.slot) is HeirsSlot)
         if not is_listing and (cell.widened or len(values) > min(caps.objects, caps.values)):
             objects = [each for each in values if is_first_party(each)]
             cell.widened |= len(objects) > caps.objects or len(values) > caps.values
             if cell.widened:
                 self._heap.lose(objects)
+                cell.methods |= {each for each in map(v.innermost, objects) if type(each) is v.Bound}
                 values = frozenset(map(self._answers.inference.widening.remnant, values))
-        changed, cell.values = values != cell.values, values
-        return changed
+        cell.values = values
+        return before != (cell.values, cell.methods)
 
     def _direct(self, cell: _Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
@@ -196,8 +202,13 @@ class PendingOperations:
         matched = self._expanded(named) - known.subject
         if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
+        callees = own.subject if type(own) is Invoke else ()
+        methods = v.NO_VALUE.union(*[self._cells[each].methods for each in callees if type(each) is Pending])
         return Filled(
-            node, known if known.subject else None, replace(known, subject=matched) if matched else None
+            node,
+            known if known.subject else None,
+            replace(known, subject=matched) if matched else None,
+            Open(methods) if methods else None,
         )
 
     def _coarse(self, argument: v.Argument) -> v.Argument:

@@ -22,6 +22,7 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
+from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls, all_given
 from guards.infer.points import Specialisation
@@ -130,6 +131,7 @@ class Invoking:
             if loose := frozenset(each for each in given if type(each) in _FUNCTIONS):
                 outcome.add(Stores(v.LooseSlot(), loose))
             outcome.do(CALLS_LOOSE_FUNCTIONS)
+            outcome.do(Operate(v.only(v.LOST), ("__call__",), ANY_ARGUMENTS))
             if any(map(self._inference.widening.is_handle, given)):
                 arguments = self._inference.widening.only_handles(call.arguments)
                 outcome.do(Invoke(CALLS_LOOSE_FUNCTIONS.subject, arguments))

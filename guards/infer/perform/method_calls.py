@@ -8,7 +8,7 @@ from guards.infer import values as v
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS
+from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR
 from guards.infer.operations import (
     Access,
     Change,
@@ -178,6 +178,9 @@ class MethodCalls:
             for each in call.arguments[0].values if call.arguments else ():
                 if type(each) is v.Class:
                     outcome.add(Instantiates(instance_of(each)))
+            return
+        if name == "__getattribute__":
+            outcome.do(Invoke(v.only(GETATTR), (v.Argument(v.only(receiver)), *call.arguments)))
             return
         if isinstance(receiver, v.Class):
             if name != "__init_subclass__" and Trait.BARE not in self._outside.behaviour.traits(method.base):
