@@ -1,6 +1,7 @@
 """How outside code treats the values that it is given. The facts are in `behaviour.toml`."""
 
 import functools
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -64,12 +65,15 @@ class Result(StrEnum):
     FROZEN_RECORD = "frozen-record"
     FIELD = "field"
     FACTORY = "factory"
+    LISTING = "listing"
+    WALK = "walk"
 
 
 class Trait(StrEnum):
     ORDERLESS = "orderless"
     RANKS = "ranks"
     NESTED = "nested"
+    RENDERS = "renders"
     FORMATS = "formats"
     ITERATES_ONE = "iterates-one"
     ITERATES_TWO = "iterates-two"
@@ -89,6 +93,10 @@ class Behaviour:
         self._bases = {name: tuple(methods) for name, methods in tables["bases"].items()}
         self.telltales = _by_member(tables["telltales"])
         """The type that each of these method names belongs to."""
+        self.telltales_on_request = _by_member(tables["telltales-on-request"])
+        """The same, for attributes that only have a second rule. See `Entry.on_request`."""
+        self.forms = {name: re.compile("|".join(patterns)) for name, patterns in tables["forms"].items()}
+        """For each form of text that a case can ask for, what a literal of that form starts with."""
         self.giveaways = _by_member(tables["giveaways"])
         self.everyday = frozenset(tables["types"]["everyday"])
         self.like_text = frozenset(tables["methods"]["like-text"])

@@ -3,18 +3,23 @@
 import functools
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import chain
+from typing import Any
 
-from guards.catalogue.entries import UNPROVEN, Case, Entry
-from guards.catalogue.tables import Table, Tables, read_tables
+from guards.catalogue.entries import UNPROVEN, Case, Concern, Entry, SecondRule
+from guards.catalogue.tables import GivenTables, Table, Tables, read_tables
 from guards.policy.rulebook import AUTHORITY_RULES
 
 PURE = "pure"
+INHERITED = "inherited"
+"""As a module's default: whatever the module would be if it had no table."""
 VERDICTS = (PURE, *AUTHORITY_RULES)
 TRAITS = ("data", "mutates", "reorders", "iterates", "calls-back", "opaque")
 
+_NAMING_KEYS = (*VERDICTS, *TRAITS, "cases", "returns")
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__version__", "__all__", "__module__"})
 _EXCEPTION = re.compile(r"([A-Z]\w*)?(Error|Exception|Warning)")
 
@@ -31,29 +36,34 @@ _HANDED_OUT = frozenset(
 
 class Catalogue:
     def __init__(self, tables: Mapping[str, Table]) -> None:
-        self.tables = tables
-        self._namespaces = {name.rsplit(".", cut)[0] for name in tables for cut in range(name.count(".") + 1)}
+        self.tables = tables if isinstance(tables, Tables) else GivenTables(tables)
         self._verdicts: dict[str, tuple[dict[str, str], list[tuple[str, str]]]] = {}
         self._entries: dict[str, Entry] = {}
 
     @functools.cached_property
     def case_texts(self) -> frozenset[str]:
         """Each piece of text that some case looks for in an argument."""
-        tables = (
-            self.tables.mentioning("text = ") if isinstance(self.tables, Tables) else self.tables.values()
-        )
-        cases = [
-            _case(each) for table in tables for listed in table.get("cases", {}).values() for each in listed
-        ]
-        return frozenset(text for case in cases for each in (case, *case.also) for text in each.texts)
+        return self.tables.texts()
 
     def lookup(self, name: str) -> Entry:
         entry = self._entries.get(name)
         if entry is None:
             parent, _, attribute = name.rpartition(".")
-            entry = self._below(self.lookup(parent), attribute) if parent else self._root(name)
+            entry = self._by_path(name) or (
+                self._below(self.lookup(parent), attribute) if parent else self._root(name)
+            )
             self._entries[name] = entry
         return entry
+
+    def _by_path(self, name: str) -> Entry | None:
+        paths = self.tables.paths(name)
+        if name in paths.homes:
+            return self.lookup(paths.homes[name])
+        return Entry(name, None) if name in paths.harmless else None
+
+    def leads_to_entries(self, name: str) -> bool:
+        """Whether the name is a module with no table, below which some names have entries all the same."""
+        return name in self.tables.paths(name).modules
 
     def member(self, type_name: str, attribute: str) -> Entry:
         """An attribute of an instance. Getting the instance was judged already, so unlisted ones are pure."""
@@ -78,7 +88,7 @@ class Catalogue:
 
     def knows_module(self, name: str) -> bool:
         """Whether importing the module is accounted for."""
-        return name in self._namespaces or self.lookup(name).rule != UNPROVEN or self._covered(name)
+        return self.tables.is_namespace(name) or self.lookup(name).rule != UNPROVEN or self._covered(name)
 
     def _table(self, name: str) -> Table:
         return self.tables.get(name, {})
@@ -88,19 +98,21 @@ class Catalogue:
         return bool(parent) and (parent in self.tables or self._covered(parent))
 
     def _root(self, name: str) -> Entry:
-        return self._module(name, UNPROVEN) if name in self._namespaces else Entry(name, UNPROVEN)
+        return self._module(name, UNPROVEN) if self.tables.is_namespace(name) else Entry(name, UNPROVEN)
 
     def _module(self, name: str, inherited: str) -> Entry:
         table = self._table(name)
         if "same-as" in table:
             return self.lookup(table["same-as"])
         default = table.get("default", UNPROVEN if name in self.tables else inherited)
-        return Entry(name, _rule(default), "module")
+        return Entry(name, _rule(inherited if default == INHERITED else default), "module")
 
     def _below(self, parent: Entry, attribute: str) -> Entry:
+        name = f"{parent.name}.{attribute}"
+        if entry := self._by_path(name):
+            return entry
         if parent.kind == "module":
             return self._in_module(parent, attribute)
-        name = f"{parent.name}.{attribute}"
         # A factory can share members with what it makes: `norm.rvs()` beside `norm(0, 1).rvs()`.
         owner = parent.name if parent.kind == "class" else parent.returns
         for candidate in (owner, *_REFLECTIVE) if owner else _REFLECTIVE:
@@ -120,7 +132,7 @@ class Catalogue:
         if attribute in table.get("aliases", ()):
             return self.lookup(table["aliases"][attribute])
         verdict = self._verdict(module.name, attribute)
-        if "kind" not in own and (name in self._namespaces or _lists(table, "modules", attribute)):
+        if "kind" not in own and (self.tables.is_namespace(name) or _lists(table, "modules", attribute)):
             return self._module(name, verdict or module.rule or PURE)
         if verdict is None and not own and (imported := self._handed_out(module, attribute)):
             return self.lookup(imported)
@@ -150,16 +162,20 @@ class Catalogue:
         return PURE if _EXCEPTION.fullmatch(attribute) else module.rule or PURE
 
     def _listed_member(self, type_name: str, attribute: str) -> Entry | None:
-        owners = [(name, self._table(name)) for name in self.ancestry(type_name)]
-        for owner, table in owners:
-            if attribute in table.get("aliases", ()):
-                return self.lookup(table["aliases"][attribute])
-            verdict = self._verdict(owner, attribute)
-            if verdict or any(_lists(table, key, attribute) for key in ("returns", *TRAITS)):
-                return self._entry(owner, attribute, verdict or table.get("default", PURE))
-        for owner, table in owners:
-            if "default" in table and not attribute.startswith("_"):
-                return self._entry(owner, attribute, table["default"])
+        """Each key is inherited apart, so that giving a method a result type cannot hide its base's rule."""
+        owners = list(self.ancestry(type_name))
+        for owner in owners:
+            if attribute in self._table(owner).get("aliases", ()):
+                return self.lookup(self._table(owner)["aliases"][attribute])
+            if verdict := self._verdict(owner, attribute):
+                return self._entry(owner, attribute, verdict, owners)
+        for owner in owners:
+            table = self._table(owner)
+            if any(_lists(table, key, attribute) for key in ("returns", "on-request", *TRAITS)):
+                return self._entry(owner, attribute, table.get("default", PURE), owners)
+        for owner in owners:
+            if "default" in self._table(owner) and not attribute.startswith("_"):
+                return self._entry(owner, attribute, self._table(owner)["default"], owners)
         return None
 
     def _verdict(self, owner: str, attribute: str) -> str | None:
@@ -175,19 +191,31 @@ class Catalogue:
             return exact[attribute]
         return next((verdict for pattern, verdict in patterns if matches(attribute, pattern)), None)
 
-    def _entry(self, owner: str, attribute: str, verdict: str) -> Entry:
+    def _entry(self, owner: str, attribute: str, verdict: str, ancestry: Sequence[str] = ()) -> Entry:
         table = self._table(owner)
+        tables = [self._table(each) for each in ancestry] or [table]
+
+        def has(trait: str) -> bool:
+            return any(_lists(each, trait, attribute) for each in tables)
+
+        on_request = _nearest(tables, "on-request", attribute) or ()
+        is_named = any(attribute in each.get(key, ()) for each in tables for key in _NAMING_KEYS)
         return Entry(
             name=f"{owner}.{attribute}",
             rule=_rule(verdict),
-            kind="data" if _lists(table, "data", attribute) else "callable",
-            returns=_returned(table.get("returns", {}), attribute),
+            kind="data" if has("data") else "callable",
+            returns=_nearest(tables, "returns", attribute) or None,
             cases=tuple(map(_case, table.get("cases", {}).get(attribute, ()))),
-            mutates=_lists(table, "mutates", attribute),
-            reorders=_lists(table, "reorders", attribute),
-            iterates=_lists(table, "iterates", attribute),
-            calls_back=_lists(table, "calls-back", attribute),
-            opaque=_lists(table, "opaque", attribute),
+            mutates=has("mutates"),
+            reorders=has("reorders"),
+            iterates=has("iterates"),
+            calls_back=has("calls-back"),
+            opaque=has("opaque"),
+            passes=_nearest(tables, "passes", attribute),
+            field=None if is_named else next((each["fields"] for each in tables if "fields" in each), None),
+            on_request=tuple(
+                SecondRule(Concern(each["concern"]), each["rule"], _case(each)) for each in on_request
+            ),
         )
 
 
@@ -202,9 +230,12 @@ def _lists(table: Table, key: str, attribute: str) -> bool:
     return any(matches(attribute, pattern) for pattern in table.get(key, ()))
 
 
-def _returned(types: Mapping[str, str], attribute: str) -> str | None:
-    by_pattern = (name for pattern, name in types.items() if matches(attribute, pattern))
-    return types.get(attribute) or next(by_pattern, None)
+def _nearest(tables: Sequence[Table], key: str, attribute: str) -> Any:
+    """What the first table to name the attribute has for it under the key, or else the first to match it."""
+    listed = [each[key] for each in tables if key in each]
+    named = (each[attribute] for each in listed if attribute in each)
+    matched = (value for each in listed for pattern, value in each.items() if matches(attribute, pattern))
+    return next(chain(named, matched), None)
 
 
 def _rule(verdict: str) -> str | None:
@@ -213,13 +244,15 @@ def _rule(verdict: str) -> str | None:
 
 def _case(fields: Table) -> Case:
     return Case(
-        argument=tuple(fields["if"] if "if" in fields else fields["unless"]),
-        when_given="if" in fields,
+        argument=tuple(fields.get("if", fields.get("unless", ()))),
+        when_given="unless" not in fields,
         types=tuple(fields.get("is", ())),
         texts=tuple(fields.get("text", ())),
         also=tuple(map(_case, fields.get("also", ()))),
         rule=fields.get("rule"),
         returns=fields.get("returns"),
+        form=fields.get("like"),
+        switch=fields.get("switch", False),
     )
 
 

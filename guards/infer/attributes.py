@@ -114,6 +114,8 @@ class Attributes:
         entry = self._outside.member(value.type_name, step.name)
         if entry.kind == "data" and entry.returns:
             return self._inference.transfer.typed(entry.returns, value)
+        if entry.field and not step.called:
+            return (v.Object(entry.field, value.granted), v.Method(value, step.name))
         if step.called or (entry.kind != "data" and is_notable(entry)) or step.name in CONTAINER_METHODS:
             return (v.Method(value, step.name),)
         return (v.GRANT if value.granted else v.FOREIGN,)

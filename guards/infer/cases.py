@@ -3,13 +3,23 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from guards.catalogue import Case
+from guards.catalogue import Case, Entry, SecondRule
 from guards.infer import values as v
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
+
+_OFF = (v.OMITTED, v.NONE, v.Plain(n.Scalar.FALSE))
+_ON = (v.TRUE, v.Plain(n.Scalar.NONZERO))
+_MARKS = (v.Shared, v.Home)
+_SCALAR_TYPES = {
+    n.Scalar.NONE: "types.NoneType",
+    n.Scalar.TEXT: "builtins.str",
+    n.Scalar.NUMBER: "numbers.Number",
+    n.Scalar.NONZERO: "numbers.Number",
+}
 
 
 class Cases:
@@ -19,18 +29,35 @@ class Cases:
 
     def may_hold(self, case: Case, arguments: Arguments) -> bool:
         """An argument that may or may not be None, or may be left out, meets both kinds of case."""
-        values = frozenset(self._passed(case, arguments))
-        if case.texts:
-            given = any(text in each.text for each in values if type(each) is v.Text for text in case.texts)
-            holds = given == case.when_given
-        elif case.types:
-            given = any(not self._type_names(each).isdisjoint(case.types) for each in values)
-            holds = given == case.when_given
-        elif case.when_given:
-            holds = not values or any(not _is_absent(each) for each in values)
-        else:
-            holds = any(map(_is_absent, values))
+        holds = not case.argument or self._meets(case, frozenset(self._passed(case, arguments)))
         return holds and all(self.may_hold(each, arguments) for each in case.also)
+
+    def second_rules(self, entry: Entry, arguments: Arguments) -> list[SecondRule]:
+        """Those that a call breaks, in a scope that asks for them. Data is read with no arguments."""
+        return [each for each in entry.on_request if self.may_hold(each.case, arguments)]
+
+    def _meets(self, case: Case, values: Values) -> bool:
+        if case.texts or case.form:
+            texts = [each.text for each in map(v.innermost, values) if type(each) is v.Text]
+            return any(self._has_form(case, each) for each in texts) == case.when_given
+        if case.types:
+            fitting = {each for each in values if not self._type_names(each).isdisjoint(case.types)}
+            if case.when_given:
+                return bool(fitting)
+            return not fitting or any(map(_is_text_or_path, values - fitting))
+        if case.switch:
+            objects = [each for each in values if type(each) not in _MARKS]
+            if case.when_given:
+                return not objects or any(each not in _OFF for each in objects)
+            return not objects or any(each not in _ON for each in objects)
+        if case.when_given:
+            return not values or any(not _is_absent(each) for each in values)
+        return any(map(_is_absent, values))
+
+    def _has_form(self, case: Case, text: str) -> bool:
+        if case.form:
+            return bool(self._outside.behaviour.forms[case.form].match(text))
+        return any(each in text for each in case.texts)
 
     def _passed(self, case: Case, arguments: Arguments) -> Iterator[Value]:
         """The values of the argument. `OMITTED` is among them unless the call surely passes it."""
@@ -63,7 +90,20 @@ class Cases:
                 return self._outside.ancestry(entry.returns or "") | {name, entry.name}
             case v.Object(type_name):
                 return self._outside.ancestry(type_name)
-        return frozenset({"types.NoneType"} if value == v.NONE else ())
+            case v.Class(made) | v.Instance(made):
+                bases = self._inference.classes.lineage(made).outside
+                return frozenset[str]().union(*(self._type_names(v.Outside(each)) for each in bases))
+            case v.Text():
+                return frozenset({"builtins.str", "typing.LiteralString"})
+            case v.Plain(scalar):
+                return frozenset({_SCALAR_TYPES[scalar]} if scalar in _SCALAR_TYPES else ())
+        return frozenset()
+
+
+def _is_text_or_path(value: Value) -> bool:
+    """These stand for an object by themselves. Most other values may only say more of one beside them."""
+    is_path = type(value) is v.Object and value.type_name.startswith("pathlib.")
+    return is_path or type(value) is v.Text or value == v.TEXT
 
 
 def _is_absent(value: Value) -> bool:

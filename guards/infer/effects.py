@@ -41,6 +41,7 @@ class Way(StrEnum):
     ADVANCED = "advanced"
     REMEMBERED = "remembered"
     SET_ORDER = "set order"
+    LISTING_ORDER = "listing order"
     DEFAULT_REPR = "default repr"
 
 

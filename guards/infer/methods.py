@@ -134,7 +134,7 @@ class Methods:
         else:
             return ()
         return found | {
-            v.Unordered(each.site, mapping=name != "values" and name != "most_common") for each in orders
+            v.Unordered(each.site, name not in ("values", "most_common"), each.lister) for each in orders
         }
 
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:

@@ -14,7 +14,16 @@ _FALSE = (Scalar.NONE, Scalar.FALSE)
 _ALWAYS_TRUE = frozenset({v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias})
 _ABOUT_ANOTHER = frozenset({v.Shared, v.Home, v.Given, v.Unordered, v.Holds, v.RecordMaker, v.Described})
 """These say something about an object that another value of the set stands for."""
-_NEVER_EMPTY = ("random.", "numpy.random.", "logging.", "pathlib.", "datetime.date", "datetime.naive", "io.")
+_NEVER_EMPTY = (
+    "random.",
+    "numpy.random.",
+    "logging.",
+    "pathlib.",
+    "datetime.date",
+    "datetime.naive",
+    "datetime.aware",
+    "io.",
+)
 _SCALAR_TYPES = {
     **dict.fromkeys(("builtins.str", "builtins.bytes"), v.TEXT),
     **dict.fromkeys(("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"), v.NUMBER),

@@ -59,7 +59,7 @@ class Outside:
         if verdict is None:
             return entry
         typed = tuple(case for case in entry.cases if case.rule is None)
-        return replace(entry, rule=None if verdict == TRUSTED else verdict, cases=typed)
+        return replace(entry, rule=None if verdict == TRUSTED else verdict, cases=typed, on_request=())
 
     def is_authority(self, name: str) -> bool:
         entry = self.entry(name)
@@ -73,6 +73,7 @@ class Outside:
         """Whether an attribute of the name is worth a value, which `x = x.next` must not grow for ever."""
         near = (name, name.rpartition(".")[0]) if name.count(".") < _LONGEST_NAME else ()
         is_known = any(self.entry(each).kind in ("module", "class") for each in near if each)
+        is_known = is_known or self.catalogue.leads_to_entries(name)
         return is_known or any(within(each, name) for each in (*self.declared, *self.opaque))
 
     def knows_module(self, name: str) -> bool:
@@ -101,8 +102,12 @@ class Outside:
 
     def _matters(self, value: Object) -> bool:
         """Whether code that is given the object could break a rule with it."""
-        return self.is_set(value.type_name) or (
-            self.has_authority(value.type_name) and self.is_ambient(value)
+        name = value.type_name
+        has_second_rules = any(
+            "on-request" in self.catalogue.tables.get(each, {}) for each in self.ancestry(name)
+        )
+        return self.is_set(name) or (
+            (self.has_authority(name) or has_second_rules) and self.is_ambient(value)
         )
 
     def _bears_on_rules(self, name: str) -> bool:
@@ -128,4 +133,4 @@ class Outside:
         return any(
             each in text and (len(text) <= _LONGEST_MODE or not each.isalpha() or len(each) > 1)
             for each in self.catalogue.case_texts
-        )
+        ) or any(form.match(text) for form in self.behaviour.forms.values())

@@ -109,6 +109,8 @@ class Transfer:
             ),
             Result.FIELD: self._field,
             Result.FACTORY: lambda call: hold(FACTORY, call.at(0)),
+            Result.LISTING: self._listing,
+            Result.WALK: self._walk,
         }
 
     def of_name(self, name: str, arguments: Arguments, site: Site | None) -> Iterable[Value]:
@@ -199,6 +201,17 @@ class Transfer:
     def _rows(self, columns: list[Values]) -> set[Value]:
         row = set[Value]().union(*(self._hold(n.position(place), each) for place, each in enumerate(columns)))
         return self._hold(n.ELEMENT, row | {v.TUPLE})
+
+    def _listing(self, call: Call) -> set[Value]:
+        names = () if self._outside.entry(call.name).returns else (v.LIST, v.Holds(n.ELEMENT, v.TEXT))
+        return {*names, v.Unordered(call.site, lister=call.name)}
+
+    def _walk(self, call: Call) -> set[Value]:
+        """Each row has a folder, and the names of the folders and of the files in it."""
+        order = v.Unordered(call.site, lister=call.name)
+        names: Values = frozenset({v.LIST, v.Holds(n.ELEMENT, v.TEXT), order})
+        folder = v.Object("pathlib.Path") if call.name.startswith("pathlib.") else v.TEXT
+        return self._rows([v.only(folder), names, names]) | {v.TUPLE, order}
 
     def _zipped(self, call: Call) -> set[Value]:
         if any(each.unpacked for each in call.arguments):

@@ -232,6 +232,8 @@ class Unordered(Tagged):
 
     site: Site | None
     mapping: bool = False
+    lister: str = ""
+    """If the order came from a directory instead, the function that listed it."""
 
 
 class FieldSlot(Tagged):

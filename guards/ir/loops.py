@@ -21,6 +21,7 @@ from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.trees import last_name, names_in, one_or_more, root_name
 from guards.ir.uses import Exposure, Use
+from guards.ir.walks import steers_walk
 from guards.syntax.expressions import target_names
 
 if TYPE_CHECKING:
@@ -146,7 +147,10 @@ class Loops:
     def for_(self, tree: ast.For) -> None:
         code = self._code
         code.start(tree)
-        loop = Loop(code.expressions.iterates(tree.iter), tree.iter.col_offset, code.symbol)
+        source = code.expressions.iterates(tree.iter)
+        if steers_walk(tree):
+            source = code.table.add(n.Narrowed(source, n.Test.SORTED))
+        loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
         effects = effects_of(tree, bound)
         if effects.shows_order:

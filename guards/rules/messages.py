@@ -30,6 +30,8 @@ def message(subject: str, sink: Sink, *, direct: bool) -> str:
             return f"{subject} reaches {sink.authority}, which is changed by {sink.detail}"
         case Way.SET_ORDER:
             return f"{actor} lets the order of a set escape"
+        case Way.LISTING_ORDER:
+            return f"{actor} lets the order of a directory listing from {sink.authority} escape"
         case Way.DEFAULT_REPR:
             return f"{actor} formats {sink.detail}, whose default repr holds its address"
     return f"{subject} reaches {sink.authority}, which {_WHICH[sink.way]}"

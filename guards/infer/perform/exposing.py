@@ -16,6 +16,8 @@ _BARE_OBJECT = v.Object("builtins.object")
 def order_sink(value: Value) -> Sink:
     """The finding for a set, or for a container that took its order from one."""
     held = v.innermost(value)
+    if type(held) is v.Unordered and held.lister:
+        return Sink("order", held.lister, Way.LISTING_ORDER)
     return Sink(
         "order", "builtins.set", Way.SET_ORDER, source=held.site if type(held) is v.Unordered else None
     )

@@ -112,6 +112,8 @@ class OutsideCalls:
             given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
         if Trait.FORMATS in traits:
             outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        elif Trait.RENDERS in traits:
+            outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif Trait.NESTED in traits:
             outcome.do(Expose(given, Exposure.MESSAGE))
         elif entry.iterates:
@@ -138,7 +140,17 @@ class OutsideCalls:
     ) -> None:
         """What the outside code may do with the functions and the instances that it is given."""
         given = all_given(call.arguments)
-        if entry.calls_back:
+        if entry.passes:
+            parts = frozenset(
+                self._inference.transfer.typed(entry.passes, v.Object(entry.name.rpartition(".")[0]))
+            )
+            self.call_back(
+                call,
+                outcome,
+                frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
+                only_elements=False,
+            )
+        elif entry.calls_back:
             self.call_back(call, outcome, receivers, only_elements=kind is not None or bool(receivers))
         elif kind is None:
             self._may_call_back(call, outcome)

@@ -13,6 +13,7 @@ import random
 import xml.etree.ElementTree
 
 from guards.catalogue import Case
+from guards.catalogue.behaviour import standard_behaviour
 
 SOURCES = (
     "0", "1", "2", "7", "2024", "1.5", "0.25", "True", "None",
@@ -74,6 +75,10 @@ def spell(name, positional, keywords):
 def _counts(case, value):
     if case.types:
         return "io.IOBase" in case.types and isinstance(value, io.IOBase)
+    if case.form:
+        return isinstance(value, str) and bool(standard_behaviour().forms[case.form].match(value))
+    if case.switch:
+        return value is not None and value is not False
     if case.texts:
         return isinstance(value, str) and any(text in value for text in case.texts)
     return value is not None

@@ -14,7 +14,7 @@ from tests.guards.catalogue.stubs import declared_names
 from tests.guards.catalogue.survey import QUESTIONS, Survey
 
 # Types that the catalogue makes up, and the generator methods that it gives to any iterator.
-INVENTED = ("datetime.naive", "hashlib.Hash", "collections.abc.Iterator.*")
+INVENTED = ("datetime.naive", "datetime.aware*", "hashlib.Hash", "collections.abc.Iterator.*")
 SET_BY_FREEZERS = ("sys._MEIPASS", "sys.frozen")
 NOT_IMPORTED = ("__main__", "idlelib", "turtledemo")
 
