@@ -30,6 +30,7 @@ from guards.rules.upgrade import Upgrade
 from guards.rules.waiver_needs import WaiverNeeds
 from guards.rules.waivers import Waivers
 
+_MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring them took
 _LARGE = (
     f"holds more than {LARGE_SCOPE} modules, so sets and shared containers are not followed "
     "from one of its functions into another"
@@ -66,6 +67,7 @@ class Analysis:
             if module.name in chosen:
                 for point in roots_of(self.answers, module, top_level=True):
                     self.answers.effects(point)
+        self.answers.make_room(_MANY_SYMBOLS)
 
     def check(self, paths: Sequence[Path], *, upgrading: bool = False) -> Report:
         """While `upgrading`, each finding also says how release 0.1 would have filed it."""

@@ -1,5 +1,6 @@
 """All that `reach` may ask of inference. Each answer is kept with the bits of what it was derived from."""
 
+import gc
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -56,11 +57,15 @@ class Answers:
                     if target.kind is Kind.DEFINITION:
                         self.outside.declared.setdefault(f"{target.through[-1]}{dot}{rest}", verdict)
 
-    def _fresh_start(self) -> None:
-        """In a very large run, now and then drops all that can be derived again."""
-        if self.program.size() > _MOST_SYMBOLS:
+    def make_room(self, symbols: int) -> None:
+        """If more than so many symbols are open, drops all that can be derived again."""
+        if self.program.size() > symbols:
             self.program.forget()
             self._begin()
+            gc.collect()
+
+    def _fresh_start(self) -> None:
+        self.make_room(_MOST_SYMBOLS)
         self.program.consulted = 0
 
     def effects(self, point: Code | Operation) -> tuple[Placed, ...]:

@@ -4,9 +4,11 @@ An answer is reused while nothing that it consulted has changed. All else that i
 snapshot's key: the names of the modules, the policy's declarations, the caps and the guard itself.
 """
 
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from typing import TypeAlias
 
 import msgspec
@@ -28,6 +30,7 @@ Question: TypeAlias = (
 )
 
 _WORTH_SAVING = 0.1  # the share of answers that must be new; below it, deriving them again is cheaper
+_BATCH = 2000
 _EVERYTHING = (1 << BITS) - 1
 
 
@@ -48,7 +51,8 @@ class _Entry(Record):
 class _Stored(Record):
     versions: dict[str, str]
     """The key of the facts of each module that was looked at."""
-    entries: list[_Entry]
+    batches: list[bytes]
+    """Each is a list of entries, compressed."""
 
 
 class Snapshot:
@@ -76,7 +80,10 @@ class Snapshot:
         changed, answers = 0, {}
         for bits in self._changes(stored.versions):
             changed |= bits
-        for entry in stored.entries:
+        batches = (
+            msgspec.msgpack.decode(zlib.decompress(each), type=list[_Entry]) for each in stored.batches
+        )
+        for entry in chain.from_iterable(batches):
             consulted = int.from_bytes(entry.consulted, "little")
             if not consulted & changed:
                 answers[entry.question], self._consulted[entry.question] = entry.answer, consulted
@@ -101,10 +108,12 @@ class Snapshot:
         modules = self._modules
         if len(self._consulted) <= self._restored * (1 + _WORTH_SAVING):
             return
-        entries = [
+        entries = (
             _Entry(question, self.answers[question], consulted.to_bytes(BITS // 8, "little"))
             for question, consulted in self._consulted.items()
-        ]
+        )
         versions = {name: modules.key_of(name) for name in (*self._versions, *modules.loaded)}
         with suppress(UnicodeError):  # a file's name may not be text
-            modules.cache.put(self.key, msgspec.msgpack.encode(_Stored(versions, entries)))
+            batches = iter(lambda: list(islice(entries, _BATCH)), [])
+            packed = [zlib.compress(msgspec.msgpack.encode(each), 1) for each in batches]
+            modules.cache.put(self.key, msgspec.msgpack.encode(_Stored(versions, packed)))

@@ -131,7 +131,7 @@ class Solver:
         for cell in cycle:
             cell.final, cell.consulted = True, consulted
         for cell in self._unsettled:
-            cell.askers = _NO_ASKERS
+            cell.askers, cell.compute = _NO_ASKERS, tuple  # to save memory: it is never asked again
         self._unsettled.clear()
 
 

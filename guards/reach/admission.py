@@ -3,10 +3,14 @@
 A function has only so many. Past the cap, the arguments of further calls are joined in a slot, and one
 specialisation serves them all. The calls of one wave are admitted together or not at all, so their order
 plays no part.
+
+A decorator's wrapper is one function that many share. So the function that it wraps is never joined, and the
+cap counts for each of those apart. Otherwise a call of one decorated function would reach all the others.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -29,7 +33,15 @@ _FIRST_PARTY = frozenset(
         v.Alias,
     }
 )
+_OF_WRAPPERS = (".__get__", ".__call__")
 _MOST_ADMITTED = 2000  # in all; past this, a call keeps only the handles among its arguments
+
+
+class _Family(v.Term):
+    """The calls that share a cap."""
+
+    function: FunctionId
+    wrapped: frozenset[Binding]
 
 
 class Admission:
@@ -38,9 +50,10 @@ class Admission:
         self._widening = answers.inference.widening
         self._heap = heap
         self._cap = answers.caps.specialisations
+        self._wrapped = cache(self._find_wrapped)
         self._admitted: set[Specialisation] = set()
-        self._exact = Counter[FunctionId]()
-        self._partly_joined = Counter[FunctionId]()
+        self._exact = Counter[_Family]()
+        self._partly_joined = Counter[_Family]()
 
     def admit(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
         """For each of these, the specialisation that stands for it.
@@ -68,10 +81,30 @@ class Admission:
         if call.mode is Mode.ROOT:
             return call
         general = frozenset() if call.function.index else any_call(modules, symbol, call.mode).bindings
-        receivers = {each.parameter for each in general}
-        others = (each for each in call.bindings if each.parameter not in receivers)
-        bindings = {*general, *(Binding(each.parameter, self._outline(each.value)) for each in others)}
+        wrapped = self._wrapped(call)
+        general = general if _parameters(general).isdisjoint(_parameters(wrapped)) else frozenset()
+        settled = _parameters(general | wrapped)
+        others = (each for each in call.bindings if each.parameter not in settled)
+        bindings = {
+            *general,
+            *wrapped,
+            *(Binding(each.parameter, self._outline(each.value)) for each in others),
+        }
         return Specialisation(call.function, frozenset(bindings), call.mode, call.elsewhere)
+
+    def _find_wrapped(self, call: Specialisation) -> frozenset[Binding]:
+        """The bindings of the first parameter that has just one function, or one descriptor."""
+        code = Counter(each.parameter for each in call.bindings if is_first_party(each.value))
+        chosen = [
+            each.parameter for each in call.bindings if code[each.parameter] == 1 and self._wraps(call, each)
+        ]
+        return frozenset(each for each in call.bindings if chosen and each.parameter == min(chosen))
+
+    def _wraps(self, call: Specialisation, binding: Binding) -> bool:
+        value = binding.value
+        if type(value) is v.Instance and value.site:
+            return call.function.symbol.key.name.endswith(_OF_WRAPPERS) and not call.function.index
+        return type(value) is v.Closure and (call.function.index > 0 or not value.function.index)
 
     def _outline(self, value: Value) -> Value:
         if is_first_party(value) or value == v.LOST or self._widening.is_handle(value):
@@ -79,23 +112,23 @@ class Admission:
         return value if value in (v.OMITTED, v.NONE, v.HANDED_IN) else v.GRANT
 
     def _over_cap(
-        self, calls: set[Specialisation], counts: Counter[FunctionId], cap: int
+        self, calls: set[Specialisation], counts: Counter[_Family], cap: int
     ) -> list[Specialisation]:
-        by_function: dict[FunctionId, list[Specialisation]] = defaultdict(list)
+        families: dict[_Family, list[Specialisation]] = defaultdict(list)
         for each in calls - self._admitted:
             if each.mode is not Mode.ROOT and each.bindings:
-                by_function[each.function].append(each)
+                families[_Family(each.function, self._wrapped(each))].append(each)
         over = []
-        for function, new in by_function.items():
-            if counts[function] + len(new) > cap:
+        for family, new in families.items():
+            if counts[family] + len(new) > cap:
                 over += new
             else:
-                counts[function] += len(new)
+                counts[family] += len(new)
                 self._admitted.update(new)
         return over
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
-        moved = {each for each in call.bindings if joins(each.value)}
+        moved = {each for each in call.bindings - self._wrapped(call) if joins(each.value)}
         slots = {each.parameter: v.ParameterSlot(call.function.symbol, each.parameter) for each in moved}
         for each in moved:
             self._heap.store(slots[each.parameter], [each.value])
@@ -112,6 +145,10 @@ class Admission:
         )
         pending = (Binding(parameter, v.Pending(slot)) for parameter, slot in slots.items())
         return Specialisation(call.function, frozenset((*kept, *pending)), call.mode, call.elsewhere)
+
+
+def _parameters(bindings: frozenset[Binding]) -> set[int]:
+    return {each.parameter for each in bindings}
 
 
 def is_first_party(value: Value) -> bool:

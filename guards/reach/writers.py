@@ -48,6 +48,9 @@ class Writers:
         self._names: set[str] = set()
         self._holders: set[str] = set()
         self._handles = Handles()
+        self._named: dict[SymbolId, set[str]] = {}
+        self._met: dict[SymbolId, int] = {}
+        """How many handles each symbol named when it was last looked at."""
         self.errors: list[Error] = []
         """For files that may be writers, and that the guard failed to read."""
         self.unparsed: list[Error] = []
@@ -94,7 +97,7 @@ class Writers:
         sources = self._modules.sources
         if all(name in explored for name, source in sources.modules.items() if source.path):
             return
-        self._names = set(names)
+        self._names, self._met = set(names), {}
         homes = {self._add_handles(name) for name in self._names}
         files = {each.name: each for each in sources.files()}
         files |= {name: sources.modules[name] for name in homes if name and sources.modules[name].followed}
@@ -179,7 +182,6 @@ class Writers:
     def _scan(self, module: Module) -> Iterator[SymbolId]:
         """The symbols that may write. The names by which the module hands things on become handles."""
         handles = self._handles
-        known = handles.holders | handles.objects
         for name, variable in module.facts.variables.items():
             for each in variable.imports:
                 original = each.name or each.module.rpartition(".")[2]
@@ -193,8 +195,11 @@ class Writers:
         for symbol in module.facts.symbols:
             identity = SymbolId(module.name, symbol.key)
             body = self._answers.program.code(identity).body
-            named = _named_in(body)
-            if not named.isdisjoint(known):
+            named = self._named.get(identity) or self._named.setdefault(identity, _named_in(body))
+            if (met := len(named & handles.holders) + len(named & handles.objects)) > self._met.get(
+                identity, 0
+            ):
+                self._met[identity] = met
                 self._hands_on(module, identity, body, named)
             if not named.isdisjoint(handles.objects | REFLECTIVE) or _assigns_or_passes(body, handles):
                 yield identity

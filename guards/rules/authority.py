@@ -14,7 +14,7 @@ from guards.reach.sinks import End, Uses, end_of, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.findings import Finding, Phase, Place, fingerprint
 from guards.rules.messages import message
-from guards.rules.places import chain
+from guards.rules.places import Chains
 from guards.rules.routes import Routes
 from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waivers import Waivers
@@ -56,6 +56,7 @@ class AuthorityCheck:
         self._answers = answers = graph.answers
         self._modules = answers.modules
         self._waivers = waivers
+        self._chains = Chains(answers.modules)
         self.call_uses = self._without_repeats(
             self._allowed(placed_uses(graph.calls.nodes, answers, writers.name_of_writer))
         )
@@ -209,7 +210,7 @@ class AuthorityCheck:
     def _finding(self, identity: Identity, draft: Draft, executed: set[Occurrence]) -> Finding:
         modules = self._modules
         steps, path = min(
-            ((chain(modules, each.hops, each.use), each) for each in draft.paths),
+            ((self._chains.of(each), each) for each in draft.paths),
             key=lambda each: (
                 len(each[0]),
                 offset_in_file(each[1].hops[0].node, each[1].hops[0].offset, modules),

@@ -14,7 +14,7 @@ from guards.reach.roots import NOTHING_GUARDED
 from guards.reach.sinks import End, Uses, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.findings import ModuleAudit, Phase, Reach
-from guards.rules.places import chain
+from guards.rules.places import Chains
 from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waivers import Waivers
 
@@ -25,7 +25,7 @@ class _Search:
     def __init__(
         self, answers: Answers, nodes: list[Node], uses: Uses, cuts: Cuts | None, group: Callable[[End], End]
     ) -> None:
-        self._modules = answers.modules
+        self._chains = Chains(answers.modules)
         self._stages = [
             Leads(answers, nodes, uses, Boundary(crosses_imports=each), cuts, group) for each in (False, True)
         ]
@@ -51,9 +51,7 @@ class _Search:
     def _reach(self, leads: Leads, start: Node, bit: int) -> Reach:
         path = leads.path(start, bit)
         phase: Phase = "import" if any(type(each.node.point) is Load for each in path.hops) else "call"
-        return Reach(
-            path.use.sink.rule, path.use.sink.authority, phase, chain(self._modules, path.hops, path.use)
-        )
+        return Reach(path.use.sink.rule, path.use.sink.authority, phase, self._chains.of(path))
 
 
 def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iterator[ModuleAudit]:
