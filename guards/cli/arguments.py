@@ -43,6 +43,9 @@ def parser() -> ArgumentParser:
         help="select within the scopes; with no policy, the scope",
     )
     check.add_argument("--base", metavar="REF", help="also hold each change since REF to `only-with`")
+    check.add_argument("--recursive", action="store_true", help="also run each policy in a folder below")
+    check.add_argument("--tracked", action="store_true", help="leave out the files that git does not track")
+    check.add_argument("--rev", metavar="REF", help="check this commit, and not the work tree")
 
     audit = command("audit", "show which module reaches which authority", "text", "json", "html")
     audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: all code but the tests")
@@ -74,7 +77,7 @@ def _add_engine_flags(parser: ArgumentParser) -> None:
         "--python",
         type=Path,
         metavar="PATH",
-        help="the environment for `follow`; default: the project's .venv",
+        help="the environment for `follow`, or a Python on PATH; default: the project's",
     )
 
 

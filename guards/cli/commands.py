@@ -6,32 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from guards.cli import terminal
+from guards.cli.checking import check
 from guards.cli.selection import engine_options, to_enforce, to_explore
 from guards.cli.status import Status
-from guards.gate import engine, verdict
-from guards.policy.model import Policy, PolicyError
+from guards.gate import engine
+from guards.policy.model import PolicyError
 from guards.policy.names import did_you_mean
 from guards.policy.rulebook import CUSTOM_PREFIX
 from guards.policy.wording import counted
 from guards.project.errors import Error
-from guards.project.repository import repository_root
 from guards.report import baseline
 from guards.report.formats import json_report, reach_text, text
-from guards.report.model import Report
 from guards.rules import manual
-
-
-def check(arguments: Namespace) -> Status:
-    policy, paths = to_enforce(arguments.config, arguments.paths)
-    with engine_options(arguments) as options:
-        report = verdict.run(policy, paths, options=options, base=arguments.base)
-    if arguments.format == "text":
-        rendered = text.render(report, _palette())
-    elif arguments.format == "json":
-        rendered = json_report.render(report)
-    else:
-        rendered = _for_host(arguments.format, report, policy)
-    return _finish(rendered, report.errors, Status.FINDINGS if report.findings else Status.CLEAN)
 
 
 def audit(arguments: Namespace) -> Status:
@@ -39,7 +25,7 @@ def audit(arguments: Namespace) -> Status:
     with engine_options(arguments) as options:
         found = engine.audit(policy, arguments.paths, options)
     if arguments.format == "text":
-        rendered = reach_text.render_audit(found, _palette())
+        rendered = reach_text.render_audit(found, terminal.palette())
     elif arguments.format == "json":
         rendered = json_report.render_audit(found)
     else:
@@ -47,15 +33,15 @@ def audit(arguments: Namespace) -> Status:
 
         names = [path.resolve().name for path in arguments.paths or [policy.directory]]
         rendered = audit_page.render(found, ", ".join(names))
-    return _finish(rendered, found.report.errors)
+    return _finish(rendered, found.report.errors, for_people=arguments.format == "text")
 
 
 def why(arguments: Namespace) -> Status:
     with engine_options(arguments) as options:
         reaches, errors = engine.why(to_explore(arguments.config), arguments.symbol, options)
     if arguments.format == "json":
-        return _finish(json_report.render_why(arguments.symbol, reaches, errors), errors)
-    return _finish(reach_text.render_why(arguments.symbol, reaches, not errors, _palette()), errors)
+        return _finish(json_report.render_why(arguments.symbol, reaches, errors), errors, for_people=False)
+    return _finish(reach_text.render_why(arguments.symbol, reaches, not errors, terminal.palette()), errors)
 
 
 def record_baseline(arguments: Namespace) -> Status:
@@ -112,20 +98,9 @@ COMMANDS: Mapping[str, Callable[[Namespace], Status]] = {
 }
 
 
-def _for_host(name: str, report: Report, policy: Policy) -> str:
-    from guards.report.formats import github, gitlab, hosted, sarif
-
-    top = repository_root(policy.directory) or Path.cwd()
-    inside = policy.directory.is_relative_to(top)
-    report = hosted.rebased(report, policy.directory.relative_to(top).as_posix() if inside else ".")
-    return {"sarif": sarif.render, "github": github.render, "gitlab": gitlab.render}[name](report)
-
-
-def _palette() -> text.Palette:
-    return text.COLOUR if terminal.wants_colour() else text.PLAIN
-
-
-def _finish(rendered: str, errors: Sequence[Error] = (), status: Status = Status.CLEAN) -> Status:
-    terminal.show(rendered)
+def _finish(
+    rendered: str, errors: Sequence[Error] = (), status: Status = Status.CLEAN, *, for_people: bool = True
+) -> Status:
+    (terminal.show if for_people else terminal.emit)(rendered)
     terminal.tell(*text.errors(errors))
     return Status.FAILED if errors else status

@@ -42,6 +42,8 @@ def _run(argv: Sequence[str] | None) -> Status:
     arguments = parse(argv)
     if argv is None:  # the process is ours, so spare it a last collection of the whole graph
         atexit.register(gc.freeze)
+        if arguments.command != "init" and not vars(arguments).get("recursive"):
+            gc.disable()  # it makes one graph, and then ends
     from guards.cli.commands import COMMANDS  # so that `--help` and a usage error do not load the engine
 
     return COMMANDS[arguments.command](arguments)

@@ -1,6 +1,7 @@
 """`init`: writes a first policy, and says what to do next."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from guards.cli.proposal import propose
@@ -13,6 +14,7 @@ from guards.policy.wording import counted, first_few
 from guards.report.formats.escaping import printable
 from guards.report.formats.reach_text import in_rule_order
 from guards.report.model import Audit
+from guards.rules.contracts import find_contracts
 
 _ADOPT = "`authority-guard baseline` records the findings, so that only new ones fail."
 
@@ -45,11 +47,13 @@ def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     report = engine.check(policy, (), options)
     if report.errors:
         raise PolicyError(map(str, report.errors))
-    file = writing.write(policy.directory, policy.scopes)
+    policy, remarks = _with_contracts(policy, options)
+    file = writing.write(policy)
     yield f"Wrote a policy to {file.name}. It guards {counted(report.checked.modules, 'module')}:"
     for scope in policy.scopes:
         proviso = " (with `allow-import-time`)" if scope.allow_import_time else ""
         yield f"  {first_few(scope.modules)}{proviso}"
+    yield from remarks
     if report.ok:
         yield "`authority-guard check` passes."
     elif all(finding.rule == "unused-waiver" for finding in report.findings):
@@ -57,6 +61,22 @@ def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     else:
         yield f"`authority-guard check` shows {counted(len(report.findings), 'finding')}."
         yield _ADOPT
+
+
+def _with_contracts(policy: Policy, options: engine.Options) -> tuple[Policy, list[str]]:
+    """Takes on the project's import-linter contracts, if they add nothing to the report."""
+    file = find_contracts(policy.directory)
+    if file is None:
+        return policy, []
+    wider = replace(policy, contracts=file, parent_imports=False)
+    report = engine.check(wider, (), options)
+    broken = [finding.message for finding in report.findings if finding.rule == "import-contract"]
+    if obstacles := [*map(str, report.errors), *broken]:
+        return policy, [
+            f"The contracts in {file} are left out: {obstacles[0]}.",
+            f'To run them, add `contracts = "{file}"` and `parent-imports = false`.',
+        ]
+    return wider, [f"It also runs the contracts in {file}, as `lint-imports` does."]
 
 
 def _obstacles(audit: Audit, scopes: Sequence[Scope]) -> Iterator[str]:

@@ -7,18 +7,23 @@ from pathlib import Path
 
 from guards.cli.progress import progress_bar
 from guards.gate import engine
+from guards.policy.checkout import DISK, Checkout
+from guards.policy.locating import Finder
 from guards.policy.model import Policy, PolicyError
-from guards.policy.reading import find_policy, load_policy, require_policy
+from guards.policy.reading import load_policy, require_policy
+from guards.project.standing_in import policy_for_paths
 
 
-def to_enforce(config: Path | None, paths: Sequence[Path] = ()) -> tuple[Policy, Sequence[Path]]:
+def to_enforce(
+    config: Path | None, paths: Sequence[Path] = (), checkout: Checkout = DISK
+) -> tuple[Policy, Sequence[Path]]:
     """The policy, and the paths that select within it. A path that holds the policy selects all of it."""
     if config is None and not paths:
-        return require_policy(Path()), ()
-    file = config or _nearest(paths)
+        return require_policy(checkout.in_copy(Path()), checkout), ()
+    file = config or _nearest(paths, checkout)
     if file is None:
-        return engine.policy_for_paths(paths, Path.cwd()), paths
-    policy = load_policy(file)
+        return policy_for_paths(paths, checkout.in_copy(Path.cwd()), checkout), paths
+    policy = load_policy(file, checkout=checkout)
     whole = any(policy.directory.is_relative_to(path.resolve()) for path in paths)
     return policy, () if whole else paths
 
@@ -27,7 +32,7 @@ def to_explore(config: Path | None, paths: Sequence[Path] = ()) -> Policy:
     """`audit` and `why` use a policy's settings where there is one, and need no scope."""
     if file := config or _nearest(paths or [Path()]):
         return load_policy(file, needs_scope=False)
-    return engine.policy_for_paths(paths, Path.cwd()) if paths else Policy(Path.cwd())
+    return policy_for_paths(paths, Path.cwd()) if paths else Policy(Path.cwd())
 
 
 @contextmanager
@@ -38,11 +43,12 @@ def engine_options(arguments: Namespace) -> Iterator[engine.Options]:
         )
 
 
-def _nearest(paths: Sequence[Path]) -> Path | None:
+def _nearest(paths: Sequence[Path], checkout: Checkout = DISK) -> Path | None:
     first, *others = paths
-    file = find_policy(first)
+    finder = Finder(checkout)
+    file = finder.nearest(first)
     for path in others:
-        if find_policy(path) != file:
+        if finder.nearest(path) != file:
             raise PolicyError(
                 f"{first} and {path} are not under one policy; check them apart, or choose one with --config"
             )

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from guards.report.formats import text
 from guards.report.formats.escaping import printable
 
 
@@ -12,14 +13,19 @@ def interactive(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def wants_colour() -> bool:
-    return interactive(sys.stdout) and not os.environ.get("NO_COLOR")
+def palette() -> text.Palette:
+    return text.COLOUR if interactive(sys.stdout) and not os.environ.get("NO_COLOR") else text.PLAIN
 
 
-def show(report: str) -> None:
+def show(report: str, encoding: str | None = None) -> None:
     """A reader that stops early, as `head` does, changes no verdict. Any other failure to write is one."""
     with suppress(BrokenPipeError):
-        _write(sys.stdout, report)
+        _write(sys.stdout, report, encoding)
+
+
+def emit(report: str) -> None:
+    """For programs, which expect UTF-8 whatever the locale is."""
+    show(report, "utf-8")
 
 
 def tell(*lines: str) -> None:
@@ -27,15 +33,18 @@ def tell(*lines: str) -> None:
         _write(sys.stderr, "".join(f"{printable(line)}\n" for line in lines))
 
 
-def _write(stream: TextIO | None, text: str) -> None:
+def _write(stream: TextIO | None, content: str, encoding: str | None = None) -> None:
     if stream is None:
         return
-    if not text.isascii():
-        encoding = stream.encoding or "utf-8"
-        text = text.encode(encoding, "backslashreplace").decode(encoding)
+    if not hasattr(stream, "buffer"):  # a caller has put a `StringIO` there
+        stream.write(content)
+        return
+    data = memoryview(content.encode(encoding or stream.encoding, "backslashreplace"))
     try:
-        stream.write(text)
         stream.flush()
+        while data:  # an unbuffered stream may take only a part, and its text layer would not say so
+            data = data[stream.buffer.write(data) or 0 :]
+        stream.buffer.flush()
     except OSError:
         # Python flushes again as it exits, which would print an error and change the status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -11,6 +11,7 @@ from guards.infer.widening import LARGE_SCOPE, Caps
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.policy.model import Policy, PolicyError, Scope
 from guards.policy.names import did_you_mean, lineage
+from guards.policy.reading import UNTRACKED
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
 from guards.project.sources import is_named_like_a_test
@@ -194,6 +195,8 @@ class Analysis:
                 )
 
     def _contracts(self) -> tuple[list[Finding], list[Error]]:
+        if self.policy.checkout.hides(self.policy.directory / str(self.policy.contracts)):
+            return [], [Error(str(self.policy.contracts), None, UNTRACKED)]
         own = {name: each.path for name, each in self.sources.modules.items() if not each.followed}
         unread: list[Error] = []
         offsets: dict[tuple[str, int], tuple[str, int]] = {}

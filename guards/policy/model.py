@@ -1,10 +1,11 @@
 """The policy: which code is guarded, and against what."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from guards.policy.names import within_any
+from guards.policy.checkout import DISK, Checkout
+from guards.policy.names import lineage
 
 
 class PolicyError(Exception):
@@ -25,13 +26,18 @@ class Scope:
     frozen_records: bool = False
     static_tables: tuple[str, ...] = ()
     only_with: tuple[str, ...] | None = None
+    name: str = field(init=False, repr=False, compare=False)
+    _held: frozenset[str] = field(init=False, repr=False, compare=False)
+    _excluded: frozenset[str] = field(init=False, repr=False, compare=False)
 
-    @property
-    def name(self) -> str:
-        return ", ".join(sorted(self.modules))
+    def __post_init__(self) -> None:
+        """Paths on the command line can make a scope of thousands of names."""
+        object.__setattr__(self, "name", ", ".join(sorted(self.modules)))
+        object.__setattr__(self, "_held", frozenset(self.modules))
+        object.__setattr__(self, "_excluded", frozenset(self.exclude))
 
     def holds(self, module: str) -> bool:
-        return within_any(module, self.modules) and not within_any(module, self.exclude)
+        return not self._held.isdisjoint(lineage(module)) and self._excluded.isdisjoint(lineage(module))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +48,7 @@ class Policy:
     """The policy's file name, or None where paths on the command line stand in for a policy."""
     scopes: tuple[Scope, ...] = ()
     roots: tuple[str, ...] | None = None
-    """None stands for `src`, where it exists, and the directory itself."""
+    """None stands for the directory itself, its `src`, and what its build settings name."""
     trusted: tuple[str, ...] = ()
     follow: tuple[str, ...] = ()
     opaque_arguments: tuple[str, ...] = ()
@@ -51,3 +57,9 @@ class Policy:
     """Pairs of a dotted name and the rule that it carries."""
     problems: tuple[str, ...] = ()
     """Faults in the file. A run raises them together with the names that match nothing."""
+    parent_imports: bool = True
+    """Whether a `forbidden` contract sees that importing `a.b` runs `a/__init__.py`."""
+    checkout: Checkout = field(default=DISK, repr=False, compare=False)
+
+    def guards(self, module: str) -> bool:
+        return any(scope.holds(module) for scope in self.scopes)

@@ -1,20 +1,29 @@
-"""Finds the policy's file and reads it into a `Policy`, with every fault that it has."""
+"""Reads a policy's file into a `Policy`, with every fault that it has."""
 
 import re
-import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from guards.policy.checkout import DISK, Checkout
+from guards.policy.locating import OWN_FILE, PYPROJECT, TOOL, find_policy, misplaced, read_toml
 from guards.policy.model import Policy, PolicyError, Scope
 from guards.policy.names import did_you_mean
 from guards.policy.rulebook import AUTHORITY_RULES, CUSTOM_PREFIX, STRUCTURAL_RULES
-from guards.policy.user_files import FileError, read_text
+from guards.policy.user_files import FileError
 
-TOOL = "authority-guard"
-OWN_FILE = "authority-guard.toml"
-PYPROJECT = "pyproject.toml"
+UNTRACKED = "is not tracked, so the commit would not have it; `git add` it"
 
-_POLICY_KEYS = ("roots", "trusted", "follow", "opaque-arguments", "contracts", "authorities", "scope")
+_POLICY_KEYS = (
+    "roots",
+    "trusted",
+    "follow",
+    "opaque-arguments",
+    "contracts",
+    "parent-imports",
+    "authorities",
+    "scope",
+)
 _SCOPE_KEYS = (
     "modules",
     "exclude",
@@ -27,48 +36,38 @@ _SCOPE_KEYS = (
 )
 # Looser than identifiers: `0001_initial` and `run-once` are modules too.
 _DOTTED_NAME = re.compile(r"[^\s./\\*,:]+(\.[^\s./\\*,:]+)*")
+# Looser still, for names that must match a module of the project, such as that of `quote copy.py`.
+_MODULE_NAME = re.compile(r"[^./\\*]+(\.[^./\\*]+)*")
 _CUSTOM_RULE = re.compile(rf"{CUSTOM_PREFIX}[\w-]+")
 
 
-def find_policy(start: Path) -> Path | None:
-    """The nearest file, at or above `start`, that holds a policy."""
-    if not start.exists():
-        raise PolicyError(f"{start}: no such file or directory")
-    start = start.resolve()
-    for directory in (start, *start.parents):
-        own, shared = directory / OWN_FILE, directory / PYPROJECT
-        in_shared = shared.is_file() and _mentions_policy(shared)
-        if own.is_file() and in_shared:
-            raise FileError(own, f"{PYPROJECT} beside it holds a policy too; keep one of them")
-        if own.is_file():
-            return own
-        if in_shared:
-            return shared
-    return None
-
-
-def require_policy(start: Path) -> Policy:
-    file = find_policy(start)
+def require_policy(start: Path, checkout: Checkout = DISK) -> Policy:
+    file = find_policy(start, checkout) or (find_policy(start) if checkout.absent else None)
     if file is None:
         raise PolicyError(
             f"no policy in {start.resolve()} or above it: expected {OWN_FILE}, or [tool.{TOOL}] in "
             f"{PYPROJECT}; `{TOOL} init` writes one"
         )
-    return load_policy(file)
+    return load_policy(file, checkout=checkout)
 
 
-def load_policy(file: Path, *, needs_scope: bool = True) -> Policy:
+def load_policy(file: Path, *, needs_scope: bool = True, checkout: Checkout = DISK) -> Policy:
     """Raises `PolicyError` only if the file is not TOML or holds no policy. Other faults are `problems`."""
-    table = _parse(file)
+    if checkout.hides(file):
+        raise FileError(file, UNTRACKED)
+    table = read_toml(file)
     tools = table.get("tool")
+    strays: list[str] = []
     if file.name == PYPROJECT or (isinstance(tools, dict) and table.keys().isdisjoint(_POLICY_KEYS)):
-        tools = tools if isinstance(tools, dict) else {}
-        if not isinstance(tools.get(TOOL), dict):
-            misspelt = [name for name in tools if name != TOOL and _is_tool_name(name)]
-            hint = f"; rename [tool.{misspelt[0]}]" if misspelt else ""
-            raise FileError(file, f"has no [tool.{TOOL}] table{hint}")
+        strays += misplaced(table)
+        if not (isinstance(tools, dict) and isinstance(tools.get(TOOL), dict)):
+            raise FileError(file, "; ".join((f"has no [tool.{TOOL}] table", *strays)))
+        lone = (key for key in table if key in (*_POLICY_KEYS, *_SCOPE_KEYS) and key != "scope")
+        strays += (f"{key!r} belongs under [tool.{TOOL}]" for key in lone)
         table = tools[TOOL]
-    return policy_from(table, file.parent.resolve(), file.name, needs_scope=needs_scope)
+    policy = policy_from(table, file.parent.resolve(), file.name, needs_scope=needs_scope)
+    problems = (*(f"{file.name}: {each}" for each in strays), *policy.problems)
+    return replace(policy, problems=problems, checkout=checkout)
 
 
 def policy_from(
@@ -96,25 +95,9 @@ def policy_from(
         opaque_arguments=top.names("opaque-arguments"),
         contracts=top.string("contracts"),
         authorities=authorities,
+        parent_imports=top.flag("parent-imports", default=True),
         problems=tuple(problems),
     )
-
-
-def _parse(file: Path) -> dict[str, object]:
-    try:
-        return tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise FileError(file, f"is not valid TOML: {error}") from error
-
-
-def _is_tool_name(name: str) -> bool:
-    """Near misses count, so that a misspelt table is reported and not passed over for a policy above."""
-    return name.lower().startswith("auth") and bool(did_you_mean(name.lower(), [TOOL]))
-
-
-def _mentions_policy(pyproject: Path) -> bool:
-    tools = _parse(pyproject).get("tool")
-    return isinstance(tools, dict) and (TOOL in tools or any(map(_is_tool_name, tools)))
 
 
 class _Table:
@@ -135,8 +118,8 @@ class _Table:
             elif key not in keys:
                 self.fault(f"unknown key {key!r}{did_you_mean(key, keys)}")
 
-    def flag(self, key: str) -> bool:
-        value = self.values.get(key, False)
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        value = self.values.get(key, default)
         if not isinstance(value, bool):
             self.fault(f"{key!r} must be true or false, not {value!r}")
         return value is True
@@ -156,10 +139,10 @@ class _Table:
         self.fault(f"{key!r} must be a list of strings that are not empty, not {value!r}{hint}")
         return ()
 
-    def names(self, key: str) -> tuple[str, ...]:
+    def names(self, key: str, form: re.Pattern[str] = _DOTTED_NAME) -> tuple[str, ...]:
         names = []
         for name in self.strings(key):
-            if _DOTTED_NAME.fullmatch(name):
+            if form.fullmatch(name):
                 names.append(name)
             else:
                 hint = "; a name covers all below it" if "*" in name else ", such as 'shop.pricing'"
@@ -209,10 +192,10 @@ def _scope(table: _Table, rules: set[str]) -> Scope:
         elif rule not in rules:
             table.fault(f"unknown rule {rule!r} in 'allow'{did_you_mean(rule, rules)}")
     return Scope(
-        modules=table.names("modules"),
-        exclude=table.names("exclude"),
+        modules=table.names("modules", _MODULE_NAME),
+        exclude=table.names("exclude", _MODULE_NAME),
         allow=tuple(rule for rule in allow if rule in rules),
-        allow_import_time=table.names("allow-import-time"),
+        allow_import_time=table.names("allow-import-time", _MODULE_NAME),
         forbid_fields=table.strings("forbid-fields"),
         frozen_records=table.flag("frozen-records"),
         static_tables=table.names("static-tables"),

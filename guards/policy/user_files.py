@@ -12,6 +12,7 @@ class FileError(PolicyError):
     """The file is named from the working directory if it lies there, and in full if it does not."""
 
     def __init__(self, path: Path, reason: str, line: int | None = None) -> None:
+        self.path = path
         self.reason = reason
         self.line = line
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
@@ -23,7 +24,10 @@ def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}") from error
+        is_broken = isinstance(error, FileNotFoundError) and path.is_symlink()
+        raise FileError(
+            path, f"cannot be read: {'it is a broken link' if is_broken else error.strerror}"
+        ) from error
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")

@@ -8,8 +8,8 @@ from pathlib import Path
 import tomlkit
 
 from guards.policy import user_files
-from guards.policy.model import PolicyError, Scope
-from guards.policy.reading import OWN_FILE, PYPROJECT, TOOL, find_policy
+from guards.policy.locating import OWN_FILE, PYPROJECT, TOOL, find_policy
+from guards.policy.model import Policy, PolicyError, Scope
 
 
 def require_none(directory: Path) -> None:
@@ -21,28 +21,36 @@ def require_none(directory: Path) -> None:
         raise PolicyError(f"{directory}: is a package; run init in the project's top folder")
 
 
-def write(directory: Path, scopes: Sequence[Scope]) -> Path:
+def write(policy: Policy) -> Path:
     """Add to `pyproject.toml` if it can take a table, with every byte kept. Else write a file of our own."""
+    directory = policy.directory
     shared = directory / PYPROJECT
-    if shared.is_file() and (extended := _extended(shared.read_bytes(), scopes)):
+    if shared.is_file() and (extended := _extended(shared.read_bytes(), policy)):
         user_files.replace(shared, extended)
         return shared
-    user_files.replace(directory / OWN_FILE, _tables("scope", scopes).encode())
+    text = "\n".join(filter(None, (_settings(policy), _tables("scope", policy.scopes))))
+    user_files.replace(directory / OWN_FILE, text.encode())
     return directory / OWN_FILE
 
 
-def _extended(old: bytes, scopes: Sequence[Scope]) -> bytes | None:
+def _extended(old: bytes, policy: Policy) -> bytes | None:
     if old.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return None
     newline = "\r\n" if b"\r\n" in old else "\n"
     gap = "" if not old.strip() else "\n" if old.endswith(b"\n") else "\n\n"
-    addition = f"{gap}[tool.{TOOL}]\n\n{_tables(f'tool.{TOOL}.scope', scopes)}"
+    addition = f"{gap}[tool.{TOOL}]\n{_settings(policy)}\n{_tables(f'tool.{TOOL}.scope', policy.scopes)}"
     new = old + addition.replace("\n", newline).encode()
     try:
         tomllib.loads(new.decode("utf-8-sig"))
     except tomllib.TOMLDecodeError:  # `tool` is an inline table, which no header can extend
         return None
     return new
+
+
+def _settings(policy: Policy) -> str:
+    if policy.contracts is None:
+        return ""
+    return tomlkit.dumps({"contracts": policy.contracts, "parent-imports": policy.parent_imports})
 
 
 def _tables(header: str, scopes: Sequence[Scope]) -> str:

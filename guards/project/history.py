@@ -1,84 +1,124 @@
-"""Asks git which paths each change since a commit has touched."""
+"""Asks git which paths each change since a commit has touched.
+
+Each command is git's plumbing, or has flags that override its settings, so everyone gets one answer.
+"""
 
 import os
-import subprocess
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from guards.policy.model import PolicyError
-from guards.project.repository import repository_root
+from guards.project import merges
+from guards.project.cache import FOLDER
+from guards.project.git import Git
+from guards.project.sources import relative
 
-# Each option overrides a setting that would change what is listed, or how.
-_LOG = ("log", "-z", "--raw", "--root", "--topo-order", "--no-renames", "--no-show-signature", "--no-color")
-_STATUS = ("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
+_PATHS = ("-z", "--no-renames", "--ignore-submodules=none", "--no-ext-diff", "--no-color", f"-O{os.devnull}")
+_LOG = ("log", *_PATHS, "--raw", "--root", "--no-merges", "--no-show-signature", "--encoding=UTF-8")
+_LIST = ("rev-list", "--topo-order", "--reverse", "--encoding=UTF-8", "--format=%P%x00%s%x00")
+_FETCH = "this is a shallow clone; fetch more history, as with `git fetch --unshallow`"
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
     commit: str | None
-    """None for the uncommitted change: staged, unstaged and untracked files together."""
+    """None for the uncommitted change."""
     subject: str
     paths: tuple[str, ...]
     """Relative to the directory that was asked about. A rename touches both of its names."""
 
 
-class _GitError(PolicyError):
-    pass
+@dataclass(frozen=True, slots=True)
+class _Commit:
+    name: str
+    parents: Sequence[str]
+    subject: str
 
 
-def changes_since(base: str, directory: Path) -> list[Change]:
-    """Each commit that HEAD has and `base` has not, oldest first, and then the uncommitted change."""
-    root = repository_root(directory)
-    if root is None:
-        raise PolicyError(f"--base {base}: {directory} is not in a git repository")
-    commits = _commits(root, _start(root, base))
-    uncommitted = [record[3:] for record in _git(root, *_STATUS).split("\0") if record]
+def changes_since(
+    base: str, directory: Path, *, rev: str | None = None, staged: bool = False
+) -> list[Change]:
+    """Each commit that HEAD has and `base` has not, oldest first, and then the uncommitted change.
+
+    With `rev`, the commits lead up to it, and nothing is uncommitted. With `staged`, the index alone counts.
+    """
+    history = _History(Git.around(directory, f"--base {base}"), base, rev)
+    changes = [*history.committed()]
+    if rev is None:
+        changes.append((None, "", history.uncommitted(staged)))
     return [
-        Change(commit, subject, tuple(sorted({_relative(root / path, directory) for path in paths})))
-        for commit, subject, paths in (*commits, (None, "", uncommitted))
+        Change(commit, subject, tuple(sorted(relative(history.top / path, directory) for path in paths)))
+        for commit, subject, paths in changes
     ]
 
 
-def _start(root: Path, base: str) -> str:
-    _git(root, "rev-parse", "--git-dir")  # a repository that git refuses is not a bad ref
-    try:
-        start = _git(root, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}").strip()
-        _git(root, "merge-base", start, "HEAD")
-    except _GitError as error:
-        raise PolicyError(
-            f"--base {base}: not a commit that shares history with HEAD; "
-            "in a shallow clone, fetch the whole history first"
-        ) from error
-    return start
+class _History:
+    def __init__(self, git: Git, base: str, rev: str | None) -> None:
+        self.top = git.top
+        self._git = git
+        self._is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == "true"
+        start, head = git.commit(base), git.commit(rev or "HEAD")
+        if not (start and head and self._related(start, head)):
+            advice = f"; {_FETCH}" if self._is_shallow else ""
+            raise PolicyError(f"--base {base}: not a commit that shares history with {rev or 'HEAD'}{advice}")
+        self._heads = [head] if rev else list(dict.fromkeys((head, *self._being_merged())))
+        self._range = (*self._heads, f"^{start}", "--")
+
+    def _related(self, one: str, other: str) -> bool:
+        return bool(self._git.run("merge-base", one, other, statuses=(0, 1)))
+
+    def _being_merged(self) -> list[str]:
+        """The `pre-merge-commit` hook runs before `MERGE_HEAD` is written, and is told by variables."""
+        file = self._git.path("MERGE_HEAD")
+        told = (name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))
+        names = file.read_text(encoding="ascii").split() if file.exists() else sorted(told)
+        return list(filter(None, map(self._git.commit, names)))
+
+    def committed(self) -> Iterator[tuple[str | None, str, set[str]]]:
+        commits = [*self._commits()]
+        if self._is_shallow and (cut := [each.name for each in commits if not each.parents]):
+            raise PolicyError(f"{self._git.purpose}: the history before {cut[0][:10]} is missing: {_FETCH}")
+        plain = self._paths_by_commit()
+        for commit in commits:
+            is_merge = len(commit.parents) > 1
+            paths = self._in_merge(commit.parents, commit.name) if is_merge else plain[commit.name]
+            yield commit.name, commit.subject, paths
+
+    def _commits(self) -> Iterator[_Commit]:
+        for record in self._git.run(*_LIST, *self._range).split("\0\n")[:-1]:
+            names, _, subject = record.partition("\0")
+            _, name, *parents = names.split()
+            yield _Commit(name, parents, subject)
+
+    def _paths_by_commit(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        paths: set[str] = set()
+        fields = iter(self._git.records(*_LOG, "--format=%H", *self._range))
+        for field in fields:
+            if field.lstrip("\n").startswith(":"):
+                paths.add(next(fields))
+            else:
+                paths = found[field.strip()] = set()
+        return found
+
+    def uncommitted(self, staged: bool) -> set[str]:
+        paths = self._in_merge(self._heads, "--cached")
+        if not staged:
+            paths |= _differing(self._git)
+            paths.update(self._git.records("ls-files", "-z", "--others", "--exclude-standard"))
+        return {path.removesuffix("/") for path in paths if FOLDER not in path.split("/")}
+
+    def _in_merge(self, parents: Sequence[str], result: str) -> set[str]:
+        """What the author changed. `result` is a commit, or `--cached` for the index."""
+        first, *others = parents
+        if not others:
+            return _differing(self._git, first, result)
+        if self._is_shallow and not all(self._related(first, other) for other in others):
+            raise PolicyError(f"{self._git.purpose}: the base of a merge is missing: {_FETCH}")
+        return merges.edited(self._git, parents, lambda git, tree: _differing(git, tree, result))
 
 
-def _commits(root: Path, start: str) -> list[tuple[str, str, list[str]]]:
-    """A merge counts for what its author changed, not for what git merged by itself."""
-    selection = ("--format=%H %s", f"{start}..HEAD", "--")
-    try:
-        log = _git(root, *_LOG, "--remerge-diff", *selection)
-    except _GitError:  # before git 2.36: the files that differ from every parent
-        log = _git(root, *_LOG, "-c", *selection)
-    commits: list[tuple[str, str, list[str]]] = []
-    fields = iter(log.split("\0"))
-    for field in fields:
-        if field.lstrip("\n").startswith(":"):
-            commits[-1][2].append(next(fields))
-        elif field.strip():
-            commit, _, subject = field.strip().partition(" ")
-            commits.append((commit, subject, []))
-    return commits[::-1]  # under `--reverse`, git remerges from the wrong base
-
-
-def _relative(path: Path, directory: Path) -> str:
-    return Path(os.path.relpath(path, directory)).as_posix()
-
-
-def _git(root: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", "--no-optional-locks", *arguments], cwd=root, capture_output=True)
-    except OSError as error:
-        raise PolicyError(f"--base needs git, which cannot be run: {error.strerror}") from error
-    if done.returncode:
-        raise _GitError(f"--base: git {arguments[0]} failed: {' '.join(os.fsdecode(done.stderr).split())}")
-    return os.fsdecode(done.stdout)
+def _differing(git: Git, *sides: str) -> set[str]:
+    """With no sides, between the index and the work tree."""
+    return set(git.records("-c", "diff.autoRefreshIndex=true", "diff", "--name-only", *_PATHS, *sides, "--"))

@@ -8,6 +8,10 @@ from typing import NamedTuple
 from guards.policy.model import Policy
 from guards.policy.names import lineage
 from guards.project.errors import Error
+from guards.project.folders import Folders
+
+INSTALLED = "<site-packages>/"
+"""Starts the path that reports show for a file of a followed dependency."""
 
 _NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
@@ -54,6 +58,7 @@ class Sources:
         self.unreadable: dict[str, Error] = {}
         """Folders that could not be listed, by the name of their package."""
         self.roots = root_directories(policy)
+        self._folders = Folders(policy.checkout)
         self._fenced = {str(root) for root in self.roots}
         self._data: dict[str, bytes | OSError] = {}
         for root in self.roots:
@@ -85,9 +90,8 @@ class Sources:
     def _files(self, root: str, only: str | None) -> Iterator[tuple[tuple[str, ...], str]]:
         pending: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [(root, (), (os.path.realpath(root),))]
         for folder, parts, above in pending:
-            try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            except OSError as error:
+            entries = self._folders.listing(folder).values()
+            if error := self._folders.failures.get(folder):
                 message = f"cannot be listed: {error.strerror}"
                 self.unreadable[".".join(parts)] = Error("/".join(parts) or folder, None, message)
                 continue

@@ -1,5 +1,6 @@
 """What a run found. Plain frozen data, shaped like the JSON output."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from guards.project.errors import Error
@@ -24,6 +25,11 @@ class Report:
     checked: Checked = Checked()
     notes: tuple[Error, ...] = ()
     """What is worth knowing, and does not fail the run."""
+
+    @classmethod
+    def of_problems(cls, file: str, problems: Iterable[str]) -> "Report":
+        """For a run that its policy's file kept from starting."""
+        return cls(errors=tuple(Error(file, None, each.removeprefix(f"{file}: ")) for each in problems))
 
     @property
     def ok(self) -> bool:

@@ -18,12 +18,14 @@ class Step:
     source: str = ""
     by_name: bool = False
     """The guard lost track of the receiver before this step, and matched the method by its name alone."""
+    cell: int | None = None
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Place:
     path: str
     line: int
+    cell: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +58,12 @@ class Finding:
     """Each statement at which it ends. The chain shows only the nearest."""
     earlier: Earlier | None = field(default=None, repr=False, compare=False)
     """Only there while a version 1 baseline is."""
+    cell: int | None = None
+    """In a notebook, the cell that `line` counts in. All cells count, from 1."""
 
-    def sort_key(self) -> tuple[str, int, int, str, str, str, str]:
-        return self.path, self.line, self.column, self.rule, self.authority, self.scope, self.fingerprint
+    def sort_key(self) -> tuple[str, int, int, int, str, str, str, str]:
+        place = self.path, self.cell or 0, self.line, self.column
+        return *place, self.rule, self.authority, self.scope, self.fingerprint
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,38 +1,55 @@
 """What the formats for code hosts share: paths from the top of the repository, and one result a finding."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
+from guards.project.errors import Error
+from guards.project.sources import INSTALLED
 from guards.report.formats.escaping import printable
 from guards.report.model import Report
+from guards.report.moving import moved
 from guards.rules import manual
-from guards.rules.findings import Finding, fingerprint
+from guards.rules.findings import Finding, Step, fingerprint
 
 
 def rebased(report: Report, prefix: str) -> Report:
     """`prefix` leads from the top of the repository to the policy's directory."""
     if prefix == ".":
         return report
+    # Two projects in one repository may well have a finding with the same names.
+    findings = (replace(each, fingerprint=fingerprint(prefix, each.fingerprint)) for each in report.findings)
+    return moved(replace(report, findings=tuple(findings)), prefix)
 
-    def moved(path: str) -> str:
-        return posixpath.normpath(posixpath.join(prefix, path))
 
-    findings = tuple(
-        replace(
-            finding,
-            path=moved(finding.path),
-            chain=tuple(replace(step, path=step.path and moved(step.path)) for step in finding.chain),
-            uses=tuple(replace(place, path=moved(place.path)) for place in finding.uses),
-            # Two projects in one repository may well have a finding with the same names.
-            fingerprint=fingerprint(prefix, finding.fingerprint),
-        )
-        for finding in report.findings
-    )
-    errors = tuple(replace(error, path=moved(error.path)) for error in report.errors)
-    notes = tuple(replace(note, path=moved(note.path)) for note in report.notes)
-    return Report(findings, errors, report.checked, notes)
+class Anchor(NamedTuple):
+    """A place that a host can show."""
+
+    path: str
+    line: int
+    column: int = 1
+
+
+def anchor(where: Finding | Step | Error) -> Anchor | None:
+    """None for a file that the repository lacks. A line in a notebook's cell is no line of its file."""
+    if where.path is None or where.path.startswith(INSTALLED):
+        return None
+    if not isinstance(where, Error) and where.cell:
+        return Anchor(where.path, 1)
+    return Anchor(where.path, where.line or 1, where.column if isinstance(where, Finding) else 1)
+
+
+def anchor_of(found: Finding | Error) -> Anchor:
+    """What lies in a followed dependency is shown at the project's first step towards it."""
+    places: tuple[Finding | Step | Error, ...]
+    places = (found, *found.chain) if isinstance(found, Finding) else (found,)
+    return next(filter(None, map(anchor, places)), Anchor(".", 1))
+
+
+def explained(error: Error) -> str:
+    """An error's message, with its place if a host cannot show that."""
+    return printable(error.message if anchor(error) else str(error))
 
 
 def distinct(fingerprints: Iterable[str]) -> Iterator[str]:
@@ -47,4 +64,6 @@ def description(finding: Finding) -> str:
     """The whole finding on one line."""
     route = " -> ".join(step.symbol for step in finding.chain)
     message = f"{finding.message}: {route}" if len(finding.chain) > 1 else finding.message
+    if finding.cell:
+        message = f"Cell {finding.cell}, line {finding.line}: {message}"
     return printable(f"{message}. Fix: {manual.fix(finding)}.")

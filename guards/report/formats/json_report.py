@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from guards.project.errors import Error
 from guards.report.model import Audit, Report
-from guards.rules.findings import Finding, Reach, Step
+from guards.rules.findings import Finding, Place, Reach, Step
 
 VERSION = 1
 
@@ -68,9 +68,13 @@ def _finding(finding: Finding) -> dict[str, object]:
         "message": finding.message,
         "fingerprint": finding.fingerprint,
         "occurrences": finding.occurrences,
-        "uses": [asdict(place) for place in finding.uses],
+        "uses": [{"path": place.path, "line": place.line} | _cell(place) for place in finding.uses],
         "chain": _chain(finding.chain),
-    }
+    } | _cell(finding)
+
+
+def _cell(where: Finding | Place | Step) -> dict[str, object]:
+    return {"cell": where.cell} if where.cell else {}
 
 
 def _reach(reach: Reach) -> dict[str, object]:
@@ -85,6 +89,7 @@ def _reach(reach: Reach) -> dict[str, object]:
 def _chain(steps: Sequence[Step]) -> list[dict[str, object]]:
     return [
         {"symbol": step.symbol, "path": step.path, "line": step.line}
+        | _cell(step)
         | ({"by_name": True} if step.by_name else {})
         for step in steps
     ]

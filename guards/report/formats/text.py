@@ -90,7 +90,12 @@ def _label(step: Step) -> str:
 def place(step: Step) -> str:
     if step.path is None:
         return ""
-    return printable(step.path if step.line is None else f"{step.path}:{step.line}")
+    return printable(step.path if step.line is None else located(step))
+
+
+def located(where: Finding | Step) -> str:
+    """`shop/pricing.py:14`, or `study.ipynb:cell 3:14`."""
+    return f"{where.path}:cell {where.cell}:{where.line}" if where.cell else f"{where.path}:{where.line}"
 
 
 def excerpt(source: str) -> str:
@@ -99,7 +104,7 @@ def excerpt(source: str) -> str:
 
 
 def _findings(findings: Sequence[Finding], palette: Palette) -> Iterator[str]:
-    for _, here in groupby(findings, key=lambda finding: (finding.path, finding.line, finding.column)):
+    for _, here in groupby(findings, key=lambda finding: (located(finding), finding.column)):
         alike: dict[tuple[str, str, str], list[Finding]] = {}
         for finding in here:
             if finding.rule in STRUCTURAL_RULES:
@@ -138,5 +143,5 @@ def _authorities(group: list[Finding]) -> list[str]:
 
 
 def _headline(finding: Finding, palette: Palette) -> str:
-    where = f"{palette.strong}{printable(finding.path)}:{finding.line}:{finding.column}:{palette.reset}"
+    where = f"{palette.strong}{printable(located(finding))}:{finding.column}:{palette.reset}"
     return f"{where} {palette.bad}{finding.rule}:{palette.reset} {printable(finding.message)}"

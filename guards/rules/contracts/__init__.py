@@ -3,14 +3,33 @@
 Importing this package is cheap. import-linter is loaded by the first check.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from guards.policy.user_files import FileError, read_text
 from guards.project.errors import Error
 from guards.rules.contracts.imports import Import
 from guards.rules.findings import Finding
 
-__all__ = ["Import", "check_contracts"]
+__all__ = ["Import", "check_contracts", "find_contracts"]
+
+# In the order in which import-linter looks.
+_USUAL_FILES = {
+    "setup.cfg": "importlinter",
+    ".importlinter": "importlinter",
+    "pyproject.toml": "tool.importlinter",
+}
+
+
+def find_contracts(directory: Path) -> str | None:
+    """The name of the file that `lint-imports` would read there."""
+    for name, section in _USUAL_FILES.items():
+        with suppress(FileError):
+            if re.search(rf"^\s*\[+\s*{re.escape(section)}\b", read_text(directory / name), re.MULTILINE):
+                return name
+    return None
 
 
 def check_contracts(

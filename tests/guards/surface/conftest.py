@@ -10,7 +10,9 @@ from tests.guards.surface.projects import Run
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command line in this process, in `tmp_path`."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(("GIT_", "AUTHORITY_GUARD_DEBUG"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("GIT_", "PRE_COMMIT", "AUTHORITY_GUARD_DEBUG"))
+    ]:
         monkeypatch.delenv(name)
 
     def call(*arguments):

@@ -1,0 +1,48 @@
+"""Which version of a project's files a run reads."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """By default, the files as they are on the disk."""
+
+    absent: frozenset[str] = frozenset()
+    """The real paths of files and folders that are taken not to be there, since git does not track them."""
+    copy: Path | None = None
+    """The top of a temporary copy of one commit, if that is what is read."""
+    original: Path | None = None
+    """The top of the work tree that the copy stands for."""
+
+    def hides(self, path: str | Path) -> bool:
+        """A link is hidden if it is absent itself, or leads to what is."""
+        if not self.absent:
+            return False
+        folder, name = os.path.split(os.path.abspath(path))
+        places = (Path(os.path.realpath(folder), name), Path(os.path.realpath(path)))
+        return any(str(each) in self.absent for place in places for each in (place, *place.parents))
+
+    def has(self, path: Path) -> bool:
+        """A broken link counts, so that reading it fails aloud."""
+        return os.path.lexists(path) and not self.hides(path)
+
+    def in_copy(self, path: Path) -> Path:
+        """Where a path of the work tree is read."""
+        return _moved(path, self.original, self.copy)
+
+    def in_work_tree(self, path: Path) -> Path:
+        """The other way round. The cache and the virtual environment are always the work tree's."""
+        return _moved(path, self.copy, self.original)
+
+
+def _moved(path: Path, source: Path | None, target: Path | None) -> Path:
+    if source and target:
+        for place in (Path(os.path.abspath(path)), path.resolve()):
+            if place.is_relative_to(source):
+                return target / place.relative_to(source)
+    return path
+
+
+DISK = Checkout()
