@@ -1,15 +1,25 @@
 """Reading and writing the user's files. Whatever is wrong with one becomes a `BadInput`."""
 
-import codecs
 import json
 import os
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
-__all__ = ["BadInput", "read_json", "read_json_lines", "read_text", "write_atomically"]
+from kernel.documents import load
 
+__all__ = [
+    "BadInput",
+    "json_lines",
+    "read_json",
+    "read_json_lines",
+    "read_record",
+    "read_text",
+    "write_atomically",
+]
+
+_T = TypeVar("_T")
 _MAX_DIGITS = 1000
 _MAX_DEPTH = 50
 
@@ -19,14 +29,12 @@ class BadInput(Exception):
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a UTF-8 file, or of a UTF-16 one that has a byte-order mark."""
+    """Return the text of a file, in any encoding that `json.loads` takes: UTF-8, UTF-16 or UTF-32."""
     try:
         data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise BadInput(f"{path}: cannot read: {error.strerror}") from None
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cut_short = error.reason in ("unexpected end of data", "truncated data")
@@ -47,9 +55,21 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield `("FILE:LINE", object)` for each line that is not blank. Numbers are `int` or `Decimal`."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    return json_lines(read_text(path), path)
+
+
+def json_lines(text: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, line in enumerate(text.split("\n"), 1):
         if line := line.removeprefix("\ufeff").rstrip():  # Files that were joined keep their marks.
             yield f"{path}:{number}", _parse(line, path, number)
+
+
+def read_record(kind: type[_T], data: object, where: str) -> _T:
+    """Build a record from the JSON at `where`."""
+    try:
+        return load(kind, data)
+    except ValueError as error:
+        raise BadInput(f"{where}: {error}") from None
 
 
 def write_atomically(path: Path, text: str) -> None:

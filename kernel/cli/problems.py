@@ -2,17 +2,17 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from kernel import problems
-from kernel.cli.files import BadInput, read_json_lines
-from kernel.cli.terminal import show, show_json, text_argument
-from kernel.problems import Case, MathProblemGraph, Possession, Reason, Refusal, Solution, Transform
+from kernel.cli.files import BadInput, read_json_lines, read_record
+from kernel.cli.terminal import Commands, show, show_json, text_argument
+from kernel.problems import Case, Possession, Reason, Refusal, Solution, Transform
 from kernel.problems.english import numeral
-from kernel.problems.graph import exact
 from kernel.problems.scoring import Grade, grade
 
 __all__ = ["PUBLIC_CASES", "read_cases", "register"]
@@ -21,8 +21,14 @@ PUBLIC_CASES = Path(problems.__file__).with_name("public_cases.jsonl")
 _T = TypeVar("_T")
 
 
-def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add the three commands."""
+@dataclass(frozen=True, slots=True)
+class _Labelled:
+    id: str
+    problem: str
+    answer: Fraction
+
+
+def register(commands: Commands) -> None:
     solve = commands.add_parser("solve", help="answer a word problem, or say why not")
     solve.add_argument("text", metavar="TEXT", type=text_argument, help="the story and its question")
     solve.set_defaults(run=_solve)
@@ -32,14 +38,8 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     score.set_defaults(run=_score)
 
     ood = commands.add_parser("ood", help="compare the score on cases with the score on their variants")
-    ood.add_argument(
-        "file",
-        metavar="FILE",
-        type=Path,
-        nargs="?",
-        default=PUBLIC_CASES,
-        help="JSON Lines of cases (default: the 50 public ones)",
-    )
+    cases = "JSON Lines of cases (default: the 50 public ones)"
+    ood.add_argument("file", metavar="FILE", type=Path, nargs="?", default=PUBLIC_CASES, help=cases)
     ood.set_defaults(run=_ood)
 
 
@@ -86,9 +86,8 @@ def _working(solution: Solution) -> Iterator[str]:
 
 
 def _score(arguments: argparse.Namespace) -> int:
-    labelled = _read(arguments.file, lambda row: (_id(row), _text(row, "problem"), _number(row, "answer")))
     rows = []
-    for name, problem, label in labelled:
+    for name, problem, label in map(astuple, _read(arguments.file, _Labelled)):
         result = problems.solve_problem(problem)
         detail = (
             {"reason": result.reason.value}
@@ -116,11 +115,13 @@ def _ood(arguments: argparse.Namespace) -> int:
     scores |= {"public": report.count(None), "ood": report.count(*Transform)}
     if arguments.json:
         totals = {name: {"passed": passed, "total": total} for name, (passed, total) in scores.items()}
-        show_json({"passed": report.passed, "ratio": report.ratio, **totals, "trials": report.trials})
+        gate = {"passed": report.passed, "ratio": report.ratio, "wrong": report.wrong}
+        show_json({**gate, **totals, "trials": report.trials})
     else:
         for trial in report.trials:
             name = f"{trial.case_id} {trial.transform or 'public'}"
             show(f"FAIL {name}: {trial.fault}" if trial.fault else f"pass {name}")
+        show(f"wrong answers: {report.wrong}")
         for name, (passed, total) in scores.items():
             show(f"{name}: {passed}/{total} = {passed / total:.4f}")
         show("ood/public: " + ("undefined" if report.ratio is None else f"{float(report.ratio):.4f}"))
@@ -129,44 +130,14 @@ def _ood(arguments: argparse.Namespace) -> int:
 
 def read_cases(path: Path) -> list[Case]:
     """Read the cases of the OOD lane."""
-    return _read(path, _case)
+    return _read(path, Case)
 
 
-def _case(row: Mapping[str, Any]) -> Case:
-    fields = _id(row), _text(row, "problem"), _number(row, "expected_answer"), _text(row, "expected_unit")
-    graph = row["ground_truth_graph"]
-    try:
-        return Case(*fields, MathProblemGraph.from_json(graph))
-    except ValueError as error:
-        raise ValueError(f"ground_truth_graph: {error}") from None
-
-
-def _read(path: Path, build: Callable[[Mapping[str, Any]], _T]) -> list[_T]:
-    records = []
-    for where, row in read_json_lines(path):
-        try:
-            records.append(build(row))
-        except KeyError as missing:
-            raise BadInput(f"{where}: the key {missing} is missing") from None
-        except ValueError as error:
-            raise BadInput(f"{where}: {error}") from None
+def _read(path: Path, kind: type[_T]) -> list[_T]:
+    records = [
+        read_record(kind, row | {"id": str(row["id"])} if type(row.get("id")) is int else row, where)
+        for where, row in read_json_lines(path)
+    ]
     if not records:
         raise BadInput(f"{path}: the file has no problems in it")
     return records
-
-
-def _id(row: Mapping[str, Any]) -> str:
-    return str(row["id"]) if type(row["id"]) is int else _text(row, "id")
-
-
-def _text(row: Mapping[str, Any], key: str) -> str:
-    if not isinstance(value := row[key], str):
-        raise ValueError(f"{key}: expected a string")
-    return value
-
-
-def _number(row: Mapping[str, Any], key: str) -> Fraction:
-    try:
-        return exact(row[key])
-    except ValueError as error:
-        raise ValueError(f"{key}: {error}") from None

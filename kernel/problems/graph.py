@@ -1,12 +1,12 @@
 """A word problem with the words taken away: who holds what, what happens, and what is asked."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, Self
+
+from kernel.documents import exact, load
 
 __all__ = ["MathProblemGraph", "Operation", "OperationKind", "Possession", "Quantity", "Unknown", "exact"]
 
@@ -88,6 +88,8 @@ class MathProblemGraph:
     unknown: Unknown
 
     def __post_init__(self) -> None:
+        for part in ("entities", "initial_state", "operations"):
+            object.__setattr__(self, part, tuple(getattr(self, part)))
         if not all(isinstance(name, str) and name for name in (*self.entities, *self.units)):
             raise ValueError("entities and units must be non-empty strings")
         if len(set(self.entities)) < len(self.entities):
@@ -115,41 +117,7 @@ class MathProblemGraph:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         """Build a graph from decoded JSON. Raises ValueError, with the cause, if it is not one."""
-        try:
-            if not all(isinstance(data[key], list) for key in ("entities", "initial_state", "operations")):
-                raise ValueError("entities, initial_state and operations must be lists")
-            return cls(
-                tuple(data["entities"]),
-                tuple(
-                    Possession(held["entity"], _quantity(held["quantity"])) for held in data["initial_state"]
-                ),
-                tuple(
-                    Operation(
-                        op["actor"], OperationKind(op["kind"]), _quantity(op["operand"]), op.get("target")
-                    )
-                    for op in data["operations"]
-                ),
-                Unknown(data["unknown"]["entity"], data["unknown"]["unit"]),
-            )
-        except KeyError as missing:
-            raise ValueError(f"the key {missing} is missing") from None
-        except TypeError:
-            raise ValueError("a part of the graph has the wrong type") from None
-
-
-def exact(value: object) -> Fraction:
-    """Read an int, a Decimal, or a string such as "2.5" or "5/2". Raises ValueError for anything else."""
-    if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
-        return Fraction(value)
-    if isinstance(value, str) and re.fullmatch(
-        r"\s*-?\d{1,999}(\.\d{1,999}|/[1-9]\d{0,999})?\s*", value, re.ASCII
-    ):
-        return Fraction(value)
-    raise ValueError(f'{value!r:.40} is not an exact number, such as 12, 2.5 or "5/2"')
-
-
-def _quantity(data: Mapping[str, Any]) -> Quantity:
-    return Quantity(data["unit"], exact(data["value"]))
+        return load(cls, dict(data) if isinstance(data, Mapping) else data)
 
 
 def _introduced(story: Sequence[Possession | Operation]) -> tuple[str, ...]:

@@ -60,7 +60,7 @@ def generate_ood_variants(
         return refuse(Reason.INVALID_INPUT, "expected a text, its graph, an integer seed and a count")
     used = " ".join([problem, *graph.entities, *graph.units, *sorted(PUBLIC_WORDS)])
     taken = frozenset(re.findall("[a-z]+", used.lower()))
-    if evaluate(graph) is None:
+    if not isinstance(evaluate(graph), Quantity):
         return refuse(Reason.UNRENDERABLE, "the graph has no answer")
     pools = (
         (graph.entities, ENTITY_REGISTRY),
@@ -83,7 +83,7 @@ def generate_ood_variants(
         text, answer = render(retold), evaluate(retold)
         if isinstance(text, Refusal):
             return text
-        assert answer is not None, "renaming and scaling keep a possible story possible"
+        assert isinstance(answer, Quantity), "renaming and scaling keep a possible story possible"
         mappings = tuple(entities.items()), tuple(units.items())
         variants.append(OODVariant(transform, text, answer.value, answer.unit, graph, *mappings, k))
     return tuple(variants)

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from kernel.identity import OwnId, stamp
 
-__all__ = ["Reason", "Refusal", "Span", "refuse"]
+__all__ = ["NOT_A_GRAPH", "Reason", "Refusal", "Span", "refuse"]
 
 
 class Reason(StrEnum):
@@ -49,3 +49,6 @@ class Refusal:
 def refuse(reason: Reason, explanation: str, span: Span | None = None) -> Refusal:
     """Return a refusal with its id filled in."""
     return stamp(Refusal("", reason, span, explanation))
+
+
+NOT_A_GRAPH = refuse(Reason.INVALID_INPUT, "expected a MathProblemGraph")

@@ -3,9 +3,10 @@
 import re
 from types import MappingProxyType
 
+from kernel.identity import intact
 from kernel.problems.english import numeral, plural, singular
 from kernel.problems.graph import MathProblemGraph, Operation, OperationKind, Possession, Quantity
-from kernel.problems.refusal import Reason, Refusal, refuse
+from kernel.problems.refusal import NOT_A_GRAPH, Reason, Refusal, refuse
 
 __all__ = ["render", "round_trips"]
 
@@ -14,6 +15,8 @@ _MULTIPLIES = MappingProxyType({"2": "doubles", "3": "triples", "4": "quadruples
 
 def render(graph: MathProblemGraph) -> str | Refusal:
     """Return a story that states exactly this graph, or refuse a graph that the grammar cannot state."""
+    if not intact(graph, MathProblemGraph):
+        return NOT_A_GRAPH
     if obstacle := _obstacle(graph):
         return refuse(Reason.UNRENDERABLE, obstacle)
     told = _story_order(graph)

@@ -55,6 +55,7 @@ class Trial:
     transform: Transform | None
     problem: str | None
     fault: str | None
+    wrong: bool = False  # The fault is an answer, and not a refusal.
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +76,12 @@ class OODReport:
         return Fraction(*self.count(*Transform)) / Fraction(*public) if public[0] else None
 
     @property
+    def wrong(self) -> int:
+        return sum(trial.wrong for trial in self.trials)
+
+    @property
     def passed(self) -> bool:
-        return self.ratio is not None and self.ratio >= _GATE
+        return self.ratio is not None and self.ratio >= _GATE and not self.wrong
 
 
 def score_ood(cases: Iterable[Case], parse: _Parser = parse_problem) -> OODReport:
@@ -85,36 +90,27 @@ def score_ood(cases: Iterable[Case], parse: _Parser = parse_problem) -> OODRepor
 
 
 def _trials(case: Case, parse: _Parser) -> Iterator[Trial]:
-    expected = case.expected_answer, case.expected_unit
-    yield Trial(case.id, None, case.problem, _answer_fault(parse(case.problem), *expected))
+    yield Trial(case.id, None, case.problem, *_judge(parse(case.problem), case))
     variants = generate_ood_variants(case.problem, case.ground_truth_graph, seed=int(digest(case.id), 16))
     if isinstance(variants, Refusal):
         yield from (Trial(case.id, each, None, f"no variant: {variants.explanation}") for each in Transform)
         return
     for variant in variants:
-        yield Trial(case.id, variant.transform, variant.problem, _variant_fault(case, variant, parse))
+        fault, wrong = _judge(graph := parse(variant.problem), variant)
+        if variant.expected_answer != case.expected_answer * variant.k:
+            fault = "the case's graph does not give the case's answer"
+        elif isinstance(graph, MathProblemGraph) and variant.unrename(graph) != case.ground_truth_graph:
+            fault = fault or "undoing the variant does not restore the case's graph"
+        yield Trial(case.id, variant.transform, variant.problem, fault, wrong)
 
 
-def _variant_fault(case: Case, variant: OODVariant, parse: _Parser) -> str | None:
-    if variant.expected_answer != case.expected_answer * variant.k:
-        return "the case's graph does not give the case's answer"
-    graph = parse(variant.problem)
-    if fault := _answer_fault(graph, variant.expected_answer, variant.expected_unit):
-        return fault
-    restored = isinstance(graph, MathProblemGraph) and variant.unrename(graph)
-    return (
-        None
-        if restored == case.ground_truth_graph
-        else "undoing the variant does not restore the case's graph"
-    )
-
-
-def _answer_fault(graph: MathProblemGraph | Refusal, value: Fraction, unit: str) -> str | None:
+def _judge(graph: MathProblemGraph | Refusal, asked: Case | OODVariant) -> tuple[str | None, bool]:
+    """The fault, if any, and whether it is a wrong answer."""
     result = graph if isinstance(graph, Refusal) else solve(graph)
     if isinstance(result, Refusal):
-        return f"refused: {result.reason}"
+        return f"refused: {result.reason}", False
     if not verify(result.graph, result):
-        return "the verifier rejects the solver's steps"
-    if (result.answer.value, result.answer.unit) != (value, unit):
-        return f"expected {numeral(value)} {unit}, got {numeral(result.answer.value)} {result.answer.unit}"
-    return None
+        return "the verifier rejects the solver's steps", True
+    expected = f"{numeral(asked.expected_answer)} {asked.expected_unit}"
+    got = f"{numeral(result.answer.value)} {result.answer.unit}"
+    return (None, False) if got == expected else (f"expected {expected}, got {got}", True)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from kernel.problems.english import divisible, numeral
 from kernel.problems.graph import MathProblemGraph, Operation, OperationKind, Possession, Quantity
-from kernel.problems.refusal import Reason, Refusal, Span, refuse
+from kernel.problems.refusal import NOT_A_GRAPH, Reason, Refusal, Span, refuse
 
 __all__ = ["Solution", "Step", "solve"]
 
@@ -34,7 +34,7 @@ def solve(graph: MathProblemGraph, spans: Sequence[Span] = ()) -> Solution | Ref
     `spans`, if given, locates each initial holding and then each operation, for a refusal to point at.
     """
     if not isinstance(graph, MathProblemGraph):
-        return refuse(Reason.INVALID_INPUT, "expected a MathProblemGraph")
+        return NOT_A_GRAPH
     held: dict[tuple[str, str], Fraction] = {}
     steps = []
     items: list[Possession | Operation] = [*graph.initial_state, *graph.operations]

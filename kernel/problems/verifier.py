@@ -4,19 +4,20 @@ The solver carries all holdings forward together. The verifier derives the histo
 """
 
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
+from kernel.identity import intact
 from kernel.problems.english import divisible
 from kernel.problems.graph import MathProblemGraph, OperationKind, Quantity
-
-if TYPE_CHECKING:
-    from kernel.problems.solver import Solution
+from kernel.problems.refusal import NOT_A_GRAPH, Refusal
+from kernel.problems.solver import Solution
 
 __all__ = ["evaluate", "verify"]
 
 
-def evaluate(graph: MathProblemGraph) -> Quantity | None:
+def evaluate(graph: MathProblemGraph) -> Quantity | Refusal | None:
     """The answer to a graph, or None if it has none: an impossible holding, or nothing to ask about."""
+    if not intact(graph, MathProblemGraph):
+        return NOT_A_GRAPH
     total = []
     for (entity, unit), history in _histories(graph).items():
         if any(value < 0 or not (value.denominator == 1 or divisible(unit)) for value in history):
@@ -26,8 +27,10 @@ def evaluate(graph: MathProblemGraph) -> Quantity | None:
     return Quantity(graph.unknown.unit, sum(total, Fraction())) if total else None
 
 
-def verify(graph: MathProblemGraph, solution: "Solution") -> bool:
+def verify(graph: MathProblemGraph, solution: Solution) -> bool:
     """Replay a solution. Is it of this graph, with every step present and right, and the right answer?"""
+    if not intact((graph, solution), tuple[MathProblemGraph, Solution]):
+        return False
     if solution.graph != graph or tuple(step.operation for step in solution.steps) != graph.operations:
         return False
     histories = _histories(graph)

@@ -50,10 +50,7 @@ _CEILINGS = (  # Candidates, depth, steps, parallelism.
 def decide_compute_budget(search_gate: object) -> ComputeBudgetDecision | StageRefusal:
     if not intact(search_gate, SearchGateDecision):
         return refuse(Stage.BUDGET, StageReason.MALFORMED_INPUT)
-    for gate_reason, reason, ceilings in _CEILINGS:
-        if search_gate.status is GateStatus.ELIGIBLE and search_gate.reason_code is gate_reason:
-            return stamp(ComputeBudgetDecision(search_gate.gate_decision_id, reason, *ceilings))
-    nothing = (0, 0, 0, 0)
-    return stamp(
-        ComputeBudgetDecision(search_gate.gate_decision_id, BudgetReason.GATE_NOT_ELIGIBLE, *nothing)
-    )
+    rows = (row for row in _CEILINGS if search_gate.status is GateStatus.ELIGIBLE)
+    nothing = (None, BudgetReason.GATE_NOT_ELIGIBLE, (0, 0, 0, 0))
+    _, reason, ceilings = next((row for row in rows if row[0] is search_gate.reason_code), nothing)
+    return stamp(ComputeBudgetDecision(search_gate.gate_decision_id, reason, *ceilings))

@@ -35,13 +35,8 @@ class SearchGateDecision:
     gate_decision_id: OwnId = ""
 
 
-# Every other kind blocks, so a new kind is blocked until it is given a row.
-_ELIGIBLE = (
-    (ResidualKind.MISSING_RELATION, GateReason.ELIGIBLE_MISSING_RELATION),
-    (ResidualKind.MISSING_ROLE, GateReason.ELIGIBLE_MISSING_ROLE),
-    (ResidualKind.TARGET_UNBOUND, GateReason.ELIGIBLE_TARGET_UNBOUND),
-    (ResidualKind.MISSING_PROPOSAL, GateReason.ELIGIBLE_MISSING_PROPOSAL),
-)
+# Each of these reasons names the kind that it lets through. Every other kind blocks, a new one included.
+_ELIGIBLE = tuple((k, reason) for k in ResidualKind for reason in GateReason if reason == f"eligible_{k}")
 
 
 def decide_search_gate(residuals: object) -> SearchGateDecision | StageRefusal:

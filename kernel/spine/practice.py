@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any
 
+from kernel.documents import differences, load
 from kernel.identity import OwnId, intact, plain, stamp
-from kernel.spine.cues import Cue, GroundedQuantityEntityCue, GroundedUnaryDeltaCue
+from kernel.spine.cues import Cue
 from kernel.spine.episode import run_episode
-from kernel.spine.frame import SourceSpan
 from kernel.spine.frame_builder import build_problem_frames
 from kernel.spine.refusal import StageRefusal
 from kernel.spine.seal import PracticeDisposition, SealedPracticeTrace
@@ -84,48 +84,16 @@ def verify(document: object) -> PracticeRecord | VerifyRefusal:
             return _refuse(VerifyReason.DIFFERS, f"traces[{index}].episode.cues", "is not a list of cues")
         traces.append(trace)
     record = PracticeRecord(text, tuple(traces))
-    return _first_difference(document, plain(record), "") or record
+    for path, detail in differences(document, plain(record)):
+        return _refuse(VerifyReason.DIFFERS, path, detail)
+    return record
 
 
 def _stored_cues(trace: Any) -> tuple[Cue, ...] | None:
-    """Rebuild the cues of a stored trace. The stages check their types."""
     try:
-        return tuple(
-            (GroundedUnaryDeltaCue if "direction" in cue else GroundedQuantityEntityCue)(
-                **{**cue, "evidence_spans": tuple(SourceSpan(**span) for span in cue["evidence_spans"])}
-            )
-            for cue in trace["episode"]["cues"]
-        )
-    except (LookupError, TypeError):
+        return load(tuple[Cue, ...], trace["episode"]["cues"])
+    except (LookupError, TypeError, ValueError):
         return None
-
-
-def _first_difference(stored: Any, derived: Any, path: str) -> VerifyRefusal | None:
-    """Compare in the order of the records' fields, which is the order of the stages."""
-    if type(stored) is not type(derived):
-        return _refuse(VerifyReason.DIFFERS, path, f"should be {_describe(derived)}")
-    if isinstance(derived, dict):
-        for key, value in derived.items():
-            inner = f"{path}.{key}" if path else key
-            if key not in stored:
-                return _refuse(VerifyReason.DIFFERS, inner, "is missing")
-            if difference := _first_difference(stored[key], value, inner):
-                return difference
-        if extra := [key for key in stored if key not in derived]:
-            return _refuse(VerifyReason.DIFFERS, path or "the file", f"has the unknown key {extra[0]!r:.60}")
-    elif isinstance(derived, list) and len(stored) == len(derived):
-        for index, value in enumerate(derived):
-            if difference := _first_difference(stored[index], value, f"{path}[{index}]"):
-                return difference
-    elif stored != derived:
-        return _refuse(VerifyReason.DIFFERS, path, f"should be {_describe(derived)}")
-    return None
-
-
-def _describe(value: object) -> str:
-    if isinstance(value, list):
-        return f"a list of {len(value)}"
-    return "an object" if isinstance(value, dict) else "null" if value is None else repr(value)
 
 
 def _refuse(reason: VerifyReason, path: str, detail: str) -> VerifyRefusal:

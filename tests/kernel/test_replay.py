@@ -15,7 +15,7 @@ from kernel.spine.practice import PracticeRecord, verify
 from kernel.spine.reassessment import reassess_candidate
 from kernel.spine.replay import ReplayDisposition, build_replay_adapter_input, classify_replay
 from kernel.spine.seal import seal_practice_trace
-from tests.kernel.chains import COUNT, LOSS, MEASUREMENT, RATE, edits, episode_of, forge, nudge
+from tests.kernel.chains import COUNT, LOSS, MEASUREMENT, RATE, edits, episode_of, forge, nudge, propose
 
 HELD, WEIGHED, LOST = episode_of(COUNT), episode_of(MEASUREMENT), episode_of(LOSS)
 MISMATCH = ("identity_chain_mismatch",)
@@ -246,3 +246,44 @@ def test_a_result_with_a_reason_or_two_attempt_indexes_is_incoherent():
     assert not replace(
         HELD.operator, candidate_attempt=forge(HELD.operator.candidate_attempt, attempt_index=1)
     ).coherent
+
+
+def replayed(episode, result):
+    """Take an operator's result through the later stages, as a caller who chains them would."""
+    binding = bind(run=episode.run, compute_budget=episode.budget, operator_result=result)
+    asked = build_replay_adapter_input(run=episode.run, operator_result=result, binding=binding)
+    found = reassess_candidate(frame=episode.frame, replay_input=asked)
+    outcome = classify_replay(replay_input=asked, reassessment=found)
+    return replace(
+        episode, operator=result, binding=binding, replay_input=asked, reassessment=found, replay=outcome
+    )
+
+
+@pytest.mark.parametrize("cues", [HELD.cues, ()], ids=["with_cues", "without"])
+def test_the_seal_refuses_a_payload_that_no_operator_made_though_every_id_fits(cues):
+    built = HELD.operator.candidate_reconstruction
+    built = forge(built, candidate_payload=(*built.candidate_payload, ("answer", "42")))
+    attempt = forge(HELD.operator.candidate_attempt, candidate_digest=built.candidate_digest)
+    episode = replayed(HELD, forge(HELD.operator, candidate_reconstruction=built, candidate_attempt=attempt))
+    assert episode.replay.disposition == "contract_and_proof_closed"
+    assert seal_practice_trace(replace(episode, cues=cues)).reason_codes == MISMATCH
+
+
+def test_the_seal_refuses_obligations_that_were_cleared():
+    episode = run_episode(LOST.frame, (replace(LOST.cues[0], direction="increase"),)).episode
+    cleared = forge(episode.reassessment, failed_obligations=())
+    outcome = classify_replay(replay_input=episode.replay_input, reassessment=cleared)
+    assert outcome.disposition == "contract_and_proof_closed"
+    assert (
+        seal_practice_trace(replace(episode, reassessment=cleared, replay=outcome)).reason_codes == MISMATCH
+    )
+
+
+def test_the_seal_refuses_cues_that_did_not_give_the_candidate_and_supplies_missing_ones():
+    assert seal_practice_trace(replace(HELD, cues=WEIGHED.cues)).reason_codes == MISMATCH
+    assert seal_practice_trace(replace(HELD, cues=())) == run_episode(HELD.frame)
+
+
+def test_the_seal_takes_the_versions_that_the_caller_gave_the_operator():
+    episode = replayed(HELD, propose(HELD, schema_versions=(("frame", "1"),), policy_versions=(("p", "2"),)))
+    assert seal_practice_trace(episode).episode == episode != HELD

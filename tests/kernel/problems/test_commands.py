@@ -107,12 +107,8 @@ def test_score_reads_a_bom_crlf_and_blank_lines(run, write):
         ("score", labelled(True), "answer: True is not an exact number"),
         ("score", labelled("1e999999999"), "answer: '1e999999999' is not an exact number"),
         ("score", labelled(7, problem=None), "problem: expected a string"),
-        (
-            "ood",
-            CASE | {"ground_truth_graph": []},
-            "ground_truth_graph: a part of the graph has the wrong type",
-        ),
-        ("ood", CASE | {"ground_truth_graph": {}}, "ground_truth_graph: the key 'entities' is missing"),
+        ("ood", CASE | {"ground_truth_graph": []}, "ground_truth_graph: expected an object"),
+        ("ood", CASE | {"ground_truth_graph": {}}, "the key 'ground_truth_graph.entities' is missing"),
     ],
 )
 def test_a_bad_line_is_reported_with_its_number(run, write, command, row, cause):
@@ -159,3 +155,11 @@ def test_ood_counts_a_graph_that_cannot_be_rendered_as_three_failures(run, write
     graph = CASE["ground_truth_graph"] | {"operations": [times_seven]}
     status, out, _ = run("ood", write(CASE | {"ground_truth_graph": graph}))
     assert (status, out.count("no variant: there is no verb for multiplying by 7")) == (1, 3)
+
+
+def test_ood_exits_1_for_one_wrong_answer_however_good_the_ratio(run, write):
+    misread = CASE | {"problem": PLUMS}
+    status, out, _ = run("ood", "--json", write(*[CASE] * 30, misread))
+    report = json.loads(out)
+    assert (status, report["wrong"], report["ratio"]) == (1, 1, "31/30")
+    assert run("ood", write(CASE, CASE | {"problem": "Why?"}))[0] == 0

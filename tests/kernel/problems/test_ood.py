@@ -158,3 +158,9 @@ def test_the_scorer_fails_a_right_answer_from_the_wrong_graph():
 
     report = score_ood([CASES[1]], shortcut)
     assert (report.count(None), report.ratio) == ((1, 1), Fraction(0))
+
+
+def test_one_wrong_variant_fails_the_gate():
+    spoiled = score_ood(CASES[:1]).trials[-1].problem
+    report = score_ood(CASES[:10], lambda text: parse_problem(CASES[1].problem if text == spoiled else text))
+    assert (report.ratio, report.wrong, report.passed) == (Fraction(29, 30), 1, False)

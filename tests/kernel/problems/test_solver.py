@@ -24,6 +24,7 @@ from kernel.problems import (
 from tests.kernel.problems.graphs import SEEDED, graph, has, op, possible_graphs
 
 GIFT = graph(has("Ana", 9), op("Ana", "transfer", 2, target="Ivo"), op("Ana", "multiply", 3))
+STRINGLY = replace(GIFT, operations=(replace(GIFT.operations[1], kind="multiply"),))
 
 
 @SEEDED
@@ -113,3 +114,17 @@ def test_a_graph_survives_its_canonical_json():
 )
 def test_a_graph_outside_the_grammar_is_not_rendered(story):
     assert render(story).reason is Reason.UNRENDERABLE
+
+
+@pytest.mark.parametrize("value", [None, 7, "Ana", {}, [GIFT], STRINGLY])
+def test_wrong_types_are_refused_and_not_raised(value):
+    assert render(value).reason is evaluate(value).reason is Reason.INVALID_INPUT
+    assert verify(value, solve(GIFT)) is verify(GIFT, value) is False
+    assert verify(GIFT, replace(solve(GIFT), steps=(value, value))) is False
+
+
+def test_a_graph_may_be_built_from_lists():
+    listed = MathProblemGraph(
+        list(GIFT.entities), list(GIFT.initial_state), list(GIFT.operations), GIFT.unknown
+    )
+    assert evaluate(listed) == Quantity("plums", Fraction(21))
