@@ -6,7 +6,7 @@ Those come from `kernel.spine.practice` and `kernel.problems`.
 
 from kernel.graph.operators import GraphRefusal, path_recall, transitive_walk
 from kernel.graph.propositions import Node, Proposition, PropositionGraph
-from kernel.graph.turns import Intent, IntentKind, Turn, run_turn, trace_hash
+from kernel.graph.turns import Intent, IntentKind, TargetedIntent, Turn, run_turn, trace_hash
 from kernel.graph.vault import Vault, VaultEntry
 from kernel.spine.binding import CandidateAttemptRunBinding
 from kernel.spine.budget import BudgetCharge, ComputeBudgetDecision
@@ -81,6 +81,7 @@ __all__ = [
     "SealedPracticeTrace",
     "SearchGateDecision",
     "SourceSpan",
+    "TargetedIntent",
     "Turn",
     "Vault",
     "VaultEntry",

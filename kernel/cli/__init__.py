@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from kernel.cli import graph, problems, spine
+from kernel.cli import graph, problems, spine, verify
 from kernel.cli.files import BadInput
 from kernel.cli.terminal import printable
 
@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done, 1 refused or failed, 2 bad input.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (spine, graph, problems):
+    for module in (spine, verify, graph, problems):
         module.register(commands)
     for command in commands.choices.values():
         command.add_argument("--json", action="store_true", help="print the result as JSON")

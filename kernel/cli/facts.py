@@ -1,10 +1,11 @@
-"""The facts file: JSON Lines of propositions, and of points for the vault."""
+"""The facts file: JSON Lines of propositions and of points for the vault, or a table of propositions."""
 
 import unicodedata
 from pathlib import Path
 from typing import Any
 
-from kernel.cli.files import BadInput, read_json_lines
+from kernel.cli.files import BadInput, json_lines, read_text
+from kernel.cli.tables import COLUMNS, table_rows
 from kernel.graph.conformal import Point
 from kernel.graph.propositions import Node, Proposition
 from kernel.identity import intact
@@ -18,19 +19,19 @@ def composed(name: str) -> str:
 
 
 def read_facts(path: Path) -> tuple[list[Proposition], dict[Node, Point]]:
-    """Read lines of `{"head", "relation", "tail"}` and of `{"entity", "point"}`. Other keys are ignored."""
+    """Read a table, or lines of `{"head", "relation", "tail"}` and of `{"entity", "point"}`."""
     propositions = []
     points: dict[Node, Point] = {}
-    for where, line in read_json_lines(path):
+    text = read_text(path)
+    is_json = text.lstrip().startswith("{") or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    for where, line in (json_lines if is_json else table_rows)(text, path):
         places = "entity" in line or "point" in line
         if places:
             entity, point = _name(line, "entity", where), _point(line, where)
             if points.setdefault(entity, point) != point:
                 raise BadInput(f"{where}: {entity!r} already has the point {list(points[entity])}")
-        if not places or line.keys() & {"head", "relation", "tail"}:
-            propositions.append(
-                Proposition(*(_name(line, key, where) for key in ("head", "relation", "tail")))
-            )
+        if not places or line.keys() & COLUMNS:
+            propositions.append(Proposition(*(_name(line, key, where) for key in COLUMNS)))
     if not propositions:
         raise BadInput(f"{path}: no line has a head, a relation and a tail")
     return propositions, points

@@ -72,12 +72,14 @@ def read_record(kind: type[_T], data: object, where: str) -> _T:
         raise BadInput(f"{where}: {error}") from None
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Replace the file at `path` with `text`, or leave it as it was."""
+def write_atomically(path: Path, text: str, sparing: Path | None = None) -> None:
+    """Replace the file at `path` with `text`, or leave it as it was. `sparing` is never replaced."""
     try:
         target = Path(os.path.realpath(path))
         if path.exists() and not path.is_file():
             raise BadInput(f"{path}: cannot write: not a regular file")
+        if sparing and path.exists() and path.samefile(sparing):
+            raise BadInput(f"{path}: cannot write: it is the input")
         draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
         try:
             with draft.open("xb") as file:

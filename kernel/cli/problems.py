@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from kernel import problems
 from kernel.cli.files import BadInput, read_json_lines, read_record
-from kernel.cli.terminal import Commands, show, show_json, text_argument
+from kernel.cli.terminal import Commands, report, text_argument
 from kernel.problems import Case, Possession, Reason, Refusal, Solution, Transform
 from kernel.problems.english import numeral
 from kernel.problems.scoring import Grade, grade
@@ -48,29 +48,21 @@ def _solve(arguments: argparse.Namespace) -> int:
     if isinstance(result, Refusal):
         if result.reason is Reason.INVALID_INPUT:
             raise BadInput(f"TEXT: {result.explanation}")
-        if arguments.json:
-            show_json({"refusal": result, "explanation": result.explanation})
-        else:
-            show(f"refused: {result.reason}: {result.explanation}")
-            if result.span:
-                show(f"  at {result.span.start}-{result.span.end}: {result.span.text}")
+        lines = [f"refused: {result.reason}: {result.explanation}"]
+        lines += [f"  at {span.start}-{span.end}: {span.text}"] if (span := result.span) else []
+        report(arguments, {"refusal": result, "explanation": result.explanation}, lines)
         return 1
     verified = problems.verify(result.graph, result)
     answer, unit = numeral(result.answer.value), result.answer.unit
-    if arguments.json:
-        show_json(
-            {
-                "answer": answer,
-                "unit": unit,
-                "verified": verified,
-                "graph": result.graph,
-                "steps": result.steps,
-            }
-        )
-    else:
-        for line in _working(result):
-            show(line)
-        show(f"answer: {answer} {unit}" + ("" if verified else " (REJECTED by the verifier)"))
+    data = {
+        "answer": answer,
+        "unit": unit,
+        "verified": verified,
+        "graph": result.graph,
+        "steps": result.steps,
+    }
+    last = f"answer: {answer} {unit}" + ("" if verified else " (REJECTED by the verifier)")
+    report(arguments, data, [*_working(result), last])
     return 0 if verified else 1
 
 
@@ -97,35 +89,27 @@ def _score(arguments: argparse.Namespace) -> int:
         rows.append({"id": name, "grade": grade(result, label).value, "label": numeral(label)} | detail)
     counts = {each.value: sum(row["grade"] == each for row in rows) for each in Grade}
     reasons = dict(Counter(row["reason"] for row in rows if "reason" in row).most_common())
-    if arguments.json:
-        show_json({"total": len(rows), **counts, "reasons": reasons, "results": rows})
-    else:
-        for row in rows:
-            if row["grade"] == Grade.WRONG:
-                show(f"wrong: {row['id']}: answered {row['answer']}, labelled {row['label']}")
-        show(", ".join(f"{count} {name}" for name, count in counts.items()) + f" of {len(rows)}")
-        for reason, count in reasons.items():
-            show(f"{count:>7} {reason}")
+    wrong = [row for row in rows if row["grade"] == Grade.WRONG]
+    lines = [f"wrong: {row['id']}: answered {row['answer']}, labelled {row['label']}" for row in wrong]
+    lines += [", ".join(f"{count} {name}" for name, count in counts.items()) + f" of {len(rows)}"]
+    lines += [f"{count:>7} {reason}" for reason, count in reasons.items()]
+    report(arguments, {"total": len(rows), **counts, "reasons": reasons, "results": rows}, lines)
     return 1 if counts[Grade.WRONG] else 0
 
 
 def _ood(arguments: argparse.Namespace) -> int:
-    report = problems.score_ood(read_cases(arguments.file), problems.parse_problem)
-    scores = {each.value: report.count(each) for each in Transform}
-    scores |= {"public": report.count(None), "ood": report.count(*Transform)}
-    if arguments.json:
-        totals = {name: {"passed": passed, "total": total} for name, (passed, total) in scores.items()}
-        gate = {"passed": report.passed, "ratio": report.ratio, "wrong": report.wrong}
-        show_json({**gate, **totals, "trials": report.trials})
-    else:
-        for trial in report.trials:
-            name = f"{trial.case_id} {trial.transform or 'public'}"
-            show(f"FAIL {name}: {trial.fault}" if trial.fault else f"pass {name}")
-        show(f"wrong answers: {report.wrong}")
-        for name, (passed, total) in scores.items():
-            show(f"{name}: {passed}/{total} = {passed / total:.4f}")
-        show("ood/public: " + ("undefined" if report.ratio is None else f"{float(report.ratio):.4f}"))
-    return 0 if report.passed else 1
+    run = problems.score_ood(read_cases(arguments.file), problems.parse_problem)
+    scores = {each.value: run.count(each) for each in Transform}
+    scores |= {"public": run.count(None), "ood": run.count(*Transform)}
+    totals = {name: {"passed": passed, "total": total} for name, (passed, total) in scores.items()}
+    trials = [(f"{trial.case_id} {trial.transform or 'public'}", trial.fault) for trial in run.trials]
+    lines = [f"FAIL {name}: {fault}" if fault else f"pass {name}" for name, fault in trials]
+    lines += [f"wrong answers: {run.wrong}"]
+    lines += [f"{name}: {passed}/{total} = {passed / total:.4f}" for name, (passed, total) in scores.items()]
+    lines += ["ood/public: " + ("undefined" if run.ratio is None else f"{float(run.ratio):.4f}")]
+    gate = {"passed": run.passed, "ratio": run.ratio, "wrong": run.wrong}
+    report(arguments, {**gate, **totals, "trials": run.trials}, lines)
+    return 0 if run.passed else 1
 
 
 def read_cases(path: Path) -> list[Case]:

@@ -1,15 +1,15 @@
-"""The commands `practice` and `verify`."""
+"""The command `practice`."""
 
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernel.cli.files import BadInput, read_json, write_atomically
-from kernel.cli.terminal import Commands, show, show_json, text_argument
+from kernel.cli.files import write_atomically
+from kernel.cli.terminal import Commands, report, text_argument
 from kernel.identity import canonical
 from kernel.spine.frame import SourceSpan
 from kernel.spine.operators.records import CandidateOperatorResult
-from kernel.spine.practice import VerifyReason, VerifyRefusal, practice, verify
+from kernel.spine.practice import practice
 from kernel.spine.refusal import StageRefusal
 from kernel.spine.replay import ReplayAdapterResult
 from kernel.spine.seal import SealedPracticeTrace
@@ -23,25 +23,20 @@ def register(commands: Commands) -> None:
     command.add_argument("--out", metavar="FILE", type=Path, help="write the sealed traces here")
     command.set_defaults(run=_practice)
 
-    command = commands.add_parser("verify", help="derive a file of sealed traces again, and compare")
-    command.add_argument("file", metavar="FILE", type=Path, help="a file that `practice --out` wrote")
-    command.set_defaults(run=_verify)
-
 
 def _practice(arguments: argparse.Namespace) -> int:
     record = practice(arguments.text)
-    if arguments.out and not isinstance(record, StageRefusal):
+    if isinstance(record, StageRefusal):
+        report(arguments, record, [f"refused at the {record.stage}: {', '.join(record.reason_codes)}"])
+        return 1
+    if arguments.out:
         write_atomically(arguments.out, canonical(record) + "\n")
-    if arguments.json:
-        show_json(record)
-    elif isinstance(record, StageRefusal):
-        show(f"refused at the {record.stage}: {', '.join(record.reason_codes)}")
-    else:
-        for number, trace in enumerate(record.traces, 1):
-            show(f"episode {number} of {len(record.traces)}: {trace.episode.frame.candidate_organ}")
-            for stage, summary in _stages(trace):
-                show(f"  {stage:<11}{summary}")
-    return 1 if isinstance(record, StageRefusal) or not record.closed else 0
+    lines = []
+    for number, trace in enumerate(record.traces, 1):
+        lines += [f"episode {number} of {len(record.traces)}: {trace.episode.frame.candidate_organ}"]
+        lines += [f"  {stage:<11}{summary}" for stage, summary in _stages(trace)]
+    report(arguments, record, lines)
+    return 0 if record.closed else 1
 
 
 def _stages(trace: SealedPracticeTrace) -> Iterator[tuple[str, str]]:
@@ -81,24 +76,3 @@ def _stages(trace: SealedPracticeTrace) -> Iterator[tuple[str, str]]:
 
 def _quote(span: SourceSpan) -> str:
     return f'"{span.text}"'
-
-
-def _verify(arguments: argparse.Namespace) -> int:
-    outcome = verify(read_json(arguments.file))
-    if isinstance(outcome, VerifyRefusal):
-        if outcome.reason_code is not VerifyReason.DIFFERS:
-            raise BadInput(
-                f"{arguments.file}: {outcome.reason_code.replace('_', ' ')}: {outcome.explanation}"
-            )
-        if arguments.json:
-            show_json({"verified": False, "path": outcome.path, "message": outcome.explanation})
-        else:
-            show(f"{arguments.file}: differs from what its text and cues lead to: {outcome.explanation}")
-        return 1
-    if arguments.json:
-        traces = [{"trace_id": trace.trace_id, "disposition": trace.disposition} for trace in outcome.traces]
-        show_json({"verified": True, "traces": traces})
-    else:
-        for trace in outcome.traces:
-            show(f"verified {trace.disposition} {trace.trace_id}")
-    return 0

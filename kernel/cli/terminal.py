@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import sys
 import unicodedata
+from collections.abc import Iterable
 from typing import TypeAlias
 
 from kernel.identity import plain
 
-__all__ = ["Commands", "printable", "show", "show_json", "text_argument"]
+__all__ = ["Commands", "printable", "report", "show", "show_json", "text_argument", "warn"]
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -36,3 +38,15 @@ def show(line: str = "") -> None:
 def show_json(value: object) -> None:
     """Print records or plain data as ASCII JSON. Like every digest, it admits no float."""
     print(json.dumps(plain(value), indent=2))
+
+
+def report(arguments: argparse.Namespace, value: object, lines: Iterable[str]) -> None:
+    """Print a command's result: `value` under --json, and `lines` otherwise."""
+    if arguments.json:
+        show_json(value)
+    for line in () if arguments.json else lines:
+        show(line)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from kernel.graph.conformal import inner_product
 from kernel.graph.propositions import Node, PropositionGraph
+from kernel.graph.searches import Search, every_chain, least_chain, least_walk, shortest_walk
 from kernel.graph.vault import Vault, VaultEntry
 from kernel.identity import OwnId, intact, stamp
 
 __all__ = [
+    "FIRST_SET_VERSION",
     "GRAPH_OPERATORS",
     "GRAPH_OPERATOR_SET_VERSION",
     "MAX_HOPS",
@@ -22,7 +23,8 @@ __all__ = [
 ]
 
 MAX_HOPS = 5
-GRAPH_OPERATOR_SET_VERSION = "graph_operators.v1"
+FIRST_SET_VERSION = "graph_operators.v1"
+GRAPH_OPERATOR_SET_VERSION = "graph_operators.v2"
 
 
 class GraphReason(StrEnum):
@@ -41,39 +43,42 @@ def refuse(reason: GraphReason) -> GraphRefusal:
 
 
 def transitive_walk(
-    graph: PropositionGraph, head: Node, relation: str, max_hops: int
+    graph: PropositionGraph, head: Node, relation: str, max_hops: int, to: Node | None = None
 ) -> list[Node] | GraphRefusal:
-    """Return the nodes after `head` along `relation`. Takes the least tail, and stops before a repeat."""
-    typed = type(graph) is PropositionGraph and intact((head, relation), tuple[Node, str])
+    """Return the nodes after `head` along `relation`. Takes the least tail, and stops before a repeat.
+
+    With a target, `to`, it searches every branch, and returns the least of the shortest paths there, or [].
+    """
+    typed = type(graph) is PropositionGraph and intact((head, relation, to), tuple[Node, str, Node | None])
     if not typed or type(max_hops) is not int or max_hops < 0:
         return refuse(GraphReason.MALFORMED_INPUT)
     if max_hops > MAX_HOPS:
         return refuse(GraphReason.HOP_LIMIT_EXCEEDED)
-    visited = [head]
-    for _ in range(max_hops):
-        tail = graph.least_tail(visited[-1], relation)
-        if tail is None or tail in visited:
-            break
-        visited.append(tail)
-    return visited[1:]
+    start = graph, head, relation, max_hops
+    return list((least_walk(*start) if to is None else shortest_walk(*start, to)).path)
 
 
 def path_recall(vault: Vault, entity: Node, relation_chain: Sequence[str]) -> list[VaultEntry] | GraphRefusal:
-    """Return the entries along `relation_chain`, as far as it leads. Branches and repeats as in a walk."""
+    """Return each entry of every complete chain once: by step, then by tail, then by head.
+
+    If no chain is complete, return the entries of those that lead furthest.
+    """
+    return _recall(every_chain, vault, entity, relation_chain)
+
+
+def _path_recall_1(vault: Vault, entity: Node, chain: Sequence[str]) -> list[VaultEntry] | GraphRefusal:
+    return _recall(least_chain, vault, entity, chain)
+
+
+def _recall(
+    search: Callable[..., Search], vault: Vault, entity: Node, relation_chain: Sequence[str]
+) -> list[VaultEntry] | GraphRefusal:
     chain = tuple(relation_chain) if type(relation_chain) is list else relation_chain
     if type(vault) is not Vault or not intact((entity, chain), tuple[Node, tuple[str, ...]]):
         return refuse(GraphReason.MALFORMED_INPUT)
     if len(chain) > MAX_HOPS:
         return refuse(GraphReason.HOP_LIMIT_EXCEEDED)
-    visited = [vault.point_of(entity)]
-    entries = []
-    for relation in chain:
-        entry = vault.least_entry(visited[-1], relation)
-        if entry is None or any(inner_product(entry.tail_point, point) == 0 for point in visited):
-            break
-        visited.append(entry.tail_point)
-        entries.append(entry)
-    return entries
+    return list(search(vault, entity, chain).entries)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +86,15 @@ class GraphOperator:
     name: str
     version: str
     function: Callable[..., Sequence[Node | VaultEntry] | GraphRefusal]
+    search: Callable[..., Search]  # What `function` runs once it has checked its arguments.
+    since: str = FIRST_SET_VERSION
 
 
 GRAPH_OPERATORS = (
-    GraphOperator("transitive_walk", "transitive_walk.v1", transitive_walk),
-    GraphOperator("path_recall", "path_recall.v1", path_recall),
+    GraphOperator("transitive_walk", "transitive_walk.v1", transitive_walk, least_walk),
+    GraphOperator("path_recall", "path_recall.v1", _path_recall_1, least_chain),
+    GraphOperator(
+        "transitive_walk", "transitive_walk.v2", transitive_walk, shortest_walk, "graph_operators.v2"
+    ),
+    GraphOperator("path_recall", "path_recall.v2", path_recall, every_chain, "graph_operators.v2"),
 )

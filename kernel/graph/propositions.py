@@ -1,8 +1,9 @@
 """Propositions, and the graph that indexes them once."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from types import MappingProxyType
 from typing import TypeAlias
 
@@ -29,30 +30,30 @@ class PropositionGraph:
     """
 
     digest: str
-    _rows: tuple[tuple[str, str, str], ...] = field(repr=False, compare=False)
-    _least_tails: Mapping[str, Mapping[Node, Node]] = field(repr=False, compare=False)
+    rows: tuple[tuple[str, str, str], ...] = field(repr=False, compare=False)
+    nodes: frozenset[Node] = field(repr=False, compare=False)
+    relations: frozenset[str] = field(repr=False, compare=False)
+    _tails: Mapping[tuple[Node, str], tuple[Node, ...]] = field(repr=False, compare=False)
 
     def __init__(self, propositions: Iterable[Proposition] = ()) -> None:
         rows = sorted_rows(propositions)
-        # In a large graph each object that a hop touches is a cache miss. So the keys are plain strings,
-        # and a tail is the very string that is the next hop's key.
-        heads = {head: head for head, _, _ in rows}
-        by_relation: defaultdict[str, dict[Node, Node]] = defaultdict(dict)
-        for head, relation, tail in rows:
-            by_relation[relation].setdefault(heads[head], heads.get(tail, tail))
-        least_tails = {relation: MappingProxyType(tails) for relation, tails in by_relation.items()}
+        tails = {key: tuple(row[2] for row in run) for key, run in groupby(rows, itemgetter(0, 1))}
         object.__setattr__(self, "digest", digest(rows))
-        object.__setattr__(self, "_rows", rows)
-        object.__setattr__(self, "_least_tails", MappingProxyType(least_tails))
+        object.__setattr__(self, "rows", rows)
+        object.__setattr__(self, "nodes", frozenset(node for row in rows for node in row[::2]))
+        object.__setattr__(self, "relations", frozenset(relation for _, relation in tails))
+        object.__setattr__(self, "_tails", MappingProxyType(tails))
 
     @property
     def propositions(self) -> tuple[Proposition, ...]:
-        return tuple(Proposition(*row) for row in self._rows)
+        return tuple(Proposition(*row) for row in self.rows)
+
+    def tails(self, head: Node, relation: str) -> tuple[Node, ...]:
+        """The nodes that `relation` leads to from `head`, in code point order."""
+        return self._tails.get((head, relation), ())
 
     def least_tail(self, head: Node, relation: str) -> Node | None:
-        """Of the nodes that `relation` leads to from `head`, the first in code point order."""
-        tails = self._least_tails.get(relation)
-        return tails.get(head) if tails else None
+        return next(iter(self.tails(head, relation)), None)
 
     def extended(self, propositions: Iterable[Proposition]) -> "PropositionGraph":
         return PropositionGraph((*self.propositions, *propositions))

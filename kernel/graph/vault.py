@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
-from kernel.graph.conformal import Point, point_of_name
-from kernel.graph.propositions import Node, Proposition, sorted_rows
+from kernel.graph.conformal import Point, inner_product, point_of_name
+from kernel.graph.propositions import Node, Proposition, PropositionGraph
 from kernel.identity import digest, intact
 
-__all__ = ["Vault", "VaultEntry"]
+__all__ = ["Vault", "VaultEntry", "entry_order"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,18 +18,18 @@ class VaultEntry:
     tail_point: Point
 
 
+def entry_order(entry: VaultEntry) -> tuple[Node, Node]:
+    return entry.proposition.tail, entry.proposition.head
+
+
 @dataclass(frozen=True, slots=True, init=False)
 class Vault:
-    """A set of propositions, and the points of the names that do not take theirs from their spelling.
-
-    The inner product of two points is zero exactly when they are equal, so an index by point finds what
-    a scan by inner product would.
-    """
+    """A graph, and the points of the names that do not take theirs from their spelling."""
 
     digest: str
     points: Mapping[Node, Point] = field(repr=False, compare=False)
-    _rows: tuple[tuple[str, str, str], ...] = field(repr=False, compare=False)
-    _least: Mapping[tuple[Point, str], tuple[str, str, str]] = field(repr=False, compare=False)
+    graph: PropositionGraph = field(repr=False, compare=False)
+    _names: Mapping[Point, tuple[Node, ...]] = field(repr=False, compare=False)
 
     def __init__(
         self, propositions: Iterable[Proposition] = (), points: Mapping[Node, Point] | None = None
@@ -38,28 +38,33 @@ class Vault:
         if not intact(given, tuple[tuple[Node, Point], ...]):
             raise TypeError("points must map each name to a tuple of three integers")
         object.__setattr__(self, "points", MappingProxyType(dict(sorted(given))))
-        rows = sorted_rows(propositions)
-        least: dict[tuple[Point, str], tuple[str, str, str]] = {}
-        for row in rows:
-            head, relation, tail = row
-            key = (self.point_of(head), relation)
-            if tail < least.setdefault(key, row)[2]:
-                least[key] = row
-        object.__setattr__(self, "digest", digest({"points": self.points, "propositions": rows}))
-        object.__setattr__(self, "_rows", rows)
-        object.__setattr__(self, "_least", MappingProxyType(least))
+        graph = PropositionGraph(propositions)
+        names: dict[Point, tuple[Node, ...]] = {}
+        for head in dict.fromkeys(head for head, _, _ in graph.rows):
+            point = self.point_of(head)
+            names[point] = (*names.get(point, ()), head)
+        object.__setattr__(self, "digest", digest({"points": self.points, "propositions": graph.rows}))
+        object.__setattr__(self, "graph", graph)
+        object.__setattr__(self, "_names", MappingProxyType(names))
 
     @property
     def propositions(self) -> tuple[Proposition, ...]:
-        return tuple(Proposition(*row) for row in self._rows)
+        return self.graph.propositions
 
     def point_of(self, entity: Node) -> Point:
         return self.points.get(entity) or point_of_name(entity)
 
+    def entries(self, point: Point, relation: str) -> list[VaultEntry]:
+        """The entries for `relation` whose head is at `point`. The index offers, and the product decides."""
+        return [
+            VaultEntry(Proposition(head, relation, tail), point, self.point_of(tail))
+            for head in self._names.get(point, ())
+            if (tails := self.graph.tails(head, relation)) and inner_product(self.point_of(head), point) == 0
+            for tail in tails
+        ]
+
     def least_entry(self, point: Point, relation: str) -> VaultEntry | None:
-        """Of the entries for `relation` whose head is at `point`, the one with the least tail, then head."""
-        row = self._least.get((point, relation))
-        return VaultEntry(Proposition(*row), point, self.point_of(row[2])) if row else None
+        return min(self.entries(point, relation), key=entry_order, default=None)
 
     def extended(self, propositions: Iterable[Proposition]) -> "Vault":
         return Vault((*self.propositions, *propositions), self.points)

@@ -22,7 +22,9 @@ def render(graph: MathProblemGraph) -> str | Refusal:
     told = _story_order(graph)
     if MathProblemGraph.of(told, graph.unknown) != graph:
         return refuse(Reason.UNRENDERABLE, "no story introduces just these entities, in this order")
-    return " ".join([*map(_sentence, told), _question(graph)])
+    # Without this, one noun might be a kind of another.
+    apart = [f"{' and '.join(graph.units).capitalize()} are different things."] if graph.units[1:] else []
+    return " ".join([*apart, *map(_sentence, told), _question(graph)])
 
 
 def round_trips(unit: str) -> bool:

@@ -28,7 +28,7 @@ from kernel.spine.replay import (
 from kernel.spine.residuals import ContractResidual, project_residuals
 from kernel.spine.run import GeometricSearchRun, open_search_run
 
-__all__ = ["PracticeDisposition", "PracticeEpisode", "SealedPracticeTrace", "run_episode"]
+__all__ = ["PracticeDisposition", "PracticeEpisode", "SealedPracticeTrace", "accepted", "run_episode"]
 
 _T = TypeVar("_T")
 
@@ -66,13 +66,6 @@ class SealedPracticeTrace:
     trace_id: OwnId = ""
 
 
-class _Refused(Exception):
-    """Carries a stage's refusal up to `run_episode`, which returns it."""
-
-    def __init__(self, refusal: StageRefusal) -> None:
-        self.refusal = refusal
-
-
 def run_episode(
     frame: ProblemFrame,
     cues: tuple[Cue, ...] | None = None,
@@ -80,26 +73,26 @@ def run_episode(
     policy_versions: Pairs = (),
 ) -> SealedPracticeTrace | StageRefusal:
     """Run the episode of one frame, with the cues that it supports unless others are given."""
-    try:
-        assessment = _accepted(assess_contract(frame))
-        residuals = _accepted(project_residuals(assessment))
-        gate = _accepted(decide_search_gate(residuals))
-        budget = _accepted(decide_compute_budget(gate))
-        offered = _accepted(derive_cues(frame)) if cues is None else cues
-        if not intact(offered, tuple[Cue, ...]):
-            return refuse(Stage.SEAL, StageReason.MALFORMED_INPUT)
-        episode = PracticeEpisode(frame, assessment, residuals, gate, budget, offered)
-        if budget.allowed:
-            episode = _search(episode, schema_versions, policy_versions)
-    except _Refused as stop:
-        return stop.refusal
+    assessment = assess_contract(frame)
+    if isinstance(assessment, StageRefusal):
+        return assessment
+    offered = accepted(derive_cues(frame)) if cues is None else cues
+    if not intact(offered, tuple[Cue, ...]):
+        return refuse(Stage.SEAL, StageReason.MALFORMED_INPUT)
+    residuals = accepted(project_residuals(assessment))
+    gate = accepted(decide_search_gate(residuals))
+    episode = PracticeEpisode(
+        frame, assessment, residuals, gate, accepted(decide_compute_budget(gate)), offered
+    )
+    if episode.budget.allowed:
+        episode = _search(episode, schema_versions, policy_versions)
     return stamp(SealedPracticeTrace(episode, _disposition(episode)))
 
 
 def _search(episode: PracticeEpisode, schemas: Pairs, policies: Pairs) -> PracticeEpisode:
     """Ask the one operator of the frame's organ about the first residual, and replay what it proposes."""
     frame, budget = episode.frame, episode.budget
-    run = _accepted(
+    run = accepted(
         open_search_run(
             frame=frame,
             assessment=episode.assessment,
@@ -116,14 +109,14 @@ def _search(episode: PracticeEpisode, schemas: Pairs, policies: Pairs) -> Practi
     )
     if isinstance(outcome, CandidateOperatorRefusal):
         return replace(episode, run=run, operator=outcome)
-    binding = _accepted(
+    binding = accepted(
         bind_candidate_attempt(run=run, compute_budget=budget, operator_result=outcome, earlier_bindings=())
     )
     episode = replace(episode, run=run, operator=outcome, binding=binding)
     replay_input = build_replay_adapter_input(run=run, operator_result=outcome, binding=binding)
     if isinstance(replay_input, ReplayAdapterRefusal):
         return replace(episode, replay=replay_input)
-    reassessment = _accepted(reassess_candidate(frame=frame, replay_input=replay_input))
+    reassessment = accepted(reassess_candidate(frame=frame, replay_input=replay_input))
     replay = classify_replay(replay_input=replay_input, reassessment=reassessment)
     return replace(episode, replay_input=replay_input, reassessment=reassessment, replay=replay)
 
@@ -137,7 +130,7 @@ def _disposition(episode: PracticeEpisode) -> PracticeDisposition:
     return PracticeDisposition.NO_CANDIDATE if episode.run else PracticeDisposition.ORIGINAL_REFUSED
 
 
-def _accepted(outcome: _T | StageRefusal) -> _T:
-    if isinstance(outcome, StageRefusal):
-        raise _Refused(outcome)
+def accepted(outcome: _T | StageRefusal) -> _T:
+    """The outcome of a stage that was handed only what the stages before it made."""
+    assert not isinstance(outcome, StageRefusal), outcome
     return outcome

@@ -3,6 +3,8 @@
 It fails closed twice over. Listed confusers are named as hazards, and a sentence with none must still fit a
 small grammar from end to end, so a confuser that no list knows is blocked too. A hazard anywhere in a
 sentence blocks every quantity in it.
+
+The grammar here is reader 1, and is frozen: a change would stop old traces from verifying.
 """
 
 import re
@@ -12,6 +14,7 @@ from itertools import groupby, pairwise
 
 from kernel.identity import digest, intact, stamp
 from kernel.spine import lexicon
+from kernel.spine.characters import UNICODE_VERSIONS
 from kernel.spine.frame import (
     COUNT,
     DECREASE,
@@ -28,6 +31,7 @@ from kernel.spine.frame import (
     Verb,
 )
 from kernel.spine.refusal import Stage, StageReason, StageRefusal, refuse
+from kernel.spine.second_reader import further_hazards
 from kernel.spine.tokens import Token, cover, sentences
 
 __all__ = ["build_problem_frames"]
@@ -52,15 +56,19 @@ class _Lead:
     verb: Verb | None = None
 
 
-def build_problem_frames(text: object) -> tuple[ProblemFrame, ...] | StageRefusal:
+def build_problem_frames(
+    text: object, *, reader: int = 2, unicode_version: str = UNICODE_VERSIONS[0]
+) -> tuple[ProblemFrame, ...] | StageRefusal:
     """Return one frame for each quantity in `text`, in order."""
-    if not intact(text, str):
+    if not intact(text, str) or reader not in (1, 2) or unicode_version not in UNICODE_VERSIONS:
         return refuse(Stage.FRAME, StageReason.MALFORMED_INPUT)
     source_digest = digest(text)
     frames: list[ProblemFrame] = []
-    for sentence in sentences(text):
+    for sentence in sentences(text, unicode_version):
         readings, faults = _read_sentence(text, sentence)
         hazards = _hazards([*_surfaces(text, sentence), *faults])
+        if reader > 1 and not hazards:
+            hazards = _hazards([each for reading in readings for each in further_hazards(sentence, *reading)])
         frames.extend(_frame(source_digest, verb, mentions, hazards) for verb, mentions in readings)
     return tuple(frames) or refuse(Stage.FRAME, StageReason.NO_QUANTITY)
 
@@ -138,7 +146,7 @@ def _read_lead(text: str, tokens: tuple[Token, ...], earlier: _Lead) -> tuple[_L
     if match and match["actor"]:
         actor = cover(text, tokens[match.start("actor")], tokens[match.end("actor") - 1])
         # In "..., supposedly lost 4 coins", one lowercase word after a joint is no name.
-        doubtful = earlier.verb and len(match["actor"]) == 1 and actor.text.islower()
+        doubtful = earlier.verb and len(match["actor"]) == 1 and tokens[match.start("actor")].lower_case
         return replace(lead, actor=actor), "clause_not_understood" if doubtful else None
     if match and verbs[-1].tag == "B":
         return lead, None

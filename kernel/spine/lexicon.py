@@ -1,4 +1,4 @@
-"""The closed word lists, and the tag that each gives a word. Names and nouns are an open vocabulary."""
+"""The closed word lists of reader 1, and the tag that each gives a word. Frozen: old traces need them."""
 
 import re
 from collections.abc import Mapping

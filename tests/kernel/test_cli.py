@@ -59,7 +59,7 @@ def test_another_process_verifies_what_each_operator_sealed(cli, tmp_path):
 def test_traces_and_hashes_are_the_same_in_any_environment(cli, tmp_path, environment):
     text = json.loads(TRACE.read_bytes())["text"]
     assert process("practice", text, "--out", tmp_path / "trace.json", **environment).stderr == b""
-    assert (tmp_path / "trace.json").read_bytes() == TRACE.read_bytes()
+    assert (tmp_path / "trace.json").read_bytes() == (SAMPLES / "traces.v2.json").read_bytes()
     for command in (("walk", FACTS, "wren", "is_a"), ("recall", FACTS, "Phōsphoros", "orbits", "is_a")):
         assert process(*command, "--json", **environment).stdout.decode() == cli(*command, "--json")[1]
 

@@ -93,24 +93,6 @@ def test_two_names_are_one_entity_only_at_exactly_the_same_point():
 
 
 @quick
-@given(fact_lists, placements, st.lists(relations, min_size=2, max_size=5))
-def test_the_index_finds_what_a_full_scan_by_inner_product_does(known, placed, chain):
-    def same(first, second):
-        return inner_product(*(placed.get(name, point_of_name(name)) for name in (first, second))) == 0
-
-    for entity in "abcde":
-        visited, scanned = [entity], []
-        for relation in chain:
-            matches = [fact for fact in known if fact.relation == relation and same(fact.head, visited[-1])]
-            least = min(matches, key=lambda fact: (fact.tail, fact.head), default=None)
-            if least is None or any(same(least.tail, name) for name in visited):
-                break
-            visited.append(least.tail)
-            scanned.append(least)
-        assert [entry.proposition for entry in path_recall(Vault(known, placed), entity, chain)] == scanned
-
-
-@quick
 @given(fact_lists, placements, st.randoms(use_true_random=False))
 def test_insertion_order_and_repeats_change_no_turn(known, placed, random):
     shuffled = random.sample(known * 2, len(known) * 2)
@@ -201,11 +183,14 @@ def test_a_store_holds_only_propositions_and_integer_points():
         Vault(LINE, {"a": (0.5, 0, 0)})
 
 
-def test_the_registry_is_the_two_operators():
-    assert [(row.name, row.function) for row in GRAPH_OPERATORS] == [
-        ("transitive_walk", transitive_walk),
-        ("path_recall", path_recall),
+def test_the_registry_keeps_the_first_rows():
+    assert [(row.version, row.since) for row in GRAPH_OPERATORS] == [
+        ("transitive_walk.v1", "graph_operators.v1"),
+        ("path_recall.v1", "graph_operators.v1"),
+        ("transitive_walk.v2", "graph_operators.v2"),
+        ("path_recall.v2", "graph_operators.v2"),
     ]
+    assert [row.function for row in GRAPH_OPERATORS[2:]] == [transitive_walk, path_recall]
 
 
 @pytest.mark.parametrize("lane", LANES, ids=lambda lane: lane.name)

@@ -26,6 +26,7 @@ class Cast:
     def __init__(self) -> None:
         self.parties: dict[str, _Party] = {}
         self.subjects: list[str] = []
+        self.partners: list[str] = []  # Those whom a subject deals with, or is compared with.
         self._meant: dict[str, str] = {}
 
     def named(self, label: str | None) -> bool:
@@ -42,10 +43,34 @@ class Cast:
         party = self.parties.get(label or "")
         return party.owner if party and not self.person(label) and self.person(party.owner) else None
 
+    def group(self, label: str) -> bool:
+        noun = self.parties[label].words[-1]
+        return not self.named(label) and (noun in lexicon.GROUPS or is_plural(noun))
+
+    def blurs(self, one: str, other: str, *, in_deeds: bool = False) -> bool:
+        """May these be one party, or one take in the other, as with "we" and "our troop"?
+
+        `in_deeds`, "the boy" may also be Tom again, and what anyone does may count for a group.
+        """
+        described = [label for label in (one, other) if not self.named(label)]
+        if "we" in described:
+            return in_deeds or len(described) == 2
+        owned = [label for label in described if self.parties[label].owner in (one, other)]
+        kin = [x for x in described if self.parties[x].owner and self.person(x) and not self.group(x)]
+        loose = [label for label in described if label not in ("I", "you", *kin)]
+        alike = any(map(self.group, described)) or len(loose) == 1 or bool(owned)
+        return in_deeds and alike and not (kin and owned)
+
+    def involve(self, label: str, *, as_rival: bool) -> None:
+        """After "to the cook" or "more than the cook", a pronoun can mean the cook as well as the subject."""
+        self.partners.append(label)
+        if as_rival:
+            self._meant = {word: x for word, x in self._meant.items() if label not in self._candidates(word)}
+
     def subject(self, mention: Mention) -> str:
         """Resolve a clause's subject. A new one ends any pronoun's claim that it could contest."""
-        it = mention.words == ("it",)  # As a subject, it is an earlier subject.
-        things = [label for label in self._candidates("it") if label in self.subjects]
+        it = mention.words == ("it",)  # As a subject, it is no mere place.
+        things = [x for x in self._candidates("it") if x in self.subjects or x in self.partners]
         label = self._pronoun(mention, things) if it else self.resolve(mention)
         self.subjects.append(label)
         for pronoun in ("he", "she"):
@@ -97,15 +122,16 @@ class Cast:
         if pronoun == "it":
             return [label for label in self.parties if not self.person(label)]
         if pronoun == "they":  # A shop or a team. Two people acting as one are beyond the graph.
-            one_body = len(set(self.subjects)) == 1 and not self.named(self.subjects[0])
-            return self.subjects[:1] if one_body else []
+            bodies = [x for x in self.subjects[:1] if self.group(x) or not self.person(x)]
+            return bodies if len({*self.subjects, *self.partners}) == 1 else []
         if pronoun in ("I", "we", "you"):
             self.parties.setdefault(pronoun, _Party((pronoun,), False, None, pronoun))
             return [pronoun]
+        agents = [label for label in self.partners if self.parties[label].words[-1] not in lexicon.PLACES]
         return [
             label
             for label, party in self.parties.items()
-            if (self.person(label) or label in self.subjects)
+            if (self.person(label) or label in self.subjects or label in agents)
             and party.gender in (None, pronoun)
             and (party.named or not is_plural(party.words[-1]))
         ]

@@ -77,6 +77,7 @@ class _Grammar(Phrases):
             self._amounts_as_subject,
             lambda: self._predicate(carried),
             self._scene,
+            self._distinction,
         )
         if clause is None:
             raise Mismatch
@@ -266,6 +267,12 @@ class _Grammar(Phrases):
         require(not (topic and topic.pronoun))
         unit = Unit(topic.words[:-1], plural(topic.words[-1])) if topic else Unit()
         return self._clause(subject, verb, Tense.PRESENT, [(Amount(None, unit), self.setting())], Setting())
+
+    def _distinction(self) -> Clause:
+        """units "are different things" """
+        items = [(Amount(None, unit), Setting()) for unit in self.listed(self.unit)]
+        require(self.take("are different things"))
+        return self._clause(None, lexicon.DIFFER, Tense.PRESENT, items, Setting())
 
     def _question(self, front: Setting, start: int) -> Question:
         """ "how many" ["more"] units ["than" units] predicate ["than" rival]"""

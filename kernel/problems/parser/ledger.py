@@ -25,11 +25,33 @@ class Ledger:
         self.they = [subject.words for subject in question.subjects] == [("they",)]
         named = () if self.they else question.subjects
         self.subjects = list(dict.fromkeys(map(self.cast.resolve, named)))
-        self.events = relevant(self.units, routed, self.subjects, question.span)
+        strangers = {party for party in self.cast.parties if self.subjects and self._stranger(party)}
+        self.events = relevant(self.units, routed, story, strangers, question)
+        for event in self.events:
+            self._refuse_blurred(event)
         self.phrases = story.phrases(question.setting, self.subjects[0] if len(self.subjects) == 1 else None)
 
     def unclear(self, explanation: str) -> Refused:
         return Refused(Reason.AMBIGUOUS_QUESTION, explanation, self.question.span)
+
+    def _stranger(self, party: str) -> bool:
+        """Anyone may be drawing on a shop, but only a person's own business concerns a person."""
+        idle = all(event.holds for event in self.routed if party in event.parties)
+        apart = not any(party == each or self.cast.blurs(party, each) for each in self.subjects)
+        return apart and (idle or all(map(self.cast.person, self.subjects)))
+
+    def _refuse_blurred(self, event: Event) -> None:
+        """Refuse an event that may be later than the question, or the subject's under another name."""
+        dated = any(what != "today" and not what.startswith("later") for _, what in _times(event))
+        dated |= any(Mark.NOW in other.marks for other in self.events[: self.events.index(event)])
+        planned = dated and event.tense is Tense.PRESENT and Mark.NOW in self.marks and not event.holds
+        if (event.tense is Tense.FUTURE or planned) and self.question.tense is not Tense.FUTURE:
+            raise self.unclear("the question may be about the time before what will happen")
+        if event.agent and event.parties.isdisjoint(self.subjects) and not event.phrase("than"):
+            for subject in self.subjects:
+                if self.cast.blurs(event.agent, subject, in_deeds=not event.holds):
+                    doubt = f"{event.agent} and {subject} may be the same, or one a part of the other"
+                    raise Refused(Reason.AMBIGUOUS_REFERENCE, doubt, event.span)
 
     def _unit(self, unit: Unit, story: Story) -> Unit:
         """ "How much" asks for whichever measure the story uses, provided that it uses only one."""
@@ -103,14 +125,17 @@ class Ledger:
                 clear = (self._counts if event in own else self._is_aside)(event, holders, missing)
             if not clear:
                 raise Refused(Reason.AMBIGUOUS_EVENT, f"this may or may not affect {holders[0]}", event.span)
-        if self.question.tense is not Tense.FUTURE and any(event.tense is Tense.FUTURE for event in own):
-            raise self.unclear("the question may be about the time before what will happen")
         return own
 
     def _counts(self, event: Event, holders: list[str], missing: bool) -> bool:
         """Does an event that was routed through these holders surely change what they have?"""
         if event.verb in ("lend", "loan", "borrow") and self.question.verb.lemma == "own":
             return False
+        first = self.events[0]
+        recalled = first.holds and (first.tense, event.tense) == (Tense.PRESENT, Tense.PAST)
+        origin = event.amount.bare if event.goal == first.goal else event.sense is Sense.GAIN
+        if recalled and origin and not (self.marks or event.marks or event.amount.more):
+            return False  # "Amy has 10. She got 3 from Bo" may only say where some came from.
         if event.sense is Sense.PUT and event.source == event.agent and event.agent in holders:
             return Mark.LEFT in self.marks  # To put things down is not always to part with them.
         could_consume = event.sense is Sense.PUT or event.verb in lexicon.HAULS
@@ -192,4 +217,4 @@ def _postdates(holding: Event, later: Event) -> bool:
 
 def _rank(time: str) -> tuple[int, int]:
     *which, word = time.split()
-    return {"last": -1, "next": 1}.get("".join(which), 0), list(lexicon.TIMES).index(word)
+    return {"last": -1, "next": 1, "later": 1}.get("".join(which), 0), list(lexicon.TIMES).index(word)

@@ -52,6 +52,7 @@ class Verb:
     lemma: str
     sense: Sense
     past: bool
+    reaches: bool = False  # Its object may be who receives: "feeds 2 cats", "pays 2 workers".
 
 
 # "lemma/past/participle" where the verb is irregular; an underscore joins a particle.
@@ -60,8 +61,8 @@ _TRANSITIVE = (
         end_up_with"""),
     (Sense.GAIN, """buy/bought purchase get/got/gotten receive find/found collect gather earn win/won
         gain acquire obtain catch/caught adopt inherit download make/made bake grow/grew/grown
-        build/built pick_up"""),
-    (Sense.TAKE, "pick take/took/taken borrow steal/stole/stolen harvest pluck grab"),
+        build/built"""),
+    (Sense.TAKE, "pick pick_up take/took/taken borrow steal/stole/stolen harvest pluck grab"),
     (Sense.LOSE, """lose/lost eat/ate/eaten drink/drank/drunk use use_up spend/spent break/broke/broken
         pop/popped drop/dropped spill waste destroy discard delete remove misplace
         throw_away/threw/thrown throw_out/threw/thrown take_away/took/taken take_out/took/taken"""),
@@ -100,7 +101,8 @@ def _conjugate(table: tuple[tuple[Sense, str], ...]) -> MappingProxyType[str, Ve
             past = irregular or [base.removesuffix("e") + "ed"]
             name = _SYNONYMS.get(lemma, lemma)
             for form in (*past, base, "flies" if base == "fly" else third):
-                forms[form + space + particle] = Verb(name, sense, past=form in past and form != base)
+                is_past = form in past and form != base
+                forms[form + space + particle] = Verb(name, sense, is_past, lemma in ("feed", "pay"))
     return MappingProxyType(forms)
 
 
@@ -110,6 +112,7 @@ def activity(word: str) -> Verb:
     return Verb(stem[:-1] if stem[-2:-1] == stem[-1:] else stem, Sense.ACT, past=word.endswith("ed"))
 
 
+DIFFER = Verb("differ", Sense.IDLE, past=False)
 TRANSITIVE = _conjugate(_TRANSITIVE)
 INTRANSITIVE = _conjugate(_INTRANSITIVE)
 VERB_FORMS = frozenset(form.split()[0] for form in (*TRANSITIVE, *INTRANSITIVE))
@@ -121,6 +124,7 @@ NOUNS_TOO = words("""
 NOUNS_IN_LY = ("fly", "family", "lily", "jelly")
 EXCLUSIVE = words("eat sell give lose break buy find make read")  # No two of these can describe one event.
 HAULS = words("make bake gather collect catch")  # One can bake the potatoes that one has.
+MAKES = words("make bake grow build find")  # Whoever does this to "3 of them" takes none away.
 PLUCKS = words("pick harvest pluck")
 FACTORS = MappingProxyType({"double": 2, "triple": 3, "quadruple": 4, "halve": 2})
 POSTURES = words("sitting standing riding playing swimming living lying waiting growing parked perched")
@@ -179,10 +183,12 @@ ORDINALS = words("first second third fourth fifth")
 COLOURS = words("red orange yellow green blue purple violet pink brown black white gray grey")
 ADJECTIVES = (COLOURS - {"orange"}) | words("big small large little new old long short ripe fresh extra")
 CONTAINERS = words("box bag pack package packet basket jar set group bunch")
+PLACES = CONTAINERS | words("store shop market mall school library bank bakery farm garden park tree charity")
 
 MALE = words("mr uncle grandpa dad father brother son grandfather husband nephew boy man")
 FEMALE = words("mrs ms miss aunt grandma mom mum mother sister daughter grandmother wife niece girl woman")
 TITLES = words("mr mrs ms miss dr uncle aunt grandpa grandma farmer coach chef")
+GROUPS = words("family class team troop club group crew band school company")
 PEOPLE = MALE | FEMALE | words("""
     friend friends cousin cousins neighbor neighbors neighbour teacher classmate classmates parents family
     brothers sisters children kids students
@@ -205,26 +211,19 @@ RESERVED = BE.union(PRONOUNS, POSSESSIVES, PREPOSITIONS, ADVERBS, MULTIPLIERS, O
     numbered
 """)  # fmt: skip
 
-# A unit that may take in any other, and units that may take in particular others.
-CATEGORIES = words("""
-    lots things items objects pieces people persons animals creatures pets fruits vegetables plants toys
-    snacks treats sweets desserts drinks supplies clothes tools gifts presents prizes vehicles birds fish
-    fishes insects bugs flowers trees shapes instruments containers utensils dishes ornaments decorations
-    accessories collectibles souvenirs products goods groceries foods beverages pastries mammals reptiles
-    machines devices appliances buildings
+CHANGE = words("coins pennies nickels dimes quarters")
+COINS = CHANGE | {"bills"}
+# Any noun may be a kind of any other, unless both are here: none of these is a kind of another.
+UNRELATED = words("""
+    apples apricots bananas carrots cherries figs grapes lemons limes mangoes melons onions oranges peaches
+    pears plums potatoes radishes tomatoes turnips peanuts eggs cookies pies sandwiches flours sugars salts
+    milks butters rices pens pencils erasers crayons rulers books stamps stickers marbles balloons dolls kites
+    blocks shells buttons keys hats shirts socks shoes chairs tables plates forks spoons cars bikes boats
+    cats dogs cows goats horses pigs sheep hens ducks rabbits frogs roses tulips dimes nickels pennies
 """)
-COINS = words("coins pennies nickels dimes quarters bills")
-_CROWDS = "children kids students pupils adults passengers guests customers visitors players members friends"
-KINDS_OF = tuple((words(wide), words(narrow)) for wide, narrow in (
-    (_CROWDS, _CROWDS + " workers boys girls men women ladies teachers parents graders"),
-    ("coins", "pennies nickels dimes quarters"),
-    ("books", "novels comics textbooks dictionaries paperbacks cookbooks mysteries biographies"),
-    ("candies", "lollipops chocolates gumdrops mints toffees caramels skittles bars"),
-    ("cars", "sedans taxis jeeps convertibles"),
-    ("cats dogs chickens cows", "kittens puppies poodles beagles terriers hens roosters chicks calves"),
-    ("cookies", "biscuits"),
-    ("nuts", "almonds pecans cashews acorns"),
-    ("pictures", "photos photographs drawings paintings"),
-    ("rocks stones", "rocks stones pebbles"),
-    ("shoes", "boots sneakers sandals"),
-))  # fmt: skip
+# Words after which a noun may not mean what it says.
+UNREAL = words("""hot toy teddy gummy sea fake stuffed model paper plastic rubber chocolate candy imaginary
+    guinea corn prairie rocking jelly origami clay wooden pretend""")
+IDIOMS = words("""yellow_jackets yellow_pages red_herrings red_giants red_pandas red_flags black_holes
+    black_widows black_eyes white_elephants blue_moons blue_bottles green_thumbs long_johns old_maids""")
+FUTURE = words("this next tomorrow future coming upcoming following")

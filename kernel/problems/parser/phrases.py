@@ -230,13 +230,16 @@ class Phrases:
         word = self.peek().word
         mark = self.look_up(lexicon.ADVERBS)
         require(word != "left" or sense is Sense.HOLD)  # Elsewhere it is a verb.
+        require(word != "later" or sense is None)  # "Later he buys 5" has happened; "buys 5 later" may not.
         return Setting(frozenset([mark] if mark else []))
 
     def time(self) -> Setting:
         """[preposition] ["the"] ["this" | "last" | "next" | ordinal] time"""
         governed = self.take("in", "on", "at", "during", "over", "for")
-        self.take("the")
+        article = self.take("the")
         which = self.take("this", "that", "last", "next") or self.take_from(lexicon.ORDINALS)
+        if article and which == "next" and governed in ("", "on"):
+            which = "later"  # "The next day" moves the story on. "Next week" is yet to come.
         require(word := self.take_from(lexicon.TIMES))
         scale = lexicon.TIMES[word]
         require((governed or which or scale in ("day", "daypart")) and self.peek().word != "'s")

@@ -5,39 +5,60 @@ from itertools import combinations, permutations
 from kernel.problems.english import MEASURES, MONEY, plural
 from kernel.problems.parser import lexicon
 from kernel.problems.parser.lexicon import Mark, Sense
-from kernel.problems.parser.story import Event, goals
-from kernel.problems.parser.syntax import Refused, Unit
-from kernel.problems.refusal import Reason, Span
+from kernel.problems.parser.story import Event, Story
+from kernel.problems.parser.syntax import Question, Refused, Unit
+from kernel.problems.refusal import Reason
 
 __all__ = ["relevant"]
 
 
-def relevant(units: tuple[Unit, ...], events: list[Event], subjects: list[str], span: Span) -> list[Event]:
-    """The events in `units`. Each must stand on its own, and every other must be a mere distraction."""
+def relevant(
+    units: tuple[Unit, ...], events: list[Event], story: Story, strangers: set[str], question: Question
+) -> list[Event]:
+    """The events in `units`. Each must stand on its own, and every other must be a mere distraction.
+
+    `strangers` are the parties whose own gains and holdings the question surely leaves out.
+    """
     chosen = [event for event in events if any(unit.covers(event.unit) for unit in units)]
     for unit in units:
         if not any(unit.covers(event.unit) for event in chosen):
-            raise Refused(Reason.UNKNOWN_UNIT, f"the story never counts {unit}", span)
+            raise Refused(Reason.UNKNOWN_UNIT, f"the story never counts {unit}", question.span)
     containers = {noun for event in chosen for noun in _nouns(event)}
-    side_by_side = {event.unit for event in events if any(_beside(event, other) for other in chosen)}
+    # "5 dogs and 4 collies" are two kinds, unless the question asks for the dogs "in all" and has just the 5.
+    lone = Mark.TOTAL in question.setting.marks and len(chosen) == 1
+    told_apart = {unit for event in chosen if not lone for unit in _listed_with(event.unit, events)}
     for index, event in enumerate(events):
         dangling = _dangles(event, events[:index])
         if event in chosen:
+            if _compound(event.unit, units, chosen):
+                raise Refused(Reason.AMBIGUOUS_UNIT, f"{event.unit} may not be {event.unit.head}", event.span)
             if dangling:
                 raise Refused(Reason.AMBIGUOUS_EVENT, "more or fewer than what?", event.span)
             continue
         # With "5 eggs in a box" and "3 boxes", the 5 may be a rate.
         multiplies = event.known and event.unit.head in containers
-        unexplained = dangling or _overdraws(event, events[:index], chosen)
-        elsewhere = subjects and event.goal not in subjects and event.holds
+        own_business = event.goal and event.parties <= strangers and event.sense is not Sense.TAKE
+        aside = event.unit in told_apart or (event.holds and not event.known)
+        aside |= bool(own_business) and not event.amount.part
         for unit in units:
-            suspect = event.known and (unexplained or (_akin(unit, event.unit) and not elsewhere))
-            if multiplies or _confusable(unit, event) or (suspect and event.unit not in side_by_side):
+            suspect = dangling or _akin(unit, event, story)
+            if multiplies or _confusable(unit, event) or (suspect and not aside):
                 raise Refused(Reason.AMBIGUOUS_UNIT, f"this may or may not bear on the {unit}", event.span)
     for first, second in combinations(chosen, 2):
         if _overlap(first, second):
             raise Refused(Reason.AMBIGUOUS_EVENT, "this may overlap with an earlier amount", second.span)
     return chosen
+
+
+def _compound(unit: Unit, asked: tuple[Unit, ...], chosen: list[Event]) -> bool:
+    """Among "dogs", red ones count. Hot dogs do not, and guard dogs only in a list of sorts of dog."""
+    extra = min((unit.qualifiers - each.qualifiers for each in asked if each.covers(unit)), key=len)
+    before = [word for word in unit.modifiers if word in extra]
+    if any(word in lexicon.UNREAL or f"{word}_{unit.head}" in lexicon.IDIOMS for word in before):
+        return True
+    unlike = [other.unit for other in chosen if other.unit.head == unit.head and other.unit != unit]
+    listed = any(not other.covers(unit) for other in _listed_with(unit, chosen) if other in unlike)
+    return bool(extra - lexicon.ADJECTIVES - lexicon.COLOURS and unlike and not listed)
 
 
 def _nouns(event: Event) -> list[str]:
@@ -46,9 +67,10 @@ def _nouns(event: Event) -> list[str]:
     return [plural(label.split()[-1]) for label in [*mentions, *sorted(event.parties)]]
 
 
-def _beside(one: Event, other: Event) -> bool:
-    """Are these in one clause, or two holdings of one holder? Then the story tells their units apart."""
-    return one.span == other.span or (one.holds and other.holds and one.goal == other.goal)
+def _listed_with(unit: Unit, events: list[Event]) -> list[Unit]:
+    """The units that share a clause with this one."""
+    clauses = [event.span for event in events if event.unit == unit]
+    return [event.unit for event in events if event.span in clauses]
 
 
 def _dangles(event: Event, earlier: list[Event]) -> bool:
@@ -58,15 +80,6 @@ def _dangles(event: Event, earlier: list[Event]) -> bool:
     alike = [other for other in earlier if other.unit.head == event.unit.head]
     continues = any(event.parties & other.parties or not event.parties for other in alike)
     return event.holds or event.amount.fewer or not continues
-
-
-def _overdraws(event: Event, earlier: list[Event], chosen: list[Event]) -> bool:
-    """Does this take things that were never there, unless they are among the chosen ones?"""
-    if event.unit.head in MONEY or any(other.unit.meets(event.unit) for other in earlier):
-        return False
-    if event.sense is Sense.GIVE:
-        return event.source in goals(chosen)
-    return event.amount.part or (event.sense.direction < 0 and bool(goals(chosen)))
 
 
 def _confusable(unit: Unit, event: Event) -> bool:
@@ -79,26 +92,19 @@ def _confusable(unit: Unit, event: Event) -> bool:
         return unpriced or other.head in MONEY | lexicon.COINS
     if head in MEASURES and other.head in MEASURES - MONEY:
         return not (unit.of and other.of and unit.of != other.of)
-    stem = max(4, min(len(head), len(other.head)) - 2)  # Catches a misspelling, or a plural guessed wrong.
-    return (
-        head in (*map(plural, other.modifiers + other.of), *_nouns(event))
-        or other.head in map(plural, unit.of)
-        or other.head.endswith(head)
-        or head.endswith(other.head)
-        or head[:stem] == other.head[:stem]
-    )
+    mentioned = (*map(plural, other.modifiers + other.of), *_nouns(event))
+    return head in mentioned or other.head in map(plural, unit.of)
 
 
-def _akin(unit: Unit, other: Unit) -> bool:
-    """Could one thing count as both? A pet may be a kitten, and a red pen a new pen but not a blue one."""
-    if unit.head == other.head:
-        differences = unit.qualifiers ^ other.qualifiers
-        return not differences <= lexicon.COLOURS and not differences.isdisjoint(lexicon.ADJECTIVES)
-    return other.head not in MONEY and any(
-        (wide.head in lexicon.CATEGORIES and not wide.of)
-        or any(wide.head in sorts and narrow.head in kinds for sorts, kinds in lexicon.KINDS_OF)
-        for wide, narrow in ((unit, other), (other, unit))
-    )
+def _akin(unit: Unit, event: Event, story: Story) -> bool:
+    """Could one thing count as both? A dog may be a greyhound, and a red pen new, but not blue."""
+    other = event.unit
+    if other.head in MONEY and (event.amount.price or unit.head in lexicon.UNRELATED - lexicon.COINS):
+        return False
+    if unit.head != other.head:
+        return not any({unit.head, other.head} <= nouns for nouns in story.unrelated)
+    differences = unit.qualifiers ^ other.qualifiers
+    return not (differences <= lexicon.COLOURS or set(map(plural, differences)) <= lexicon.UNRELATED)
 
 
 def _overlap(first: Event, second: Event) -> bool:
@@ -114,4 +120,6 @@ def _overlap(first: Event, second: Event) -> bool:
     )
     repeated = (first.phrases, first.unit) == (second.phrases, second.unit) and first.span != second.span
     repeated = repeated and first.amount.part >= second.amount.part
+    if second.amount.part and not first.amount.part and first.sense.direction >= 0:
+        return True  # "He found 5. He found 2 of them at the pier."
     return Mark.TOTAL in first.marks | second.marks or not (further or contrasted or repeated)

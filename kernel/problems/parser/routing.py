@@ -91,6 +91,11 @@ class _Router:
             raise _Doubt("the things are said to come from two holders")
         if source == goal:
             raise _Doubt("the things seem to go where they already are")
+        # "3 of them" are some of the last ones mentioned, so they cannot be new to whoever has those.
+        if self.part and not self.event.owner and self.earlier and goal in self.holders:
+            last = self.earlier[-1]
+            if source not in self.holders or (last.goal == goal and (last.holds or not last.source)):
+                raise _Doubt("these may have been counted already")
         stores = self.stated + [other.phrase("in") for other in self.earlier if other.holds]
         for role, what in self.event.phrases:
             if what in stores and role != "for" and keeper(what, self.earlier) not in (source, goal):
@@ -123,6 +128,8 @@ class _Router:
             raise _Doubt("it is unclear who comes to have them")
         if self.agent in self.holders and self.cast.keeper(self.origin) == self.agent:
             raise _Doubt(f"what is in {self.origin} may have been counted already")
+        if self.part and self.event.verb in lexicon.MAKES:
+            raise _Doubt("this may only say where they came from")
         source = self.origin or (self._only(self.holders) if self.part else None)
         return source, self.destination or self.agent
 

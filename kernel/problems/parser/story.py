@@ -13,6 +13,8 @@ from kernel.problems.refusal import Reason, Span
 
 __all__ = ["Event", "Story", "goals"]
 
+_DEALINGS = (Sense.GIVE, Sense.GAIN)  # What follows "to" or "from" may be a person.
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Event:
@@ -79,24 +81,36 @@ class Story:
     def __init__(self) -> None:
         self.cast = Cast()
         self.events: list[Event] = []
+        self.unrelated = [lexicon.UNRELATED]  # In each set, no noun is a kind of another.
 
     def tell(self, clause: Clause) -> None:
+        if clause.verb is lexicon.DIFFER:
+            self.unrelated.append(frozenset(amount.unit.head for amount, _ in clause.items))
+            return
         agent = self.cast.subject(clause.subject) if clause.subject else None
-        sense, verb = clause.verb.sense, clause.verb.lemma
+        verb = clause.verb.lemma
         begun = any(event.known for event in self.events)
         for amount, setting in clause.items:
             phrases = self.phrases(setting, agent)
             if any(role != "in" and dict(phrases)[role] != what for role, what in phrases):
                 raise Refused(Reason.AMBIGUOUS_EVENT, "two phrases compete for one role", clause.span)
             owner = self.cast.owner(amount.owner, agent) if amount.owner else None
+            for role, what in phrases:
+                if role == "than" or (role in ("to", "from") and clause.verb.sense in _DEALINGS):
+                    self.cast.involve(what, as_rival=role == "than")
+            dates = {word for _, what in phrases for word in what.split()}  # "He buys 5 next week."
+            tense = Tense.FUTURE if clause.tense is Tense.PRESENT and dates & lexicon.FUTURE else clause.tense
             event = Event(
-                sense, verb, clause.tense, agent, amount, owner, setting.marks, phrases, clause.span
+                clause.verb.sense, verb, tense, agent, amount, owner, setting.marks, phrases, clause.span
             )
             hobby = verb == "collect" and clause.tense is Tense.PRESENT and not event.known and not begun
-            if sense is Sense.IDLE or hobby:
+            if event.sense is Sense.IDLE or hobby:
                 self._set_scene(event, begun)
-            else:
-                self.events.append(replace(event, amount=replace(amount, unit=self._unit(event))))
+                continue
+            unit = self._unit(event)
+            if clause.verb.reaches and not (event.phrase("to") or unit.head in MEASURES | lexicon.CHANGE):
+                event = replace(event, sense=Sense.ACT)
+            self.events.append(replace(event, amount=replace(amount, unit=unit, bare=not amount.unit.head)))
 
     def phrases(self, setting: Setting, subject: str | None) -> tuple[tuple[str, str], ...]:
         """Resolve the phrases, the recipient first: it decides "his" in "gave him 2 for his birthday"."""

@@ -66,8 +66,7 @@ def _tally(ledger: Ledger) -> Terms:
     # A team's points may include Sam's, and "3 of them" some that were counted already.
     nested = not agents and len({(doer is None, ledger.cast.person(doer)) for doer in doers}) > 1
     recounted = any(event.amount.part for event in done[1:]) and not done[0].amount.part and len(doers) > 1
-    pending = ledger.question.tense is not Tense.FUTURE and any(e.tense is Tense.FUTURE for e in done)
-    if nested or recounted or pending or ledger.marks - {Mark.TOTAL}:
+    if nested or recounted or ledger.marks - {Mark.TOTAL}:
         raise ledger.unclear("it is unclear which events the question means")
     for event in ledger.events:
         if event not in done and _might_count(event, ledger):

@@ -74,6 +74,7 @@ class Amount:
     pronoun: bool = False
     owner: Mention | None = None
     price: Fraction | None = None
+    bare: bool = False  # The story had to supply its noun.
 
 
 @dataclass(frozen=True, slots=True)
