@@ -8,12 +8,12 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.widening import LARGE_SCOPE, Caps
-from guards.ir.facts import ImportContext, SymbolKind
+from guards.ir.facts import SymbolKind
 from guards.policy.model import Policy, PolicyError, Scope
 from guards.policy.names import did_you_mean, lineage
-from guards.policy.reading import UNTRACKED
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
+from guards.project.omissions import Omissions
 from guards.project.sources import is_named_like_a_test
 from guards.reach.exploration import Following
 from guards.reach.roots import entry_points, members_of
@@ -21,7 +21,7 @@ from guards.reach.writers import Writers
 from guards.report.model import Audit, Checked, Report
 from guards.rules import policy_names, reaches
 from guards.rules.authority import AuthorityCheck
-from guards.rules.contracts import Import, check_contracts
+from guards.rules.contracts.statements import Statements
 from guards.rules.findings import Finding, Reach, merged
 from guards.rules.places import structural
 from guards.rules.records import Fault, Records
@@ -39,10 +39,13 @@ _LARGE = (
 
 
 class Analysis:
-    def __init__(self, policy: Policy, modules: Modules, faults: Sequence[str], caps: Caps) -> None:
+    def __init__(
+        self, policy: Policy, modules: Modules, omissions: Omissions, faults: Sequence[str], caps: Caps
+    ) -> None:
         self.policy = policy
         self.modules = modules
         self.sources = modules.sources
+        self.omissions = omissions
         self.answers = Answers(modules, policy, caps)
         self.waivers = Waivers(modules, policy)
         self.writers = Writers(self.answers)
@@ -111,7 +114,7 @@ class Analysis:
         selected = {name for graph in graphs for name in graph.selected}
         reached = {name for graph in graphs for name in graph.reached()}
         searches = (self.writers, self.tables.writers)
-        errors = errors + self._errors(reached, [graph.scope for graph in graphs])
+        errors = errors + self._errors(reached) + [*self.omissions.errors()]
         errors += [each for writers in searches for each in writers.errors]
         notes = [
             replace(each, message=f"{each.message}; it was not searched for code that changes a global")
@@ -125,6 +128,7 @@ class Analysis:
             if graph.guarded.is_large
         ]
         marked = self.waivers.load_all() if whole else [self.modules[name] for name in reached]
+        marked = [each for each in marked if not self.omissions.has_other_policy(each.source)]
         if whole and not errors:
             unused, outgrown = self._unneeded_waivers(graphs, marked)
             findings, notes = findings + unused, notes + outgrown
@@ -163,20 +167,16 @@ class Analysis:
             WaiverNeeds(AuthorityCheck(graph, formerly, writers), formerly).spend()
         still = [each for module in marked for each in formerly.unused(module)]
         advice = "it covers only a method or a default that guarded code never runs, and can be deleted"
+        kept = set(still)
         return still, [
             Error(each.path, each.line, f"this waiver of {each.authority} is not needed: {advice}")
             for each in unused
-            if each not in still
+            if each not in kept
         ]
 
-    def _errors(self, reached: set[str], scopes: Sequence[Scope]) -> list[Error]:
+    def _errors(self, reached: set[str]) -> list[Error]:
         errors = [self.modules[name].error for name in reached]
         errors += [*self.sources.standing_clashes(), *map(self.sources.clashes.get, reached)]
-        errors += [
-            error
-            for name, error in self.sources.unreadable.items()
-            if any(scope.holds(name) for scope in scopes)
-        ]
         return list(filter(None, errors))
 
     def _structure(self, scope: Scope, selected: Sequence[str]) -> Iterator[Finding]:
@@ -195,39 +195,14 @@ class Analysis:
                 )
 
     def _contracts(self) -> tuple[list[Finding], list[Error]]:
-        if self.policy.checkout.hides(self.policy.directory / str(self.policy.contracts)):
-            return [], [Error(str(self.policy.contracts), None, UNTRACKED)]
-        own = {name: each.path for name, each in self.sources.modules.items() if not each.followed}
-        unread: list[Error] = []
-        offsets: dict[tuple[str, int], tuple[str, int]] = {}
-
-        def imports_of(name: str) -> Sequence[Import]:
-            if name not in self.modules.loaded:
-                self.modules.request(each for each in own if each.partition(".")[0] == name.partition(".")[0])
-            module, found = self.modules[name], []
-            unread.extend(filter(None, [module.error]))
-            for statement in module.facts.imports:
-                base, *below = self.modules.imported(module, statement)
-                line, column = module.lines.place(statement.offset)
-                offsets[module.source.path, line] = name, statement.offset
-                for imported in below if below and len(below) == len(statement.names) else (base, *below):
-                    found.append(
-                        Import(
-                            imported,
-                            line,
-                            column,
-                            module.lines.source(line),
-                            statement.context is ImportContext.TYPING,
-                        )
-                    )
-            return [each for each in found if not each.imported.startswith(".")]
+        statements = Statements(self.modules)
+        findings, errors = statements.check(self.policy)
 
         def is_waived(finding: Finding) -> bool:
-            place = offsets.get((finding.path, finding.line))
+            place = statements.offsets.get((finding.path, finding.line))
             return place is not None and self.waivers.spend(*place, finding.rule)
 
-        findings, errors = check_contracts(self.policy.directory, str(self.policy.contracts), own, imports_of)
-        return [finding for finding in findings if not is_waived(finding)], errors + unread
+        return [finding for finding in findings if not is_waived(finding)], errors
 
     def audit(self, paths: Sequence[Path]) -> Audit:
         everything = (each.name for each in self.sources.files() if not is_named_like_a_test(each.name))
@@ -244,10 +219,12 @@ class Analysis:
 
     def why(self, symbol: str) -> tuple[tuple[Reach, ...], tuple[Error, ...]]:
         name = symbol.replace(":", ".")
+        if alias := next(filter(self.sources.aliases.__contains__, lineage(name)), None):
+            name = self.sources.aliases[alias] + name.removeprefix(alias)
         points = self._points_named(name)
         self._load([self.sources.home(name) or ""], ahead=False)
         found, reached = reaches.explain(self.answers, points)
-        return tuple(found), _sorted(self._errors(reached, ()))
+        return tuple(found), _sorted(self._errors(reached))
 
     def _points_named(self, name: str) -> list[Specialisation | Statement | Load]:
         home = self.sources.home(name)

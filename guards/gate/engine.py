@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,9 @@ from guards.project.cache import Cache, digest, tool_digest
 from guards.project.environment import add_followed
 from guards.project.errors import Error
 from guards.project.modules import Modules, Progress
+from guards.project.omissions import Omissions
 from guards.project.sources import Sources
+from guards.report.cells import Cells
 from guards.report.model import Audit, Report
 from guards.rules.findings import Reach
 
@@ -42,13 +44,15 @@ _DEFAULTS = Options()
 
 
 class _Run:
-    def __init__(self, policy: Policy, options: Options) -> None:
+    def __init__(self, policy: Policy, options: Options, paths: Sequence[Path] = ()) -> None:
         self.policy = policy
         self.options = options
         home = policy.checkout.in_work_tree(policy.directory)
         self.cache = Cache(home if options.cache and home.is_dir() else None)
         self.sources = Sources(policy)
         self.faults = add_followed(self.sources, policy, options.python)
+        self.omissions = Omissions(self.sources, paths)
+        self.cells = Cells(self.sources.notebooks)
         self.modules = Modules(self.sources, self.cache, options.jobs, options.progress)
 
     @contextmanager
@@ -60,7 +64,7 @@ class _Run:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            analysis = Analysis(self.policy, self.modules, self.faults, widening.CAPS)
+            analysis = Analysis(self.policy, self.modules, self.omissions, self.faults, widening.CAPS)
             yield analysis
             if self.modules.repeatable:
                 analysis.answers.snapshot.save()
@@ -76,13 +80,17 @@ class _Run:
             self.sources.roots,
             [os.path.realpath(path) for path in paths],
             self.faults,
+            [each.name for each in self.sources.files() if self.omissions.has_other_policy(each)],
+            [*self.omissions.errors()],
             self.options.upgrading,
             sys.version,
         )
         found = [
             (each.name, each.path, self.modules.key_of(each.name)) for each in self.sources.modules.values()
         ]
-        described = ascii((asked, found, self.sources.clashes, self.sources.unreadable))
+        described = ascii((asked, found, self.sources.clashes))
+        if copy := self.policy.checkout.copy:  # its name is new each time
+            described = described.replace(copy.parent.name, "")
         return digest(tool_digest(), described.encode(), self._contracts())
 
     def _contracts(self) -> bytes:
@@ -95,7 +103,14 @@ class _Run:
 
 def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAULTS) -> Report:
     """Paths select within the policy's scopes."""
-    run = _Run(policy, options)
+    run = _Run(policy, options, paths)
+    report = _checked(run, paths)
+    notes = [*run.omissions.notes(), *(() if options.recursive else run.omissions.policies_not_run())]
+    return replace(report, notes=(*report.notes, *notes))
+
+
+def _checked(run: _Run, paths: Sequence[Path]) -> Report:
+    policy, options = run.policy, run.options
     key = run.key(paths) if options.cache else ""
     if stored := run.cache.get(key):
         return _decode(stored)
@@ -104,7 +119,7 @@ def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAUL
             name for name in sorted(run.sources.modules) if any(each.holds(name) for each in policy.scopes)
         )
     with run.analysis() as analysis:
-        report = analysis.check(paths, upgrading=options.upgrading)
+        report = run.cells.report(analysis.check(paths, upgrading=options.upgrading))
     if options.cache and run.modules.repeatable:
         run.cache.put(key, _encode(report))
         run.cache.trim([key, analysis.answers.snapshot.key, *map(run.modules.key_of, run.sources.modules)])
@@ -113,15 +128,18 @@ def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAUL
 
 def audit(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAULTS) -> Audit:
     """With no paths, every first-party module but the tests. The policy's scopes play no part."""
-    with _Run(policy, options).analysis() as analysis:
-        return analysis.audit(paths)
+    run = _Run(policy, options)
+    with run.analysis() as analysis:
+        return run.cells.audit(analysis.audit(paths))
 
 
 def why(
     policy: Policy, symbol: str, options: Options = _DEFAULTS
 ) -> tuple[tuple[Reach, ...], tuple[Error, ...]]:
-    with _Run(policy, options).analysis() as analysis:
-        return analysis.why(symbol)
+    run = _Run(policy, options)
+    with run.analysis() as analysis:
+        reaches, errors = analysis.why(symbol)
+    return run.cells.reaches(reaches), run.cells.errors(errors)
 
 
 def _encode(report: Report) -> bytes:

@@ -96,8 +96,10 @@ class Resolver:
         return Kind.MODULE if source else Kind.MISSING
 
     def imported(self, module: str, node: Import) -> tuple[Target, ...]:
-        place = self.module(self._program.modules[module].absolute(node.module))
-        return (place,) if node.name is None else self.attribute(place.name, node.name)
+        places = self._program.modules.places(module, node.module)
+        if node.name is None:
+            return tuple(map(self.module, places))
+        return tuple(target for each in places for target in self.attribute(each, node.name))
 
     def attribute(self, module: str, name: str) -> tuple[Target, ...]:
         """`module.name`, seen from outside the module."""
@@ -139,15 +141,18 @@ class Resolver:
 
     def _onward(self, lookup: _Lookup, known: Variable) -> list[_Lookup]:
         """Where else the name may come from."""
-        module, through = self._program.modules[lookup.module], _trail(lookup, known)
+        modules, through = self._program.modules, _trail(lookup, known)
         onward = [
-            _Lookup(module.absolute(each.module), each.name, _Way.ATTRIBUTE, through)
+            _Lookup(place, each.name, _Way.ATTRIBUTE, through)
             for each in known.imports
             if each.name is not None
+            for place in modules.places(lookup.module, each.module)
         ]
         if lookup.way is _Way.EARLY or not known.certain:
             onward += [
-                _Lookup(module.absolute(each), lookup.name, _Way.STAR, through) for each in module.facts.stars
+                _Lookup(place, lookup.name, _Way.STAR, through)
+                for each in modules[lookup.module].facts.stars
+                for place in modules.places(lookup.module, each)
             ]
         return onward
 
@@ -159,9 +164,10 @@ class Resolver:
             for each in known.definitions
         ]
         targets += [
-            replace(self.module(module.absolute(each.module)), through=through)
+            replace(self.module(place), through=through)
             for each in known.imports
             if each.name is None
+            for place in self._program.modules.places(module.name, each.module)
         ]
         is_builtin = lookup.way in (_Way.EARLY, _Way.GLOBAL) and lookup.name in BUILTINS
         if is_builtin and (lookup.way is _Way.EARLY or not known.certain):
@@ -170,8 +176,9 @@ class Resolver:
         is_taken = is_builtin or any(
             each.dotted != lookup.dotted for each in onward if each.way is not _Way.STAR
         )
-        if lookup.dotted in self._sources and not is_taken:
-            targets.append(Target(Kind.MODULE, lookup.dotted, through))
+        submodule = self._program.modules.sources.canonical(lookup.dotted)
+        if submodule in self._sources and not is_taken:
+            targets.append(Target(Kind.MODULE, submodule, through))
         return targets
 
     def _unbound(self, lookup: _Lookup, *, has_stars: bool) -> list[Target]:

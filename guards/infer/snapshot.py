@@ -59,7 +59,7 @@ class Snapshot:
     def __init__(self, modules: Modules, outside: Outside, caps: Caps) -> None:
         self._modules = modules
         names = [
-            (each.name, each.is_package, each.native, not each.path)
+            (each.name, each.alias, each.path, each.name in modules.names.scripts)
             for each in modules.sources.modules.values()
         ]
         self.key = digest(

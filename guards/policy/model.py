@@ -59,6 +59,8 @@ class Policy:
     """Faults in the file. A run raises them together with the names that match nothing."""
     parent_imports: bool = True
     """Whether a `forbidden` contract sees that importing `a.b` runs `a/__init__.py`."""
+    projects: tuple[Path, ...] = ()
+    """Where paths stand in for a policy, the projects around them, whose default roots are added."""
     checkout: Checkout = field(default=DISK, repr=False, compare=False)
 
     def guards(self, module: str) -> bool:

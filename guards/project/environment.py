@@ -1,47 +1,71 @@
 """Finds the installed source of the dependencies that the policy follows."""
 
+import os
+import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+from guards.policy.checkout import DISK
 from guards.policy.model import Policy
+from guards.project.build_settings import BuildSettings
+from guards.project.files import File, Form, Walk
+from guards.project.folders import Folders
+from guards.project.installs import Installs, site_directories
+from guards.project.repository import repository_root
 from guards.project.sources import Sources
 
-_SITE_PATTERNS = ("lib/python*/site-packages", "lib/python*/dist-packages", "Lib/site-packages")
+_OWN = "the guard's own environment, and the project has no .venv; name another with --python"
 
 
 def add_followed(sources: Sources, policy: Policy, python: Path | None) -> list[str]:
     """Returns a fault for each dependency that is not there."""
     if not policy.follow:
         return []
-    if python is not None and not python.exists():
-        return [f"--python: {python} does not exist"]
-    environment = python or policy.directory / ".venv"
-    if environment.exists():
-        sites, where = _site_directories(environment), str(python or ".venv")
+    environment = _named(python) if python else next(filter(Path.exists, _of_project(policy)), None)
+    if python and not environment:
+        return [f"--python: {python} does not exist, and is not on PATH"]
+    if environment:
+        installs, where = Installs(site_directories(environment)), str(environment)
     else:
-        sites = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-        where = "the guard's own environment, and the project has no .venv; name another with --python"
-    faults = []
-    for name in policy.follow:
-        for site in sites:
-            sources.add_tree(site, "<site-packages>/", only=name.partition(".")[0], followed=True)
-        if name not in sources.modules:
-            faults.append(f"{policy.file}: follow: {name!r} is not installed in {where}")
-    return faults
+        installs, where = Installs([Path(each) for each in sys.path if each.endswith("-packages")]), _OWN
+    for top in dict.fromkeys(name.partition(".")[0] for name in policy.follow):
+        _add(sources, installs, top)
+    missing = (name for name in policy.follow if sources.canonical(name) not in sources.modules)
+    return [f"{policy.file}: follow: {name!r} is not installed in {where}" for name in missing]
 
 
-def _site_directories(python: Path) -> list[Path]:
-    """`python` is an interpreter, an environment or a folder of packages. The interpreter is not run."""
-    prefixes = [python] if python.is_dir() else [python.absolute().parent.parent, python.absolute().parent]
-    sites = [
-        site for prefix in prefixes for pattern in _SITE_PATTERNS for site in sorted(prefix.glob(pattern))
-    ]
-    for listing in [file for site in sites for file in sorted(site.glob("*.pth")) if file.is_file()]:
-        lines = listing.read_text(encoding="utf-8", errors="replace").splitlines()
-        editable = (
-            listing.parent / line.strip()
-            for line in lines
-            if line.strip() and not line.startswith(("#", "import"))
-        )
-        sites += [folder for folder in editable if folder.is_dir()]
-    return sites or ([python] if python.is_dir() else [])
+def _named(python: Path) -> Path | None:
+    found = python if python.exists() else shutil.which(python)
+    return Path(found) if found else None
+
+
+def _of_project(policy: Policy) -> Iterator[Path]:
+    """Where its environment may be, with the likeliest first."""
+    directory = policy.checkout.in_work_tree(policy.directory)
+    top = repository_root(directory)
+    above = [each for each in (directory, *directory.parents) if not top or each.is_relative_to(top)]
+    workspace = next((each for each in above if BuildSettings(each, DISK).is_workspace), directory)
+    if chosen := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield workspace / chosen
+    yield from (directory / ".venv", workspace / ".venv")
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        active = os.environ.get(variable)
+        if active and os.path.realpath(active) != os.path.realpath(sys.prefix):  # a hook activates its own
+            yield Path(active)
+    yield from (each / ".venv" for each in above if top)
+
+
+def _add(sources: Sources, installs: Installs, top: str) -> None:
+    """The first package or module of that name hides the rest. A namespace package has many portions."""
+    checkout = sources.policy.checkout
+    for folder, package, is_editable in installs.places(top):
+        place = checkout.in_copy(folder) if is_editable else folder
+        folders = sources.folders if is_editable else Folders(DISK)
+        if place.is_file():
+            files, package = [File((f"{package[-1]}.py",), str(place), Form.MODULE)], package[:-1]
+        else:
+            files = Walk(folders, place, only=None if package else top).files
+        sources.add_followed(files, package)
+        if any((*package, *each.name) == (top,) for each in files):
+            return

@@ -11,6 +11,7 @@ from guards.ir.structure import Structure, decode_structure
 from guards.policy.names import lineage
 from guards.project.cache import Cache, digest, tool_digest
 from guards.project.errors import Error
+from guards.project.imports import ImportNames
 from guards.project.sources import Source, Sources
 from guards.syntax.text import Lines, decode_source
 from guards.syntax.tree import Failure
@@ -54,15 +55,6 @@ class Module:
     def error(self) -> Error | None:
         return Error(self.source.path, self.failure.line, self.failure.message) if self.failure else None
 
-    def absolute(self, imported: str) -> str:
-        """Resolves leading dots. A name that climbs out of the top package keeps them, and so is missing."""
-        rest = imported.lstrip(".")
-        level = len(imported) - len(rest)
-        if not level:
-            return imported
-        package = self.name.split(".")[: -(level - self.source.is_package) or None]
-        return ".".join([*package, rest] if rest else package) if package else imported
-
     def symbol_name(self, key: Key) -> str:
         name = self.symbols[key].name
         return f"{self.name}.{name}" if name else self.name
@@ -90,6 +82,7 @@ class Module:
 class Modules:
     def __init__(self, sources: Sources, cache: Cache, jobs: int | None, progress: Progress | None) -> None:
         self.sources = sources
+        self.names = ImportNames(sources)
         self.cache = cache
         self.loaded: dict[str, Module] = {}
         self.repeatable = True
@@ -122,7 +115,7 @@ class Modules:
 
         return Parsers(self._jobs)
 
-    def _read(self, name: str) -> bytes | OSError:
+    def _read(self, name: str) -> bytes | Failure:
         source = self.sources.modules[name]
         return self.sources.read(source) if source.path and not source.native else b""
 
@@ -131,7 +124,7 @@ class Modules:
         key = self._keys.get(name)
         if key is None:
             data = self._read(name)
-            key = self._keys[name] = digest(tool_digest(), data) if isinstance(data, bytes) else "unreadable"
+            key = self._keys[name] = digest(tool_digest(), data if isinstance(data, bytes) else encode(data))
         return key
 
     def request(self, names: Iterable[str]) -> None:
@@ -140,9 +133,9 @@ class Modules:
             if name in self.loaded or name in self._parsing:
                 continue
             source, data = self.sources.modules[name], self._read(name)
-            if isinstance(data, OSError):
-                self.loaded[name] = Module(source, b"", encode(Failure(f"cannot be read: {data.strerror}")))
-                self.repeatable = False
+            if isinstance(data, Failure):
+                self.loaded[name] = Module(source, b"", encode(data))
+                self.repeatable &= data.lasting
             elif not data:
                 self.loaded[name] = Module(source)
             elif self.cache.enabled and (payload := self.cache.get(self.key_of(name))):
@@ -210,8 +203,12 @@ class Modules:
     def _with_parents(self, names: Iterable[str]) -> dict[str, None]:
         return dict.fromkeys(each for name in names for each in lineage(name) if each in self.sources.modules)
 
+    def places(self, importer: str, imported: str) -> tuple[str, ...]:
+        """The modules that a name in one of the importer's statements may stand for."""
+        return self.names.places(self.sources.modules[importer], imported)
+
     def imported(self, module: Module, statement: ImportStatement) -> list[str]:
-        """The module that a statement names, and the submodules that it takes from it."""
-        base = module.absolute(statement.module)
-        below = (f"{base}.{name}" for name in statement.names)
-        return [base, *(name for name in below if name in self.sources.modules)]
+        """The modules that a statement names, and the submodules that it takes from them."""
+        bases = self.places(module.name, statement.module)
+        below = (self.sources.canonical(f"{base}.{name}") for base in bases for name in statement.names)
+        return [*bases, *(name for name in below if name in self.sources.modules)]

@@ -1,21 +1,25 @@
 """Finds the project's modules. Nothing is imported: a module's name comes from its place below a root."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from guards.policy.model import Policy
 from guards.policy.names import lineage
+from guards.project import notebooks
 from guards.project.errors import Error
+from guards.project.files import File, Form, Parts, Walk, as_name
 from guards.project.folders import Folders
+from guards.project.naming import Named, Naming, prefix_of
+from guards.project.roots import Root, roots_of
+from guards.syntax.tree import Failure
 
 INSTALLED = "<site-packages>/"
 """Starts the path that reports show for a file of a followed dependency."""
 
-_NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
-_BUILD_OUTPUT = frozenset({"build", "dist"})
-_NATIVE_SUFFIXES = (".so", ".pyd", ".pyx", ".pyc")
 _TEST_FOLDERS = frozenset({"test", "tests", "testing"})
 _TOOLING = frozenset({"setup", "noxfile", "manage", "docs", "examples", "scripts", "benchmarks", "__main__"})
 
@@ -26,21 +30,21 @@ class Source(NamedTuple):
     """As reports show it. Empty for a namespace package."""
     file: str
     is_package: bool
-    native: bool = False
+    form: Form = Form.MODULE
     followed: bool = False
+    root: Root | None = None
+    alias: str = ""
+    """Its other name, if it lies below two roots."""
+
+    @property
+    def native(self) -> bool:
+        return self.form is Form.NATIVE
 
 
 def is_named_like_a_test(module: str) -> bool:
     parts = module.split(".")
     named = parts[-1] == "conftest" or parts[-1].startswith("test_") or parts[-1].endswith("_test")
     return named or parts[0] in _TEST_FOLDERS or "tests" in parts
-
-
-def root_directories(policy: Policy) -> list[Path]:
-    if policy.roots is not None:
-        return list(dict.fromkeys(Path(os.path.normpath(policy.directory / root)) for root in policy.roots))
-    source = policy.directory / "src"
-    return [source, policy.directory] if source.is_dir() else [policy.directory]
 
 
 def relative(file: str | Path, directory: Path) -> str:
@@ -52,77 +56,100 @@ def relative(file: str | Path, directory: Path) -> str:
 
 class Sources:
     def __init__(self, policy: Policy) -> None:
+        self.policy = policy
         self.modules: dict[str, Source] = {}
         self.clashes: dict[str, Error] = {}
         """Names that two files claim."""
-        self.unreadable: dict[str, Error] = {}
-        """Folders that could not be listed, by the name of their package."""
-        self.roots = root_directories(policy)
-        self._folders = Folders(policy.checkout)
-        self._fenced = {str(root) for root in self.roots}
-        self._data: dict[str, bytes | OSError] = {}
-        for root in self.roots:
-            shown = relative(root, policy.directory)
-            self.add_tree(root, "" if shown == "." else f"{shown}/")
-        if policy.roots is None and (policy.directory / "src/__init__.py").is_file():
-            self.add_tree(policy.directory, "", only="src")  # `src` is itself a package in some projects
+        self.aliases: dict[str, str] = {}
+        """The module that each alias stands for."""
+        self.folders = Folders(policy.checkout)
+        self.roots = roots_of(policy)
+        self.walks = {root: self._walk(root) for root in self.roots}
+        self.naming = Naming(policy, {root: walk.files for root, walk in self.walks.items()})
+        self.notebooks: dict[str, notebooks.Notebook] = {}
+        """Those that have been read, by the path that reports show."""
+        self._data: dict[str, bytes | Failure] = {}
+        self._shown = {root: relative(root.folder, policy.directory) for root in self.roots}
+        for each in sorted(self.naming.named(), key=lambda each: _is_renamed(each.file)):
+            self._add_named(each)
+        self.aliases |= {
+            each.alias: name
+            for name, each in self.modules.items()
+            if each.alias and not (each.alias in self.modules and self.modules[each.alias].path)
+        }
+        for alias in self.aliases:
+            self._add_packages(alias, followed=False)
 
-    def add_tree(self, root: Path, shown: str, only: str | None = None, *, followed: bool = False) -> None:
-        for parts, file in self._files(str(root), only):
-            stem, _, suffix = parts[-1].partition(".")
-            is_package = stem == "__init__"
-            name = ".".join(parts[:-1] if is_package else (*parts[:-1], stem))
-            if name:
-                self._add(Source(name, shown + "/".join(parts), file, is_package, suffix != "py", followed))
+    def _walk(self, root: Root) -> Walk:
+        starts = (root.package, prefix_of(root, self.roots))
+
+        def is_guarded(folder: Parts) -> bool:
+            return any(self.policy.guards(".".join((*start, *as_name(*folder)))) for start in starts)
+
+        fenced = {str(each.folder) for each in self.roots}
+        return Walk(self.folders, root.folder, fenced=fenced, is_guarded=is_guarded)
+
+    def _add_named(self, named: Named) -> None:
+        file, root, name, alias = named
+        while _is_renamed(file) and name in self.modules:  # as `a.b.py` would be, beside `a-b.py`
+            name += "-"
+        path = "/".join((self._shown[root], *file.parts)).removeprefix("./")
+        if name:
+            self._add(Source(name, path, file.location, file.is_package, file.form, False, root, alias))
+
+    def add_followed(self, files: Iterable[File], package: Parts = ()) -> None:
+        """As in Python, a package comes before a module of the same name."""
+        for file in sorted(files, key=lambda each: not each.is_package):
+            name = ".".join((*package, *file.name))
+            if file.form in (Form.MODULE, Form.NATIVE) and name not in self.aliases:
+                path = INSTALLED + "/".join((*package, *file.parts))
+                self._add(Source(name, path, file.location, file.is_package, file.form, followed=True))
 
     def _add(self, source: Source) -> None:
         known = self.modules.get(source.name)
         if known is None or not known.path or (known.native and not source.native):
             self.modules[source.name] = source
-        elif not source.native and not source.followed and not os.path.samefile(known.file, source.file):
+        elif not source.native and not source.followed and not _is_same(known.file, source.file):
             message = f"has the same module name, {source.name}, as {known.path}"
             self.clashes[source.name] = Error(source.path, None, message)
-        for package in lineage(source.name.rpartition(".")[0]):
+        self._add_packages(source.name, followed=source.followed)
+
+    def _add_packages(self, name: str, *, followed: bool) -> None:
+        for package in lineage(name.rpartition(".")[0]):
             if package in self.modules:
                 break
-            self.modules[package] = Source(package, "", "", True, followed=source.followed)
+            if package not in self.aliases:
+                self.modules[package] = Source(package, "", "", True, followed=followed)
 
-    def _files(self, root: str, only: str | None) -> Iterator[tuple[tuple[str, ...], str]]:
-        pending: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [(root, (), (os.path.realpath(root),))]
-        for folder, parts, above in pending:
-            entries = self._folders.listing(folder).values()
-            if error := self._folders.failures.get(folder):
-                message = f"cannot be listed: {error.strerror}"
-                self.unreadable[".".join(parts)] = Error("/".join(parts) or folder, None, message)
-                continue
-            names = {entry.name for entry in entries}
-            if parts and "__init__.py" not in names and _holds_no_source(parts, names):
-                continue
-            for entry in entries:
-                name = entry.name
-                if name[0] == "." or (only and not parts and name.partition(".")[0] != only):
-                    continue
-                if _is_folder(entry):
-                    real = os.path.realpath(entry) if entry.is_symlink() else os.path.join(above[-1], name)
-                    loops = entry.is_symlink() and any(Path(each).is_relative_to(real) for each in above)
-                    if "." not in name and not loops and (only or entry.path not in self._fenced):
-                        pending.append((entry.path, (*parts, name), (*above, real)))
-                elif name.partition(".")[2] == "py" or _is_native(name):
-                    yield (*parts, name), entry.path
+    def canonical(self, name: str) -> str:
+        """The name of the module that an import of `name` gives."""
+        return self.aliases.get(name, name)
 
-    def read(self, source: Source) -> bytes | OSError:
-        """Each file is read once, so that one run sees one version of it."""
+    def read(self, source: Source) -> bytes | Failure:
+        """A file's Python source. Each is read once, so that one run sees one version of it."""
         data = self._data.get(source.file)
         if data is None:
-            try:
-                if not os.path.isfile(source.file):
-                    raise OSError(0, "it is not a regular file")
-                with open(source.file, "rb", buffering=0) as stream:
-                    data = stream.read()
-            except OSError as error:
-                data = error
+            data = self._bytes_of(source.file)
+            if source.form is Form.NOTEBOOK and isinstance(data, bytes):
+                data = self._code_of(source, data)
             self._data[source.file] = data
         return data
+
+    def _bytes_of(self, file: str) -> bytes | Failure:
+        try:
+            if not os.path.isfile(file):
+                raise OSError(0, "it is not a regular file")
+            with open(file, "rb", buffering=0) as stream:
+                return stream.read()
+        except OSError as error:
+            return Failure(f"cannot be read: {error.strerror}", lasting=False)
+
+    def _code_of(self, source: Source, data: bytes) -> bytes | Failure:
+        notebook = notebooks.read(data)
+        if isinstance(notebook, Failure):
+            return notebook
+        self.notebooks[source.path] = notebook
+        return notebook.script
 
     def home(self, name: str) -> str | None:
         """The module that a dotted name is, or is within."""
@@ -145,35 +172,34 @@ class Sources:
         ]
 
     def under(self, path: Path) -> list[str]:
-        """The modules at or below a path."""
-        place = os.path.realpath(path)
-        folders = {os.path.dirname(each.file) for each in self.modules.values() if each.file}
-        real = {folder: os.path.realpath(folder) for folder in folders}
-        found = []
-        for each in self.modules.values():
-            if each.file and not each.followed:
-                folder, name = os.path.split(each.file)
-                file = os.path.join(real[folder], name)
-                if (
-                    file == place
-                    or file.startswith(os.path.join(place, ""))
-                    or each.file == os.path.abspath(path)
-                ):
-                    found.append(each.name)
-        return found
+        """The modules at or below a path, as it is written and where its links lead."""
+        found: dict[str, None] = {}
+        real, written = os.path.realpath(path), os.path.abspath(path)
+        for place in (real, written) if os.path.realpath(written) == real else (real,):
+            start = os.path.join(place, "")
+            index = bisect_left(self._places, (start, ""))
+            while index < len(self._places) and self._places[index][0].startswith(start):
+                found[self._places[index][1]] = None
+                index += 1
+        return list(found)
+
+    @cached_property
+    def _places(self) -> list[tuple[str, str]]:
+        """Each path that leads to a module, ended by a separator, with the module's name."""
+        own = [each for each in self.modules.values() if each.file and not each.followed]
+        real = {folder: os.path.realpath(folder) for folder in {os.path.dirname(each.file) for each in own}}
+        places = set()
+        for each in own:
+            folder, name = os.path.split(each.file)
+            files = [each.file, os.path.join(real[folder], name)]
+            files += [os.path.realpath(each.file)] if os.path.islink(each.file) else []
+            places |= {(os.path.join(file, ""), each.name) for file in files}
+        return sorted(places)
 
 
-def _is_native(name: str) -> bool:
-    return name.endswith(_NATIVE_SUFFIXES) and name.partition(".")[0].isidentifier()
+def _is_renamed(file: File) -> bool:
+    return file.form in (Form.SCRIPT, Form.NOTEBOOK) or any("." in part for part in file.parts[:-1])
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # a link that leads back to itself
-        return False
-
-
-def _holds_no_source(parts: Sequence[str], names: set[str]) -> bool:
-    is_environment = "pyvenv.cfg" in names or "conda-meta" in names
-    return is_environment or parts[-1] in _NEVER_SOURCE or (len(parts) == 1 and parts[0] in _BUILD_OUTPUT)
+def _is_same(one: str, other: str) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from guards.policy.model import Policy, Scope
 from guards.policy.wording import first_few
+from guards.project.files import File, Form, Parts, as_name
 from guards.project.history import Change
-from guards.project.sources import root_directories
+from guards.project.roots import roots_of
 from guards.rules.findings import Finding, fingerprint
 
 _RULE = "change-surface"
@@ -28,19 +29,37 @@ def check_changes(policy: Policy, changes: Sequence[Change]) -> Iterator[Finding
 
 def _scope_files(policy: Policy, scope: Scope) -> Callable[[str], bool]:
     """Tells whether a path belongs to the scope, by its place alone: the file may be gone."""
-    roots = root_directories(policy)
+    roots = roots_of(policy)
 
     def holds(path: str) -> bool:
         file = Path(os.path.normpath(policy.directory / path))
         for root in roots:
-            if file.is_relative_to(root) and file != root:
-                *folders, name = file.relative_to(root).parts
-                stem = name.removesuffix(".py") if name.endswith(".py") else "__init__"
-                if scope.holds(".".join(folders if stem == "__init__" else [*folders, stem])):
+            if file.is_relative_to(root.folder) and file != root.folder:
+                parts = file.relative_to(root.folder).parts
+                names = (".".join((*root.package, *name)) for name in _names_of(parts))
+                if any(map(scope.holds, names)):
                     return True
-        return False
+        # git names a submodule for all that is in it.
+        return file.is_dir() and any(
+            root.folder.joinpath(*name.split(".")).is_relative_to(file)
+            for root in roots
+            for name in scope.modules
+            if any(map(Path.exists, _places_of(root.folder, name)))
+        )
 
     return holds
+
+
+def _names_of(parts: Parts) -> list[Parts]:
+    """A file that is no module belongs to its package, or is a script."""
+    if parts[-1].partition(".")[2] == "py":
+        return [File(parts, "", Form.MODULE).name]
+    return [File(parts, "", Form.SCRIPT).name, as_name(*parts)]
+
+
+def _places_of(root: Path, module: str) -> tuple[Path, Path]:
+    place = root.joinpath(*module.split("."))
+    return place, place.with_name(f"{place.name}.py")
 
 
 def matches(glob: str, path: str) -> bool:

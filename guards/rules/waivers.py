@@ -1,7 +1,10 @@
 """Which waivers cover a place, and which of them were needed."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
 
 from guards.policy.model import Policy
 from guards.policy.names import did_you_mean
@@ -24,10 +27,14 @@ class Waivers:
         self.needed: set[tuple[str, int, str]] = set()
 
     def covering(self, module: str, offset: int, rule: str) -> list[Waiver]:
+        return [each for each in self._at(module, offset) if rule in each.rules]
+
+    def _at(self, module: str, offset: int) -> list[Waiver]:
+        """Those with a reason that cover the place. They are in order, and none partly overlaps another."""
         waivers = self._modules[module].facts.waivers
-        return [
-            each for each in waivers if each.start <= offset < each.end and rule in each.rules and each.reason
-        ]
+        first = bisect_right(waivers, offset, key=attrgetter("end"))
+        last = bisect_right(waivers, offset, key=attrgetter("start"))
+        return [each for each in waivers[first:last] if each.reason]
 
     def spend(self, module: str, offset: int, rule: str) -> bool:
         """Whether a finding at this place is waived. If so, the waiver was needed."""
@@ -36,13 +43,10 @@ class Waivers:
         return bool(covering)
 
     def rules_at(self, node: Node, offset: int) -> Sequence[str]:
-        waivers = self._modules[node.module].facts.waivers
-        if not waivers:
+        if not self._modules[node.module].facts.waivers:
             return ()
-        at = offset_in_file(node, offset, self._modules)
-        return [
-            rule for each in waivers if each.start <= at < each.end and each.reason for rule in each.rules
-        ]
+        covering = self._at(node.module, offset_in_file(node, offset, self._modules))
+        return [rule for each in covering for rule in each.rules]
 
     def spend_at(self, node: Node, offset: int, rule: str) -> bool:
         return self.spend(node.module, offset_in_file(node, offset, self._modules), rule)
@@ -71,12 +75,13 @@ class Waivers:
                 yield Error(module.source.path, line, "the waiver gives no reason; write one after the `]`")
 
     def unused(self, module: Module) -> Iterator[Finding]:
+        names = self._modules.sources.under(Path(module.source.file))  # links give a file several
         for waiver in module.facts.waivers:
             for rule in waiver.rules:
                 if (
                     waiver.reason
                     and rule in self._rules
-                    and (module.name, waiver.offset, rule) not in self.needed
+                    and self.needed.isdisjoint((name, waiver.offset, rule) for name in names)
                 ):
                     line, column = module.lines.place(waiver.offset)
                     yield Finding(

@@ -78,15 +78,22 @@ class Naming:
         outcome.names(entry)
 
     def imports(self, statement: Imports, user: str, outcome: Outcome) -> None:
+        modules = self._inference.program.modules
+        for package in modules.names.passed(statement.module):
+            load(self._inference, package, outcome)
+        for base in modules.places(user, statement.module):
+            self._imports_from(base, statement, user, outcome)
+
+    def _imports_from(self, base: str, statement: Imports, user: str, outcome: Outcome) -> None:
         program = self._inference.program
-        base = program.modules[user].absolute(statement.module)
         is_first_party = load(self._inference, base, outcome)
         takes_all = statement.names == ("*",)
         for name in (
             (program.module(base).facts.exports or ()) if takes_all and is_first_party else statement.names
         ):
-            if f"{base}.{name}" in program.modules.sources.modules:
-                load(self._inference, f"{base}.{name}", outcome)
+            submodule = program.modules.sources.canonical(f"{base}.{name}")
+            if submodule in program.modules.sources.modules:
+                load(self._inference, submodule, outcome)
             elif is_first_party and not takes_all and not program.modules[base].source.native:
                 targets = () if program.variable(base, name) else self._resolver.attribute(base, name)
                 self.follow((each for each in targets if each.kind is Kind.MISSING), user, outcome)

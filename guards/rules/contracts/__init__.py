@@ -33,7 +33,12 @@ def find_contracts(directory: Path) -> str | None:
 
 
 def check_contracts(
-    directory: Path, file: str, modules: Mapping[str, str], imports_of: Callable[[str], Sequence[Import]]
+    directory: Path,
+    file: str,
+    modules: Mapping[str, str],
+    imports_of: Callable[[str], Sequence[Import]],
+    *,
+    parent_imports: bool = True,
 ) -> tuple[list[Finding], list[Error]]:
     """Check the contracts in `file`, without importing or running the project.
 
@@ -43,4 +48,4 @@ def check_contracts(
     """
     from guards.rules.contracts.checking import check_file
 
-    return check_file(directory, file, modules, imports_of)
+    return check_file(directory, file, modules, imports_of, parent_imports)

@@ -19,13 +19,18 @@ from guards.rules.contracts.imports import Import
 from guards.rules.findings import Finding, Step, fingerprint
 
 _RULE = "import-contract"
+_BY_PARENT = ", by way of a parent package, which `parent-imports = false` leaves out"
 _AUTHORITY_TYPE = "guards.import_linter.AuthorityContract"
 # The options that say what a contract is about. import-linter passes a wildcard that matches nothing.
 _SUBJECTS = ("source_modules", "modules", "containers", "protected_modules")
 
 
 def check_file(
-    directory: Path, file: str, modules: Mapping[str, str], imports_of: Callable[[str], Sequence[Import]]
+    directory: Path,
+    file: str,
+    modules: Mapping[str, str],
+    imports_of: Callable[[str], Sequence[Import]],
+    parent_imports: bool,
 ) -> tuple[list[Finding], list[Error]]:
     try:
         configuration = read(directory / file)
@@ -39,7 +44,7 @@ def check_file(
     for number, options in enumerate(configuration.contracts, 1):
         name = str(options.get("name") or options.get("id") or number)
         try:
-            breaches = _breaches(name, options, configuration, imports)
+            breaches = _breaches(name, options, configuration, imports, parent_imports)
         except ConfigurationError as error:
             errors.append(Error(file, None, f"contract '{name}': {error}"))
             continue
@@ -49,7 +54,9 @@ def check_file(
     return sorted(findings.values(), key=Finding.sort_key), errors
 
 
-def _breaches(name: str, options: Options, configuration: Configuration, imports: Imports) -> list[Breach]:
+def _breaches(
+    name: str, options: Options, configuration: Configuration, imports: Imports, parent_imports: bool
+) -> list[Breach]:
     kind = str(options.get("type", ""))
     if kind in configuration.custom_types:
         _require_covered(configuration.custom_types[kind], options)
@@ -63,7 +70,7 @@ def _breaches(name: str, options: Options, configuration: Configuration, imports
     try:
         contract = contract_class(name, configuration.session, options)
         _require_subjects(contract, graph)
-        if kind == "forbidden":
+        if kind == "forbidden" and parent_imports:
             imports.add_parents(graph, _targets(contract, graph))
         check = contract.check(graph, verbose=False)
     except InvalidContractOptions as error:
@@ -113,6 +120,7 @@ def _finding(contract: str, breach: Breach, imports: Imports, contracts_file: st
         else:
             chain.append(Step(importer, file, 1 if file else None, f"(importing it runs {imported})"))
     last = breach.modules[-1]
+    proviso = _BY_PARENT if len(written) < len(chain) else ""
     importer, imported, statements = written[0] if written else (last, last, [])
     return Finding(
         rule=_RULE,
@@ -123,7 +131,7 @@ def _finding(contract: str, breach: Breach, imports: Imports, contracts_file: st
         symbol=importer,
         authority=last,
         phase="import",
-        message=f"{breach.complaint} (contract '{contract}')",
+        message=f"{breach.complaint} (contract '{contract}'){proviso}",
         fingerprint=fingerprint(contract, _RULE, importer, imported, last),
         chain=(*chain, Step(last)),
         occurrences=len({statement.line for statement in statements}) or 1,

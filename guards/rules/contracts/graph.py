@@ -23,7 +23,7 @@ class Imports:
             if root not in modules:
                 hint = did_you_mean(root, modules)
                 raise ConfigurationError(f"root package {root!r} is not in the policy's roots{hint}")
-        self.files = {name: file for name, file in sorted(modules.items()) if within_any(name, self._roots)}
+        self.files = _seen_by_grimp(modules, self._roots)
         self.statements: dict[tuple[str, str], list[Import]] = {}
         with_outside = configuration.enabled("include_external_packages")
         runtime_only = configuration.enabled("exclude_type_checking_imports")
@@ -34,7 +34,7 @@ class Imports:
                 imported = self._inside(statement.imported)
                 if imported is None and with_outside:
                     imported = self._outside(statement.imported)
-                if imported is not None and imported != importer:
+                if imported is not None:
                     self.statements.setdefault((importer, imported), []).append(statement)
 
     def graph(self) -> grimp.ImportGraph:
@@ -60,9 +60,25 @@ class Imports:
                     break
 
     def _inside(self, name: str) -> str | None:
-        return next((module for module in lineage(name) if module in self.files), None)
+        """As grimp has it: the name is a module with a file, or is directly in one."""
+        return next((each for each in (name, name.rpartition(".")[0]) if self.files.get(each)), None)
 
     def _outside(self, name: str) -> str | None:
         """As grimp names it: the shortest prefix that holds no root package."""
+        if within_any(name, self._roots):
+            return None
         prefixes = reversed(list(lineage(name)))
         return next((p for p in prefixes if not any(within(root, p) for root in self._roots)), None)
+
+
+def _seen_by_grimp(modules: Mapping[str, str], roots: Sequence[str]) -> dict[str, str]:
+    """It enters only folders that are named as identifiers, and inside a package, only other packages."""
+    seen: dict[str, str] = {}
+    for name, file in sorted(modules.items()):
+        package, _, last = name.rpartition(".")
+        is_folder = not file or file.endswith("/__init__.py")
+        is_orphan = not file and bool(seen.get(package))
+        if name in roots or (package in seen and not is_orphan and (last.isidentifier() or not is_folder)):
+            seen[name] = file
+    holding = {each for name, file in seen.items() if file for each in lineage(name)}
+    return {name: file for name, file in seen.items() if name in holding}

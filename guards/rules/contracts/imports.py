@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Import:
     imported: str
-    """The absolute name of a module, first-party or outside, such as `os.path`."""
+    """The absolute name of what is imported, such as `os.path.join`."""
     line: int
     column: int
     source: str

@@ -87,7 +87,7 @@ def test_a_changed_catalogue(tmp_path):
     write(project, {"core/a.py": "import acme\ndef f(): return acme.f()\n"})
     run = {"cwd": project, "env": os.environ | {"PYTHONPATH": str(tool)}, "capture_output": True}
     assert subprocess.run(COMMAND, **run).returncode == 1
-    (tool / "guards/catalogue/data/acme.toml").write_text('[acme]\ndefault = "pure"\n')
+    (tool / "guards/catalogue/data/third_party/acme.toml").write_text('[acme]\ndefault = "pure"\n')
     assert subprocess.run(COMMAND, **run).returncode == 0
 
 

@@ -17,7 +17,7 @@ def configuration(contract, header=HEADER):
     return f"{header}\n[importlinter:contract:c]\nname = Rule\n{contract}"
 
 
-def check(root, text, graph, file=".importlinter"):
+def check(root, text, graph, file=".importlinter", **options):
     """`graph` gives each module's imports, a line each. A name that ends in `?` is under TYPE_CHECKING."""
     modules = {name: f"{name}.py" if name in graph else "" for module in graph for name in lineage(module)}
 
@@ -28,7 +28,7 @@ def check(root, text, graph, file=".importlinter"):
             for line, name in enumerate(graph[module].split(), 1)
         ]
 
-    return check_contracts(write(root, {file: text}), file, modules, imports_of)
+    return check_contracts(write(root, {file: text}), file, modules, imports_of, **options)
 
 
 def chains(root, text, graph, **options):
@@ -109,8 +109,9 @@ def test_an_exhaustive_contract_finds_the_module_that_is_no_layer(tmp_path):
 
 def test_forbidden_sees_the_packages_that_an_import_runs(tmp_path):
     text = configuration(FORBIDDEN)
-    graph = {"app.core": "app.util.deep.pure", "app.util.deep.pure": "", "app.util": "os"}
-    assert chains(tmp_path, text, graph) == ["app.core app.util.deep.pure app.util os"]
+    graph = {"app.core": "app.util.pure", "app.util.pure": "", "app.util": "os"}
+    assert chains(tmp_path, text, graph) == ["app.core app.util.pure app.util os"]
+    assert chains(tmp_path, text, graph, parent_imports=False) == []
     (own,), _ = check(tmp_path, text, {"app": "sys os", "app.core": ""})
     assert (own.path, own.line, [step.symbol for step in own.chain]) == (
         "app.py",
