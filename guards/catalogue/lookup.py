@@ -63,7 +63,7 @@ class Catalogue:
 
     def leads_to_entries(self, name: str) -> bool:
         """Whether the name is a module with no table, below which some names have entries all the same."""
-        return name in self.tables.paths(name).modules
+        return any(each in self.tables.paths(each).modules for each in (name, self.lookup(name).name))
 
     def member(self, type_name: str, attribute: str) -> Entry:
         """An attribute of an instance. Getting the instance was judged already, so unlisted ones are pure."""

@@ -148,9 +148,11 @@ def _merged(written: Table, derived: Table) -> Table:
     return table
 
 
-def read_tables(directory: Path = DATA, *, derived: bool = True) -> Tables:
+def read_tables(directory: Path = DATA, *, derived: Iterable[Path] | None = None) -> Tables:
+    """`derived` names the files to take in place of those in `derived/`."""
+
     def files(*folders: str) -> list[Path]:
         return [file for folder in folders for file in sorted((directory / folder).glob("*.toml"))]
 
     documents = (file.read_text(encoding="utf-8") for file in files("stdlib", "third_party"))
-    return Tables(documents, files("libraries"), files("derived") if derived else ())
+    return Tables(documents, files("libraries"), files("derived") if derived is None else derived)

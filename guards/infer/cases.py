@@ -39,7 +39,10 @@ class Cases:
     def _meets(self, case: Case, values: Values) -> bool:
         if case.texts or case.form:
             texts = [each.text for each in map(v.innermost, values) if type(each) is v.Text]
-            return any(self._has_form(case, each) for each in texts) == case.when_given
+            fits = [self._has_form(case, each) for each in texts]
+            if case.form and not case.when_given:
+                return not (fits and all(fits))
+            return any(fits) == case.when_given
         if case.types:
             fitting = {each for each in values if not self._type_names(each).isdisjoint(case.types)}
             if case.when_given:

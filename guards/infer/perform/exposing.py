@@ -2,7 +2,7 @@
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.effects import Sink, Way
+from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.operations import Expose, Operate
 from guards.infer.perform.outcome import Outcome
@@ -47,6 +47,8 @@ class Exposing:
                 self._formats(value, exposure, outcome)
             elif exposure is Exposure.TEXT and value == _BARE_OBJECT:
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
+            elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
+                outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)
 
     def _formats(self, instance: v.Instance, exposure: Exposure, outcome: Outcome) -> None:
         classes, subject = self._classes, v.only(instance)

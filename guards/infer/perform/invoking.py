@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
-from guards.infer.effects import Stores
+from guards.infer.effects import Stores, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
 from guards.infer.operations import (
@@ -115,7 +115,8 @@ class Invoking:
                 self._unknown(callee, call, outcome)
             case v.HandedIn() | v.Object(granted=True):
                 outcome.do(Release(all_given(call.arguments)))
-            case v.Object():
+            case v.Object(type_name):
+                outcome.runs(self._inference.outside.member(type_name, "__call__"), When.BOTH)
                 self._outside_calls.unlisted(call, outcome)
 
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:

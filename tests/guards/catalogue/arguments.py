@@ -10,6 +10,7 @@ import io
 import itertools
 import pathlib
 import random
+import sys
 import xml.etree.ElementTree
 
 from guards.catalogue import Case
@@ -36,7 +37,8 @@ _PLAIN = ("1", "2", "'a'", "b'abcd'", "[3, 1, 2]", "lambda *items: 1")
 
 @functools.cache
 def maker(source):
-    return eval(f"lambda: {source}", dict(_MODULES))
+    """A library's sample may name any package that is imported by now."""
+    return eval(f"lambda: {source}", sys.modules | _MODULES)
 
 
 def calls(name, function, cases, count):

@@ -6,7 +6,10 @@ import sys
 import warnings
 
 # Importing these opens a browser, prints or starts a program; or they are not meant for import.
-NEVER_IMPORTED = {"antigravity", "idlelib", "lib2to3", "distutils", "test", "tests", "this", "turtledemo"}
+NEVER_IMPORTED = {
+    "antigravity", "benchmarks", "conftest", "distutils", "idlelib", "lib2to3", "test", "tests", "this",
+    "turtledemo",
+}  # fmt: skip
 
 MISSING = object()
 
@@ -39,7 +42,7 @@ def resolve(name):
     return MISSING if owner is MISSING else attribute(owner, last)
 
 
-def public_modules(names=None):
+def public_modules(names=None, skip=()):
     """Each public module and submodule by name, with None for one that cannot be imported."""
     for name in names or sorted(name for name in sys.stdlib_module_names if not name.startswith("_")):
         module = load(name)
@@ -47,8 +50,9 @@ def public_modules(names=None):
         # The hundred or so codecs are reached through `str.encode`, not by name.
         if name != "encodings":
             for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
-                if not child.name.startswith("_") and child.name not in NEVER_IMPORTED:
-                    yield from public_modules([f"{name}.{child.name}"])
+                is_public = not child.name.startswith("_") and child.name not in NEVER_IMPORTED
+                if is_public and f"{name}.{child.name}" not in skip:
+                    yield from public_modules([f"{name}.{child.name}"], skip)
 
 
 def members(owner, *, private=False):

@@ -106,7 +106,7 @@ def test_reading_table_by_table_equals_reading_whole_files():
     whole = {}
     for file in set(DATA.rglob("*.toml")) - set(DATA.glob("derived/*")):
         whole |= tomllib.loads(file.read_text(encoding="utf-8"))
-    assert dict(read_tables(derived=False)) == whole
+    assert dict(read_tables(derived=())) == whole
 
 
 def test_each_text_that_a_case_looks_for_is_known_at_the_start():
