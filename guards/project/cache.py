@@ -33,6 +33,7 @@ def tool_digest() -> bytes:
     for library, file in (
         ("libcst", "_version.py"),
         ("importlinter", "__init__.py"),
+        ("grimp", "__init__.py"),
         ("msgspec", "_version.py"),
     ):
         spec = importlib.util.find_spec(library)
@@ -64,18 +65,15 @@ class Cache:
     def put(self, key: str, payload: bytes) -> None:
         if self._folder is None:
             return
-        draft = os.path.join(self._folder, f"{key}.{os.urandom(4).hex()}")
         with contextlib.suppress(OSError):
             self._prepare(self._folder)
-            with open(draft, "xb") as stream:
-                stream.write(b"%s\n%s" % (digest(key.encode(), payload).encode(), payload))
-            os.replace(draft, os.path.join(self._folder, key))
+            _write(Path(self._folder, key), b"%s\n%s" % (digest(key.encode(), payload).encode(), payload))
 
     def _prepare(self, folder: str) -> None:
         if not self._prepared:
             os.makedirs(folder, exist_ok=True)
             for name, text in _MARKERS.items():
-                Path(folder, name).write_text(text)
+                _write(Path(folder, name), text.encode())
             self._prepared = True
 
     def trim(self, current: Iterable[str]) -> None:
@@ -88,3 +86,13 @@ class Cache:
             if len(old) > len(keep) + _SPARE_ENTRIES:
                 for name in old:
                     os.unlink(os.path.join(self._folder, name))
+
+
+def _write(file: Path, data: bytes) -> None:
+    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(file)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise

@@ -9,8 +9,9 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from collections import OrderedDict
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -19,7 +20,8 @@ from guards.project.framing import receive, send
 from guards.syntax.tree import Failure
 
 MOST_BYTES = 4 << 20
-MOST_SECONDS = 30
+MOST_SECONDS = 30  # of CPU time for one file, to which the child holds itself where the system has a timer
+MOST_WAITS = 6_000  # of a tenth of a second each, after which a child is taken to hang. A pause costs one
 _BYTES_FOR_A_WORKER = 150_000  # about what one can parse in the time that another takes to start
 
 # Isolated, so that nothing in the checked project can shadow a module that the child imports. `guards` is
@@ -27,19 +29,19 @@ _BYTES_FOR_A_WORKER = 150_000  # about what one can parse in the time that anoth
 _BOOTSTRAP = """
 import sys, types
 sys.modules["guards"] = package = types.ModuleType("guards")
-package.__path__ = sys.argv[1:2]
-sys.path += sys.argv[2:]
+package.__path__ = sys.argv[2:3]
+sys.path += sys.argv[3:]
 from guards.project.worker import main
-main()
+main(float(sys.argv[1]))
 """
 
 
 class _Worker:
     def __init__(self) -> None:
         package = str(Path(__file__).parents[1])
-        self.parent = os.getpid()
+        paths = filter(os.path.isabs, sys.path)
         self.process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BOOTSTRAP, package, *filter(os.path.isabs, sys.path)],
+            [sys.executable, "-I", "-c", _BOOTSTRAP, str(MOST_SECONDS), package, *paths],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -67,17 +69,20 @@ _idle: list[_Worker] = []
 @atexit.register
 def _close_idle() -> None:
     while _idle:
-        worker = _idle.pop()
-        if worker.parent == os.getpid():
-            worker.close()
+        _idle.pop().close()
+
+
+# A forked host lets go of the pipes at once, before it can give their numbers to files of its own. The
+# children are not its own, so `Popen` takes them to have ended, and sends no signal.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_idle)
 
 
 def _take() -> _Worker:
     with contextlib.suppress(IndexError):
-        while True:
-            worker = _idle.pop()
-            if worker.parent == os.getpid() and worker.process.poll() is None:
-                return worker
+        while (worker := _idle.pop()).process.poll() is not None:
+            worker.close()
+        return worker
     return _Worker()
 
 
@@ -89,7 +94,8 @@ class Parsers:
         self._lock = threading.Lock()
         self._waiting: OrderedDict[str, bytes] = OrderedDict()
         self._done: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
-        self._busy: dict[_Worker, float] = {}
+        self._busy: dict[_Worker, Iterator[int]] = {}
+        """With a count of the waits for each."""
         self._threads = 0
         self._bytes = 0
 
@@ -117,9 +123,9 @@ class Parsers:
         """Waits for the next file's name and encoded facts."""
         while True:
             with contextlib.suppress(Empty):
-                return self._done.get(timeout=MOST_SECONDS / 10)
-            for worker, since in list(self._busy.items()):
-                if time.monotonic() - since > MOST_SECONDS:
+                return self._done.get(timeout=0.1)
+            for worker, waits in list(self._busy.items()):
+                if next(waits) > MOST_WAITS:
                     worker.process.kill()
 
     def _work(self) -> None:
@@ -138,11 +144,12 @@ class Parsers:
             worker = _take()
         except (OSError, ValueError, TypeError) as error:  # an embedded Python may have no executable
             return encode(Failure(f"could not be parsed: the parser did not start ({error})", lasting=False))
-        self._busy[worker] = time.monotonic()
+        self._busy[worker] = count()
         payload = worker.parse(data)
         del self._busy[worker]
         if payload is None:
             worker.close()
-            return encode(Failure(f"crashed the parser, or took it over {MOST_SECONDS} s", lasting=False))
+            cause = f"crashed the parser, or took it over {MOST_SECONDS} s of CPU time"
+            return encode(Failure(cause, lasting=False))
         _idle.append(worker)
         return payload

@@ -2,11 +2,13 @@
 
 import ast
 import re
+from dataclasses import replace
 from itertools import accumulate
 
 import libcst as cst
 
 from guards.syntax.expressions import ExpressionWalk, UnknownSyntaxError
+from guards.syntax.respelling import Respelling
 from guards.syntax.statements import StatementWalk
 from guards.syntax.text import decode_source
 from guards.syntax.tree import Failure, Syntax
@@ -30,7 +32,7 @@ def parse(data: bytes) -> Syntax | Failure:
     try:
         return _walk(text)
     except cst.ParserSyntaxError as error:
-        return _syntax_failure(error, text)
+        return _respelt(text, error)
     except SyntaxError as error:
         return Failure(f"does not parse: {error}", invalid=True)
     except UnknownSyntaxError as error:
@@ -43,21 +45,32 @@ def _walk(text: str) -> Syntax:
     return Syntax(module, walk.bound, walk.generics, find_waivers(text, walk.cursor.strings))
 
 
+def _respelt(text: str, refusal: cst.ParserSyntaxError) -> Syntax | Failure:
+    try:
+        respelling = Respelling(text)
+        syntax = _walk(respelling.text)
+    except SyntaxError:
+        return _syntax_failure(refusal, invalid=not _python_accepts(text))
+    except (cst.ParserSyntaxError, ValueError):
+        return _syntax_failure(refusal, invalid=False)
+    respelling.trace_back(syntax.module)
+    return replace(syntax, waivers=find_waivers(text, [*respelling.strings()]))
+
+
 def _nests_too_deeply(data: bytes) -> bool:
     steps = map(_DEPTH_STEPS.__getitem__, data.translate(None, _NOT_BRACKETS))
     return max(accumulate(steps), default=0) > MOST_BRACKETS
 
 
-def _syntax_failure(error: cst.ParserSyntaxError, text: str) -> Failure:
+def _syntax_failure(error: cst.ParserSyntaxError, *, invalid: bool) -> Failure:
     cause = error.message.splitlines()[0].removeprefix("parser error: ").removeprefix("tokenizer error: ")
     if re.match(r"error at \d+:\d+: expected", cause):
         cause = "invalid syntax"
     line = None if error.message.startswith("tokenizer") else error.raw_line
-    return Failure(f"does not parse: {cause}", line, invalid=not _python_accepts(text))
+    return Failure(f"does not parse: {cause}", line, invalid=invalid)
 
 
 def _python_accepts(text: str) -> bool:
-    """libcst rejects a little that is valid, and such a file does run."""
     try:
         ast.parse(text)
     except SyntaxError:

@@ -1,28 +1,26 @@
 """Source bytes as text, and offsets in it as lines and columns."""
 
-import codecs
-import re
+import ast
+import io
+import tokenize
 from bisect import bisect_right
 from itertools import accumulate, count
 from operator import add
 
-_COOKIE = re.compile(rb"(?:[ \t\f]*(?:#[^\n]*)?\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
-_EDITOR_SUFFIX = re.compile(r"-(?:unix|dos|mac)$")
-
 
 def decode_source(data: bytes) -> str:
     """Decodes as Python does, with every line ending as a newline. Raises ValueError with the cause."""
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in data:
         raise ValueError("it holds null bytes; Python source cannot be UTF-16 or binary")
-    cookie = _COOKIE.match(data)
-    encoding = _EDITOR_SUFFIX.sub("", cookie[1].decode()) if cookie else "utf-8"
-    try:
+    lines = io.BytesIO(data)
+    try:  # Python lets the cookie's own lines be in the encoding that it names, and `tokenize` does not
+        encoding, _ = tokenize.detect_encoding(lambda: lines.readline().decode(errors="replace").encode())
         return data.decode(encoding)
-    except LookupError:
-        raise ValueError(f"it declares the unknown encoding {encoding!r}") from None
+    except (SyntaxError, LookupError) as error:
+        raise ValueError(str(error)) from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not valid {encoding}") from None
 
 
@@ -36,6 +34,15 @@ class Lines:
         offset = max(offset, 0)
         line = bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
+
+    def offset(self, line: int, before: int) -> int:
+        """Of the place that has this many characters before it on its line."""
+        return self._starts[line - 1] + before
+
+    def offset_of(self, node: ast.stmt | ast.expr) -> int:
+        """For a node that the host's `ast` made, which counts columns in bytes."""
+        line, before = self._lines[node.lineno - 1], node.col_offset
+        return self.offset(node.lineno, before if line.isascii() else len(line.encode()[:before].decode()))
 
     def source(self, line: int) -> str:
         return self._lines[line - 1].strip()

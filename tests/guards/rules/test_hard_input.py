@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import signal
 import sys
 
 import pytest
@@ -22,6 +23,8 @@ HEAD = "import time\ndef f(a):\n"
         (CLOCK.rstrip().encode(), 4),
         (CLOCK.replace("\n\n", "\n\f\n").encode(), 4),
         (f"#!/bin/sh\n# -*- coding: latin-1 -*-\n{CLOCK}".encode("latin-1"), 6),
+        (f"# é\n# coding: iso-latin-1-unix\n{CLOCK}".encode("latin-1"), 6),
+        (f"# -*- coding: utf-8-with-signature -*-\n{CLOCK}".encode("utf-8-sig"), 5),
         (f"# time.time() \u2028 def\n{CLOCK}".encode(), 5),
     ],
 )
@@ -57,6 +60,21 @@ def test_long_and_deep_code(tmp_path, body):
     limit = sys.getrecursionlimit()
     assert "time" in rules(check(tmp_path, {"core/a.py": HEAD + body}))
     assert sys.getrecursionlimit() == limit
+
+
+@pytest.mark.parametrize(
+    "refused", ["(x): int = 1", "B = (" + "'é' " * 3001 + ")"], ids=["annotated brackets", "adjacent strings"]
+)
+def test_what_libcst_refuses_gets_the_findings_of_a_plain_file(tmp_path, refused):
+    rest = (
+        f"{CLOCK}\n"
+        "def g(a):\n    s = '# authority: allow[time] in a string'; b = (  # a comment\n"
+        "        a,\n        time.time_ns())\n"
+        "    return input()  # authority: allow[console] asked for\n"
+    )
+    plain, odd = (check(tmp_path, {"core/a.py": f"{first}\n{rest}"}) for first in ("x = 1", refused))
+    assert [(each.line, each.column) for each in odd.findings] == [(5, 17), (10, 9)]
+    assert (odd.findings, odd.errors, odd.checked.waived) == (plain.findings, (), 1)
 
 
 def test_a_long_import_cycle(tmp_path):
@@ -120,10 +138,18 @@ def test_a_parser_that_dies_or_hangs_costs_one_file_and_is_not_remembered(tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(parsers, "_idle", [])
         patch.setattr(parsers, "_BOOTSTRAP", fault)
-        patch.setattr(parsers, "MOST_SECONDS", 0.3)
+        patch.setattr(parsers, "MOST_WAITS", 2)
         (error,) = check(tmp_path, {"core/a.py": CLOCK}, cache=True).errors
     assert str(error).startswith("core/a.py: crashed the parser")
     assert rules(check(tmp_path, {}, cache=True)) == ["time"]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timer of CPU time")
+def test_the_limit_is_on_the_time_that_the_parser_works(tmp_path, monkeypatch):
+    monkeypatch.setattr(parsers, "_idle", [])
+    monkeypatch.setattr(parsers, "MOST_SECONDS", 0.001)
+    (error,) = check(tmp_path, {"core/a.py": "x = [1]\n" * 10_000}).errors
+    assert error.message.endswith("s of CPU time")
 
 
 def test_objects_that_are_built_from_each_other(tmp_path):

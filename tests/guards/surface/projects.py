@@ -18,6 +18,8 @@ LEAKY = {
     "core.py": "from dates import today\n\n\ndef stamp():\n    return today()\n",
     "dates.py": "import time\n\n\ndef today():\n    return time.time()\n",
 }
+# Without bytecode, each process would spend most of its time compiling the guard.
+_NOT_INHERITED = ("GIT_", "PRE_COMMIT", "PYTHONPATH", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
 
 
 class Run(NamedTuple):
@@ -35,7 +37,7 @@ def write(root, files):
 
 def environment(**extra):
     """Without the settings of a git hook that may be running these tests, or of the user's own git."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PYTHONPATH", "NO_COLOR"))}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
     identity = {
         f"GIT_{who}_{k}": "t@example.org" for who in ("AUTHOR", "COMMITTER") for k in ("NAME", "EMAIL")
     }

@@ -5,7 +5,7 @@ import pytest
 from importlinter.application.use_cases import lint_imports
 
 import guards
-from tests.guards.surface.projects import CLEAN, LEAKY, write
+from tests.guards.surface.projects import CLEAN, LEAKY, run, write
 
 
 def test_check_returns_the_report_and_leaves_the_process_alone(tmp_path, capfd):
@@ -17,6 +17,24 @@ def test_check_returns_the_report_and_leaves_the_process_alone(tmp_path, capfd):
     assert isinstance(report, guards.Report)
     assert not report.ok
     assert [(found.rule, found.path, found.line) for found in report.findings] == [("time", "core.py", 5)]
+
+
+FORKING_HOST = """
+import gc, guards, os, sys
+gc.unfreeze()
+guards.assert_clean(cache=False)
+if os.fork():
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+os.closerange(3, 64)
+logs = [open(f"log{n}", "w") for n in range(8)]
+guards.assert_clean(cache=False)
+print(sum(os.path.samestat(os.fstat(log.fileno()), os.stat(log.name)) for log in logs), gc.get_freeze_count())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+def test_a_forked_host_keeps_its_files_and_none_of_its_objects_is_frozen(tmp_path):
+    assert run(sys.executable, "-c", FORKING_HOST, cwd=write(tmp_path, CLEAN))[:2] == (0, "8 0\n")
 
 
 def test_check_applies_the_baseline(cli, tmp_path):
