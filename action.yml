@@ -22,17 +22,19 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.13"
         update-environment: false
 
     # An environment of its own, so that the project's packages and the guard's cannot clash.
+    # setup-python was told to set no variables, so each step tells Linux where that Python's library is.
     - name: Install authority-guard
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/authority-guard"
         "$PYTHON" -I -m pip --python "$RUNNER_TEMP/authority-guard" install --quiet "$GITHUB_ACTION_PATH"
 
@@ -40,10 +42,12 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         FOLLOW_IN: ${{ inputs.python }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         unset PYTHONPATH
         scripts=bin
         if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; fi

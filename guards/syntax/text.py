@@ -27,7 +27,7 @@ def decode_source(data: bytes) -> str:
 class Lines:
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
-        self._starts = list(map(add, accumulate(map(len, self._lines[:-1]), initial=0), count()))
+        self._starts: list[int] = list(map(add, accumulate(map(len, self._lines[:-1]), initial=0), count()))
 
     def place(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1."""

@@ -1,14 +1,13 @@
 """The guard as users get it: from a wheel, as a pre-commit hook and as an action.
 
-Each install is real, but takes the guard's dependencies from this environment, so no test needs a registry.
+The install is real, but takes the guard's dependencies from this environment, so no test needs a registry.
 """
 
 import json
 import shutil
-import sys
 import sysconfig
-import venv
 
+import pytest
 import yaml
 
 from tests.guards.surface.projects import CHECKOUT, CLEAN, LEAKY, POLICY, commit, git, run, script, write
@@ -16,38 +15,51 @@ from tests.guards.surface.projects import CHECKOUT, CLEAN, LEAKY, POLICY, commit
 DEPENDENCIES = sysconfig.get_path("purelib")
 
 
-def snapshot(target):
-    """A repository that holds the work tree's distribution, committed or not."""
-    for package in ("guards", "kernel"):
-        shutil.copytree(CHECKOUT / package, target / package, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
-        shutil.copy(CHECKOUT / file, target)
-    return commit(target)
+class Hook:
+    """This work tree's distribution, committed or not, as pre-commit builds and installs it."""
+
+    def __init__(self, folder):
+        source = folder / "source"
+        for package in ("guards", "kernel"):
+            shutil.copytree(
+                CHECKOUT / package, source / package, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        for file in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+            shutil.copy(CHECKOUT / file, source)
+        entry = {"repo": source.as_uri(), "rev": commit(source), "hooks": [{"id": "authority-guard"}]}
+        self.configuration = {".pre-commit-config.yaml": yaml.dump({"repos": [entry]})}
+        self.variables = {
+            "PRE_COMMIT_HOME": str(folder / "hooks"),
+            "PYTHONPATH": DEPENDENCIES,
+            "PIP_NO_INDEX": "1",
+            "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
+            "PIP_COMPILE": "0",
+            "VIRTUALENV_NO_SEED": "1",
+        }
+        installed = self.run(script("pre-commit"), "install-hooks", cwd=write(source, self.configuration))
+        assert installed.status == 0, installed
+        (self.home,) = (folder / "hooks").glob("*/py_env-*")
+
+    def run(self, *command, cwd):
+        return run(*command, cwd=cwd, **self.variables)
+
+    def add_to(self, root, stage):
+        commit(root, self.configuration)
+        assert self.run(script("pre-commit"), "install", "-t", stage, cwd=root).status == 0
+
+    def git(self, root, *arguments):
+        status, out, err = self.run("git", *arguments, cwd=root)
+        return status, out + err
 
 
-def test_a_wheel_checks_a_project_with_its_own_guards_and_kernel(tmp_path):
-    snapshot(tmp_path / "source")
-    built = run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=tmp_path / "source")
-    assert built.status == 0, built
-    venv.create(home := tmp_path / "env", symlinks=True)
-    (wheel,) = (tmp_path / "source/dist").iterdir()
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        home,
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-compile",
-    ]
-    installed = run(*pip, wheel, cwd=tmp_path)
-    assert installed.status == 0, installed
-    (site,) = home.glob("lib/*/site-packages")
-    write(site, {"dependencies.pth": DEPENDENCIES})
-    assert str(site) in run(home / "bin/python", "-c", "import guards; print(guards)", cwd=tmp_path).out
+@pytest.fixture(scope="module")
+def hook(tmp_path_factory):
+    return Hook(tmp_path_factory.mktemp("hook"))
 
+
+def test_a_wheel_checks_a_project_with_its_own_guards_and_kernel(hook, tmp_path):
+    guard, python = hook.home / "bin/authority-guard", hook.home / "bin/python"
+    assert str(hook.home) in hook.run(python, "-c", "import guards; print(guards)", cwd=tmp_path).out
     project = {
         "authority-guard.toml": 'contracts = ".importlinter"\n[[scope]]\nmodules = ["kernel"]\n',
         ".importlinter": "[importlinter]\nroot_packages =\n  kernel\n  guards\n[importlinter:contract:a]\n"
@@ -56,58 +68,48 @@ def test_a_wheel_checks_a_project_with_its_own_guards_and_kernel(tmp_path):
         "guards/__init__.py": LEAKY["dates.py"],
     }
     root = write(tmp_path / "project", project)
-    status, out, err = run(home / "bin/authority-guard", "check", "--format", "json", cwd=root)
+    status, out, err = hook.run(guard, "check", "--format", "json", cwd=root)
     assert (status, err) == (1, "")
     assert [(found["rule"], found["chain"][1]["symbol"]) for found in json.loads(out)["findings"]] == [
         ("import-contract", "guards"),
         ("time", "guards.today"),
     ]
-    assert (
-        "guards/__init__.py:5" in run(home / "bin/authority-guard", "audit", "--format", "html", cwd=root).out
-    )
-    write(root, {"kernel/__init__.py": CLEAN["core.py"]})
-    assert run(home / "bin/authority-guard", "check", cwd=root).out.startswith("Clean")
+    assert "guards/__init__.py:5" in hook.run(guard, "audit", "--format", "html", cwd=root).out
 
 
-def test_the_hook_stops_commits_that_break_the_scope_from_outside(tmp_path):
-    revision = snapshot(tmp_path / "source")
-    hook = {"repo": (tmp_path / "source").as_uri(), "rev": revision, "hooks": [{"id": "authority-guard"}]}
-    project = {
-        ".pre-commit-config.yaml": yaml.dump({"repos": [hook]}),
-        "pyproject.toml": '[[tool.authority-guard.scope]]\nmodules = ["shop.pricing"]\n',
-        "src/shop/__init__.py": "",
-        "src/shop/pricing.py": "from shop.rates import rate\n\n\ndef price(n):\n    return n * rate()\n",
-        "src/shop/rates.py": "import requests\n\n\ndef rate():\n    return 2\n",
-        "src/shop/web.py": "import not_installed_framework\n",
-    }
-    root = write(tmp_path / "project", project)
-    git(root, "init", "-q")
-    offline = {
-        "PRE_COMMIT_HOME": str(tmp_path / "hooks"),
-        "PYTHONPATH": DEPENDENCIES,
-        "PIP_NO_INDEX": "1",
-        "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
-        "VIRTUALENV_NO_SEED": "1",
-    }
-    assert run(script("pre-commit"), "install", cwd=root, **offline).status == 0
+def test_the_hook_judges_the_commit_and_not_the_disk(hook, tmp_path):
+    hook.add_to(write(tmp_path, {"authority-guard.toml": POLICY, "core/__init__.py": ""}), "pre-commit")
 
-    def try_commit():
-        git(root, "add", "-A")
-        status, out, err = run("git", "commit", "-m", "Change", cwd=root, **offline)
-        return status, out + err
+    def try_commit(*added):
+        git(tmp_path, "add", *added)
+        return hook.git(tmp_path, "commit", "-m", "Change")
 
-    status, shown = try_commit()
+    write(tmp_path, {"core/a.py": LEAKY["core.py"], "dates.py": "def today():\n    return 0\n"})
+    status, shown = try_commit("core/a.py")
+    assert (status, "core/a.py:5:12: unproven: " in shown) == (1, True), shown
+
+    write(tmp_path, {"dates.py": LEAKY["dates.py"]})
+    assert run(script("authority-guard"), "baseline", cwd=tmp_path).status == 0
+    status, shown = try_commit("dates.py")
+    assert (status, "authority-baseline.json: is not tracked" in shown) == (1, True), shown
+
+    write(tmp_path, {"core/scratch.py": "print(input())\n"})
+    status, shown = try_commit("authority-baseline.json")
     assert (status, "Passed" in shown) == (0, True), shown
-    assert git(root, "status", "--porcelain") == ""
+    assert git(tmp_path, "status", "--porcelain") == "?? core/scratch.py"
 
-    write(root, {"src/shop/rates.py": project["src/shop/rates.py"].replace("2", "requests.get('rates')")})
-    status, shown = try_commit()
-    assert (status, "src/shop/pricing.py:5:16: network: " in shown) == (1, True), shown
 
-    (root / "src/shop/rates.py").unlink()
-    status, shown = try_commit()
-    assert git(root, "status", "--porcelain") == "D  src/shop/rates.py"
-    assert (status, ": unproven: " in shown) == (1, True), shown
+def test_the_hook_judges_what_is_pushed_and_not_the_checkout(hook, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote")
+    hook.add_to(root := write(tmp_path / "project", CLEAN), "pre-push")
+    git(root, "remote", "add", "origin", "../remote")
+    git(root, "switch", "-qc", "leaky")
+    commit(root, LEAKY)
+    status, shown = hook.git(root, "push", "origin", "main")
+    assert (status, "Passed" in shown) == (0, True), shown
+    git(root, "switch", "-q", "main")
+    status, shown = hook.git(root, "push", "origin", "leaky")
+    assert (status, "core.py:5:12: time: " in shown) == (1, True), shown
 
 
 def test_the_action_annotates_writes_sarif_and_fails(tmp_path):
