@@ -158,6 +158,8 @@ class ImportStatement(Record):
     names: tuple[str, ...]
     offset: int
     context: ImportContext
+    for_types: bool = False
+    """It is under `if TYPE_CHECKING:`, spelt just so, which is all that import-linter leaves out."""
 
 
 class Facts(Struct, frozen=True, array_like=True, tag=True):

@@ -21,6 +21,7 @@ class Imports:
         self.statements: list[ImportStatement] = []
         self.stars: list[str] = []
         self.exports: tuple[str, ...] | None = None
+        self.for_types = False
 
     def plain(self, tree: ast.Import) -> None:
         self._code.start(tree)
@@ -45,7 +46,7 @@ class Imports:
     def _imports(self, module: str, names: tuple[str, ...], tree: ast.stmt) -> None:
         code = self._code
         context = code.dormant or (ImportContext.FUNCTION if code.scope.function() else ImportContext.TOP)
-        self.statements.append(ImportStatement(module, names, tree.col_offset, context))
+        self.statements.append(ImportStatement(module, names, tree.col_offset, context, self.for_types))
         code.use(u.Imports(code.at(tree.col_offset), code.guards, module, names))
 
     def export(self, names: ast.expr | None) -> None:

@@ -171,10 +171,11 @@ class Statements:
         else:
             return None
         outer, flow = code.dormant, code.module.flow.copy()
-        code.dormant = outer or dormant
+        code.dormant, for_types = outer or dormant, code.imports.for_types
+        code.imports.for_types |= last_name(tree.test) == "TYPE_CHECKING"
         with code.inside(code.scope, []):
             self.block(body)
-        code.dormant, code.module.flow = outer, flow
+        code.dormant, code.module.flow, code.imports.for_types = outer, flow, for_types
         return rest
 
     def _with(self, tree: ast.With) -> None:

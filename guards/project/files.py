@@ -13,6 +13,7 @@ Parts = tuple[str, ...]
 
 _NATIVE_SUFFIXES = (".so", ".pyd", ".pyx", ".pyc")
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*?[/ \t](?:i?python|pypy|uv run|pipx run)")
+_NOT_IN_A_NAME = re.compile(r"[.*\\\ud800-\udfff]")  # as a policy writes one; the range is undecodable bytes
 _COPY = re.compile(r"\.pyw?\W|~$")  # as in `job.py.orig` and `job.py.j2`
 
 
@@ -51,7 +52,7 @@ class Skipped(NamedTuple):
 
 
 def as_name(*parts: str) -> Parts:
-    return tuple(part.replace(".", "-") for part in parts)
+    return tuple(_NOT_IN_A_NAME.sub("-", part) for part in parts)
 
 
 class Walk:
@@ -106,7 +107,7 @@ class Walk:
 def form_of(entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
     """A file with no suffix is opened, to see its first line. If `thorough`, any other is too."""
     stem, _, suffixes = entry.name.partition(".")
-    if suffixes == "py":
+    if suffixes == "py" and not _NOT_IN_A_NAME.search(stem):
         return Form.MODULE
     if entry.name.endswith(_NATIVE_SUFFIXES):
         return Form.NATIVE if stem.isidentifier() else None

@@ -198,7 +198,7 @@ class Sources:
 
 
 def _is_renamed(file: File) -> bool:
-    return file.form in (Form.SCRIPT, Form.NOTEBOOK) or any("." in part for part in file.parts[:-1])
+    return file.form in (Form.SCRIPT, Form.NOTEBOOK) or as_name(*file.parts[:-1]) != file.parts[:-1]
 
 
 def _is_same(one: str, other: str) -> bool:

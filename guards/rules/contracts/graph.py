@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import grimp
 
-from guards.policy.names import did_you_mean, lineage, within, within_any
+from guards.policy.names import did_you_mean, lineage, within_any
 from guards.rules.contracts.configuration import Configuration, ConfigurationError
 from guards.rules.contracts.imports import Import
 
@@ -60,15 +60,18 @@ class Imports:
                     break
 
     def _inside(self, name: str) -> str | None:
-        """As grimp has it: the name is a module with a file, or is directly in one."""
-        return next((each for each in (name, name.rpartition(".")[0]) if self.files.get(each)), None)
+        """As grimp has it: the name is a module, or is directly in one."""
+        return next((each for each in (name, name.rpartition(".")[0]) if each in self.files), None)
 
     def _outside(self, name: str) -> str | None:
-        """As grimp names it: the shortest prefix that holds no root package."""
-        if within_any(name, self._roots):
+        """As grimp names it: the shortest prefix that is not above a root package.
+
+        For a name that is missing from a root package, that is the package, unless it has a dotted name.
+        """
+        if within_any(name, [root for root in self._roots if "." in root]):
             return None
-        prefixes = reversed(list(lineage(name)))
-        return next((p for p in prefixes if not any(within(root, p) for root in self._roots)), None)
+        above = {package for root in self._roots for package in lineage(root.rpartition(".")[0])}
+        return next((prefix for prefix in reversed([*lineage(name)]) if prefix not in above), None)
 
 
 def _seen_by_grimp(modules: Mapping[str, str], roots: Sequence[str]) -> dict[str, str]:

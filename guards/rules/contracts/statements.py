@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from guards.ir.facts import ImportContext
 from guards.policy.model import Policy
 from guards.policy.names import lineage
 from guards.policy.reading import UNTRACKED
@@ -54,10 +53,4 @@ class Statements:
             line, column = module.lines.place(statement.offset)
             self.offsets[module.source.path, line] = module.name, statement.offset
             for imported in [f"{base}.{each}" for each in statement.names] or [base]:
-                yield Import(
-                    imported,
-                    line,
-                    column,
-                    module.lines.source(line),
-                    statement.context is ImportContext.TYPING,
-                )
+                yield Import(imported, line, column, module.lines.source(line), statement.for_types)

@@ -1,5 +1,6 @@
 """Small projects on disk, and the ways to run the guard on them."""
 
+import json
 import os
 import subprocess
 import sys
@@ -33,6 +34,16 @@ def write(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
     return root
+
+
+def notebook(*cells, language="python"):
+    """A text that starts with `# ` is a cell of Markdown."""
+    kinds = ("markdown" if cell.startswith("# ") else "code" for cell in cells)
+    listed = [
+        {"cell_type": kind, "source": cell.splitlines(keepends=True)}
+        for kind, cell in zip(kinds, cells, strict=True)
+    ]
+    return json.dumps({"cells": listed, "metadata": {"kernelspec": {"language": language}}, "nbformat": 4})
 
 
 def environment(**extra):

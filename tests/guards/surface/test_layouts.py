@@ -1,0 +1,183 @@
+"""Real repositories: each Python file in a guarded folder is checked, or the report names it."""
+
+import json
+import os
+
+import pytest
+
+from tests.guards.surface.projects import CLEAN, LEAKY, POLICY, commit, git, notebook, write
+
+LEAK = LEAKY["dates.py"]
+PURE = CLEAN["core.py"]
+WAIVED = LEAK.replace("time()", "time()  # authority: allow[time] a metric")
+WORKSPACE = '[tool.uv.workspace]\nmembers = ["packages/*"]\n'
+SHOP = {
+    "__init__.py": "",
+    "config.py": "RATE = 1\n",
+    "pricing.py": "from . import config\n\n\ndef price(n):\n    return n * config.RATE\n",
+}
+WRITER = "import random\nfrom {} import config\n\n\ndef roll():\n    config.RATE = random.random()\n"
+
+
+def below(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def report(cli, *arguments):
+    return json.loads(cli("check", "--format=json", *arguments).out)
+
+
+def paths(entries):
+    return sorted(each["path"] for each in entries)
+
+
+@pytest.mark.parametrize("arguments", [(), ("core",), ("--no-policy", "core")], ids=str)
+def test_each_python_file_is_checked_or_named(cli, tmp_path, arguments):
+    checked = {
+        **dict.fromkeys(
+            ("a.py", "etl.daily.py", "etl-daily.py", "v1.2/b.py", "v1-2/b.py", "a copy.py"), LEAK
+        ),
+        **dict.fromkeys(("gui.pyw", "OLD.PY", "a.pyw", "build/c.py", "é.py", "v1.2/__init__.py"), LEAK),
+        **dict.fromkeys(("nightly", "a", "hook.cgi"), f"#!/usr/bin/env python3\n{LEAK}"),
+        "tool": f"#!/usr/bin/env -S uv run --script\n{LEAK}",
+        "a.ipynb": notebook(LEAK),
+    }
+    named = {
+        ".hidden.py": ".hidden.py",
+        ".private/a.py": ".private",
+        "node_modules/x/a.py": "node_modules",
+        "env/lib/a.py": "env",
+    }
+    others = {
+        "__init__.py": "",
+        "env/pyvenv.cfg": "",
+        "run": "#!/bin/sh\n",
+        "r.ipynb": notebook(language="R"),
+    }
+    write(tmp_path, below("core", checked | dict.fromkeys(named, LEAK) | others))
+    if arguments[:1] == ("--no-policy",):
+        arguments = arguments[1:]
+    else:
+        write(tmp_path, {"authority-guard.toml": POLICY})
+    found = report(cli, *arguments)
+    assert found["errors"] == []
+    assert paths(found["findings"]) == sorted(below("core", checked))
+    assert paths(found["notes"]) == sorted(f"core/{name}" for name in (*named.values(), "r.ipynb"))
+
+
+def test_a_path_agrees_with_its_scope_through_links(cli, tmp_path):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core/__init__.py": "", "lib/a.py": LEAK, "b.py": LEAK})
+    (tmp_path / "core/lib").symlink_to("../lib")
+    (tmp_path / "core/b.py").symlink_to("../b.py")
+    (tmp_path / "short").symlink_to("core")
+    assert paths(report(cli)["findings"]) == ["core/b.py", "core/lib/a.py"]
+    assert report(cli, "core")["findings"] == report(cli)["findings"]
+    assert report(cli, "short")["findings"] == report(cli)["findings"]
+    for path in ("core/lib", "core/lib/a.py", "lib"):
+        assert paths(report(cli, path)["findings"]) == ["core/lib/a.py"]
+
+
+def test_a_policy_below_is_named_or_run_and_keeps_its_waivers(cli, tmp_path):
+    write(tmp_path, CLEAN | below("plugins/a", LEAKY) | below("plugins/b", CLEAN | {"core.py": WAIVED}))
+    alone = report(cli, ".")
+    assert alone["findings"] == []
+    assert paths(alone["notes"]) == ["plugins/a/authority-guard.toml", "plugins/b/authority-guard.toml"]
+    together = report(cli, "--recursive")
+    assert (paths(together["findings"]), together["notes"]) == (["plugins/a/core.py"], [])
+    write(tmp_path, {"plugins/b/authority-guard.toml": "[[scope"})
+    status, out, err = cli("check", "--recursive")
+    assert (status, "plugins/a/core.py:5" in out, "plugins/b/authority-guard.toml" in err) == (2, True, True)
+
+
+def test_the_waivers_of_a_nested_work_tree_are_not_ours(cli, tmp_path):
+    commit(tmp_path, CLEAN | {"core.py": WAIVED})
+    git(tmp_path, "worktree", "add", "-q", "trees/feature")
+    assert cli("check").status == 0
+
+
+@pytest.mark.parametrize("header", ["tool.authority_guard.scope", "scope", "tool.authority-gaurd.scope"])
+def test_a_misspelt_table_beside_a_good_one_is_an_error(cli, tmp_path, header):
+    policy = f'[[tool.authority-guard.scope]]\nmodules = ["core"]\n[[{header}]]\nmodules = ["b"]\n'
+    write(tmp_path, {"pyproject.toml": policy, "core.py": PURE, "b.py": LEAK})
+    status, _, err = cli("check")
+    assert (status, header.removesuffix(".scope") in err) == (2, True)
+
+
+def test_a_policy_that_is_a_broken_link_is_an_error(cli, tmp_path):
+    write(tmp_path, {"core.py": PURE})
+    (tmp_path / "authority-guard.toml").symlink_to("gone.toml")
+    assert cli("check", "core.py") == (
+        2,
+        "",
+        "error: authority-guard.toml: cannot be read: it is a broken link\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "folder"),
+    [
+        ({"pyproject.toml": WORKSPACE, "packages/shop/pyproject.toml": ""}, "packages/shop/src/shop"),
+        ({"pyproject.toml": WORKSPACE, "packages/shop/pyproject.toml": ""}, "packages/shop/shop"),
+        ({"pyproject.toml": '[tool.setuptools.packages.find]\nwhere = ["lib"]\n'}, "lib/shop"),
+        ({"pyproject.toml": '[tool.setuptools.package-dir]\nshop = "code"\n'}, "code"),
+        ({"pyproject.toml": '[tool.hatch.build.targets.wheel]\npackages = ["py/shop"]\n'}, "py/shop"),
+        ({"pyproject.toml": '[tool.poetry]\npackages = [{include = "shop", from = "lib"}]\n'}, "lib/shop"),
+        ({"setup.cfg": "[options]\npackage_dir =\n  =lib\n"}, "lib/shop"),
+    ],
+)
+def test_roots_come_from_the_workspace_and_the_build_settings(cli, tmp_path, settings, folder):
+    write(tmp_path, settings | below(folder, SHOP))
+    assert "  shop\n" in cli("init").out
+    assert cli("check").status == 0
+    write(tmp_path, {"admin.py": WRITER.format("shop")})
+    assert paths(report(cli)["findings"]) == [f"{folder}/pricing.py"]
+
+
+@pytest.mark.parametrize("guarded", ["shop", "src.shop"])
+@pytest.mark.parametrize("imported", ["shop", "src.shop"])
+def test_a_file_with_two_names_is_one_module(cli, tmp_path, guarded, imported):
+    policy = {"authority-guard.toml": POLICY.replace("core", guarded)}
+    write(tmp_path, policy | below("src/shop", SHOP) | {"admin.py": WRITER.format(imported)})
+    assert paths(report(cli)["findings"]) == ["src/shop/pricing.py"]
+
+
+@pytest.mark.parametrize(
+    "name", ["ok copy.py", "a,b.py", "a*.py", "a\\b.py", "v1.2.py", os.fsdecode(b"\xff.py")], ids=ascii
+)
+def test_what_init_writes_passes_whatever_the_files_are_named(cli, tmp_path, name):
+    try:
+        write(tmp_path, below("core", {"__init__.py": "", "bad.py": LEAK, "ok.py": PURE, name: PURE}))
+    except OSError:
+        pytest.skip("the file system refuses the name")
+    assert (cli("init").status, cli("check").status) == (0, 0)
+
+
+def test_a_scripts_sibling_and_the_standard_module_are_both_followed(cli, tmp_path):
+    files = {
+        "job.py": "import secrets\n\n\ndef f():\n    return secrets.token_hex()\n",
+        "secrets.py": "def token_hex():\n    return input()\n",
+    }
+    write(tmp_path, below("scripts", files) | {"authority-guard.toml": POLICY.replace("core", "scripts.job")})
+    assert sorted(each["rule"] for each in report(cli)["findings"]) == ["console", "random"]
+    write(tmp_path, {"scripts/__init__.py": ""})
+    assert [each["rule"] for each in report(cli)["findings"]] == ["random"]
+
+
+def test_a_guarded_submodule_is_checked_or_said_to_be_missing(cli, tmp_path):
+    origin, root = tmp_path / "origin", tmp_path / "project"
+    commit(write(origin, {"a.py": LEAK}))
+    commit(write(root, {"authority-guard.toml": POLICY, "core/__init__.py": PURE}))
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", origin.as_uri(), "core/vendor")
+    commit(root)
+    runs = [("project",), ("project", "--tracked"), ("project", "--rev=HEAD")]
+    assert [paths(report(cli, *each)["findings"]) for each in runs] == [["core/vendor/a.py"]] * 3
+    git(root, "submodule", "deinit", "-q", "--all")
+    for status, _, err in (cli("check", *each) for each in runs):
+        assert (status, "core/vendor: is a submodule" in err) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["sarif", "gitlab"])
+def test_a_host_gets_a_report_that_holds_a_bad_policys_error(cli, tmp_path, name):
+    write(tmp_path, CLEAN | {"authority-guard.toml": f"{POLICY}alow = []\n"})
+    status, out, _ = cli("check", "--format", name)
+    assert (status, "unknown key 'alow'" in str(json.loads(out))) == (2, True)
