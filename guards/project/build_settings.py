@@ -31,10 +31,6 @@ class BuildSettings:
         file = directory / PYPROJECT
         self._tools = read_toml(file).get("tool") if checkout.has(file) else None
 
-    @property
-    def is_workspace(self) -> bool:
-        return self._value("uv.workspace") is not None
-
     def members(self) -> list[Path]:
         """The folders of a uv workspace's projects."""
         included, excluded = (set(self._matches(f"uv.workspace.{key}")) for key in ("members", "exclude"))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from guards.policy.checkout import DISK
 from guards.policy.model import Policy
+from guards.policy.user_files import FileError
 from guards.project.build_settings import BuildSettings
 from guards.project.files import File, Form, Walk
 from guards.project.folders import Folders
@@ -44,8 +45,7 @@ def _of_project(policy: Policy) -> Iterator[Path]:
     """Where its environment may be, with the likeliest first."""
     directory = policy.checkout.in_work_tree(policy.directory)
     top = repository_root(directory)
-    above = [each for each in (directory, *directory.parents) if not top or each.is_relative_to(top)]
-    workspace = next((each for each in above if BuildSettings(each, DISK).is_workspace), directory)
+    workspace = next((each for each in directory.parents if _has_member(each, directory)), directory)
     if chosen := os.environ.get("UV_PROJECT_ENVIRONMENT"):
         yield workspace / chosen
     yield from (directory / ".venv", workspace / ".venv")
@@ -53,7 +53,15 @@ def _of_project(policy: Policy) -> Iterator[Path]:
         active = os.environ.get(variable)
         if active and os.path.realpath(active) != os.path.realpath(sys.prefix):  # a hook activates its own
             yield Path(active)
-    yield from (each / ".venv" for each in above if top)
+    yield from (each / ".venv" for each in directory.parents if top and each.is_relative_to(top))
+
+
+def _has_member(folder: Path, directory: Path) -> bool:
+    """A member of a uv workspace may be a repository of its own."""
+    try:
+        return any(map(directory.is_relative_to, BuildSettings(folder, DISK).members()))
+    except FileError:  # a file above the project need not be sound
+        return False
 
 
 def _add(sources: Sources, installs: Installs, top: str) -> None:

@@ -45,7 +45,9 @@ def finds(cli, tmp_path, monkeypatch):
         | {"code/__init__.py": RIGHT},
         virtual("app/.venv", {}, "home = @/base/bin\ninclude-system-site-packages = true\n")
         | {f"base/{SITE}/dep.py": RIGHT},
-        virtual(".venv", {"dep.py": RIGHT}) | {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["app"]\n'},
+        virtual(".venv", {"dep.py": RIGHT})
+        | {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["app"]\n'}
+        | {"app/pyproject.toml": "", "app/.git/HEAD": ""},
     ],
     ids=["upgraded", "package first", "path file", "editable", "system packages", "workspace"],
 )
