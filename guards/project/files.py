@@ -111,7 +111,7 @@ def form_of(entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
         return Form.MODULE
     if entry.name.endswith(_NATIVE_SUFFIXES):
         return Form.NATIVE if stem.isidentifier() else None
-    if entry.name.endswith(".ipynb"):
+    if entry.name.lower().endswith(".ipynb"):
         return Form.NOTEBOOK
     if entry.name.lower().endswith((".py", ".pyw")) or ((thorough or not suffixes) and _has_shebang(entry)):
         return Form.SCRIPT

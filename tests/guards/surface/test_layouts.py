@@ -40,7 +40,7 @@ def test_each_python_file_is_checked_or_named(cli, tmp_path, arguments):
         **dict.fromkeys(("gui.pyw", "OLD.PY", "a.pyw", "build/c.py", "é.py", "v1.2/__init__.py"), LEAK),
         **dict.fromkeys(("nightly", "a", "hook.cgi"), f"#!/usr/bin/env python3\n{LEAK}"),
         "tool": f"#!/usr/bin/env -S uv run --script\n{LEAK}",
-        "a.ipynb": notebook(LEAK),
+        **dict.fromkeys(("a.ipynb", "B.IPYNB"), notebook(LEAK)),
     }
     named = {
         ".hidden.py": ".hidden.py",
