@@ -12,9 +12,9 @@ import hashlib
 import json
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeAlias, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeGuard, TypeVar
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -26,7 +26,6 @@ OwnId = Annotated[str, "the digest of the record's other fields"]
 
 _T = TypeVar("_T")
 _Record = TypeVar("_Record", bound="DataclassInstance")
-_Reader: TypeAlias = Callable[[Any], Any]
 _MAX_BITS = 256  # Far past any count, and far short of where Python declines to print an integer.
 _SCALARS = frozenset({str, int, bool, types.NoneType})
 _UNHASHED_FIELD = "explanation"
@@ -54,27 +53,37 @@ def digest(value: object) -> str:
 def stamp(record: _Record) -> _Record:
     """Return a copy of `record` with its `OwnId` field filled in."""
     kind: type = type(record)
-    own, others = _id_layout(kind)
-    return dataclasses.replace(record, **{own: _sha256(_body(record, others, by_id=True))})
+    return dataclasses.replace(record, **{_layout(kind).own: _own_id(record, _layout(kind))})
 
 
 def intact(value: object, kind: type[_T]) -> TypeGuard[_T]:
     """Is `value` exactly a `kind`, down to each field, and does every id in it recompute? Never raises."""
-    annotation: Any = kind
     try:
-        _reader(annotation)(value)
-    except (AttributeError, ValueError):  # Also an unset slot, and a lone surrogate.
+        return _fits(value, kind)
+    except (AttributeError, UnicodeError):  # An unset slot, and a lone surrogate.
         return False
-    return True
+
+
+class _Layout(NamedTuple):
+    annotations: tuple[tuple[str, object], ...]
+    hashed: tuple[str, ...]
+    own: str  # The field that holds the record's own id, or "".
+
+
+@functools.cache
+def _layout(kind: type) -> _Layout:
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    hashed = tuple(field.name for field in fields if field.name != _UNHASHED_FIELD)
+    own = next((field.name for field in fields if field.type is OwnId), "")
+    return _Layout(tuple((field.name, field.type) for field in fields), hashed, own)
 
 
 def _plain(value: object, by_id: bool) -> Any:
     kind: type = type(value)
     if kind in _SCALARS:
         return value
-    if names := _hashed_fields(kind):
-        own = by_id and _id_layout(kind)[0]
-        return (own and getattr(value, own)) or _body(value, names, by_id)
+    if (layout := _layout(kind)).hashed:
+        return (by_id and layout.own and getattr(value, layout.own)) or _body(value, layout.hashed, by_id)
     if isinstance(value, (tuple, list)):
         return [item if type(item) in _SCALARS else _plain(item, by_id) for item in value]
     if isinstance(value, enum.Enum):
@@ -86,84 +95,33 @@ def _plain(value: object, by_id: bool) -> Any:
     raise TypeError(f"this {kind.__name__} has no canonical form")
 
 
-def _body(record: object, names: tuple[str, ...], by_id: bool) -> dict[str, Any]:
-    body = {}
-    for name in names:
-        item = getattr(record, name)
-        body[name] = item if type(item) in _SCALARS else _plain(item, by_id)
-    return body
+def _body(record: object, names: Iterable[str], by_id: bool) -> dict[str, Any]:
+    return {name: _plain(getattr(record, name), by_id) for name in names}
+
+
+def _own_id(record: object, layout: _Layout) -> str:
+    return _sha256(_body(record, (name for name in layout.hashed if name != layout.own), by_id=True))
 
 
 def _sha256(data: object) -> str:
     return hashlib.sha256(_ENCODER.encode(data).encode()).hexdigest()
 
 
-def _fields(kind: type) -> tuple[dataclasses.Field[Any], ...]:
-    return dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-
-
-@functools.cache
-def _hashed_fields(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in _fields(kind) if field.name != _UNHASHED_FIELD)
-
-
-@functools.cache
-def _id_layout(kind: type) -> tuple[str, tuple[str, ...]]:
-    """The name of the record's own id ("" if it has none), and the fields that the id covers."""
-    own = next((field.name for field in _fields(kind) if field.type is OwnId), "")
-    return own, tuple(name for name in _hashed_fields(kind) if name != own)
-
-
-@functools.cache
-def _reader(annotation: Any) -> _Reader:
-    """Compile an annotation to a function that returns what a value is hashed as, or raises ValueError.
-
-    One walk then serves to check the types and to hash. Types match exactly: True is no int.
-    """
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if annotation is str or annotation is OwnId:
-        return _read_text
-    if annotation is int:
-        return lambda value: value if type(value) is int and value.bit_length() <= _MAX_BITS else _reject()
-    if origin in (types.UnionType, typing.Union):
-        options = {typing.get_origin(option) or option: _reader(option) for option in arguments}
-        return lambda value: options.get(type(value), _reject)(value)
-    if origin is tuple and arguments[-1] is Ellipsis:
-        each = _reader(arguments[0])
-        return lambda value: list(map(each, value)) if type(value) is tuple else _reject()
-    if origin is tuple:
-        parts = tuple(map(_reader, arguments))
-        return lambda value: (
-            [read(item) for read, item in zip(parts, value, strict=True)]
-            if type(value) is tuple
-            else _reject()
-        )
-    if _fields(annotation):
-        return _record_reader(annotation)
-    return lambda value: _plain(value, True) if type(value) is annotation else _reject()
-
-
-def _record_reader(kind: type) -> _Reader:
-    annotations: dict[str, Any] = {field.name: field.type for field in _fields(kind)}
-    fields = tuple((name, _reader(annotation)) for name, annotation in annotations.items())
-    own, _ = _id_layout(kind)
-
-    def read_record(value: object) -> Any:
-        if type(value) is not kind:
-            _reject()
-        body = {name: read(getattr(value, name)) for name, read in fields}
-        body.pop(_UNHASHED_FIELD, None)
-        if not own:
-            return body
-        claimed = body.pop(own)
-        return claimed if claimed == _sha256(body) else _reject()
-
-    return read_record
-
-
-def _read_text(value: object) -> str:
-    return value if type(value) is str and (value.isascii() or value.encode()) else _reject()
-
-
-def _reject(value: object = None) -> NoReturn:
-    raise ValueError("not intact")
+def _fits(value: Any, annotation: Any) -> bool:
+    """Types match exactly: True is no int."""
+    kind: type = type(value)
+    if kind is str and (annotation is str or annotation is OwnId):
+        return bool(value.isascii() or value.encode())
+    if kind is int and annotation is int:
+        return bool(value.bit_length() <= _MAX_BITS)
+    if kind is annotation:
+        layout = _layout(kind)
+        for name, inner in layout.annotations:
+            if not _fits(getattr(value, name), inner):
+                return False
+        return not layout.own or getattr(value, layout.own) == _own_id(value, layout)
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if kind is tuple and origin is tuple:
+        parts = parts[:1] * len(value) if parts[-1] is Ellipsis else parts
+        return len(parts) == len(value) and all(map(_fits, value, parts))
+    return origin in (types.UnionType, typing.Union) and any(_fits(value, part) for part in parts)

@@ -49,8 +49,8 @@ def transitive_walk(
 
     With a target, `to`, it searches every branch, and returns the least of the shortest paths there, or [].
     """
-    typed = type(graph) is PropositionGraph and intact((head, relation, to), tuple[Node, str, Node | None])
-    if not typed or type(max_hops) is not int or max_hops < 0:
+    named = intact(head, Node) and intact(relation, str) and (to is None or intact(to, Node))
+    if not named or type(graph) is not PropositionGraph or type(max_hops) is not int or max_hops < 0:
         return refuse(GraphReason.MALFORMED_INPUT)
     if max_hops > MAX_HOPS:
         return refuse(GraphReason.HOP_LIMIT_EXCEEDED)
