@@ -24,33 +24,41 @@ def further_hazards(
     where = {mention.kind: at[mention.span.start] for mention in mentions}
     number, entity = where[MentionKind.QUANTITY], where[MentionKind.ENTITY]
     noun, before = sentence[entity], sentence[entity - 1]
+    action = sentence[at[verb.span.start]] if verb else noun
+    habit = verb and verb.direction and not (action.word.endswith("ed") or action.word in _PAST)
     for token, following in pairwise(sentence):
-        # "In an afternoon" and "in a box" can mean in each, as "in the afternoons" does.
-        habitual = token.word == "the" and following.word in _HABITS
-        if habitual or (token.tag == "I" and following.word in ("a", "an")):
+        # "In a box" can mean in each. So can "from a sale" and "in the morning", where someone "earns".
+        any_one = following.word in ("a", "an") and (token.tag == "I" or (habit and token.tag in "FT"))
+        a_time = following.word in _TIMES and (habit or following.tag == "P")
+        if any_one or (token.word == "the" and (a_time or following.word in _USUAL)):
             yield Blocker("rate_surface", (token.span, following.span))
-    bare = _PREFIX.sub("", noun.word)
+    if code := _surface(noun.word):
+        yield Blocker(code, (noun.span,))
+    modifiers = sentence[where.get(MentionKind.UNIT, number) + 1 : entity]
+    plain = all(each.word in _PLAIN or (each.tag in "OJ" and each.word not in _VAGUE) for each in modifiers)
+    if not plain or f"{before.word}_{noun.word}" in _COMPOUNDS:
+        yield Blocker("compound_surface", (before.span, noun.span))
+    # With no one to receive them, whatever is "given" may be a performance.
+    passed_on = re.match(
+        r"V([^Q]|[^VGL]*[TY])", "".join(token.tag for token in sentence[at[action.span.start] :])
+    )
+    an_act = noun.word in _ACTS | _TIMES or re.search("([ts]ion|[ae]nce|[a-z]{4}ment)s?$", noun.word)
+    if action.word in _LIGHT_VERBS and (an_act or (action.word.startswith(("giv", "gav")) and not passed_on)):
+        yield Blocker("light_verb_surface", (action.span, noun.span))
+
+
+def _surface(noun: str) -> str | None:
+    """The hazard of a noun that is no thing to count, by its form or by any part of it."""
+    parts = [noun, *noun.split("-"), _PREFIX.sub("", noun)]
     surfaces = {"rate_surface": _RATES, "percent_surface": _PERCENTS, "currency_surface": _MONEY}
     for code, nouns in (*surfaces.items(), ("unit_as_entity", _UNITS)):
-        if noun.word in nouns or bare in nouns or noun.word.rpartition("-")[2] in nouns:
-            yield Blocker(code, (noun.span,))
-    if _ABBREVIATION.fullmatch(noun.word) or (bare != noun.word and tag(bare) == "U"):
-        yield Blocker(
-            "rate_surface" if re.search(".p[smhg]s?$", noun.word) else "unit_as_entity", (noun.span,)
-        )
-    modifiers = sentence[where.get(MentionKind.UNIT, number) + 1 : entity]
-    if any(each.tag not in "OJ" and each.word not in _PLAIN for each in modifiers) or (
-        modifiers and f"{before.word}_{noun.word}" in _COMPOUNDS
-    ):
-        yield Blocker("compound_surface", (before.span, noun.span))
-    if verb and (action := sentence[at[verb.span.start]]).word in _LIGHT_VERBS:
-        # With no one to receive them, whatever is "given" may be a performance.
-        passed_on = sentence[at[verb.span.start] + 1].tag != "Q" or any(
-            t.tag in "TY" for t in sentence[entity:]
-        )
-        an_act = noun.word in _ACTS or re.search("([ts]ion|[ae]nce)s?$", noun.word)
-        if an_act or (action.word in ("give", "gives", "gave") and not passed_on):
-            yield Blocker("light_verb_surface", (action.span, noun.span))
+        if not nouns.isdisjoint(parts):
+            return code
+    if _ABBREVIATION.fullmatch(noun) and re.search(".p[smhg]s?$", noun):
+        return "rate_surface"
+    if _ABBREVIATION.fullmatch(noun) or _AMOUNT.search(noun) or any(tag(part) == "U" for part in parts):
+        return "unit_as_entity"
+    return None
 
 
 def _nouns(text: str) -> frozenset[str]:
@@ -58,40 +66,50 @@ def _nouns(text: str) -> frozenset[str]:
     return frozenset(f for w in text.split() for f in (w, f"{w}s", f"{w}es", w.removesuffix("y") + "ies"))
 
 
-_PREFIX = re.compile("^(pico|nano|micro|milli|centi|deci|de[ck]a|hecto|kilo|mega|giga|tera|peta|[kmgt]ibi)-?")
+_PREFIX = re.compile("^(pico|nano|micro|milli|centi|deci|de[ck]a|hecto|kilo|mega|giga|tera|peta|[kmg].bi)-?")
 _ABBREVIATION = re.compile("[b-df-hj-np-tv-xz]+")  # With no vowel: fps, kWh, hrs.
-_RATES = _nouns("""knot hertz baud flop mip iop rev gig fpm mach tempo""")
-_PERCENTS = _nouns("""point pip bip percentile permille permil decile quartile quintile centile""")
-_MONEY = _nouns("""afghani ariary baht balboa birr bitcoin bolivar boliviano cedi centavo centime colon
-    cordoba credit crown cruzeiro dalasi denar denarii deutschmark dime dinar dirham dogecoin dong doubloon
-    drachma ducat escudo ether farthing fiver florin forint franc gourde grand greenback groat guarani guilder
-    guinea hryvnia kip kobo kopeck kopek koruna krona krone kroner kronor kuna kwacha kwanza kyat lakh crore
-    lari lek lempira leone leu lev lira litecoin loonie manat mark metical naira nickel paisa pataca peseta
-    pfennig piaster piastre pula quarter quetzal rand real renminbi rial riel ringgit riyal rouble ruble
-    rupiah satoshi shekel shilling sixpence sol som sovereign sterling taka taler tenge tenner thaler toonie
-    tugrik won zloty""")
-_UNITS = _nouns("""amp ampere angstrom arcminute arcsecond atmosphere bar barrel becquerel bel bit bushel byte
-    cal calorie candela carat century cord coulomb couple cubit curie dalton decade degree diopter dioptre
-    drachm dram dyne electronvolt eon erg farad fathom fortnight furlong gauss gill grain gross hectare henry
-    hogshead horsepower hundredweight joule karat kcal kelvin league light-year lightyear lumen lux meg
-    megapixel micron mil millennium min mole newton octave ohm pair parsec pascal peck pixel quintal rad
-    radian ream rem rod rood score sec semester sievert stone tbsp ten tesla therm torr tsp unit volt watt
-    weber ounce ozs fluid btu psi yd""")
-_HABITS = _nouns("""average mornings afternoons evenings nights summers winters holidays usual typical""")
-_PLAIN = _nouns("""tiny huge shiny salty juicy unripe rotten dirty clean striped spotted identical
-    different""")
-_COMPOUNDS = _nouns("""hot_dog hot_potato hot_rod hot_shot hot_spot hot_spring hot_plate hot_seat hot_cake
-    hot_pocket hot_wheel hot_flash cold_cut cold_call cold_front cold_sore cold_shoulder cold_snap red_herring
-    red_flag red_card red_eye red_giant red_dwarf red_panda red_coat red_cap green_bean green_card green_thumb
-    green_light green_beret green_house blue_jay blue_moon blue_chip blue_bottle blue_print blue_bell
-    yellow_jacket yellow_card yellow_page black_hole black_belt black_eye black_box black_widow black_sheep
-    black_board white_elephant white_lie white_dwarf white_paper white_cap brown_bag pink_slip purple_heart
-    gray_area grey_area big_top big_wig big_shot big_cheese big_mac big_wheel big_gun small_fry tall_tale
-    tall_order tall_boy short_cut short_circuit short_story short_stop long_john long_shot long_jump long_horn
-    new_moon old_maid old_flame old_hand old_timer full_stop full_moon full_house raw_deal wooden_spoon""")
-_LIGHT_VERBS = _nouns("""give gave get got lose lost win won spend spent""")
-_ACTS = _nouns("""address answer argument battle bet bout cheer class concert contest course debate election
-    exam example excuse fight game haircut hint hug interview kick kiss lecture lesson look massage match nod
-    order punch push quiz race reading reason recital reply report round seminar sermon set shout show sigh
-    signal smile speech talk test toast tour tournament try tutorial war warning wave wink workshop afternoon
-    evening morning night summer weekend winter""")
+_AMOUNT = re.compile("..(ful|load|weight|breadth)s?$")  # Spoonfuls, truckloads.
+_RATES = _nouns("""baud cycle flop fpm gig hertz iop knot mach mip rev tempo""")
+_PERCENTS = _nouns("""bip centile decile percentile permil permille pip point quartile quintile tick""")
+_MONEY = _nouns("""afghani agorot anna ariary baht balboa birr bitcoin bob bolivar boliviano cedi centavo
+    centesimo centime centimo colon copeck cordoba credit crore crown cruzeiro dalasi denar denarii
+    deutschmark dime dinar dirham dobra dogecoin dong doubloon drachma ducat escudo ether farthing fiver
+    florin forint franc gourde grand greenback groat groschen grosz guarani guilder guinea gulden hryvnia kina
+    kip kobo kopeck kopek koruna krona krone kroner kronor kroon kuna kuru kwacha kwanza kyat lakh lari lek
+    lempira leone leu lev lilangeni lira litecoin loonie loti manat mark markka metical naira nakfa ngultrum
+    nickel ouguiya paisa paise pataca penny peseta pfennig piaster piastre pula quarter quetzal quid rand real
+    renminbi rial riel ringgit riyal rouble ruble rufiyaa rupiah satoshi schilling shekel sheqel shilling
+    sixpence sol som somoni sovereign stablecoin sterling sucre taka tala taler tenge tenner thaler toonie
+    tughrik tugrik usd vatu won yen yuan zaire zloty""")
+_UNITS = _nouns("""amp ampere angstrom arcminute arcsecond are arpent atmosphere attometer bar barrel
+    becquerel bel bit btu bushel byte cal calorie candela carat century cord coulomb couple cubit curie dalton
+    dash decade decare degree denier diopter dioptre drachm dram dunam dyne electronvolt eon erg farad fathom
+    firkin footcandle fortnight furlong gal gauss grad grain gramme gray gross hectare henry hogshead
+    horsepower hundredweight joule karat kcal kelvin kilderkin klick lambert league light-year lightyear lumen
+    lux meg megapixel megohm mho micron mil millennium min minim mol mole newton nibble octave oersted ohm
+    ounce pair parsec pascal peck pica pinch pixel psi quintal rad radian ream rem rod roentgen rood score
+    scruple sec semester siemens sievert slug steradian stone tael tbsp ten tesla therm torr tsp unit verst
+    volt watt weber""")
+_TIMES = _nouns("""morning afternoon evening night weekend summer winter holiday monday tuesday wednesday
+    thursday friday saturday sunday""")
+_USUAL = _nouns("average usual typical")
+_PAST = ("got", "found", "bought", "won", "lost", "spent", "ate", "drank", "gave", "sold")
+_VAGUE = ("hot", "cold")  # Reader 1 lists them as adjectives, but they start too many compounds.
+_PLAIN = _nouns("""beautiful broken clean colorful colourful different dirty heavy huge identical juicy rotten
+    salty shiny smooth spotted striped sweet tiny unripe""")
+_COMPOUNDS = _nouns("""big_cheese big_gun big_mac big_shot big_top big_wheel big_wig black_belt black_berry
+    black_bird black_board black_box black_eye black_hole black_sheep black_widow blue_bell blue_berry
+    blue_bottle blue_chip blue_jay blue_moon blue_print brown_bag full_house full_moon full_stop gray_area
+    green_back green_bean green_beret green_card green_house green_light green_thumb grey_area long_horn
+    long_john long_jump long_shot new_moon old_flame old_hand old_maid old_timer old_wive pink_slip
+    purple_heart raw_deal red_cap red_card red_coat red_dwarf red_eye red_flag red_giant red_herring red_panda
+    red_tape short_circuit short_cut short_stop short_story small_fry sweet_heart sweet_pea sweet_potato
+    tall_boy tall_order tall_tale white_board white_cap white_dwarf white_elephant white_lie white_paper
+    white_russian wooden_spoon yellow_card yellow_jacket yellow_page""")
+_LIGHT_VERBS = _nouns("""gave get give got held hold lose lost spend spent win won""")
+_ACTS = _nouns("""address answer argument bath battle bet bout call cheer class clue compliment concert
+    contest course debate demo duel election exam example excuse fight game haircut headache hearing hint hug
+    idea interview kick kiss lawsuit lecture lesson lift look massage match meeting name nap nickname nod
+    order party punch push quiz race rating reading reason recital recitation reply report ride round scare
+    seminar sermon set shot shout show shower sigh signal smile spanking speech talk term test tip toast tour
+    tournament trial try tutorial vote war warning wave wink workshop""")

@@ -52,6 +52,13 @@ class Cast:
 
         `in_deeds`, "the boy" may also be Tom again, and what anyone does may count for a group.
         """
+        first, second = self.parties[one], self.parties[other]
+        if (
+            in_deeds
+            and first.words[-1] != second.words[-1]
+            and lexicon.same_word(first.words[-1], second.words[-1])
+        ):
+            return True
         described = [label for label in (one, other) if not self.named(label)]
         if "we" in described:
             return in_deeds or len(described) == 2

@@ -42,7 +42,8 @@ class Ledger:
 
     def _refuse_blurred(self, event: Event) -> None:
         """Refuse an event that may be later than the question, or the subject's under another name."""
-        dated = any(what != "today" and not what.startswith("later") for _, what in _times(event))
+        so_far = ("later",) if Mark.THEN in event.marks else ("later", "today")  # But not "later today".
+        dated = any(not what.startswith(so_far) for _, what in _times(event))
         dated |= any(Mark.NOW in other.marks for other in self.events[: self.events.index(event)])
         planned = dated and event.tense is Tense.PRESENT and Mark.NOW in self.marks and not event.holds
         if (event.tense is Tense.FUTURE or planned) and self.question.tense is not Tense.FUTURE:

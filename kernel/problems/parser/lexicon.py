@@ -1,6 +1,7 @@
 """The closed word classes. Any other word can only be a name, a noun or an adjective."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from enum import Enum, auto
 from types import MappingProxyType
 
@@ -112,6 +113,14 @@ def activity(word: str) -> Verb:
     return Verb(stem[:-1] if stem[-2:-1] == stem[-1:] else stem, Sense.ACT, past=word.endswith("ed"))
 
 
+def same_word(one: str, other: str) -> bool:
+    """May one be the other misspelt, or its synonym? "Aples" may be apples, and "mom" mother."""
+    listed = any({one, other} <= words(row) for row in _ALIKE)
+    return listed or sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() > 0.82
+
+
+_ALIKE = ("mom mum mother mommy mama", "dad father daddy papa", "grandma grandmother granny nana",
+    "grandpa grandfather granddad", "shop store market", "kid child", "doctor physician")  # fmt: skip
 DIFFER = Verb("differ", Sense.IDLE, past=False)
 TRANSITIVE = _conjugate(_TRANSITIVE)
 INTRANSITIVE = _conjugate(_INTRANSITIVE)
@@ -221,9 +230,14 @@ UNRELATED = words("""
     blocks shells buttons keys hats shirts socks shoes chairs tables plates forks spoons cars bikes boats
     cats dogs cows goats horses pigs sheep hens ducks rabbits frogs roses tulips dimes nickels pennies
 """)
+# Nouns with so many kinds that even a list, "5 dogs and 4 collies", may name one of them.
+BROAD = words("""things items animals pets dogs cats horses birds fish insects bugs snakes fruits vegetables
+    nuts berries plants trees flowers toys tools vehicles boats clothes snacks drinks people coins""")
 # Words after which a noun may not mean what it says.
 UNREAL = words("""hot toy teddy gummy sea fake stuffed model paper plastic rubber chocolate candy imaginary
-    guinea corn prairie rocking jelly origami clay wooden pretend""")
+    guinea corn chili prairie rocking jelly origami clay wooden pretend""")
 IDIOMS = words("""yellow_jackets yellow_pages red_herrings red_giants red_pandas red_flags black_holes
-    black_widows black_eyes white_elephants blue_moons blue_bottles green_thumbs long_johns old_maids""")
+    black_widows black_eyes white_elephants blue_moons blue_bottles green_thumbs long_johns old_maids
+    green_cards green_houses white_boards black_boards blue_prints red_coats big_wigs short_cuts""")
+SPELLS = words("hour minute second moment time fortnight decade term semester")
 FUTURE = words("this next tomorrow future coming upcoming following")

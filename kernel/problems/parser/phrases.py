@@ -255,6 +255,6 @@ class Phrases:
         require(not self.at_verb() or self.peek().capital)
         mention = self.mention()
         # "In an hour" and "on Mondays" give a rate, not a place.
-        require(mention.name or singular(mention.words[-1]) not in (*lexicon.TIMES, "hour", "minute", "time"))
+        require(mention.name or singular(mention.words[-1]) not in lexicon.SPELLS.union(lexicon.TIMES))
         require(not mention.words[-1].endswith("days"))
         return Setting(phrases=((role, mention),))

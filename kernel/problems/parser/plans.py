@@ -32,6 +32,8 @@ class Reading:
 
 def plan(question: Question, story: Story) -> Reading:
     routed = route(story)
+    if question.rival:  # "How many more birds than storks?" sets the two apart.
+        story.unrelated.append(frozenset(unit.head for unit in question.units + question.rival.units))
     ledger = Ledger(question, story, routed)
     if question.rival:
         subtrahend = [(-sign, event) for sign, event in terms(Ledger(question.rival, story, routed))]

@@ -24,9 +24,10 @@ def relevant(
         if not any(unit.covers(event.unit) for event in chosen):
             raise Refused(Reason.UNKNOWN_UNIT, f"the story never counts {unit}", question.span)
     containers = {noun for event in chosen for noun in _nouns(event)}
-    # "5 dogs and 4 collies" are two kinds, unless the question asks for the dogs "in all" and has just the 5.
+    # "5 caps and 4 wrappers" are two kinds, unless just those 5 are left to be the caps "in all".
     lone = Mark.TOTAL in question.setting.marks and len(chosen) == 1
-    told_apart = {unit for event in chosen if not lone for unit in _listed_with(event.unit, events)}
+    listed = [(e.unit.head, unit) for e in chosen if not lone for unit in _listed_with(e.unit, events)]
+    told_apart = {unit for head, unit in listed if head == unit.head or head not in lexicon.BROAD}
     for index, event in enumerate(events):
         dangling = _dangles(event, events[:index])
         if event in chosen:
@@ -93,7 +94,8 @@ def _confusable(unit: Unit, event: Event) -> bool:
     if head in MEASURES and other.head in MEASURES - MONEY:
         return not (unit.of and other.of and unit.of != other.of)
     mentioned = (*map(plural, other.modifiers + other.of), *_nouns(event))
-    return head in mentioned or other.head in map(plural, unit.of)
+    misspelt = lexicon.same_word(head, other.head) and not {head, other.head} <= lexicon.UNRELATED
+    return misspelt or head in mentioned or other.head in map(plural, unit.of)
 
 
 def _akin(unit: Unit, event: Event, story: Story) -> bool:

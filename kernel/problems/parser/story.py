@@ -108,7 +108,9 @@ class Story:
                 self._set_scene(event, begun)
                 continue
             unit = self._unit(event)
-            if clause.verb.reaches and not (event.phrase("to") or unit.head in MEASURES | lexicon.CHANGE):
+            handed = event.phrase("to") or unit.head in MEASURES | lexicon.CHANGE
+            escorts = unit.head in lexicon.PEOPLE and verb in ("drop", "send", "take out")
+            if escorts or (clause.verb.reaches and not handed):
                 event = replace(event, sense=Sense.ACT)
             self.events.append(replace(event, amount=replace(amount, unit=unit, bare=not amount.unit.head)))
 
@@ -148,6 +150,8 @@ class Story:
         if len({earlier.unit for earlier in alike}) != 1 or not unit.covers(alike[0].unit):
             return unit
         first = alike[0]
+        if not lexicon.UNREAL.isdisjoint(first.unit.modifiers) and not amount.part:
+            return unit  # After "6 hot dogs", "4 dogs" may be real ones.
         spent = event.sense.direction < 0 and event.agent in (None, first.agent)
         again = (event.agent, event.verb) == (first.agent, first.verb) and not event.holds
         refers = amount.more or amount.part or event.marks & {Mark.LEFT, Mark.NOW} or not first.known
