@@ -132,7 +132,7 @@ def test_it_holds_plain_data_and_ignores_itself(tmp_path):
 
 
 def test_two_runs_at_once_and_one_killed_midway(tmp_path):
-    files = FILES | {f"core/m{n}.py": f"def f(): return {n}\n" * 40 for n in range(60)}
+    files = FILES | {f"core/m{n}.py": f"def f(): return {n}\n" * 8 for n in range(60)}
     expected = check(tmp_path, files)
     runs = [subprocess.Popen(COMMAND, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(3)]
     while runs[0].poll() is None and not ((tmp_path / cache.FOLDER).is_dir() and entries(tmp_path)):

@@ -19,8 +19,7 @@ LEAKY = {
     "core.py": "from dates import today\n\n\ndef stamp():\n    return today()\n",
     "dates.py": "import time\n\n\ndef today():\n    return time.time()\n",
 }
-# Without bytecode, each process would spend most of its time compiling the guard.
-_NOT_INHERITED = ("GIT_", "PRE_COMMIT", "PYTHONPATH", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
+_NOT_INHERITED = ("GIT_", "PRE_COMMIT", "PYTHONPATH", "NO_COLOR")
 
 
 class Run(NamedTuple):

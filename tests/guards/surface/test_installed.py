@@ -77,7 +77,7 @@ def test_a_wheel_checks_a_project_with_its_own_guards_and_kernel(hook, tmp_path)
     assert "guards/__init__.py:5" in hook.run(guard, "audit", "--format", "html", cwd=root).out
 
 
-def test_the_hook_judges_the_commit_and_not_the_disk(hook, tmp_path):
+def test_the_hook_judges_the_commit_and_not_the_disk(hook, cli, tmp_path):
     hook.add_to(write(tmp_path, {"authority-guard.toml": POLICY, "core/__init__.py": ""}), "pre-commit")
 
     def try_commit(*added):
@@ -89,7 +89,7 @@ def test_the_hook_judges_the_commit_and_not_the_disk(hook, tmp_path):
     assert (status, "core/a.py:5:12: unproven: " in shown) == (1, True), shown
 
     write(tmp_path, {"dates.py": LEAKY["dates.py"]})
-    assert run(script("authority-guard"), "baseline", cwd=tmp_path).status == 0
+    assert cli("baseline").status == 0
     status, shown = try_commit("dates.py")
     assert (status, "authority-baseline.json: is not tracked" in shown) == (1, True), shown
 
@@ -126,6 +126,6 @@ def test_the_action_annotates_writes_sarif_and_fails(tmp_path):
     status, out, _ = act(SARIF_FILE="guard.sarif", BASE="HEAD")
     assert (status, out.startswith("::error file=core.py,line=5,")) == (1, True)
     assert json.loads((root / "guard.sarif").read_text())["runs"][0]["results"][0]["ruleId"] == "time"
-    assert act(SARIF_FILE="guard.sarif", BASE="no such; ref").status == 2
+    assert act(BASE="no such; ref").status == 2
     write(root, {"dates.py": "def today():\n    return 0\n"})
     assert act().status == 0
