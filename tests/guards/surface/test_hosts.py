@@ -45,7 +45,8 @@ def test_sarif_names_no_file_of_a_dependency():
 
 
 def limited(root, limit, *arguments, **variables):
-    command = f'ulimit {limit}; exec "$@" >report'
+    """Under a limit on size, Python would keep bytecode that is cut short, and fail on it ever after."""
+    command = f'ulimit {limit}; PYTHONDONTWRITEBYTECODE=1 exec "$@" >report'
     return run("bash", "-c", command, "-", script("authority-guard"), *arguments, cwd=root, **variables)
 
 
