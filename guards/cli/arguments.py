@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from guards.cli import terminal
+from guards.policy import profiles
 from guards.report.version import version
 
 
@@ -53,14 +54,33 @@ def parser() -> ArgumentParser:
     why = command("why", "show the paths from one function or class to each authority", "text", "json")
     why.add_argument("symbol", metavar="SYMBOL", help="a dotted name, such as shop.pricing.quote")
 
+    check.add_argument(
+        "--profile",
+        choices=profiles.names(),
+        metavar="NAME",
+        help="guard the paths by this profile, with no policy: %(choices)s",
+    )
+    check.add_argument(
+        "--verbose", action="store_true", help="show every finding, and not one for each cause"
+    )
+    for each in (check, audit, why):
+        each.add_argument(
+            "--select",
+            type=_rules,
+            action="extend",
+            default=[],
+            metavar="RULE,...",
+            help="report only these rules",
+        )
+
     init = command("init", "write a policy that guards the packages that are clean today", config=False)
     init.add_argument("modules", nargs="*", metavar="MODULE", help="guard these instead, clean or not")
 
     baseline = command("baseline", "record today's findings, so that only new ones fail")
     baseline.add_argument("--prune", action="store_true", help="drop what has been fixed, and add nothing")
 
-    explain = commands.add_parser("explain", help="show what a rule means, an example and the fix")
-    explain.add_argument("rule", nargs="?", metavar="RULE", help="default: list the rules")
+    explain = commands.add_parser("explain", help="show what a rule or a profile means")
+    explain.add_argument("rule", nargs="?", metavar="RULE", help="or a profile; default: list them")
     return root
 
 
@@ -79,6 +99,10 @@ def _add_engine_flags(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="the environment for `follow`, or a Python on PATH; default: the project's",
     )
+
+
+def _rules(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
 
 
 def _count(text: str) -> int:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from guards.cli import terminal
-from guards.cli.selection import engine_options, to_enforce
+from guards.cli.selection import by_profile, engine_options, to_enforce
 from guards.cli.status import Status
 from guards.gate import verdict
 from guards.policy.checkout import DISK, Checkout
@@ -39,7 +39,7 @@ def check(arguments: Namespace) -> Status:
     start = Path.cwd() if arguments.recursive else reports[0][0]
     report = moving.joined([moving.moved(each, relative(folder, start)) for folder, each in reports])
     if arguments.format == "text":
-        terminal.show(text.render(report, terminal.palette()))
+        terminal.show(text.render(report, terminal.palette(), verbose=arguments.verbose))
     else:
         is_json = arguments.format == "json"
         terminal.emit(json_report.render(report) if is_json else _for_host(arguments.format, reports))
@@ -56,11 +56,18 @@ def _reports(arguments: Namespace) -> Reports:
         options = replace(options, recursive=arguments.recursive)
 
         def run(policy: Policy, paths: Sequence[Path]) -> Report:
-            return verdict.run(policy, paths, options=options, since=since)
+            return verdict.run(policy, paths, options=options, since=since, select=arguments.select)
 
         config = arguments.config and checkout.in_copy(arguments.config)
         paths = [checkout.in_copy(path) for path in arguments.paths]
-        if arguments.recursive:
+        if arguments.profile:
+            if arguments.recursive or arguments.base:
+                raise PolicyError(
+                    "--profile stands in for a policy's scopes, so it takes no --recursive or --base"
+                )
+            policy, selecting = by_profile(arguments.profile, config, paths, checkout)
+            found = [(policy.directory, run(policy, selecting))]
+        elif arguments.recursive:
             from guards.gate import recursion
 
             start = config.parent if config else checkout.in_copy(Path())

@@ -10,6 +10,7 @@ from guards.cli.checking import check
 from guards.cli.selection import engine_options, to_enforce, to_explore
 from guards.cli.status import Status
 from guards.gate import engine
+from guards.policy import profiles
 from guards.policy.model import PolicyError
 from guards.policy.names import did_you_mean
 from guards.policy.rulebook import CUSTOM_PREFIX
@@ -17,13 +18,15 @@ from guards.policy.wording import counted
 from guards.project.errors import Error
 from guards.report import baseline
 from guards.report.formats import json_report, reach_text, text
+from guards.report.selection import Selection
 from guards.rules import manual
 
 
 def audit(arguments: Namespace) -> Status:
     policy = to_explore(arguments.config, arguments.paths)
+    selection = Selection(policy, arguments.select)
     with engine_options(arguments) as options:
-        found = engine.audit(policy, arguments.paths, options)
+        found = selection.audit(engine.audit(policy, arguments.paths, options))
     if arguments.format == "text":
         rendered = reach_text.render_audit(found, terminal.palette())
     elif arguments.format == "json":
@@ -37,16 +40,20 @@ def audit(arguments: Namespace) -> Status:
 
 
 def why(arguments: Namespace) -> Status:
+    policy = to_explore(arguments.config)
+    selection = Selection(policy, arguments.select)
     with engine_options(arguments) as options:
-        reaches, errors = engine.why(to_explore(arguments.config), arguments.symbol, options)
+        reaches, errors = engine.why(policy, arguments.symbol, options)
+    reaches = selection.reaches(reaches)
     if arguments.format == "json":
         return _finish(json_report.render_why(arguments.symbol, reaches, errors), errors, for_people=False)
-    return _finish(reach_text.render_why(arguments.symbol, reaches, not errors, terminal.palette()), errors)
+    rendered = reach_text.render_why(arguments.symbol, reaches, not errors, terminal.palette())
+    return _finish(rendered + text.selection(selection.rules, end="\n"), errors)
 
 
 def record_baseline(arguments: Namespace) -> Status:
     policy, _ = to_enforce(arguments.config)
-    old = baseline.read(policy.directory)
+    old = baseline.read(policy.directory, merging=arguments.prune)
     with engine_options(arguments) as options:
         report = engine.check(policy, (), replace(options, upgrading=old.is_outdated))
     if report.errors:
@@ -82,8 +89,13 @@ def explain(arguments: Namespace) -> Status:
     name = arguments.rule
     if name is None:
         return _finish(explanation.index())
+    if name in profiles.names():
+        return _finish(explanation.profile(profiles.profile(name)))
     if name not in manual.rules() and not name.startswith(CUSTOM_PREFIX):
-        hint = did_you_mean(name, manual.rules()) or "; `authority-guard explain` lists the rules"
+        hint = (
+            did_you_mean(name, [*manual.rules(), *profiles.names()])
+            or "; `authority-guard explain` lists the rules"
+        )
         raise PolicyError(f"unknown rule {name!r}{hint}")
     return _finish(explanation.as_text(manual.rule(name)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from guards.cli.proposal import propose
+from guards.cli.proposal import propose, workflows
 from guards.cli.status import Status
 from guards.gate import engine
 from guards.policy import writing
@@ -24,8 +24,10 @@ def write_first_policy(
 ) -> tuple[str, Status]:
     writing.require_none(directory)
     if modules:
-        policy = policy_from({"scope": [{"modules": list(modules)}]}, directory, "init")
+        policy = policy_from({"scope": [{"modules": list(modules), "follow-types": True}]}, directory, "init")
         return _joined(*_adopt(policy, options)), Status.CLEAN
+    if found := tuple(workflows(Policy(directory), options)):
+        return _joined(*_adopt(Policy(directory, scopes=found), options)), Status.CLEAN
     audit = engine.audit(Policy(directory), (), options)
     if scopes := propose(Policy(directory), audit, options):
         lines = [*_adopt(Policy(directory, scopes=tuple(scopes)), options)]
@@ -52,7 +54,12 @@ def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     yield f"Wrote a policy to {file.name}. It guards {counted(report.checked.modules, 'module')}:"
     for scope in policy.scopes:
         proviso = " (with `allow-import-time`)" if scope.allow_import_time else ""
-        yield f"  {first_few(scope.modules)}{proviso}"
+        named = (
+            f'every workflow, by `profile = "{scope.profile.name}"`'
+            if scope.profile
+            else first_few(scope.modules)
+        )
+        yield f"  {named}{proviso}"
     yield from remarks
     if report.ok:
         yield "`authority-guard check` passes."

@@ -1,15 +1,33 @@
-"""What `init` proposes to guard: the largest packages that pass today."""
+"""What `init` proposes to guard: the project's workflows, and the largest packages that pass today."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from guards.gate import engine
-from guards.policy.model import Policy, Scope
-from guards.policy.names import lineage, within_any
+from guards.policy import profiles
+from guards.policy.model import EVERYTHING, Policy, Scope
+from guards.policy.names import lineage
+from guards.project.sources import Sources
 from guards.report.model import Audit, Report
-from guards.rules.findings import ModuleAudit
+from guards.rules.findings import Finding, ModuleAudit
 
 _UNUSED = "unused-waiver"
+
+
+def workflows(policy: Policy, options: engine.Options) -> Iterator[Scope]:
+    """A scope for each framework of which the project has workflows, clean or not."""
+    sources = Sources(policy)
+    texts = [data for _, data in sources.texts(sources.files())]
+    for profile in map(profiles.profile, profiles.names()):
+        words = (
+            [each.rpartition(".")[2].encode() for each in profile.framework.packages]
+            if profile.framework
+            else []
+        )
+        if any(word in data for word in words for data in texts):
+            scope = Scope(EVERYTHING, profile=profile)
+            if not engine.check(replace(policy, scopes=(scope,)), (), options).errors:
+                yield scope
 
 
 def propose(policy: Policy, audit: Audit, options: engine.Options) -> list[Scope]:
@@ -23,14 +41,19 @@ def propose(policy: Policy, audit: Audit, options: engine.Options) -> list[Scope
 
     unread = {error.path for error in audit.report.errors}
     readable = [module for module in audit.modules if module.path not in unread]
-    strict = _passing(Scope(_largest(audit, [m for m in readable if not m.reaches])), audit, check)
+    strict = _passing(
+        Scope(_largest(audit, [m for m in readable if not m.reaches]), follow_types=True), check
+    )
+    acting = {each.path for each in audit.report.findings if each.rule != _UNUSED}
     quiet = [
         module
         for module in readable
-        if not strict.holds(module.module) and all(reach.phase == "import" for reach in module.reaches)
+        if not strict.holds(module.module)
+        and module.path not in acting
+        and all(reach.phase == "import" for reach in module.reaches)
     ]
-    lenient = Scope(_largest(audit, quiet), allow_import_time=_acting_packages(audit, quiet))
-    return [scope for scope in (strict, _passing(lenient, audit, check)) if scope.modules]
+    lenient = _passing(Scope(_largest(audit, quiet), follow_types=True), check, excusing=True)
+    return [scope for scope in (strict, lenient) if scope.modules]
 
 
 def _largest(audit: Audit, chosen: Sequence[ModuleAudit]) -> tuple[str, ...]:
@@ -48,42 +71,31 @@ def _largest(audit: Audit, chosen: Sequence[ModuleAudit]) -> tuple[str, ...]:
     )
 
 
-def _acting_packages(audit: Audit, modules: Sequence[ModuleAudit]) -> tuple[str, ...]:
-    paths = {step.path for module in modules for reach in module.reaches for step in reach.chain}
-    return tuple(sorted({each.module.partition(".")[0] for each in audit.modules if each.path in paths}))
+def _passing(draft: Scope, check: Callable[[Scope], Report], *, excusing: bool = False) -> Scope:
+    """The draft, less the modules that `check` does not pass after all.
 
+    If `excusing`, each file outside the scope that acts when it is imported goes into `allow-import-time`.
+    """
 
-def _passing(draft: Scope, audit: Audit, check: Callable[[Scope], Report]) -> Scope:
-    """The draft, less the modules that `check` does not pass after all."""
-    if not draft.modules or _passes(report := check(draft)):
-        return draft
-    tests = sorted(set(_passed_over(audit, report)))
-
-    def narrowed(modules: tuple[str, ...]) -> Scope:
-        return replace(draft, modules=modules, exclude=tuple(t for t in tests if within_any(t, modules)))
+    def obstacles(report: Report) -> list[Finding]:
+        """A waiver may be meant for a scope that is yet to be written, which is no fault of this one."""
+        return [
+            each for each in report.findings if each.rule != _UNUSED and not (excusing and each.importing)
+        ]
 
     def sound(modules: tuple[str, ...]) -> tuple[str, ...]:
-        if _passes(check(narrowed(modules))):
+        report = check(replace(draft, modules=modules))
+        if not (report.errors or obstacles(report)):
             return modules
         half = len(modules) // 2
         return sound(modules[:half]) + sound(modules[half:]) if half else ()
 
-    return narrowed(sound(draft.modules))
-
-
-def _passes(report: Report) -> bool:
-    """A waiver may be meant for a scope that is yet to be written, which is no fault of this one."""
-    return not report.errors and all(finding.rule == _UNUSED for finding in report.findings)
-
-
-def _passed_over(audit: Audit, report: Report) -> Iterator[str]:
-    """The tests inside a package that have findings. An audit leaves tests out, and a scope does not."""
-    paths = {module.path for module in audit.modules}
-    audited = _with_packages(module.module for module in audit.modules)
-    for finding in report.findings:
-        names = [name for name in lineage(finding.symbol) if name not in audited]
-        if finding.path not in paths and names and finding.rule != _UNUSED:
-            yield names[-1]
+    scope = replace(draft, modules=sound(draft.modules)) if draft.modules else draft
+    if not (excusing and scope.modules):
+        return scope
+    return replace(
+        scope, allow_import_time=tuple(sorted({each.importing for each in check(scope).findings} - {""}))
+    )
 
 
 def _with_packages(modules: Iterable[str]) -> set[str]:

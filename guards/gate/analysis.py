@@ -1,15 +1,16 @@
 """One run over a project: explores what is needed, applies the rules, and gathers what stood in the way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.points import Load, Specialisation, Statement
-from guards.infer.widening import LARGE_SCOPE, Caps
+from guards.infer.snapshot import Snapshot
+from guards.infer.widening import Caps
 from guards.ir.facts import SymbolKind
-from guards.policy.model import Policy, PolicyError, Scope
+from guards.policy.model import PLAIN_VIEW, Policy, PolicyError, Scope, View
 from guards.policy.names import did_you_mean, lineage
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
@@ -17,14 +18,17 @@ from guards.project.omissions import Omissions
 from guards.project.sources import is_named_like_a_test
 from guards.reach.exploration import Following
 from guards.reach.roots import entry_points, members_of
+from guards.reach.test_modules import TestModules
 from guards.reach.writers import Writers
 from guards.report.model import Audit, Checked, Report
 from guards.rules import policy_names, reaches
 from guards.rules.authority import AuthorityCheck
 from guards.rules.contracts.statements import Statements
+from guards.rules.extent import Extent
 from guards.rules.findings import Finding, Reach, merged
 from guards.rules.places import structural
 from guards.rules.records import Fault, Records
+from guards.rules.remarks import none_found, remarks
 from guards.rules.scope_graph import ScopeGraph, roots_of
 from guards.rules.tables import Tables
 from guards.rules.upgrade import Upgrade
@@ -32,10 +36,6 @@ from guards.rules.waiver_needs import WaiverNeeds
 from guards.rules.waivers import Waivers
 
 _MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring them took
-_LARGE = (
-    f"holds more than {LARGE_SCOPE} modules, so sets and shared containers are not followed "
-    "from one of its functions into another"
-)
 
 
 class Analysis:
@@ -46,13 +46,25 @@ class Analysis:
         self.modules = modules
         self.sources = modules.sources
         self.omissions = omissions
-        self.answers = Answers(modules, policy, caps)
+        self._caps = caps
+        self._views: dict[View, Answers] = {}
+        self._writers: dict[Answers, Writers] = {}
+        self._tests = TestModules(modules)
+        self.answers = self._answers_for(PLAIN_VIEW)
         self.waivers = Waivers(modules, policy)
-        self.writers = Writers(self.answers)
         self.records = Records(self.answers)
         self.tables = Tables(self.answers, self.records)
         if problems := [*policy.problems, *faults, *policy_names.faults(self.answers, policy)]:
             raise PolicyError(problems)
+
+    def _answers_for(self, view: View) -> Answers:
+        if view not in self._views:
+            answers = self._views[view] = Answers(self.modules, self.policy, self._caps, view)
+            self._writers[answers] = Writers(answers)
+        return self._views[view]
+
+    def snapshots(self) -> list[Snapshot]:
+        return [each.snapshot for each in self._views.values()]
 
     def _modules_at(self, paths: Sequence[Path]) -> set[str]:
         found = {path: self.sources.under(path) for path in paths}
@@ -64,14 +76,14 @@ class Analysis:
             )
         return {name for names in found.values() for name in names}
 
-    def _load(self, selected: Sequence[str], *, ahead: bool = True) -> None:
+    def _load(self, answers: Answers, selected: Sequence[str], *, ahead: bool = True) -> None:
         """Infers each selected module's roots as it comes from the parsers, so that the two overlap."""
         chosen = set(selected if ahead else ())
         for module in self.modules.outward(selected):
             if module.name in chosen:
-                for point in roots_of(self.answers, module, top_level=True):
-                    self.answers.effects(point)
-        self.answers.make_room(_MANY_SYMBOLS)
+                for point in roots_of(answers, module, top_level=True):
+                    answers.effects(point)
+        answers.make_room(_MANY_SYMBOLS)
 
     def check(self, paths: Sequence[Path], *, upgrading: bool = False) -> Report:
         """While `upgrading`, each finding also says how release 0.1 would have filed it."""
@@ -80,27 +92,36 @@ class Analysis:
             if paths
             else {name for name, each in self.sources.modules.items() if each.path}
         )
-        selections = [(scope, sorted(filter(scope.holds, chosen))) for scope in self.policy.scopes]
-        if not any(selected for _, selected in selections):
-            raise PolicyError(f"no scope holds a module in {', '.join(map(str, paths)) or 'the project'}")
-        self._load([name for _, selected in selections for name in selected])
-        graphs = [ScopeGraph(self.answers, scope, selected) for scope, selected in selections if selected]
-        findings = [finding for each in graphs for finding in self._structure(each.scope, each.selected)]
+        extents = [Extent(self.modules, scope, self._tests) for scope in self.policy.scopes]
+        selections = [(each, sorted(filter(each.touches, chosen))) for each in extents]
+        left_out = {name for each in extents for name in chosen if each.leaves_out(name)}
+        left_out.difference_update(*(selected for _, selected in selections))
+        if not (left_out and paths) and not any(selected for _, selected in selections):
+            only = ", but for test modules, which count only if `modules` names them" if left_out else ""
+            raise PolicyError(
+                f"no scope holds a module in {', '.join(map(str, paths)) or 'the project'}{only}"
+            )
+        graphs = [self._graph(extent, selected) for extent, selected in selections if selected]
+        findings = [finding for each in graphs for finding in self._structure(each)]
         broken, errors = self._contracts() if self.policy.contracts else ([], [])
-        self._find_writers(graphs)
+        if not paths or not any(each.selected for each in graphs):
+            errors += [
+                Error(self.policy.file or ".", None, none_found(each.scope))
+                for each in graphs
+                if not each.selected
+            ]
+        _find_writers(graphs, self._writers)
         findings += [each for graph in graphs for each in self._authority(graph, upgrading=upgrading)]
-        return self._report(graphs, findings + broken, errors, whole=not paths)
+        return self._report(graphs, findings + broken, errors, whole=not paths, left_out=left_out)
 
-    def _find_writers(self, graphs: Sequence[ScopeGraph]) -> None:
-        reading = [each for each in graphs if "state" not in each.scope.allow]
-        for graph in reading:
-            self.writers.record(graph.calls.nodes, graph.anchors)
-        if reading:
-            names = {read.name for graph in reading for node in graph.calls.nodes for read in node.reads}
-            self.writers.search(names, {name for graph in reading for name in graph.whole})
+    def _graph(self, extent: Extent, selected: Sequence[str]) -> ScopeGraph:
+        answers = self._answers_for(extent.scope.view)
+        if not extent.scope.view.entry_points:
+            self._load(answers, selected)
+        return ScopeGraph(answers, extent, selected)
 
     def _authority(self, graph: ScopeGraph, *, upgrading: bool = False) -> list[Finding]:
-        check = AuthorityCheck(graph, self.waivers, self.writers)
+        check = AuthorityCheck(graph, self.waivers, self._writers[graph.answers])
         WaiverNeeds(check, self.waivers).spend()
         findings = check.findings()
         if not upgrading:
@@ -109,11 +130,17 @@ class Analysis:
         return [replace(each, earlier=upgrade.earlier(check.drafts[key])) for key, each in findings.items()]
 
     def _report(
-        self, graphs: list[ScopeGraph], findings: list[Finding], errors: list[Error], *, whole: bool
+        self,
+        graphs: list[ScopeGraph],
+        findings: list[Finding],
+        errors: list[Error],
+        *,
+        whole: bool,
+        left_out: Set[str] = frozenset(),
     ) -> Report:
         selected = {name for graph in graphs for name in graph.selected}
         reached = {name for graph in graphs for name in graph.reached()}
-        searches = (self.writers, self.tables.writers)
+        searches = (*self._writers.values(), self.tables.writers)
         errors = errors + self._errors(reached) + [*self.omissions.errors()]
         errors += [each for writers in searches for each in writers.errors]
         notes = [
@@ -122,51 +149,59 @@ class Analysis:
             for each in writers.unparsed
             if each not in errors
         ]
-        notes += [
-            Error(self.policy.file or ".", None, f"scope {graph.scope.name!r} {_LARGE}")
-            for graph in graphs
-            if graph.guarded.is_large
-        ]
+        notes += [Error(self.policy.file or ".", None, each) for graph in graphs for each in remarks(graph)]
         marked = self.waivers.load_all() if whole else [self.modules[name] for name in reached]
         marked = [each for each in marked if not self.omissions.has_other_policy(each.source)]
         if whole and not errors:
-            unused, outgrown = self._unneeded_waivers(graphs, marked)
+            unused, outgrown = self._unneeded_waivers(
+                graphs, [each for each in marked if each.name not in left_out], left_out
+            )
             findings, notes = findings + unused, notes + outgrown
         errors += [fault for module in marked for fault in self.waivers.faults(module)]
         symbols = sum(self.modules[name].count_symbols() for name in selected)
-        if not (errors or findings or any(self.modules[name].facts.symbols for name in selected)):
+        if not (
+            errors
+            or findings
+            or (left_out and not whole)
+            or any(self.modules[name].facts.symbols for name in selected)
+        ):
             errors.append(
                 Error(self.policy.file or ".", None, "the guarded modules are empty, so nothing was checked")
             )
         return Report(
             findings=tuple(sorted(merged(findings), key=Finding.sort_key)),
             errors=_sorted(errors),
-            checked=Checked(len(selected), symbols, len(self.policy.trusted), self.waivers.count_needed()),
+            checked=Checked(
+                len(selected),
+                symbols,
+                len(self.policy.trusted),
+                self.waivers.count_needed(),
+                tests=len(left_out),
+            ),
             notes=_sorted(notes),
+            left_out=tuple(sorted(left_out)),
         )
 
     def _unneeded_waivers(
-        self, graphs: list[ScopeGraph], marked: list[Module]
+        self, graphs: list[ScopeGraph], marked: list[Module], left_out: Set[str]
     ) -> tuple[list[Finding], list[Error]]:
-        """One that release 0.1 needed, for a method that is never called or a default, is only a note."""
+        """One that release 0.1 needed, for a test, a default or a method that is never called, is a note."""
         unused = [each for module in marked for each in self.waivers.unused(module)]
         if not unused:
             return [], []
         formerly = Waivers(self.modules, self.policy)
         formerly.needed |= self.waivers.needed
-        wider = [
-            ScopeGraph(self.answers, each.scope, each.selected, Following.WHOLE_CLASSES) for each in graphs
-        ]
-        writers = Writers(self.answers)
+        wider = []
+        for graph in (each for each in graphs if not each.has_entry_points):
+            extent = Extent(self.modules, graph.scope, self._tests, with_tests=True)
+            selected = sorted({*graph.selected, *filter(extent.touches, left_out)})
+            wider.append(ScopeGraph(graph.answers, extent, selected, Following.WHOLE_CLASSES))
+        writers = {each: Writers(each) for each in self._writers}
+        _find_writers(wider, writers)
         for graph in wider:
-            writers.record(graph.calls.nodes, graph.anchors)
-        writers.search(
-            {read.name for graph in wider for node in graph.calls.nodes for read in node.reads}, set()
-        )
-        for graph in wider:
-            WaiverNeeds(AuthorityCheck(graph, formerly, writers), formerly).spend()
+            WaiverNeeds(AuthorityCheck(graph, formerly, writers[graph.answers]), formerly).spend()
         still = [each for module in marked for each in formerly.unused(module)]
-        advice = "it covers only a method or a default that guarded code never runs, and can be deleted"
+        advice = "it covers only what guarded code never runs, and can be deleted"
         kept = set(still)
         return still, [
             Error(each.path, each.line, f"this waiver of {each.authority} is not needed: {advice}")
@@ -179,17 +214,20 @@ class Analysis:
         errors += [*self.sources.standing_clashes(), *map(self.sources.clashes.get, reached)]
         return list(filter(None, errors))
 
-    def _structure(self, scope: Scope, selected: Sequence[str]) -> Iterator[Finding]:
-        faults: list[Fault] = []
-        for module in map(self.modules.__getitem__, selected):
+    def _structure(self, graph: ScopeGraph) -> Iterator[Finding]:
+        scope, extent, faults = graph.scope, graph.extent, list[Fault]()
+        for module in map(self.modules.__getitem__, graph.selected):
             faults += self.records.forbidden_fields(scope, module) if scope.forbid_fields else ()
             faults += self.records.mutable_records(scope, module) if scope.frozen_records else ()
+        faults = [
+            each
+            for each in dict.fromkeys(faults)
+            if extent.holds_name(each.module.name, each.symbol) or not extent.touches(each.module.name)
+        ]
         for table in scope.static_tables:
             faults += self.tables.faults(table)
         for each in faults:
-            if each.rule not in scope.allow and not self.waivers.spend(
-                each.module.name, each.offset, each.rule
-            ):
+            if not self.waivers.spend(each.module.name, each.offset, each.rule):
                 yield structural(
                     each.rule, scope, each.module, each.offset, each.symbol, each.subject, each.message
                 )
@@ -209,20 +247,19 @@ class Analysis:
         selected = sorted(self._modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")
-        self._load(selected)
-        graph = ScopeGraph(
-            self.answers, _scope_of(selected, self.sources.modules), selected, links_roots=True
-        )
-        self._find_writers([graph])
+        self._load(self.answers, selected)
+        extent = Extent(self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True)
+        graph = ScopeGraph(self.answers, extent, selected, links_roots=True)
+        _find_writers([graph], self._writers)
         report = self._report([graph], self._authority(graph), [], whole=False)
-        return Audit(tuple(reaches.audit_modules(graph, self.waivers, self.writers)), report)
+        return Audit(tuple(reaches.audit_modules(graph, self.waivers, self._writers[self.answers])), report)
 
     def why(self, symbol: str) -> tuple[tuple[Reach, ...], tuple[Error, ...]]:
         name = symbol.replace(":", ".")
         if alias := next(filter(self.sources.aliases.__contains__, lineage(name)), None):
             name = self.sources.aliases[alias] + name.removeprefix(alias)
         points = self._points_named(name)
-        self._load([self.sources.home(name) or ""], ahead=False)
+        self._load(self.answers, [self.sources.home(name) or ""], ahead=False)
         found, reached = reaches.explain(self.answers, points)
         return tuple(found), _sorted(self._errors(reached))
 
@@ -253,6 +290,16 @@ class Analysis:
 
     def _is_class(self, symbol: v.SymbolId) -> bool:
         return self.modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
+
+
+def _find_writers(graphs: Sequence[ScopeGraph], writers: Mapping[Answers, Writers]) -> None:
+    for answers, search in writers.items():
+        reading = [each for each in graphs if each.answers is answers and "state" not in each.allowance.rules]
+        for graph in reading:
+            search.record(graph.calls.nodes, graph.anchors)
+        if reading:
+            names = {read.name for graph in reading for node in graph.calls.nodes for read in node.reads}
+            search.search(names, {name for graph in reading for name in graph.explored()})
 
 
 def _scope_of(selected: Sequence[str], modules: Iterable[str]) -> Scope:

@@ -18,7 +18,7 @@ from guards.project.environment import add_followed
 from guards.project.errors import Error
 from guards.project.modules import Modules, Progress
 from guards.project.omissions import Omissions
-from guards.project.sources import Sources
+from guards.project.sources import Sources, is_named_like_a_test
 from guards.report.cells import Cells
 from guards.report.model import Audit, Report
 from guards.rules.findings import Reach
@@ -67,7 +67,8 @@ class _Run:
             analysis = Analysis(self.policy, self.modules, self.omissions, self.faults, widening.CAPS)
             yield analysis
             if self.modules.repeatable:
-                analysis.answers.snapshot.save()
+                for snapshot in analysis.snapshots():
+                    snapshot.save()
         finally:
             self.modules.stop()
             if collecting:
@@ -115,14 +116,16 @@ def _checked(run: _Run, paths: Sequence[Path]) -> Report:
     if stored := run.cache.get(key):
         return _decode(stored)
     if not paths and not policy.problems:  # the parsers can start while the analysis is imported
-        run.modules.request(
-            name for name in sorted(run.sources.modules) if any(each.holds(name) for each in policy.scopes)
-        )
+        whole = [each for each in policy.scopes if not each.view.entry_points]
+        names = (name for name in sorted(run.sources.modules) if not is_named_like_a_test(name))
+        run.modules.request(name for name in names if any(each.holds(name) for each in whole))
     with run.analysis() as analysis:
         report = run.cells.report(analysis.check(paths, upgrading=options.upgrading))
     if options.cache and run.modules.repeatable:
         run.cache.put(key, _encode(report))
-        run.cache.trim([key, analysis.answers.snapshot.key, *map(run.modules.key_of, run.sources.modules)])
+        run.cache.trim(
+            [key, *(each.key for each in analysis.snapshots()), *map(run.modules.key_of, run.sources.modules)]
+        )
     return report
 
 

@@ -10,6 +10,7 @@ from guards.policy.reading import UNTRACKED
 from guards.project.errors import Error
 from guards.report import baseline
 from guards.report.model import Report
+from guards.report.selection import Selection
 from guards.rules.findings import Finding
 
 
@@ -25,8 +26,15 @@ class Since:
 
 
 def run(
-    policy: Policy, paths: Sequence[Path] = (), *, options: engine.Options, since: Since | None = None
+    policy: Policy,
+    paths: Sequence[Path] = (),
+    *,
+    options: engine.Options,
+    since: Since | None = None,
+    select: Sequence[str] = (),
 ) -> Report:
+    """With `select`, only those rules are reported."""
+    selection = Selection(policy, select)
     is_untracked = policy.checkout.hides(policy.directory / baseline.FILE)
     try:
         recorded = (
@@ -40,8 +48,8 @@ def run(
     if is_untracked:
         report = replace(report, notes=(*report.notes, Error(baseline.FILE, None, UNTRACKED)))
     if strays:
-        return replace(report, findings=tuple(sorted((*report.findings, *strays), key=Finding.sort_key)))
-    return report
+        report = replace(report, findings=tuple(sorted((*report.findings, *strays), key=Finding.sort_key)))
+    return selection.report(report)
 
 
 def _strays(policy: Policy, since: Since) -> tuple[Finding, ...]:

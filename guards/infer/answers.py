@@ -1,13 +1,14 @@
 """All that `reach` may ask of inference. Each answer is kept with the bits of what it was derived from."""
 
 import gc
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from msgspec.structs import replace
 
 from guards.catalogue import standard_catalogue
 from guards.infer import values as v
-from guards.infer.effects import Edge, Effect, Placed, Shape, Sink, Stores, When
+from guards.infer.effects import Edge, Effect, Expects, Placed, Shape, Sink, Stores, When
 from guards.infer.evaluator import Frame
 from guards.infer.inference import Inference
 from guards.infer.operations import Invoke, Operation
@@ -25,7 +26,7 @@ from guards.infer.widening import Caps
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.dataflow import evaluated_by
-from guards.policy.model import Policy
+from guards.policy.model import PLAIN_VIEW, Policy, View
 from guards.project.modules import Modules
 
 Code: TypeAlias = Specialisation | Statement | Implicit | Factory
@@ -34,10 +35,10 @@ _MOST_SYMBOLS = 45_000  # about 350,000 lines
 
 
 class Answers:
-    def __init__(self, modules: Modules, policy: Policy, caps: Caps) -> None:
+    def __init__(self, modules: Modules, policy: Policy, caps: Caps, view: View = PLAIN_VIEW) -> None:
         self.modules = modules
         self.caps = caps
-        self.outside = Outside(standard_catalogue(), policy)
+        self.outside = Outside(standard_catalogue(), policy, view)
         self.program = Program(modules)
         self._begin()
         self._declare_definitions()
@@ -49,13 +50,21 @@ class Answers:
 
     def _declare_definitions(self) -> None:
         """What the policy says of a re-export holds for the definition behind it, by whatever name."""
-        for name, verdict in list(self.outside.declared.items()):
-            home = self.modules.sources.home(name)
-            if home and home != name:
-                first, dot, rest = name[len(home) + 1 :].partition(".")
-                for target in self.inference.resolver.attribute(home, first):
-                    if target.kind is Kind.DEFINITION:
-                        self.outside.declared.setdefault(f"{target.through[-1]}{dot}{rest}", verdict)
+        outside = self.outside
+        for name, verdict in list(outside.declared.items()):
+            for each in self._definitions(name):
+                outside.declared.setdefault(each, verdict)
+        for name, duty in list(outside.duties.items()):
+            outside.duties |= dict.fromkeys((*self._definitions(name), outside.entry(name).name), duty)
+        outside.handles.update([each for name in outside.handles for each in self._definitions(name)])
+
+    def _definitions(self, name: str) -> Iterator[str]:
+        home = self.modules.sources.home(name)
+        if home and home != name:
+            first, dot, rest = name[len(home) + 1 :].partition(".")
+            for target in self.inference.resolver.attribute(home, first):
+                if target.kind is Kind.DEFINITION:
+                    yield f"{target.through[-1]}{dot}{rest}"
 
     def make_room(self, symbols: int) -> None:
         """If more than so many symbols are open, drops all that can be derived again."""
@@ -134,6 +143,16 @@ class Answers:
         self.inference.evaluator.fill(frame, order)
         reading = Reading(self.inference, self._performer, frame, call)
         reading.read(function.uses)
+        if self.outside.view.follow_types:  # no code need have made the instances, and so reached these
+            reading.read_implicit(function.uses)
+            declared = (
+                node.declared
+                for each in function.inputs
+                if type(node := frame.nodes[each.node]) is n.Parameter
+            )
+            for value in map(v.innermost, v.NO_VALUE.union(*map(frame.values.__getitem__, declared))):
+                if type(value) is v.Instance and value.origin is v.Origin.ANY:
+                    reading.placed.add(Placed(0, Expects(value.id)))
         for each in function.inputs:
             given = frame.bound.get(each.node)
             if each.default_uses and (v.OMITTED in given if given else call.mode is not Mode.CALLED):

@@ -78,7 +78,7 @@ class Attributes:
         """A name that belongs to one type of the catalogue is taken for that type's."""
         behaviour = self._outside.behaviour
         yield v.Method(value, step.name) if step.called else part
-        telltale = behaviour.telltales.get(step.name) if telling and step.called else None
+        telltale = self._outside.telltale(step.name, called=step.called) if telling else None
         if type_name := telltale or behaviour.giveaways.get(step.name):
             yield from self.of_object(v.Object(type_name), step)
 
@@ -144,4 +144,4 @@ class Attributes:
 def is_notable(entry: Entry) -> bool:
     """Whether the catalogue has anything to say of an outside method."""
     does = entry.mutates or entry.reorders or entry.iterates or entry.opaque or entry.calls_back
-    return bool(does or entry.rule or entry.returns or entry.cases)
+    return bool(does or entry.rule or entry.returns or entry.cases or entry.on_request)

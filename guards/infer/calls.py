@@ -136,6 +136,8 @@ class Calls:
                 return (v.GRANT,) if granted else inference.transfer.holding_any(arguments)
             case v.Alias():
                 return (v.FOREIGN,)
+            case v.Marker():
+                return inference.duties.result(callee, arguments)
         return ()
 
     def completed(self, partial: v.Partial, arguments: Arguments) -> Arguments:
@@ -198,6 +200,8 @@ class Calls:
 
     def _returned(self, callee: Callee, arguments: Arguments, marks: Values) -> Iterable[Value]:
         inference, function = self._inference, self._program.function(callee.function)
+        if v.Duty.BOUNDARY in inference.duties.of(callee.function):
+            return inference.duties.declared_result(callee.function)
         found = self._summarised(callee, function, function.result, arguments, marks)
         outside, symbol = inference.outside, callee.function.symbol
         is_trusted = outside.declared and outside.declaration(self._program.name(symbol)) == TRUSTED

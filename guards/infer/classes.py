@@ -196,6 +196,16 @@ class Classes:
         names = (each.name for values in self.bases(made) for each in values if type(each) is v.Outside)
         return any(self._inference.outside.entry(each).name == "typing.Protocol" for each in names)
 
+    def is_abstract(self, made: ClassId) -> bool:
+        """Whether it has an abstract method that nothing before that overrides, or only says `ABC`."""
+        declaring = [(each, self._program.class_(each).abstract) for each in self.lineage(made).classes]
+        return any(
+            defined.owner == owner
+            for owner, names in declaring
+            for name in names
+            for defined in self.lookup(made, name).definitions
+        ) or any(v.Outside("abc.ABC") in values for values in self.bases(made))
+
     def metaclasses(self, made: ClassId) -> Values:
         for each in self.lineage(made).classes:
             if node := self._program.class_(each).metaclass:

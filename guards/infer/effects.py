@@ -43,6 +43,9 @@ class Way(StrEnum):
     SET_ORDER = "set order"
     LISTING_ORDER = "listing order"
     DEFAULT_REPR = "default repr"
+    SECOND_RULE = "second rule"
+    LOST_ON_REPLAY = "lost on replay"
+    LATE_STEP = "late step"
 
 
 class Sink(Tagged):
@@ -53,7 +56,7 @@ class Sink(Tagged):
     way: Way = Way.USED
     when: When = When.BOTH
     detail: str = ""
-    """What is looked into, whose address shows, or who changes the variable."""
+    """What is looked into, whose address shows, who changes the variable, or the second rule's concern."""
     source: Site | None = None
     """Where the order of a set was taken, if that is not where it escapes."""
 
@@ -79,7 +82,19 @@ class Releases(Tagged):
     value: Value
 
 
-Effect: TypeAlias = Edge | Sink | Reads | Stores | Instantiates | Releases
+class Enters(Tagged):
+    """The function or class is an entry point."""
+
+    value: Value
+
+
+class Expects(Tagged):
+    """An annotation says that an instance of the class, or of any subclass, is handed in."""
+
+    made: ClassId
+
+
+Effect: TypeAlias = Edge | Sink | Reads | Stores | Instantiates | Releases | Enters | Expects
 
 
 class Placed(Term):

@@ -63,14 +63,6 @@ class Frame:
             values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
         return v.Argument(values, argument.keyword, argument.unpacked)
 
-    def may_pass(self, guards: Iterable[n.Guard]) -> bool:
-        """Whether the arguments leave the code behind these guards able to run."""
-        if self.call is None or self.call.mode in (Mode.OPEN, Mode.ROOT):
-            return True
-        return all(
-            any(may_fail(each, guard.test) for each in self.values[guard.parameter]) for guard in guards
-        )
-
 
 class _Node(Term):
     symbol: SymbolId
@@ -152,6 +144,18 @@ class Evaluator:
                         stale.update(readers[index] if found != values[index] else ())
                         values[index] = found
 
+    def may_pass(self, frame: Frame, guards: Iterable[n.Guard]) -> bool:
+        """Whether the arguments, and the profile, leave the code behind these guards able to run."""
+        is_open = frame.call is None or frame.call.mode in (Mode.OPEN, Mode.ROOT)
+        for guard in guards:
+            values = frame.values[guard.parameter]
+            if guard.test is n.Test.GIVES_TRUE or guard.test is n.Test.GIVES_FALSE:
+                if self._inference.duties.always(values, guard.test):
+                    return False
+            elif not is_open and not any(may_fail(each, guard.test) for each in values):
+                return False
+        return True
+
     def targets(self, targets: Iterable[Target]) -> set[Value]:
         """The values of what a name resolves to."""
         inference = self._inference
@@ -211,9 +215,11 @@ class Evaluator:
         return self._inference.steps.take(frame.values[node.base], v.ItemStep(node.part))
 
     def Call(self, frame: Frame, index: NodeId, node: n.Call) -> Iterable[Value]:
-        return self._inference.calls.result(
-            frame.values[node.callee], frame.arguments(node), frame.site_of(node)
-        )
+        inference, arguments = self._inference, frame.arguments(node)
+        callees = inference.duties.callees(frame, node.callee)
+        if inference.outside.view.framework and inference.opacity.is_opaque(frame, node.callee):
+            return {v.GRANT, *inference.duties.remote_result(arguments)}
+        return inference.calls.result(callees, arguments, frame.site_of(node))
 
     def Binary(self, frame: Frame, index: NodeId, node: n.Binary) -> Iterable[Value]:
         return self._inference.operators.result(
@@ -332,7 +338,7 @@ class Evaluator:
         return self._inference.narrowing.by_type(values, frame.values[node.types], outcome=node.outcome)
 
     def Guarded(self, frame: Frame, index: NodeId, node: n.Guarded) -> Values:
-        return frame.values[node.value] if frame.may_pass(node.guards) else NO_VALUE
+        return frame.values[node.value] if self.may_pass(frame, node.guards) else NO_VALUE
 
     def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
         sources, containers = frame.values[node.source], frame.values[node.container]

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
+from guards.infer.outside import TRUSTED
 from guards.infer.values import Value, Values
 from guards.ir import nodes as n
+from guards.policy.names import lineage
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -34,13 +36,13 @@ class Grants:
         """What an annotation describes. It was handed in, until the code shows where it came from."""
         for value in types:
             if type(value) is v.Class:
-                yield v.Instance(value.id, v.Origin.HANDED_IN)
+                yield v.Instance(value.id, v.Origin.ANY if self.is_followed(value.id) else v.Origin.HANDED_IN)
             elif type(value) is v.Outside:
                 entry = self._outside.entry(value.name)
                 if entry.name in _SCALARS:
                     yield _SCALARS[entry.name]
                     continue
-                if entry.kind == "class":
+                if entry.kind == "class" or self._outside.has_opaque_method(entry.name):
                     yield v.Object(entry.name, granted=True)
                 if entry.kind != "class" or (bare and entry.name.startswith(_CONTAINERS)):
                     yield _DESCRIBED
@@ -50,6 +52,16 @@ class Grants:
                 yield from self._inference.evaluator.at_import(value.symbol, alias.instances)
             elif type(value) is v.Unknown:
                 yield _DESCRIBED
+
+    def is_followed(self, made: v.ClassId) -> bool:
+        """Whether `follow-types` takes an annotation with this class at its word."""
+        if not self._outside.view.follow_types:
+            return False
+        classes, program = self._inference.classes, self._inference.program
+        names = [program.class_name(each) for each in classes.lineage(made).classes]
+        is_handle = not self._outside.handles.isdisjoint(each for name in names for each in lineage(name))
+        is_trusted = self._outside.declaration(names[0]) == TRUSTED
+        return not (is_handle or is_trusted or classes.is_protocol(made) or classes.is_abstract(made))
 
     def declared(self, values: Iterable[Value], annotation: Values) -> set[Value]:
         """The values, with the annotation speaking for those that say nothing themselves."""

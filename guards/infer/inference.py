@@ -5,12 +5,14 @@ from guards.infer.attributes import Attributes
 from guards.infer.calls import Calls
 from guards.infer.cases import Cases
 from guards.infer.classes import Classes
+from guards.infer.duties import Duties
 from guards.infer.evaluator import Evaluator
 from guards.infer.grants import Grants
 from guards.infer.items import Items
 from guards.infer.members import Members
 from guards.infer.methods import Methods
 from guards.infer.narrowing import Narrowing
+from guards.infer.opacity import Opacity
 from guards.infer.operators import Operators
 from guards.infer.outside import Outside
 from guards.infer.program import Program
@@ -46,3 +48,5 @@ class Inference:
         self.grants = Grants(self)
         self.sharing = Sharing(self)
         self.sets = Sets(self)
+        self.duties = Duties(self)
+        self.opacity = Opacity(self)

@@ -137,6 +137,8 @@ class Members:
                 yield v.Inherited(base, name, receiver)
             elif Trait.BARE not in inference.outside.behaviour.traits(base):
                 yield v.FOREIGN
+            if entry.field and inference.outside.view.follow_types and not step.called:
+                yield v.Object(entry.field)
         if lineage.uncertain:
             yield v.Method(v.FOREIGN, name) if step.called else v.FOREIGN
 
@@ -156,6 +158,17 @@ class Members:
             yield v.Pending(v.FieldSlot(instance, name))
         if lookup.fields and (instance.origin is Origin.ANY or not self.is_generated(receiver.id, lookup)):
             yield from (each for each in self._declared(lookup) if v.innermost(each) != v.NONE)
+        if lookup.stored and instance.origin is Origin.ANY and self._inference.outside.view.follow_types:
+            yield from filter(None, map(self._as_type, self.described(instance, lookup)))
+
+    def _as_type(self, value: Value) -> Value | None:
+        """What an assignment shows of an attribute's type, though no reached code need have run it."""
+        if type(value) is v.Holds:
+            content = self._as_type(value.content)
+            return content and v.Holds(value.part, content)
+        if type(value) is Instance and value.origin is Origin.MADE:
+            return Instance(value.id, Origin.ANY)
+        return value if type(value) in (Instance, v.Object) else None
 
     def _declared(self, lookup: Lookup) -> Iterator[Value]:
         for each in lookup.fields:

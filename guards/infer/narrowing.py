@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from guards.catalogue import Concern
 from guards.infer import values as v
 from guards.infer.values import Value, Values
 from guards.ir.nodes import Scalar, Test
@@ -10,8 +11,11 @@ from guards.ir.nodes import Scalar, Test
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_AWARE, _NAIVE = v.Object("datetime.aware"), v.Object("datetime.naive")
 _FALSE = (Scalar.NONE, Scalar.FALSE)
-_ALWAYS_TRUE = frozenset({v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias})
+_ALWAYS_TRUE = frozenset(
+    {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
+)
 _ABOUT_ANOTHER = frozenset({v.Shared, v.Home, v.Given, v.Unordered, v.Holds, v.RecordMaker, v.Described})
 """These say something about an object that another value of the set stands for."""
 _NEVER_EMPTY = (
@@ -82,7 +86,9 @@ class Narrowing:
 
     def passing(self, values: Iterable[Value], test: Test) -> Iterator[Value]:
         for value in values:
-            if type(value) is v.Pending:
+            if test is Test.AWARE:
+                yield from self._aware(value)
+            elif type(value) is v.Pending:
                 yield from self._pending(value, test)
             elif test is Test.NOT_NONE or test is Test.TRUE:
                 yield from _not_false(value, test)
@@ -90,6 +96,18 @@ class Narrowing:
                 yield v.LIST
             elif type(value) is not v.Unordered and not (test is Test.SINGLE and self._holds_a_set(value)):
                 yield value
+
+    def _aware(self, value: Value) -> Iterable[Value]:
+        """What has a time zone is a datetime, if nothing else is known of it."""
+        if Concern.NAIVE_DATETIMES not in self._outside.view.concerns:
+            return [] if value in (v.NONE, _NAIVE) else [value]
+        if type(value) is v.Object and "datetime.datetime" not in self._outside.ancestry(value.type_name):
+            return [value]
+        return (
+            [_AWARE]
+            if type(value) in (v.Object, v.HandedIn, v.Unknown, v.Pending)
+            else _not_false(value, Test.NOT_NONE)
+        )
 
     def _holds_a_set(self, value: Value) -> bool:
         return type(value) is v.Unknown and self._inference.sets.is_unordered(value)

@@ -67,6 +67,12 @@ class Release(Tagged):
     subject: Values
 
 
+class Enter(Tagged):
+    """Makes a function or a class an entry point."""
+
+    subject: Values
+
+
 class Expose(Tagged):
     subject: Values
     exposure: Exposure
@@ -111,7 +117,8 @@ class Dispatch(Tagged):
 
 Operation: TypeAlias = (
     Access | Invoke | Operate | Iterate | Open | Offer | Release | Expose | Store | Change | Loop | Dispatch
-)
+    | Enter
+)  # fmt: skip
 
 
 CALLS_LOOSE_FUNCTIONS: Final = Open(only(Pending(LooseSlot())))
@@ -145,7 +152,7 @@ def with_operands(operation: Operation, change: Callable[[Values], Values]) -> O
             return replace(operation, subject=subject, arguments=tuple(arguments))
         case Store() | Change():
             return replace(operation, subject=subject, value=change(operation.value))
-        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop():
+        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop() | Enter():
             return replace(operation, subject=subject)
         case _:
             assert_never(operation)

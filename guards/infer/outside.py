@@ -6,9 +6,9 @@ from functools import cache
 
 from guards.catalogue import Catalogue, Entry
 from guards.catalogue.behaviour import standard_behaviour
-from guards.infer.values import Object
-from guards.policy.model import Policy
-from guards.policy.names import lineage, within
+from guards.infer.values import Duty, Object
+from guards.policy.model import PLAIN_VIEW, Policy, View
+from guards.policy.names import lineage, within, within_any
 from guards.policy.rulebook import AUTHORITY_RULES
 
 TRUSTED = "trusted"
@@ -23,11 +23,24 @@ _OFTEN_STARRED = frozenset(
 
 
 class Outside:
-    def __init__(self, catalogue: Catalogue, policy: Policy) -> None:
+    def __init__(self, catalogue: Catalogue, policy: Policy, view: View = PLAIN_VIEW) -> None:
         self.catalogue = catalogue
         self.behaviour = standard_behaviour()
+        self.view = view
+        framework = view.framework
         self.declared = dict(policy.authorities) | dict.fromkeys(policy.trusted, TRUSTED)
+        self._overruled: dict[str, str] = {}
+        """What the framework makes of outside names. The project's own code of those names is still read."""
+        if framework:
+            self._overruled = dict(framework.authorities) | dict.fromkeys(framework.trusted, TRUSTED)
         self.opaque = frozenset(policy.opaque_arguments)
+        self.handles = set(view.handles)
+        self.duties = {
+            **dict.fromkeys(framework.activities if framework else (), Duty.ACTIVITY),
+            **dict.fromkeys(view.boundaries, Duty.BOUNDARY),
+            **dict.fromkeys(view.entry_points, Duty.ENTRY),
+        }
+        """For each decorator or base that gives one."""
         self.entry = cache(self._entry)
         self.ancestry = cache(lambda type_name: frozenset(catalogue.ancestry(type_name)))
         self.is_mutable = cache(catalogue.is_mutable)
@@ -50,16 +63,27 @@ class Outside:
 
     def member(self, type_name: str, attribute: str) -> Entry:
         entry = self.catalogue.member(type_name, attribute)
-        return self._adjusted(entry, f"{type_name}.{attribute}") if self.declared else entry
+        return (
+            self._adjusted(entry, f"{type_name}.{attribute}") if self.declared or self._overruled else entry
+        )
 
     def _adjusted(self, entry: Entry, written: str) -> Entry:
         verdict = self.declaration(written) or self.declaration(entry.name)
         if verdict is None and self.declared and entry.name.startswith("builtins."):
             verdict = self.declaration(entry.name.removeprefix("builtins."))
+        if verdict is None and self._overruled:
+            above = (*lineage(written), *lineage(entry.name))
+            verdict = next(filter(None, map(self._overruled.get, above)), None)
         if verdict is None:
             return entry
         typed = tuple(case for case in entry.cases if case.rule is None)
         return replace(entry, rule=None if verdict == TRUSTED else verdict, cases=typed, on_request=())
+
+    def telltale(self, attribute: str, *, called: bool) -> str | None:
+        """The type that an object is taken to have if nothing is known of it but this attribute."""
+        if self.view.concerns and (type_name := self.behaviour.telltales_on_request.get(attribute)):
+            return type_name if called != (self.member(type_name, attribute).kind == "data") else None
+        return self.behaviour.telltales.get(attribute) if called else None
 
     def is_authority(self, name: str) -> bool:
         entry = self.entry(name)
@@ -74,11 +98,18 @@ class Outside:
         near = (name, name.rpartition(".")[0]) if name.count(".") < _LONGEST_NAME else ()
         is_known = any(self.entry(each).kind in ("module", "class") for each in near if each)
         is_known = is_known or self.catalogue.leads_to_entries(name)
-        return is_known or any(within(each, name) for each in (*self.declared, *self.opaque))
+        return is_known or any(within(each, name) for each in self._named())
 
     def knows_module(self, name: str) -> bool:
-        declared = any(within(name, each) or within(each, name) for each in (*self.declared, *self.opaque))
+        declared = any(within(name, each) or within(each, name) for each in self._named())
         return declared or self.catalogue.knows_module(name)
+
+    def _named(self) -> tuple[str, ...]:
+        return (*self.declared, *self._overruled, *self.opaque, *self.duties)
+
+    def is_sdk(self, name: str) -> bool:
+        framework = self.view.framework
+        return framework is not None and within_any(name, framework.packages)
 
     def is_listed(self, name: str) -> bool:
         """Whether the catalogue has this very name, and not just a default for its module."""
@@ -87,6 +118,9 @@ class Outside:
             return hasattr(importlib.import_module(module), attribute)
         table = self.catalogue.tables.get(self.catalogue.lookup(module).name, {})
         return any(attribute in table.get(key, ()) for key in ("pure", "cases", "aliases", *AUTHORITY_RULES))
+
+    def has_opaque_method(self, type_name: str) -> bool:
+        return any(each.rpartition(".")[0] == type_name for each in self.opaque)
 
     def is_listed_opaque(self, *names: str) -> bool:
         return any(prefix in self.opaque for name in names for prefix in lineage(name))
@@ -106,8 +140,11 @@ class Outside:
         has_second_rules = any(
             "on-request" in self.catalogue.tables.get(each, {}) for each in self.ancestry(name)
         )
-        return self.is_set(name) or (
-            (self.has_authority(name) or has_second_rules) and self.is_ambient(value)
+        is_context = self.is_sdk(name) or self.has_opaque_method(name)
+        return (
+            is_context
+            or self.is_set(name)
+            or ((self.has_authority(name) or has_second_rules) and self.is_ambient(value))
         )
 
     def _bears_on_rules(self, name: str) -> bool:
@@ -116,6 +153,7 @@ class Outside:
         is_type = entry.kind == "class" and (self.has_authority(entry.name) or self.is_set(entry.name))
         return bool(
             is_type
+            or entry.name in self.duties
             or entry.kind == "module"
             or entry.rule
             or entry.cases

@@ -88,7 +88,7 @@ class Resolver:
         top = self._sources.get(name.partition(".")[0])
         if name.startswith("."):
             return Kind.MISSING
-        if top is None or top.name in _LOADED_FIRST:
+        if top is None or top.name in _LOADED_FIRST or self._outside.is_sdk(name):
             return Kind.OUTSIDE
         source = self._sources.get(name)
         if not top.path and not (source and source.path) and self._outside.knows_module(name):

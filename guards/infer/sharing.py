@@ -24,7 +24,7 @@ class Sharing:
                 continue  # each call makes its own
             if (
                 self.is_changeable(value)
-                or (type(value) is v.Unknown and not node.only_containers)
+                or (_is_unseen(value) and not node.only_containers)
                 or (type(value) is v.Holds and self.is_changeable(v.innermost(value)))
             ):
                 yield mark
@@ -51,6 +51,12 @@ class Sharing:
         ):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared)
+
+
+def _is_unseen(value: Value) -> bool:
+    """What a cached function computes from an argument is not known until it is called."""
+    is_computed = type(value) is v.Pending and type(value.slot) is v.ArgumentSlot and bool(value.steps)
+    return is_computed or type(value) is v.Unknown
 
 
 def marks_in(values: Values) -> Values:

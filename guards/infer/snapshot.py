@@ -63,7 +63,8 @@ class Snapshot:
             for each in modules.sources.modules.values()
         ]
         self.key = digest(
-            tool_digest(), ascii((names, outside.declared, sorted(outside.opaque), caps)).encode()
+            tool_digest(),
+            ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps)).encode(),
         )
         self._consulted: dict[Question, int] = {}
         self._versions: dict[str, str] = {}
@@ -117,3 +118,8 @@ class Snapshot:
             batches = iter(lambda: list(islice(entries, _BATCH)), [])
             packed = [zlib.compress(msgspec.msgpack.encode(each), 1) for each in batches]
             modules.cache.put(self.key, msgspec.msgpack.encode(_Stored(versions, packed)))
+
+
+def _viewed(outside: Outside) -> tuple[object, ...]:
+    """With the definitions that the view's names lead to, since an edit can change those."""
+    return outside.view, sorted(outside.duties.items()), sorted(outside.handles)

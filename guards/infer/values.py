@@ -213,6 +213,21 @@ class RecordMaker(Tagged):
     frozen: bool
 
 
+class Duty(StrEnum):
+    """What a scope's `entry-points` and `boundaries`, or its profile, make of a function."""
+
+    ENTRY = "entry"  # it is a root
+    BOUNDARY = "boundary"  # it runs elsewhere
+    ACTIVITY = "activity"  # it runs elsewhere, unless it is called
+
+
+class Marker(Tagged):
+    """A decorator that gives a function a duty, or, once it is `applied`, what comes of that."""
+
+    duty: Duty
+    applied: bool = False
+
+
 class Shared(Tagged):
     """The object outlives a call under this name, or is a part of one that does."""
 
@@ -351,7 +366,7 @@ class Pending(Tagged):
 Value: TypeAlias = (
     Plain | Text | Omitted | Given | HandedIn | Unknown | Module | Outside | Object | Method | Inherited
     | Holds | Closure | Bound | Class | Instance | Super | Described | Partial | Getter | Alias | RecordMaker
-    | Shared | Home | Unordered | Pending
+    | Marker | Shared | Home | Unordered | Pending
 )  # fmt: skip
 Values: TypeAlias = frozenset[Value]
 Arguments: TypeAlias = tuple[Argument, ...]

@@ -55,11 +55,18 @@ class Calls:
                 to.returned,
                 ties,
                 in_message=code.expressions.in_message,
+                after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
             )
         )
         code.assignments.after_call(tree, node, discarded=discarded)
         if name == "sort" and isinstance(receiver, ast.Name) and not ties:
             self._sorted_in_place(receiver.id)
+        if (
+            origin == "type" and len(arguments) == 3
+        ):  # the class is like its bases, and not like its attributes
+            return code.table.fresh(
+                n.Call(callee, (*arguments[:2], Argument(NO_NODE)), code.at(tree.col_offset))
+            )
         return node
 
     def _arguments(self, tree: ast.Call, origin: str, callee: NodeId, to: Destination) -> Iterator[Argument]:

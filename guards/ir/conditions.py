@@ -75,8 +75,18 @@ class Conditions:
                 self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
                 self._has_type(subject, types, outcome, flow)
+            case ast.Call(callee, [], []) if self._is_asked_of_a_module(callee):
+                self._asked(callee, outcome, flow)
             case _:
                 self._tested(test, Test.TRUE, outcome, flow)
+
+    def _is_asked_of_a_module(self, callee: ast.expr) -> bool:
+        return bool(self._code.scope.function()) and "." in self._code.names.origin(callee)
+
+    def _asked(self, callee: ast.expr, outcome: bool, flow: Flow) -> None:
+        """A profile may know the answer, as it does for `workflow.in_workflow()`."""
+        if len(flow.guards) < _MOST_GUARDS // 2 and (node := self._code.names.peek(callee)):
+            flow.guards = (*flow.guards, Guard(node, Test.GIVES_FALSE if outcome else Test.GIVES_TRUE))
 
     def _compared(
         self, left: ast.expr, holds: Callable[[int, int], bool], right: ast.expr, outcome: bool, flow: Flow
@@ -95,6 +105,9 @@ class Conditions:
     def _tested(self, subject: ast.expr, test: Test, passes: bool, flow: Flow) -> None:
         if isinstance(subject, ast.NamedExpr):
             subject = subject.target
+        match subject:
+            case ast.Attribute(holder, "tzinfo") | ast.Call(ast.Attribute(holder, "utcoffset")) if passes:
+                self._tested(holder, Test.AWARE, True, flow)
         name = subject.id if isinstance(subject, ast.Name) else ""
         scope = self._code.names.scope_of_local(name)
         if scope is None or name not in flow.locals:

@@ -62,13 +62,21 @@ class Definitions:
         plain = self._function(
             tree, tree.name, receives=receives, caches=caches and code.scope is code.module
         )
-        value = code.table.union(plain, self._decorated(plain, written, decorators))
+        stages = self._decorated(plain, written, decorators)
+        if stages:
+            made = code.table.nodes[plain]
+            assert isinstance(made, n.Lambda)
+            functions = code.symbol.functions
+            functions[made.function] = replace(functions[made.function], decorations=stages)
+        value = code.table.union(plain, *stages[-1:])
         if written and code.scope.function():
             code.use(u.Passes(code.at(tree.col_offset), code.guards, plain))
         elif written:
             code.use(u.Keeps(code.at(tree.col_offset), (), value))
             value = code.table.add(n.Lasting(value, self._qualified(tree.name), only_containers=True))
         if in_class and code.scope.owner:
+            if any(code.names.origin(each).startswith("abc.abstract") for each in tree.decorator_list):
+                code.scope.owner.abstract.append(tree.name)
             code.scope.owner.decorated.update([tree.name] if written else [])
             first = next(iter(code.symbol.functions[0].inputs), None) if not code.scope.function() else None
             if receives and first and first.passing in (Passing.POSITION, Passing.EITHER):
@@ -86,18 +94,20 @@ class Definitions:
                     return _ACCESSORS[accessor]
         return _ROLES.get(code.names.origin(decorator))
 
-    def _decorated(self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]) -> NodeId:
-        """What the decorators make of a definition. A decorator such as `@table.add` fills in its table."""
-        code, value = self._code, plain
+    def _decorated(
+        self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]
+    ) -> tuple[NodeId, ...]:
+        """What each decorator gives, from the inside out. One such as `@table.add` fills in its table."""
+        code, stages = self._code, [plain]
         for tree, decorator in reversed(list(zip(written, decorators, strict=True))):
             at = code.at(tree.col_offset)
-            applied = code.table.fresh(n.Call(decorator, (Argument(value),), at))
+            applied = code.table.fresh(n.Call(decorator, (Argument(stages[-1]),), at))
             code.use(u.Calls(at, code.guards, applied))
-            value = applied
+            stages.append(applied)
             match tree.func if isinstance(tree, ast.Call) else tree:
                 case ast.Attribute(ast.Name(holder)) if not code.scope.function():
                     code.names.add_to(holder, NO_NODE)
-        return value if written else NO_NODE
+        return tuple(stages[1:])
 
     def lambda_(self, tree: ast.Lambda) -> NodeId:
         return self._function(tree, "<lambda>", receives=False, caches=False)
@@ -137,6 +147,7 @@ class Definitions:
             nested=enclosing is not None,
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
+            declared=declared,
         )
         return table.fresh(n.Lambda(index))
 
@@ -203,10 +214,17 @@ class Definitions:
         if not enclosing:
             code.resume(symbol)
         code.use(u.Creates(code.at(tree.col_offset), code.guards, plain))
-        decorated = self._decorated(plain, tree.decorator_list, decorators)
+        decorated = table.union(*self._decorated(plain, tree.decorator_list, decorators)[-1:])
         metaclass = keywords.get("metaclass", NO_NODE)
         symbol.classes[index] = Class(
-            name, bases, metaclass, decorated, tuple(made.fields), contents, bool(enclosing)
+            name,
+            bases,
+            metaclass,
+            decorated,
+            tuple(made.fields),
+            contents,
+            bool(enclosing),
+            tuple(made.abstract),
         )
         code.names.bind(tree.name, Local(plain, named=True), tree.col_offset)
 

@@ -253,6 +253,7 @@ class Expressions:
 
     def Await(self, tree: ast.Await, to: Destination) -> NodeId:
         node = self.read(tree.value, to)
+        self._code.awaits.note(node)
         self.operates(node, ("__await__",), tree)
         return node
 

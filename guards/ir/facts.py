@@ -51,6 +51,10 @@ class Function(Record):
     """It changes a variable of an enclosing function."""
     needed: tuple[NodeId, ...] = ()
     """The nodes that its uses are computed from, in order."""
+    declared: NodeId = NO_NODE
+    """What its annotation says that it returns."""
+    decorations: tuple[NodeId, ...] = ()
+    """What each of its decorators gives."""
 
 
 class Field(Record):
@@ -73,6 +77,8 @@ class Class(Record):
     contents: NodeId
     """What a base such as `list[Path]` says that an instance holds."""
     nested: bool
+    abstract: tuple[str, ...] = ()
+    """The methods that it marks as abstract."""
 
 
 class Body(Record):

@@ -9,6 +9,7 @@ from msgspec import Raw
 
 from guards.ir.annotations import Annotations
 from guards.ir.assignments import Assignments
+from guards.ir.awaits import Awaits
 from guards.ir.calls import Calls
 from guards.ir.conditions import Conditions
 from guards.ir.definitions import Definitions
@@ -58,6 +59,7 @@ class Lowering:
         self.assignments = Assignments(self)
         self.imports = Imports(self)
         self.loops = Loops(self)
+        self.awaits = Awaits(self)
         self.definitions = Definitions(self)
         self.statements = Statements(self)
         self.records = RecordNotes(self)

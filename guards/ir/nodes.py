@@ -80,6 +80,9 @@ class Test(StrEnum):
     TRUE = "true"
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
+    AWARE = "aware"  # it has a time zone
+    GIVES_TRUE = "gives true"  # a call of it does, with no arguments
+    GIVES_FALSE = "gives false"
 
 
 class Role(StrEnum):
@@ -92,7 +95,10 @@ class Role(StrEnum):
 
 
 class Guard(Record):
-    """A condition on a parameter. The code behind it runs only if the parameter *fails* the test."""
+    """A condition on a parameter. The code behind it runs only if the parameter *fails* the test.
+
+    For the tests of what a call gives, `parameter` is the function that is called.
+    """
 
     parameter: NodeId
     test: Test

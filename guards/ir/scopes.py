@@ -51,9 +51,11 @@ class Flow:
     """What must hold of the parameters for a call to get here."""
     tested: dict[tuple[str, ...], Test] = field(default_factory=dict)
     """What branches have shown of attributes and globals, such as `self.seed`."""
+    awaited: bool = False
+    """An `await` may have come before."""
 
     def copy(self) -> "Flow":
-        return Flow(dict(self.locals), self.guards, self.tested)
+        return Flow(dict(self.locals), self.guards, self.tested, self.awaited)
 
 
 class ScopeKind(StrEnum):
@@ -72,6 +74,7 @@ class ClassDraft:
     symbol: SymbolDraft
     index: int
     fields: list[Field] = field(default_factory=list)
+    abstract: list[str] = field(default_factory=list)
     members: dict[str, list[Definition]] = field(default_factory=dict)
     stored: dict[str, list[Definition]] = field(default_factory=dict)
     decorated: set[str] = field(default_factory=set)
@@ -170,7 +173,7 @@ def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
     differing |= {name: None for flow in others for name in first.locals if name not in flow.locals}
     for name in differing:
         merged[name] = _merge_local(table, name, flows, guards)
-    return Flow(merged, guards, tested)
+    return Flow(merged, guards, tested, any(flow.awaited for flow in flows))
 
 
 def _merge_local(table: Table, name: str, flows: list[Flow], common: tuple[Guard, ...]) -> Local:

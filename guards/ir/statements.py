@@ -61,7 +61,11 @@ class Statements:
         self.depth += 1
         self._falls_through = True
         for statement in body:
-            self._readers[type(statement)](statement)
+            if isinstance(statement, ast.For | ast.While):
+                with self._code.awaits.repeating():
+                    self._readers[type(statement)](statement)
+            else:
+                self._readers[type(statement)](statement)
         self.depth -= 1
         last = body[-1] if body else None
         branches = isinstance(last, ast.If | ast.Try | ast.With)
@@ -99,9 +103,11 @@ class Statements:
             return
         code.start(tree)
         if isinstance(value, ast.Call):
-            code.calls.read(value, STAYS, discarded=True)
+            node = code.calls.read(value, STAYS, discarded=True)
         else:
-            code.expressions.read(value, STAYS)
+            node = code.expressions.read(value, STAYS)
+        if value is not tree.value:
+            code.awaits.note(node)
 
     def _return(self, tree: ast.Return) -> None:
         code = self._code

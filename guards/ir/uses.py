@@ -73,6 +73,9 @@ class Calls(_Use):
     as_key: bool = False
     """Its result serves only as a key, or in a test for equality."""
     in_message: bool = False
+    awaited: bool = False
+    """Its result is awaited at once."""
+    after_await: bool = False
 
 
 class Operates(_Use):

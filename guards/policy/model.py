@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from guards.policy.checkout import DISK, Checkout
-from guards.policy.names import lineage
+from guards.policy.names import Names
+from guards.policy.profiles import Framework, Profile
+
+EVERYTHING = ("**",)
+"""The `modules` of a scope that names none."""
 
 
 class PolicyError(Exception):
@@ -17,7 +21,24 @@ class PolicyError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class View:
+    """The settings of a scope that change how code is read. Scopes with one view share their inference."""
+
+    follow_types: bool = False
+    handles: tuple[str, ...] = ()
+    entry_points: tuple[str, ...] = ()
+    boundaries: tuple[str, ...] = ()
+    concerns: tuple[str, ...] = ()
+    framework: Framework | None = None
+
+
+PLAIN_VIEW = View()
+
+
+@dataclass(frozen=True, slots=True)
 class Scope:
+    """The fields hold the scope's own keys. `allowed` and `view` add what its profile sets."""
+
     modules: tuple[str, ...]
     exclude: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -26,18 +47,43 @@ class Scope:
     frozen_records: bool = False
     static_tables: tuple[str, ...] = ()
     only_with: tuple[str, ...] | None = None
+    profile: Profile | None = None
+    follow_types: bool = False
+    handles: tuple[str, ...] = ()
+    entry_points: tuple[str, ...] = ()
+    boundaries: tuple[str, ...] = ()
     name: str = field(init=False, repr=False, compare=False)
-    _held: frozenset[str] = field(init=False, repr=False, compare=False)
-    _excluded: frozenset[str] = field(init=False, repr=False, compare=False)
+    _held: Names = field(init=False, repr=False, compare=False)
+    _excluded: Names = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         """Paths on the command line can make a scope of thousands of names."""
-        object.__setattr__(self, "name", ", ".join(sorted(self.modules)))
-        object.__setattr__(self, "_held", frozenset(self.modules))
-        object.__setattr__(self, "_excluded", frozenset(self.exclude))
+        is_unnamed = self.modules == EVERYTHING
+        name = self.profile.name if self.profile and is_unnamed else ", ".join(sorted(self.modules))
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "_held", Names(self.modules))
+        object.__setattr__(self, "_excluded", Names(self.exclude))
 
     def holds(self, module: str) -> bool:
-        return not self._held.isdisjoint(lineage(module)) and self._excluded.isdisjoint(lineage(module))
+        """By names alone. `rules.extent` also knows of symbols and of test modules."""
+        return module in self._held and module not in self._excluded
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        return (*self.allow, *(self.profile.allow if self.profile else ()))
+
+    @property
+    def view(self) -> View:
+        profile = self.profile
+        framework = profile and profile.framework
+        return View(
+            self.follow_types or bool(profile and profile.follow_types),
+            self.handles,
+            (*self.entry_points, *(framework.entry_points if framework else ())),
+            (*self.boundaries, *(framework.boundaries if framework else ())),
+            profile.concerns if profile else (),
+            framework or None,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Dotted names: how they nest, match and are misspelt."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 
@@ -17,6 +18,28 @@ def lineage(name: str) -> Iterator[str]:
     while name:
         yield name
         name = name.rpartition(".")[0]
+
+
+def pattern(name: str) -> re.Pattern[str]:
+    """`*` stands for any text within one part, and `**` for any number of parts. What lies below matches."""
+    parts = (
+        r"(?:[^.]+\.)*" if part == "**" else "[^.]*".join(map(re.escape, part.split("*"))) + r"\."
+        for part in name.split(".")
+    )
+    return re.compile("".join(parts))
+
+
+class Names:
+    """Dotted names and patterns, each with all that lies below it."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._plain = frozenset(entries)
+        self._patterns = [pattern(each) for each in self._plain if "*" in each]
+
+    def __contains__(self, name: str) -> bool:
+        return not self._plain.isdisjoint(lineage(name)) or any(
+            each.match(f"{name}.") for each in self._patterns
+        )
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

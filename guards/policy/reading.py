@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from guards.policy import profiles
 from guards.policy.checkout import DISK, Checkout
 from guards.policy.locating import OWN_FILE, PYPROJECT, TOOL, find_policy, misplaced, read_toml
-from guards.policy.model import Policy, PolicyError, Scope
+from guards.policy.model import EVERYTHING, Policy, PolicyError, Scope
 from guards.policy.names import did_you_mean
 from guards.policy.rulebook import AUTHORITY_RULES, CUSTOM_PREFIX, STRUCTURAL_RULES
 from guards.policy.user_files import FileError
@@ -33,11 +34,18 @@ _SCOPE_KEYS = (
     "frozen-records",
     "static-tables",
     "only-with",
+    "profile",
+    "follow-types",
+    "handles",
+    "entry-points",
+    "boundaries",
 )
 # Looser than identifiers: `0001_initial` and `run-once` are modules too.
 _DOTTED_NAME = re.compile(r"[^\s./\\*,:]+(\.[^\s./\\*,:]+)*")
 # Looser still, for names that must match a module of the project, such as that of `quote copy.py`.
 _MODULE_NAME = re.compile(r"[^./\\*]+(\.[^./\\*]+)*")
+_PART = r"(\*\*|([^./\\*]|\*(?!\*))+)"
+_MODULE_PATTERN = re.compile(rf"{_PART}(\.{_PART})*")
 _CUSTOM_RULE = re.compile(rf"{CUSTOM_PREFIX}[\w-]+")
 
 
@@ -146,6 +154,7 @@ class _Table:
                 names.append(name)
             else:
                 hint = "; a name covers all below it" if "*" in name else ", such as 'shop.pricing'"
+                hint = "; `**` stands between dots" if "**" in name and form is _MODULE_PATTERN else hint
                 self.fault(f"{key!r} holds {name!r}, which is not a dotted name{hint}")
         return tuple(names)
 
@@ -183,21 +192,46 @@ def _authorities(top: _Table) -> tuple[tuple[str, str], ...]:
 
 def _scope(table: _Table, rules: set[str]) -> Scope:
     table.expect(_SCOPE_KEYS, elsewhere=_POLICY_KEYS, advice="belongs above the first [[scope]] table")
-    if table.values.get("modules", []) == []:
+    finds_own = "modules" not in table.values and bool(table.values.keys() & {"profile", "entry-points"})
+    if table.values.get("modules", []) == [] and not finds_own:
         table.fault("'modules' must name at least one module")
-    allow = table.strings("allow")
-    for rule in allow:
-        if rule in STRUCTURAL_RULES:
-            table.fault(f"'allow' takes authorities, and {rule!r} is not one")
-        elif rule not in rules:
-            table.fault(f"unknown rule {rule!r} in 'allow'{did_you_mean(rule, rules)}")
+    if table.values.get("entry-points") == []:
+        table.fault("'entry-points' is empty; leave it out to guard whole modules")
     return Scope(
-        modules=table.names("modules", _MODULE_NAME),
-        exclude=table.names("exclude", _MODULE_NAME),
-        allow=tuple(rule for rule in allow if rule in rules),
+        modules=EVERYTHING if finds_own else table.names("modules", _MODULE_PATTERN),
+        exclude=table.names("exclude", _MODULE_PATTERN),
+        allow=tuple(each for each in table.strings("allow") if _is_allowance(each, table, rules)),
         allow_import_time=table.names("allow-import-time", _MODULE_NAME),
         forbid_fields=table.strings("forbid-fields"),
         frozen_records=table.flag("frozen-records"),
         static_tables=table.names("static-tables"),
         only_with=table.strings("only-with") if "only-with" in table.values else None,
+        profile=_profile(table),
+        follow_types=table.flag("follow-types"),
+        handles=table.names("handles"),
+        entry_points=table.names("entry-points"),
+        boundaries=table.names("boundaries"),
     )
+
+
+def _is_allowance(entry: str, table: _Table, rules: set[str]) -> bool:
+    rule, colon, authority = entry.partition(":")
+    if rule in STRUCTURAL_RULES:
+        table.fault(f"'allow' takes authorities, and {rule!r} is not one")
+    elif rule not in rules:
+        table.fault(f"unknown rule {rule!r} in 'allow'{did_you_mean(rule, rules)}")
+    elif colon and (not authority or authority != authority.strip() or "*" in authority):
+        table.fault(f"'allow' holds {entry!r}; write a dotted name after the colon, as in 'console:logging'")
+    else:
+        return True
+    return False
+
+
+def _profile(table: _Table) -> profiles.Profile | None:
+    name = table.string("profile")
+    if name is None:
+        return None
+    if name not in (known := profiles.names()):
+        table.fault(f"unknown profile {name!r}{did_you_mean(name, known) or '; use ' + ', '.join(known)}")
+        return None
+    return profiles.profile(name)

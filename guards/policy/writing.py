@@ -9,7 +9,7 @@ import tomlkit
 
 from guards.policy import user_files
 from guards.policy.locating import OWN_FILE, PYPROJECT, TOOL, find_policy
-from guards.policy.model import Policy, PolicyError, Scope
+from guards.policy.model import EVERYTHING, Policy, PolicyError, Scope
 
 
 def require_none(directory: Path) -> None:
@@ -59,11 +59,15 @@ def _tables(header: str, scopes: Sequence[Scope]) -> str:
 
 def _keys(scope: Scope) -> str:
     table = tomlkit.document()
+    if scope.profile:
+        table["profile"] = scope.profile.name
     for key, names in (("modules", scope.modules), ("exclude", scope.exclude)):
-        if names:
+        if names and names != EVERYTHING:
             array = tomlkit.array()
             array.extend(names)
             table[key] = array.multiline(len(names) > 1)
+    if scope.follow_types:
+        table["follow-types"] = True
     if scope.allow_import_time:
         table.add(tomlkit.comment("Importing the modules above runs top-level code that has authority."))
         table["allow-import-time"] = list(scope.allow_import_time)

@@ -7,7 +7,20 @@ from enum import StrEnum
 from guards.catalogue import UNPROVEN
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.effects import Edge, Instantiates, Placed, Point, Reads, Releases, Sink, Stores, Way, When
+from guards.infer.effects import (
+    Edge,
+    Enters,
+    Expects,
+    Instantiates,
+    Placed,
+    Point,
+    Reads,
+    Releases,
+    Sink,
+    Stores,
+    Way,
+    When,
+)
 from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Offer, Operation, is_pending
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
@@ -60,6 +73,9 @@ class Exploration:
         self._asleep: dict[Node, Operation] = {}
         self._admission = Admission(answers, self.heap)
         self.nodes: list[Node] = []
+        self.entered: set[v.Value] = set()
+        """The functions and classes that the code makes entry points."""
+        self._expected: set[v.ClassId] = set()
         self._known: dict[Point, Node] = {}
         self._visited = 0
         self._filled: dict[Node, Filled] = {}
@@ -91,6 +107,11 @@ class Exploration:
             for each in filled:
                 self._filled[each.node] = each
                 self._relink(each)
+
+    def open_classes(self) -> set[v.ClassId]:
+        """Those that code uses an instance of that may be of any subclass, less the scope's own `self`."""
+        used = self._pending.watched_classes()
+        return self._expected | {each for each in used if not self._guarded.holds(each.symbol)}
 
     def _relink(self, filled: Filled) -> None:
         filled.node.links = [
@@ -140,7 +161,7 @@ class Exploration:
         is_class = self._modules[node.module].symbols[node.symbol.key].kind is SymbolKind.CLASS
         if self._following is Following.CALLS:
             self._take(node, self._answers.effects(Implicit(code)))
-        elif type(code) is Statement and code.root and is_class:
+        elif type(code) is Statement and code.root and is_class and self._guarded.holds(code.symbol):
             inherited = inherited_methods(self._answers, v.ClassId(code.symbol, 0), self._guarded)
             if inherited:
                 self._link(node, 0, inherited, calls=False)
@@ -168,6 +189,10 @@ class Exploration:
                 node.made.append(effect.instance)
             elif type(effect) is Releases:
                 self._release(node, effect.value)
+            elif type(effect) is Enters:
+                self.entered.add(effect.value)
+            elif type(effect) is Expects:
+                self._expected.add(effect.made)
             elif type(effect) is Sink and effect.when is not (When.NAMED if is_import else When.RUN):
                 node.uses.append(Use(placed.offset, effect))
                 if effect.way is Way.CHANGED and self._guarded.holds_all:

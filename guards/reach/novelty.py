@@ -16,7 +16,7 @@ from guards.infer.values import ClassId, Value
 from guards.reach.roots import Guarded
 
 _DATA = frozenset(
-    {v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given, v.Home, v.Unknown, v.Alias, v.RecordMaker}
+    {v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given, v.Home, v.Unknown, v.Alias, v.RecordMaker, v.Marker}
 )
 
 
@@ -34,6 +34,7 @@ class Novelty:
         self._names: set[str | None] = {
             *self._outside.behaviour.telltales,
             *self._outside.behaviour.giveaways,
+            *(self._outside.behaviour.telltales_on_request if self._outside.view.concerns else ()),
         }
         """The attributes that may give something new."""
         self._waiting: set[tuple[str, Value]] = set()

@@ -77,6 +77,10 @@ class PendingOperations:
             self._by_name[dispatch.name].append(node)
             (self._by_class[dispatch.owner] if dispatch.owner else self._by_slot[RELEASED]).append(node)
 
+    def watched_classes(self) -> set[ClassId]:
+        slots = (each.slot for each in self._cells)
+        return {each.owner for each in slots if type(each) is HeirsSlot and each.owner}
+
     def fill(self) -> list[Filled]:
         """The operations that are new or have changed. All values settle first, so order plays no part."""
         while self._notice_changes():

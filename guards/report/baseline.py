@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from guards.policy import user_files
 from guards.policy.model import PolicyError
+from guards.policy.names import Names
 from guards.policy.wording import counted
 from guards.project.errors import Error
 from guards.report.model import Report
@@ -23,17 +25,23 @@ _OUTDATED = (
     "has format version 1, which is matched loosely and whose stale entries are not reported; "
     "run `authority-guard baseline --prune` to rewrite it"
 )
+_CONFLICT = re.compile(
+    r"^<{7}.*?\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\s*?\n(?P<theirs>.*?)^>{7}.*?\n", re.MULTILINE | re.DOTALL
+)
+_LINE_END = re.compile(r"\},?(?=[ \t\r]*\n\s*(?P<next>[{\]]))")
 _START_AGAIN = "restore it, or delete it and run `authority-guard baseline`"
 
 
 class Entry(NamedTuple):
-    """Entries sort by their fields in this order. All but the last two are there for the reader."""
+    """Entries sort by their fields in this order. The first three are there for the reader."""
 
     symbol: str
     rule: str
     authority: str
     fingerprint: str
     occurrences: int
+    behind: tuple[tuple[str, int], ...] = ()
+    """The occurrences by the function that they are in, so that one cannot stand in for another."""
 
 
 Entries = Mapping[str, Entry]
@@ -59,7 +67,14 @@ def of(findings: Iterable[Finding]) -> Baseline:
     """An unused waiver is not recorded: it would stay in the code, ready to hide the next use."""
     return Baseline(
         _gathered(
-            Entry(finding.symbol, finding.rule, finding.authority, finding.fingerprint, finding.occurrences)
+            Entry(
+                finding.symbol,
+                finding.rule,
+                finding.authority,
+                finding.fingerprint,
+                finding.occurrences,
+                finding.behind,
+            )
             for finding in findings
             if finding.rule != _UNUSED
         )
@@ -69,27 +84,59 @@ def of(findings: Iterable[Finding]) -> Baseline:
 def pruned(recorded: Baseline, findings: Sequence[Finding]) -> Baseline:
     """What is recorded and still found, with no count raised."""
     current, allowed = of(findings).entries, _allowed(recorded, findings)
-    return Baseline(
-        {
-            key: entry._replace(occurrences=min(entry.occurrences, allowed[key]))
-            for key, entry in current.items()
-            if key in allowed
-        }
-    )
+    kept = (_least(entry, allowed[key]) for key, entry in current.items() if key in allowed)
+    return Baseline({each.fingerprint: each for each in kept if each.occurrences})
 
 
-def _allowed(baseline: Baseline, findings: Sequence[Finding]) -> dict[str, int]:
-    """For each fingerprint that the baseline covers, how many uses it may have."""
-    if baseline.is_outdated:
-        return Outdated(baseline.entries.values()).allowed(findings)
-    return {key: entry.occurrences for key, entry in baseline.entries.items()}
+def _least(entry: Entry, other: Entry) -> Entry:
+    """What both allow."""
+    if not (entry.behind and other.behind):
+        occurrences = min(entry.occurrences, other.occurrences)
+        behind = entry.behind or other.behind
+        is_whole = sum(count for _, count in behind) == occurrences
+        return entry._replace(occurrences=occurrences, behind=behind if is_whole else ())
+    both = Counter(dict(entry.behind)) & Counter(dict(other.behind))
+    return entry._replace(occurrences=both.total(), behind=tuple(sorted(both.items())))
 
 
-def read(directory: Path) -> Baseline:
-    """Empty if there is no file. A damaged one raises `PolicyError`."""
+def _allowed(baseline: Baseline, findings: Sequence[Finding]) -> Entries:
+    """For each fingerprint that the baseline covers, the uses that it may have."""
+    if not baseline.is_outdated:
+        return baseline.entries
+    counts = Outdated(baseline.entries.values()).allowed(findings)
+    return {key: Entry("", "", "", key, count) for key, count in counts.items()}
+
+
+def read(directory: Path, *, merging: bool = False) -> Baseline:
+    """Empty if there is no file. A damaged one raises `PolicyError`, as a conflict does unless `merging`."""
     if not (directory / FILE).exists():
         return Baseline()
     text = user_files.read_text(directory / FILE)
+    if conflict := _CONFLICT.search(text):
+        if merging:
+            return _merged(
+                *(_parsed(_CONFLICT.sub(rf"\g<{side}>", text), mending=True) for side in ("ours", "theirs"))
+            )
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise PolicyError(
+            f"{FILE}:{line}: holds a merge conflict; `authority-guard baseline --prune` settles it"
+        )
+    return _parsed(text, mending=merging)
+
+
+def _merged(ours: Baseline, theirs: Baseline) -> Baseline:
+    """What either side records. Where both do, the less: each may have fixed a use."""
+    entries = {**theirs.entries, **ours.entries}
+    entries |= {
+        key: _least(entries[key], theirs.entries[key]) for key in ours.entries.keys() & theirs.entries.keys()
+    }
+    return Baseline(entries, max(ours.version, theirs.version))
+
+
+def _parsed(text: str, *, mending: bool) -> Baseline:
+    """A merge may leave a comma too many or too few between the lines, which `mending` puts right."""
+    if mending:
+        text = _LINE_END.sub(lambda found: "}," if found["next"] == "{" else "}", text)
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -111,9 +158,15 @@ def read(directory: Path) -> Baseline:
 
 def write(directory: Path, baseline: Baseline) -> None:
     """One entry a line, so that a diff shows what was added and two branches can be merged."""
-    lines = ",".join(f"\n    {json.dumps(entry._asdict())}" for entry in sorted(baseline.entries.values()))
+    lines = ",".join(f"\n    {json.dumps(_fields(entry))}" for entry in sorted(baseline.entries.values()))
     text = f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'
     user_files.replace(directory / FILE, text.encode())
+
+
+def _fields(entry: Entry) -> dict[str, object]:
+    fields = entry._asdict()
+    behind = dict(fields.pop("behind"))
+    return fields | {"in": behind} if behind else fields
 
 
 def apply(directory: Path, baseline: Baseline, report: Report, *, whole: bool) -> Report:
@@ -126,25 +179,33 @@ def apply(directory: Path, baseline: Baseline, report: Report, *, whole: bool) -
         if finding.fingerprint not in allowed or finding.fingerprint not in current:
             findings.append(finding)
             continue
-        found, recorded = current[finding.fingerprint].occurrences, allowed[finding.fingerprint]
-        if found > recorded:
-            message = f"{finding.message} ({found} uses, and the baseline records {recorded})"
-            findings.append(replace(finding, message=message))
+        if excess := _excess(current[finding.fingerprint], allowed[finding.fingerprint]):
+            findings.append(replace(finding, message=f"{finding.message} ({excess})"))
     checked = replace(report.checked, baselined=len(report.findings) - len(findings))
     if baseline.is_outdated:
         notes += (Error(FILE, None, _OUTDATED),)
     elif whole and not report.errors:
-        findings += _stale(directory, baseline.entries, current)
+        tests = Names(report.left_out)
+        entries = {key: each for key, each in baseline.entries.items() if each.symbol not in tests}
+        findings += _stale(directory, entries, current)
     return replace(
         report, findings=tuple(sorted(findings, key=Finding.sort_key)), checked=checked, notes=notes
     )
+
+
+def _excess(found: Entry, recorded: Entry) -> str:
+    if found.occurrences > recorded.occurrences:
+        return f"{found.occurrences} uses, and the baseline records {recorded.occurrences}"
+    fresh = Counter(dict(found.behind)) - Counter(dict(recorded.behind or found.behind))
+    return f"the baseline does not record the use in {min(fresh) or 'a top level'}" if fresh else ""
 
 
 def _gathered(entries: Iterable[Entry]) -> Entries:
     baseline: dict[str, Entry] = {}
     for entry in entries:
         if twin := baseline.get(entry.fingerprint):
-            entry = twin._replace(occurrences=twin.occurrences + entry.occurrences)
+            behind = tuple(sorted((Counter(dict(twin.behind)) + Counter(dict(entry.behind))).items()))
+            entry = twin._replace(occurrences=twin.occurrences + entry.occurrences, behind=behind)
         baseline[entry.fingerprint] = entry
     return baseline
 
@@ -157,8 +218,14 @@ def _entry(number: int, fields: object) -> Entry:
             "authority": str(authority),
             "fingerprint": str(key),
             "occurrences": int(occurrences),
+            **rest,
         } if occurrences > 0:
-            return Entry(symbol, rule, authority, key, occurrences)
+            behind = rest.get("in", {})
+            if not (isinstance(behind, dict) and all(type(each) is int for each in behind.values())):
+                raise PolicyError(
+                    f"{FILE}: in entry {number}, 'in' must map names to numbers; {_START_AGAIN}"
+                )
+            return Entry(symbol, rule, authority, key, occurrences, tuple(sorted(behind.items())))
     raise PolicyError(
         f"{FILE}: entry {number} needs the strings 'symbol', 'rule', 'authority' and 'fingerprint', "
         f"and a whole number of 'occurrences' above zero; {_START_AGAIN}"

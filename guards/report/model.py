@@ -16,6 +16,8 @@ class Checked:
     trusted: int = 0
     waived: int = 0
     baselined: int = 0
+    tests: int = 0
+    """The test modules that the scopes left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,10 @@ class Report:
     checked: Checked = Checked()
     notes: tuple[Error, ...] = ()
     """What is worth knowing, and does not fail the run."""
+    left_out: tuple[str, ...] = ()
+    """The names of the test modules that the scopes left out."""
+    selected: tuple[str, ...] = ()
+    """If the run reports only some rules, those."""
 
     @classmethod
     def of_problems(cls, file: str, problems: Iterable[str]) -> "Report":

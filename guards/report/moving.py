@@ -21,6 +21,7 @@ def moved(report: Report, prefix: str) -> Report:
         replace(
             finding,
             path=move(finding.path),
+            cause=f"{prefix}:{finding.cause}",
             chain=tuple(replace(step, path=step.path and move(step.path)) for step in finding.chain),
             uses=tuple(replace(place, path=move(place.path)) for place in finding.uses),
         )
@@ -42,4 +43,6 @@ def joined(reports: Sequence[Report]) -> Report:
         errors=tuple(each for report in reports for each in report.errors),
         checked=Checked(*map(sum, zip(*(astuple(report.checked) for report in reports), strict=True))),
         notes=tuple(each for report in reports for each in report.notes),
+        left_out=tuple(each for report in reports for each in report.left_out),
+        selected=max(report.selected for report in reports),
     )

@@ -1,17 +1,21 @@
 """The authority rules: every way out of a scope that ends at an authority."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId
+from guards.ir.facts import SymbolKind
 from guards.reach.exploration import Exploration, Following
 from guards.reach.graph import Link, Node, name_of, offset_in_file
 from guards.reach.leads import Boundary, Hop, Leads, Path
 from guards.reach.sinks import End, Uses, end_of, placed_uses
 from guards.reach.writers import Writers
+from guards.rules.advice import Advice
 from guards.rules.findings import Finding, Phase, Place, fingerprint
 from guards.rules.messages import message
 from guards.rules.places import Chains
@@ -57,6 +61,8 @@ class AuthorityCheck:
         self._modules = answers.modules
         self._waivers = waivers
         self._chains = Chains(answers.modules)
+        self._advice = Advice(answers)
+        self._function_at = cache(self._find_function)
         self.call_uses = self._without_repeats(
             self._allowed(placed_uses(graph.calls.nodes, answers, writers.name_of_writer))
         )
@@ -67,11 +73,11 @@ class AuthorityCheck:
         self.drafts: dict[Identity, Draft] = defaultdict(Draft)
 
     def _allowed(self, uses: Uses) -> Uses:
-        allow = self.graph.scope.allow
+        covers = self.graph.allowance.covers
         return {
             node: kept
             for node, each in uses.items()
-            if (kept := [one for one in each if one.sink.rule not in allow])
+            if (kept := [one for one in each if not covers(one.sink.rule, one.sink.authority)])
         }
 
     def _without_repeats(self, uses: Uses) -> Uses:
@@ -143,6 +149,8 @@ class AuthorityCheck:
         return not (node.symbol in self.routes.guarded_statements and type(node.point) is Statement)
 
     def _from_imports(self) -> None:
+        if self.graph.has_entry_points:
+            return
         leads = Leads(self._answers, self.graph.imports.nodes, self.import_uses, Boundary(), self._waivers)
         own = {
             end_of(node, use, self._answers)
@@ -172,7 +180,7 @@ class AuthorityCheck:
             is_place = node in self.graph.anchors or type(node.point) in (Statement, Load)
             return (
                 is_place
-                and self.graph.holds_module(node.module)
+                and self.graph.extent.touches(node.module)
                 and bool(self._modules[node.module].source.path)
             )
 
@@ -241,7 +249,20 @@ class AuthorityCheck:
             chain=steps,
             occurrences=len(draft.occurrences),
             uses=tuple(sorted({self._place(each.end) for each in draft.occurrences})),
+            cause=self._advice.cause(path, draft.imported),
+            fix=self._advice.fix(path),
+            excuse=self._advice.excuse(path, draft.imported),
+            importing=self._advice.file_of(draft.imported) if draft.imported else "",
+            behind=tuple(sorted(Counter(self._function_at(each.end) for each in draft.occurrences).items())),
         )
+
+    def _find_function(self, end: End) -> str:
+        """The name of the function that a use is in. Other code has none."""
+        symbols = self._modules[end.module].facts.symbols
+        found = max(
+            (each for each in symbols if each.offset <= end.offset), key=attrgetter("offset"), default=None
+        )
+        return found.name if found and found.kind is SymbolKind.FUNCTION else ""
 
     def _place(self, end: End) -> Place:
         module = self._modules[end.module]

@@ -1,6 +1,7 @@
 """What the rules find. Plain frozen data, shaped like the JSON output."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -37,6 +38,14 @@ class Earlier:
     occurrences: int
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Excuse:
+    """The narrowest entry of a scope's table that accepts a finding."""
+
+    key: Literal["allow", "allow-import-time"]
+    value: str
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """One broken rule. `path` is relative to the policy; `line` and `column` count from 1, in characters."""
@@ -60,6 +69,20 @@ class Finding:
     """Only there while a version 1 baseline is."""
     cell: int | None = None
     """In a notebook, the cell that `line` counts in. All cells count, from 1."""
+    cause: str = ""
+    """Names what a person would fix or excuse once. Findings that share it have that in common."""
+    fix: str = ""
+    """Empty where the rule's own advice is the best there is."""
+    excuse: Excuse | None = None
+    """Only there where an exception is a usual answer."""
+    importing: str = ""
+    """If only importing a file outside the scope is at fault, that file as `allow-import-time` names it."""
+    behind: tuple[tuple[str, int], ...] = ()
+    """The occurrences, by the name that the last function on their paths has within its module."""
+
+    def __post_init__(self) -> None:
+        if not self.cause:
+            object.__setattr__(self, "cause", f"{self.rule}:{self.fingerprint}")
 
     def sort_key(self) -> tuple[str, int, int, int, str, str, str, str]:
         place = self.path, self.cell or 0, self.line, self.column
@@ -96,6 +119,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
             min(group, key=lambda each: (len(each.chain), each.sort_key())),
             occurrences=sum(each.occurrences for each in group),
             uses=tuple(sorted({place for each in group for place in each.uses})),
+            behind=tuple(sorted(sum((Counter(dict(each.behind)) for each in group), Counter()).items())),
         )
         if len(group) > 1
         else group[0]

@@ -1,5 +1,6 @@
 """The sentence for each way of using an authority."""
 
+from guards.catalogue import Concern
 from guards.infer.effects import Sink, Way
 from guards.policy.rulebook import noun
 
@@ -12,6 +13,12 @@ _WHICH = {
     Way.COMPILED: "is compiled, so it has no source to read",
     Way.ADVANCED: "keeps advancing one iterator between calls",
     Way.REMEMBERED: "keeps changing variables between calls",
+}
+_CONCERNS = {
+    Concern.FILE_TIMES: "a file's times",
+    Concern.TEMPORARY_NAMES: "a temporary name",
+    Concern.DEFAULT_ENCODING: "text in the locale's encoding",
+    Concern.NAIVE_DATETIMES: "the local time zone, unless the datetime has one of its own",
 }
 
 
@@ -34,4 +41,10 @@ def message(subject: str, sink: Sink, *, direct: bool) -> str:
             return f"{actor} lets the order of a directory listing from {sink.authority} escape"
         case Way.DEFAULT_REPR:
             return f"{actor} formats {sink.detail}, whose default repr holds its address"
+        case Way.SECOND_RULE:
+            return f"{subject} reaches {noun(sink.rule)}: {_CONCERNS[Concern(sink.detail)]}"
+        case Way.LOST_ON_REPLAY:
+            return f"{actor} has a step, {sink.authority}, whose change to a variable a replay loses"
+        case Way.LATE_STEP:
+            return f"{actor} runs {sink.authority} beside other tasks, and it starts a step after an await"
     return f"{subject} reaches {sink.authority}, which {_WHICH[sink.way]}"

@@ -7,6 +7,8 @@ from guards.infer.answers import Answers
 from guards.infer.resolver import Kind
 from guards.policy.model import Policy, Scope
 from guards.policy.names import did_you_mean
+from guards.reach.test_modules import TestModules
+from guards.rules.extent import PACKAGE_FILE, Extent, matches
 
 
 def faults(answers: Answers, policy: Policy) -> Iterator[str]:
@@ -23,21 +25,37 @@ def faults(answers: Answers, policy: Policy) -> Iterator[str]:
     }
     for key, names in declared.items():
         for name in names:
-            if answers.inference.resolver.module(name.partition(".")[0]).kind is Kind.MODULE:
+            if _is_own(answers, name):
                 yield from (f"{where}{key}: {fault}" for fault in _unmatched(answers, name))
+
+
+def _is_own(answers: Answers, name: str) -> bool:
+    return answers.inference.resolver.module(name.partition(".")[0]).kind is Kind.MODULE
 
 
 def _scope_faults(answers: Answers, scope: Scope) -> Iterator[str]:
     modules = answers.modules.sources.modules
-    named = {"modules": scope.modules, "exclude": scope.exclude, "allow-import-time": scope.allow_import_time}
-    for key, names in named.items():
-        for name in names:
-            if name not in modules:
-                yield f"{key}: {name!r} matches no module{did_you_mean(name, modules)}"
-    if all(name in modules for name in scope.modules) and not any(
-        source.path and scope.holds(name) for name, source in modules.items()
-    ):
+    unmatched = [
+        (key, entry)
+        for key, entries in (("modules", scope.modules), ("exclude", scope.exclude))
+        for entry in entries
+        if not matches(entry, answers.modules)
+    ]
+    for key, entry in unmatched:
+        home = answers.modules.sources.home(entry)
+        symbols = map(answers.modules[home].symbol_name, answers.modules[home].symbols) if home else ()
+        yield f"{key}: {entry!r} matches no module{did_you_mean(entry, {*modules, *symbols})}"
+    for name in scope.allow_import_time:
+        package = modules.get(name.removesuffix(PACKAGE_FILE))
+        if name not in modules and not (package and package.is_package):
+            yield f"allow-import-time: {name!r} matches no module{did_you_mean(name, modules)}"
+    extent = Extent(answers.modules, scope, TestModules(answers.modules), with_tests=True)
+    if not unmatched and not any(source.path and extent.touches(name) for name, source in modules.items()):
         yield f"the scope {scope.name!r} holds no modules"
+    named = {"handles": scope.handles, "entry-points": scope.entry_points, "boundaries": scope.boundaries}
+    for key, names in named.items():
+        for name in filter(lambda each: _is_own(answers, each), names):
+            yield from (f"{key}: {fault}" for fault in _unmatched(answers, name))
     for table in scope.static_tables:
         found = list(_unmatched(answers, table))
         yield from (f"static-tables: {fault}" for fault in found)

@@ -70,6 +70,20 @@ class Records:
         lineage = self._answers.inference.classes.lineage(made).classes
         return (each for each in lineage if each == made or not scope.holds(each.symbol.module))
 
+    def _checked(self, scope: Scope, module: Module) -> Iterator[tuple[ClassId, ClassShape, Module]]:
+        """The module's classes. With `follow-types`, also the records outside the scope in their fields."""
+        queue, at_import = list(self._shapes(module.name)), self._answers.inference.evaluator.at_import
+        for made in queue:
+            yield made, self._shape(made), self._answers.modules[made.symbol.module]
+            if scope.view.follow_types and self.is_frozen(made) is not None:
+                fields = self._answers.inference.classes.fields(made)
+                held = (
+                    each for field in fields for each in at_import(field.owner.symbol, field.field.declared)
+                )
+                classes = {each.id for each in map(v.innermost, held) if type(each) is v.Instance}
+                outside = (each for each in classes.difference(queue) if not scope.holds(each.symbol.module))
+                queue += sorted(each for each in outside if self.is_frozen(each) is not None)
+
     def forbidden_fields(self, scope: Scope, module: Module) -> Iterator[Fault]:
         def forbidden(name: str) -> bool:
             return any(fnmatchcase(name, pattern) for pattern in scope.forbid_fields)
@@ -79,7 +93,7 @@ class Records:
                 symbol = f"{module.name}.{key.symbol}".removesuffix(".")
                 message = f"{key.symbol or symbol} writes the forbidden name {key.name!r}"
                 yield Fault("forbidden-field", module, key.offset, symbol, key.name, message)
-        for made, own in self._shapes(module.name).items():
+        for made, own, home in self._checked(scope, module):
             is_record, symbol, seen = self.is_frozen(made) is not None, self._program.class_name(made), set()
             for each in self._sources_of_fields(made, scope):
                 shape = self._shape(each)
@@ -90,10 +104,10 @@ class Records:
                         owner = self._program.class_(made).name
                         message = f"{owner} exposes the forbidden field {field.name!r}{origin}"
                         at = field.offset if each == made else own.offset
-                        yield Fault("forbidden-field", module, at, symbol, field.name, message)
+                        yield Fault("forbidden-field", home, at, symbol, field.name, message)
 
     def mutable_records(self, scope: Scope, module: Module) -> Iterator[Fault]:
-        for made, own in self._shapes(module.name).items():
+        for made, own, home in self._checked(scope, module):
             name, symbol, frozen = (
                 self._program.class_(made).name,
                 self._program.class_name(made),
@@ -102,7 +116,7 @@ class Records:
             if frozen is None:
                 continue
             if not frozen:
-                yield Fault("mutable-record", module, own.offset, symbol, name, f"{name} is not frozen")
+                yield Fault("mutable-record", home, own.offset, symbol, name, f"{name} is not frozen")
             for each in self._sources_of_fields(made, scope):
                 mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
                 for field in self._shape(each).typed:
@@ -111,7 +125,7 @@ class Records:
                     ):
                         at = field.offset if each == made else own.offset
                         message = f"{name}.{field.name} has the mutable type {found}"
-                        yield Fault("mutable-record", module, at, symbol, field.name, message)
+                        yield Fault("mutable-record", home, at, symbol, field.name, message)
 
     def _mutable_types(
         self, scope: Scope, symbol: SymbolId, mentions: Iterable[n.NodeId], seen: set[Value]
@@ -129,4 +143,4 @@ class Records:
                 ):
                     yield from self._mutable_types(scope, home, alias.mentions, seen)
                 case v.Class(made) if not scope.holds(made.symbol.module) and self.is_frozen(made) is False:
-                    yield self._program.class_name(made)
+                    yield from () if scope.view.follow_types else [self._program.class_name(made)]

@@ -2,20 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from guards.infer import widening
 from guards.infer.answers import Answers
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Load, Mode, Specialisation, Statement
-from guards.infer.values import SymbolId
+from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
 from guards.ir.facts import SymbolKind
-from guards.policy.model import Scope
-from guards.policy.names import within_any
 from guards.project.modules import Module
+from guards.reach.entries import Entries
 from guards.reach.exploration import Exploration, Following, explore_both
 from guards.reach.graph import Node, places_behind
-from guards.reach.roots import Guarded, entry_points
+from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points
+from guards.reach.subclasses import Subclasses
+from guards.rules.allowance import Allowance
+from guards.rules.extent import Extent
 
 _DEFINITIONS = (SymbolKind.FUNCTION, SymbolKind.CLASS)
 
@@ -24,53 +25,85 @@ class ScopeGraph:
     def __init__(
         self,
         answers: Answers,
-        scope: Scope,
+        extent: Extent,
         selected: Sequence[str],
         following: Following = Following.MENTIONS,
         *,
         links_roots: bool = False,
     ) -> None:
         self.answers = answers
-        self.scope = scope
+        self.extent = extent
+        self.scope = extent.scope
+        self.allowance = Allowance(extent.scope, answers.outside.catalogue)
         self.selected = selected
-        self.holds_module = cache(scope.holds)
-        self.whole = {name for name in selected if not self.may_act(name)}
-        """The modules all of whose statements are roots."""
-        held = [
-            self.holds_module(name) for name, each in answers.modules.sources.modules.items() if each.path
-        ]
-        holds_all = all(held) and not scope.allow_import_time and not links_roots
-        self.guarded = Guarded(
-            lambda symbol: self.holds_module(symbol.module),
-            self.whole.__contains__,
-            holds_all,
-            sum(held) > widening.LARGE_SCOPE,
-            links_roots,
-        )
+        self.searched: set[str] = set()
+        """The modules that were read to find the entry points."""
+        self.has_entry_points = bool(answers.outside.view.entry_points)
+        self.whole = {name for name in selected if extent.holds_module(name) and not self.may_act(name)}
+        """The modules whose statements are roots."""
+        self.guarded = NOTHING_GUARDED if self.has_entry_points else self._guarded(links_roots=links_roots)
         self.imports = Exploration(answers, self.guarded, Following.CALLS)
         self.calls = Exploration(answers, self.guarded, following, self.imports)
-        self.loads = [self.imports.node(Load(name)) for name in selected]
-        self.roots = [
-            self.calls.node(point)
-            for name in selected
-            for point in roots_of(answers, answers.modules[name], top_level=name in self.whole)
-        ]
+        self.roots = [*map(self.calls.node, self._entry_roots() if self.has_entry_points else self._roots())]
+        self.loads = [self.imports.node(Load(name)) for name in self.selected]
         explore_both(self.calls, self.imports)
+        if answers.outside.view.follow_types:
+            self._add_subclasses()
         self.nodes = [*self.calls.nodes, *self.imports.nodes]
         self.anchors = self._anchors()
 
+    def _guarded(self, *, links_roots: bool) -> Guarded:
+        extent = self.extent
+        names = [name for name, each in self.answers.modules.sources.modules.items() if each.path]
+        held = [extent.is_complete(name) for name in names if not extent.leaves_out(name)]
+        holds_all = all(held) and not self.scope.allow_import_time and not links_roots
+        is_large = sum(held) > widening.LARGE_SCOPE
+        return Guarded(extent.holds, self.whole.__contains__, holds_all, is_large, links_roots)
+
+    def _roots(self) -> Iterator[Specialisation | Statement]:
+        for name in self.selected:
+            top_level = name in self.whole or not self.extent.holds_module(name)
+            points = roots_of(self.answers, self.answers.modules[name], top_level=top_level)
+            yield from (each for each in points if self.extent.holds(_symbol_of(each)))
+
+    def _entry_roots(self) -> list[Specialisation | Statement]:
+        """Of the selected modules, those that define none are dropped."""
+        entries = Entries(self.answers)
+        entered = {each for each in entries.find(self.selected) if not self.extent.excludes(_home_of(each))}
+        for each in entered:
+            if type(each) is Class:
+                self.calls.heap.instantiate(each.id)
+        roots = set(entries.roots(entered))
+        self.searched = entries.searched.intersection(self.selected)
+        self.selected = sorted({_home_of(each).module for each in entered})
+        return sorted(roots, key=_symbol_of)
+
+    def _add_subclasses(self) -> None:
+        """An annotated class stands for its subclasses too, though no reached code makes one."""
+        subclasses, known = Subclasses(self.answers, self.extent.tests), set[ClassId]()
+        while fresh := self.calls.open_classes() - known:
+            known |= fresh
+            for each in (*fresh, *subclasses.of(fresh)):
+                self.calls.heap.instantiate(each)
+            explore_both(self.calls, self.imports)
+
     def may_act(self, module: str) -> bool:
-        return within_any(module, self.scope.allow_import_time)
+        """What importing runs is no concern of entry points."""
+        return self.has_entry_points or self.extent.may_act(module)
+
+    def explored(self) -> set[str]:
+        """The modules all of whose symbols are roots."""
+        return set(filter(self.extent.is_complete, self.whole))
 
     def reached(self) -> set[str]:
-        return {node.module for node in self.nodes} - {""}
+        return {node.module for node in self.nodes} - {""} | self.searched
 
     def _anchors(self) -> frozenset[Node]:
         """The guarded symbols that are reached, with the functions nested in them."""
         found = [each for each in self.calls.nodes if _is_root(each)]
         own: dict[SymbolId | None, set[Node]] = defaultdict(set)
         for node in self.calls.nodes:
-            if node.symbol and not _is_root(node) and self.guarded.holds(node.symbol):
+            if node.symbol and not _is_root(node) and (self.guarded.holds(node.symbol) or _is_nested(node)):
                 own[node.symbol].add(node)
         for node in found:
             for link in node.links if own.get(node.symbol) else ():
@@ -94,3 +127,17 @@ def _is_root(node: Node) -> bool:
     return (type(point) is Statement and point.root) or (
         type(point) is Specialisation and point.mode is Mode.ROOT
     )
+
+
+def _is_nested(node: Node) -> bool:
+    return type(node.point) is Specialisation and node.point.function.index > 0
+
+
+def _symbol_of(point: Specialisation | Statement) -> SymbolId:
+    return point.symbol if isinstance(point, Statement) else point.function.symbol
+
+
+def _home_of(entered: Value) -> SymbolId:
+    definition = entered.function if isinstance(entered, Bound) else entered
+    assert isinstance(definition, Class | Closure)
+    return definition.id.symbol if isinstance(definition, Class) else definition.function.symbol

@@ -16,7 +16,7 @@ class WaiverNeeds:
 
     def spend(self) -> None:
         check, graph = self._check, self._graph
-        rules = check.routes.waived.difference(graph.scope.allow)
+        rules = check.routes.waived.difference(graph.allowance.rules)
         if not rules:
             return
         calls = Leads(graph.answers, graph.calls.nodes, check.call_uses, check.boundary)

@@ -8,6 +8,7 @@ from guards.infer.members import descriptor_arguments, is_special
 from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
 from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outside_calls import second_rules
 from guards.infer.sharing import marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.nodes import Role
@@ -45,12 +46,15 @@ class Accessing:
 
     def _member(self, value: v.Object, name: str, outcome: Outcome) -> None:
         if self._outside.is_ambient(value):
-            outcome.names(self._outside.member(value.type_name, name))
+            entry = self._outside.member(value.type_name, name)
+            outcome.names(entry)
+            for sink in second_rules(self._inference, entry, ()) if entry.kind == "data" else ():
+                outcome.add(sink)
 
     def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
         behaviour, name = self._outside.behaviour, access.name
         is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
-        telltale = behaviour.telltales.get(name) if is_telling and access.called else None
+        telltale = self._outside.telltale(name, called=access.called) if is_telling else None
         if type_name := telltale or behaviour.giveaways.get(name):
             self._member(v.Object(type_name), name, outcome)
         if type(value) is v.HandedIn and not access.called:
@@ -84,6 +88,8 @@ class Accessing:
             outcome.add(Reads(f"{program.class_name(each)}.{name}"))
         marks = marks_in(access.subject)
         if lookup.definitions:
+            if type(receiver) is Instance and self._outside.view.follow_types:
+                self._loads(lookup, outcome)
             self._defined(receiver, lookup, marks, outcome)
         elif type(receiver) is Class:
             self._of_metaclass(receiver, name, outcome)
@@ -93,6 +99,13 @@ class Accessing:
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
             outcome.do(Access(v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name, access.called))
+
+    def _loads(self, lookup: Lookup, outcome: Outcome) -> None:
+        """To read a relation of an ORM's model runs a query."""
+        for each in lookup.definitions:
+            for value in self._inference.evaluator.at_import(each.symbol, each.node):
+                if type(value) is v.Object:
+                    outcome.names(self._outside.member(value.type_name, "__get__"))
 
     def _defined(self, receiver: Instance | Class, lookup: Lookup, marks: Values, outcome: Outcome) -> None:
         members = self._inference.members

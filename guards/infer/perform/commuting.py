@@ -89,13 +89,15 @@ class Commuting:
         return frame
 
     def _use(self, use: Use, act: _Act, search: _Search) -> bool:
-        if not act.frame.may_pass(use.guards):
+        if not self._inference.evaluator.may_pass(act.frame, use.guards):
             return True
         match use:
             case u.Calls(node=node, discarded=discarded):
                 call = act.frame.nodes[node]
                 assert isinstance(call, n.Call)
                 callees = self._described(act.frame.values[call.callee])
+                if self._is_recorded(use, callees):
+                    return False
                 return self._call(callees, act.frame.arguments(call), act, search, discarded=discarded)
             case u.Stores(commutes=commutes):
                 return commutes or act.is_own
@@ -106,6 +108,16 @@ class Commuting:
             case u.Rebinds():
                 return False
         return True
+
+    def _is_recorded(self, call: u.Calls, callees: Values) -> bool:
+        """A framework matches what a workflow asks of it with the history, in the order of asking."""
+        duties = self._inference.duties
+        if not self._outside.view.framework:
+            return any(map(duties.runs_elsewhere, callees))
+        names = (name for each in callees for name in duties.names(each) if "logger" not in name.split("."))
+        return (
+            call.awaited or any(map(duties.runs_elsewhere, callees)) or any(map(self._outside.is_sdk, names))
+        )
 
     def _total(self, total: u.Grows, act: _Act) -> bool:
         start, addend = (self._described(act.frame.values[each]) for each in (total.node, total.addend))

@@ -14,7 +14,7 @@ from guards.infer.classes import DeclaredField
 from guards.infer.effects import Instantiates, Sink
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Access, Change, Expose, Invoke, Offer, Operate, Store
+from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Operate, Store
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import all_given
@@ -65,11 +65,27 @@ class Constructing:
         with outcome.mentioning():
             if self._classes.may_be_record(made):
                 self._fill(instance, ANY_ARGUMENTS, outcome)
+                self._finish_nested(instance, {made}, outcome)
         if self._is_nested(made):
             self._comes_to_be(instance, outcome)
             with outcome.mentioning():
                 outcome.do(Offer(v.only(instance), None))
                 outcome.do(Operate(v.only(instance), ("__init__",), ANY_ARGUMENTS))
+
+    def _finish_nested(self, record: Instance, seen: set[v.ClassId], outcome: Outcome) -> None:
+        """With `follow-types`, what the records in a record's fields run as they are made is its own."""
+        for field in self._classes.fields(record.id) if self._inference.outside.view.follow_types else ():
+            declared = self._inference.evaluator.at_import(field.owner.symbol, field.field.declared)
+            for each in map(v.innermost, declared):
+                if type(each) is Instance and each.origin is v.Origin.ANY and each.id not in seen:
+                    seen.add(each.id)
+                    self._finish(each, outcome)
+                    self._finish_nested(each, seen, outcome)
+
+    def _finish(self, record: Instance, outcome: Outcome) -> None:
+        for name in _AFTER_FIELDS:
+            if self._classes.lookup(record.id, name).definitions:
+                outcome.do(Operate(v.only(record), (name,), ANY_ARGUMENTS[:1]))
 
     def _is_nested(self, made: v.ClassId) -> bool:
         return self._inference.program.class_(made).nested
@@ -155,9 +171,7 @@ class Constructing:
             declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
             stored = self._inference.grants.declared(values, declared) if each.field.declared else values
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
-        for name in _AFTER_FIELDS:
-            if self._classes.lookup(instance.id, name).definitions:
-                outcome.do(Operate(v.only(instance), (name,), ANY_ARGUMENTS[:1]))
+        self._finish(instance, outcome)
 
     def _default(self, instance: Instance, field: DeclaredField, outcome: Outcome) -> Iterator[Value]:
         inference, name = self._inference, field.field.name
@@ -182,6 +196,8 @@ class Constructing:
     def create(self, made: Class, outcome: Outcome) -> None:
         """What a class statement runs, beside its own body."""
         classes, members = self._classes, self._members
+        if self._inference.duties.is_entry_class(made.id):
+            outcome.do(Enter(v.only(made)))
         hooks = members.defined(made, classes.lookup(made.id, "__init_subclass__", after=made.id))
         outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), ANY_ARGUMENTS[1:]))
         for metaclass in classes.metaclasses(made.id):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
+from guards.infer.duties import decorated
 from guards.infer.effects import Stores, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
@@ -13,6 +14,7 @@ from guards.infer.operations import (
     CALLS_LOOSE_FUNCTIONS,
     Access,
     Change,
+    Enter,
     Expose,
     Invoke,
     Iterate,
@@ -47,7 +49,9 @@ class Invoking:
         if v.Closure in kinds or v.Bound in kinds:
             marks = marks_in(call.subject)
             for callee in first_party(call.subject):
-                if not callee.is_granted:
+                if v.Duty.BOUNDARY in self._inference.duties.of(callee.function):
+                    outcome.do(Expose(all_given(call.arguments), Exposure.WHOLE))
+                elif not callee.is_granted:
                     self._function(callee, call, marks, outcome)
             for argument in call.arguments:
                 if argument.unpacked and argument.keyword is None:
@@ -111,6 +115,8 @@ class Invoking:
                 self._steps(call.arguments[0].values, steps, outcome)
             case v.Described(Role.STATIC, function):
                 outcome.do(replace(call, subject=v.only(function)))
+            case v.Marker(v.Duty.ENTRY, applied=False):
+                outcome.do(Enter(decorated(call.arguments)))
             case v.Unknown():
                 self._unknown(callee, call, outcome)
             case v.HandedIn() | v.Object(granted=True):

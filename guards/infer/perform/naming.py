@@ -10,7 +10,8 @@ from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Load, Statement
 from guards.infer.resolver import Kind, Target
-from guards.infer.values import TEXT, Argument, SymbolId, only
+from guards.infer.values import TEXT, Argument, FunctionId, SymbolId, only
+from guards.ir.facts import SymbolKind
 from guards.ir.uses import Imports
 
 _LONGEST_NAME = 30  # parts; the catalogue has decided long before
@@ -43,8 +44,11 @@ class Naming:
 
     def mention(self, symbol: SymbolId, outcome: Outcome) -> None:
         """A value is reached with the statement that computed it."""
-        if self._inference.program.code(symbol).symbol.acts:
-            outcome.mentions(Statement(symbol))
+        found = self._inference.program.code(symbol).symbol
+        if not found.acts:
+            return
+        if not (found.kind is SymbolKind.FUNCTION and self._inference.duties.of(FunctionId(symbol, 0))):
+            outcome.mentions(Statement(symbol))  # else its decorators only register it with the framework
 
     def declaration(self, target: Target, user: str) -> Sink | None:
         """What the policy says of a name on the way to the target. A trusted name has the rule `trusted`."""

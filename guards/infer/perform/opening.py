@@ -8,13 +8,15 @@ from functools import lru_cache
 from guards.catalogue import UNPROVEN, Entry
 from guards.infer import values as v
 from guards.infer.calls import first_party
-from guards.infer.effects import Releases, Sink, Way, When
+from guards.infer.effects import Enters, Releases, Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Access, Change, Expose, Invoke, Offer, Open, Release
+from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
-from guards.infer.points import Mode, Specialisation
+from guards.infer.perform.outside_calls import second_rules
+from guards.infer.perform.replaying import Replaying
+from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values
 from guards.ir.facts import Passing
@@ -43,12 +45,13 @@ _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described})
 
 
 class Opening:
-    def __init__(self, inference: Inference) -> None:
+    def __init__(self, inference: Inference, replaying: Replaying) -> None:
+        self._replaying = replaying
         self._inference = inference
         self._outside = inference.outside
 
     def open(self, opening: Open, outcome: Outcome) -> None:
-        values = opening.subject
+        values = self._that_run_here(opening.subject, outcome) if self._outside.duties else opening.subject
         self._functions(values, outcome)
         for value in values:
             match value:
@@ -72,6 +75,21 @@ class Opening:
                         self._cases(entry, outcome)
                     if entry.mutates:
                         outcome.do(Change(marks_in(values), v.NO_VALUE))
+
+    def _that_run_here(self, values: Values, outcome: Outcome) -> Values:
+        """Less the steps and activities, and the wrappers that their decorators have put around them."""
+        elsewhere = set(filter(self._inference.duties.runs_elsewhere, values))
+        for sink in self._replaying.lost_changes(elsewhere):
+            outcome.add(sink)
+        return frozenset(each for each in values - elsewhere if not (elsewhere and _is_wrapper(each)))
+
+    def enter(self, entering: Enter, outcome: Outcome) -> None:
+        for value in map(v.innermost, entering.subject):
+            value = value.function if type(value) is v.Described or type(value) is v.Partial else value
+            if type(value) is v.Pending:
+                outcome.do(Enter(v.only(value)))
+            elif type(value) in (v.Closure, v.Bound, v.Class):
+                outcome.add(Enters(value))
 
     def _functions(self, values: Values, outcome: Outcome) -> None:
         for callee in first_party(values):
@@ -101,6 +119,8 @@ class Opening:
         for case in entry.cases:
             if case.rule and self._inference.cases.may_hold(case, ()):
                 outcome.add(Sink(case.rule, entry.name))
+        for sink in second_rules(self._inference, entry, ()):
+            outcome.add(sink)
 
     def _module(self, name: str, entry: Entry | None, outcome: Outcome) -> None:
         if self._outside.declaration(name) != TRUSTED:
@@ -122,10 +142,21 @@ class Opening:
         subject = v.only(instance)
         is_wanted = _matcher(patterns)
         for name in self._inference.classes.names(instance.id) - _CONSTRUCTION.difference(patterns or ()):
-            if is_wanted(name):
+            if is_wanted(name) and not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))
                 found = self._inference.steps.take(subject, v.AttributeStep(name))
                 outcome.do(Open(frozenset(each for each in found if type(v.innermost(each)) in _CALLABLE)))
+
+    def _mentions_data(self, instance: v.Instance, name: str, outcome: Outcome) -> bool:
+        """A container in the class body is reached with its statement. Only code that names it reads it."""
+        lookup = self._inference.classes.lookup(instance.id, name)
+        held = [v.innermost(each) for each in self._inference.members.defined(instance, lookup)]
+        if v.Shared not in map(type, held) or any(type(each) in (*_CALLABLE, v.Instance) for each in held):
+            return False
+        for each in lookup.definitions:
+            if each.symbol != each.owner.symbol and self._inference.program.code(each.symbol).symbol.acts:
+                outcome.mentions(Statement(each.symbol))
+        return True
 
     def release(self, release: Release, outcome: Outcome) -> None:
         inner = frozenset(map(v.innermost, release.subject))
@@ -144,6 +175,12 @@ class Opening:
             outcome.do(
                 Open(frozenset(each for each in inner if type(each) in _CALLABLE or type(each) is v.Alias))
             )
+
+
+def _is_wrapper(value: v.Value) -> bool:
+    inner = v.innermost(value)
+    function = inner.function if type(inner) is v.Bound else inner
+    return type(function) is v.Closure and function.function.index > 0
 
 
 @lru_cache(maxsize=256)

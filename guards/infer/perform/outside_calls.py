@@ -31,6 +31,16 @@ def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
     return Trait.ADDRESS in behaviour.traits(entry.name) or behaviour.result(entry.name) in _IMPORTING
 
 
+def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> list[Sink]:
+    """Those that the scope's profile asks for."""
+    concerns = inference.outside.view.concerns
+    return [
+        Sink(each.rule, entry.name, Way.SECOND_RULE, detail=each.concern)
+        for each in (inference.cases.second_rules(entry, arguments) if concerns else ())
+        if each.concern in concerns
+    ]
+
+
 class OutsideCalls:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
@@ -93,6 +103,8 @@ class OutsideCalls:
         for case in entry.cases:
             if case.rule and self._inference.cases.may_hold(case, arguments):
                 outcome.add(Sink(case.rule, entry.name))
+        for sink in second_rules(self._inference, entry, arguments):
+            outcome.add(sink)
 
     def _order(
         self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome

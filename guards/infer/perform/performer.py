@@ -17,6 +17,7 @@ from guards.infer.perform.naming import Naming
 from guards.infer.perform.opening import Opening
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
+from guards.infer.perform.replaying import Replaying
 from guards.infer.program import Recalled
 
 
@@ -27,8 +28,9 @@ class Performer:
         self.naming = Naming(inference)
         self.constructing = Constructing(inference)
         self.changing = Changing(inference)
+        self.replaying = Replaying(inference)
         invoking = Invoking(inference, self.constructing, OutsideCalls(inference))
-        accessing, opening = Accessing(inference, self.naming), Opening(inference)
+        accessing, opening = Accessing(inference, self.naming), Opening(inference, self.replaying)
         self._parts: Mapping[type, Callable[[Any, Outcome], None]] = {
             o.Access: accessing.access,
             o.Dispatch: accessing.dispatch,
@@ -38,6 +40,7 @@ class Performer:
             o.Open: opening.open,
             o.Offer: opening.offer,
             o.Release: opening.release,
+            o.Enter: opening.enter,
             o.Store: self.changing.store,
             o.Change: self.changing.change,
             o.Expose: Exposing(inference).expose,

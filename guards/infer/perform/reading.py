@@ -13,7 +13,6 @@ from guards.infer.inference import Inference
 from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.changing import ANY_NAME, has_order
-from guards.infer.perform.opaque import OpaqueCalls, is_function
 from guards.infer.perform.outcome import as_mentions
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.references import References
@@ -44,15 +43,16 @@ class Reading:
         self._is_root = code.root if isinstance(code, Statement) else code.mode is Mode.ROOT
         self._elsewhere = isinstance(code, Specialisation) and code.elsewhere
         self._references = References(inference, performer, frame)
-        self._opaque = OpaqueCalls(inference, frame)
+        self._opacity = inference.opacity
+        self._replaying = performer.replaying
         self._offset = 0
         self._index: int | None = None
         self.placed: set[Placed] = set()
 
     def read(self, uses: Sequence[Use]) -> None:
-        may_pass = self._frame.may_pass
+        may_pass = self._inference.evaluator.may_pass
         for index, use in enumerate(uses):
-            if not use.guards or may_pass(use.guards):
+            if not use.guards or may_pass(self._frame, use.guards):
                 self._offset, self._index = use.offset, index
                 _READERS[type(use)](self, use)
 
@@ -68,7 +68,7 @@ class Reading:
 
     def read_implicit(self, uses: Iterable[Use]) -> None:
         for use in uses:
-            if self._frame.may_pass(use.guards):
+            if self._inference.evaluator.may_pass(self._frame, use.guards):
                 self._offset = use.offset
                 if type(use) is u.Operates:
                     self._operate(use)
@@ -88,42 +88,49 @@ class Reading:
             self.add(as_mentions(self._performer.effects(operation)))
 
     def _runs_elsewhere(self, use: u.Names | u.Passes | u.Calls) -> bool:
-        return (use.returned and self._elsewhere) or (
-            bool(use.given_to) and self._opaque.is_opaque(use.given_to)
+        if not use.given_to:
+            return use.returned and self._elsewhere
+        opacity, frame = self._opacity, self._frame
+        return (
+            (use.returned and self._elsewhere)
+            or opacity.is_opaque(frame, use.given_to)
+            or opacity.forwards(frame, use.given_to)
         )
 
     def Names(self, use: u.Names) -> None:
         values = self._values[use.node]
-        if self._runs_elsewhere(use) and any(is_function(self._inference, each) for each in values):
+        if self._runs_elsewhere(use) and any(map(self._opacity.is_function, values)):
+            self.add(self._replaying.lost_changes(values))
             return
         self.add(self._references.effects(use.node, called=use.called))
         if use.passed and not self._references.declaration(use.node):
             self._mention(o.Open(_objects(values)))
 
     def Passes(self, use: u.Passes) -> None:
-        if not self._runs_elsewhere(use):
+        if self._runs_elsewhere(use):
+            self.add(self._replaying.lost_changes(self._values[use.node]))
+        else:
             self._mention(o.Open(_objects(self._values[use.node])))
 
     def Combines(self, use: u.Combines) -> None:
         values = self._values[use.node]
-        if not values or not all(
-            type(each) is v.Alias or is_function(self._inference, each) for each in values
-        ):
+        if not values or not all(type(each) is v.Alias or self._opacity.is_function(each) for each in values):
             self.add(self._references.effects(use.node))
 
     def Calls(self, use: u.Calls) -> None:
         frame = self._frame
         call = frame.nodes[use.node]
         assert isinstance(call, n.Call)
-        callees, arguments = self._values[call.callee], frame.arguments(call)
+        callees, arguments = self._inference.duties.callees(frame, call.callee), frame.arguments(call)
         if declared := self._references.declaration(call.callee):
             self.add([replace(declared, when=When.RUN)] if declared.rule != TRUSTED else [])
-            callees = frozenset(each for each in callees if type(each) is v.Outside)
+            callees = frozenset(each for each in callees if type(each) in (v.Outside, v.Marker))
         elsewhere = self._runs_elsewhere(use)
         if elsewhere and any(each == v.Outside("functools.partial") for each in callees):
             return
-        if self._opaque.is_opaque(call.callee):
-            arguments = self._opaque.without_functions(arguments)
+        if self._opacity.is_opaque(frame, call.callee):
+            arguments = self._opacity.without_functions(arguments)
+        self.add(self._replaying.late_steps(frame, call))
         self._registers(frame.nodes[call.callee])
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH

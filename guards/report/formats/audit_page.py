@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 
 from guards.policy.rulebook import noun
+from guards.report.causes import causes
 from guards.report.formats import text
 from guards.report.formats.escaping import printable
 from guards.report.formats.reach_text import in_rule_order
 from guards.report.model import Audit
 from guards.rules.findings import Step
 
+_MOST_CAUSES = 20
 _SLOT = "/* the audit */"
 
 
@@ -31,9 +33,20 @@ def render(audit: Audit, title: str) -> str:
         for module in audit.modules
     ]
     rules = in_rule_order(reach.rule for module in audit.modules for reach in module.reaches)
+    first = [
+        {
+            "rule": cause.first.rule,
+            "place": printable(text.located(cause.first)),
+            "message": printable(cause.first.message),
+            "fix": printable(cause.fix),
+            "steps": [steps.setdefault(step, len(steps)) for step in cause.first.chain],
+        }
+        for cause in causes(audit.report.findings)[:_MOST_CAUSES]
+    ]
     data = {
         "title": printable(title),
-        "coverage": text.coverage(audit.report.checked),
+        "coverage": f"{text.coverage(audit.report.checked)} {text.selection(audit.report.selected)}".rstrip(),
+        "causes": first,
         "errors": text.errors(audit.report.errors),
         "rules": [{"name": rule, "noun": noun(rule)} for rule in rules],
         "modules": modules,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from textwrap import indent
 
+from guards.policy import profiles
 from guards.rules import manual
 from guards.rules.manual import Rule
 
@@ -11,7 +12,14 @@ _LANGUAGES = {"py": "python", "toml": "toml", "importlinter": "ini", "sh": "sh"}
 
 def index() -> str:
     width = max(map(len, manual.rules()))
-    return "".join(f"{rule.name:{width}}  {rule.summary}\n" for rule in manual.rules().values())
+    rules = "".join(f"{rule.name:{width}}  {rule.summary}\n" for rule in manual.rules().values())
+    named = "".join(f"{name:{width}}  {profiles.profile(name).summary}\n" for name in profiles.names())
+    return f"{rules}\nProfiles:\n{named}"
+
+
+def profile(found: profiles.Profile) -> str:
+    _, _, settings = profiles.source(found.name).partition(f'{found.details}"""')
+    return f"{found.name}: {found.summary}\n\n{found.details}\n\nIt sets:{indent(settings, '    ')}"
 
 
 def as_text(rule: Rule) -> str:

@@ -11,7 +11,7 @@ MOST_ANNOTATIONS = 10  # of each level, that GitHub shows for a step
 
 
 def render(report: Report) -> str:
-    failures: list[Error | Finding] = [*report.errors, *report.findings]
+    failures: list[Error | Finding] = [*report.errors, *hosted.results(report)]
     lines = [*map(_annotation, failures[:MOST_ANNOTATIONS])]
     if rest := failures[MOST_ANNOTATIONS:]:
         left_out = f"{len(rest):,} more left out, since GitHub shows {MOST_ANNOTATIONS}; the log lists them"
@@ -33,7 +33,7 @@ def _annotation(found: Finding | Error) -> str:
             "error", {**place, "title": "authority-guard could not check"}, [hosted.explained(found)]
         )
     # The job's log shows the message but not the properties, so the message has the place too.
-    lines = [printable(_headline(found)), *text.chain(found.chain), f"fix: {manual.fix(found)}"]
+    lines = [printable(_headline(found)), *text.chain(found.chain), f"fix: {printable(manual.fix(found))}"]
     return _command("error", {**place, "col": at.column, "title": f"authority-guard ({found.rule})"}, lines)
 
 

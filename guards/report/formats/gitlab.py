@@ -13,7 +13,8 @@ def render(report: Report) -> str:
         for e in report.errors
     ]
     rows += [
-        (f.rule, "major", hosted.description(f), hosted.anchor_of(f), f.fingerprint) for f in report.findings
+        (f.rule, "major", hosted.description(f), hosted.anchor_of(f), f.fingerprint)
+        for f in hosted.results(report)
     ]
     keys = hosted.distinct(row[-1] for row in rows)
     issues = (

@@ -1,10 +1,11 @@
-"""What the formats for code hosts share: paths from the top of the repository, and one result a finding."""
+"""What the formats for code hosts share: paths from the top of the repository, and few results."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from guards.policy.rulebook import STRUCTURAL_RULES
 from guards.project.errors import Error
 from guards.project.sources import INSTALLED
 from guards.report.formats.escaping import printable
@@ -21,6 +22,17 @@ def rebased(report: Report, prefix: str) -> Report:
     # Two projects in one repository may well have a finding with the same names.
     findings = (replace(each, fingerprint=fingerprint(prefix, each.fingerprint)) for each in report.findings)
     return moved(replace(report, findings=tuple(findings)), prefix)
+
+
+def results(report: Report) -> list[Finding]:
+    """One for each place in guarded code and rule: its first finding, counting the occurrences of all."""
+    groups: dict[tuple[object, ...], list[Finding]] = {}
+    for each in report.findings:
+        own = each.fingerprint if each.rule in STRUCTURAL_RULES else ""
+        groups.setdefault((each.path, each.cell, each.line, each.column, each.rule, own), []).append(each)
+    return [
+        replace(group[0], occurrences=sum(each.occurrences for each in group)) for group in groups.values()
+    ]
 
 
 class Anchor(NamedTuple):

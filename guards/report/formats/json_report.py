@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from guards.project.errors import Error
+from guards.report.causes import Cause, causes
 from guards.report.model import Audit, Report
 from guards.rules.findings import Finding, Place, Reach, Step
 
@@ -51,8 +52,23 @@ def _members(report: Report) -> tuple[str, ...]:
         f'"checked": {json.dumps(asdict(report.checked))}',
         f'"errors": {array(map(asdict, report.errors))}',
         f'"notes": {array(map(asdict, report.notes))}',
+        f'"selected": {json.dumps(report.selected)}',
+        f'"causes": {array(map(_cause, causes(report.findings)))}',
         f'"findings": {array(map(_finding, report.findings))}',
     )
+
+
+def _cause(cause: Cause) -> dict[str, object]:
+    first = cause.first
+    return {
+        "id": cause.id,
+        "rule": first.rule,
+        "path": first.path,
+        "line": first.line,
+        "message": first.message,
+        "findings": len(cause.findings),
+        "fix": cause.fix,
+    } | _cell(first)
 
 
 def _finding(finding: Finding) -> dict[str, object]:
@@ -67,6 +83,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "phase": finding.phase,
         "message": finding.message,
         "fingerprint": finding.fingerprint,
+        "cause": finding.cause,
         "occurrences": finding.occurrences,
         "uses": [{"path": place.path, "line": place.line} | _cell(place) for place in finding.uses],
         "chain": _chain(finding.chain),

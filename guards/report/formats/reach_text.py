@@ -32,13 +32,19 @@ def render_audit(audit: Audit, palette: Palette) -> str:
     reaches = [reach for module in audit.modules for reach in module.reaches]
     if any(reach.phase == "import" for reach in reaches):
         lines.append(f"{palette.faint}* reached when the module is imported{palette.reset}")
-    by_rule = Counter(reach.rule for reach in reaches)
     lines.append("")
-    if by_rule:
-        lines.append("Modules by rule: " + ", ".join(f"{r} {by_rule[r]:,}" for r in in_rule_order(by_rule)))
+    for phase, label in (("call", "Modules by rule"), ("import", "By importing alone")):
+        if by_rule := Counter(reach.rule for reach in reaches if reach.phase == phase):
+            lines.append(f"{label}: " + ", ".join(f"{r} {by_rule[r]:,}" for r in in_rule_order(by_rule)))
+    if reaches:
         lines.append("For the paths, run `authority-guard why NAME`, or add `--format html`.")
-    clean = sum(not module.reaches and module.path not in unread for module in audit.modules)
-    lines.append(f"{counted(clean, 'module')} clean; {text.coverage(audit.report.checked)}")
+    phases_of = [{reach.phase for reach in each.reaches} for each in audit.modules if each.path not in unread]
+    clean = counted(phases_of.count(set()), "module") + " clean"
+    if quiet := phases_of.count({"import"}):
+        clean += f", and {quiet:,} more once imported"
+    lines.append(
+        f"{clean}; {text.coverage(audit.report.checked)} {text.selection(audit.report.selected)}".rstrip()
+    )
     return "\n".join((*lines, ""))
 
 

@@ -23,11 +23,12 @@ Node = dict[str, object]
 
 def render(report: Report) -> str:
     rules = sorted({finding.rule for finding in report.findings} | (manual.rules().keys() - {manual.CUSTOM}))
-    kept = report.findings[:MOST_RESULTS]
+    results = hosted.results(report)
+    kept = results[:MOST_RESULTS]
     keys = hosted.distinct(finding.fingerprint for finding in kept)
     notifications = [_notification("error", each) for each in report.errors]
     notifications += (_notification("note", each) for each in report.notes)
-    if left_out := len(report.findings) - len(kept):
+    if left_out := len(results) - len(kept):
         message = f"{left_out:,} more left out, since GitHub keeps {MOST_RESULTS:,}"
         notifications.append({"level": "warning", "message": _message(message)})
     run = {

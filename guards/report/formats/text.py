@@ -1,6 +1,6 @@
-"""The report for people: each finding with its path and its fix, and a last line with the verdict."""
+"""The report for people: each cause with a path and its fix, and a last line with the verdict."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,12 +8,13 @@ from itertools import groupby
 from guards.policy.rulebook import STRUCTURAL_RULES
 from guards.policy.wording import counted, first_few
 from guards.project.errors import Error
+from guards.report.causes import Cause, Group, causes
 from guards.report.formats.escaping import printable
 from guards.report.model import Checked, Report
 from guards.rules import manual
-from guards.rules.findings import Finding, Step
+from guards.rules.findings import Excuse, Finding, Place, Step
 
-_PATHS_FOR_ONE_PLACE = 3
+_MOST_PLACES = 3  # where a line of policy accepts them all
 _SOURCE_WIDTH = 120
 
 
@@ -30,17 +31,18 @@ PLAIN = Palette()
 COLOUR = Palette(strong="\x1b[1m", faint="\x1b[2m", bad="\x1b[1;31m", good="\x1b[32m", reset="\x1b[0m")
 
 
-def render(report: Report, palette: Palette = PLAIN) -> str:
+def render(report: Report, palette: Palette = PLAIN, *, verbose: bool = False) -> str:
     """Errors are counted here, but listed by `errors`, since a command sends them to standard error."""
-    notes = (f"note: {printable(str(each))}" for each in report.notes)
-    return "\n".join((*_findings(report.findings, palette), *notes, verdict(report, palette), ""))
+    notes = [f"note: {printable(str(each))}" for each in report.notes]
+    notes += (f"left out: {printable(name)}, a test module" for name in report.left_out if verbose)
+    entries = _entries(report.findings, palette, verbose=verbose)
+    return "\n".join((*entries, *notes, verdict(report, palette), ""))
 
 
 def failure(report: Report) -> str:
     """The verdict first, since a test runner's summary shows only the first line."""
-    return "\n".join(
-        (verdict(report), "", *errors(report.errors), *_findings(report.findings, PLAIN))
-    ).strip()
+    entries = _entries(report.findings, PLAIN, verbose=False)
+    return "\n".join((verdict(report), "", *errors(report.errors), *entries)).strip()
 
 
 def errors(found: Sequence[Error]) -> list[str]:
@@ -48,7 +50,7 @@ def errors(found: Sequence[Error]) -> list[str]:
 
 
 def verdict(report: Report, palette: Palette = PLAIN) -> str:
-    covered = coverage(report.checked)
+    covered = f"{coverage(report.checked)} {selection(report.selected)}".rstrip()
     if report.ok:
         return f"{palette.good}Clean:{palette.reset} {covered}"
     faults = []
@@ -58,12 +60,21 @@ def verdict(report: Report, palette: Palette = PLAIN) -> str:
         by_rule = Counter(finding.rule for finding in report.findings)
         rules = ", ".join(f"{count:,} {rule}" for rule, count in by_rule.most_common())
         faults.append(f"{counted(len(report.findings), 'finding')} ({rules})")
+        if (count := len({each.cause for each in report.findings})) < len(report.findings):
+            faults[-1] += f" from {counted(count, 'cause')}"
     return f"{palette.bad}{'; '.join(faults)}{palette.reset}; {covered}"
+
+
+def selection(rules: Sequence[str], end: str = "") -> str:
+    return f"Only these rules were selected: {printable(', '.join(rules))}.{end}" if rules else ""
 
 
 def coverage(checked: Checked) -> str:
     taken = {"trusted": checked.trusted, "waived": checked.waived, "baselined": checked.baselined}
-    notes = ", ".join(f"{count:,} {label}" for label, count in taken.items() if count)
+    parts = [f"{count:,} {label}" for label, count in taken.items() if count]
+    notes = ", ".join(
+        [*parts, f"{counted(checked.tests, 'test module')} left out"] if checked.tests else parts
+    )
     covered = f"checked {counted(checked.modules, 'module')} and {counted(checked.symbols, 'symbol')}"
     return f"{covered} ({notes})." if notes else f"{covered}."
 
@@ -93,7 +104,7 @@ def place(step: Step) -> str:
     return printable(step.path if step.line is None else located(step))
 
 
-def located(where: Finding | Step) -> str:
+def located(where: Finding | Place | Step) -> str:
     """`shop/pricing.py:14`, or `study.ipynb:cell 3:14`."""
     return f"{where.path}:cell {where.cell}:{where.line}" if where.cell else f"{where.path}:{where.line}"
 
@@ -103,43 +114,91 @@ def excerpt(source: str) -> str:
     return printable(source if len(source) <= _SOURCE_WIDTH else source[: _SOURCE_WIDTH - 3] + "...")
 
 
-def _findings(findings: Sequence[Finding], palette: Palette) -> Iterator[str]:
-    for _, here in groupby(findings, key=lambda finding: (located(finding), finding.column)):
-        alike: dict[tuple[str, str, str], list[Finding]] = {}
-        for finding in here:
-            if finding.rule in STRUCTURAL_RULES:
-                yield from _block([finding], palette)
-            else:
-                alike.setdefault((finding.rule, finding.scope, finding.symbol), []).append(finding)
-        yield from _exit(list(alike.values()), palette)
+def _entries(findings: Sequence[Finding], palette: Palette, *, verbose: bool) -> Iterator[str]:
+    found = causes(findings)
+    named = {located(_last_step(each.first)) for each in found if not each.excuses}
+    is_open = False
+    for cause in found:
+        is_brief = cause.group >= Group.IMPORT and bool(cause.excuses) and not verbose
+        is_open = is_brief
+        if verbose:
+            for each in cause.findings:
+                yield from _block(Cause(cause.id, (each,)), _others([each], set()), palette)
+        elif is_brief:
+            yield from _brief(cause, palette)
+        else:
+            yield from _block(cause, _others(cause.findings, set() if cause.excuses else named), palette)
+    yield from [""] * is_open
+    if len(found) > 1:
+        yield from _to_accept(found)
 
 
-def _exit(groups: list[list[Finding]], palette: Palette) -> Iterator[str]:
-    """One call out of the scope can reach dozens of authorities. The nearest few get their paths shown."""
-    for group in groups:
-        group.sort(key=lambda finding: len(finding.chain))
-    groups.sort(key=lambda group: len(group[0].chain))
-    for group in groups[:_PATHS_FOR_ONE_PLACE]:
-        yield from _block(group, palette)
-    if rest := groups[_PATHS_FOR_ONE_PLACE:]:
-        for group in rest:
-            yield f"{_headline(group[0], palette)} ({printable(first_few(_authorities(group), 1))})"
-        yield f"  paths: authority-guard why {printable(rest[0][0].symbol)}"
-        yield ""
-
-
-def _block(group: list[Finding], palette: Palette) -> Iterator[str]:
-    nearest = group[0]
-    yield _headline(nearest, palette)
-    yield from chain(nearest.chain, palette)
-    if others := _authorities(group)[1:]:
-        yield f"  also: {printable(first_few(others))}"
-    yield f"  {palette.good}fix:{palette.reset} {manual.fix(nearest)}"
+def _block(cause: Cause, others: Sequence[Place], palette: Palette) -> Iterator[str]:
+    yield _headline(cause.first, palette)
+    yield from chain(cause.first.chain, palette)
+    more = [f"{printable(first_few(names))}"] if (names := _authorities(cause)[1:]) else []
+    more += [f"at {_places(others, limit=_MOST_PLACES if cause.excuses else None)}"] if others else []
+    more += [f"reached from {cause.symbols:,} guarded symbols"] if cause.symbols > 1 else []
+    if more:
+        yield f"  also: {'; '.join(more)}"
+    yield f"  {palette.good}fix:{palette.reset} {printable(cause.fix)}"
     yield ""
 
 
-def _authorities(group: list[Finding]) -> list[str]:
-    return list(dict.fromkeys(finding.authority for finding in group))
+def _brief(cause: Cause, palette: Palette) -> Iterator[str]:
+    first = cause.first
+    detail = (
+        ""
+        if cause.group is Group.DEPENDENCY
+        else f" ({first_few(_authorities(cause), 2)}, at {located(_last_step(first))})"
+    )
+    count = f" ({counted(len(cause.findings), 'finding')})" if len(cause.findings) > 1 and not detail else ""
+    yield _headline(first, palette) + printable(detail + count)
+    yield f"  {palette.good}fix:{palette.reset} {printable(cause.fix)}"
+
+
+def _last_step(finding: Finding) -> Finding | Step:
+    return next((each for each in reversed(finding.chain) if each.path), finding)
+
+
+def _others(findings: Sequence[Finding], named: set[str]) -> list[Place]:
+    """The statements that no path shows. They are added to `named`, so that each is listed once."""
+    named.add(located(_last_step(findings[0])))
+    found = sorted(
+        {place for each in findings for place in each.uses if located(place) not in named}, key=_in_file
+    )
+    named.update(map(located, found))
+    return found
+
+
+def _in_file(place: Place) -> tuple[str, int, int]:
+    return place.path, place.cell or 0, place.line
+
+
+def _places(places: Sequence[Place], limit: int | None) -> str:
+    files = groupby(places[:limit], key=lambda each: located(each).rpartition(":")[0])
+    shown = ", ".join(f"{file}:{','.join(str(each.line) for each in group)}" for file, group in files)
+    return printable(shown) + (f" and {len(places) - limit:,} more" if limit and len(places) > limit else "")
+
+
+def _authorities(cause: Cause) -> list[str]:
+    return list(dict.fromkeys(finding.authority for finding in cause.findings))
+
+
+def _to_accept(found: Sequence[Cause]) -> Iterator[str]:
+    """All the exceptions that the fixes name, as one piece to paste for each scope."""
+    by_scope: dict[str, set[Excuse]] = defaultdict(set)
+    for finding in (each for cause in found if cause.excuses for each in cause.findings):
+        by_scope[finding.scope].update(filter(None, [finding.excuse]))
+    for scope, excuses in by_scope.items():
+        name = f" {printable(first_few(scope.split(', ')))}" if len(by_scope) > 1 else ""
+        yield f"To accept every exception that is named above, add this to the scope{name}:"
+        yield from (f"    {printable(line)}" for line in manual.policy_lines(excuses))
+    if any(not each.excuses and each.first.rule not in STRUCTURAL_RULES for each in found):
+        yield "To accept one statement, end it with `# authority: allow[RULE] the reason`."
+        yield ""
+    elif by_scope:
+        yield ""
 
 
 def _headline(finding: Finding, palette: Palette) -> str:

@@ -50,14 +50,16 @@ def test_a_run_with_an_error_is_never_called_clean():
 
 
 def test_one_call_that_reaches_dozens_of_authorities_stays_short():
-    rules = ["time", "random", "network", "process", "console"]
-    findings = tuple(finding(rule=rule, authority=f"{rule}.f{n}") for rule in rules for n in range(10))
+    rules = ["time", "random", "network", "console", "process"]
+    findings = tuple(
+        finding(rule=rule, authority=f"{rule}.f{n}", cause=rule) for rule in rules for n in range(10)
+    )
     rendered = text.render(Report(findings))
     assert re.findall(r"^shop/pricing.py:14:8: (\w+):", rendered, re.MULTILINE) == rules
     assert "  also: time.f1, time.f2, time.f3 and 6 more\n" in rendered
-    assert "(console.f0 and 9 more)\n  paths: authority-guard why shop.pricing.quote\n" in rendered
     assert "50 findings" in rendered
-    assert rendered.count("\n") < 30
+    assert "from 5 causes" in rendered
+    assert text.render(Report(findings), verbose=True).count("shop/pricing.py:14:8: ") == 50
 
 
 def test_why_puts_calls_before_imports():
@@ -72,13 +74,24 @@ def test_why_puts_calls_before_imports():
 def test_json():
     document = json.loads(json_report.render(REPORT))
     (found,) = document.pop("findings")
-    checked = {"modules": 12, "symbols": 80, "trusted": 1, "waived": 0, "baselined": 0}
-    assert document == {"version": 1, "checked": checked, "errors": [], "notes": []}
+    checked = {"modules": 12, "symbols": 80, "trusted": 1, "waived": 0, "baselined": 0, "tests": 0}
+    assert document.pop("causes") == [
+        {
+            "id": found["cause"],
+            "rule": "time",
+            "path": "shop/pricing.py",
+            "line": 14,
+            "message": "quote reaches the clock",
+            "findings": 1,
+            "fix": "take the current time as an argument",
+        }
+    ]
+    assert document == {"version": 1, "checked": checked, "errors": [], "notes": [], "selected": []}
     assert found.pop("chain")[1:] == [
         {"symbol": "shop.dates.expired", "path": "shop/dates.py", "line": 9},
         {"symbol": "datetime.datetime.now", "path": None, "line": None},
     ]
-    fields = "rule path line column scope symbol authority phase message fingerprint occurrences"
+    fields = "rule path line column scope symbol authority phase message fingerprint cause occurrences"
     assert found == {"uses": [], **{field: getattr(finding(), field) for field in fields.split()}}
 
 

@@ -19,7 +19,9 @@ SHOP = {
 
 
 def own_scopes(root):
-    return tomllib.loads((root / "authority-guard.toml").read_text())["scope"]
+    scopes = tomllib.loads((root / "authority-guard.toml").read_text())["scope"]
+    assert all(scope.pop("follow-types") for scope in scopes)
+    return scopes
 
 
 def test_it_proposes_the_largest_clean_packages(cli, tmp_path):
@@ -30,13 +32,13 @@ def test_it_proposes_the_largest_clean_packages(cli, tmp_path):
     assert cli("check").status == 0
 
 
-def test_tests_inside_a_clean_package_are_excluded(cli, tmp_path):
+def test_tests_inside_a_clean_package_need_no_entry(cli, tmp_path):
     write(
         tmp_path,
         {**SHOP, "src/shop/pricing/tests/__init__.py": "", "src/shop/pricing/tests/test_a.py": IMPURE},
     )
     cli("init")
-    assert own_scopes(tmp_path)[0]["exclude"] == ["shop.pricing.tests"]
+    assert own_scopes(tmp_path) == [{"modules": ["shop.pricing", "shop.web.forms"]}]
     assert cli("check").status == 0
 
 
@@ -88,9 +90,11 @@ def test_code_that_is_clean_once_imported_gets_a_scope_of_its_own(cli, tmp_path)
     assert "(with `allow-import-time`)" in cli("init").out
     assert own_scopes(tmp_path) == [
         {"modules": ["maths"]},
-        {"modules": ["shop.pricing", "shop.web.forms"], "allow-import-time": ["shop"]},
+        {"modules": ["shop.pricing", "shop.web.forms"], "allow-import-time": ["shop.__init__"]},
     ]
     assert cli("check").status == 0
+    write(tmp_path, {"src/shop/pricing/quote.py": f"print()\n{PURE}"})
+    assert cli("check").status == 1
 
 
 def test_when_nothing_is_clean_it_names_the_nearest_and_the_way_in(cli, tmp_path):

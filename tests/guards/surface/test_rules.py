@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from guards.policy import profiles
 from guards.policy.rulebook import AUTHORITY_RULES, STRUCTURAL_RULES
 from guards.report.formats.explanation import as_markdown
 from guards.rules import manual
@@ -46,7 +47,9 @@ def test_explain(cli):
     assert rule.fix in out
     assert "datetime.now()" in out
     assert cli("explain", "x-packs").out.startswith("x-packs: ")
-    assert [line.split()[0] for line in cli("explain").out.splitlines()] == list(manual.rules())
+    listed = [line.split()[0] for line in cli("explain").out.splitlines() if line]
+    assert listed == [*manual.rules(), "Profiles:", *profiles.names()]
+    assert 'allow = ["filesystem", "console"]' in cli("explain", "reproducible").out
 
 
 def test_the_page_is_in_step():

@@ -1,0 +1,34 @@
+"""What a run says about a scope as a whole."""
+
+from collections.abc import Iterator
+
+from guards.infer.widening import LARGE_SCOPE
+from guards.policy.model import Scope
+from guards.policy.names import within
+from guards.policy.wording import counted
+from guards.rules.extent import PACKAGE_FILE
+from guards.rules.scope_graph import ScopeGraph
+
+
+def remarks(graph: ScopeGraph) -> Iterator[str]:
+    scope = graph.scope
+    if graph.guarded.is_large:
+        yield (
+            f"scope {scope.name!r} holds more than {LARGE_SCOPE} modules, so sets and shared containers are "
+            "not followed from one of its functions into another"
+        )
+    for entry in scope.allow_import_time:
+        if covered := sum(name != entry and within(name, entry) for name in graph.selected):
+            yield (
+                f"allow-import-time: {entry!r} also excuses the top levels of "
+                f"{counted(covered, 'guarded module')} below it; '{entry}{PACKAGE_FILE}' is that one file"
+            )
+
+
+def none_found(scope: Scope) -> str:
+    view = scope.view
+    what = f"workflow for {view.framework.title}" if view.framework else "entry point"
+    return (
+        f"scope {scope.name!r} has no {what}: outside the test modules, nothing is decorated with, "
+        f"or inherits from, {' or '.join(view.entry_points)}"
+    )
