@@ -8,13 +8,13 @@ import sys
 import tempfile
 import tomllib
 import warnings
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from benchmarks.catalogue_derive.derive import derive
 from guards.catalogue.tables import DATA
 from tests.guards.catalogue.fence import raise_fence
-from tests.guards.catalogue.libraries import ONE_THREAD, Library, libraries
+from tests.guards.catalogue.libraries import ONE_THREAD, Library, chosen_libraries
 
 
 def _file(library: Library, folder: Path = DATA / "derived") -> Path:
@@ -26,7 +26,7 @@ def _in_child(library: Library, scratch: Path) -> None:
     os.chdir(scratch)
     warnings.simplefilter("ignore")
     raise_fence(scratch)
-    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         derive(library, library.version, library.load(), _file(library, scratch))
 
 
@@ -42,14 +42,9 @@ def _redo(library: Library) -> bool:
 
 
 def main() -> int:
-    known = libraries()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("packages", nargs="*", help="default: all in tests/guards/catalogue/libraries.toml")
     parser.add_argument("--requirements", action="store_true", help="print the versions last derived from")
-    options = parser.parse_args()
-    if unknown := [each for each in options.packages if each not in known]:
-        parser.error(f"not in libraries.toml: {', '.join(unknown)}")
-    chosen = [known[each] for each in options.packages or known]
+    options, chosen = chosen_libraries(parser)
     if options.requirements:
         print(*(tomllib.loads(_file(each).read_text(encoding="utf-8"))["from"] for each in chosen), sep="\n")
         return 0

@@ -1,11 +1,12 @@
 """Derives the file of one library, in the process that imports it."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 
 from benchmarks.catalogue_derive.document import document
-from benchmarks.catalogue_derive.package import Name, Package
+from benchmarks.catalogue_derive.package import Name, Package, Role
 from benchmarks.catalogue_derive.paths import Paths
 from benchmarks.catalogue_derive.tables import Derivation
 from guards.catalogue import Catalogue
@@ -25,6 +26,8 @@ def derive(
     """Writes `file`, which is named after the top-level package. `data` holds the catalogue."""
     package = Package(library.package, modules)
     written = Catalogue(read_tables(data, derived=()))
+    if mistaken := sorted(_taken_for_modules(package, written)):
+        raise Disagreement(f"taken for modules of the standard library, until listed: {', '.join(mistaken)}")
     others = [each for each in sorted(data.glob("derived/*.toml")) if each.name != file.name]
     paths = Paths(package, written, Catalogue(read_tables(data, derived=others)))
     tables = Derivation(library, package, paths, written).tables()
@@ -45,6 +48,16 @@ def derive(
     own = (each for each in paths.homes.values() if paths.is_own(each) and each not in inert)
     if lost := sorted(each for each in own if _loses_its_rule(each, written, catalogue)):
         raise Disagreement(f"no longer impure: {', '.join(lost)}")
+
+
+def _taken_for_modules(package: Package, written: Catalogue) -> Iterator[str]:
+    """`scipy.sparse.random` is a function, where `scipy.sparse.os` would be the module."""
+    for thing in package.things.values():
+        for name in thing.names if callable(thing.value) and package.owns(thing.value) else ():
+            entry = written.lookup(str(name))
+            is_offered = name.is_public and name.role is not Role.USES
+            if is_offered and entry.kind == "module" and entry.name in sys.stdlib_module_names:
+                yield str(name)
 
 
 def _loses_its_rule(name: str, written: Catalogue, derived: Catalogue) -> bool:

@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from benchmarks.catalogue_derive.package import Package, Role, is_class, is_module
+from benchmarks.catalogue_derive.source import typing_sources
 from tests.guards.catalogue import installed
 
 _STANDARD = {
@@ -44,7 +45,7 @@ class Many:
 class Hints:
     def __init__(self, package: Package) -> None:
         self._anywhere: dict[str, object] = {}
-        for source in package.sources.values():
+        for source in (*package.sources.values(), *typing_sources(package.modules[package.name])):
             self._anywhere = (source.assigned if source else {}) | self._anywhere
         for thing in reversed(package.things.values()):
             if is_class(thing.value):

@@ -11,7 +11,11 @@ from tests.guards.catalogue import installed
 from tests.guards.catalogue.arguments import maker
 
 _OPERATORS = ("add", "and", "floordiv", "matmul", "mod", "mul", "or", "pow", "sub", "truediv", "xor")
-_SPECIAL = {"__getitem__", "__iter__", *(f"__{side}{each}__" for each in _OPERATORS for side in ("", "r"))}
+_ONE_SIDED = ("getitem", "gt", "invert", "iter", "neg", "pos")
+_SPECIAL = {
+    *(f"__{each}__" for each in _ONE_SIDED),
+    *(f"__{side}{each}__" for each in _OPERATORS for side in ("", "r")),
+}
 
 
 @dataclass(frozen=True)

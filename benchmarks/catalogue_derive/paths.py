@@ -66,6 +66,8 @@ class Paths:
         if not public:
             return None
         definers = [each for each in thing.names if each.role is Role.DEFINES]
+        stated = installed.attribute(thing.value, "__module__")  # others only assign it: `now = clock.now`
+        definers = [each for each in definers if each.module == stated] or definers
 
         def nearness(name: Name) -> tuple[bool, int, str]:
             is_above = any(f"{each.module}.".startswith(f"{name.module}.") for each in definers)

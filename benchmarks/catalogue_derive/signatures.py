@@ -63,6 +63,13 @@ def host_cases(library: Library, taken: list[Parameter]) -> Iterator[Case]:
             yield {"rule": "environment", "unless": each.argument}
 
 
+def url_cases(taken: list[Parameter]) -> Iterator[Case]:
+    """For a function that is written to open a file, in a library that also fetches."""
+    for each in taken[:1]:
+        yield {"rule": "network", "if": each.argument, "like": "url"}
+        yield {"rule": "filesystem", "unless": each.argument, "like": "url"}
+
+
 def file_cases(library: Library, hints: Hints, function: object, taken: list[Parameter]) -> Iterator[Case]:
     """What takes either a path or a stream opens the path."""
     for each in taken:

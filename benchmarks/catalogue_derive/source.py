@@ -21,9 +21,17 @@ class Source:
 def read_source(module: ModuleType) -> Source | None:
     """None for a compiled module."""
     file = vars(module).get("__file__")
-    if not file or not file.endswith(".py"):
-        return None
-    tree = ast.parse(Path(file).read_bytes())
+    return _read(Path(file)) if file and file.endswith(".py") else None
+
+
+def typing_sources(package: ModuleType) -> Iterator[Source]:
+    """The modules of type aliases, which may be for type checkers alone, and fail when they are imported."""
+    for folder in vars(package).get("__path__", ()):
+        yield from map(_read, sorted(Path(folder).glob("*typing.py")))
+
+
+def _read(file: Path) -> Source:
+    tree = ast.parse(file.read_bytes())
     bound: Counter[str] = Counter()
     assigned: dict[str, ast.expr] = {}
     for node in _top_level(tree):

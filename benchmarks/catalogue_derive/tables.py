@@ -1,18 +1,19 @@
 """Builds a library's derived tables: its classes, the cases of its members, and their result types."""
 
+import inspect
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from benchmarks.catalogue_derive.hints import Hints, Many
 from benchmarks.catalogue_derive.members import Member, class_members, function_member
 from benchmarks.catalogue_derive.package import Package, is_class, is_module
 from benchmarks.catalogue_derive.paths import Paths
-from benchmarks.catalogue_derive.signatures import Case, file_cases, host_cases, seed_cases
+from benchmarks.catalogue_derive.signatures import Case, file_cases, host_cases, seed_cases, url_cases
 from benchmarks.catalogue_derive.trials import FAILED, Trials, attempt
 from guards.catalogue import Catalogue, Entry
 from guards.catalogue.lookup import INHERITED
-from guards.policy.names import lineage
+from guards.policy.names import lineage, within
 from tests.guards.catalogue import installed
 from tests.guards.catalogue.libraries import Library
 
@@ -23,6 +24,8 @@ _FOREIGN = (
 )  # fmt: skip
 # A scope may well allow these, and then needs to know what the call gave.
 _OFTEN_ALLOWED = (None, "filesystem", "random", "time")
+_EMPTY = "[]"
+_WIDEST_UNION = 4  # alternatives, past which an annotation only says "some value"
 
 
 class Derivation:
@@ -115,6 +118,9 @@ class Derivation:
         if member.is_data or member.attribute.startswith("_") or entry.rule not in (None, "filesystem"):
             return
         found = list(file_cases(self._library, self._hints, member.function, member.parameters))
+        is_function = inspect.isfunction(member.function)
+        if entry.rule and not found and self._library.fetches and is_function and member.parameters:
+            found = list(url_cases(member.parameters)) if member.parameters[0].is_required else []
         if entry.rule and not found:
             return
         found += [*seed_cases(member.parameters), *host_cases(self._library, member.parameters)]
@@ -140,7 +146,8 @@ class Derivation:
         entry = self._entry(member)
         if entry.rule not in ((None,) if member.of_class else _OFTEN_ALLOWED) or entry.kind == "module":
             return
-        owners = [self._written.tables.get(each, {}) for each in self._written.ancestry(member.owner)]
+        own = (each for each in self._written.ancestry(member.owner) if within(each, self._package.name))
+        owners = [self._written.tables.get(each, {}) for each in own]
         if any(member.attribute in each.get("returns", ()) for each in owners):
             return
         result = next(self._annotated(member), None) or self._observed(member, entry)
@@ -153,7 +160,10 @@ class Derivation:
                 table.setdefault("data", []).append(member.attribute)
 
     def _annotated(self, member: Member) -> Iterator[str]:
-        for hint in self._hints.of(member.function):
+        """What may also be a function is a decorator, whose result depends on how it is used."""
+        hints = self._hints.of(member.function)
+        is_vague = len(hints) > _WIDEST_UNION or any(each is Callable for each in hints)
+        for hint in () if is_vague else hints:
             if name := self._type_name(hint.element if isinstance(hint, Many) else hint, member):
                 yield f"[{name}]" if isinstance(hint, Many) else name
 
@@ -167,8 +177,18 @@ class Derivation:
             results = [
                 one for each in member.subjects for one in self._trials.results(each, member.parameters)
             ]
-        names = {self._type_name(type(each), member) for each in results if each is not NotImplemented}
+        names = {self._name_of(each, member) for each in results if each is not NotImplemented} - {_EMPTY}
         return names.pop() if len(names) == 1 else None
+
+    def _name_of(self, result: object, member: Member) -> str | None:
+        """A list or an iterator is known by its first element."""
+        if name := self._type_name(type(result), member):
+            return name
+        if not isinstance(result, list | Iterator):
+            return None
+        first = attempt(lambda: next(iter(result)))
+        element = self._type_name(type(first), member)
+        return _EMPTY if first is FAILED else element and f"[{element}]"
 
     def _type_name(self, hint: Any, member: Member) -> str | None:
         if member.of_class and (hint is typing.Self or hint is member.of_class):

@@ -132,8 +132,12 @@ class Calls:
                 return inference.transfer.record(callee, arguments)
             case v.Unknown():
                 return self._of_unknown(callee, arguments)
-            case v.Object(granted=granted):
-                return (v.GRANT,) if granted else inference.transfer.holding_any(arguments)
+            case v.Object(granted=True):
+                return (v.GRANT,)
+            case v.Object(type_name):
+                returns = inference.outside.member(type_name, "__call__").returns
+                made = inference.transfer.typed(returns, callee) if returns else ()
+                return (*made, *inference.transfer.holding_any(arguments))
             case v.Alias():
                 return (v.FOREIGN,)
             case v.Marker():

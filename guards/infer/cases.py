@@ -96,6 +96,8 @@ class Cases:
             case v.Class(made) | v.Instance(made):
                 bases = self._inference.classes.lineage(made).outside
                 return frozenset[str]().union(*(self._type_names(v.Outside(each)) for each in bases))
+            case v.Closure():
+                return frozenset({"types.FunctionType"})
             case v.Text():
                 return frozenset({"builtins.str", "typing.LiteralString"})
             case v.Plain(scalar):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
-from guards.ir.nodes import ELEMENT, PartKind, Scalar
+from guards.ir.nodes import ELEMENT, STARTING, PartKind, Scalar
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -28,7 +28,9 @@ class Operators:
     def one_side(self, values: Values, other: Values, operator: str, *, reflected: bool) -> Iterator[Value]:
         """What one operand brings to the result."""
         for value in values:
-            if type(value) is v.Plain:
+            if operator == STARTING and type(value) is not v.Pending:
+                yield self._inference.widening.blurred(value) if type(value) is v.Text else v.TEXT
+            elif type(value) is v.Plain:
                 if value.scalar in _NUMBERS:
                     yield v.NUMBER
                 elif value.scalar is not Scalar.NONE:

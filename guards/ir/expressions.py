@@ -106,6 +106,8 @@ class Expressions:
                     code.loops.shows(loop)
                 if is_local and local.named and to.passed and not names:
                     code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
+        elif isinstance(root, ast.Compare):
+            node = self._compared(root)
         else:
             node = self.read(root, STAYS)
         while names:
@@ -137,10 +139,18 @@ class Expressions:
         return table.scalar(Scalar.TEXT if isinstance(value, bytes) else Scalar.OTHER)
 
     def JoinedStr(self, tree: ast.JoinedStr, to: Destination) -> NodeId:
+        """A URL stays one when more is put behind it, as in `f"https://{host}"` and `f"{BASE}/users"`."""
+        table, start = self._code.table, NO_NODE
         for part in tree.values:
             if not isinstance(part, ast.Constant):
                 self.read(part)
-        return self._code.table.scalar(Scalar.TEXT)
+        match tree.values:
+            case [ast.Constant() as first, *_] if "://" in (text_of(first) or ""):
+                start = self.read(first)
+            case [ast.FormattedValue(value=ast.Name() | ast.Attribute() as base), ast.Constant() as rest, *_]:
+                start = self._code.names.peek(base) if (text_of(rest) or "").startswith("/") else NO_NODE
+        text = table.scalar(Scalar.TEXT)
+        return table.union(text, table.add(n.Binary(start, NO_NODE, n.STARTING))) if start else text
 
     def FormattedValue(self, tree: ast.FormattedValue, to: Destination) -> NodeId:
         self._formats(tree.value)
@@ -156,10 +166,11 @@ class Expressions:
     def BinOp(self, tree: ast.BinOp, to: Destination) -> NodeId:
         code = self._code
         if isinstance(tree.op, ast.Mod) and (text_of(tree.left) or isinstance(tree.left, ast.JoinedStr)):
-            self.read(tree.left)
+            template = self.read(tree.left)
             for part in one_or_more(tree.right):
                 self._formats(part)
-            return code.table.scalar(Scalar.TEXT)
+            text = code.table.scalar(Scalar.TEXT)
+            return code.table.union(text, template) if "://" in (text_of(tree.left) or "") else text
         if isinstance(tree.op, ast.BitOr) and not code.scope.function():
             if code.annotations.is_type(tree):
                 return code.annotations.alias(tree)
@@ -230,7 +241,17 @@ class Expressions:
         return table.add(n.Binary(node, NO_NODE, _UNARY[type(tree.op)].strip("_")))
 
     def Compare(self, tree: ast.Compare, to: Destination) -> NodeId:
-        left_tree, left = tree.left, self.read(tree.left, STAYS)
+        self._compares(tree, self.read(tree.left, STAYS))
+        return self._code.table.scalar(Scalar.NUMBER)
+
+    def _compared(self, tree: ast.Compare) -> NodeId:
+        """An array or a frame compares element by element, so `(frame > 1).to_csv` is still a frame's."""
+        left = self.read(tree.left, STAYS)
+        self._compares(tree, left)
+        return self._code.table.add(n.Binary(left, NO_NODE, "gt"))
+
+    def _compares(self, tree: ast.Compare, left: NodeId) -> None:
+        left_tree = tree.left
         for sign, right_tree in zip(tree.ops, tree.comparators, strict=True):
             right = self.read(right_tree, STAYS)
             if isinstance(sign, ast.In | ast.NotIn):
@@ -242,7 +263,6 @@ class Expressions:
                     if self._may_be_object(left) and self._may_be_object(right):
                         self.exposes(node, Exposure.POSITION, side)
             left_tree, left = right_tree, right
-        return self._code.table.scalar(Scalar.NUMBER)
 
     def NamedExpr(self, tree: ast.NamedExpr, to: Destination) -> NodeId:
         code = self._code

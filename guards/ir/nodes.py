@@ -170,6 +170,10 @@ class Call(_Node):
     offset: int
 
 
+STARTING = "start"
+"""An operator with no right side: the text that starts with the left one."""
+
+
 class Binary(_Node):
     left: NodeId
     right: NodeId

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -37,13 +38,17 @@ class Result:
     calls: int
     observed: dict[str, str]
     """For each name that showed an authority, one call that did."""
+    tolerated: Collection[str]
+    """Patterns for names."""
+    typed: int = 0
+    """Names whose result was seen to be of the type that the catalogue gives."""
 
     @property
     def failures(self):
         return {
             name: evidence
             for name, evidence in self.observed.items()
-            if not any(fnmatchcase(name, pattern) for pattern in TOLERATED)
+            if not any(fnmatchcase(name, pattern) for pattern in self.tolerated)
         }
 
 
@@ -66,15 +71,28 @@ def other_locale():
     return next((name for name in available if name.startswith(("de_DE", "fr_FR"))), "C.UTF-8")
 
 
+class Crash(RuntimeError):
+    """A child died in native code. The argument is the name that it was calling."""
+
+
 def check(*, calls, modules=(), mislabel=()):
-    request = json.dumps({"calls": calls, "modules": modules, "mislabel": mislabel})
+    return _compare("probe", {"calls": calls, "modules": modules, "mislabel": mislabel}, TOLERATED)
+
+
+def check_library(library, *, calls, mislabel=(), avoid=()):
+    """`avoid` has the names that end the interpreter."""
+    request = {"calls": calls, "package": library.package, "mislabel": mislabel, "avoid": avoid}
+    return _compare("library_probe", request, library.tolerated)
+
+
+def _compare(probe, request, tolerated):
     inherited = {name: os.environ[name] for name in ("LOCPATH", "LD_LIBRARY_PATH") if name in os.environ}
     with ExitStack() as stack:
         children = {}
         for world in worlds():
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             children[scratch] = child = subprocess.Popen(
-                [sys.executable, "-m", "tests.guards.catalogue.probe", request],
+                [sys.executable, "-m", f"tests.guards.catalogue.{probe}", json.dumps(request)],
                 cwd=scratch,
                 env={"PYTHONPATH": str(ROOT), **inherited, **world},
                 stdin=subprocess.DEVNULL,
@@ -89,11 +107,16 @@ def check(*, calls, modules=(), mislabel=()):
         observed=dict(_differences(first["outcomes"], second["outcomes"]))
         | second["observed"]
         | first["observed"],
+        tolerated=tolerated,
+        typed=first.get("typed", 0),
     )
 
 
 def _report(scratch, child):
     if child.wait():
+        note = scratch / "calling.txt"
+        if note.exists() and (name := note.read_text().strip()):
+            raise Crash(name)
         raise RuntimeError(f"the probe ended with status {child.returncode}")
     return json.loads((scratch / "probe.json").read_text())
 

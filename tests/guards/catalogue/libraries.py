@@ -1,10 +1,11 @@
 """The third parties that the catalogue is derived from and checked against, as `libraries.toml` has them."""
 
+import argparse
 import importlib.metadata
 import sys
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
@@ -29,6 +30,10 @@ class Library:
     """Where it takes a file's name, it also takes a URL."""
     host_default: str = ""
     """A parameter that is taken from the environment when it is left out."""
+    crashes: Sequence[str] = ()
+    """Patterns for names that end the interpreter on a wrong argument. Each other costs a restart."""
+    tolerated: Mapping[str, str] = field(default_factory=dict)
+    """What the check lets pass, with the reason: patterns for a name, or a function that it calls."""
 
     @property
     def version(self) -> str:
@@ -49,3 +54,13 @@ class Library:
 def libraries() -> Mapping[str, Library]:
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: Library(name, **{"distribution": name, **table}) for name, table in tables.items()}
+
+
+def chosen_libraries(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[Library]]:
+    """Parses the command line of a script that takes the names of libraries."""
+    known = libraries()
+    parser.add_argument("packages", nargs="*", help="default: all in tests/guards/catalogue/libraries.toml")
+    options = parser.parse_args()
+    if unknown := [each for each in options.packages if each not in known]:
+        parser.error(f"not in libraries.toml: {', '.join(unknown)}")
+    return options, [known[each] for each in options.packages or known]

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.guards.catalogue import interpreter
+from tests.guards.catalogue.libraries import libraries
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the watch needs interval timers")
 
@@ -35,3 +36,9 @@ def test_each_way_of_watching_catches_a_mislabelled_name():
     failures = interpreter.check(calls=120, modules=modules, mislabel=list(evidence)).failures
     assert failures.keys() == evidence.keys()
     assert [name for name, text in evidence.items() if text not in failures[name]] == []
+
+
+def test_the_check_of_a_library_catches_a_mislabelled_function_and_method():
+    evidence = {"click.get_app_dir": "used os.environ", "click.Path.convert": "used posix.stat"}
+    failures = interpreter.check_library(libraries()["click"], calls=12, mislabel=list(evidence)).failures
+    assert {name: text for name, text in evidence.items() if text in failures.get(name, "")} == evidence

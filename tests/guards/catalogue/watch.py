@@ -6,6 +6,7 @@ import os
 import random
 import signal
 import sys
+from fnmatch import fnmatchcase
 
 # Audit events that only work on what the caller passed, or are the interpreter's own bookkeeping.
 HARMLESS_EVENTS = (
@@ -29,7 +30,8 @@ UNNAMED_SOURCES = ("<dis>", "<disassembly>", "<string>", "<unknown>")
 
 ENVIRONMENT_READS = (type(os.environ).__getitem__.__code__, type(os.environ).__iter__.__code__)
 CLOCK_READS = {"now", "today", "utcnow"}
-PATIENCE = 0.05
+PATIENCE = 0.05  # seconds of processor time
+LONGEST_WAIT = 0.5  # seconds, for a call that blocks
 
 
 class Stopped(BaseException):
@@ -39,24 +41,29 @@ class Stopped(BaseException):
 class Watch:
     """One for each process: an audit hook cannot be removed."""
 
-    def __init__(self):
+    def __init__(self, package="", excused=()):
+        """What happens below a function that matches a pattern in `excused` is let through."""
+        self._package, self._excused = package, excused
         self.seen = None
         self._active = self._timed_out = False
         sys.addaudithook(self._audit)
         sys.stdin = sys.stdout = sys.stderr = _Console(self._observe)
         signal.signal(signal.SIGALRM, self._give_up)
+        signal.signal(signal.SIGPROF, self._give_up)
 
     def run(self, function):
         """The function's result. Afterwards `seen` names the authority that it tried to use, if any."""
         self.seen, self._active, self._timed_out = None, True, False
         gc.disable()  # A collection would charge this call with the time and the finalisers of earlier ones.
         try:
-            signal.setitimer(signal.ITIMER_REAL, PATIENCE, PATIENCE)
+            signal.setitimer(signal.ITIMER_PROF, PATIENCE, PATIENCE)
+            signal.setitimer(signal.ITIMER_REAL, LONGEST_WAIT, LONGEST_WAIT)
             sys.setprofile(self._profile)
             return function()
         finally:
             self._active = False
             sys.setprofile(None)
+            signal.setitimer(signal.ITIMER_PROF, 0)
             signal.setitimer(signal.ITIMER_REAL, 0)
             gc.enable()
             if self._timed_out:  # Even if the call swallowed the interruption, what it gave is half done.
@@ -64,7 +71,11 @@ class Watch:
 
     def _observe(self, what):
         if self._active and not _importing():
-            self.seen = self.seen or what
+            callers = list(_callers())
+            if any(fnmatchcase(each, pattern) for each in callers for pattern in self._excused):
+                return
+            own = [each for each in callers if self._package and each.startswith(self._package)]
+            self.seen = self.seen or " in ".join([what, *own[:1]])
             raise Stopped
 
     def _give_up(self, _signal, _frame):
@@ -100,6 +111,12 @@ class _Console:
     def __getattr__(self, name):
         self._observe(f"console {name}")
         return lambda *_arguments: None
+
+
+def _callers():
+    frame = sys._getframe()
+    while frame := frame.f_back:
+        yield f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
 
 
 def _importing():
