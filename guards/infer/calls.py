@@ -195,6 +195,7 @@ class Calls:
         self, callee: Callee, function: Function, arguments: Arguments, marks: Values
     ) -> dict[NodeId, Values]:
         """What a call gives to each parameter, and what the function has captured."""
+        arguments = (*self._inference.duties.supplied(callee.function), *arguments)
         if callee.receiver is not None:
             arguments = (Argument(marks | {callee.receiver}), *arguments)
         given = self._inference.matching.match(function.inputs, arguments)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _DEFINITIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Marker})
+_ELSEWHERE = frozenset({Duty.BOUNDARY, Duty.ACTIVITY})
 _DATA = frozenset({v.Instance, v.Object, v.Holds})
 
 
@@ -41,8 +42,8 @@ class Duties:
         """Whether handing the value on leads to no code that runs here."""
         function = value.function if type(value) is v.Bound else value
         if type(function) is v.Marker:
-            return function.applied and function.duty is not Duty.ENTRY
-        return type(function) is v.Closure and bool(self.of(function.function) - {Duty.ENTRY})
+            return function.applied and function.duty in _ELSEWHERE
+        return type(function) is v.Closure and not _ELSEWHERE.isdisjoint(self.of(function.function))
 
     def is_entry_class(self, made: v.ClassId) -> bool:
         """Whether it inherits from an entry point."""
@@ -109,6 +110,13 @@ class Duties:
         if kept := [each for each in given if type(v.innermost(each)) in (*_DEFINITIONS, v.Pending)]:
             yield v.Marker(marker.duty, applied=True)
             yield from () if marker.duty is Duty.BOUNDARY else kept
+
+    def supplied(self, function: v.FunctionId) -> Arguments:
+        """What the framework passes before a call's own arguments."""
+        framework = self._outside.view.framework
+        if framework and framework.children and framework.context and Duty.CHILD in self.of(function):
+            return (v.Argument(v.only(v.Object(framework.context.type))),)
+        return ()
 
     def declared_result(self, function: v.FunctionId) -> Values:
         """What comes back from elsewhere is data, of the type that its annotation gives."""

@@ -37,6 +37,7 @@ class Outside:
         self.handles = set(view.handles)
         self.duties = {
             **dict.fromkeys(framework.activities if framework else (), Duty.ACTIVITY),
+            **dict.fromkeys(framework.children if framework else (), Duty.CHILD),
             **dict.fromkeys(view.boundaries, Duty.BOUNDARY),
             **dict.fromkeys(view.entry_points, Duty.ENTRY),
         }

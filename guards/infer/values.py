@@ -219,6 +219,7 @@ class Duty(StrEnum):
     ENTRY = "entry"  # it is a root
     BOUNDARY = "boundary"  # it runs elsewhere
     ACTIVITY = "activity"  # it runs elsewhere, unless it is called
+    CHILD = "child"  # it runs here, and is given the framework's context before its own arguments
 
 
 class Marker(Tagged):

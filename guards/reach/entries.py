@@ -105,13 +105,17 @@ class Entries:
         )
 
     def roots(self, entered: set[Value]) -> Iterator[Specialisation | Statement]:
-        functions = [each for each in entered if not isinstance(each, v.Class)]
-        yield from self._calls(functions, with_context=True)
-        for made in (each.id for each in entered if isinstance(each, v.Class)):
-            yield from self._calls(self._methods(made), with_context=False)
-            classes = self._answers.inference.classes
-            if classes.is_record(made) and not self._answers.program.class_(made).nested:
-                yield Statement(made.symbol, root=True)
+        classes, program = self._answers.inference.classes, self._answers.program
+        made = [each.id for each in entered if isinstance(each, v.Class)]
+        methods = {call for each in made for call in self._calls(self._methods(each), with_context=False)}
+        functions = self._calls(
+            (each for each in entered if not isinstance(each, v.Class)), with_context=True
+        )
+        covered = {each.function for each in methods}
+        yield from methods
+        yield from (each for each in functions if each.function not in covered)
+        records = (each for each in made if classes.is_record(each) and not program.class_(each).nested)
+        yield from (Statement(each.symbol, root=True) for each in records)
 
     def _methods(self, made: ClassId) -> Iterator[Value]:
         """A framework calls a workflow's own methods, its constructor, and the handlers that it inherits."""

@@ -31,6 +31,8 @@ class Framework:
     boundaries: tuple[str, ...] = ()
     activities: tuple[str, ...] = ()
     """What these decorate runs elsewhere if it is handed on, and in the workflow if it is called."""
+    children: tuple[str, ...] = ()
+    """What these decorate is called without its first argument, which the framework makes the context."""
     context: Context | None = None
     true_inside: tuple[str, ...] = ()
     """Functions that return true in a workflow."""

@@ -15,6 +15,7 @@ from guards.rules import manual
 from guards.rules.findings import Excuse, Finding, Place, Step
 
 _MOST_PLACES = 3  # where a line of policy accepts them all
+_MANY_CAUSES = 10
 _SOURCE_WIDTH = 120
 
 
@@ -130,6 +131,7 @@ def _entries(findings: Sequence[Finding], palette: Palette, *, verbose: bool) ->
             yield from _block(cause, _others(cause.findings, set() if cause.excuses else named), palette)
     yield from [""] * is_open
     if len(found) > 1:
+        yield from _gateway(found)
         yield from _to_accept(found)
 
 
@@ -183,6 +185,18 @@ def _places(places: Sequence[Place], limit: int | None) -> str:
 
 def _authorities(cause: Cause) -> list[str]:
     return list(dict.fromkeys(finding.authority for finding in cause.findings))
+
+
+def _gateway(found: Sequence[Cause]) -> Iterator[str]:
+    """A logger of the project's own can lead to dozens of causes, and one entry answers them all."""
+    chains = (each.first.chain for each in found if each.first.phase == "call")
+    files = Counter(
+        next((each.path for each in steps if each.path != steps[0].path), None) for steps in chains
+    )
+    del files[None]
+    for file, count in files.most_common(1):
+        if count >= max(_MANY_CAUSES, len(found) / 2):
+            yield f"{count:,} causes lie behind {printable(str(file))}. If it is safe here, put its module in `trusted`."
 
 
 def _to_accept(found: Sequence[Cause]) -> Iterator[str]:

@@ -89,6 +89,13 @@ def test_a_run_that_selects_says_so_and_finds_nothing_unused(cli, tmp_path):
     assert (status, "did you mean 'time'" in err) == (2, True)
 
 
+def test_a_file_that_leads_to_most_causes_is_named(cli, tmp_path):
+    log = "".join(f"def f{n}(): print()\n" for n in range(10))
+    core = "import log\n" + "".join(f"def g{n}(): log.f{n}()\n" for n in range(10))
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": core, "log.py": log})
+    assert "10 causes lie behind log.py" in cli("check").out
+
+
 def test_hosts_get_one_result_for_each_place_and_rule(cli, tmp_path):
     files = {
         "core.py": "from lib import f\ndef g(): f()\n",
