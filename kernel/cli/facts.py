@@ -6,6 +6,7 @@ from typing import Any
 
 from kernel.cli.files import BadInput, json_lines, read_text
 from kernel.cli.tables import COLUMNS, table_rows
+from kernel.cli.terminal import warn
 from kernel.graph.conformal import Point
 from kernel.graph.propositions import Node, Proposition
 from kernel.identity import intact
@@ -34,6 +35,12 @@ def read_facts(path: Path) -> tuple[list[Proposition], dict[Node, Point]]:
             propositions.append(Proposition(*(_name(line, key, where) for key in COLUMNS)))
     if not propositions:
         raise BadInput(f"{path}: no line has a head, a relation and a tail")
+    spellings: dict[str, str] = {}
+    for name in sorted({name for fact in propositions for name in (fact.head, fact.relation, fact.tail)}):
+        look = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if spellings.setdefault(look, name) != name:
+            warn(f"{path}: {spellings[look]!r} and {name!r} look alike, but are different names")
+            break
     return propositions, points
 
 

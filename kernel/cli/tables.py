@@ -31,14 +31,17 @@ def table_rows(text: str, path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             raise BadInput(f"{where}: a header must name one head, one relation and one tail")
         if any(cells[len(columns) :]) or len(cells) < len(columns):
             raise BadInput(f"{where}: expected {len(columns)} columns, found {len(cells)}")
-        if any("\n" in cell for cell, name in zip(cells, columns, strict=False) if name):
+        fact = {name: cell for name, cell in zip(columns, cells, strict=False) if name}
+        if empty := [name for name in COLUMNS if not fact[name]]:
+            raise BadInput(f"{where}: the {empty[0]} is empty{'' if index else '; a table has no title'}")
+        if any("\n" in cell for cell in fact.values()):
             raise BadInput(f"{where}: a name runs over a line's end; is a quotation mark missing?")
         if all(re.fullmatch("['\u2018\u201c].*['\u2019\u201d]", cell) for cell in cells[:3]):
             raise BadInput(f'{where}: only straight double quotes (") can quote a name')
         if index == 0 and len(rows) > 2 and not any({*cells[:3]} & {*row} for _, row in rows[1:]):
             note = "read as a fact, though no other shares a name with it; a header is head, relation, tail"
             warn(f"{where}: {note}")
-        yield where, dict(zip(columns, cells, strict=False))
+        yield where, fact
 
 
 def _cells(text: str, path: Path) -> Iterator[tuple[str, list[str]]]:

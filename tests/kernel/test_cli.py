@@ -8,22 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from kernel.cli import graph, main
+from kernel.cli import graph
 from kernel.cli.files import read_json_lines
 from tests.kernel.chains import COUNT, LOSS, MEASUREMENT, RATE
 
 SAMPLES = Path(__file__).parent / "samples"
 TRACE, FACTS = SAMPLES / "traces.v1.json", SAMPLES / "facts.jsonl"
 FACT = b'{"head": "a", "relation": "r", "tail": "b"}\n'
-
-
-@pytest.fixture
-def cli(capsys):
-    def run(*arguments):
-        status = main([str(argument) for argument in arguments])
-        return status, "".join(capsys.readouterr())
-
-    return run
 
 
 def process(*arguments, stdout=subprocess.PIPE, **environment):
@@ -40,6 +31,20 @@ def test_another_process_verifies_what_each_operator_sealed(cli, tmp_path):
     checked = process("verify", tmp_path / "trace.json", "--json")
     assert checked.returncode == 0
     assert [trace["disposition"] for trace in json.loads(checked.stdout)["traces"]] == ["replay_closed"] * 3
+
+
+def test_another_process_replays_a_stored_turn(cli, tmp_path):
+    assert cli("walk", FACTS, "wren", "is_a", "--to", "animal", "--out", tmp_path / "turn.json")[0] == 0
+    assert process("verify", tmp_path / "turn.json", "--facts", FACTS).returncode == 0
+
+
+def test_a_turn_is_not_written_over_its_facts(cli, tmp_path):
+    (facts := tmp_path / "facts.jsonl").write_bytes(FACT)
+    assert cli("walk", facts, "a", "r", "--out", facts) == (
+        2,
+        f"error: {facts}: cannot write: it is the input\n",
+    )
+    assert facts.read_bytes() == FACT
 
 
 @pytest.mark.parametrize(
@@ -123,6 +128,8 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(cli, tmp_path, monkeypa
         (["practice", COUNT, "--out", SAMPLES], 2, "not a regular file"),
         (["practice", COUNT, "--out", SAMPLES / "absent/trace.json"], 2, "cannot write"),
         (["verify", SAMPLES / "absent.json"], 2, "absent.json: cannot read"),
+        (["verify", SAMPLES / "walk.v1.json"], 2, "a turn needs its facts"),
+        (["verify", TRACE, "--facts", FACTS], 2, "takes no --facts"),
         (["walk", FACTS, "wren", "is_a"], 0, "wren -> bird -> vertebrate -> animal"),
         (["walk", FACTS, "animal", "is_a"], 0, "conclusion  none"),
         (["walk", FACTS, "wren", "is_a", "--max-hops", "6"], 1, "hop_limit_exceeded"),
