@@ -1,11 +1,13 @@
 """Which version of a project's files a run reads."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Checkout:
     """By default, the files as they are on the disk."""
 
@@ -15,6 +17,18 @@ class Checkout:
     """The top of a temporary copy of one commit, if that is what is read."""
     original: Path | None = None
     """The top of the work tree that the copy stands for."""
+    unsaved: Mapping[str, bytes] = field(default_factory=dict, hash=False)
+    """Python source to read in place of a file's own, by its real path. The file need not exist yet."""
+
+    def unsaved_source(self, file: str) -> bytes | None:
+        """Resolving the path of every file would be slow, so that is done only where it can matter."""
+        if self.unsaved and (os.path.basename(file) in self._unsaved_names or os.path.islink(file)):
+            return self.unsaved.get(os.path.realpath(file))
+        return None
+
+    @cached_property
+    def _unsaved_names(self) -> frozenset[str]:
+        return frozenset(map(os.path.basename, self.unsaved))
 
     def hides(self, path: str | Path) -> bool:
         """A link is hidden if it is absent itself, or leads to what is."""

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from guards.policy.checkout import Checkout
 from guards.policy.locating import OWN_FILE, PYPROJECT, may_hold_policy
@@ -13,12 +15,33 @@ _NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
 
 
+@dataclass(frozen=True, slots=True)
+class _NewFile:
+    """Answers as an `os.DirEntry` does, for a file that an editor has not yet saved."""
+
+    name: str
+    path: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def is_file(self, *, follow_symlinks: bool = True) -> bool:
+        return True
+
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+        return False
+
+    def is_symlink(self) -> bool:
+        return False
+
+
 class Folders:
     """Each folder is listed once, so that one run sees one version of it."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._listings: dict[str, Listing] = {}
+        self._new = [os.path.split(each) for each in checkout.unsaved if not os.path.lexists(each)]
         self._policies: dict[str, Path | None] = {}
         self.failures: dict[str, OSError] = {}
         """The folders that could not be listed, which read as empty."""
@@ -31,6 +54,8 @@ class Folders:
                     entries = sorted(found, key=lambda entry: entry.name)
             except OSError as error:
                 self.failures[folder], entries = error, []
+            if self._new:
+                entries = sorted([*entries, *self._new_in(folder)], key=lambda entry: entry.name)
             if absent := self._checkout.absent:
                 real = os.path.realpath(folder)
                 entries = [
@@ -41,6 +66,11 @@ class Folders:
                 ]
             self._listings[folder] = {entry.name: entry for entry in entries}
         return self._listings[folder]
+
+    def _new_in(self, folder: str) -> list[os.DirEntry[str]]:
+        real = os.path.realpath(folder)
+        files = [_NewFile(name, os.path.join(folder, name)) for home, name in self._new if home == real]
+        return cast("list[os.DirEntry[str]]", files)
 
     def why_no_source(self, folder: os.DirEntry[str], *, at_top: bool) -> str | None:
         """What a folder is, if it is not the project's own code."""

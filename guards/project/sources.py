@@ -136,6 +136,8 @@ class Sources:
         return data
 
     def _bytes_of(self, file: str) -> bytes | Failure:
+        if (unsaved := self.policy.checkout.unsaved_source(file)) is not None:
+            return unsaved
         try:
             if not os.path.isfile(file):
                 raise OSError(0, "it is not a regular file")

@@ -13,15 +13,23 @@ def decode_source(data: bytes) -> str:
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in data:
         raise ValueError("it holds null bytes; Python source cannot be UTF-16 or binary")
-    lines = io.BytesIO(data)
-    try:  # Python lets the cookie's own lines be in the encoding that it names, and `tokenize` does not
-        encoding, _ = tokenize.detect_encoding(lambda: lines.readline().decode(errors="replace").encode())
+    encoding = encoding_of(data)
+    try:
         return data.decode(encoding)
-    except (SyntaxError, LookupError) as error:
+    except LookupError as error:
         raise ValueError(str(error)) from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not valid {encoding}") from None
+
+
+def encoding_of(data: bytes) -> str:
+    """What the byte-order mark or the cookie says. Raises ValueError with the cause."""
+    lines = io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data)
+    try:  # Python lets the cookie's own lines be in the encoding that it names, and `tokenize` does not
+        return tokenize.detect_encoding(lambda: lines.readline().decode(errors="replace").encode())[0]
+    except SyntaxError as error:
+        raise ValueError(str(error)) from None
 
 
 class Lines:
