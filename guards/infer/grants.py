@@ -66,7 +66,10 @@ class Grants:
     def declared(self, values: Iterable[Value], annotation: Values) -> set[Value]:
         """The values, with the annotation speaking for those that say nothing themselves."""
         found: set[Value] = {each for each in annotation if type(each) is v.Holds}
+        holds_scalars = bool(found) and all(map(_is_flat, annotation))
         for value in values:
+            if holds_scalars and type(value) is v.Holds and _is_guesswork(value.content):
+                continue
             if type(value) is v.HandedIn:
                 found |= annotation
                 continue
@@ -104,6 +107,24 @@ class Grants:
             is_inert = type(value) is v.Outside and not self._outside.is_authority(value.name)
             if type(v.innermost(value)) is not v.Shared:
                 yield value if is_inert or type(value) in _KEPT_ON_TRUST else self.granted(value)
+
+
+def _is_flat(described: Value) -> bool:
+    """Whether it is a part of an annotation such as `list[str]` or `dict[str, int]`."""
+    if type(described) is v.Holds:
+        return described.content in (v.TEXT, v.NUMBER)
+    return described == v.NONE or (
+        type(described) is v.Object and described.type_name.startswith(_CONTAINERS)
+    )
+
+
+def _is_guesswork(content: Value) -> bool:
+    """Whether only an unknown value, or some other annotation, says that the content is there."""
+    inner = v.innermost(content)
+    is_described = (type(inner) is v.Object and inner.granted) or (
+        type(inner) is v.Instance and inner.origin is v.Origin.HANDED_IN
+    )
+    return is_described or (type(content) is v.Unknown and type(inner) is not v.Object)
 
 
 def _found_somewhere(described: Value) -> Value:

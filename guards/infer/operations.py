@@ -83,6 +83,8 @@ class Store(Tagged):
     name: str | None
     value: Values
     on_receiver: bool = False
+    is_guess: bool = False
+    """The owner is only computed from the subject, so a class or a module there is not taken to change."""
 
 
 class Change(Tagged):

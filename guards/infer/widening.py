@@ -112,7 +112,7 @@ class Widening:
         inner = v.innermost(container)
         if type(inner) is not v.HandedIn and not self.matters(inner):
             return ()
-        if _depth(container) >= self.caps.depth:
+        if _depth(container) >= self.caps.depth or (type(inner) is v.Pending and _has_arguments(inner)):
             return (
                 self.further(inner, _VAGUE)
                 if type(inner) is v.Pending
@@ -246,7 +246,7 @@ class Widening:
     def _carried(self, value: Value) -> Value:
         """An argument that is kept inside another value holds no arguments itself."""
         inner = v.innermost(value)
-        if type(inner) is v.Pending and any(_has_values(each) for each in inner.steps):
+        if type(inner) is v.Pending and (_has_arguments(inner) or _is_buried(value, inner)):
             return v.Pending(inner.slot, (_VAGUE,))
         if type(inner) is v.Partial:
             return self.unknown(Reason.DEPTH, inner.function)
@@ -357,6 +357,16 @@ def _after_order(pending: Pending, step: Step) -> Iterable[Value]:
         case v.ItemStep(Part(PartKind.SLICE)) | v.OperatorStep("add" | "mul" | "or") | v.TypeStep():
             return (v.Pending(pending.slot, (*start, order)),)
     return ()
+
+
+def _has_arguments(pending: Pending) -> bool:
+    return any(map(_has_values, pending.steps))
+
+
+def _is_buried(value: Value, inner: Pending) -> bool:
+    """Whether it is more than an argument as `*args` or `**kwargs` holds it. A recursion makes many such."""
+    is_direct = type(value) is v.Holds and value.content is inner and not inner.steps
+    return value is not inner and not is_direct
 
 
 def _has_values(step: Step) -> bool:

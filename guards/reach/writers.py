@@ -6,6 +6,7 @@ the global, and of that file only the symbols that do are explored.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -28,6 +29,8 @@ from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points
 from guards.reach.sinks import placed_uses
 from guards.reach.test_modules import TestModules
 
+_FINDING_MODULES = frozenset({"modules", "import_module", "__import__"})
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Writer:
@@ -47,6 +50,7 @@ class Writers:
         self._found: dict[str, Writer] = {}
         self._names: set[str] = set()
         self._holders: set[str] = set()
+        self._homes: set[str | None] = set()
         self._handles = Handles()
         self._named: dict[SymbolId, set[str]] = {}
         self._met: dict[SymbolId, int] = {}
@@ -98,7 +102,7 @@ class Writers:
         if all(name in explored for name, source in sources.modules.items() if source.path):
             return
         self._names, self._met = set(names), {}
-        homes = {self._add_handles(name) for name in self._names}
+        homes = self._homes = {self._add_handles(name) for name in self._names}
         files = {each.name: each for each in sources.files()}
         files |= {name: sources.modules[name] for name in homes if name and sources.modules[name].followed}
         texts = {name: Text(name, data) for name, data in sources.texts(files.values())}
@@ -192,6 +196,7 @@ class Writers:
                             handles.holders.add(module.name.rpartition(".")[2])
         if module.facts.stars:
             handles.holders.add(module.name.rpartition(".")[2])
+        is_home = module.name in self._homes
         for symbol in module.facts.symbols:
             identity = SymbolId(module.name, symbol.key)
             body = self._answers.program.code(identity).body
@@ -201,7 +206,14 @@ class Writers:
             ):
                 self._met[identity] = met
                 self._hands_on(module, identity, body, named)
-            if not named.isdisjoint(handles.objects | REFLECTIVE) or _assigns_or_passes(body, handles):
+            is_near = is_home or not (
+                named.isdisjoint(handles.holders) and named.isdisjoint(_FINDING_MODULES)
+            )
+            if (
+                not named.isdisjoint(handles.objects)
+                or _assigns(body, handles)
+                or (is_near and (not named.isdisjoint(REFLECTIVE) or _may_reach_in(body, handles)))
+            ):
                 yield identity
 
     def _hands_on(self, module: Module, symbol: SymbolId, body: Body, named: set[str]) -> None:
@@ -268,11 +280,18 @@ def _named_in(body: Body) -> set[str]:
     return set(filter(None, map(_last_name, body.nodes)))
 
 
-def _assigns_or_passes(body: Body, handles: Handles) -> bool:
-    for use in (*body.uses, *(use for function in body.functions for use in function.uses)):
-        if type(use) is u.Rebinds or (
-            type(use) is u.Stores and (use.name is None or use.name in handles.attributes)
-        ):
+def _all_uses(body: Body) -> Iterator[u.Use]:
+    return chain(body.uses, *(each.uses for each in body.functions))
+
+
+def _assigns(body: Body, handles: Handles) -> bool:
+    return any(type(use) is u.Stores and use.name in handles.attributes for use in _all_uses(body))
+
+
+def _may_reach_in(body: Body, handles: Handles) -> bool:
+    """Whether it assigns by a computed name or with `global`, or hands on what may be a holder."""
+    for use in _all_uses(body):
+        if type(use) is u.Rebinds or (type(use) is u.Stores and use.name is None):
             return True
         if type(use) is u.Names and use.given_to and _last_name(body.nodes[use.node]) in handles.holders:
             return True

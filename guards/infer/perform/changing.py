@@ -35,6 +35,7 @@ class Changing:
         name = store.name or ANY_NAME
         self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
         for owner in store.subject:
+            is_guess = store.is_guess or type(owner) is v.Unknown
             match v.innermost(owner) if type(owner) is v.Unknown else owner:
                 case v.Shared(module, variable):
                     self.writes(f"{module}.{variable}", outcome)
@@ -47,21 +48,19 @@ class Changing:
                         v.FieldSlot(v.Instance(made.id, v.Origin.ANY), store.name), store.value, outcome
                     )
                     is_reused = instance_of(made) in store.subject  # a variable that held the class at first
-                    if owner is made and not self._program.class_(made.id).nested and not is_reused:
+                    if not (is_guess or is_reused or self._program.class_(made.id).nested):
                         self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
-                case v.Closure(function) if type(owner) is v.Closure:
+                case v.Closure(function) if not is_guess:
                     if not self._program.function(function).nested:
                         self.writes(f"{self._program.name(function.symbol)}.{name}", outcome)
-                case v.Module(module) if type(owner) is v.Module:
+                case v.Module(module) if not is_guess:
                     self.writes(f"{module}.{name}", outcome)
-                case v.Outside(outside) if type(owner) is v.Outside and not self._outside.is_authority(
-                    outside
-                ):
+                case v.Outside(outside) if not is_guess and not self._outside.is_authority(outside):
                     self.writes(f"{outside}.{name}", outcome)
                 case v.Unknown() if store.name:
                     self._keep(v.FieldSlot(None, store.name), store.value, outcome)
                 case v.Pending() as pending:
-                    outcome.do(Store(v.only(pending), store.name, store.value))
+                    outcome.do(Store(v.only(pending), store.name, store.value, is_guess=is_guess))
 
     def _on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
         inference, value, marks = self._inference, Argument(store.value), marks_in(store.subject)

@@ -196,7 +196,8 @@ def _gateway(found: Sequence[Cause]) -> Iterator[str]:
     del files[None]
     for file, count in files.most_common(1):
         if count >= max(_MANY_CAUSES, len(found) / 2):
-            yield f"{count:,} causes lie behind {printable(str(file))}. If it is safe here, put its module in `trusted`."
+            advice = "If it is safe here, put its module in `trusted`."
+            yield f"{count:,} causes lie behind {printable(str(file))}. {advice}"
 
 
 def _to_accept(found: Sequence[Cause]) -> Iterator[str]:
