@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeGuard, TypeVar
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-__all__ = ["OwnId", "canonical", "digest", "intact", "plain", "stamp"]
+__all__ = ["OwnId", "SourceSpan", "canonical", "digest", "intact", "plain", "stamp"]
 
 OwnId = Annotated[str, "the digest of the record's other fields"]
 """Annotates the field that `stamp` fills in and `intact` recomputes."""
@@ -30,6 +30,20 @@ _MAX_BITS = 256  # Far past any count, and far short of where Python declines to
 _SCALARS = frozenset({str, int, bool, types.NoneType})
 _UNHASHED_FIELD = "explanation"
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class SourceSpan:
+    """The characters `start` up to, but not including, `end`."""
+
+    text: str
+    start: int
+    end: int
+    sentence_index: int
+
+    @property
+    def exact(self) -> bool:
+        return self.start >= 0 and self.sentence_index >= 0 and 0 < len(self.text) == self.end - self.start
 
 
 def plain(value: object) -> Any:

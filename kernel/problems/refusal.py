@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from kernel.identity import OwnId, stamp
+from kernel.identity import OwnId, SourceSpan, stamp
 
 __all__ = ["NOT_A_GRAPH", "Reason", "Refusal", "Span", "refuse"]
+
+Span = SourceSpan
 
 
 class Reason(StrEnum):
@@ -24,16 +26,6 @@ class Reason(StrEnum):
     NEGATIVE_HOLDING = "negative_holding"
     FRACTIONAL_COUNT = "fractional_count"
     UNRENDERABLE = "unrenderable"
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """The characters `start:end` of a problem."""
-
-    text: str
-    start: int
-    end: int
-    sentence_index: int
 
 
 @dataclass(frozen=True, slots=True)

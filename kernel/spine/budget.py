@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from kernel.identity import OwnId, intact, stamp
-from kernel.spine.gate import GateReason, GateStatus, SearchGateDecision
+from kernel.spine.gate import ELIGIBLE, GateReason, GateStatus, SearchGateDecision
 from kernel.spine.refusal import Stage, StageReason, StageRefusal, refuse
 
 __all__ = ["BudgetCharge", "BudgetReason", "ComputeBudgetDecision", "decide_compute_budget"]
@@ -39,18 +39,12 @@ class ComputeBudgetDecision:
         return self.reason_code is not BudgetReason.GATE_NOT_ELIGIBLE
 
 
-_CEILINGS = (  # Candidates, depth, steps, parallelism.
-    (GateReason.ELIGIBLE_MISSING_RELATION, BudgetReason.BUDGET_ALLOWED_MISSING_RELATION, (5, 2, 10, 1)),
-    (GateReason.ELIGIBLE_MISSING_ROLE, BudgetReason.BUDGET_ALLOWED_MISSING_ROLE, (5, 2, 10, 1)),
-    (GateReason.ELIGIBLE_TARGET_UNBOUND, BudgetReason.BUDGET_ALLOWED_TARGET_UNBOUND, (5, 2, 10, 1)),
-    (GateReason.ELIGIBLE_MISSING_PROPOSAL, BudgetReason.BUDGET_ALLOWED_MISSING_PROPOSAL, (3, 1, 5, 1)),
-)
-
-
 def decide_compute_budget(search_gate: object) -> ComputeBudgetDecision | StageRefusal:
     if not intact(search_gate, SearchGateDecision):
         return refuse(Stage.BUDGET, StageReason.MALFORMED_INPUT)
-    rows = (row for row in _CEILINGS if search_gate.status is GateStatus.ELIGIBLE)
-    nothing = (None, BudgetReason.GATE_NOT_ELIGIBLE, (0, 0, 0, 0))
-    _, reason, ceilings = next((row for row in rows if row[0] is search_gate.reason_code), nothing)
+    reason, ceilings = BudgetReason.GATE_NOT_ELIGIBLE, (0, 0, 0, 0)
+    for kind, gate_reason in ELIGIBLE:
+        if search_gate.status is GateStatus.ELIGIBLE and search_gate.reason_code is gate_reason:
+            reason = BudgetReason(f"budget_allowed_{kind}")
+            ceilings = (3, 1, 5, 1) if gate_reason is GateReason.ELIGIBLE_MISSING_PROPOSAL else (5, 2, 10, 1)
     return stamp(ComputeBudgetDecision(search_gate.gate_decision_id, reason, *ceilings))

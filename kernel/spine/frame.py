@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from kernel.identity import OwnId
+from kernel.identity import OwnId, SourceSpan
 
 __all__ = [
     "COUNT",
@@ -27,20 +27,6 @@ COUNT = "count"
 MEASUREMENT = "measurement"
 INCREASE = "increase"
 DECREASE = "decrease"
-
-
-@dataclass(frozen=True, slots=True)
-class SourceSpan:
-    """The characters `start` up to, but not including, `end`."""
-
-    text: str
-    start: int
-    end: int
-    sentence_index: int
-
-    @property
-    def exact(self) -> bool:
-        return self.start >= 0 and self.sentence_index >= 0 and 0 < len(self.text) == self.end - self.start
 
 
 class MentionKind(StrEnum):

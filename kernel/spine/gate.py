@@ -7,7 +7,7 @@ from kernel.identity import OwnId, intact, stamp
 from kernel.spine.refusal import Stage, StageReason, StageRefusal, refuse
 from kernel.spine.residuals import ContractResidual, ResidualKind
 
-__all__ = ["GateReason", "GateStatus", "SearchGateDecision", "decide_search_gate"]
+__all__ = ["ELIGIBLE", "GateReason", "GateStatus", "SearchGateDecision", "decide_search_gate"]
 
 
 class GateStatus(StrEnum):
@@ -36,7 +36,7 @@ class SearchGateDecision:
 
 
 # Each of these reasons names the kind that it lets through. Every other kind blocks, a new one included.
-_ELIGIBLE = tuple((k, reason) for k in ResidualKind for reason in GateReason if reason == f"eligible_{k}")
+ELIGIBLE = tuple((k, reason) for k in ResidualKind for reason in GateReason if reason == f"eligible_{k}")
 
 
 def decide_search_gate(residuals: object) -> SearchGateDecision | StageRefusal:
@@ -53,6 +53,6 @@ def _decide(residuals: tuple[ContractResidual, ...]) -> tuple[GateStatus, GateRe
     if len({residual.candidate_organ for residual in residuals}) > 1:
         return GateStatus.UNASSESSABLE, GateReason.MIXED_ORGANS
     present = {residual.residual_kind for residual in residuals}
-    if blocking := present - {kind for kind, _ in _ELIGIBLE}:
+    if blocking := present - {kind for kind, _ in ELIGIBLE}:
         return GateStatus.BLOCKED, next(kind for kind in ResidualKind if kind in blocking)
-    return GateStatus.ELIGIBLE, next(reason for kind, reason in _ELIGIBLE if kind in present)
+    return GateStatus.ELIGIBLE, next(reason for kind, reason in ELIGIBLE if kind in present)
