@@ -52,13 +52,6 @@ class Cast:
 
         `in_deeds`, "the boy" may also be Tom again, and what anyone does may count for a group.
         """
-        first, second = self.parties[one], self.parties[other]
-        if (
-            in_deeds
-            and first.words[-1] != second.words[-1]
-            and lexicon.same_word(first.words[-1], second.words[-1])
-        ):
-            return True
         described = [label for label in (one, other) if not self.named(label)]
         if "we" in described:
             return in_deeds or len(described) == 2
@@ -67,6 +60,11 @@ class Cast:
         loose = [label for label in described if label not in ("I", "you", *kin)]
         alike = any(map(self.group, described)) or len(loose) == 1 or bool(owned)
         return in_deeds and alike and not (kin and owned)
+
+    def namesakes(self, one: str, other: str) -> bool:
+        """May one be the other's name misspelt, or its synonym? "Oak tree" and "elm tree" are neither."""
+        first, second = self.parties[one].words[-1], self.parties[other].words[-1]
+        return first != second and lexicon.same_word(first, second)
 
     def involve(self, label: str, *, as_rival: bool) -> None:
         """After "to the cook" or "more than the cook", a pronoun can mean the cook as well as the subject."""

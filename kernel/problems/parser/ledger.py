@@ -49,8 +49,10 @@ class Ledger:
         if (event.tense is Tense.FUTURE or planned) and self.question.tense is not Tense.FUTURE:
             raise self.unclear("the question may be about the time before what will happen")
         if event.agent and event.parties.isdisjoint(self.subjects) and not event.phrase("than"):
+            introduced = any(other.holds and other.goal == event.agent for other in self.routed)
             for subject in self.subjects:
-                if self.cast.blurs(event.agent, subject, in_deeds=not event.holds):
+                renamed = not introduced and self.cast.namesakes(event.agent, subject)
+                if renamed or self.cast.blurs(event.agent, subject, in_deeds=not event.holds):
                     doubt = f"{event.agent} and {subject} may be the same, or one a part of the other"
                     raise Refused(Reason.AMBIGUOUS_REFERENCE, doubt, event.span)
 

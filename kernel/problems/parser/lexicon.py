@@ -229,10 +229,12 @@ UNRELATED = words("""
     milks butters rices pens pencils erasers crayons rulers books stamps stickers marbles balloons dolls kites
     blocks shells buttons keys hats shirts socks shoes chairs tables plates forks spoons cars bikes boats
     cats dogs cows goats horses pigs sheep hens ducks rabbits frogs roses tulips dimes nickels pennies
+    cards
 """)
 # Nouns with so many kinds that even a list, "5 dogs and 4 collies", may name one of them.
-BROAD = words("""things items animals pets dogs cats horses birds fish insects bugs snakes fruits vegetables
-    nuts berries plants trees flowers toys tools vehicles boats clothes snacks drinks people coins""")
+BROAD = words("""things animals pets dogs cats horses pigs bears birds fish insects bugs snakes
+    fruits vegetables nuts berries plants trees flowers toys tools vehicles boats clothes snacks drinks
+    people coins items""")
 # Words after which a noun may not mean what it says.
 UNREAL = words("""hot toy teddy gummy sea fake stuffed model paper plastic rubber chocolate candy imaginary
     guinea corn chili prairie rocking jelly origami clay wooden pretend""")

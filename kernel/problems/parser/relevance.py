@@ -55,9 +55,9 @@ def _compound(unit: Unit, asked: tuple[Unit, ...], chosen: list[Event]) -> bool:
     """Among "dogs", red ones count. Hot dogs do not, and guard dogs only in a list of sorts of dog."""
     extra = min((unit.qualifiers - each.qualifiers for each in asked if each.covers(unit)), key=len)
     before = [word for word in unit.modifiers if word in extra]
-    if any(word in lexicon.UNREAL or f"{word}_{unit.head}" in lexicon.IDIOMS for word in before):
-        return True
     unlike = [other.unit for other in chosen if other.unit.head == unit.head and other.unit != unit]
+    if any(word in lexicon.UNREAL or f"{word}_{unit.head}" in lexicon.IDIOMS for word in before):
+        return bool(unlike) or unit.head in lexicon.BROAD  # Alone, "chocolate cookies" are the cookies.
     listed = any(not other.covers(unit) for other in _listed_with(unit, chosen) if other in unlike)
     return bool(extra - lexicon.ADJECTIVES - lexicon.COLOURS and unlike and not listed)
 

@@ -150,8 +150,8 @@ class Story:
         if len({earlier.unit for earlier in alike}) != 1 or not unit.covers(alike[0].unit):
             return unit
         first = alike[0]
-        if not lexicon.UNREAL.isdisjoint(first.unit.modifiers) and not amount.part:
-            return unit  # After "6 hot dogs", "4 dogs" may be real ones.
+        if not lexicon.UNREAL.isdisjoint(first.unit.modifiers) and event.sense.direction > 0:
+            return unit  # After "6 hot dogs", "4 more dogs" may be real ones.
         spent = event.sense.direction < 0 and event.agent in (None, first.agent)
         again = (event.agent, event.verb) == (first.agent, first.verb) and not event.holds
         refers = amount.more or amount.part or event.marks & {Mark.LEFT, Mark.NOW} or not first.known
