@@ -81,6 +81,8 @@ def test_the_guard_finds_each_forbidden_edit_and_nothing_else(tmp_path, monkeypa
     found = [(edit_at.get((each["path"], each["line"])), each) for each in report["findings"]]
     assert {edit for edit, finding in found if edit and finding["rule"] == edit[2]} == set(EDITS)
     assert {(finding["rule"], finding["path"]) for edit, finding in found if not edit} == KNOCK_ON
+    # The faults of one table are merged, so an edit could hide one that the kernel already has.
+    assert [finding["occurrences"] for _, finding in found if finding["rule"] == "dynamic-table"] == [1, 1]
     chain = next(finding["chain"] for _, finding in found if finding["rule"] == "time")
     assert [step["symbol"] for step in chain[1:]] == ["stamps.today", "datetime.date.today"]
 

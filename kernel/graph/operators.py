@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import partial
 
 from kernel.graph.propositions import Node, PropositionGraph
 from kernel.graph.searches import Search, every_chain, least_chain, least_walk, shortest_walk
@@ -67,6 +66,10 @@ def path_recall(vault: Vault, entity: Node, relation_chain: Sequence[str]) -> li
     return _recall(every_chain, vault, entity, relation_chain)
 
 
+def _path_recall_1(vault: Vault, entity: Node, chain: Sequence[str]) -> list[VaultEntry] | GraphRefusal:
+    return _recall(least_chain, vault, entity, chain)
+
+
 def _recall(
     search: Callable[..., Search], vault: Vault, entity: Node, relation_chain: Sequence[str]
 ) -> list[VaultEntry] | GraphRefusal:
@@ -89,7 +92,7 @@ class GraphOperator:
 
 GRAPH_OPERATORS = (
     GraphOperator("transitive_walk", "transitive_walk.v1", transitive_walk, least_walk),
-    GraphOperator("path_recall", "path_recall.v1", partial(_recall, least_chain), least_chain),
+    GraphOperator("path_recall", "path_recall.v1", _path_recall_1, least_chain),
     GraphOperator(
         "transitive_walk", "transitive_walk.v2", transitive_walk, shortest_walk, "graph_operators.v2"
     ),
