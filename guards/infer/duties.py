@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _DEFINITIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Marker})
 _ELSEWHERE = frozenset({Duty.BOUNDARY, Duty.ACTIVITY})
+_SUBJECTS = (None, "cls", "fn", "func", "function")
 _DATA = frozenset({v.Instance, v.Object, v.Holds})
 
 
@@ -146,4 +147,5 @@ class Duties:
 
 def decorated(arguments: Arguments) -> Values:
     """What a decorator is applied to."""
-    return arguments[0].values if arguments and not arguments[0].unpacked else v.NO_VALUE
+    is_given = bool(arguments) and not arguments[0].unpacked and arguments[0].keyword in _SUBJECTS
+    return arguments[0].values if is_given else v.NO_VALUE

@@ -47,7 +47,10 @@ class Cause:
 
     @property
     def fix(self) -> str:
-        return manual.fix(self.first, self.excuses)
+        if self.excuses:
+            return manual.fix(self.first, self.excuses)
+        rest = manual.policy_lines(each.excuse for each in self.findings if each.excuse)
+        return manual.fix(self.first) + "".join(f"; for the rest, add `{each}`" for each in rest)
 
     @property
     def symbols(self) -> int:

@@ -15,7 +15,6 @@ from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
-from guards.infer.perform.replaying import Replaying
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values
@@ -45,13 +44,12 @@ _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described})
 
 
 class Opening:
-    def __init__(self, inference: Inference, replaying: Replaying) -> None:
-        self._replaying = replaying
+    def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._outside = inference.outside
 
     def open(self, opening: Open, outcome: Outcome) -> None:
-        values = self._that_run_here(opening.subject, outcome) if self._outside.duties else opening.subject
+        values = self._that_run_here(opening.subject) if self._outside.duties else opening.subject
         self._functions(values, outcome)
         for value in values:
             match value:
@@ -76,11 +74,9 @@ class Opening:
                     if entry.mutates:
                         outcome.do(Change(marks_in(values), v.NO_VALUE))
 
-    def _that_run_here(self, values: Values, outcome: Outcome) -> Values:
+    def _that_run_here(self, values: Values) -> Values:
         """Less the steps and activities, and the wrappers that their decorators have put around them."""
         elsewhere = set(filter(self._inference.duties.runs_elsewhere, values))
-        for sink in self._replaying.lost_changes(elsewhere):
-            outcome.add(sink)
         return frozenset(each for each in values - elsewhere if not (elsewhere and _is_wrapper(each)))
 
     def enter(self, entering: Enter, outcome: Outcome) -> None:

@@ -30,7 +30,7 @@ class Performer:
         self.changing = Changing(inference)
         self.replaying = Replaying(inference)
         invoking = Invoking(inference, self.constructing, OutsideCalls(inference))
-        accessing, opening = Accessing(inference, self.naming), Opening(inference, self.replaying)
+        accessing, opening = Accessing(inference, self.naming), Opening(inference)
         self._parts: Mapping[type, Callable[[Any, Outcome], None]] = {
             o.Access: accessing.access,
             o.Dispatch: accessing.dispatch,

@@ -100,17 +100,21 @@ class Reading:
     def Names(self, use: u.Names) -> None:
         values = self._values[use.node]
         if self._runs_elsewhere(use) and any(map(self._opacity.is_function, values)):
-            self.add(self._replaying.lost_changes(values))
+            self.add(self._replaying.lost_changes(self._frame, values))
             return
         self.add(self._references.effects(use.node, called=use.called))
         if use.passed and not self._references.declaration(use.node):
             self._mention(o.Open(_objects(values)))
 
     def Passes(self, use: u.Passes) -> None:
+        values = self._values[use.node]
         if self._runs_elsewhere(use):
-            self.add(self._replaying.lost_changes(self._values[use.node]))
-        else:
-            self._mention(o.Open(_objects(self._values[use.node])))
+            self.add(self._replaying.lost_changes(self._frame, values))
+            return
+        if self._inference.outside.duties:
+            steps = filter(self._inference.duties.runs_elsewhere, values)
+            self.add(self._replaying.lost_changes(self._frame, steps))
+        self._mention(o.Open(_objects(values)))
 
     def Combines(self, use: u.Combines) -> None:
         values = self._values[use.node]

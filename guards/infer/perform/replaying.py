@@ -21,11 +21,15 @@ class Replaying:
         self._framework = framework = inference.outside.view.framework
         self._starters = Names(framework.step_starters if framework else ())
 
-    def lost_changes(self, steps: Iterable[Value]) -> Iterator[Sink]:
-        """A step that is a closure may change a variable around it. A replay does not run the step."""
-        for callee in first_party(steps) if self._framework else ():
-            function = self._program.function(callee.function)
-            if function.stateful:
+    def lost_changes(self, frame: Frame, steps: Iterable[Value]) -> Iterator[Sink]:
+        """A step that the code defines may change the code's variables. A replay does not run the step."""
+        if not (self._framework and frame.call):
+            return
+        inside = f"{self._name(frame.call.function)}."
+        for callee in first_party(steps):
+            if self._program.function(callee.function).stateful and self._name(callee.function).startswith(
+                inside
+            ):
                 yield Sink("state", self._name(callee.function), Way.LOST_ON_REPLAY, When.NAMED)
 
     def _name(self, function: v.FunctionId) -> str:

@@ -128,7 +128,9 @@ def _entries(findings: Sequence[Finding], palette: Palette, *, verbose: bool) ->
         elif is_brief:
             yield from _brief(cause, palette)
         else:
-            yield from _block(cause, _others(cause.findings, set() if cause.excuses else named), palette)
+            unexcused = [each for each in cause.findings if not each.excuse]
+            others = _others(unexcused, named) if unexcused else _others(cause.findings, set())
+            yield from _block(cause, others, palette)
     yield from [""] * is_open
     if len(found) > 1:
         yield from _gateway(found)
@@ -203,7 +205,7 @@ def _gateway(found: Sequence[Cause]) -> Iterator[str]:
 def _to_accept(found: Sequence[Cause]) -> Iterator[str]:
     """All the exceptions that the fixes name, as one piece to paste for each scope."""
     by_scope: dict[str, set[Excuse]] = defaultdict(set)
-    for finding in (each for cause in found if cause.excuses for each in cause.findings):
+    for finding in (each for cause in found for each in cause.findings if each.excuse):
         by_scope[finding.scope].update(filter(None, [finding.excuse]))
     for scope, excuses in by_scope.items():
         name = f" {printable(first_few(scope.split(', ')))}" if len(by_scope) > 1 else ""

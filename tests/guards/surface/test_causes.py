@@ -79,6 +79,13 @@ def test_the_advice_makes_the_run_green_in_one_round(cli, tmp_path):
     assert cli("check").status == 0
 
 
+def test_a_statement_that_the_pasted_line_accepts_is_not_also_listed_for_a_waiver(cli, tmp_path):
+    core = "import logging\ndef f():\n    print()\n    logging.info(1)\n"
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": core})
+    out = cli("check").out
+    assert ("core.py:4" in out, 'for the rest, add `allow = ["console:logging"]`' in out) == (False, True)
+
+
 def test_a_run_that_selects_says_so_and_finds_nothing_unused(cli, tmp_path):
     write(tmp_path, {**PROJECT, "other.py": "x = 1  # authority: allow[time] no longer needed\n"})
     assert {each["rule"] for each in report(cli, "--select", "time,random")["findings"]} == {"time", "random"}
