@@ -54,6 +54,8 @@ class Hints:
 
     def of(self, function: object, parameter: str = "return") -> list[object]:
         """The alternatives that the annotation allows: classes, `Many`, `typing.Self` or anything unknown."""
+        if is_class(function) and parameter != "return":
+            function = installed.attribute(function, "__init__")
         if not inspect.isroutine(function):
             return []
         inner = inspect.unwrap(function)

@@ -35,6 +35,9 @@ _MODULES = {each.__name__: each for each in (ast, datetime, decimal, email, io, 
 # Most functions of several arguments want them all of a kind, or of these plainest kinds.
 _PLAIN = ("1", "2", "'a'", "b'abcd'", "[3, 1, 2]", "lambda *items: 1")
 
+# As the size or the shape of an array, these keep native code busy for minutes.
+_LARGE = ("2024", "(2024, 2, 3, 4, 5, 6, 5, 34, 0)")
+
 
 @functools.cache
 def maker(source):
@@ -50,6 +53,7 @@ def calls(name, function, cases, count, samples=()):
     rng = random.Random(name)
     needed = {each.argument[0]: each.rule for each in cases if each.rule and not each.when_given}
     likely = (*samples, *_PLAIN)
+    sources = [each for each in SOURCES if not (samples and each in _LARGE)]
     arities = _arities(function)
     plain = [(source,) * arity for source in likely for arity in arities]
     if samples:  # one of them, and then a size, a name or another of them
@@ -57,10 +61,10 @@ def calls(name, function, cases, count, samples=()):
             (first, *(rest,) * (arities[0] - 1)) for first in samples for rest in likely if arities[0] > 1
         ]
         plain = sorted(dict.fromkeys(pairs + plain), key=len)
-    uniform = [(source,) * arity for source in SOURCES for arity in arities]
+    uniform = [(source,) * arity for source in sources for arity in arities]
     rng.shuffle(uniform)
     mixed = (
-        tuple(rng.choice(rng.choice((SOURCES, likely))) for _ in range(rng.choice(arities)))
+        tuple(rng.choice(rng.choice((sources, likely))) for _ in range(rng.choice(arities)))
         for _ in range(count * 4)
     )
     made = {}

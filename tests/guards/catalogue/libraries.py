@@ -31,7 +31,7 @@ class Library:
     host_default: str = ""
     """A parameter that is taken from the environment when it is left out."""
     crashes: Sequence[str] = ()
-    """Patterns for names that end the interpreter on a wrong argument. Each other costs a restart."""
+    """Patterns for names that end or hang the interpreter on some argument. Each other costs a restart."""
     tolerated: Mapping[str, str] = field(default_factory=dict)
     """What the check lets pass, with the reason: patterns for a name, or a function that it calls."""
 

@@ -23,7 +23,7 @@ from tests.guards.catalogue.probe import Probe
 from tests.guards.catalogue.watch import Watch
 
 MEMORY = 2**32
-LONGEST_NAME = 20  # seconds for all calls to one name, after which native code is taken to hang
+LONGEST_NAME = 60  # seconds for all calls to one name, after which native code is taken to hang
 
 # Nearly any function may warn or log, and `strptime` checks the locale to keep its cache fresh.
 EXCUSED = ("warnings.*", "logging.*", "_strptime.*")
