@@ -58,8 +58,15 @@ class Catalogue:
     def _by_path(self, name: str) -> Entry | None:
         paths = self.tables.paths(name)
         if name in paths.homes:
-            return self.lookup(paths.homes[name])
+            return self._second_name(name, paths.homes)
         return Entry(name, None) if name in paths.harmless else None
+
+    def _second_name(self, name: str, homes: Mapping[str, str]) -> Entry:
+        """The entry of its home. An impure function with two names there shows the one that was used."""
+        entry = self.lookup(homes[name])
+        beside = f"{homes[name].rpartition('.')[0]}.{name.rpartition('.')[2]}"
+        is_impure = entry.kind == "callable" and (entry.rule or any(case.rule for case in entry.cases))
+        return replace(entry, name=beside) if is_impure and homes.get(beside) == homes[name] else entry
 
     def leads_to_entries(self, name: str) -> bool:
         """Whether the name is a module with no table, below which some names have entries all the same."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.catalogue import UNPROVEN, Case, Catalogue
+from guards.catalogue import UNPROVEN, Case, Catalogue, standard_catalogue
 from guards.catalogue.tables import Tables
 
 DOCUMENT = """
@@ -151,3 +151,10 @@ def test_known_modules(catalogue):
 def test_a_table_in_two_files_is_refused():
     with pytest.raises(ValueError, match="two tables for json"):
         Tables([DOCUMENT, "[json]\n"])
+
+
+@pytest.mark.parametrize("module", ["networkx", "networkx.generators.random_graphs"])
+@pytest.mark.parametrize("name", ["erdos_renyi_graph", "gnp_random_graph", "binomial_graph"])
+def test_an_impure_function_with_several_names_shows_the_one_that_was_used(module, name):
+    entry = standard_catalogue().lookup(f"{module}.{name}")
+    assert (entry.name, [case.rule for case in entry.cases]) == (f"networkx.{name}", ["random"])
