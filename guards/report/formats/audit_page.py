@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from guards.policy.rulebook import noun
+from guards.project.sources import is_named_like_a_test
 from guards.report.causes import causes
 from guards.report.formats import text
 from guards.report.formats.escaping import printable
@@ -33,6 +34,8 @@ def render(audit: Audit, title: str) -> str:
         for module in audit.modules
     ]
     rules = in_rule_order(reach.rule for module in audit.modules for reach in module.reaches)
+    tests = {module.path for module in audit.modules if is_named_like_a_test(module.module)}
+    likeliest = sorted(causes(audit.report.findings), key=lambda cause: cause.first.path in tests)
     first = [
         {
             "rule": cause.first.rule,
@@ -41,7 +44,7 @@ def render(audit: Audit, title: str) -> str:
             "fix": printable(cause.fix),
             "steps": [steps.setdefault(step, len(steps)) for step in cause.first.chain],
         }
-        for cause in causes(audit.report.findings)[:_MOST_CAUSES]
+        for cause in likeliest[:_MOST_CAUSES]
     ]
     data = {
         "title": printable(title),

@@ -122,6 +122,13 @@ def test_an_audit_counts_importing_apart(cli, tmp_path):
     assert "0 modules clean, and 2 more once imported" in out
 
 
+def test_the_audit_page_does_not_start_with_the_tests(cli, tmp_path):
+    files = {"shop/a_test.py": "import time\ndef test(): time.time()\n", "shop/b.py": "def f(): print()\n"}
+    write(tmp_path, files)
+    page = cli("audit", "shop", "--format", "html").out
+    assert re.findall('"place":"([^:]*)', page) == ["shop/b.py", "shop/a_test.py"]
+
+
 def test_patterns_and_symbols_in_modules(cli, tmp_path):
     noisy = "def f(): print()\ndef g(): print()\n"
     files = dict.fromkeys(["shop/a/rules.py", "shop/a/views.py", "shop/tasks.py"], noisy)
