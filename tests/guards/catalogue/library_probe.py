@@ -15,6 +15,7 @@ import traceback
 import warnings
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Protocol
 
 from tests.guards.catalogue import arguments, installed
 from tests.guards.catalogue.fence import raise_fence
@@ -130,7 +131,7 @@ class LibraryProbe(Probe):
         if is_overridden or attribute not in self.catalogue.tables.get(owner, {}).get("returns", ()):
             return None
         found = installed.resolve(owner if entry.returns == "self" else entry.returns)
-        return found if inspect.isclass(found) else None
+        return found if inspect.isclass(found) and Protocol not in found.__bases__ else None
 
 
 def main(request):
