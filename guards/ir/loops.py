@@ -278,7 +278,7 @@ class Loops:
                 else:
                     parts.extend(self._entries(tree, to, consumed=consumed))
 
-        with self._apart():
+        with self._apart(), code.awaits.repeating():
             clauses(tree.generators)
         return table.union(*parts)
 

@@ -61,7 +61,7 @@ class Statements:
         self.depth += 1
         self._falls_through = True
         for statement in body:
-            if isinstance(statement, ast.For | ast.While):
+            if isinstance(statement, ast.For | ast.AsyncFor | ast.While):
                 with self._code.awaits.repeating():
                     self._readers[type(statement)](statement)
             else:
