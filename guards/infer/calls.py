@@ -255,8 +255,11 @@ class Calls:
     def _summary(self, question: _Summary) -> Iterator[Value]:
         call = question.call
         folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.node))
-        for value in self._inference.evaluator.evaluate(call.function.symbol, question.node, call):
-            yield folded if _is_foldable(value) else self._inference.widening.blurred(value)
+        widening = self._inference.widening
+        values = self._inference.evaluator.evaluate(call.function.symbol, question.node, call)
+        yield from widening.outline(
+            frozenset(folded if _is_foldable(each) else widening.blurred(each) for each in values)
+        )
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)

@@ -1,7 +1,8 @@
 """The caps that keep values finite, and what takes a value's place when it passes one.
 
-Each cap applies to one value at a time, and gives a value that covers the one it replaces. So a lower cap may
-add findings but removes none, and the result does not depend on the order in which values arrive.
+Each cap gives a value that covers the one it replaces, so a lower cap may add findings but removes none. The
+result does not depend on the order in which values arrive, with one exception: a recursive function that
+outgrows `summary` keeps what it had until then, which may include a set that the outline has lost.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,8 @@ class Caps:
     """Positions that are told apart in a tuple inside another container."""
     pending: int = 12
     """Pending values of one expression, where that is not a part of a summary."""
+    summary: int = 300
+    """Values that a function returns, before its arguments are known."""
     objects: int = 12
     """First-party values that are told apart in a slot, and in what is computed from it."""
     values: int = 24
@@ -137,6 +140,8 @@ class Widening:
             return v.FOREIGN  # what is computed from a shared object is seldom a part of it
         if reason is Reason.DISTANCE and type(held) in _NOT_OURS and not self.is_handle(held):
             return v.FOREIGN
+        if type(held) is v.Pending and v.OrderStep in map(type, held.steps) and reason is not Reason.DEPTH:
+            return v.FOREIGN  # it can only be an `Unordered`
         return held if type(held) is v.HandedIn and reason is not Reason.OUTSIDE else v.Unknown(reason, held)
 
     def part_of(self, value: v.Unknown) -> Value:
@@ -208,6 +213,27 @@ class Widening:
         bare = (each for each in waiting if type(each) is v.Pending and not each.steps)
         far = (self.further(each, _VAGUE) for each in inner if each.steps or each not in values)
         return values.difference(waiting).union(bare, *far)
+
+    def outline(self, summary: Values) -> Iterable[Value]:
+        """Past the cap, a function may return anything that went into its arguments.
+
+        Functions that take a tree apart and call each other would else return every path into it, in every
+        mix of containers.
+        """
+        return summary if len(summary) <= self.caps.summary else map(self._outlined, summary)
+
+    def _outlined(self, value: Value) -> Value:
+        inner = v.innermost(value)
+        if type(inner) is v.Partial and not self._binds_handle(inner):
+            return self.unknown(Reason.DEPTH, self._outlined(inner.function))
+        if type(inner) is v.Closure and inner.captured:
+            return self.unknown(Reason.DEPTH, self._shallow(inner, 0))
+        if type(inner) is v.Pending and (inner.steps or inner is not value):
+            return v.Pending(inner.slot, (*_start(inner.steps), _VAGUE))
+        return self.unknown(Reason.DEPTH, inner) if inner is not value and self.matters(inner) else value
+
+    def _binds_handle(self, partial: v.Partial) -> bool:
+        return any(self.is_handle(each) for argument in partial.arguments for each in argument.values)
 
     def calls_on(self, pending: Pending, arguments: Arguments) -> Iterator[Value]:
         """The result of calling a pending value.

@@ -70,6 +70,26 @@ def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap)
         assert set(rules(check(tmp_path / str(number), case["files"]))) & set(case["expect"]), case["name"]
 
 
+def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tmp_path, monkeypatch):
+    sizes, outline = [], widening.Widening.outline
+    monkeypatch.setattr(
+        widening.Widening, "outline", lambda self, values: sizes.append(len(values)) or outline(self, values)
+    )
+    branches = "".join(
+        f"    if isinstance(tree, K{n}): return {{'k{n}': [walk(each) for each in tree.a{n}]}}\n"
+        f"    if tree.is_{n}: return [walk(tree.b{n})]\n"
+        for n in range(16)
+    )
+    classes = "".join(f"class K{n}: ...\n" for n in range(16))
+    files = {
+        "util/tree.py": f"{classes}def walk(tree):\n{branches}    return tree\n",
+        "core/rules.py": "from pathlib import Path\nfrom util.tree import walk\n"
+        "def f(): return walk(Path('a')).exists()\n",
+    }
+    assert rules(check(tmp_path, files)) == ["filesystem"]
+    assert max(sizes) > widening.CAPS.summary
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_order_in_which_files_arrive_changes_nothing(tmp_path, monkeypatch, seed):
     rng, files = random.Random(seed), {}
