@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import sys
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,13 @@ from guards.report.version import version
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
-    return parser().parse_args(argv)
+    """argparse drops `--`, which for `diff` parts the versions from the paths."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    cut = words.index("--") if "--" in words else len(words)
+    root = parser()
+    if "diff" in words[:cut] and root.parse_known_args(words)[0].command == "diff":
+        return root.parse_args(words[:cut], Namespace(paths=[Path(each) for each in words[cut + 1 :]]))
+    return root.parse_args(words)
 
 
 def parser() -> ArgumentParser:
@@ -43,13 +50,23 @@ def parser() -> ArgumentParser:
         metavar="PATH",
         help="select within the scopes; with no policy, the scope",
     )
-    check.add_argument("--base", metavar="REF", help="also hold each change since REF to `only-with`")
+    check.add_argument(
+        "--base", metavar="REF", help="also judge the change since REF: its paths, locks and pins"
+    )
+    check.add_argument(
+        "--accept-weakening", action="store_true", help="list what loosens a lock or a pin, and pass it"
+    )
     check.add_argument("--recursive", action="store_true", help="also run each policy in a folder below")
     check.add_argument("--tracked", action="store_true", help="leave out the files that git does not track")
     check.add_argument("--rev", metavar="REF", help="check this commit, and not the work tree")
 
     audit = command("audit", "show which module reaches which authority", "text", "json", "html")
     audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: all code but the tests")
+
+    diff = command("diff", "show which authority a change adds", "text", "json", "markdown")
+    diff.usage = "%(prog)s [options] OLD [NEW] [-- PATH...]"
+    diff.add_argument("old", metavar="OLD", help="a ref or a folder")
+    diff.add_argument("new", nargs="?", metavar="NEW", help="a ref or a folder; default: the work tree")
 
     why = command("why", "show the paths from one function or class to each authority", "text", "json")
     why.add_argument("symbol", metavar="SYMBOL", help="a dotted name, such as shop.pricing.quote")
@@ -63,7 +80,7 @@ def parser() -> ArgumentParser:
     check.add_argument(
         "--verbose", action="store_true", help="show every finding, and not one for each cause"
     )
-    for each in (check, audit, why):
+    for each in (check, audit, diff, why):
         each.add_argument(
             "--select",
             type=_rules,
@@ -75,6 +92,7 @@ def parser() -> ArgumentParser:
 
     init = command("init", "write a policy that guards the packages that are clean today", config=False)
     init.add_argument("modules", nargs="*", metavar="MODULE", help="guard these instead, clean or not")
+    init.add_argument("--lock", action="store_true", help="lock the modules, with what they use today")
 
     baseline = command("baseline", "record today's findings, so that only new ones fail")
     baseline.add_argument("--prune", action="store_true", help="drop what has been fixed, and add nothing")

@@ -52,10 +52,14 @@ def _reports(arguments: Namespace) -> Reports:
     if rev is None and arguments.tracked:
         rev = next(filter(None, map(os.environ.get, _PUSHED)), None)
     since = None if arguments.base is None else verdict.Since(arguments.base, rev, arguments.tracked)
+    if arguments.accept_weakening and since is None:
+        raise PolicyError("--accept-weakening needs --base, which finds what there is to accept")
     with _checkout(arguments, rev) as checkout, engine_options(arguments) as options:
         options = replace(options, recursive=arguments.recursive)
+        policies: list[Policy] = []
 
         def run(policy: Policy, paths: Sequence[Path]) -> Report:
+            policies.append(policy)
             return verdict.run(policy, paths, options=options, since=since, select=arguments.select)
 
         config = arguments.config and checkout.in_copy(arguments.config)
@@ -75,6 +79,12 @@ def _reports(arguments: Namespace) -> Reports:
         else:
             policy, selecting = to_enforce(config, paths, checkout)
             found = [(policy.directory, run(policy, selecting))]
+        if since:
+            from guards.gate.base import Base, Command
+
+            command = Command(arguments.config, arguments.paths, arguments.recursive, arguments.select)
+            base = Base(command, since, checkout, options, accepting=arguments.accept_weakening)
+            found += base.reports(policies)
         return [(checkout.in_work_tree(folder), report) for folder, report in found]
 
 

@@ -39,6 +39,12 @@ def audit(arguments: Namespace) -> Status:
     return _finish(rendered, found.report.errors, for_people=arguments.format == "text")
 
 
+def diff(arguments: Namespace) -> Status:
+    from guards.cli.diffing import show_diff
+
+    return show_diff(arguments)
+
+
 def why(arguments: Namespace) -> Status:
     policy = to_explore(arguments.config)
     selection = Selection(policy, arguments.select)
@@ -79,7 +85,7 @@ def init(arguments: Namespace) -> Status:
     if arguments.config:
         raise PolicyError("init takes no --config: it writes the policy in the working directory")
     with engine_options(arguments) as options:
-        message, status = write_first_policy(Path.cwd(), arguments.modules, options)
+        message, status = write_first_policy(Path.cwd(), arguments.modules, options, lock=arguments.lock)
     return _finish(message, status=status)
 
 
@@ -103,6 +109,7 @@ def explain(arguments: Namespace) -> Status:
 COMMANDS: Mapping[str, Callable[[Namespace], Status]] = {
     "check": check,
     "audit": audit,
+    "diff": diff,
     "why": why,
     "init": init,
     "baseline": record_baseline,

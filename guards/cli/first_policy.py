@@ -20,12 +20,14 @@ _ADOPT = "`authority-guard baseline` records the findings, so that only new ones
 
 
 def write_first_policy(
-    directory: Path, modules: Sequence[str], options: engine.Options
+    directory: Path, modules: Sequence[str], options: engine.Options, *, lock: bool = False
 ) -> tuple[str, Status]:
+    if lock and not modules:
+        raise PolicyError("init --lock needs the modules to lock, as in `init --lock shop.pricing`")
     writing.require_none(directory)
     if modules:
         policy = policy_from({"scope": [{"modules": list(modules), "follow-types": True}]}, directory, "init")
-        return _joined(*_adopt(policy, options)), Status.CLEAN
+        return _joined(*_adopt(_locked(policy, options) if lock else policy, options)), Status.CLEAN
     if found := tuple(workflows(Policy(directory), options)):
         return _joined(*_adopt(Policy(directory, scopes=found), options)), Status.CLEAN
     audit = engine.audit(Policy(directory), (), options)
@@ -44,6 +46,15 @@ def write_first_policy(
     return message, Status.FAILED if audit.report.errors else Status.FINDINGS
 
 
+def _locked(policy: Policy, options: engine.Options) -> Policy:
+    from guards.rules.may_use import MayUse
+
+    with engine.opened(policy, options) as analysis:
+        used = (MayUse(analysis.answers, analysis.extent(each)).today() for each in policy.scopes)
+        scopes = (replace(each, locked=True, may_use=next(used)) for each in policy.scopes)
+        return replace(policy, scopes=tuple(scopes))
+
+
 def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     """Nothing is written unless the policy can be checked."""
     report = engine.check(policy, (), options)
@@ -54,6 +65,7 @@ def _adopt(policy: Policy, options: engine.Options) -> Iterator[str]:
     yield f"Wrote a policy to {file.name}. It guards {counted(report.checked.modules, 'module')}:"
     for scope in policy.scopes:
         proviso = " (with `allow-import-time`)" if scope.allow_import_time else ""
+        proviso += " (locked, under `check --base`)" if scope.locked else ""
         named = (
             f'every workflow, by `profile = "{scope.profile.name}"`'
             if scope.profile

@@ -26,6 +26,7 @@ from guards.rules.authority import AuthorityCheck
 from guards.rules.contracts.statements import Statements
 from guards.rules.extent import Extent
 from guards.rules.findings import Finding, Reach, merged
+from guards.rules.may_use import MayUse
 from guards.rules.places import structural
 from guards.rules.records import Fault, Records
 from guards.rules.remarks import none_found, remarks
@@ -40,8 +41,9 @@ _MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring the
 
 class Analysis:
     def __init__(
-        self, policy: Policy, modules: Modules, omissions: Omissions, faults: Sequence[str], caps: Caps
+        self, policy: Policy, modules: Modules, omissions: Omissions, faults: Sequence[str] | None, caps: Caps
     ) -> None:
+        """With None for `faults`, the policy need not fit the code: it may be that of another version."""
         self.policy = policy
         self.modules = modules
         self.sources = modules.sources
@@ -54,6 +56,8 @@ class Analysis:
         self.waivers = Waivers(modules, policy)
         self.records = Records(self.answers)
         self.tables = Tables(self.answers, self.records)
+        if faults is None:
+            return
         if problems := [*policy.problems, *faults, *policy_names.faults(self.answers, policy)]:
             raise PolicyError(problems)
 
@@ -103,6 +107,8 @@ class Analysis:
             )
         graphs = [self._graph(extent, selected) for extent, selected in selections if selected]
         findings = [finding for each in graphs for finding in self._structure(each)]
+        if not paths:
+            findings += [each for graph in graphs for each in MayUse.of(graph).unused(self.policy)]
         broken, errors = self._contracts() if self.policy.contracts else ([], [])
         if not paths or not any(each.selected for each in graphs):
             errors += [
@@ -119,6 +125,30 @@ class Analysis:
         if not extent.scope.view.entry_points:
             self._load(answers, selected)
         return ScopeGraph(answers, extent, selected)
+
+    def extent(self, scope: Scope) -> Extent:
+        return Extent(self.modules, scope, self._tests)
+
+    def answers_for(self, scope: Scope) -> Answers:
+        return self._answers_for(scope.view)
+
+    def linked(self, scope: Scope | None = None, *, only: Path | None = None) -> tuple[ScopeGraph, Writers]:
+        """A graph with the links between guarded symbols too. With no scope, of all code but the tests."""
+        names = sorted(self.sources.under(only) if only else (each.name for each in self.sources.files()))
+        if scope:
+            extent = self.extent(scope)
+            selected = list(filter(extent.touches, names))
+        else:
+            selected = [name for name in names if not is_named_like_a_test(name)]
+            extent = Extent(
+                self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True
+            )
+        answers = self.answers_for(extent.scope)
+        if not extent.scope.view.entry_points:
+            self._load(answers, selected)
+        graph, writers = ScopeGraph(answers, extent, selected, links_roots=True), Writers(answers)
+        _find_writers([graph], {answers: writers})
+        return graph, writers
 
     def _authority(self, graph: ScopeGraph, *, upgrading: bool = False) -> list[Finding]:
         check = AuthorityCheck(graph, self.waivers, self._writers[graph.answers])
@@ -141,7 +171,7 @@ class Analysis:
         selected = {name for graph in graphs for name in graph.selected}
         reached = {name for graph in graphs for name in graph.reached()}
         searches = (*self._writers.values(), self.tables.writers)
-        errors = errors + self._errors(reached) + [*self.omissions.errors()]
+        errors = errors + self.errors(reached) + [*self.omissions.errors()]
         errors += [each for writers in searches for each in writers.errors]
         notes = [
             replace(each, message=f"{each.message}; it was not searched for code that changes a global")
@@ -209,12 +239,13 @@ class Analysis:
             if each not in kept
         ]
 
-    def _errors(self, reached: set[str]) -> list[Error]:
+    def errors(self, reached: set[str]) -> list[Error]:
         errors = [self.modules[name].error for name in reached]
         errors += [*self.sources.standing_clashes(), *map(self.sources.clashes.get, reached)]
         return list(filter(None, errors))
 
-    def _structure(self, graph: ScopeGraph) -> Iterator[Finding]:
+    def faults(self, graph: ScopeGraph) -> list[Fault]:
+        """Against the structural rules, waived or not."""
         scope, extent, faults = graph.scope, graph.extent, list[Fault]()
         for module in map(self.modules.__getitem__, graph.selected):
             faults += self.records.forbidden_fields(scope, module) if scope.forbid_fields else ()
@@ -226,10 +257,13 @@ class Analysis:
         ]
         for table in scope.static_tables:
             faults += self.tables.faults(table)
-        for each in faults:
+        return faults + MayUse.of(graph).faults()
+
+    def _structure(self, graph: ScopeGraph) -> Iterator[Finding]:
+        for each in self.faults(graph):
             if not self.waivers.spend(each.module.name, each.offset, each.rule):
                 yield structural(
-                    each.rule, scope, each.module, each.offset, each.symbol, each.subject, each.message
+                    each.rule, graph.scope, each.module, each.offset, each.symbol, each.subject, each.message
                 )
 
     def _contracts(self) -> tuple[list[Finding], list[Error]]:
@@ -261,7 +295,7 @@ class Analysis:
         points = self._points_named(name)
         self._load(self.answers, [self.sources.home(name) or ""], ahead=False)
         found, reached = reaches.explain(self.answers, points)
-        return tuple(found), _sorted(self._errors(reached))
+        return tuple(found), _sorted(self.errors(reached))
 
     def _points_named(self, name: str) -> list[Specialisation | Statement | Load]:
         home = self.sources.home(name)

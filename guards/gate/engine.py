@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,7 +56,7 @@ class _Run:
         self.modules = Modules(self.sources, self.cache, options.jobs, options.progress)
 
     @contextmanager
-    def analysis(self) -> Iterator["Analysis"]:
+    def analysis(self, *, fitting: bool = True) -> Iterator["Analysis"]:
         """Inference makes millions of objects and little garbage, so collecting would only slow it."""
         from guards.gate.analysis import Analysis
         from guards.infer import widening
@@ -64,7 +64,8 @@ class _Run:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            analysis = Analysis(self.policy, self.modules, self.omissions, self.faults, widening.CAPS)
+            faults = self.faults if fitting else None
+            analysis = Analysis(self.policy, self.modules, self.omissions, faults, widening.CAPS)
             yield analysis
             if self.modules.repeatable:
                 for snapshot in analysis.snapshots():
@@ -143,6 +144,15 @@ def why(
     with run.analysis() as analysis:
         reaches, errors = analysis.why(symbol)
     return run.cells.reaches(reaches), run.cells.errors(errors)
+
+
+def opened(policy: Policy, options: Options = _DEFAULTS) -> AbstractContextManager["Analysis"]:
+    """For comparing two versions of a project. A name in the policy that matches nothing is no error."""
+    return _Run(policy, options).analysis(fitting=False)
+
+
+def modules_of(policy: Policy, options: Options = _DEFAULTS) -> Modules:
+    return _Run(policy, options).modules
 
 
 def _encode(report: Report) -> bytes:

@@ -52,6 +52,10 @@ class Scope:
     handles: tuple[str, ...] = ()
     entry_points: tuple[str, ...] = ()
     boundaries: tuple[str, ...] = ()
+    locked: bool = False
+    pinned: tuple[str, ...] = ()
+    never_with: tuple[str, ...] = ()
+    may_use: tuple[str, ...] | None = None
     name: str = field(init=False, repr=False, compare=False)
     _held: Names = field(init=False, repr=False, compare=False)
     _excluded: Names = field(init=False, repr=False, compare=False)
@@ -67,6 +71,11 @@ class Scope:
     def holds(self, module: str) -> bool:
         """By names alone. `rules.extent` also knows of symbols and of test modules."""
         return module in self._held and module not in self._excluded
+
+    @property
+    def binds_changes(self) -> bool:
+        """Whether it has a key that is read from the merge base."""
+        return bool(self.locked or self.pinned or self.never_with)
 
     @property
     def allowed(self) -> tuple[str, ...]:

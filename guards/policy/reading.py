@@ -39,7 +39,12 @@ _SCOPE_KEYS = (
     "handles",
     "entry-points",
     "boundaries",
+    "locked",
+    "pinned",
+    "never-with",
+    "may-use",
 )
+KEYS = (*_POLICY_KEYS, *_SCOPE_KEYS)
 # Looser than identifiers: `0001_initial` and `run-once` are modules too.
 _DOTTED_NAME = re.compile(r"[^\s./\\*,:]+(\.[^\s./\\*,:]+)*")
 # Looser still, for names that must match a module of the project, such as that of `quote copy.py`.
@@ -70,7 +75,7 @@ def load_policy(file: Path, *, needs_scope: bool = True, checkout: Checkout = DI
         strays += misplaced(table)
         if not (isinstance(tools, dict) and isinstance(tools.get(TOOL), dict)):
             raise FileError(file, "; ".join((f"has no [tool.{TOOL}] table", *strays)))
-        lone = (key for key in table if key in (*_POLICY_KEYS, *_SCOPE_KEYS) and key != "scope")
+        lone = (key for key in table if key in KEYS and key != "scope")
         strays += (f"{key!r} belongs under [tool.{TOOL}]" for key in lone)
         table = tools[TOOL]
     policy = policy_from(table, file.parent.resolve(), file.name, needs_scope=needs_scope)
@@ -211,6 +216,10 @@ def _scope(table: _Table, rules: set[str]) -> Scope:
         handles=table.names("handles"),
         entry_points=table.names("entry-points"),
         boundaries=table.names("boundaries"),
+        locked=table.flag("locked"),
+        pinned=table.names("pinned"),
+        never_with=table.strings("never-with"),
+        may_use=table.names("may-use") if "may-use" in table.values else None,
     )
 
 

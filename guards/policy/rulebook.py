@@ -25,7 +25,9 @@ STRUCTURAL_RULES = (
     "mutable-record",
     "dynamic-table",
     "import-contract",
+    "undeclared-use",
     "change-surface",
+    "weakened-gate",
     "unused-waiver",
 )
 

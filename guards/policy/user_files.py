@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -35,6 +36,19 @@ def read_text(path: Path) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(path, "is not UTF-8 text; save it as UTF-8", line) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def line_of(path: Path, *words: str) -> int:
+    """Of the last of these words that the file has, each looked for after the one before. With none, 1."""
+    try:
+        text = read_text(path)
+    except FileError:
+        return 1
+    position = 0
+    for word in filter(None, words):
+        if found := re.compile(rf"(?<![\w.-]){re.escape(word)}(?![\w.-])").search(text, position):
+            position = found.start()
+    return text.count("\n", 0, position) + 1
 
 
 def replace(path: Path, data: bytes) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import tomlkit
+from tomlkit.items import Array
 
 from guards.policy import user_files
 from guards.policy.locating import OWN_FILE, PYPROJECT, TOOL, find_policy
@@ -63,12 +64,20 @@ def _keys(scope: Scope) -> str:
         table["profile"] = scope.profile.name
     for key, names in (("modules", scope.modules), ("exclude", scope.exclude)):
         if names and names != EVERYTHING:
-            array = tomlkit.array()
-            array.extend(names)
-            table[key] = array.multiline(len(names) > 1)
+            table[key] = _array(names)
     if scope.follow_types:
         table["follow-types"] = True
     if scope.allow_import_time:
         table.add(tomlkit.comment("Importing the modules above runs top-level code that has authority."))
         table["allow-import-time"] = list(scope.allow_import_time)
+    if scope.locked:
+        table["locked"] = True
+    if scope.may_use is not None:
+        table["may-use"] = _array(scope.may_use)
     return tomlkit.dumps(table)
+
+
+def _array(names: Sequence[str]) -> Array:
+    array = tomlkit.array()
+    array.extend(names)
+    return array.multiline(len(names) > 1)

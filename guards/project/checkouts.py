@@ -27,12 +27,12 @@ def _untracked(git: Git) -> Iterator[str]:
 
 
 @contextmanager
-def revision(directory: Path, ref: str) -> Iterator[Checkout]:
+def revision(directory: Path, ref: str, purpose: str = "") -> Iterator[Checkout]:
     """A temporary copy of a commit. The work tree and its index are not touched."""
-    git = Git.around(directory, f"--rev {ref}")
+    git = Git.around(directory, purpose or f"--rev {ref}")
     commit = git.commit(ref)
     if commit is None:
-        raise PolicyError(f"--rev {ref}: not a commit")
+        raise PolicyError(f"{git.purpose}: not a commit")
     with tempfile.TemporaryDirectory(prefix="authority-guard-") as scratch:
         copy = Path(scratch).resolve() / "tree"
         _copy(git, commit, copy)
@@ -52,9 +52,14 @@ def _copy(git: Git, commit: str, target: Path) -> None:
     _link_ignored(git, target)
 
 
+def ignored(git: Git) -> list[str]:
+    """A folder that is ignored whole has one entry, which ends in a slash."""
+    return git.records(*_OTHERS, "--ignored", "--directory")
+
+
 def _link_ignored(git: Git, target: Path) -> None:
     """Ignored files are in no commit. They are often generated, and the commit's code imports them."""
-    for path in git.records(*_OTHERS, "--ignored", "--directory"):
+    for path in ignored(git):
         link = target / path
         if link.parent.is_dir() and link.parent.resolve() == link.parent:
             with suppress(OSError):  # the commit has a file of that name, or the system makes no links

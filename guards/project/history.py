@@ -53,6 +53,20 @@ def changes_since(
     ]
 
 
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """Where a change parts from its base, and the paths that differ since, from the repository's top."""
+
+    commit: str
+    paths: frozenset[str]
+    unstaged: frozenset[str]
+    """Those that differ on the disk, where only the index counts for `paths`."""
+
+
+def fork(git: Git, base: str, *, rev: str | None = None, staged: bool = False) -> Fork:
+    return _History(git, base, rev).fork(rev, staged)
+
+
 class _History:
     def __init__(self, git: Git, base: str, rev: str | None) -> None:
         self.top = git.top
@@ -63,7 +77,17 @@ class _History:
             advice = f"; {_FETCH}" if self._is_shallow else ""
             raise PolicyError(f"--base {base}: not a commit that shares history with {rev or 'HEAD'}{advice}")
         self._heads = [head] if rev else list(dict.fromkeys((head, *self._being_merged())))
+        self._start = start
         self._range = (*self._heads, f"^{start}", "--")
+
+    def fork(self, rev: str | None, staged: bool) -> Fork:
+        commit = self._git.run("merge-base", self._start, *self._heads).strip()
+        paths = _differing(self._git, commit, *(self._heads if rev else ["--cached"] if staged else []))
+        if not (rev or staged):
+            paths.update(self._git.records("ls-files", "-z", "--others", "--exclude-standard"))
+        unstaged = _differing(self._git) if staged and not rev else set()
+        kept = (path.removesuffix("/") for path in paths if FOLDER not in path.split("/"))
+        return Fork(commit, frozenset(kept), frozenset(unstaged))
 
     def _related(self, one: str, other: str) -> bool:
         return bool(self._git.run("merge-base", one, other, statuses=(0, 1)))

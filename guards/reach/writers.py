@@ -48,6 +48,8 @@ class Writers:
         self._modules = answers.modules
         self._tests = None if tests else TestModules(answers.modules)
         self._found: dict[str, Writer] = {}
+        self.every: dict[str, set[SymbolId]] = {}
+        """All the writers of each global, of which `of` gives the first."""
         self._names: set[str] = set()
         self._holders: set[str] = set()
         self._homes: set[str | None] = set()
@@ -95,6 +97,7 @@ class Writers:
                 assert node.symbol is not None
                 writer = Writer(is_indirect, node.symbol, offset_in_file(node, offset, self._modules))
                 self._found[name] = min(writer, self._found.get(name, writer))
+                self.every.setdefault(name, set()).add(node.symbol)
 
     def search(self, names: Iterable[str], explored: set[str]) -> None:
         """Looks for writers of the names, outside the modules whose symbols have all been recorded."""

@@ -40,7 +40,7 @@ def joined(reports: Sequence[Report]) -> Report:
         findings=tuple(
             sorted((each for report in reports for each in report.findings), key=Finding.sort_key)
         ),
-        errors=tuple(each for report in reports for each in report.errors),
+        errors=tuple(dict.fromkeys(each for report in reports for each in report.errors)),
         checked=Checked(*map(sum, zip(*(astuple(report.checked) for report in reports), strict=True))),
         notes=tuple(each for report in reports for each in report.notes),
         left_out=tuple(each for report in reports for each in report.left_out),

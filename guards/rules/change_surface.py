@@ -1,37 +1,58 @@
-"""`change-surface`: a change that touches a scope may touch only what the scope's `only-with` lists."""
+"""`change-surface`: what else a change that touches a scope may touch, by `only-with` and `never-with`."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
+from dataclasses import replace
 from pathlib import Path
 
+from guards.policy import globs
 from guards.policy.model import Policy, Scope
 from guards.policy.wording import first_few
 from guards.project.files import File, Form, Parts, as_name
 from guards.project.history import Change
+from guards.project.modules import Modules
 from guards.project.roots import roots_of
+from guards.rules.extent import matches
 from guards.rules.findings import Finding, fingerprint
 
 _RULE = "change-surface"
 
 
-def check_changes(policy: Policy, changes: Sequence[Change]) -> Iterator[Finding]:
+def check_changes(policy: Policy, modules: Modules, changes: Sequence[Change]) -> Iterator[Finding]:
+    """`only-with` holds each change on its own."""
     for scope in policy.scopes:
         if scope.only_with is None:
             continue
-        in_scope = _scope_files(policy, scope)
+        in_scope = _scope_files(policy, modules, scope)
         for change in changes:
             if touched := [path for path in change.paths if in_scope(path)]:
                 for path in change.paths:
-                    if not in_scope(path) and not any(matches(glob, path) for glob in scope.only_with):
-                        yield _finding(scope, change, touched, path)
+                    if not in_scope(path) and not globs.any_matches(scope.only_with, path):
+                        yield _finding(scope, change.commit or "uncommitted", _named(change), touched, path)
 
 
-def _scope_files(policy: Policy, scope: Scope) -> Callable[[str], bool]:
+def check_whole_change(policy: Policy, modules: Modules, paths: Sequence[str]) -> Iterator[Finding]:
+    """`never-with` holds all that differs from the merge base, however it is split into commits."""
+    for scope in (each for each in policy.scopes if each.never_with):
+        in_scope = _scope_files(policy, modules, scope)
+        barred = [path for path in paths if globs.any_matches(scope.never_with, path)]
+        if touched := [path for path in paths if barred and path not in barred and in_scope(path)]:
+            for path in barred:
+                found = _finding(scope, "never-with", "the change since the merge base", touched, path)
+                yield replace(found, fix="`never-with` bars this: make it in a pull request of its own")
+
+
+def _scope_files(policy: Policy, modules: Modules, scope: Scope) -> Callable[[str], bool]:
     """Tells whether a path belongs to the scope, by its place alone: the file may be gone."""
-    roots = roots_of(policy)
+    roots, sources = roots_of(policy), modules.sources
+    symbols = (
+        name for entry in scope.modules for name in matches(entry, modules) if name not in sources.modules
+    )
+    shared = {sources.modules[home].path for home in map(sources.home, filter(scope.holds, symbols)) if home}
 
     def holds(path: str) -> bool:
+        if path in shared:  # the scope holds some of its symbols
+            return True
         file = Path(os.path.normpath(policy.directory / path))
         for root in roots:
             if file.is_relative_to(root.folder) and file != root.folder:
@@ -62,25 +83,11 @@ def _places_of(root: Path, module: str) -> tuple[Path, Path]:
     return place, place.with_name(f"{place.name}.py")
 
 
-def matches(glob: str, path: str) -> bool:
-    """`*` stays within one name, `**` spans folders, and `docs/` is short for `docs/**`."""
-    parts = (glob + "**" if glob.endswith("/") else glob).split("/")
-    return _matches([part for part in parts if part != "."], path.split("/"))
+def _named(change: Change) -> str:
+    return f"commit {change.commit[:10]} ({change.subject})" if change.commit else "the uncommitted change"
 
 
-def _matches(parts: list[str], names: list[str]) -> bool:
-    if not parts or not names:
-        return not parts and not names
-    if names[0] == ".." != parts[0]:  # no wildcard leaves the policy's directory
-        return False
-    if parts[0] == "**":
-        return len(parts) == 1 or _matches(parts[1:], names) or _matches(parts, names[1:])
-    return fnmatchcase(names[0], parts[0]) and _matches(parts[1:], names[1:])
-
-
-def _finding(scope: Scope, change: Change, touched: list[str], path: str) -> Finding:
-    what = f"commit {change.commit[:10]} ({change.subject})" if change.commit else "the uncommitted change"
-    symbol = change.commit or "uncommitted"
+def _finding(scope: Scope, symbol: str, what: str, touched: list[str], path: str) -> Finding:
     return Finding(
         rule=_RULE,
         path=path,

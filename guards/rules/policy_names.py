@@ -9,6 +9,7 @@ from guards.policy.model import Policy, Scope
 from guards.policy.names import did_you_mean
 from guards.reach.test_modules import TestModules
 from guards.rules.extent import PACKAGE_FILE, Extent, matches
+from guards.rules.references import symbols_named
 
 
 def faults(answers: Answers, policy: Policy) -> Iterator[str]:
@@ -56,6 +57,10 @@ def _scope_faults(answers: Answers, scope: Scope) -> Iterator[str]:
     for key, names in named.items():
         for name in filter(lambda each: _is_own(answers, each), names):
             yield from (f"{key}: {fault}" for fault in _unmatched(answers, name))
+    for name in scope.pinned:
+        if not symbols_named(answers, name):
+            own = f"{name!r} is not defined in the project"
+            yield f"pinned: {next(_unmatched(answers, name), own)}"
     for table in scope.static_tables:
         found = list(_unmatched(answers, table))
         yield from (f"static-tables: {fault}" for fault in found)

@@ -13,7 +13,7 @@ VERSION = 1
 
 
 def render(report: Report) -> str:
-    return _document(*_members(report))
+    return document(*_members(report))
 
 
 def render_audit(audit: Audit) -> str:
@@ -22,18 +22,18 @@ def render_audit(audit: Audit) -> str:
             "module": module.module,
             "path": module.path,
             "symbols": module.symbols,
-            "reaches": [_reach(reach) for reach in module.reaches],
+            "reaches": list(map(reach, module.reaches)),
         }
         for module in audit.modules
     )
-    return _document(*_members(audit.report), f'"modules": {array(modules)}')
+    return document(*_members(audit.report), f'"modules": {array(modules)}')
 
 
 def render_why(symbol: str, reaches: Sequence[Reach], errors: Sequence[Error]) -> str:
-    return _document(
+    return document(
         f'"symbol": {json.dumps(symbol)}',
         f'"errors": {array(map(asdict, errors))}',
-        f'"reaches": {array(map(_reach, reaches))}',
+        f'"reaches": {array(map(reach, reaches))}',
     )
 
 
@@ -43,7 +43,7 @@ def array(items: Iterable[object]) -> str:
     return f"[\n  {lines}\n ]" if lines else "[]"
 
 
-def _document(*members: str) -> str:
+def document(*members: str) -> str:
     return ",\n ".join((f'{{"version": {VERSION}', *members)) + "}\n"
 
 
@@ -94,12 +94,12 @@ def _cell(where: Finding | Place | Step) -> dict[str, object]:
     return {"cell": where.cell} if where.cell else {}
 
 
-def _reach(reach: Reach) -> dict[str, object]:
+def reach(found: Reach) -> dict[str, object]:
     return {
-        "rule": reach.rule,
-        "authority": reach.authority,
-        "phase": reach.phase,
-        "chain": _chain(reach.chain),
+        "rule": found.rule,
+        "authority": found.authority,
+        "phase": found.phase,
+        "chain": _chain(found.chain),
     }
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from guards.policy.globs import any_matches
 from guards.project.history import changes_since
-from guards.rules.change_surface import matches
 from tests.guards.surface.projects import CLEAN, POLICY, commit, git, write
 
 PROJECT = {
@@ -105,5 +105,5 @@ def test_outside_a_repository_it_cannot_be_checked(cli, tmp_path):
     ],
 )
 def test_globs(glob, inside, outside):
-    assert matches(glob, inside)
-    assert not matches(glob, outside)
+    assert any_matches([glob], inside)
+    assert not any_matches([glob], outside)

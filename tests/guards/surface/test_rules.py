@@ -32,7 +32,9 @@ def test_the_example_breaks_the_rule_and_its_near_miss_does_not(cli, tmp_path, r
         assert report["errors"] == []
         return {finding["rule"] for finding in report["findings"]}
 
-    by_commit = ["--base", commit(tmp_path)] if rule.name == "change-surface" else []
+    if rule.name == "weakened-gate":
+        write(tmp_path, {**rule.flagged, "core.py": "RATE = 21\n"})
+    by_commit = ["--base", commit(tmp_path)] if rule.name in ("change-surface", "weakened-gate") else []
     write(tmp_path, {"authority-guard.toml": POLICY, **rule.flagged})
     assert found(*by_commit) == {rule.name.replace("*", "flags")}
     by_commit = by_commit and ["--base", commit(tmp_path)]

@@ -1,0 +1,173 @@
+"""All the first-party code that a pinned name stands on, with a digest of each piece.
+
+The graph gives the functions that it reaches. The text gives the constants and classes that those name,
+which the graph leaves out if they do nothing. To that comes the code that changes one of these globals.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from guards.infer.answers import Answers
+from guards.infer.outside import TRUSTED
+from guards.infer.resolver import Kind
+from guards.infer.values import ClassId, SymbolId
+from guards.ir import nodes as n
+from guards.ir.facts import Symbol, SymbolKind
+from guards.project.errors import Error
+from guards.reach.exploration import Exploration, Following, explore_both
+from guards.reach.graph import places_behind
+from guards.reach.roots import NOTHING_GUARDED, entry_points
+from guards.reach.subclasses import Subclasses
+from guards.reach.test_modules import TestModules
+from guards.reach.writers import Writers
+from guards.rules.findings import Step, fingerprint
+from guards.rules.places import step
+from guards.rules.references import Reference, references, symbols_named, with_members
+from guards.syntax.outline import Outline, Part
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The code under one name. Neither digest depends on the module that it is in."""
+
+    at: Step
+    text: str
+    wiring: str
+    """A digest of what the names in it stand for."""
+
+
+class Pin:
+    def __init__(self, answers: Answers, name: str) -> None:
+        self._answers = answers
+        self._modules = answers.modules
+        self._tests = TestModules(answers.modules)
+        self._imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
+        self._calls = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, self._imports)
+        self._parts = cache(self._find_parts)
+        self._references = cache(lambda symbol: list(references(answers, symbol)))
+        self._symbols: set[SymbolId] = set()
+        roots = symbols_named(answers, name)
+        self._is_table = any(self._symbol(each).kind is SymbolKind.VARIABLE for each in roots)
+        self._take(roots, root=True)
+        while self._take(self._reached()) or self._take(self._writers()):
+            pass
+
+    def pieces(self) -> dict[str, Piece]:
+        """By dotted name. A statement that defines none goes by its module's."""
+        named: dict[str, dict[Part, list[SymbolId]]] = defaultdict(dict)
+        for module, part in sorted({(each.module, self._part(each)) for each in self._symbols}):
+            if part.digest:
+                symbols = self._parts(module)[1][part]
+                named[self._modules[module].symbol_name(symbols[0].key)][part] = symbols
+        return {name: self._piece(name, parts) for name, parts in named.items()}
+
+    def errors(self) -> list[Error]:
+        """For the files that it may stand on, and that could not be read."""
+        names = {node.module for node in (*self._calls.nodes, *self._imports.nodes) if node.module}
+        return list(filter(None, (self._modules[name].error for name in sorted(names))))
+
+    def _piece(self, name: str, parts: dict[Part, list[SymbolId]]) -> Piece:
+        symbols = [each for group in parts.values() for each in group]
+        wires = {self._wire(found) for each in symbols for found in self._references(each)}
+        at = step(self._modules[symbols[0].module], name, min(parts).start)
+        return Piece(at, fingerprint(*(each.digest for each in parts)), fingerprint(*sorted(wires)))
+
+    def _wire(self, reference: Reference) -> str:
+        target = reference.meaning.target
+        if target.symbol:
+            what = self._part(target.symbol).digest if target.symbol in self._symbols else ""
+        else:
+            what = "" if target.kind in (Kind.METADATA, Kind.MISSING) else target.name
+        return f"{reference.written} {what}"
+
+    def _take(self, symbols: Iterable[SymbolId], *, root: bool = False) -> bool:
+        """Adds the symbols and all that they name. Returns whether any is new."""
+        size, queue = len(self._symbols), sorted(set(symbols))
+        explored = {node.symbol for node in self._calls.nodes}
+        for symbol in queue:
+            if symbol in self._symbols or self._modules[symbol.module].source.followed:
+                continue
+            self._symbols.add(symbol)
+            if symbol not in explored:
+                for point in entry_points(self._modules, symbol, root=root):
+                    self._calls.node(point)
+            queue += self._needed_by(symbol)
+        return len(self._symbols) > size
+
+    def _needed_by(self, symbol: SymbolId) -> Iterator[SymbolId]:
+        answers, module = self._answers, self._modules[symbol.module]
+        yield from self._parts(symbol.module)[1][self._part(symbol)]
+        if owner := module.class_around(symbol.key):
+            yield SymbolId(symbol.module, owner)
+        nodes = answers.program.code(symbol).body.nodes
+        yield from (SymbolId(symbol.module, each.symbol) for each in nodes if isinstance(each, n.Definition))
+        holds_classes = self._is_table and self._symbol(symbol).kind is SymbolKind.VARIABLE
+        for target in (each.meaning.target for each in self._references(symbol)):
+            if target.kind is Kind.MODULE:
+                yield from (SymbolId(target.name, key) for key in self._modules[target.name].symbols)
+            elif target.symbol and not self._may_run_elsewhere(target.symbol):
+                yield from with_members(answers, target.symbol) if holds_classes else [target.symbol]
+
+    def _may_run_elsewhere(self, symbol: SymbolId) -> bool:
+        """As an activity does. Then the graph alone says whether it is reached."""
+        outside, name = self._answers.outside, self._modules[symbol.module].symbol_name(symbol.key)
+        is_function = self._symbol(symbol).kind is SymbolKind.FUNCTION
+        return is_function and bool(outside.duties or outside.opaque) and outside.declaration(name) != TRUSTED
+
+    def _reached(self) -> Iterator[SymbolId]:
+        """Whoever reads a pinned variable may call any method of an object that it holds."""
+        explore_both(self._calls, self._imports)
+        known: set[ClassId] = set()
+        while self._answers.outside.view.follow_types and (fresh := self._calls.open_classes() - known):
+            known |= fresh
+            for each in (*fresh, *Subclasses(self._answers, self._tests).of(fresh)):
+                self._calls.heap.instantiate(each)
+            explore_both(self._calls, self._imports)
+        for node in self._calls.nodes:
+            yield from filter(None, [node.symbol])
+            for made in node.made if self._is_table else ():
+                yield from with_members(self._answers, made.id.symbol)
+
+    def _writers(self) -> Iterator[SymbolId]:
+        """With the statements that call one, since a decorator fills a table wherever it is used."""
+        names = {
+            f"{each.module}.{name}"
+            for each in self._symbols
+            for name in self._modules[each.module].names_bound_by(each.key)
+        }
+        writers = Writers(self._answers)
+        writers.search(names, set())
+        found = {each for name in names for each in writers.every.get(name, ())}
+        yield from found
+        for function in (each for each in found if self._symbol(each).kind is SymbolKind.FUNCTION):
+            yield from self._run_on_import(function)
+
+    def _run_on_import(self, function: SymbolId) -> Iterator[SymbolId]:
+        sources, word = self._modules.sources, function.key.name.rpartition(".")[2].encode()
+        imports = Exploration(self._answers, NOTHING_GUARDED, Following.CALLS)
+        for name, data in sources.texts(sources.files()):
+            for key in self._modules[name].symbols if word in data and not self._tests.is_test(name) else ():
+                symbol = SymbolId(name, key)
+                if self._symbol(symbol).acts:
+                    start = imports.node(next(entry_points(self._modules, symbol, root=False)))
+                    imports.run()
+                    if any(
+                        each.target.symbol == function for link in start.links for each in places_behind(link)
+                    ):
+                        yield symbol
+
+    def _symbol(self, symbol: SymbolId) -> Symbol:
+        return self._modules[symbol.module].symbols[symbol.key]
+
+    def _part(self, symbol: SymbolId) -> Part:
+        return self._parts(symbol.module)[0].at(self._symbol(symbol).offset)
+
+    def _find_parts(self, name: str) -> tuple[Outline, dict[Part, list[SymbolId]]]:
+        module = self._modules[name]
+        data = self._modules.sources.read(module.source)
+        outline, symbols = Outline(data if isinstance(data, bytes) else b""), defaultdict(list)
+        for each in module.facts.symbols:
+            symbols[outline.at(each.offset)].append(SymbolId(name, each.key))
+        return outline, symbols

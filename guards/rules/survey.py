@@ -1,0 +1,110 @@
+"""What each symbol of a project reaches, as plain data that can be stored and compared.
+
+A survey keeps the part of the graph that leads to an authority, so a path can be shown for a version whose
+files are long gone. Waivers play no part. Authorities are numbered, and a set of them is an integer's bits.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from guards.project.errors import Error
+
+
+class Link(NamedTuple):
+    target: int
+    offset: int
+    """In the file."""
+    by_name: bool = False
+    dropped: int = 0
+    """The authorities that do not count along it, as a module's own set-up does not."""
+
+
+class Use(NamedTuple):
+    authority: int
+    offset: int
+    cause: str
+
+
+class Site(Struct, array_like=True, gc=False):
+    """A piece of code. An operation has no symbol and no module."""
+
+    symbol: str
+    module: str
+    loads: bool
+    """It stands for importing the module."""
+    links: list[Link]
+    uses: list[Use]
+    called: int
+    """The authorities that it reaches without an import."""
+    imported: int
+    """Those that it reaches by way of one."""
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A symbol, or a module with its statements."""
+
+    module: str
+    sites: list[int]
+    called: int = 0
+    imported: int = 0
+
+
+class File(Struct, array_like=True, gc=False):
+    path: str
+    is_package: bool
+    data: bytes
+    """Empty if no path leads through it."""
+
+
+class Survey(Struct):
+    authorities: list[tuple[str, str]] = []
+    """Each with its rule first."""
+    sites: list[Site] = []
+    entries: dict[str, Entry] = {}
+    files: dict[str, File] = {}
+    """By module."""
+    errors: list[Error] = []
+
+
+def spread(sites: Sequence[Site]) -> None:
+    """Fills in what each site reaches, from its own uses and its links."""
+    order = _targets_first(sites)
+    users: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for number, site in enumerate(sites):
+        for link in site.links:
+            users[link.target].append((number, ~link.dropped))
+    called = [sum({1 << use.authority for use in site.uses}) if site.uses else 0 for site in sites]
+    imported = [0] * len(sites)
+    is_stale = list(map(bool, called))
+    while any(is_stale):
+        for number in order:
+            if not is_stale[number]:
+                continue
+            is_stale[number] = False
+            if sites[number].loads:
+                called[number], imported[number] = 0, called[number] | imported[number]
+            near, far = called[number], imported[number]
+            for user, kept in users[number]:
+                one, other = called[user] | (near & kept), imported[user] | far
+                if one != called[user] or other != imported[user]:
+                    called[user], imported[user], is_stale[user] = one, other, True
+    for site, near, far in zip(sites, called, imported, strict=True):
+        site.called, site.imported = near, far
+
+
+def _targets_first(sites: Sequence[Site]) -> Iterable[int]:
+    """But for cycles, each site comes after all that it links to, so that few sweeps are needed."""
+    order, is_seen = [], [False] * len(sites)
+    pending = list(range(len(sites)))
+    while pending:
+        number = pending.pop()
+        if number < 0:
+            order.append(~number)
+        elif not is_seen[number]:
+            is_seen[number] = True
+            pending.append(~number)
+            pending += [link.target for link in sites[number].links if not is_seen[link.target]]
+    return order

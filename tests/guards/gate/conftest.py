@@ -1,0 +1,3 @@
+from tests.guards.surface.conftest import cli
+
+__all__ = ["cli"]

@@ -1,0 +1,86 @@
+"""What a pin stands on."""
+
+import pytest
+
+from guards.gate import engine
+from guards.gate.weakening.pins import check_pins
+from guards.gate.weakening.versions import Version
+from guards.policy.reading import load_policy
+from tests.guards.gate.edits import OWN, edit
+from tests.guards.surface.projects import POLICY, write
+
+FILES = {
+    OWN: f'{POLICY}pinned = ["core.TABLE", "core.price", "core.RULES"]\n',
+    "core.py": """\
+        import math
+        from lib import LOW as FLOOR, Key, Op
+        TABLE = (Op(),)
+        RULES = {}
+        def price(text):
+            return max(math.floor(Key.parse(text)), FLOOR)
+        def rule(function):
+            RULES[function.__name__] = function
+            return function
+    """,
+    "lib.py": """\
+        LOW = 100_000
+        HIGH = 200_000
+        class Base:
+            def describe(self):
+                return "op"
+        class Op(Base):
+            def apply(self, n):
+                return n + 1
+        class Key:
+            BASE = 10
+            @classmethod
+            def parse(cls, text):
+                return int(text, cls.BASE)
+            def fresh(self):
+                return 7
+    """,
+}
+CHANGED = {
+    "a large number": ({"lib.py": ("100_000", "100_001")}, "core.price"),
+    "a class attribute": ({"lib.py": ("BASE = 10", "BASE = 16")}, "core.price"),
+    "a decorator": ({"lib.py": ("@classmethod", "@staticmethod")}, "core.price"),
+    "async": ({"core.py": ("def price", "async def price")}, "core.price"),
+    "another import": ({"core.py": ("LOW as", "HIGH as")}, "core.price"),
+    "another module": ({"core.py": ("import math", "import numpy as math")}, "core.price"),
+    "a shadowed builtin": ({"core.py": "+max = min"}, "core.price"),
+    "a second binding": ({"core.py": "+TABLE += (1,)"}, "core.TABLE"),
+    "a patch from afar": ({"far.py": "import core\ncore.TABLE = ()\n"}, "core.TABLE"),
+    "a method of a row": ({"lib.py": ("n + 1", "n + 2")}, "core.TABLE"),
+    "an inherited method": ({"lib.py": ('"op"', '"it"')}, "core.TABLE"),
+    "a registration": ({"far.py": "from core import rule\n@rule\ndef third(): ...\n"}, "core.RULES"),
+    "a deletion": ({"core.py": ("TABLE = (Op(),)", "")}, "core.TABLE"),
+    "a method that is not called": ({"lib.py": ("return 7", "return 8")}, None),
+    "another spelling": (
+        {"lib.py": ("100_000", "0x186A0", '"op"', "'o' 'p'", "Key:", 'Key:\n    "A key."')},
+        None,
+    ),
+    "a move": ({"lib.py": "->shared.py", "core.py": ("from lib", "from shared")}, None),
+}
+
+
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    root = write(tmp_path_factory.mktemp("pinned"), FILES)
+    with engine.opened(load_policy(root / OWN)) as analysis:
+        version = Version(analysis, root)
+    return version
+
+
+@pytest.mark.parametrize(("changes", "broken"), CHANGED.values(), ids=CHANGED)
+def test_which_pin_an_edit_breaks(before, tmp_path, changes, broken):
+    edit(write(tmp_path, FILES), changes)
+    with engine.opened(load_policy(tmp_path / OWN), engine.Options(cache=False)) as analysis:
+        found = [each.authority for each in check_pins(before, Version(analysis, tmp_path))]
+    assert found == ([broken] if broken else [])
+
+
+@pytest.mark.parametrize("name", ["core.TABEL", "lib.Key.pars", "json.dumps"])
+def test_a_pin_that_names_nothing_is_an_error(cli, tmp_path, name):
+    write(tmp_path, {**FILES, OWN: f'{POLICY}pinned = ["{name}"]\n'})
+    status, _, err = cli("check")
+    assert (status, f"pinned: {name!r}" in err) == (2, True)
