@@ -47,5 +47,5 @@ def judged(cli, *arguments):
 
 def assert_finds(found, expected):
     """Each finding is expected by a piece of its text, and each piece is found."""
-    assert [each for each in found if not any(piece in each for piece in expected)] == []
-    assert [piece for piece in expected if not any(piece in each for each in found)] == [], found
+    assert all(any(piece in each for piece in expected) for each in found), found
+    assert all(any(piece in each for each in found) for piece in expected), found
