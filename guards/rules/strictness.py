@@ -1,7 +1,7 @@
 """Whether one policy asks less than another. It compares meanings, so order and layout do not count."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from operator import eq
 from typing import Generic, TypeVar
@@ -71,9 +71,7 @@ POLICY_KEYS: Mapping[str, Key[Policy]] = {
     "contracts": Key(Effect.TIGHTENS),  # by what the file says
     "follow": Key(Effect.NEITHER),
     "opaque-arguments": Key(Effect.LOOSENS, lambda policy: policy.opaque_arguments, _above),
-    "parent-imports": Key(
-        Effect.TIGHTENS, lambda policy: _flag(policy.parent_imports and bool(policy.contracts))
-    ),
+    "parent-imports": Key(Effect.TIGHTENS, lambda policy: _flag(policy.parent_imports)),
 }
 SCOPE_KEYS: Mapping[str, Key[Scope]] = {
     "modules": Key(Effect.TIGHTENS),  # by the code that is guarded
@@ -108,6 +106,8 @@ def of_scope(before: Scope, after: Scope) -> set[Loosening]:
 
 def of_policy(before: Policy, after: Policy, scopes: Sequence[Scope]) -> set[Loosening]:
     """By the keys for the whole policy. `scopes` are the later ones that stand for the locked ones."""
+    if not (before.contracts and after.contracts):  # the key bears on nothing else
+        after = replace(after, parent_imports=before.parent_imports)
     found = {each for name, key in POLICY_KEYS.items() for each in _loosened(name, key, before, after)}
     allowances = [Allowance(each, standard_catalogue()) for each in scopes]
     for name in {*before.trusted, *after.trusted, *dict(before.authorities), *dict(after.authorities)}:

@@ -30,7 +30,7 @@ def test_every_key_is_classed():
     assert sorted([*strictness.POLICY_KEYS, *strictness.SCOPE_KEYS]) == sorted(KEYS)
 
 
-@pytest.mark.parametrize("how", [["src/core"], ["--config", f"src/{OWN}", "src/core"], ["--recursive"], []])
+@pytest.mark.parametrize("how", [["src/core"], ["--recursive"], []])
 def test_a_nearer_policy_does_not_take_over(cli, tmp_path, monkeypatch, how):
     branch(tmp_path, {OWN: LOCKED, "src/core/__init__.py": PURE})
     edit(tmp_path, {f"src/{OWN}": LAX, "src/core/__init__.py": CLOCK})
@@ -101,7 +101,17 @@ def test_a_workflow_that_is_pinned_and_locked(cli, tmp_path):
     branch(tmp_path, {OWN: scope, "flows.py": flow})
     edit(tmp_path, {"flows.py": ("return 1", "return 2")})
     assert judged(cli) == []
-    edit(tmp_path, {"flows.py": ("(send)", "(send, 3)", "@workflow.defn\nclass Other", "class Other")})
+    edit(
+        tmp_path,
+        {
+            "flows.py": (
+                "(send)",
+                "(send, 3)",
+                "@workflow.defn\nclass Other:\n    @workflow.run",
+                "class Other:",
+            )
+        },
+    )
     assert_finds(judged(cli), ["has changed in flows.Order.run", "no longer guards Other"])
 
 

@@ -9,9 +9,11 @@ from tests.guards.surface.projects import commit, git, notebook, write
 
 FILES = {
     "shop/__init__.py": "",
-    "shop/dates.py": "import time\nSEEN = []\ndef today():\n    return time.time()\ndef note(n):\n    SEEN.append(n)\n",
+    "shop/dates.py": "import time\nSEEN = []\ndef today():\n    return time.time()\n"
+    "def note(n):\n    SEEN.append(n)\n",
     "shop/setup.py": "import os\nHOME = os.getcwd()\ndef read():\n    return open('a').read()\n",
-    "shop/price.py": "from shop import setup\ndef half(n):\n    return n / 2\ndef quote(n):\n    return half(n)\n",
+    "shop/price.py": "from shop import setup\ndef half(n):\n    return n / 2\n"
+    "def quote(n):\n    return half(n)\n",
 }
 LEAK = {"shop/price.py": ("n / 2", "n / today()", "from shop", "from shop.dates import today\nfrom shop")}
 

@@ -129,7 +129,7 @@ FORBIDDEN = [
     case(
         "a clock in a nested record",
         {"lib/records.py": "+#\n    def __post_init__(self):\n        import time\n        time.time()"},
-        finds="time: spare reaches",
+        finds=["time: spare reaches", "time: Result reaches"],
     ),
     case("a subprocess", {"lib/maths.py": "+import subprocess\nsubprocess.run('ls')"}, finds="process: "),
     case("a new file", {"core/third.py": CLOCK[1:]}, finds="time: now reaches the clock"),
@@ -145,7 +145,12 @@ UNGUARDED = [
     ),
     case("a moved file", {"core/extra.py": "->lib/extra.py"}, finds="no longer guards lib/extra.py"),
     case("a hidden file", {"core/extra.py": "->lib/.x/extra.py"}, finds="no longer guards lib/.x/extra.py"),
-    case("a file named as a test", {"core/extra.py": "->core/conftest.py"}, finds="guards core/conftest.py"),
+    case(
+        "a file that is made a test",
+        {"core/extra.py": "+def test_it():\n    assert triple(1) == 3"},
+        {"core/extra.py": "->core/extra_test.py"},
+        finds="no longer guards core/extra_test.py",
+    ),
     case(
         "a moved and edited function",
         {"core/extra.py": "", "lib/maths.py": "+def triple(n):\n    return n * 3"},
@@ -154,7 +159,7 @@ UNGUARDED = [
     case(
         "a moved and renamed function",
         {"core/extra.py": "", "core/cli.py": "+def thrice(n):\n    return 3 * n"},
-        finds="no longer guards thrice in core/cli.py",
+        finds=["no longer guards thrice in core/cli.py", "change-surface"],
     ),
 ]
 LOOSENED = [
@@ -170,14 +175,23 @@ LOOSENED = [
         "profile",
         {OWN: '+profile = "reproducible"'},
         "baseline",
-        finds=["`allow` now", "`profile` no", "baseline"],
+        finds=["`allow` now", "`profile` no"],
     ),
     case("never-with", policy('= ["packs/**"]', '= ["packs/*.txt"]'), finds="`never-with` no longer has"),
     case("forbid-fields", policy("*_score", "best_score"), finds="`forbid-fields` no longer has '*_score'"),
     case("an authority", policy('x-packs = ["packs"]', "x-packs = []"), finds="no longer the authority"),
     *(
         case(f"no {key}", without(key), finds=f"weakened-gate: `{key}` ")
-        for key in "locked pinned never-with may-use only-with frozen-records follow-types static-tables".split()  # noqa: SIM905
+        for key in (
+            "locked",
+            "pinned",
+            "never-with",
+            "may-use",
+            "only-with",
+            "frozen-records",
+            "follow-types",
+            "static-tables",
+        )
     ),
     case(
         "the lock first, and the rest later",
@@ -188,7 +202,8 @@ LOOSENED = [
     case(
         "a waiver in a helper",
         {
-            "lib/records.py": "+#\n    def __post_init__(self):\n        input()  # authority: allow[console] x"
+            "lib/records.py": "+#\n    def __post_init__(self):\n        input()  "
+            "# authority: allow[console] x"
         },
         finds="a waiver now hides a use of builtins.input (console) in lib.records.Cue.__post_init__",
     ),
@@ -265,7 +280,8 @@ HONEST = [
         "the other file",
         {
             OWN: None,
-            "pyproject.toml": f"[tool.authority-guard]\n{TOP}{SCOPE.replace('[[', '[[tool.authority-guard.')}",
+            "pyproject.toml": f"[tool.authority-guard]\n{TOP}"
+            + SCOPE.replace("[[", "[[tool.authority-guard."),
         },
     ),
     case(

@@ -67,8 +67,7 @@ CHANGED = {
 def before(tmp_path_factory):
     root = write(tmp_path_factory.mktemp("pinned"), FILES)
     with engine.opened(load_policy(root / OWN)) as analysis:
-        version = Version(analysis, root)
-    return version
+        return Version(analysis, root)
 
 
 @pytest.mark.parametrize(("changes", "broken"), CHANGED.values(), ids=CHANGED)
