@@ -9,8 +9,14 @@ inputs:
     description: Where to start looking for the policy.
     default: "."
   base:
-    description: Hold each commit since this ref to `only-with`. The checkout needs its whole history.
+    description: Hold the change since this ref to its locks, pins and paths. The checkout needs its whole history.
     default: ""
+  accept-weakening:
+    description: If `true`, list what loosens a lock or alters a pin, and pass it. It needs `base`.
+    default: "false"
+  diff:
+    description: If `true`, write the authority that the change adds to the job's summary. It needs `base`.
+    default: "false"
   python:
     description: The environment that holds the dependencies in `follow`. By default, the project's .venv.
     default: ""
@@ -44,6 +50,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
+        ACCEPT_WEAKENING: ${{ inputs.accept-weakening }}
+        DIFF: ${{ inputs.diff }}
         FOLLOW_IN: ${{ inputs.python }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
@@ -51,9 +59,16 @@ runs:
         unset PYTHONPATH
         scripts=bin
         if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; fi
-        check=("$RUNNER_TEMP/authority-guard/$scripts/authority-guard" check)
+        guard="$RUNNER_TEMP/authority-guard/$scripts/authority-guard"
+        check=("$guard" check)
+        diff=("$guard" diff --format markdown)
         if [ -n "$BASE" ]; then check+=("--base=$BASE"); fi
-        if [ -n "$FOLLOW_IN" ]; then check+=("--python=$FOLLOW_IN"); fi
+        if [ -n "$BASE" ] && [ "$ACCEPT_WEAKENING" = true ]; then check+=(--accept-weakening); fi
+        if [ -n "$FOLLOW_IN" ]; then check+=("--python=$FOLLOW_IN"); diff+=("--python=$FOLLOW_IN"); fi
+        # The diff informs, and gives no verdict. If there is no merge base, the check says so.
+        if [ -n "$BASE" ] && [ "$DIFF" = true ] && fork=$(git merge-base HEAD --end-of-options "$BASE"); then
+          "${diff[@]}" "$fork" >>"$GITHUB_STEP_SUMMARY" || true
+        fi
         # The second run gives the verdict, from the cache that the first has filled.
         if [ -n "$SARIF_FILE" ]; then "${check[@]}" --format sarif >"$SARIF_FILE" || true; fi
         "${check[@]}" --format github

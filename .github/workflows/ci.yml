@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: read
@@ -59,3 +60,5 @@ jobs:
       - uses: ./
         with:
           base: ${{ github.event.pull_request.base.sha }}
+          diff: true
+          accept-weakening: ${{ contains(github.event.pull_request.labels.*.name, 'accept-weakening') }}

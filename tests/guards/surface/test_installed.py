@@ -129,3 +129,10 @@ def test_the_action_annotates_writes_sarif_and_fails(tmp_path):
     assert act(BASE="no such; ref").status == 2
     write(root, {"dates.py": "def today():\n    return 0\n"})
     assert act().status == 0
+
+    commit(root, {"authority-guard.toml": f"{POLICY}locked = true\n"})
+    write(root, {"dates.py": "def today():\n    return input()  # authority: allow[console] needed\n"})
+    summary = tmp_path / "summary.md"
+    assert act(BASE="HEAD", DIFF="true", GITHUB_STEP_SUMMARY=str(summary)).status == 1
+    assert "builtins.input" in summary.read_text()
+    assert act(BASE="HEAD", ACCEPT_WEAKENING="true").status == 0
