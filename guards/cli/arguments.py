@@ -71,12 +71,20 @@ def parser() -> ArgumentParser:
     why = command("why", "show the paths from one function or class to each authority", "text", "json")
     why.add_argument("symbol", metavar="SYMBOL", help="a dotted name, such as shop.pricing.quote")
 
-    check.add_argument(
-        "--profile",
-        choices=profiles.names(),
-        metavar="NAME",
-        help="guard the paths by this profile, with no policy: %(choices)s",
-    )
+    fix = command("fix", "edit the code where that mends a finding and can break nothing")
+    fix.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="edit only the files here")
+    fix.add_argument("--diff", action="store_true", help="show the edits, and write nothing")
+    fix.add_argument("--unsafe", action="store_true", help="also make the edits that change behaviour")
+
+    command("server", "serve findings to an editor, by the Language Server Protocol")
+
+    for each in (check, fix):
+        each.add_argument(
+            "--profile",
+            choices=profiles.names(),
+            metavar="NAME",
+            help="guard the paths by this profile, with no policy: %(choices)s",
+        )
     check.add_argument(
         "--verbose", action="store_true", help="show every finding, and not one for each cause"
     )

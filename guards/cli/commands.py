@@ -106,6 +106,19 @@ def explain(arguments: Namespace) -> Status:
     return _finish(explanation.as_text(manual.rule(name)))
 
 
+def fix(arguments: Namespace) -> Status:
+    from guards.cli import fixing
+
+    return fixing.fix(arguments)
+
+
+def server(arguments: Namespace) -> Status:
+    from guards.server.protocol import serve
+
+    options = engine.Options(cache=not arguments.no_cache, jobs=arguments.jobs, python=arguments.python)
+    return Status.CLEAN if serve(arguments.config, options) else Status.FINDINGS
+
+
 COMMANDS: Mapping[str, Callable[[Namespace], Status]] = {
     "check": check,
     "audit": audit,
@@ -114,6 +127,8 @@ COMMANDS: Mapping[str, Callable[[Namespace], Status]] = {
     "init": init,
     "baseline": record_baseline,
     "explain": explain,
+    "fix": fix,
+    "server": server,
 }
 
 

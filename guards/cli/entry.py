@@ -42,7 +42,7 @@ def _run(argv: Sequence[str] | None) -> Status:
     arguments = parse(argv)
     if argv is None:  # the process is ours, so spare it a last collection of the whole graph
         atexit.register(gc.freeze)
-        if arguments.command != "init" and not vars(arguments).get("recursive"):
+        if arguments.command not in ("init", "fix", "server") and not vars(arguments).get("recursive"):
             gc.disable()  # it makes one graph, and then ends
     from guards.cli.commands import COMMANDS  # so that `--help` and a usage error do not load the engine
 

@@ -28,6 +28,11 @@ def emit(report: str) -> None:
     show(report, "utf-8")
 
 
+def emit_bytes(data: bytes) -> None:
+    """For a diff, whose lines are in their files' own encodings. Latin-1 has a character for each byte."""
+    show(data.decode("latin-1"), "latin-1")
+
+
 def tell(*lines: str) -> None:
     with suppress(OSError):
         _write(sys.stderr, "".join(f"{printable(line)}\n" for line in lines))

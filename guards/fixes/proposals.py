@@ -1,0 +1,29 @@
+"""What a fixer is asked about, and what it answers."""
+
+from dataclasses import dataclass
+
+from guards.fixes.trees import Tree
+from guards.rules.findings import Finding
+from guards.syntax.edits import Edit
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """One use of a finding."""
+
+    finding: Finding
+    tree: Tree
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """Edits to one file that belong together."""
+
+    path: str
+    """As reports show it."""
+    line: int
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool
+    """It cannot break working code."""

@@ -1,0 +1,212 @@
+"""The conversation with the editor, on standard input and output."""
+
+import asyncio
+import gc
+import inspect
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from guards.gate import engine
+from guards.policy.locating import TOOL
+from guards.project import cache
+from guards.report import baseline
+from guards.report.version import version
+from guards.server.documents import Document
+from guards.server.session import Editor, Session, Verdict
+
+_Result = TypeVar("_Result")
+
+_PYTHON = (".py", ".pyw")
+_READ = (*_PYTHON, ".ipynb", ".toml", ".cfg", ".ini", ".pth", ".so", ".pyd", ".pyx", "")
+"""The suffixes of what a check may read. Folders and scripts have none."""
+_NEVER_READ = frozenset({cache.FOLDER, ".git", "__pycache__"})
+
+
+def serve(config: Path | None, options: engine.Options) -> bool:
+    """Returns when the editor leaves: true if it asked the server to shut down first."""
+    server = LanguageServer(
+        TOOL, version(), types.TextDocumentSyncKind.Full
+    )  # pygls splits lines at form feeds
+    with ThreadPoolExecutor(1) as thread:
+        conversation = _Conversation(server, Session(config, options), thread)
+        gc.freeze()
+        server.start_io()
+        thread.shutdown(cancel_futures=True)
+    return conversation.is_shut_down
+
+
+class _Conversation:
+    def __init__(self, server: LanguageServer, session: Session, thread: ThreadPoolExecutor) -> None:
+        self.is_shut_down = False
+        self._server = server
+        self._session = session
+        self._thread = thread
+        self._documents: dict[str, Document] = {}
+        """By URI, with the one that changed last at the end."""
+        self._saves = 0
+        self._owed: set[str] = set()
+        """The documents that get an answer even if it is the same as before."""
+        self._shown = Verdict()
+        self._checking: asyncio.Task[None] | None = None
+        quick_fixes = types.CodeActionOptions([types.CodeActionKind.QuickFix])
+        handlers: list[tuple[str, Callable[..., Any], object]] = [
+            (types.INITIALIZED, self._begin, None),
+            (types.SHUTDOWN, self._end, None),
+            (types.TEXT_DOCUMENT_DID_OPEN, self._open, None),
+            (types.TEXT_DOCUMENT_DID_CHANGE, self._change, None),
+            (types.TEXT_DOCUMENT_DID_SAVE, self._save, None),
+            (types.TEXT_DOCUMENT_DID_CLOSE, self._close, None),
+            (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._notice, None),
+            (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lambda params: self._check_again(), None),
+            (types.TEXT_DOCUMENT_HOVER, self._hover, None),
+            (types.TEXT_DOCUMENT_CODE_ACTION, self._actions, quick_fixes),
+        ]
+        for method, handler, options in handlers:
+            server.feature(method, options)(_as_function(handler))
+
+    def _offers(self, capability: str) -> Any:
+        """None if the editor says nothing of it, or of the table that it is in."""
+        found: Any = self._server.client_capabilities
+        for name in capability.split("."):
+            found = found and getattr(found, name)
+        return found
+
+    def _begin(self, params: types.InitializedParams) -> None:
+        if self._offers("workspace.did_change_watched_files.dynamic_registration"):
+            watchers = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+            registration = types.Registration(TOOL, types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers)
+            self._server.client_register_capability(types.RegistrationParams([registration]))
+        self._check_again()
+
+    def _end(self, params: None) -> None:
+        self.is_shut_down = True
+
+    def _open(self, params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        if path := _path_of(item.uri):
+            is_python = path.suffix in _PYTHON or (item.language_id == "python" and path.suffix != ".ipynb")
+            self._documents[item.uri] = Document(item.uri, path, item.text, item.version, is_python)
+            self._check_again(item.uri)
+
+    def _change(self, params: types.DidChangeTextDocumentParams) -> None:
+        item = params.text_document
+        if item.uri in self._documents and params.content_changes:
+            text = params.content_changes[-1].text
+            self._documents[item.uri] = replace(
+                self._documents.pop(item.uri), text=text, version=item.version
+            )
+            self._owed.add(item.uri)
+            self._wake()
+
+    def _save(self, params: types.DidSaveTextDocumentParams) -> None:
+        self._check_again(params.text_document.uri)
+
+    def _close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._documents.pop(params.text_document.uri, None)
+        self._check_again()
+
+    def _notice(self, params: types.DidChangeWatchedFilesParams) -> None:
+        """A check writes to the cache, and that must not start another."""
+        paths = filter(None, (_path_of(each.uri) for each in params.changes))
+        if any(
+            _NEVER_READ.isdisjoint(each.parts) and (each.suffix in _READ or each.name == baseline.FILE)
+            for each in paths
+        ):
+            self._check_again()
+
+    def _check_again(self, *owed: str) -> None:
+        self._saves += 1
+        self._owed.update(owed)
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._checking is None or self._checking.done():
+            self._checking = asyncio.ensure_future(self._check())
+
+    def _editor(self) -> Editor:
+        workspace = self._server.workspace
+        uris = [each.uri for each in workspace.folders.values()] or [workspace.root_uri or ""]
+        return Editor(
+            {each.file: each for each in self._documents.values()},
+            tuple(filter(None, map(_path_of, uris))),
+            workspace.position_encoding or types.PositionEncodingKind.Utf16,
+            self._saves,
+        )
+
+    async def _ask(self, question: Callable[[], _Result]) -> _Result:
+        """The engine leaves its cycles uncollected. They are cleared away once the answer is out."""
+        answer = await asyncio.get_running_loop().run_in_executor(self._thread, question)
+        asyncio.get_running_loop().call_soon(self._thread.submit, gc.collect)
+        return answer
+
+    async def _check(self) -> None:
+        """Edits that come during a check are taken together by the next. Places in old text are not sent."""
+        checked = None
+        while (editor := self._editor()) != checked and not self.is_shut_down:
+            checked = editor
+            try:
+                verdict = await self._ask(partial(self._session.verdict, editor))
+            except Exception as error:
+                verdict = Verdict(self._shown.diagnostics, {f"It failed, so nothing was checked: {error!r}"})
+            if self._editor().documents == editor.documents and not self.is_shut_down:
+                self._publish(verdict)
+
+    def _publish(self, verdict: Verdict) -> None:
+        old, new = self._shown.diagnostics, verdict.diagnostics
+        for uri in _owed_last({uri for uri in {*old, *new} if old.get(uri) != new.get(uri)}, self._owed):
+            document = self._documents.get(uri)
+            self._server.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(uri, new.get(uri, []), document.version if document else None)
+            )
+        for warning in sorted(verdict.warnings - self._shown.warnings):
+            self._server.window_show_message(
+                types.ShowMessageParams(types.MessageType.Warning, f"{TOOL}: {warning}")
+            )
+        self._shown, self._owed = verdict, set()
+
+    async def _hover(self, params: types.HoverParams) -> types.Hover | None:
+        document = self._documents.get(params.text_document.uri)
+        if document is None:
+            return None
+        markdown = types.MarkupKind.Markdown in (self._offers("text_document.hover.content_format") or ())
+        return await self._ask(
+            partial(self._session.hover, self._editor(), document, params.position, markdown=markdown)
+        )
+
+    async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        document, kinds = self._documents.get(params.text_document.uri), params.context.only
+        if document is None or (kinds and types.CodeActionKind.QuickFix not in kinds):
+            return []
+        versioned = bool(self._offers("workspace.workspace_edit.document_changes"))
+        return await self._ask(
+            partial(self._session.actions, self._editor(), document, params.range, versioned=versioned)
+        )
+
+
+def _owed_last(changed: set[str], owed: set[str]) -> Iterator[str]:
+    """So an editor that has heard of the document that it edited has heard of all."""
+    yield from sorted(changed - owed)
+    yield from sorted(owed)
+
+
+def _as_function(handler: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """pygls sets attributes on a handler, which a bound method does not allow."""
+
+    async def waiting(params: Any) -> Any:
+        return await handler(params)
+
+    return waiting if inspect.iscoroutinefunction(handler) else lambda params: handler(params)
+
+
+def _path_of(uri: str) -> Path | None:
+    """None for what is no file, such as an editor's scratch buffer."""
+    path = to_fs_path(uri)
+    return Path(path) if path and "\0" not in path else None

@@ -1,0 +1,181 @@
+"""The server, as an editor meets it. Starting one is slow, so the tests share it, each with a project."""
+
+import random
+import sys
+
+import pytest
+import pytest_asyncio
+from lsprotocol import types
+
+import guards
+from guards.report.formats import json_report
+from guards.server.documents import Document
+from guards.server.pages import Page
+from tests.guards.server.editor import applied, editing
+from tests.guards.surface.projects import LEAKY, POLICY, run, write
+
+shared = pytest.mark.asyncio(loop_scope="module")
+
+PURE = "def today():\n    return 0\n"
+OFFERS = types.ClientCapabilities(
+    workspace=types.WorkspaceClientCapabilities(
+        did_change_watched_files=types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True),
+        workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True),
+    ),
+    text_document=types.TextDocumentClientCapabilities(
+        hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown])
+    ),
+)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def server(tmp_path_factory):
+    async with editing(tmp_path_factory.mktemp("empty"), OFFERS) as editor:
+        yield editor
+
+
+@pytest.fixture
+def editor(server, tmp_path):
+    server.root = write(tmp_path / "a b", LEAKY)
+    server.client.diagnostics.clear()
+    yield server
+    (server.root / "authority-guard.toml").unlink()
+    for name in list(server.texts):
+        server.close(name)
+
+
+@shared
+async def test_an_unsaved_helper_shows_in_the_guarded_file(editor):
+    assert await editor.type("dates.py") == []
+    (found,) = editor.shown("core.py")
+    assert (found.code, str(found.range)) == ("time", "4:11-4:16")
+    assert [
+        (each.message, each.location.uri, each.location.range.start.line)
+        for each in found.related_information
+    ] == [
+        ("core.stamp", editor.uri("core.py"), 4),
+        ("dates.today", editor.uri("dates.py"), 4),
+        ("time.time", editor.uri("dates.py"), 4),
+    ]
+    await editor.type("dates.py", PURE)
+    assert editor.shown("core.py") == []
+    assert await editor.answer("core.py", lambda: editor.close("dates.py")) == [found]
+
+
+@shared
+async def test_a_syntax_error_keeps_the_last_result_until_it_is_saved(editor):
+    await editor.type("core.py", f"\n{LEAKY['core.py']}")
+    (found,) = await editor.type("core.py", f"def (\n\n{LEAKY['core.py']}")
+    assert (found.code, str(found.range)) == ("time", "6:11-6:16")
+    assert await editor.actions("core.py", found) == ()
+    (error,) = await editor.save("core.py")
+    assert error.message.startswith("does not parse")
+
+
+@shared
+async def test_a_fix_and_a_waiver_after_an_emoji_and_a_form_feed(editor):
+    text = '\f# \u2028\r\ndef label(names):\r\n    return "😀", ",".join(set(names))'
+    (found,) = await editor.type("core.py", text)
+    assert (found.range.start.line, found.range.start.character) == (2, len('    return "..", '))
+    fix, waive = await editor.actions("core.py", found)
+    fixed, waived = (applied(text, each.edit.document_changes[0].edits) for each in (fix, waive))
+    assert fix.is_preferred and fixed == text.replace("set(names)", "sorted(set(names))")
+    assert await editor.type("core.py", fixed) == []
+    assert waived == text.replace("    return", "    # authority: allow[order] \r\n    return")
+    assert any("gives no reason" in each.message for each in await editor.type("core.py", waived))
+    assert await editor.type("core.py", waived.replace("] ", "] only logged")) == []
+
+
+@shared
+async def test_hover_keeps_source_as_text(editor):
+    await editor.type(
+        "dates.py", LEAKY["dates.py"].replace("time()", "time()  # ``` <b>") + PURE.replace("today", "zero")
+    )
+    await editor.type("core.py")
+    on_definition, on_call = await editor.hover("core.py", 3, 5), await editor.hover("core.py", 4, 12)
+    assert on_definition.startswith("````text\ntime: core.stamp reaches the clock\n")
+    assert on_definition.endswith("# ``` <b>\n    time.time\n````")
+    assert "time: dates.today reaches the clock" in on_call
+    assert "dates.zero reaches no authority." in await editor.hover("dates.py", 5, 5)
+    assert await editor.hover("core.py", 4, 5) is None
+
+
+@shared
+async def test_the_policy_and_the_baseline_are_watched(editor):
+    await editor.type("core.py")
+    assert [each.method for each in editor.registered] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+
+    async def after(name, text):
+        write(editor.root, {name: text})
+        return await editor.answer(name, lambda: editor.notice(name))
+
+    policy, baseline = "authority-guard.toml", "authority-baseline.json"
+    for text, line, words in [(f"{POLICY}alow = []\n", 2, "'alow'"), ("\n[[scope]\n", 1, "not valid TOML")]:
+        (fault,) = await after(policy, text)
+        assert fault.range.start.line == line and words in fault.message
+    assert "is being checked" in editor.client.messages[-1].message
+    assert await after(policy, POLICY) == []
+    assert len(await after(baseline, "{")) == 1
+    (finding,) = editor.root.joinpath(baseline).unlink() or guards.check(editor.root).findings
+    entry = f'"symbol": "", "rule": "time", "authority": "", "fingerprint": "{finding.fingerprint}"'
+    assert await after(baseline, f'{{"version": 2, "findings": [{{{entry}, "occurrences": 1}}]}}') == []
+    assert await editor.save("core.py") == []
+
+
+@shared
+async def test_any_edits_end_as_a_fresh_check_does(editor, tmp_path):
+    bodies = [
+        "0",
+        "time.time()",
+        "random.random()",
+        "list({'a', 'b'})",
+        "dates.f()",
+        "other.f()",
+        "(",
+        "G[0]",
+    ]
+    bodies.append("time.time()  # authority: allow[time] why not")
+
+    def source(body):
+        return f"import random, time, dates, other\nG = [0]\ndef f():\n    return {body}\n"
+
+    choose, files = random.Random(14).choice, dict.fromkeys(("core.py", "dates.py", "other.py"), source("0"))
+    write(editor.root, files)
+    results = set()
+    for _ in range(25):
+        name, body = choose(list(files)), choose(bodies)
+        await editor.type(name, source(body))
+        if body != "(":
+            files[name] = source(body)
+            fresh = write(tmp_path / "fresh", {"authority-guard.toml": POLICY, **files})
+            assert editor.findings() == editor.findings_of(
+                json_report.render(guards.check(fresh, cache=False))
+            )
+            results.add(tuple(editor.findings()))
+    assert len(results) > 3
+
+
+@shared
+async def test_a_plain_editor_gets_no_watcher_and_its_own_columns(tmp_path):
+    utf8 = types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=["utf-8"]))
+    async with editing(write(tmp_path, LEAKY), utf8) as plain:
+        (found,) = await plain.type("core.py", 'from dates import today\nX = lambda: ("😀", today())\n')
+        assert found.range.start.character == len('X = lambda: ("....", ')
+        write(tmp_path, {"dates.py": PURE})
+        assert await plain.save("core.py") == []
+        assert plain.registered == []
+
+
+@pytest.mark.parametrize(("encoding", "width"), [("utf-8", 10), ("utf-16", 5), ("utf-32", 4)])
+def test_columns_count_a_byte_order_mark_that_the_editor_shows(tmp_path, encoding, width):
+    document = Document("", tmp_path, "\ufeff😀é x", 1, is_python=True)
+    page = Page("", document, document.encoded(), encoding)
+    start = page.range(1, 4).start
+    assert (start.character, page.column(start)) == (width, 3)
+
+
+def test_only_the_server_imports_pygls(tmp_path):
+    program = (
+        "import sys, guards.cli.commands, guards.cli.fixing; print({'pygls', 'lsprotocol'} & {*sys.modules})"
+    )
+    assert run(sys.executable, "-c", program, cwd=tmp_path).out == "set()\n"
