@@ -1,4 +1,4 @@
-"""An editor for the tests and the benchmark: pytest-lsp's client, with buffers."""
+"""An editor for the tests: pytest-lsp's client, with buffers."""
 
 import asyncio
 import json
@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from guards.fixes.texts import split_lines
 
-PATIENCE = 300  # seconds, after which a server that says nothing is taken to hang
+PATIENCE = 60  # seconds, after which a server that says nothing is taken to hang
 
 
 class Editor:

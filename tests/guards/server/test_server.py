@@ -107,7 +107,7 @@ async def test_the_policy_and_the_baseline_are_watched(editor):
 
     async def after(name, text):
         write(editor.root, {name: text})
-        return await editor.answer(name, lambda: editor.notice(name))
+        return await editor.answer(policy, lambda: editor.notice(name))
 
     policy, baseline = "authority-guard.toml", "authority-baseline.json"
     for text, line, words in [(f"{POLICY}alow = []\n", 2, "'alow'"), ("\n[[scope]\n", 1, "not valid TOML")]:
@@ -115,7 +115,8 @@ async def test_the_policy_and_the_baseline_are_watched(editor):
         assert fault.range.start.line == line and words in fault.message
     assert "is being checked" in editor.client.messages[-1].message
     assert await after(policy, POLICY) == []
-    assert len(await after(baseline, "{")) == 1
+    (fault,) = await after(baseline, "{")
+    assert fault.message.startswith(f"{baseline}:1: is not valid JSON")
     (finding,) = editor.root.joinpath(baseline).unlink() or guards.check(editor.root).findings
     entry = f'"symbol": "", "rule": "time", "authority": "", "fingerprint": "{finding.fingerprint}"'
     assert await after(baseline, f'{{"version": 2, "findings": [{{{entry}, "occurrences": 1}}]}}') == []
