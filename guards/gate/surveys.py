@@ -66,7 +66,7 @@ class Surveys:
         cache = Cache((home.parent if home else here) if self._options.cache else None)
         key = self._key(git, commit, terms)
         if payload := cache.get(key):
-            known = msgspec.msgpack.decode(payload, type=Surveyed)
+            known = msgspec.json.decode(payload, type=Surveyed)
             if all(_state(path) == state for path, state in known.strays.items()):
                 return known
         with checkouts.revision(here, commit, git.purpose) as copy:
@@ -76,9 +76,9 @@ class Surveys:
                 raise PolicyError(
                     each.replace(f"{copy.copy}{os.sep}", "") for each in error.problems
                 ) from error
-        with suppress(UnicodeError):  # a file's name may not be text
+        with suppress(ValueError):  # a file's name may not be text, and JSON's integers have a limit too
             if found.is_repeatable and cache.enabled:
-                cache.put(key, msgspec.msgpack.encode(found))
+                cache.put(key, msgspec.json.encode(found))  # MessagePack has no wide integers
         return found
 
     def _key(self, git: Git, commit: str, terms: Terms | None) -> str:

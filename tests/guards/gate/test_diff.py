@@ -93,6 +93,14 @@ def test_neither_a_waiver_nor_a_new_trusted_name_hides_a_gain(cli, folders):
     assert shifts(cli, "old", "new")[0] == [("shop.price.ask", "console", "builtins.input", "call")]
 
 
+def test_a_commit_with_many_authorities_is_cached(cli, tmp_path):
+    commit(tmp_path, {"a.py": "import acme\n" + "".join(f"def f{n}(): acme.g{n}()\n" for n in range(70))})
+    edit(tmp_path, {"a.py": "+def new(): f69()"})
+    first, second = cli("diff", "HEAD"), cli("diff", "HEAD")
+    assert (first.status, first.out) == (1, second.out)
+    assert "a.new -> acme.g69" in first.out
+
+
 def test_a_cached_commit_follows_its_ignored_files(cli, tmp_path):
     files = {
         ".gitignore": "made.py\n",
