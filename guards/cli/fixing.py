@@ -1,6 +1,7 @@
 """`fix`: plans the fixes, and then writes them or shows them."""
 
 import difflib
+import io
 import os
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from guards.cli.status import Status
 from guards.fixes.planning import Change, Plan, Planner, Project, plan_all
 from guards.policy import user_files
 from guards.policy.checkout import DISK
-from guards.policy.model import Policy, PolicyError
+from guards.policy.model import PolicyError
 from guards.policy.user_files import FileError
 from guards.policy.wording import counted
 from guards.project.sources import Source, Sources, relative
@@ -26,7 +27,7 @@ def fix(arguments: Namespace) -> Status:
         policy, paths = by_profile(arguments.profile, arguments.config, arguments.paths, DISK)
     else:
         policy, paths = to_enforce(arguments.config, arguments.paths)
-    chosen = _modules_at(policy, arguments.paths)
+    chosen = Sources(policy).modules_at(arguments.paths) if arguments.paths else set()
 
     def may_edit(source: Source) -> bool:
         return not arguments.paths or source.name in chosen
@@ -40,7 +41,7 @@ def fix(arguments: Namespace) -> Status:
         plan = plan_all(project, before, may_edit, unsafe=arguments.unsafe)
         waiting = 0
         if not arguments.unsafe:
-            planner = Planner(project.reading(_contents(plan)), plan.report, may_edit)
+            planner = Planner(project.reading(plan.contents), plan.report, may_edit)
             waiting = len(planner.plan(planner.candidates(plan.report.findings, unsafe=True)).fixes)
     terminal.tell(*(f"note: {each}" for each in plan.withheld))
     if arguments.diff:
@@ -48,22 +49,6 @@ def fix(arguments: Namespace) -> Status:
         terminal.tell(*_summary(plan, "Would make", waiting))
         return Status.FINDINGS if plan.fixes or plan.report.findings else Status.CLEAN
     return _write(plan, waiting)
-
-
-def _modules_at(policy: Policy, paths: list[Path]) -> set[str]:
-    if not paths:
-        return set()
-    sources = Sources(policy)
-    if empty := [path for path in paths if not sources.under(path)]:
-        raise PolicyError(
-            f"{path}: holds no Python module below the roots" if path.exists() else f"{path}: does not exist"
-            for path in empty
-        )
-    return {name for path in paths for name in sources.under(path)}
-
-
-def _contents(plan: Plan) -> dict[str, bytes]:
-    return {file: each.new for file, each in plan.changes.items()}
 
 
 def _write(plan: Plan, waiting: int) -> Status:
@@ -108,12 +93,7 @@ def _summary(plan: Plan, verb: str, waiting: int) -> Iterator[str]:
 def _diff(file: str, plan: Plan) -> Iterator[bytes]:
     """In the file's own bytes, and named from the working directory, so that `patch -p1` takes it."""
     change, name = plan.changes[file], os.fsencode(relative(file, Path.cwd().resolve()))
-    old, new = (_split(each) for each in (change.old, change.new))
+    old, new = (io.BytesIO(each).readlines() for each in (change.old, change.new))
     end = b"\t" * (b" " in name)
     for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name + end, b"b/" + name + end):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-
-
-def _split(data: bytes) -> list[bytes]:
-    *whole, last = data.split(b"\n")
-    return [each + b"\n" for each in whole] + [last] * bool(last)

@@ -59,6 +59,10 @@ class Plan:
     withheld: tuple[Error, ...]
     """The fixes that could not be made, each with the reason."""
 
+    @property
+    def contents(self) -> dict[str, bytes]:
+        return {file: each.new for file, each in self.changes.items()}
+
 
 class Planner:
     def __init__(
@@ -162,5 +166,5 @@ def plan_all(project: Project, report: Report, may_edit: Callable[[Source], bool
         fixes += plan.fixes
         for file, change in plan.changes.items():
             changes[file] = replace(changes.get(file, change), new=change.new)
-        project = project.reading({file: each.new for file, each in plan.changes.items()})
+        project = project.reading(plan.contents)
         report = plan.report

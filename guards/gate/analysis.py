@@ -9,7 +9,6 @@ from guards.infer.answers import Answers
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.snapshot import Snapshot
 from guards.infer.widening import Caps
-from guards.ir.facts import SymbolKind
 from guards.policy.model import PLAIN_VIEW, Policy, PolicyError, Scope, View
 from guards.policy.names import did_you_mean, lineage
 from guards.project.errors import Error
@@ -29,6 +28,7 @@ from guards.rules.findings import Finding, Reach, merged
 from guards.rules.may_use import MayUse
 from guards.rules.places import structural
 from guards.rules.records import Fault, Records
+from guards.rules.references import is_class
 from guards.rules.remarks import none_found, remarks
 from guards.rules.scope_graph import ScopeGraph, roots_of
 from guards.rules.tables import Tables
@@ -52,7 +52,7 @@ class Analysis:
         self._views: dict[View, Answers] = {}
         self._writers: dict[Answers, Writers] = {}
         self._tests = TestModules(modules)
-        self.answers = self._answers_for(PLAIN_VIEW)
+        self.answers = self.answers_for(PLAIN_VIEW)
         self.waivers = Waivers(modules, policy)
         self.records = Records(self.answers)
         self.tables = Tables(self.answers, self.records)
@@ -61,7 +61,7 @@ class Analysis:
         if problems := [*policy.problems, *faults, *policy_names.faults(self.answers, policy)]:
             raise PolicyError(problems)
 
-    def _answers_for(self, view: View) -> Answers:
+    def answers_for(self, view: View) -> Answers:
         if view not in self._views:
             answers = self._views[view] = Answers(self.modules, self.policy, self._caps, view)
             self._writers[answers] = Writers(answers)
@@ -69,16 +69,6 @@ class Analysis:
 
     def snapshots(self) -> list[Snapshot]:
         return [each.snapshot for each in self._views.values()]
-
-    def _modules_at(self, paths: Sequence[Path]) -> set[str]:
-        found = {path: self.sources.under(path) for path in paths}
-        if empty := [path for path, names in found.items() if not names]:
-            raise PolicyError(
-                f"{path}: "
-                + ("holds no Python module below the roots" if path.exists() else "no such file or directory")
-                for path in empty
-            )
-        return {name for names in found.values() for name in names}
 
     def _load(self, answers: Answers, selected: Sequence[str], *, ahead: bool = True) -> None:
         """Infers each selected module's roots as it comes from the parsers, so that the two overlap."""
@@ -92,11 +82,11 @@ class Analysis:
     def check(self, paths: Sequence[Path], *, upgrading: bool = False) -> Report:
         """While `upgrading`, each finding also says how release 0.1 would have filed it."""
         chosen = (
-            self._modules_at(paths)
+            self.sources.modules_at(paths)
             if paths
             else {name for name, each in self.sources.modules.items() if each.path}
         )
-        extents = [Extent(self.modules, scope, self._tests) for scope in self.policy.scopes]
+        extents = list(map(self.extent, self.policy.scopes))
         selections = [(each, sorted(filter(each.touches, chosen))) for each in extents]
         left_out = {name for each in extents for name in chosen if each.leaves_out(name)}
         left_out.difference_update(*(selected for _, selected in selections))
@@ -121,7 +111,7 @@ class Analysis:
         return self._report(graphs, findings + broken, errors, whole=not paths, left_out=left_out)
 
     def _graph(self, extent: Extent, selected: Sequence[str]) -> ScopeGraph:
-        answers = self._answers_for(extent.scope.view)
+        answers = self.answers_for(extent.scope.view)
         if not extent.scope.view.entry_points:
             self._load(answers, selected)
         return ScopeGraph(answers, extent, selected)
@@ -129,8 +119,8 @@ class Analysis:
     def extent(self, scope: Scope) -> Extent:
         return Extent(self.modules, scope, self._tests)
 
-    def answers_for(self, scope: Scope) -> Answers:
-        return self._answers_for(scope.view)
+    def _extent_of(self, selected: Sequence[str]) -> Extent:
+        return Extent(self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True)
 
     def linked(self, scope: Scope | None = None, *, only: Path | None = None) -> tuple[ScopeGraph, Writers]:
         """A graph with the links between guarded symbols too. With no scope, of all code but the tests."""
@@ -140,10 +130,8 @@ class Analysis:
             selected = list(filter(extent.touches, names))
         else:
             selected = [name for name in names if not is_named_like_a_test(name)]
-            extent = Extent(
-                self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True
-            )
-        answers = self.answers_for(extent.scope)
+            extent = self._extent_of(selected)
+        answers = self.answers_for(extent.scope.view)
         if not extent.scope.view.entry_points:
             self._load(answers, selected)
         graph, writers = ScopeGraph(answers, extent, selected, links_roots=True), Writers(answers)
@@ -278,11 +266,11 @@ class Analysis:
 
     def audit(self, paths: Sequence[Path]) -> Audit:
         everything = (each.name for each in self.sources.files() if not is_named_like_a_test(each.name))
-        selected = sorted(self._modules_at(paths) if paths else everything)
+        selected = sorted(self.sources.modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")
         self._load(self.answers, selected)
-        extent = Extent(self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True)
+        extent = self._extent_of(selected)
         graph = ScopeGraph(self.answers, extent, selected, links_roots=True)
         _find_writers([graph], self._writers)
         report = self._report([graph], self._authority(graph), [], whole=False)
@@ -314,16 +302,12 @@ class Analysis:
         inference = self.answers.inference
         symbols = [each.symbol for each in inference.resolver.attribute(home, parts[0]) if each.symbol]
         for part in parts[1:]:
-            found = (
-                inference.classes.lookup(v.ClassId(each, 0), part) for each in symbols if self._is_class(each)
-            )
+            classes = (v.ClassId(each, 0) for each in symbols if is_class(self.answers, each))
+            found = (inference.classes.lookup(each, part) for each in classes)
             symbols = [definition.symbol for each in found for definition in each.definitions]
         for each in symbols:
-            symbols += members_of(self.modules, each) if self._is_class(each) else ()
+            symbols += members_of(self.modules, each) if is_class(self.answers, each) else ()
         return symbols
-
-    def _is_class(self, symbol: v.SymbolId) -> bool:
-        return self.modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
 
 def _find_writers(graphs: Sequence[ScopeGraph], writers: Mapping[Answers, Writers]) -> None:

@@ -10,7 +10,7 @@ from guards.gate import engine
 from guards.gate.verdict import Since
 from guards.gate.weakening.findings import RULE, weakened
 from guards.policy.checkout import Checkout
-from guards.policy.locating import OWN_FILE, PYPROJECT, Finder
+from guards.policy.locating import OWN_FILE, PYPROJECT, Finder, existing
 from guards.policy.model import Policy, PolicyError
 from guards.policy.reading import load_policy
 from guards.project import checkouts, history
@@ -54,7 +54,7 @@ class Base:
         command, since = self._command, self._since
         folders = [self._checkout.in_work_tree(each.directory) for each in policies]
         try:
-            start = _existing(command.starts[0]).resolve() if command.recursive else folders[0]
+            start = existing(command.starts[0]).resolve() if command.recursive else folders[0]
             git = Git.around(start, f"--base {since.base}")
         except PolicyError:
             if command.recursive:  # each policy's own report has said so, or it has a repository of its own
@@ -128,11 +128,11 @@ class Base:
         command, finder = self._command, Finder(base)
         starts = [base.in_copy(each) for each in command.starts]
         if command.config is None:
-            found = [finder.nearest(_existing(each)) for each in starts]
+            found = [finder.nearest(existing(each)) for each in starts]
         elif base.has(named := base.in_copy(command.config)) and _holds_policy(named, finder):
             found = [named]
         else:  # the policy may have been in the other file
-            beside = finder.nearest(_existing(named.parent))
+            beside = finder.nearest(existing(named.parent))
             found = [beside if beside and beside.parent == named.parent.resolve() else None]
         for start in starts if command.recursive else ():
             found += Folders(base).policies_below(start.resolve())
@@ -146,7 +146,7 @@ class Base:
             return policies[0]
         if same := [each for each in policies if each.directory == home]:
             return same[0]
-        file = Finder(self._checkout).nearest(_existing(home))
+        file = Finder(self._checkout).nearest(existing(home))
         if len(fresh) == 1 and not (file and file.parent == home):
             return fresh[0]
         return load_policy(file, checkout=self._checkout) if file else Policy(home, checkout=self._checkout)
@@ -169,8 +169,3 @@ class Base:
 
 def _holds_policy(file: Path, finder: Finder) -> bool:
     return file.name != PYPROJECT or finder.nearest(file.parent) == file.parent.resolve() / PYPROJECT
-
-
-def _existing(path: Path) -> Path:
-    """The path, or else the nearest folder above it that this version has."""
-    return next(each for each in (path, *path.parents) if each.exists())

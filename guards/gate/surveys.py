@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from guards.gate import engine
 from guards.policy.checkout import DISK, Checkout
-from guards.policy.locating import find_policy
+from guards.policy.locating import existing, find_policy
 from guards.policy.model import Policy, PolicyError
 from guards.policy.reading import load_policy
 from guards.project import checkouts
@@ -101,7 +101,7 @@ class Surveys:
             named = checkout.in_copy(self._config)
             if named.exists() or checkout is DISK:
                 return load_policy(named, needs_scope=False, checkout=checkout)
-        file = find_policy(next(each for each in (here, *here.parents) if each.exists()), checkout)
+        file = find_policy(existing(here), checkout)
         return (
             load_policy(file, needs_scope=False, checkout=checkout)
             if file

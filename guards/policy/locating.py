@@ -107,3 +107,8 @@ def _is_tool_name(name: str) -> bool:
 def _mentions_policy(document: Mapping[str, object]) -> bool:
     tools = document.get("tool")
     return (isinstance(tools, dict) and TOOL in tools) or any(misplaced(document))
+
+
+def existing(path: Path) -> Path:
+    """The path, or else the nearest folder above it that is there."""
+    return next(filter(os.path.exists, (path, *path.parents)))

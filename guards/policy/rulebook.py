@@ -31,6 +31,8 @@ STRUCTURAL_RULES = (
     "unused-waiver",
 )
 
+UNWAIVABLE_RULES = ("change-surface", "weakened-gate", "unused-waiver")
+
 CUSTOM_PREFIX = "x-"
 
 

@@ -2,12 +2,12 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from guards.policy.model import Policy
+from guards.policy.model import Policy, PolicyError
 from guards.policy.names import lineage
 from guards.project import notebooks
 from guards.project.errors import Error
@@ -172,6 +172,16 @@ class Sources:
             for name, error in self.clashes.items()
             if not is_named_like_a_test(name) and name.partition(".")[0] not in _TOOLING
         ]
+
+    def modules_at(self, paths: Sequence[Path]) -> set[str]:
+        found = {path: self.under(path) for path in paths}
+        if empty := [path for path, names in found.items() if not names]:
+            raise PolicyError(
+                f"{path}: "
+                + ("holds no Python module below the roots" if path.exists() else "no such file or directory")
+                for path in empty
+            )
+        return {name for names in found.values() for name in names}
 
     def under(self, path: Path) -> list[str]:
         """The modules at or below a path, as it is written and where its links lead."""

@@ -34,7 +34,6 @@ class Shift:
     symbol: str
     chain: tuple[Step, ...]
     cause: str
-    package: str
     standing: Standing = Standing.OTHER
 
 
@@ -99,7 +98,7 @@ class _Excess:
                     package = self._package(entry.module)
                     standing = self._standing(package, number, phase) if ranked else Standing.OTHER
                     chain, cause = tracer.trace(entry, number, phase)
-                    yield Shift(rule, authority, phase, symbol, chain, cause, package, standing)
+                    yield Shift(rule, authority, phase, symbol, chain, cause, standing)
 
     def _had(self, symbol: str) -> tuple[int, int]:
         """A new module is not charged for what importing its package did already."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from guards.policy.model import Policy
 from guards.policy.names import did_you_mean
-from guards.policy.rulebook import AUTHORITY_RULES, STRUCTURAL_RULES
+from guards.policy.rulebook import AUTHORITY_RULES, STRUCTURAL_RULES, UNWAIVABLE_RULES
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
 from guards.reach.graph import Node, offset_in_file
@@ -17,7 +17,7 @@ from guards.rules.places import step
 from guards.syntax.waivers import Waiver
 
 _MARK = re.compile(rb"#\s*authority\s*:")
-_WAIVABLE = {*AUTHORITY_RULES, *STRUCTURAL_RULES} - {"change-surface", "weakened-gate", "unused-waiver"}
+_WAIVABLE = {*AUTHORITY_RULES, *STRUCTURAL_RULES}.difference(UNWAIVABLE_RULES)
 
 
 class Waivers:

@@ -10,11 +10,11 @@ from lsprotocol import types
 
 from guards.fixes.planning import Planner, Project
 from guards.fixes.texts import line_end
+from guards.policy.rulebook import UNWAIVABLE_RULES
 from guards.report.model import Report
 from guards.rules.findings import Finding
 from guards.server.pages import Page, Pages
 
-_NOT_WAIVABLE = ("change-surface", "unused-waiver")
 _NO_CODE = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
 
@@ -35,7 +35,7 @@ class Actions:
             return
         if not self._report.errors:
             yield from self._fix(finding, diagnostic)
-        if finding.rule not in _NOT_WAIVABLE and (edit := _waiver(finding, page)):
+        if finding.rule not in UNWAIVABLE_RULES and (edit := _waiver(finding, page)):
             title = f"Waive {finding.rule} here (then write the reason)"
             yield types.CodeAction(
                 title, types.CodeActionKind.QuickFix, [diagnostic], edit=self._edit({page: [edit]})

@@ -18,7 +18,7 @@ from guards.project.errors import Error
 from guards.project.files import Form
 from guards.project.sources import Sources
 from guards.report.formats import text
-from guards.report.formats.escaping import printable
+from guards.report.formats.escaping import fenced, printable
 from guards.rules.findings import Reach
 from guards.server.documents import Document
 from guards.server.pages import Page
@@ -45,8 +45,7 @@ def hover(
     shown = "\n".join(_lines(printable(symbol), reaches, errors))
     if not markdown:
         return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, shown))
-    fence = "`" * max(3, *(len(each) + 1 for each in re.findall("`*", shown)))
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, f"{fence}text\n{shown}\n{fence}"))
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, fenced(shown)))
 
 
 def _symbol_at(trees: Trees, tree: Tree, line: int, column: int) -> str | None:

@@ -1,6 +1,5 @@
 """Answers for one state of the editor after another. All of this runs on one thread."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from lsprotocol import types
 from guards.fixes.planning import Project
 from guards.gate import engine
 from guards.policy.checkout import Checkout
-from guards.policy.locating import Finder
+from guards.policy.locating import Finder, existing
 from guards.policy.reading import load_policy
 from guards.policy.user_files import FileError
 from guards.report.model import Report
@@ -107,7 +106,7 @@ class Session:
         places = [*editor.folders, *(each.path for each in editor.documents.values()), *self._homes]
         for place in places:
             try:
-                if file := finder.nearest(next(filter(os.path.exists, (place, *place.parents)))):
+                if file := finder.nearest(existing(place)):
                     found[file] = None
             except FileError as fault:
                 found[fault.path] = fault

@@ -22,7 +22,7 @@ def check_pins(before: Version, after: Version) -> Iterator[Finding | Error]:
 
     for scope in before.policy.scopes:
         for name in scope.pinned:
-            old, new = (Pin(each.analysis.answers_for(scope), name) for each in (before, after))
+            old, new = (Pin(each.analysis.answers_for(scope.view), name) for each in (before, after))
             yield from (replace(each, path=moved(each.path)) for each in new.errors())
             if found := _compared(scope, name, old.pieces(), new.pieces()):
                 chain = tuple(replace(each, path=moved(each.path)) for each in found.chain)

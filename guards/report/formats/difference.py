@@ -1,7 +1,6 @@
 """What `diff` found, for people, for programs and for a pull request."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
@@ -9,7 +8,7 @@ from itertools import groupby
 from guards.policy.wording import counted, first_few
 from guards.report.difference import Difference, Shift, Standing
 from guards.report.formats import json_report, text
-from guards.report.formats.escaping import printable
+from guards.report.formats.escaping import fenced, printable
 from guards.rules.findings import Reach
 
 _TITLES = {
@@ -54,22 +53,16 @@ def as_markdown(difference: Difference) -> str:
     """Every name and line of the project stands in a code block, where nothing is markup."""
     lines, room = ["## Authority diff", "", _verdict(difference).replace("_", r"\_"), ""], MOST_IN_MARKDOWN
     if difference.errors:
-        lines += _fenced(text.errors(difference.errors[:MOST_IN_MARKDOWN]))
+        lines += [fenced("\n".join(text.errors(difference.errors[:MOST_IN_MARKDOWN]))), ""]
     for title, groups in _sections(difference):
         shown, room = groups[:room], max(room - len(groups), 0)
         lines += [f"### {title}", ""]
         for group in shown:
             headline = printable(f"{group[0].rule}: {_headline(group)}")
-            lines += _fenced([headline, *text.chain(group[0].chain), *_also(group)])
+            lines += [fenced("\n".join((headline, *text.chain(group[0].chain), *_also(group)))), ""]
         if left := len(groups) - len(shown):
             lines += [f"{counted(left, 'more cause')} left out. `--format text` shows all.", ""]
     return "\n".join(lines)
-
-
-def _fenced(lines: Sequence[str]) -> list[str]:
-    longest = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return [f"{fence}text", *lines, fence, ""]
 
 
 def _sections(difference: Difference) -> Iterator[tuple[str, Sequence[Group]]]:
