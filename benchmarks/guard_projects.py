@@ -101,7 +101,7 @@ def workspace(root: Path) -> Iterator[Outcome]:
     settings = (root / "pyproject.toml").read_text(encoding="utf-8")
     run(GUARD, "init", cwd=root)
     policy = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["authority-guard"]
-    yield "uv workspace: init", [each["modules"] for each in policy["scope"]] == [["rates", "shop"]]
+    yield "uv workspace: init", policy["scope"] == [{"modules": ["rates", "shop"], "follow-types": True}]
     yield "uv workspace: check", sees_an_edit(root, helper)
     write(root / "pyproject.toml", settings)
     follow_rates(shop)
