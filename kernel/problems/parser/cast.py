@@ -9,6 +9,8 @@ from kernel.problems.refusal import Reason
 
 __all__ = ["Cast"]
 
+_POSSESSIVES = {"I": "my", "we": "our", "you": "your"}
+
 
 @dataclass(frozen=True, slots=True)
 class _Party:
@@ -105,7 +107,8 @@ class Cast:
             self.parties[known[0]] = replace(party, owner=party.owner or owner)
             return known[0]
         label = " ".join(mention.words).title() if mention.name else " ".join(mention.words)
-        label = f"{owner}'s {label}" if owner else label
+        if owner:
+            label = _POSSESSIVES.get(owner, f"{owner}'s") + f" {label}"
         telling = mention.words[0 if mention.name else -1]
         gender = "he" if telling in lexicon.MALE else "she" if telling in lexicon.FEMALE else None
         self.parties[label] = _Party(mention.words, mention.name, owner, gender)

@@ -125,3 +125,14 @@ def test_a_damaged_story_is_refused_with_a_true_span_or_verifies(edits):
         assert verify(result.graph, result)
     else:
         assert result.span.text == text[result.span.start : result.span.end]
+
+
+@pytest.mark.parametrize(
+    ("owner", "possessive"), [("I", "my"), ("we", "our"), ("you", "your"), ("Ana", "Ana's")]
+)
+def test_an_owned_party_is_named_as_the_story_names_it(owner, possessive):
+    troop = f"{possessive} troop"
+    refusal = solve_problem(
+        f"{troop.capitalize()} sold 9 plums. {owner.title()} sold 6 plums. How many plums did {troop} sell?"
+    )
+    assert refusal.explanation.startswith(f"{owner} and {troop} may be the same")
