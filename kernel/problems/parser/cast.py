@@ -9,7 +9,7 @@ from kernel.problems.refusal import Reason
 
 __all__ = ["Cast"]
 
-_POSSESSIVES = {"I": "my", "we": "our", "you": "your"}
+_POSSESSIVE_OF = {pronoun: word for word, pronoun in lexicon.POSSESSIVES.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +108,7 @@ class Cast:
             return known[0]
         label = " ".join(mention.words).title() if mention.name else " ".join(mention.words)
         if owner:
-            label = _POSSESSIVES.get(owner, f"{owner}'s") + f" {label}"
+            label = _POSSESSIVE_OF.get(owner, f"{owner}'s") + f" {label}"
         telling = mention.words[0 if mention.name else -1]
         gender = "he" if telling in lexicon.MALE else "she" if telling in lexicon.FEMALE else None
         self.parties[label] = _Party(mention.words, mention.name, owner, gender)
