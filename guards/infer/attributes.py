@@ -26,9 +26,10 @@ class Attributes:
         if step.name in _DESCRIPTIVE:
             return {v.TEXT}
         found: set[Value] = set()
+        marks = marks_in(values)
         for value in values:
             if type(value) is v.Instance or type(value) is v.Class or type(value) is v.Super:
-                found.update(self._inference.members.of(value, step, marks_in(values)))
+                found.update(self._inference.members.of(value, step, marks))
             elif type(value) is v.Pending:
                 found.update(self._inference.widening.further(value, step))
             else:

@@ -249,17 +249,19 @@ class Calls:
         marks: Values,
     ) -> set[Value]:
         call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
-        summary = self._inference.solver.ask(self._summary, _Summary(call, node))
+        summary = self._inference.solver.summary(self._summary, _Summary(call, node))
+        if summary is None:
+            arguments = tuple(map(Argument, given.values()))
+            return {v.LOST, *self._inference.transfer.holding_any(arguments)}
         return self._inference.steps.substitute(summary, given, marks)
 
-    def _summary(self, question: _Summary) -> Iterator[Value]:
+    def _summary(self, question: _Summary) -> Values:
         call = question.call
         folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.node))
         widening = self._inference.widening
         values = self._inference.evaluator.evaluate(call.function.symbol, question.node, call)
-        yield from widening.outline(
-            frozenset(folded if _is_foldable(each) else widening.blurred(each) for each in values)
-        )
+        summary = frozenset([folded if _is_foldable(each) else widening.blurred(each) for each in values])
+        return summary if self._inference.solver.is_exact else frozenset(widening.outline(summary))
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)

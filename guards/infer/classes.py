@@ -104,7 +104,7 @@ class Classes:
                     parents.append(self.lineage(each))
                 elif each in found:  # it was not kept, so it may yet grow, and this one with it
                     parents.append(found[each])
-                    self._inference.solver.provisional = True
+                    self._program.provisional = True
             outside += sorted(
                 self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
             )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from guards.infer import values as v
+from guards.infer.fixed_point import OverflowedError
 from guards.infer.narrowing import may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
@@ -109,20 +110,33 @@ class Evaluator:
     def fill(self, frame: Frame, order: Sequence[NodeId]) -> None:
         """Evaluates these nodes, which are in order and include all their operands."""
         nodes, values, rules = frame.nodes, frame.values, self._rules
-        frame.repeats, most = False, self._most()
+        frame.repeats, most = False, self._most(frame)
         for index in order:
             node = nodes[index]
             found = frozenset(rules[type(node)](frame, index, node))
-            values[index] = found if len(found) <= most else self._inference.widening.fewer(found)
+            values[index] = found if len(found) <= most else self._fewer(found)
         if frame.repeats:
             self._repeat(frame, order)
 
-    def _most(self) -> float:
-        """The solver's answers must only grow, so a cap on their number applies only outside it."""
-        return math.inf if self._inference.solver.is_busy else self._inference.widening.caps.pending
+    def _most(self, frame: Frame) -> float:
+        """How many values a node may have before a cap is looked at."""
+        solver, caps = self._inference.solver, self._inference.widening.caps
+        if not solver.is_busy:
+            return caps.pending
+        is_summary = solver.is_exact and frame.call is not None and frame.call.mode is Mode.SUMMARY
+        return caps.summary if is_summary else math.inf
+
+    def _fewer(self, values: Values) -> Values:
+        """The solver's answers must only grow, so there they cannot be widened by their number."""
+        widening = self._inference.widening
+        if not self._inference.solver.is_exact:
+            return widening.fewer(values)
+        if widening.overflows(values):
+            raise OverflowedError
+        return values
 
     def _repeat(self, frame: Frame, order: Sequence[NodeId]) -> None:
-        nodes, values, most = frame.nodes, frame.values, self._most()
+        nodes, values, most = frame.nodes, frame.values, self._most(frame)
         readers: dict[NodeId, list[NodeId]] = defaultdict(list)
         seen: dict[NodeId, set[Value]] = {}
         stale = set()
@@ -140,7 +154,7 @@ class Evaluator:
                     known.update(self._rules[type(node)](frame, index, node))
                     if len(known) > size:
                         found = frozenset(known)
-                        found = found if len(found) <= most else self._inference.widening.fewer(found)
+                        found = found if len(found) <= most else self._fewer(found)
                         stale.update(readers[index] if found != values[index] else ())
                         values[index] = found
 

@@ -29,7 +29,7 @@ class Inference:
     def __init__(self, program: Program, outside: Outside, caps: Caps) -> None:
         self.program = program
         self.outside = outside
-        self.solver = Solver(program)
+        self.solver = Solver(program, caps.rough_calls)
         self.resolver = Resolver(program, outside)
         self.widening = Widening(outside, caps)
         self.classes = Classes(self)

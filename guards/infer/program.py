@@ -48,6 +48,8 @@ class Program:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self.consulted = 0
+        self.provisional = False
+        """Whether the question that is being answered has seen an answer that may yet grow."""
         self._code: dict[SymbolId, Code] = {}
         self._member_bits: dict[ClassId, dict[str, int]] = {}
 

@@ -10,6 +10,8 @@ from guards.ir import nodes as n
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_MARKED = frozenset({v.Shared, v.Method})
+
 
 class Sharing:
     def __init__(self, inference: "Inference") -> None:
@@ -61,5 +63,7 @@ def _is_unseen(value: Value) -> bool:
 
 def marks_in(values: Values) -> Values:
     """The shared objects that these are, or that they are methods of."""
+    if _MARKED.isdisjoint(map(type, values)):
+        return v.NO_VALUE
     owners = (each.owner if type(each) is v.Method else each for each in values)
     return frozenset([each for each in owners if type(each) is v.Shared])

@@ -1,82 +1,69 @@
-"""Computes values on demand, to a least fixed point."""
+"""Answers each question about values exactly if it can, and else roughly.
+
+Functions that call each other can return every path into their arguments, in every mix of containers. So an
+exact summary *overflows* past a cap, and so does every answer that rests on one. Those are answered again at
+a *rough* level. There, a summary that overflowed is computed from the answers of the next level, and at the
+last level it is given up. No summary then rests on itself, so each is computed once, and can be widened with
+no regard to the order in which questions come.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
-from heapq import heappop, heappush
 from typing import TypeVar
 
+from guards.infer.fixed_point import FixedPoint, OverflowedError
 from guards.infer.program import Program, Recalled
-from guards.infer.values import NO_VALUE, Value, Values
+from guards.infer.values import Value, Values
 
 _Question = TypeVar("_Question", bound=Hashable)
 _Answer = TypeVar("_Answer")
 
-_DEEPEST = 24  # past this, the deepest question is answered first, so that no input can exhaust the stack
-
-
-class _Cell:
-    """A question, and its answer so far."""
-
-    __slots__ = ("askers", "compute", "consulted", "final", "rank", "stale", "values")
-
-    def __init__(self, compute: Callable[[], Iterable[Value]]) -> None:
-        self.compute = compute
-        self.values: Values = NO_VALUE
-        self.final = False
-        self.stale = False
-        self.consulted = 0
-        self.askers: set[_Cell] = set()
-        self.rank = 0
-        """Lower for what others depend on. Going by rank, a cycle settles in few rounds."""
-
-    def __lt__(self, other: "_Cell") -> bool:
-        return self.rank < other.rank
-
-
-class _TooDeepError(Exception):
-    """Abandons the questions that are open. They are asked again once the deepest has its answer."""
+_DEEPEST_EXACT = 24
+_DEEPEST_ROUGH = 3
 
 
 class Solver:
-    """Answers are sets that only grow, so the result is the same in whatever order questions come.
-
-    An answer that is not final is seen only by a question in the same cycle, which is asked again if it
-    grows.
-    """
-
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, levels: int) -> None:
+        """`levels` is how many summaries that overflowed are followed inside each other."""
         self._program = program
-        self._cells: dict[Hashable, _Cell] = {}
-        self._open: list[_Cell] = []
-        self._unsettled: list[_Cell] = []
-        self._put_off: list[_Cell] = []
-        self._stale: list[_Cell] = []
-        self._ranks = 0
-        self.provisional = False
-        """Whether the question that is being answered has seen an answer that may yet grow."""
+        self._exact = FixedPoint(program, _DEEPEST_EXACT)
+        self._rough = [FixedPoint(program, _DEEPEST_ROUGH) for _ in range(levels + 1)]
+        self._rough_summaries: list[dict[Hashable, Recalled[Values]]] = [{} for _ in range(levels)]
+        self._level = 0
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether an exact answer is being computed."""
+        return bool(self._exact.open)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._open)
+        """Whether what is being computed may be computed again, and must then only grow."""
+        return bool(self._exact.open or self._rough[self._level].open)
 
     def ask(self, compute: Callable[[_Question], Iterable[Value]], question: _Question) -> Values:
         """The type of the question tells what is asked, so each type has one way to compute it."""
-        cell = self._cells.get(question)
-        if cell is None:
-            cell = self._cells[question] = _Cell(lambda: compute(question))
-            self._unsettled.append(cell)
-            if not self._open:
-                self._settle(cell)
-            elif len(self._open) < _DEEPEST:
-                self._compute(cell)
-            else:
-                self._put_off += (*self._open, cell)
-                raise _TooDeepError
-        if not cell.final:
-            cell.askers.add(self._open[-1])
-            self.provisional = True
-        self._program.consulted |= cell.consulted
-        return cell.values
+        cell = self._exact.ask(compute, question)
+        if not cell.overflowed:
+            return cell.values
+        if self._exact.open:
+            raise OverflowedError
+        return self._rough[self._level].ask(compute, question).values
+
+    def summary(self, compute: Callable[[_Question], Values], question: _Question) -> Values | None:
+        """None if it is given up."""
+        cell = self._exact.ask(compute, question)
+        if not cell.overflowed:
+            return cell.values
+        if self._exact.open:
+            raise OverflowedError
+        if self._level == len(self._rough_summaries):
+            return None
+        known = self._rough_summaries[self._level]
+        self._level += 1
+        try:
+            return self._program.recall(known, question, lambda _: compute(question))
+        finally:
+            self._level -= 1
 
     def recall(
         self,
@@ -85,54 +72,15 @@ class Solver:
         derive: Callable[[_Question], _Answer],
     ) -> _Answer:
         """For answers that are not sets of values. One is kept only if nothing that it rests on can grow."""
+        program = self._program
         if known := memo.get(question):
-            self._program.consulted |= known.consulted
+            program.consulted |= known.consulted
             return known.answer
-        outer, self.provisional = self.provisional, False
+        outer, program.provisional = program.provisional, False
         try:
-            answer = self._program.recall(memo, question, derive)
-            if self.provisional:
+            answer = program.recall(memo, question, derive)
+            if program.provisional:
                 del memo[question]
         finally:
-            self.provisional |= outer
+            program.provisional |= outer
         return answer
-
-    def _compute(self, cell: _Cell) -> None:
-        program = self._program
-        provisional, consulted = self.provisional, program.consulted
-        self.provisional, program.consulted = False, cell.consulted
-        self._open.append(cell)
-        try:
-            values = frozenset(cell.compute())
-            cell.consulted, cell.final = program.consulted, not self.provisional
-        finally:
-            self._open.pop()
-            self.provisional, program.consulted = provisional, consulted
-        if not cell.rank:
-            self._ranks = cell.rank = self._ranks + 1
-        if not values <= cell.values:
-            cell.values = values | cell.values if cell.values else values
-            for asker in cell.askers:
-                if not asker.stale:
-                    asker.stale = True
-                    heappush(self._stale, asker)
-
-    def _settle(self, first: _Cell) -> None:
-        self._put_off.append(first)
-        while self._put_off or self._stale:
-            cell = self._put_off.pop() if self._put_off else heappop(self._stale)
-            cell.stale = False
-            with suppress(_TooDeepError):
-                self._compute(cell)
-        cycle = [cell for cell in self._unsettled if not cell.final]
-        consulted = 0
-        for cell in cycle:
-            consulted |= cell.consulted
-        for cell in cycle:
-            cell.final, cell.consulted = True, consulted
-        for cell in self._unsettled:
-            cell.askers, cell.compute = _NO_ASKERS, tuple  # to save memory: it is never asked again
-        self._unsettled.clear()
-
-
-_NO_ASKERS: set[_Cell] = set()

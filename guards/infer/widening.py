@@ -1,8 +1,7 @@
 """The caps that keep values finite, and what takes a value's place when it passes one.
 
 Each cap gives a value that covers the one it replaces, so a lower cap may add findings but removes none. The
-result does not depend on the order in which values arrive, with one exception: a recursive function that
-outgrows `summary` keeps what it had until then, which may include a set that the outline has lost.
+result does not depend on the order in which values arrive.
 """
 
 from collections.abc import Iterable, Iterator
@@ -29,8 +28,10 @@ class Caps:
     """Positions that are told apart in a tuple inside another container."""
     pending: int = 12
     """Pending values of one expression, where that is not a part of a summary."""
-    summary: int = 300
-    """Values that a function returns, before its arguments are known."""
+    summary: int = 100
+    """Values of one expression in a summary, beside functions and classes. Past this, it is rough."""
+    rough_calls: int = 2
+    """Rough summaries inside each other."""
     objects: int = 12
     """First-party values that are told apart in a slot, and in what is computed from it."""
     values: int = 24
@@ -215,12 +216,13 @@ class Widening:
         return values.difference(waiting).union(bare, *far)
 
     def outline(self, summary: Values) -> Iterable[Value]:
-        """Past the cap, a function may return anything that went into its arguments.
+        """Past the cap, a function may return anything that went into its arguments."""
+        return map(self._outlined, summary) if self.overflows(summary) else summary
 
-        Functions that take a tree apart and call each other would else return every path into it, in every
-        mix of containers.
-        """
-        return summary if len(summary) <= self.caps.summary else map(self._outlined, summary)
+    def overflows(self, values: Values) -> bool:
+        """A table may hold any number of definitions, since those cannot multiply."""
+        cap = self.caps.summary
+        return len(values) > cap and len(values) - sum(map(_is_definition, values)) > cap
 
     def _outlined(self, value: Value) -> Value:
         inner = v.innermost(value)
@@ -316,6 +318,11 @@ class Widening:
         else:
             value = v.Pending(v.ParameterSlot(closure.function.symbol, captured.parameter))
         return v.Closure(closure.function, v.Binding(captured.parameter, value))
+
+
+def _is_definition(value: Value) -> bool:
+    inner = value.content if type(value) is v.Holds else value
+    return type(inner) is v.Class or (type(inner) is v.Closure and inner.captured is None)
 
 
 def _is_elaborate(value: Value) -> bool:

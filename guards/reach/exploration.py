@@ -228,8 +228,10 @@ class Exploration:
             and self._guarded.holds(target.symbol)
         ):
             target = Statement(target.symbol, root=True)
-        if type(target) is Offer and not self._pruning.operation(target):
-            return
+        if type(target) is Offer:
+            if not (offer := self._pruning.offer(target)):
+                return
+            target = offer
         if target == CALLS_LOOSE_FUNCTIONS and self._following is not Following.CALLS:
             return  # each was reached where it was named
         known = self._known.get(target)

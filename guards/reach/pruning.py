@@ -133,6 +133,11 @@ class Pruning:
             return False
         return all(self._novelty.is_idle(each) for values in operands(operation) for each in values)
 
+    def offer(self, offer: Offer) -> Offer | None:
+        """One offer serves all the instances of a guarded class."""
+        subject = frozenset(map(self._without_site, offer.subject))
+        return replace(offer, subject=subject) if self.operation(offer) else None
+
     def operation(self, operation: Operation) -> Operation | None:
         """The operation, less what could only lead to roots, and less the values that nothing can come of."""
         subject = operation.subject
