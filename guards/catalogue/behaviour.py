@@ -99,6 +99,7 @@ class Behaviour:
         """For each form of text that a case can ask for, what a literal of that form starts with."""
         self.giveaways = _by_member(tables["giveaways"])
         self.everyday = frozenset(tables["types"]["everyday"])
+        self.common = self.everyday.union(tables["types"]["plentiful"])
         self.like_text = frozenset(tables["methods"]["like-text"])
         self.result = functools.cache(self._result)
         self.traits = functools.cache(self._traits_of)

@@ -1,4 +1,4 @@
-"""All that `reach` may ask of inference. Each answer is kept with the bits of what it was derived from."""
+"""All that `reach` may ask of inference. Each answer is kept with what it was derived from."""
 
 import gc
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from guards.infer.perform.reading import Reading
 from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement
 from guards.infer.program import Program
 from guards.infer.resolver import Kind
-from guards.infer.snapshot import Answer, Snapshot
+from guards.infer.snapshot import Answer, Question, Snapshot
 from guards.infer.steps import Derivation
 from guards.infer.transfer import FACTORY
 from guards.infer.values import ClassId, Step, Values
@@ -42,7 +42,10 @@ class Answers:
         self.program = Program(modules)
         self._begin()
         self._declare_definitions()
-        self.snapshot = Snapshot(modules, self.outside, caps)
+        self.snapshot = Snapshot(self.program, self.outside, caps)
+        self._begin()  # what was derived so far has bases that the snapshot has given to others
+        self.asked: dict[int, None] = {}
+        """The numbers of the answers that were given, in order."""
 
     def _begin(self) -> None:
         self.inference = Inference(self.program, self.outside, self.caps)
@@ -73,48 +76,51 @@ class Answers:
             self._begin()
             gc.collect()
 
-    def _fresh_start(self) -> None:
-        self.make_room(_MOST_SYMBOLS)
-        self.program.consulted = 0
-
     def effects(self, point: Code | Operation) -> tuple[Placed, ...]:
-        known = self.snapshot.answers.get(point)
-        if known is None:
-            self._fresh_start()
-            found = tuple(self._derive(point))
-            known = self.snapshot.add(point, Answer(effects=found), self.program.consulted)
-        return known.effects
+        return self.answer(point).effects
 
     def after(self, values: Values, step: Step) -> Values:
         """What a step gives from these values."""
-        question = Derivation(values, step)
-        known = self.snapshot.answers.get(question)
-        if known is None:
-            self._fresh_start()
-            found = self.inference.steps.take(values, step)
-            known = self.snapshot.add(question, Answer(values=found), self.program.consulted)
-        return known.values
+        return self.answer(Derivation(values, step)).values
 
     def pending_result(self, slot: v.ResultSlot) -> Values:
-        known = self.snapshot.answers.get(slot)
-        if known is None:
-            self._fresh_start()
-            found = self.inference.calls.pending_part(slot)
-            known = self.snapshot.add(slot, Answer(values=found), self.program.consulted)
-        return known.values
+        return self.answer(slot).values
 
     def shape(self, made: ClassId) -> Shape:
-        question = v.Class(made)
-        known = self.snapshot.answers.get(question)
-        if known is None:
-            self._fresh_start()
-            members = self.program.members(made).items()
-            names = frozenset(name for name, each in members if each.definitions)
-            stored = frozenset(name for name, each in members if each.stored)
-            found = Shape(self.inference.classes.lineage(made).classes, names, stored)
-            known = self.snapshot.add(question, Answer(shape=found), self.program.consulted)
-        assert known.shape is not None
-        return known.shape
+        shape = self.answer(v.Class(made)).shape
+        assert shape is not None
+        return shape
+
+    def answer(self, question: Question) -> Answer:
+        known = self.snapshot.answers.get(question) or self._find(question)
+        self.asked[known.number] = None
+        return known
+
+    def _find(self, question: Question) -> Answer:
+        snapshot, program = self.snapshot, self.program
+        if snapshot.is_wanted:  # not before, so that the parsers can be at work by now
+            snapshot.restore()
+            if known := snapshot.answers.get(question):
+                return known
+        self.make_room(_MOST_SYMBOLS)
+        program.consulted, number = set(), snapshot.next_number()
+        if type(question) is Derivation:
+            found = Answer(number, question, values=self.inference.steps.take(question.values, question.step))
+        elif type(question) is v.ResultSlot:
+            found = Answer(number, question, values=self.inference.calls.pending_part(question))
+        elif type(question) is v.Class:
+            found = Answer(number, question, shape=self._shape(question.id))
+        else:
+            assert not isinstance(question, Derivation | v.ResultSlot | v.Class)
+            found = Answer(number, question, tuple(self._derive(question)))
+        snapshot.add(found, program.provenance.join(program.consulted))
+        return found
+
+    def _shape(self, made: ClassId) -> Shape:
+        members = self.program.members(made).items()
+        names = frozenset(name for name, each in members if each.definitions)
+        stored = frozenset(name for name, each in members if each.stored)
+        return Shape(self.inference.classes.lineage(made).classes, names, stored)
 
     def _derive(self, point: Code | Operation) -> set[Placed]:
         match point:

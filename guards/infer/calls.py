@@ -35,6 +35,11 @@ class _Summary(Term):
     node: NodeId
 
 
+class _PendingPart(Term):
+    call: Specialisation
+    node: NodeId
+
+
 @dataclass(slots=True)
 class Callee:
     """A first-party function, with all the values of its captured variables gathered."""
@@ -259,13 +264,17 @@ class Calls:
         call = question.call
         folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.node))
         widening = self._inference.widening
-        values = self._inference.evaluator.evaluate(call.function.symbol, question.node, call)
-        summary = frozenset([folded if _is_foldable(each) else widening.blurred(each) for each in values])
-        return summary if self._inference.solver.is_exact else frozenset(widening.outline(summary))
+        values = self._inference.evaluator.summarise(call.function.symbol, question.node, call)
+        return frozenset([folded if _is_foldable(each) else widening.blurred(each) for each in values])
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
-        return frozenset(filter(_is_foldable, self._inference.evaluator.in_call(call, slot.node)))
+        return self._inference.solver.summary(self._pending_part, _PendingPart(call, slot.node)) or v.NO_VALUE
+
+    def _pending_part(self, question: _PendingPart) -> Values:
+        call = question.call
+        values = self._inference.evaluator.summarise(call.function.symbol, question.node, call)
+        return frozenset(filter(_is_foldable, values))
 
     def added_to(self, callees: Values, arguments: Arguments, place: int) -> Iterator[Value]:
         """What the call puts into its argument at that place."""

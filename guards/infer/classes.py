@@ -1,8 +1,9 @@
 """First-party classes: their ancestors, in Python's order, and what each defines."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
@@ -15,24 +16,25 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 
-@dataclass(frozen=True, slots=True)
-class Lineage:
+class DeclaredField(Struct, frozen=True, gc=False):
+    owner: ClassId
+    field: Field
+
+
+class Lineage(Struct, frozen=True, gc=False):
     classes: tuple[ClassId, ...]
     """The class and its first-party ancestors, in the order in which they are searched."""
     outside: tuple[str, ...]
     """Its outside bases, by their names in the catalogue."""
     uncertain: bool
     """Some base is a value that the guard cannot name."""
+    fields: Mapping[str, Sequence[DeclaredField]]
+    """All that the classes declare under each name, in their order."""
+    is_decorated: bool
+    """One of the classes has a decorator."""
 
 
-@dataclass(frozen=True, slots=True)
-class DeclaredField:
-    owner: ClassId
-    field: Field
-
-
-@dataclass(frozen=True, slots=True)
-class Defined:
+class Defined(Struct, frozen=True, gc=False):
     """One binding of a name in a class body, or one assignment to that attribute in a method."""
 
     owner: ClassId
@@ -40,8 +42,7 @@ class Defined:
     node: int
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+class Lookup(Struct, frozen=True, gc=False):
     """What a class and its ancestors have under one name."""
 
     definitions: tuple[Defined, ...]
@@ -74,7 +75,7 @@ class Classes:
         """Bases come first, and without recursion, so that a very long line of classes is no trouble."""
         known = self._lineages.get(made)
         if known:
-            self._program.consulted |= known.consulted
+            self._program.consulted.add(known.basis)
             return known.answer
         found: dict[ClassId, Lineage] = {}
         stack, begun = [made], set()
@@ -110,10 +111,17 @@ class Classes:
             )
             uncertain |= any(type(each) is v.Unknown for each in options)
         order = _merged([*(each.classes for each in parents), [each.classes[0] for each in parents]])
+        classes = (made, *(each for each in order if each != made))
+        fields: dict[str, list[DeclaredField]] = {}
+        for each in classes if self._program.class_(made).fields or any(p.fields for p in parents) else ():
+            for field in self._program.class_(each).fields:
+                fields.setdefault(field.name, []).append(DeclaredField(each, field))
         return Lineage(
-            (made, *(each for each in order if each != made)),
+            classes,
             tuple(dict.fromkeys((*(name for each in parents for name in each.outside), *outside))),
             uncertain or any(each.uncertain for each in parents),
+            fields,
+            bool(self._program.class_(made).decorated) or any(each.is_decorated for each in parents),
         )
 
     @staticmethod
@@ -130,25 +138,19 @@ class Classes:
         return self._inference.solver.recall(self._lookups, _Name(made, name, after), self._search)
 
     def _search(self, question: _Name) -> Lookup:
-        classes = self.lineage(question.made).classes
-        if question.after is not None:
-            if question.after not in classes:
-                classes = self.lineage(question.after).classes
-            classes = classes[classes.index(question.after) + 1 :]
+        lineage = self.lineage(question.made)
+        if question.after is not None and question.after not in lineage.classes:
+            lineage = self.lineage(question.after)
+        classes = lineage.classes[lineage.classes.index(question.after) + 1 if question.after else 0 :]
         definitions: list[Defined] = []
         stored: list[Defined] = []
-        fields: list[DeclaredField] = []
-        for each in classes:
-            if member := self._program.member(each, question.name):
-                definitions = definitions or list(_defined(each, member.definitions))
-                stored += _defined(each, member.stored)
-            if not fields:
-                own = self._program.class_(each).fields
-                fields = [DeclaredField(each, field) for field in own if field.name == question.name]
+        for each, member in self._program.named(classes, question.name).items():
+            definitions = definitions or list(_defined(each, member.definitions))
+            stored += _defined(each, member.stored)
+        declared = [each for each in lineage.fields.get(question.name, ()) if each.owner in classes]
+        fields = tuple([each for each in declared if each.owner == declared[0].owner])
         return (
-            Lookup(tuple(definitions), tuple(stored), tuple(fields))
-            if definitions or stored or fields
-            else _NOTHING
+            Lookup(tuple(definitions), tuple(stored), fields) if definitions or stored or fields else _NOTHING
         )
 
     def names(self, made: ClassId) -> set[str]:
@@ -176,16 +178,15 @@ class Classes:
 
     def is_record(self, made: ClassId) -> bool:
         """Whether a constructor is generated from its fields."""
+        lineage = self.lineage(made)
+        decorations = map(self.decoration, lineage.classes if lineage.is_decorated else ())
         return self.has_trait(made, Trait.RECORD) or any(
-            v.RecordMaker in map(type, self.decoration(each)) for each in self.lineage(made).classes
+            v.RecordMaker in map(type, each) for each in decorations
         )
 
     def may_be_record(self, made: ClassId) -> bool:
         """The same, told without evaluating decorators, which may themselves look into the class."""
-        lineage = self.lineage(made)
-        return self.has_trait(made, Trait.RECORD) or any(
-            self._program.class_(each).decorated for each in lineage.classes
-        )
+        return self.lineage(made).is_decorated or self.has_trait(made, Trait.RECORD)
 
     def is_enum(self, made: ClassId) -> bool:
         return any(

@@ -18,12 +18,13 @@ from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
 from guards.infer.values import NO_VALUE, Arguments, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
-from guards.ir.facts import Passing
+from guards.ir.facts import Passing, SymbolKind
 from guards.ir.nodes import NodeId
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_SHORT = 24  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
     Passing.EXTRA_POSITIONS: v.only(v.Holds(n.ELEMENT, v.HandedIn(derived=True))),
@@ -34,8 +35,9 @@ _HANDED_IN_STARS: dict[Passing, Values] = {
 class Frame:
     """The values of one symbol's nodes, in one specialisation or else outside every function."""
 
-    def __init__(self, code: Code, call: Specialisation | None) -> None:
+    def __init__(self, code: Code, call: Specialisation | None, *, is_summary: bool = False) -> None:
         self.code = code
+        self.is_summary = is_summary
         self.nodes = code.body.nodes
         self.call = call
         self.values: dict[NodeId, Values] = defaultdict(frozenset)
@@ -71,6 +73,10 @@ class _Node(Term):
     call: Specialisation | None = None
 
 
+class _LongNode(Term):
+    asked: _Node
+
+
 class _Global(Term):
     module: str
     name: str
@@ -97,15 +103,30 @@ class Evaluator:
         return self._ask(self._solve, _Node(call.function.symbol, node, call)) if node else NO_VALUE
 
     def _solve(self, question: _Node) -> Values:
-        return self.evaluate(question.symbol, question.node, question.call)
+        """Much of a function's body can multiply values as a summary can, so it has the same caps."""
+        code, node, call = self._program.code(question.symbol), question.node, question.call
+        if code.symbol.kind is not SymbolKind.FUNCTION or len(self._order(code, node)) <= _SHORT:
+            return self._evaluate(Frame(code, call), node)
+        found = self._inference.solver.summary(self._solve_long, _LongNode(question))
+        return v.only(v.LOST) if found is None else found
 
-    def evaluate(self, symbol: SymbolId, node: NodeId, call: Specialisation | None) -> Values:
-        frame, wanted = Frame(self._program.code(symbol), call), _Node(symbol, node)
+    def _solve_long(self, question: _LongNode) -> Values:
+        return self.summarise(question.asked.symbol, question.asked.node, question.asked.call)
+
+    def summarise(self, symbol: SymbolId, node: NodeId, call: Specialisation | None) -> Values:
+        """Only for a question that `Solver.summary` has been asked."""
+        return self._evaluate(Frame(self._program.code(symbol), call, is_summary=True), node)
+
+    def _evaluate(self, frame: Frame, node: NodeId) -> Values:
+        self.fill(frame, self._order(frame.code, node))
+        return frame.values[node]
+
+    def _order(self, code: Code, node: NodeId) -> list[NodeId]:
+        wanted = _Node(code.id, node)
         order = self._orders.get(wanted)
         if order is None:
-            order = self._orders[wanted] = n.needed_for([node], frame.nodes)
-        self.fill(frame, order)
-        return frame.values[node]
+            order = self._orders[wanted] = n.needed_for([node], code.body.nodes)
+        return order
 
     def fill(self, frame: Frame, order: Sequence[NodeId]) -> None:
         """Evaluates these nodes, which are in order and include all their operands."""
@@ -114,7 +135,7 @@ class Evaluator:
         for index in order:
             node = nodes[index]
             found = frozenset(rules[type(node)](frame, index, node))
-            values[index] = found if len(found) <= most else self._fewer(found)
+            values[index] = found if len(found) <= most else self._fewer(frame, found)
         if frame.repeats:
             self._repeat(frame, order)
 
@@ -123,15 +144,14 @@ class Evaluator:
         solver, caps = self._inference.solver, self._inference.widening.caps
         if not solver.is_busy:
             return caps.pending
-        is_summary = solver.is_exact and frame.call is not None and frame.call.mode is Mode.SUMMARY
-        return caps.summary if is_summary else math.inf
+        return caps.summary if solver.is_exact and frame.is_summary else math.inf
 
-    def _fewer(self, values: Values) -> Values:
+    def _fewer(self, frame: Frame, values: Values) -> Values:
         """The solver's answers must only grow, so there they cannot be widened by their number."""
-        widening = self._inference.widening
+        thinning = self._inference.thinning
         if not self._inference.solver.is_exact:
-            return widening.fewer(values)
-        if widening.overflows(values):
+            return thinning.roughly(values) if frame.is_summary else thinning.fewer(values)
+        if thinning.overflows(values):
             raise OverflowedError
         return values
 
@@ -154,7 +174,7 @@ class Evaluator:
                     known.update(self._rules[type(node)](frame, index, node))
                     if len(known) > size:
                         found = frozenset(known)
-                        found = found if len(found) <= most else self._fewer(found)
+                        found = found if len(found) <= most else self._fewer(frame, found)
                         stale.update(readers[index] if found != values[index] else ())
                         values[index] = found
 

@@ -5,6 +5,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from guards.infer.program import Program
+from guards.infer.provenance import NOTHING, Basis
 from guards.infer.values import NO_VALUE, Value, Values
 
 Compute = Callable[[Any], Iterable[Value]]
@@ -21,7 +22,7 @@ class _TooDeepError(Exception):
 class Cell:
     """A question, and its answer so far."""
 
-    __slots__ = ("askers", "compute", "consulted", "overflowed", "question", "rank", "stale", "values")
+    __slots__ = ("askers", "basis", "compute", "overflowed", "question", "rank", "stale", "values")
 
     def __init__(self, compute: Compute, question: Hashable) -> None:
         self.compute = compute
@@ -29,7 +30,7 @@ class Cell:
         self.values: Values = NO_VALUE
         self.overflowed = False
         self.stale = False
-        self.consulted = 0
+        self.basis = NOTHING
         self.askers: set[Cell] | None = set()
         """Those that have seen the answer so far. None once it is final."""
         self.rank = 0
@@ -53,6 +54,8 @@ class FixedPoint:
         self._program = program
         self._deepest = deepest
         self._unsettled: list[Cell] = []
+        self._consulted: set[Basis] = set()
+        """By those. They share one basis, since each may rest on the others."""
         self._put_off: list[Cell] = []
         self._stale: list[Cell] = []
         self._ranks = 0
@@ -72,13 +75,14 @@ class FixedPoint:
         if cell.askers is not None:
             cell.askers.add(self.open[-1])
             self._program.provisional = True
-        self._program.consulted |= cell.consulted
+        else:
+            self._program.consulted.add(cell.basis)
         return cell
 
     def _compute(self, cell: Cell) -> None:
         program = self._program
         provisional, consulted = program.provisional, program.consulted
-        program.provisional, program.consulted = False, cell.consulted
+        program.provisional, program.consulted = False, set()
         self.open.append(cell)
         is_final = False
         try:
@@ -89,10 +93,13 @@ class FixedPoint:
             return
         finally:
             self.open.pop()
-            cell.consulted = program.consulted
-            program.provisional, program.consulted = provisional, consulted
-            if not is_final:
+            if is_final:
+                cell.basis = program.provenance.join(program.consulted)
+            else:
                 self._unsettled.append(cell)
+            if cell.askers or not is_final:
+                self._consulted |= program.consulted
+            program.provisional, program.consulted = provisional, consulted
         if not cell.rank:
             self._ranks = cell.rank = self._ranks + 1
         if not values <= cell.values:
@@ -124,10 +131,9 @@ class FixedPoint:
                     self._compute(cell)
             except _TooDeepError:
                 continue
-        cycle = {cell for cell in self._unsettled if cell.askers is not None}
-        self._unsettled.clear()
-        consulted = 0
-        for cell in cycle:
-            consulted |= cell.consulted
-        for cell in cycle:
-            cell.askers, cell.consulted = None, consulted
+        if self._unsettled:
+            basis = self._program.provenance.join(self._consulted)
+            for cell in self._unsettled:
+                if cell.askers is not None:
+                    cell.askers, cell.basis = None, basis
+            self._unsettled, self._consulted = [], set()

@@ -21,6 +21,7 @@ from guards.infer.sets import Sets
 from guards.infer.sharing import Sharing
 from guards.infer.solver import Solver
 from guards.infer.steps import Steps
+from guards.infer.thinning import Thinning
 from guards.infer.transfer import Transfer
 from guards.infer.widening import Caps, Widening
 
@@ -32,6 +33,7 @@ class Inference:
         self.solver = Solver(program, caps.rough_calls)
         self.resolver = Resolver(program, outside)
         self.widening = Widening(outside, caps)
+        self.thinning = Thinning(self.widening)
         self.classes = Classes(self)
         self.evaluator = Evaluator(self)
         self.steps = Steps(self)

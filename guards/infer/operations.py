@@ -5,6 +5,7 @@ of the graph, and `reach` performs it with what the slots turn out to hold.
 """
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Final, TypeAlias, assert_never
 
 from msgspec.structs import replace
@@ -138,7 +139,7 @@ def operands(operation: Operation) -> list[Values]:
 def is_pending(operation: Operation) -> bool:
     if type(operation) is Dispatch and not operation.subject:
         return True
-    return any(Pending in map(type, values) for values in operands(operation))
+    return Pending in map(type, chain.from_iterable(operands(operation)))
 
 
 def with_operands(operation: Operation, change: Callable[[Values], Values]) -> Operation:

@@ -1,14 +1,16 @@
 """The project's facts as inference sees them, with a note of all that it looks at.
 
-Each symbol, each global name and each member of a class has a bit. An answer is stored with the bits that
-were consulted to find it, and an edit drops only the answers that have a bit of something that it changed.
+Each symbol, each global name and each member of a class is a fact of its own. An answer is stored with the
+facts that were consulted to find it, and an edit drops only the answers that rest on one that it changed.
 """
 
-import zlib
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
+from guards.infer.provenance import Basis, Provenance, fact
 from guards.infer.values import ClassId, FunctionId, SymbolId
 from guards.ir.facts import Body, Class, Function, Member, Symbol, Variable, decode_body
 from guards.ir.nodes import Key
@@ -17,45 +19,56 @@ from guards.project.modules import Module, Modules
 _Question = TypeVar("_Question")
 _Answer = TypeVar("_Answer")
 
-BITS = 2048
-"""Things share bits in a large project, so an edit drops a little more than it must."""
 
-
-@dataclass(frozen=True, slots=True)
-class Code:
+class Code(Struct, frozen=True, gc=False):
     """A symbol, with its body decoded."""
 
     id: SymbolId
     symbol: Symbol
     body: Body
-    bit: int
+    basis: Basis
 
 
-def _bit(*names: object) -> int:
-    return 1 << zlib.crc32("\0".join(map(str, names)).encode(errors="replace")) % BITS
+class Recalled(Struct, Generic[_Answer], frozen=True, gc=False):
+    answer: _Answer
+    basis: Basis
 
 
-def _symbol_bit(module: str, key: Key) -> int:
-    return _bit(module, key.name, key.ordinal)
+def _module_fact(module: str) -> Basis:
+    return fact(f"module {module}")
 
 
-def _member_bit(module: str, key: Key, index: int, name: str | None) -> int:
-    """With no name, the bit stands for the list of the class's names."""
-    return _bit(module, key.name, key.ordinal, index, name)
+def _variable_fact(module: str, name: str) -> Basis:
+    return fact(f"variable {module} {name}")
+
+
+def _symbol_fact(module: str, key: Key) -> Basis:
+    return fact(f"symbol {module} {key.name} {key.ordinal}")
+
+
+def _member_fact(module: str, key: Key, index: int, name: str = "") -> Basis:
+    """With no name, it stands for the list of the class's names."""
+    return fact(f"member {module} {key.name} {key.ordinal} {index} {name}")
+
+
+def _absence_fact(name: str) -> Basis:
+    """Which classes lack a member of this name."""
+    return fact(f"absence {name}")
 
 
 class Program:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
-        self.consulted = 0
+        self.provenance = Provenance(is_kept=modules.cache.enabled)
+        self.consulted: set[Basis] = set()
+        """For the question that is being answered."""
         self.provisional = False
-        """Whether the question that is being answered has seen an answer that may yet grow."""
+        """Whether that has seen an answer that may yet grow."""
         self._code: dict[SymbolId, Code] = {}
-        self._member_bits: dict[ClassId, dict[str, int]] = {}
+        self._members = cache(self._members_of)
 
     def forget(self) -> None:
         self._code.clear()
-        self._member_bits.clear()
 
     def size(self) -> int:
         return len(self._code)
@@ -64,9 +77,9 @@ class Program:
         code = self._code.get(symbol)
         if code is None:
             found = self.modules[symbol.module].symbols[symbol.key]
-            bit = _symbol_bit(symbol.module, symbol.key)
-            code = self._code[symbol] = Code(symbol, found, decode_body(found.body), bit)
-        self.consulted |= code.bit
+            basis = _symbol_fact(symbol.module, symbol.key)
+            code = self._code[symbol] = Code(symbol, found, decode_body(found.body), basis)
+        self.consulted.add(code.basis)
         return code
 
     def function(self, function: FunctionId) -> Function:
@@ -77,7 +90,7 @@ class Program:
 
     def name(self, symbol: SymbolId) -> str:
         """As findings show it."""
-        self.consulted |= _symbol_bit(symbol.module, symbol.key)
+        self.consulted.add(_symbol_fact(symbol.module, symbol.key))
         return self.modules[symbol.module].symbol_name(symbol.key)
 
     def class_name(self, made: ClassId) -> str:
@@ -85,75 +98,71 @@ class Program:
 
     def module(self, name: str) -> Module:
         """For what concerns the whole module: its star imports, its exports, and whether it parses."""
-        self.consulted |= _bit(name)
+        self.consulted.add(_module_fact(name))
         return self.modules[name]
 
     def variable(self, module: str, name: str) -> Variable | None:
-        self.consulted |= _bit(module, name)
+        self.consulted.add(_variable_fact(module, name))
         return self.modules[module].facts.variables.get(name)
 
-    def member(self, made: ClassId, name: str) -> Member | None:
-        bits = self._member_bits.setdefault(made, {})
-        bit = bits.get(name)
-        if bit is None:
-            bit = bits[name] = _member_bit(made.symbol.module, made.symbol.key, made.index, name)
-        self.consulted |= bit
-        return self.modules[made.symbol.module].members(made.symbol.key, made.index).get(name)
+    def named(self, classes: Sequence[ClassId], name: str) -> dict[ClassId, Member]:
+        """What those of the classes that have the name have under it, in their order."""
+        found = {each: member for each in classes if (member := self._members(each).get(name))}
+        self.consulted.add(_absence_fact(name))
+        self.consulted.update(
+            [_member_fact(each.symbol.module, each.symbol.key, each.index, name) for each in found]
+        )
+        return found
 
     def members(self, made: ClassId) -> Mapping[str, Member]:
         """Only the names, and whether each is defined, stored or decorated, may be relied on."""
-        self.consulted |= _member_bit(made.symbol.module, made.symbol.key, made.index, None)
+        self.consulted.add(_member_fact(made.symbol.module, made.symbol.key, made.index))
+        return self._members(made)
+
+    def _members_of(self, made: ClassId) -> Mapping[str, Member]:
         return self.modules[made.symbol.module].members(made.symbol.key, made.index)
 
     def recall(
         self,
-        memo: dict[_Question, "Recalled[_Answer]"],
+        memo: dict[_Question, Recalled[_Answer]],
         question: _Question,
         derive: Callable[[_Question], _Answer],
     ) -> _Answer:
         """Derives an answer once. Whoever asks for it has consulted all that deriving it did."""
         known = memo.get(question)
         if known is None:
-            outer, self.consulted = self.consulted, 0
+            outer, self.consulted = self.consulted, set()
             try:
-                known = memo[question] = Recalled(derive(question), self.consulted)
+                known = memo[question] = Recalled(derive(question), self.provenance.join(self.consulted))
+            except BaseException:
+                outer |= self.consulted
+                raise
             finally:
-                self.consulted |= outer
-        self.consulted |= known.consulted
+                self.consulted = outer
+        self.consulted.add(known.basis)
         return known.answer
 
 
-@dataclass(frozen=True, slots=True)
-class Recalled(Generic[_Answer]):
-    answer: _Answer
-    consulted: int
-
-
-def changed_bits(old: Module, new: Module) -> int:
-    """The bits of all that differs between two versions of a module."""
-    bits = 0
-    for bit in _changes(old, new):
-        bits |= bit
-    return bits
-
-
-def _changes(old: Module, new: Module) -> Iterator[int]:
+def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
+    """All that differs between two versions of a module."""
     name, before, after = new.name, old.facts, new.facts
     if (before.stars, before.exports, old.failure) != (after.stars, after.exports, new.failure):
-        yield _bit(name)
+        yield _module_fact(name)
     for key in old.symbols.keys() | new.symbols.keys():
         one, other = old.symbols.get(key), new.symbols.get(key)
         if not (one and other and (one.name, one.kind, one.body) == (other.name, other.kind, other.body)):
-            yield _symbol_bit(name, key)
+            yield _symbol_fact(name, key)
     for each in before.variables.keys() | after.variables.keys():
         if before.variables.get(each) != after.variables.get(each):
-            yield _bit(name, each)
+            yield _variable_fact(name, each)
     for made in (*before.members, *after.members):
         was, now = old.members(made.symbol, made.index), new.members(made.symbol, made.index)
-        if differing := [each for each in was.keys() | now.keys() if was.get(each) != now.get(each)]:
-            yield from (_member_bit(name, made.symbol, made.index, each) for each in differing)
-            if _outline(was) != _outline(now):
-                yield _member_bit(name, made.symbol, made.index, None)
+        yield from map(_absence_fact, now.keys() - was.keys())
+        yield from (
+            _member_fact(name, made.symbol, made.index, each) for each in was if was[each] != now.get(each)
+        )
+        if _outline(was) != _outline(now):
+            yield _member_fact(name, made.symbol, made.index)
 
 
 def _outline(members: Mapping[str, Member]) -> dict[str, list[bool]]:

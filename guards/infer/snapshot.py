@@ -2,62 +2,79 @@
 
 An answer is reused while nothing that it consulted has changed. All else that it depends on is in the
 snapshot's key: the names of the modules, the policy's declarations, the caps and the guard itself.
+
+Answers are numbered, and a run only adds to them. So what `reach` remembers of an earlier graph can name the
+answers that it was built from, though edits have outdated some since.
 """
 
 import zlib
-from collections.abc import Iterator
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
-from itertools import chain, islice
+from functools import cache
+from operator import attrgetter
 from typing import TypeAlias
 
 import msgspec
+from msgspec import Raw, Struct
 
 from guards.infer.effects import Placed, Shape
 from guards.infer.operations import Operation
 from guards.infer.outside import Outside
 from guards.infer.points import Factory, Implicit, Specialisation, Statement
-from guards.infer.program import BITS, changed_bits
+from guards.infer.program import Program, changed_facts
+from guards.infer.provenance import Basis
 from guards.infer.steps import Derivation
-from guards.infer.values import NO_VALUE, Class, ResultSlot, Values
+from guards.infer.values import Class, ResultSlot, Values
 from guards.infer.widening import Caps
 from guards.ir.nodes import Record
 from guards.project.cache import digest, tool_digest
-from guards.project.modules import Modules
+from guards.project.modules import Module
 
 Question: TypeAlias = (
     Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class
 )
 
-_WORTH_SAVING = 0.1  # the share of answers that must be new; below it, deriving them again is cheaper
-_BATCH = 2000
-_EVERYTHING = (1 << BITS) - 1
+_BATCH = 250
+_FEW_ANSWERS = 5000  # so many are read in less time than it takes to tell whether they are needed
+_MOST_GRAPHS = 12
 
 
 class Answer(Record):
-    """One of the fields is filled in, by the kind of the question."""
+    """One of the last three fields is filled in, by the kind of the question."""
 
+    number: int
+    question: Question
     effects: tuple[Placed, ...] = ()
-    values: Values = NO_VALUE
+    values: Values = frozenset()
     shape: Shape | None = None
 
 
-class _Entry(Record):
-    question: Question
-    answer: Answer
-    consulted: bytes
+class _Batch(Record):
+    first: int
+    packed: bytes
+    """A list of answers, compressed."""
 
 
-class _Stored(Record):
-    versions: dict[str, str]
+class _Stored(Struct):
+    versions: dict[str, str] = {}
     """The key of the facts of each module that was looked at."""
-    batches: list[bytes]
-    """Each is a list of entries, compressed."""
+    parts: bytes = b""
+    ends: bytes = b""
+    bases: bytes = b""
+    """Of each answer."""
+    outdated: set[int] = set()
+    batches: list[_Batch] = []
+    graphs: dict[str, Raw] = {}
+
+
+_decode_batch = msgspec.msgpack.Decoder(list[Answer]).decode
 
 
 class Snapshot:
-    def __init__(self, modules: Modules, outside: Outside, caps: Caps) -> None:
-        self._modules = modules
+    def __init__(self, program: Program, outside: Outside, caps: Caps) -> None:
+        modules = self._modules = program.modules
         names = [
             (each.name, each.alias, each.path, each.name in modules.names.scripts)
             for each in modules.sources.modules.values()
@@ -66,58 +83,104 @@ class Snapshot:
             tool_digest(),
             ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps)).encode(),
         )
-        self._consulted: dict[Question, int] = {}
-        self._versions: dict[str, str] = {}
-        self._restored = 0
+        payload = modules.cache.get(self.key)
+        stored = msgspec.msgpack.decode(payload, type=_Stored) if payload else _Stored()
+        if 2 * len(stored.outdated) > len(array("i", stored.bases)):  # to begin again is how it is tidied
+            stored = _Stored()
+        self._stored = stored
+        self._provenance = program.provenance
+        self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
+        self._bases = array("i", stored.bases)
+        self._new: list[Answer] = []
+        self._split = cache(self._split_batch)
+        self._is_restored = False
+        self._has_new_graph = False
+        self.answers: dict[Question, Answer] = {}
+        self.is_wanted = True
+        """Whether the stored answers are to be read at the next question that has none."""
 
-    @cached_property
-    def answers(self) -> dict[Question, Answer]:
-        """Restored at the first question, so that the parsers can be at work by then."""
-        payload = self._modules.cache.get(self.key)
-        if payload is None:
-            return {}
-        stored = msgspec.msgpack.decode(payload, type=_Stored)
-        self._versions = stored.versions
-        changed, answers = 0, {}
-        for bits in self._changes(stored.versions):
-            changed |= bits
-        batches = (
-            msgspec.msgpack.decode(zlib.decompress(each), type=list[_Entry]) for each in stored.batches
-        )
-        for entry in chain.from_iterable(batches):
-            consulted = int.from_bytes(entry.consulted, "little")
-            if not consulted & changed:
-                answers[entry.question], self._consulted[entry.question] = entry.answer, consulted
-        self._restored = len(answers)
-        return answers
+    def add(self, answer: Answer, basis: Basis) -> None:
+        self.answers[answer.question] = answer
+        self._new.append(answer)
+        self._bases.append(basis)
 
-    def _changes(self, versions: dict[str, str]) -> Iterator[int]:
+    def next_number(self) -> int:
+        return len(self._bases)
+
+    def pass_over(self) -> None:
+        """Few questions will come, so it is quicker to derive their answers than to read them all."""
+        self.is_wanted &= len(self._bases) <= _FEW_ANSWERS
+
+    def restore(self) -> None:
+        """Reads the stored answers that still hold."""
+        self.is_wanted = False
+        if self._is_restored:
+            return
+        self._is_restored, stored = True, self._stored
+        edits = self.edits_since(stored.versions)
+        count = len(self._bases) - len(self._new)
+        stored.outdated.update(range(count) if edits is None else self.outdated_by(edits))
+        for batch in stored.batches:
+            found = _decode_batch(zlib.decompress(batch.packed))
+            self.answers.update({each.question: each for each in found if each.number not in stored.outdated})
+
+    def versions(self) -> dict[str, str]:
+        modules = self._modules
+        return {name: modules.key_of(name) for name in (*self._stored.versions, *modules.loaded)}
+
+    def edits_since(self, versions: Mapping[str, str]) -> list[Module] | None:
+        """The edited modules, as they were. None if the cache no longer has one."""
         modules = self._modules
         edited = [name for name, key in versions.items() if key != modules.key_of(name)]
         modules.request(edited)
-        for name in edited:
-            old = modules.earlier(name, versions[name])
-            yield changed_bits(old, modules[name]) if old else _EVERYTHING
+        found = [old for name in edited if (old := modules.earlier(name, versions[name]))]
+        return found if len(found) == len(edited) else None
 
-    def add(self, question: Question, answer: Answer, consulted: int) -> Answer:
-        self.answers[question] = answer
-        if self._modules.cache.enabled:
-            self._consulted[question] = consulted
-        return answer
+    def outdated_by(self, edits: list[Module]) -> set[int]:
+        """The numbers of the stored answers that rest on something that differs from these modules."""
+        facts = {each for old in edits for each in changed_facts(old, self._modules[old.name])}
+        touched = self._provenance.resting_on(facts)
+        stored = self._bases[: len(self._bases) - len(self._new)]
+        return {number for number, basis in enumerate(stored) if basis in touched} if touched else set()
+
+    def earlier(self, number: int) -> Answer:
+        """A stored answer, whether or not it still holds."""
+        place = bisect_right(self._stored.batches, number, key=attrgetter("first")) - 1
+        return msgspec.msgpack.decode(
+            self._split(place)[number - self._stored.batches[place].first], type=Answer
+        )
+
+    def _split_batch(self, place: int) -> list[Raw]:
+        return msgspec.msgpack.decode(zlib.decompress(self._stored.batches[place].packed), type=list[Raw])
+
+    def graph(self, purpose: str) -> Raw | None:
+        return self._stored.graphs.get(purpose)
+
+    def keep_graph(self, purpose: str, packed: bytes) -> None:
+        others = [each for each in self._stored.graphs.items() if each[0] != purpose]
+        self._stored.graphs = dict([*others[1 - _MOST_GRAPHS :], (purpose, Raw(packed))])
+        self._has_new_graph = True
 
     def save(self) -> None:
-        modules = self._modules
-        if len(self._consulted) <= self._restored * (1 + _WORTH_SAVING):
+        if not (self._modules.cache.enabled and self._is_restored and (self._new or self._has_new_graph)):
             return
-        entries = (
-            _Entry(question, self.answers[question], consulted.to_bytes(BITS // 8, "little"))
-            for question, consulted in self._consulted.items()
-        )
-        versions = {name: modules.key_of(name) for name in (*self._versions, *modules.loaded)}
+        stored, provenance = self._stored, self._provenance
         with suppress(UnicodeError):  # a file's name may not be text
-            batches = iter(lambda: list(islice(entries, _BATCH)), [])
-            packed = [zlib.compress(msgspec.msgpack.encode(each), 1) for each in batches]
-            modules.cache.put(self.key, msgspec.msgpack.encode(_Stored(versions, packed)))
+            updated = _Stored(
+                self.versions(),
+                provenance.parts.tobytes(),
+                provenance.ends.tobytes(),
+                self._bases.tobytes(),
+                stored.outdated,
+                [*stored.batches, *self._new_batches()],
+                stored.graphs,
+            )
+            self._modules.cache.put(self.key, msgspec.msgpack.encode(updated))
+
+    def _new_batches(self) -> Iterator[_Batch]:
+        for start in range(0, len(self._new), _BATCH):
+            answers = self._new[start : start + _BATCH]
+            yield _Batch(answers[0].number, zlib.compress(msgspec.msgpack.encode(answers), 1))
 
 
 def _viewed(outside: Outside) -> tuple[object, ...]:

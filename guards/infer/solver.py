@@ -74,7 +74,7 @@ class Solver:
         """For answers that are not sets of values. One is kept only if nothing that it rests on can grow."""
         program = self._program
         if known := memo.get(question):
-            program.consulted |= known.consulted
+            program.consulted.add(known.basis)
             return known.answer
         outer, program.provisional = program.provisional, False
         try:

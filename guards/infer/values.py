@@ -292,13 +292,21 @@ class ResultSlot(Tagged):
     node: NodeId
 
 
+class JoinSlot(Tagged):
+    """All that these turn out to be. One value stands for them, so that each further step is taken once."""
+
+    members: "frozenset[Pending]"
+
+
 class ArgumentSlot(Tagged):
     """Only in a summary: the argument, which each call fills in for itself."""
 
     parameter: NodeId
 
 
-Slot: TypeAlias = FieldSlot | HeirsSlot | ParameterSlot | SharedSlot | LooseSlot | ResultSlot | ArgumentSlot
+Slot: TypeAlias = (
+    FieldSlot | HeirsSlot | ParameterSlot | SharedSlot | LooseSlot | ResultSlot | JoinSlot | ArgumentSlot
+)
 
 
 class AttributeStep(Tagged):

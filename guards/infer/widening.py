@@ -28,9 +28,13 @@ class Caps:
     """Positions that are told apart in a tuple inside another container."""
     pending: int = 12
     """Pending values of one expression, where that is not a part of a summary."""
-    summary: int = 100
+    slots: int = 12
+    """Slots that they wait for. Past this, one slot holds them all."""
+    summary: int = 48
     """Values of one expression in a summary, beside functions and classes. Past this, it is rough."""
-    rough_calls: int = 2
+    rough: int = 16
+    """The same in a rough summary. Past this, containers and the sites of instances are not told apart."""
+    rough_calls: int = 1
     """Rough summaries inside each other."""
     objects: int = 12
     """First-party values that are told apart in a slot, and in what is computed from it."""
@@ -40,8 +44,8 @@ class Caps:
     """Of one function. The arguments of further calls are joined."""
 
 
-LARGE_SCOPE = 300
-"""In a scope of more modules, less is followed from one guarded function into another."""
+LARGE_SCOPE = 3_000_000
+"""In a scope of more bytes, less is followed from one guarded function into another."""
 
 CAPS = Caps()
 
@@ -67,6 +71,10 @@ class Widening:
         self._outside = outside
         self.caps = caps
         self.essence = cache(self._essence)
+        self.unknown = cache(self._unknown)
+        self.matters = cache(self._matters)
+        self.is_handle = cache(self._is_handle)
+        self.remnant = cache(self._remnant)
 
     def blurred(self, value: Value) -> Value:
         """Text that no catalogue case turns on is just text, once it leaves the code that spells it out."""
@@ -84,7 +92,7 @@ class Widening:
             return v.FOREIGN
         return self.blurred(value)
 
-    def remnant(self, value: Value) -> Value:
+    def _remnant(self, value: Value) -> Value:
         """What stands for a value among too many: itself if it is a handle, and else a lost one."""
         inner = v.innermost(value)
         if not self.is_handle(inner):
@@ -128,7 +136,7 @@ class Widening:
             container = v.Holds(_general(within), container.content)
         return (v.Holds(part, container),)
 
-    def unknown(self, reason: Reason, value: Value) -> Value:
+    def _unknown(self, reason: Reason, value: Value) -> Value:
         """An unknown value that may be this one, or anything inside it."""
         held = v.innermost(value)
         if type(held) is v.Unknown:
@@ -165,12 +173,12 @@ class Widening:
             inner = inner.content
         return type(inner) is v.Object and self._outside.matters(inner)
 
-    def is_handle(self, value: Value) -> bool:
+    def _is_handle(self, value: Value) -> bool:
         """Whether it is, or holds, an outside object that bears on a rule and is no set."""
         inner = v.innermost(value)
         if (
             type(inner) is not v.Object
-            or self._outside.ancestry(inner.type_name) & self._outside.behaviour.everyday
+            or self._outside.ancestry(inner.type_name) & self._outside.behaviour.common
         ):
             return False
         return self.is_notable(value) and not self._outside.is_set(inner.type_name)
@@ -190,7 +198,7 @@ class Widening:
         if _VAGUE in steps and type(step) is not v.OrderStep:
             return (v.Pending(slot, steps),)
         if step == _VAGUE:
-            return (v.Pending(slot, (*_start(steps), step)),)
+            return (self.vague(pending),)
         if _VAGUE in steps and type(step) is v.OrderStep:
             step = v.OrderStep(v.Unordered(None, step.order.mapping))
         if type(step) not in _COUNTED:
@@ -205,37 +213,10 @@ class Widening:
             v.Pending(slot, (*steps, step) if is_free or _length(steps) < cap else (*_start(steps), _VAGUE)),
         )
 
-    def fewer(self, values: Values) -> Values:
-        """Past the cap, all that is pending on one slot becomes one value."""
-        waiting = [each for each in values if type(v.innermost(each)) is v.Pending]
-        if len(waiting) <= self.caps.pending:
-            return values
-        inner = {each for each in map(v.innermost, waiting) if type(each) is v.Pending}
-        bare = (each for each in waiting if type(each) is v.Pending and not each.steps)
-        far = (self.further(each, _VAGUE) for each in inner if each.steps or each not in values)
-        return values.difference(waiting).union(bare, *far)
-
-    def outline(self, summary: Values) -> Iterable[Value]:
-        """Past the cap, a function may return anything that went into its arguments."""
-        return map(self._outlined, summary) if self.overflows(summary) else summary
-
-    def overflows(self, values: Values) -> bool:
-        """A table may hold any number of definitions, since those cannot multiply."""
-        cap = self.caps.summary
-        return len(values) > cap and len(values) - sum(map(_is_definition, values)) > cap
-
-    def _outlined(self, value: Value) -> Value:
-        inner = v.innermost(value)
-        if type(inner) is v.Partial and not self._binds_handle(inner):
-            return self.unknown(Reason.DEPTH, self._outlined(inner.function))
-        if type(inner) is v.Closure and inner.captured:
-            return self.unknown(Reason.DEPTH, self._shallow(inner, 0))
-        if type(inner) is v.Pending and (inner.steps or inner is not value):
-            return v.Pending(inner.slot, (*_start(inner.steps), _VAGUE))
-        return self.unknown(Reason.DEPTH, inner) if inner is not value and self.matters(inner) else value
-
-    def _binds_handle(self, partial: v.Partial) -> bool:
-        return any(self.is_handle(each) for argument in partial.arguments for each in argument.values)
+    @staticmethod
+    def vague(pending: Pending) -> Pending:
+        """Stands for all that may come of the value, in any container."""
+        return Pending(pending.slot, (*_start(pending.steps), _VAGUE))
 
     def calls_on(self, pending: Pending, arguments: Arguments) -> Iterator[Value]:
         """The result of calling a pending value.
@@ -279,10 +260,10 @@ class Widening:
         if type(inner) is v.Partial:
             return self.unknown(Reason.DEPTH, inner.function)
         if type(inner) is v.Closure and inner.captured:
-            return self._shallow(inner, 0)
+            return self.shallow(inner, 0)
         return value
 
-    def matters(self, value: Value) -> bool:
+    def _matters(self, value: Value) -> bool:
         """Whether code could do something with the value that the code's own text does not show."""
         inner = v.innermost(value)
         if type(inner) is v.Plain:
@@ -300,12 +281,12 @@ class Widening:
         for value in values:
             inner = v.innermost(value)
             if type(value) is v.Closure:
-                value = self._shallow(value, self.caps.captures - 1)
+                value = self.shallow(value, self.caps.captures - 1)
             elif _is_elaborate(inner):
                 value = v.Pending(v.ParameterSlot(function.symbol, parameter))
             yield v.Closure(function, v.Binding(parameter, self.blurred(value)))
 
-    def _shallow(self, closure: v.Closure, room: int) -> v.Closure:
+    def shallow(self, closure: v.Closure, room: int) -> v.Closure:
         """Past the cap, a captured parameter stands for all that any call gives it."""
         captured = closure.captured
         if captured is None:
@@ -314,15 +295,10 @@ class Widening:
         if room > 0 and type(inner) is not v.Closure and type(inner) is not v.Bound:
             return closure
         if room > 0 and type(captured.value) is v.Closure:
-            value: Value = self._shallow(captured.value, room - 1)
+            value: Value = self.shallow(captured.value, room - 1)
         else:
             value = v.Pending(v.ParameterSlot(closure.function.symbol, captured.parameter))
         return v.Closure(closure.function, v.Binding(captured.parameter, value))
-
-
-def _is_definition(value: Value) -> bool:
-    inner = value.content if type(value) is v.Holds else value
-    return type(inner) is v.Class or (type(inner) is v.Closure and inner.captured is None)
 
 
 def _is_elaborate(value: Value) -> bool:

@@ -119,6 +119,10 @@ class Modules:
         source = self.sources.modules[name]
         return self.sources.read(source) if source.path and not source.native else b""
 
+    def size_of(self, name: str) -> int:
+        data = self._read(name)
+        return len(data) if isinstance(data, bytes) else 0
+
     def key_of(self, name: str) -> str:
         """Names the file's content, and with it its facts."""
         key = self._keys.get(name)

@@ -12,12 +12,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import Binding, FunctionId, Value
+from guards.ir.facts import SymbolKind
 from guards.reach.heap import Heap
-from guards.reach.roots import any_call
+from guards.reach.roots import Guarded, any_call
 
 _FIRST_PARTY = frozenset(
     {
@@ -35,6 +38,7 @@ _FIRST_PARTY = frozenset(
 )
 _OF_WRAPPERS = (".__get__", ".__call__")
 _MOST_ADMITTED = 2000  # in all; past this, a call keeps only the handles among its arguments
+MOST_HANDLING = 2000  # further calls with handles; past this, one handle has got everywhere
 
 
 class _Family(v.Term):
@@ -45,15 +49,17 @@ class _Family(v.Term):
 
 
 class Admission:
-    def __init__(self, answers: Answers, heap: Heap) -> None:
+    def __init__(self, answers: Answers, heap: Heap, guarded: Guarded) -> None:
         self._answers = answers
         self._widening = answers.inference.widening
         self._heap = heap
+        self._guarded = guarded
         self._cap = answers.caps.specialisations
         self._wrapped = cache(self._find_wrapped)
         self._admitted: set[Specialisation] = set()
         self._exact = Counter[_Family]()
         self._partly_joined = Counter[_Family]()
+        self._handling = Counter[_Family]()
 
     def admit(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
         """For each of these, the specialisation that stands for it.
@@ -61,7 +67,7 @@ class Admission:
         First-party values are joined first. What bears on a rule is kept apart for much longer.
         """
         if len(self._admitted) > _MOST_ADMITTED:
-            return {each: each if each in self._admitted else self._coarse(each) for each in wave}
+            return self._admit_coarsely(wave)
         standing = {each: each for each in wave}
         for counts, cap, joins in (
             (self._exact, self._cap, is_first_party),
@@ -75,6 +81,40 @@ class Admission:
                 break
             standing = {asked: joined.get(each, each) for asked, each in standing.items()}
         return standing
+
+    def _admit_coarsely(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
+        """Only handles are told apart, and past the cap those are joined too."""
+        if self.is_spent:
+            return {each: each if each in self._admitted else self._general(each) for each in wave}
+        standing = {each: each if each in self._admitted else self._coarse(each) for each in wave}
+        is_handle = self._is_handle
+        handling = {
+            call for call in standing.values() if any(is_handle(each.value) for each in call.bindings)
+        }
+        over = self._over_cap(handling, self._handling, self._cap)
+        joined = {each: self._joined(each, is_handle) for each in over}
+        return {asked: joined.get(each, each) for asked, each in standing.items()}
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether handles are no longer followed into calls."""
+        return self._handling.total() > MOST_HANDLING
+
+    def _general(self, call: Specialisation) -> Specialisation:
+        """The call with its handles lost, or the root that stands for any call."""
+        symbol, modules = call.function.symbol, self._answers.modules
+        is_named = (
+            not call.function.index and modules[symbol.module].symbols[symbol.key].kind is SymbolKind.FUNCTION
+        )
+        if is_named and self._guarded.holds(symbol):
+            return any_call(modules, symbol, Mode.ROOT)
+        bindings = (
+            Binding(each.parameter, v.LOST) if self._is_handle(each.value) else each for each in call.bindings
+        )
+        return self._coarse(replace(call, bindings=frozenset(bindings)))
+
+    def _is_handle(self, value: Value) -> bool:
+        return self._widening.is_handle(v.innermost(value))
 
     def _coarse(self, call: Specialisation) -> Specialisation:
         modules, symbol = self._answers.modules, call.function.symbol

@@ -123,9 +123,9 @@ class Entries:
         instance = v.Instance(made, v.Origin.ANY)
         for name in sorted(inference.classes.names(made) - _MAKING):
             lookup = inference.classes.lookup(made, name)
-            members = (program.member(each.owner, name) for each in lookup.definitions)
+            members = program.named([each.owner for each in lookup.definitions], name).values()
             is_own = name == "__init__" or any(each.owner == made for each in lookup.definitions)
-            if self._framework and not (is_own or any(each and each.decorated for each in members)):
+            if self._framework and not (is_own or any(each.decorated for each in members)):
                 continue
             held = inference.members.defined(instance, lookup)
             if any(map(inference.duties.runs_elsewhere, held)):

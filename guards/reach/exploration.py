@@ -1,8 +1,9 @@
 """Builds the graph of all that some roots reach."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from guards.catalogue import UNPROVEN
 from guards.infer import values as v
@@ -40,8 +41,7 @@ class Following(StrEnum):
     WHOLE_CLASSES = "whole classes"  # and every method and default, as release 0.1 did
 
 
-@dataclass(frozen=True, slots=True)
-class _Request:
+class _Request(Struct, frozen=True, gc=False):
     """A link whose target is yet to be admitted."""
 
     source: Node
@@ -71,7 +71,7 @@ class Exploration:
         self._pruning = Pruning(answers, guarded, self._novelty)
         self._pending = PendingOperations(answers, self.heap, guesses_widely=following is not Following.CALLS)
         self._asleep: dict[Node, Operation] = {}
-        self._admission = Admission(answers, self.heap)
+        self._admission = Admission(answers, self.heap, guarded)
         self.nodes: list[Node] = []
         self.entered: set[v.Value] = set()
         """The functions and classes that the code makes entry points."""
@@ -107,6 +107,10 @@ class Exploration:
             for each in filled:
                 self._filled[each.node] = each
                 self._relink(each)
+
+    @property
+    def drops_handles(self) -> bool:
+        return self._admission.is_spent
 
     def open_classes(self) -> set[v.ClassId]:
         """Those that code uses an instance of that may be of any subclass, less the scope's own `self`."""

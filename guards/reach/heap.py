@@ -159,13 +159,16 @@ class Heap:
         found = {self._table(each).get(slot.name) for each in descendants}
         return {each for each in found - {self._table(slot.owner).get(slot.name)} if each}
 
-    def released(self, owner: ClassId | None, name: str) -> frozenset[Value]:
+    def released(self, owner: ClassId | None, name: str) -> frozenset[Instance]:
         """The instances with this attribute that guarded code has let go, and that may be handed back.
 
         With no annotation to go by, only classes outside the scope count. The methods of the rest are roots.
         """
         if owner is not None:
             classes = self._descendants.get(owner, set()) & self._released.keys()
+            if self._guarded.is_large and self._guarded.holds(owner.symbol):
+                others = (self._released[each] for each in classes if not self._guarded.holds(each.symbol))
+                return frozenset(chain([Instance(owner, Origin.ANY)], *others))
         else:
             storing = (
                 each

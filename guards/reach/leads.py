@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from guards.infer.answers import Answers
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
@@ -23,8 +25,7 @@ class Cuts(Protocol):
         """The rules that a waiver covers there."""
 
 
-@dataclass(frozen=True, slots=True)
-class Hop:
+class Hop(Struct, frozen=True, gc=False):
     """A node on a path, and the offset at which the path goes on from it."""
 
     node: Node
@@ -33,8 +34,7 @@ class Hop:
     """The link that leads on from here was matched by name."""
 
 
-@dataclass(frozen=True, slots=True)
-class Path:
+class Path(Struct, frozen=True, gc=False):
     hops: tuple[Hop, ...]
     use: Use
 
@@ -49,14 +49,12 @@ class Boundary:
     crosses_imports: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class _Arrival:
+class _Arrival(Struct, frozen=True, gc=False):
     time: int
     bits: int
 
 
-@dataclass(frozen=True, slots=True)
-class _User:
+class _User(Struct, frozen=True, gc=False):
     node: Node
     link: Link
 

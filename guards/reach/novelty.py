@@ -142,6 +142,8 @@ class Novelty:
             owner = slot.owner.id if isinstance(slot.owner, v.Instance) else slot.owner
             is_own = self._guarded.holds_all or (owner is not None and self.is_wholly_guarded(owner))
             return is_own and slot.name not in self._names
+        if type(slot) is v.JoinSlot:
+            return all(self._judge(each, seen) for each in slot.members)
         if type(slot) is not v.ResultSlot:
             return type(slot) is v.LooseSlot and self._guarded.holds_all
         if slot in seen or (self._guarded.is_large and self._guarded.holds(slot.function.symbol)):

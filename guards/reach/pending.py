@@ -3,20 +3,24 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.members import is_special
-from guards.infer.operations import Dispatch, Invoke, Open, Operation, operands, with_operands
+from guards.infer.operations import Dispatch, Invoke, Open, Operate, Operation, operands, with_operands
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import RELEASED, Heap
 
+_LISTINGS = (HeirsSlot, v.JoinSlot)
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
+_CROWDED = 40_000  # cells; past this, each keeps very few objects, since each object makes more cells
+_CROWDED_OBJECTS = 3
 
 
 @dataclass(slots=True, eq=False)
@@ -35,8 +39,7 @@ class _Cell:
     """The methods that it lost by widening. A call still reaches them, with any arguments."""
 
 
-@dataclass(frozen=True, slots=True)
-class Filled:
+class Filled(Struct, frozen=True, gc=False):
     """A pending operation, as it now stands."""
 
     node: Node
@@ -167,10 +170,11 @@ class PendingOperations:
         """Past the cap, the first-party values of a cell are lost, and it keeps only what bears on a rule."""
         caps, pending = self._answers.caps, cell.pending
         before = cell.values, cell.methods
-        is_listing = not pending.steps and (_is_by_name(pending) or type(pending.slot) is HeirsSlot)
-        if not is_listing and (cell.widened or len(values) > min(caps.objects, caps.values)):
+        is_listing = not pending.steps and (_is_by_name(pending) or type(pending.slot) in _LISTINGS)
+        most = caps.objects if len(self._cells) <= _CROWDED else min(caps.objects, _CROWDED_OBJECTS)
+        if not is_listing and (cell.widened or len(values) > min(most, caps.values)):
             objects = [each for each in values if is_first_party(each)]
-            cell.widened |= len(objects) > caps.objects or len(values) > caps.values
+            cell.widened |= len(objects) > most or len(values) > caps.values
             if cell.widened:
                 self._heap.lose(objects)
                 cell.methods |= {each for each in map(v.innermost, objects) if type(each) is v.Bound}
@@ -184,6 +188,8 @@ class PendingOperations:
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
             return self._answers.pending_result(self._heap.without_sites(slot))
+        if type(slot) is v.JoinSlot:
+            return slot.members
         found = self._heap.contents(slot)
         if type(slot) is FieldSlot and slot.owner is None:
             found = {each for each in found if type(v.innermost(each)) not in (v.Shared, v.Home, v.Unordered)}
@@ -196,13 +202,14 @@ class PendingOperations:
     def _filled(self, node: Node) -> Filled:
         operation = self._operations[node]
         if type(operation) is Dispatch and not operation.subject:
-            released = self._heap.released(operation.owner, operation.name)
-            return Filled(node, None, replace(operation, subject=released) if released else None)
+            return Filled(node, None, self._dispatched(operation))
         named = frozenset([each for each in operation.subject if type(each) is Pending and _is_by_name(each)])
         own = replace(operation, subject=operation.subject - named) if named else operation
         known = with_operands(own, self._expanded)
         if type(known) is Invoke and len(self._cells) > _MOST_CELLS:
             known = replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
+        elif type(known) is Operate and len(self._cells) > _CROWDED:
+            known = replace(known, arguments=tuple(map(self._coarse, known.arguments)))
         matched = self._expanded(named) - known.subject
         if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
@@ -214,6 +221,16 @@ class PendingOperations:
             replace(known, subject=matched) if matched else None,
             Open(methods) if methods else None,
         )
+
+    def _dispatched(self, dispatch: Dispatch) -> Dispatch | None:
+        released = self._heap.released(dispatch.owner, dispatch.name)
+        if len(self._cells) > _MOST_CELLS and len(released) > _MOST_MATCHES:
+            released = frozenset([v.Instance(each.id, each.origin) for each in released])
+            if not (dispatch.owner or self._may_guess(dispatch, released)):
+                return None
+            if dispatch.arguments:
+                dispatch = replace(dispatch, arguments=tuple(map(self._coarse, dispatch.arguments)))
+        return replace(dispatch, subject=released) if released else None
 
     def _coarse(self, argument: v.Argument) -> v.Argument:
         remnant = self._answers.inference.widening.remnant

@@ -102,7 +102,8 @@ class Writers:
     def search(self, names: Iterable[str], explored: set[str]) -> None:
         """Looks for writers of the names, outside the modules whose symbols have all been recorded."""
         sources = self._modules.sources
-        if all(name in explored for name, source in sources.modules.items() if source.path):
+        others = (name for name, source in sources.modules.items() if source.path and name not in explored)
+        if not any(map(self._counts, others)):
             return
         self._names, self._met = set(names), {}
         homes = self._homes = {self._add_handles(name) for name in self._names}

@@ -6,6 +6,7 @@ from guards.infer.widening import LARGE_SCOPE
 from guards.policy.model import Scope
 from guards.policy.names import within
 from guards.policy.wording import counted
+from guards.reach.admission import MOST_HANDLING
 from guards.rules.extent import PACKAGE_FILE
 from guards.rules.scope_graph import ScopeGraph
 
@@ -14,8 +15,13 @@ def remarks(graph: ScopeGraph) -> Iterator[str]:
     scope = graph.scope
     if graph.guarded.is_large:
         yield (
-            f"scope {scope.name!r} holds more than {LARGE_SCOPE} modules, so sets and shared containers are "
-            "not followed from one of its functions into another"
+            f"scope {scope.name!r} holds more than {LARGE_SCOPE // 10**6} MB of code, so sets and shared "
+            "containers are not followed from one of its functions into another"
+        )
+    if graph.calls.drops_handles or graph.imports.drops_handles:
+        yield (
+            f"scope {scope.name!r} reaches more than {MOST_HANDLING} calls that pass a handle, such as a "
+            "path, so further calls are followed without theirs"
         )
     for entry in scope.allow_import_time:
         if covered := sum(name != entry and within(name, entry) for name in graph.selected):

@@ -55,9 +55,9 @@ class ScopeGraph:
     def _guarded(self, *, links_roots: bool) -> Guarded:
         extent = self.extent
         names = [name for name, each in self.answers.modules.sources.modules.items() if each.path]
-        held = [extent.is_complete(name) for name in names if not extent.leaves_out(name)]
-        holds_all = all(held) and not self.scope.allow_import_time and not links_roots
-        is_large = sum(held) > widening.LARGE_SCOPE
+        held = {name: extent.is_complete(name) for name in names if not extent.leaves_out(name)}
+        holds_all = all(held.values()) and not self.scope.allow_import_time and not links_roots
+        is_large = sum(map(self.answers.modules.size_of, filter(held.get, held))) > widening.LARGE_SCOPE
         return Guarded(extent.holds, self.whole.__contains__, holds_all, is_large, links_roots)
 
     def _roots(self) -> Iterator[Specialisation | Statement]:

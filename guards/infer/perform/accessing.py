@@ -22,10 +22,10 @@ class Accessing:
         self._naming = naming
 
     def access(self, access: Access, outcome: Outcome) -> None:
-        name = access.name
+        name, marks = access.name, marks_in(access.subject)
         for value in access.subject:
             if type(value) is Instance or type(value) is Class or type(value) is v.Super:
-                self._first_party(value, access, outcome)
+                self._first_party(value, access, marks, outcome)
             elif type(value) is v.Object:
                 is_judged_at_its_call = (
                     self._outside.member(value.type_name, name).name in self._outside.behaviour.like_text
@@ -65,7 +65,9 @@ class Accessing:
             if v.is_matched_by_name(value):
                 outcome.do(Access(v.only(v.Pending(v.HeirsSlot(None, name))), name, access.called))
 
-    def _first_party(self, owner: Instance | Class | v.Super, access: Access, outcome: Outcome) -> None:
+    def _first_party(
+        self, owner: Instance | Class | v.Super, access: Access, marks: Values, outcome: Outcome
+    ) -> None:
         receiver, after = (owner.receiver, owner.after) if isinstance(owner, v.Super) else (owner, None)
         name, program = access.name, self._inference.program
         lookup, lineage = self._classes.lookup(receiver.id, name, after), self._classes.lineage(receiver.id)
@@ -86,7 +88,6 @@ class Accessing:
         )
         for each in holders:
             outcome.add(Reads(f"{program.class_name(each)}.{name}"))
-        marks = marks_in(access.subject)
         if lookup.definitions:
             if type(receiver) is Instance and self._outside.view.follow_types:
                 self._loads(lookup, outcome)

@@ -10,9 +10,11 @@ from guards.catalogue import standard_catalogue
 from guards.infer import values as v
 from guards.infer import widening
 from guards.infer.outside import Outside
+from guards.infer.thinning import Thinning
 from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
 from guards.policy.model import Policy
 from guards.project.modules import Modules
+from guards.reach import admission
 from tests.guards.rules.harness import check, rules
 from tests.guards.rules.test_corpus import CASES
 
@@ -71,10 +73,8 @@ def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap)
 
 
 def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tmp_path, monkeypatch):
-    sizes, outline = [], widening.Widening.outline
-    monkeypatch.setattr(
-        widening.Widening, "outline", lambda self, values: sizes.append(len(values)) or outline(self, values)
-    )
+    sizes, roughly = [], Thinning.roughly
+    monkeypatch.setattr(Thinning, "roughly", lambda *given: sizes.append(len(given[1])) or roughly(*given))
     branches = "".join(
         f"    if isinstance(tree, K{n}): return {{'k{n}': [walk(each) for each in tree.a{n}]}}\n"
         f"    if tree.is_{n}: return [walk(tree.b{n})]\n"
@@ -87,7 +87,39 @@ def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tm
         "def f(): return walk(Path('a')).exists()\n",
     }
     assert rules(check(tmp_path, files)) == ["filesystem"]
-    assert max(sizes) > widening.CAPS.summary
+    assert max(sizes) > widening.CAPS.rough
+
+
+def test_values_that_wait_for_many_slots_are_joined_and_keep_their_handle(tmp_path):
+    count = 2 * widening.CAPS.slots
+    fields = "".join(f"        self.a{n} = {n or 'pathlib.Path()'}\n" for n in range(count))
+    choice = " or ".join(f"self.a{n}" for n in range(count))
+    text = f"import pathlib\nclass C:\n    def __init__(self):\n{fields}"
+    text += f"    def f(self): return ({choice}).parent.exists()"
+    assert rules(check(tmp_path, {"core/a.py": text})) == ["filesystem"]
+    assert not rules(check(tmp_path, {"core/a.py": text.replace("Path()", "PurePath()")}))
+
+
+def test_a_loop_that_nests_its_containers_in_every_way_ends_and_keeps_its_handle(tmp_path):
+    body = "".join(f"            tree['k{n}'] = [tree['k{n - 1}'][{n}], self.a{n}]\n" for n in range(12))
+    text = "import pathlib\nclass C:\n    def __init__(self): self.a3 = pathlib.Path()\n"
+    text += f"    def f(self, tree):\n        while tree:\n{body}        self.all = tree\n"
+    text += "        return lambda: tree['k3'][1].exists()"
+    assert "filesystem" in rules(check(tmp_path, {"core/a.py": text}))
+
+
+def test_a_handle_that_has_got_everywhere_is_dropped_with_a_note(tmp_path, monkeypatch):
+    chain = "".join(f"def f{n}(p): return f{n + 1}(p)\n" for n in range(6))
+    files = {
+        "core/a.py": "import pathlib, util.h\ndef f(): return util.h.f0(pathlib.Path())",
+        "util/h.py": f"{chain}def f6(p): return p.exists(), p.read_text(), input()",
+    }
+    monkeypatch.setattr(admission, "_MOST_ADMITTED", 0)
+    assert sorted(rules(check(tmp_path, files))) == ["console", "filesystem", "filesystem"]
+    monkeypatch.setattr(admission, "MOST_HANDLING", 2)
+    report = check(tmp_path, files)
+    assert sorted(each.authority for each in report.findings) == ["builtins.input", "pathlib.Path.read_text"]
+    assert "followed without theirs" in report.notes[0].message
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,0 +1,96 @@
+"""The caps on how many values one expression may have.
+
+These go by the size of a set, so more values may give fewer. They are therefore applied only where nothing
+is computed again from a larger set: outside the solver's fixed points. Inside one, a set *overflows* instead.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+
+from guards.infer import values as v
+from guards.infer.values import Pending, Reason, Step, Value, Values
+from guards.infer.widening import Widening
+
+
+class Thinning:
+    def __init__(self, widening: Widening) -> None:
+        self._widening = widening
+        self._caps = widening.caps
+
+    def overflows(self, values: Values) -> bool:
+        return _exceeds(values, self._caps.summary)
+
+    def fewer(self, values: Values) -> Values:
+        """Past the cap, all that is pending on one slot becomes one value."""
+        waiting = [each for each in values if type(v.innermost(each)) is Pending]
+        if len(waiting) <= self._caps.pending:
+            return values
+        inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
+        bare = (each for each in waiting if type(each) is Pending and not each.steps)
+        far = (self._widening.further(each, v.VAGUE) for each in inner if each.steps or each not in values)
+        return values.difference(waiting).union(self._joined({*bare, *chain.from_iterable(far)}))
+
+    def _joined(self, pending: set[Value]) -> Iterable[Value]:
+        """Past the next cap, one slot stands for all the slots whose values end in the same steps."""
+        if len(pending) <= self._caps.slots:
+            return pending
+        arguments: list[Value] = []
+        groups: dict[tuple[Step, ...], set[Pending]] = defaultdict(set)
+        for each in pending:
+            assert type(each) is Pending
+            if type(each.slot) is v.ArgumentSlot:
+                arguments.append(each)
+                continue
+            cut = each.steps.index(v.VAGUE) if each.steps else 0
+            start, group = each.steps[:cut], groups[each.steps[cut:]]
+            if type(each.slot) is not v.JoinSlot:
+                group.add(Pending(each.slot, start) if each.steps else each)
+            elif start:
+                group.update([Pending(one.slot, one.steps or start) for one in each.slot.members])
+            else:
+                group.update(each.slot.members)
+        return arguments + [Pending(v.JoinSlot(frozenset(group)), steps) for steps, group in groups.items()]
+
+    def roughly(self, values: Values) -> Values:
+        """The values of one expression in a rough summary. Each stage is taken only if too many are left."""
+        values = self.fewer(values)
+        for stage in (self._outlined, self._faded):
+            if _exceeds(values, self._caps.rough):
+                values = frozenset(map(stage, values))
+        return values
+
+    def _outlined(self, value: Value) -> Value:
+        """Says what is somewhere in the value, and not where."""
+        inner, widening = v.innermost(value), self._widening
+        if type(inner) is v.Partial and not self._binds_handle(inner):
+            return widening.unknown(Reason.DEPTH, self._outlined(inner.function))
+        if type(inner) is v.Closure and inner.captured:
+            return widening.unknown(Reason.DEPTH, widening.shallow(inner, 0))
+        if type(inner) is Pending and (inner.steps or inner is not value):
+            return widening.vague(inner)
+        is_placed = type(value) is v.Holds and type(value.content) is v.Object
+        is_kept = inner is value or is_placed or not widening.matters(inner)
+        return value if is_kept else widening.unknown(Reason.DEPTH, inner)
+
+    def _binds_handle(self, partial: v.Partial) -> bool:
+        given = (each for argument in partial.arguments for each in argument.values)
+        return any(map(self._widening.is_handle, given))
+
+    def _faded(self, value: Value) -> Value:
+        inner = v.innermost(value)
+        if type(inner) is not v.Instance:
+            return value if inner is value or self._widening.matters(value) else v.FOREIGN
+        if inner.origin is v.Origin.HANDED_IN:
+            return v.HandedIn(derived=True)
+        return v.Instance(inner.id, inner.origin) if inner is value else v.LOST
+
+
+def _exceeds(values: Values, cap: int) -> bool:
+    """A table may hold any number of definitions, since those cannot multiply."""
+    return len(values) > cap and len(values) - sum(map(_is_definition, values)) > cap
+
+
+def _is_definition(value: Value) -> bool:
+    inner = value.content if type(value) is v.Holds else value
+    return type(inner) is v.Class or (type(inner) is v.Closure and inner.captured is None)
