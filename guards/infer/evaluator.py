@@ -144,7 +144,7 @@ class Evaluator:
         solver, caps = self._inference.solver, self._inference.widening.caps
         if not solver.is_busy:
             return caps.pending
-        return caps.summary if solver.is_exact and frame.is_summary else math.inf
+        return min(caps.summary, caps.summary_pending) if solver.is_exact and frame.is_summary else math.inf
 
     def _fewer(self, frame: Frame, values: Values) -> Values:
         """The solver's answers must only grow, so there they cannot be widened by their number."""

@@ -19,7 +19,12 @@ class Thinning:
         self._caps = widening.caps
 
     def overflows(self, values: Values) -> bool:
-        return _exceeds(values, self._caps.summary)
+        """Steps from pending values multiply. Other values come from tables and annotations, which are wide."""
+        caps = self._caps
+        if len(values) <= caps.summary_pending:
+            return _exceeds(values, caps.summary)
+        waiting = sum([type(each) is Pending and bool(each.steps) for each in map(v.innermost, values)])
+        return waiting > caps.summary_pending or _exceeds(values, caps.summary)
 
     def fewer(self, values: Values) -> Values:
         """Past the cap, all that is pending on one slot becomes one value."""
@@ -70,6 +75,12 @@ class Thinning:
         if type(inner) is Pending and (inner.steps or inner is not value):
             return widening.vague(inner)
         is_placed = type(value) is v.Holds and type(value.content) is v.Object
+        if (
+            type(inner) is v.Object
+            and inner.granted
+            and not (inner is value or is_placed or widening.is_handle(inner))
+        ):
+            return v.FOREIGN  # a set that only an annotation shows would be taken for every part of the value
         is_kept = inner is value or is_placed or not widening.matters(inner)
         return value if is_kept else widening.unknown(Reason.DEPTH, inner)
 

@@ -30,10 +30,12 @@ class Caps:
     """Pending values of one expression, where that is not a part of a summary."""
     slots: int = 12
     """Slots that they wait for. Past this, one slot holds them all."""
-    summary: int = 48
+    summary: int = 300
     """Values of one expression in a summary, beside functions and classes. Past this, it is rough."""
+    summary_pending: int = 64
+    """The same, for those that are steps from a pending value."""
     rough: int = 16
-    """The same in a rough summary. Past this, containers and the sites of instances are not told apart."""
+    """Values in a rough summary. Past this, containers and the sites of instances are not told apart."""
     rough_calls: int = 1
     """Rough summaries inside each other."""
     objects: int = 12

@@ -164,3 +164,14 @@ def test_a_large_scope_follows_handles_and_says_that_it_does_not_follow_sets(tmp
     monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
     report = check(tmp_path, {})
     assert (rules(report), len(report.notes)) == (["filesystem"], 1)
+
+
+def test_a_table_that_is_keyed_by_a_large_enum_mixes_no_fields(tmp_path):
+    names = [f"K{n}" for n in range(2 * widening.CAPS.summary_pending)]
+    text = "import enum\nclass Op(enum.Enum):\n" + "".join(f"    {each} = enum.auto()\n" for each in names)
+    text += f"TABLE = {{{', '.join(f'Op.{each}: len' for each in names)}}}\n"
+    text += "def pair(op, x): return {x}, [[TABLE[op](x)], [{x}]]\n"
+    assert not rules(check(tmp_path, {"core/a.py": text + "def f(op, x): return list(pair(op, x)[1])"}))
+    assert rules(check(tmp_path, {"core/a.py": text + "def f(op, x): return list(pair(op, x)[0])"})) == [
+        "order"
+    ]
