@@ -1,5 +1,6 @@
 """One run over a project: explores what is needed, applies the rules, and gathers what stood in the way."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from guards.project.errors import Error
 from guards.project.modules import Module, Modules
 from guards.project.omissions import Omissions
 from guards.project.sources import is_named_like_a_test
-from guards.reach.exploration import Following
+from guards.reach.linking import Following
 from guards.reach.roots import entry_points, members_of
 from guards.reach.test_modules import TestModules
 from guards.reach.writers import Writers
@@ -35,8 +36,6 @@ from guards.rules.tables import Tables
 from guards.rules.upgrade import Upgrade
 from guards.rules.waiver_needs import WaiverNeeds
 from guards.rules.waivers import Waivers
-
-_MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring them took
 
 
 class Analysis:
@@ -70,15 +69,6 @@ class Analysis:
     def snapshots(self) -> list[Snapshot]:
         return [each.snapshot for each in self._views.values()]
 
-    def _load(self, answers: Answers, selected: Sequence[str], *, ahead: bool = True) -> None:
-        """Infers each selected module's roots as it comes from the parsers, so that the two overlap."""
-        chosen = set(selected if ahead else ())
-        for module in self.modules.outward(selected):
-            if module.name in chosen:
-                for point in roots_of(answers, module, top_level=True):
-                    answers.effects(point)
-        answers.make_room(_MANY_SYMBOLS)
-
     def check(self, paths: Sequence[Path], *, upgrading: bool = False) -> Report:
         """While `upgrading`, each finding also says how release 0.1 would have filed it."""
         chosen = (
@@ -111,10 +101,7 @@ class Analysis:
         return self._report(graphs, findings + broken, errors, whole=not paths, left_out=left_out)
 
     def _graph(self, extent: Extent, selected: Sequence[str]) -> ScopeGraph:
-        answers = self.answers_for(extent.scope.view)
-        if not extent.scope.view.entry_points:
-            self._load(answers, selected)
-        return ScopeGraph(answers, extent, selected)
+        return ScopeGraph(self.answers_for(extent.scope.view), extent, selected)
 
     def extent(self, scope: Scope) -> Extent:
         return Extent(self.modules, scope, self._tests)
@@ -132,8 +119,6 @@ class Analysis:
             selected = [name for name in names if not is_named_like_a_test(name)]
             extent = self._extent_of(selected)
         answers = self.answers_for(extent.scope.view)
-        if not extent.scope.view.entry_points:
-            self._load(answers, selected)
         graph, writers = ScopeGraph(answers, extent, selected, links_roots=True), Writers(answers)
         _find_writers([graph], {answers: writers})
         return graph, writers
@@ -269,7 +254,6 @@ class Analysis:
         selected = sorted(self.sources.modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")
-        self._load(self.answers, selected)
         extent = self._extent_of(selected)
         graph = ScopeGraph(self.answers, extent, selected, links_roots=True)
         _find_writers([graph], self._writers)
@@ -281,7 +265,7 @@ class Analysis:
         if alias := next(filter(self.sources.aliases.__contains__, lineage(name)), None):
             name = self.sources.aliases[alias] + name.removeprefix(alias)
         points = self._points_named(name)
-        self._load(self.answers, [self.sources.home(name) or ""], ahead=False)
+        deque(self.modules.outward([self.sources.home(name) or ""]), 0)  # so that the parsers work together
         found, reached = reaches.explain(self.answers, points)
         return tuple(found), _sorted(self.errors(reached))
 

@@ -12,7 +12,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -37,7 +37,7 @@ Question: TypeAlias = (
 )
 
 _BATCH = 250
-_FEW_ANSWERS = 5000  # so many are read in less time than it takes to tell whether they are needed
+_READ_FOR_ONE_DERIVED = 10  # answers, in the same time
 _MOST_GRAPHS = 12
 
 
@@ -91,6 +91,8 @@ class Snapshot:
         self._provenance = program.provenance
         self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
         self._bases = array("i", stored.bases)
+        self._stored_count = len(self._bases)
+        self._resting_on = cache(self._find_resting_on)
         self._new: list[Answer] = []
         self._split = cache(self._split_batch)
         self._is_restored = False
@@ -107,22 +109,23 @@ class Snapshot:
     def next_number(self) -> int:
         return len(self._bases)
 
-    def pass_over(self) -> None:
-        """Few questions will come, so it is quicker to derive their answers than to read them all."""
-        self.is_wanted &= len(self._bases) <= _FEW_ANSWERS
+    def expect(self, questions: int) -> None:
+        """If few questions will come, it is quicker to derive their answers than to read all the stored."""
+        self.is_wanted = not self._is_restored and questions * _READ_FOR_ONE_DERIVED >= self._stored_count
 
     def restore(self) -> None:
         """Reads the stored answers that still hold."""
-        self.is_wanted = False
-        if self._is_restored:
-            return
-        self._is_restored, stored = True, self._stored
-        edits = self.edits_since(stored.versions)
-        count = len(self._bases) - len(self._new)
-        stored.outdated.update(range(count) if edits is None else self.outdated_by(edits))
-        for batch in stored.batches:
+        self.is_wanted, self._is_restored, outdated = False, True, self._outdated
+        for batch in self._stored.batches:
             found = _decode_batch(zlib.decompress(batch.packed))
-            self.answers.update({each.question: each for each in found if each.number not in stored.outdated})
+            self.answers.update({each.question: each for each in found if each.number not in outdated})
+
+    @cached_property
+    def _outdated(self) -> set[int]:
+        edits = self.edits_since(self._stored.versions)
+        return self._stored.outdated.union(
+            range(self._stored_count) if edits is None else self.outdated_by(edits)
+        )
 
     def versions(self) -> dict[str, str]:
         modules = self._modules
@@ -138,10 +141,14 @@ class Snapshot:
 
     def outdated_by(self, edits: list[Module]) -> set[int]:
         """The numbers of the stored answers that rest on something that differs from these modules."""
-        facts = {each for old in edits for each in changed_facts(old, self._modules[old.name])}
+        return self._resting_on(
+            frozenset(each for old in edits for each in changed_facts(old, self._modules[old.name]))
+        )
+
+    def _find_resting_on(self, facts: frozenset[Basis]) -> set[int]:
         touched = self._provenance.resting_on(facts)
-        stored = self._bases[: len(self._bases) - len(self._new)]
-        return {number for number, basis in enumerate(stored) if basis in touched} if touched else set()
+        stored = self._bases[: self._stored_count] if touched else ()
+        return {number for number, basis in enumerate(stored) if basis in touched}
 
     def earlier(self, number: int) -> Answer:
         """A stored answer, whether or not it still holds."""
@@ -162,7 +169,7 @@ class Snapshot:
         self._has_new_graph = True
 
     def save(self) -> None:
-        if not (self._modules.cache.enabled and self._is_restored and (self._new or self._has_new_graph)):
+        if not (self._modules.cache.enabled and (self._has_new_graph or (self._new and self._is_restored))):
             return
         stored, provenance = self._stored, self._provenance
         with suppress(UnicodeError):  # a file's name may not be text
@@ -171,7 +178,7 @@ class Snapshot:
                 provenance.parts.tobytes(),
                 provenance.ends.tobytes(),
                 self._bases.tobytes(),
-                stored.outdated,
+                self._outdated,
                 [*stored.batches, *self._new_batches()],
                 stored.graphs,
             )

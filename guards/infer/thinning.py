@@ -19,7 +19,7 @@ class Thinning:
         self._caps = widening.caps
 
     def overflows(self, values: Values) -> bool:
-        """Steps from pending values multiply. Other values come from tables and annotations, which are wide."""
+        """Steps from pending values multiply. Others come from tables and annotations, which are wide."""
         caps = self._caps
         if len(values) <= caps.summary_pending:
             return _exceeds(values, caps.summary)

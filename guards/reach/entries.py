@@ -17,7 +17,8 @@ from guards.infer.values import Binding, ClassId, Duty, SymbolId, Value
 from guards.ir import nodes as n
 from guards.ir.facts import Body, Passing, SymbolKind
 from guards.policy.names import within_any
-from guards.reach.exploration import Exploration, Following
+from guards.reach.exploration import Exploration
+from guards.reach.linking import Following
 from guards.reach.roots import NOTHING_GUARDED, any_call
 
 _CODE = (v.Closure, v.Bound, v.Class, v.Marker, v.Partial)

@@ -1,11 +1,10 @@
 """Builds the graph of all that some roots reach."""
 
 from collections.abc import Callable, Iterable
-from enum import StrEnum
+from itertools import chain
 
 from msgspec import Struct
 
-from guards.catalogue import UNPROVEN
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import (
@@ -15,30 +14,22 @@ from guards.infer.effects import (
     Instantiates,
     Placed,
     Point,
-    Reads,
     Releases,
     Sink,
     Stores,
     Way,
-    When,
 )
-from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Offer, Operation, is_pending
-from guards.infer.outside import TRUSTED
-from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.operations import Operation
+from guards.infer.points import Load, Specialisation, Statement
 from guards.ir.facts import SymbolKind
 from guards.reach.admission import Admission
-from guards.reach.graph import BEFORE_ALL, Link, Node, Read, Use, name_of, node_for
+from guards.reach.graph import Link, Node, node_for
 from guards.reach.heap import Heap
+from guards.reach.linking import Following, Linking
 from guards.reach.novelty import Novelty
 from guards.reach.pending import Filled, PendingOperations
 from guards.reach.pruning import Pruning
 from guards.reach.roots import Guarded, entry_points, inherited_methods, members_of
-
-
-class Following(StrEnum):
-    CALLS = "calls"  # as importing does
-    MENTIONS = "mentions"  # and calls, as guarded code does
-    WHOLE_CLASSES = "whole classes"  # and every method and default, as release 0.1 did
 
 
 class _Request(Struct, frozen=True, gc=False):
@@ -48,6 +39,7 @@ class _Request(Struct, frozen=True, gc=False):
     offset: int
     target: Specialisation
     calls: bool
+    effect: int | None
 
 
 class Exploration:
@@ -62,19 +54,23 @@ class Exploration:
         """Imports that are met go to the exploration `imports`. With `wanted`, no other code is visited."""
         self._answers = answers
         self._modules = answers.modules
-        self._guarded = guarded
-        self._following = following
+        self.guarded = guarded
+        self.following = following
+        self.wanted = wanted
         self._imports = imports or self
-        self._wanted = wanted
         self.heap = Heap(answers, guarded)
-        self._novelty = Novelty(answers, guarded)
-        self._pruning = Pruning(answers, guarded, self._novelty)
+        self.novelty = Novelty(answers, guarded)
+        self._pruning = Pruning(answers, guarded, self.novelty)
+        self._linking = Linking(answers, guarded, following, self._pruning, wanted)
         self._pending = PendingOperations(answers, self.heap, guesses_widely=following is not Following.CALLS)
-        self._asleep: dict[Node, Operation] = {}
+        self.asleep: dict[Node, Operation] = {}
         self._admission = Admission(answers, self.heap, guarded)
         self.nodes: list[Node] = []
         self.entered: set[v.Value] = set()
         """The functions and classes that the code makes entry points."""
+        self.inheriting: set[v.ClassId] = set()
+        """The guarded classes that have ancestors outside the scope, and all their ancestors."""
+        self.drops_handles = False
         self._expected: set[v.ClassId] = set()
         self._known: dict[Point, Node] = {}
         self._visited = 0
@@ -108,14 +104,18 @@ class Exploration:
                 self._filled[each.node] = each
                 self._relink(each)
 
-    @property
-    def drops_handles(self) -> bool:
-        return self._admission.is_spent
+    def adopt(self, nodes: list[Node], *, drops_handles: bool) -> None:
+        """Takes the nodes of an earlier run in place of running. Only those of code can be looked up."""
+        self.nodes, self.drops_handles, self._visited = nodes, drops_handles, len(nodes)
+        self._known = {each.point: each for each in nodes if each.module}
+
+    def watched_names(self) -> set[str]:
+        return self._pending.watched_names()
 
     def open_classes(self) -> set[v.ClassId]:
         """Those that code uses an instance of that may be of any subclass, less the scope's own `self`."""
         used = self._pending.watched_classes()
-        return self._expected | {each for each in used if not self._guarded.holds(each.symbol)}
+        return self._expected | {each for each in used if not self.guarded.holds(each.symbol)}
 
     def _relink(self, filled: Filled) -> None:
         filled.node.links = [
@@ -128,142 +128,107 @@ class Exploration:
         requests, self._requests = self._requests, []
         pruned = {asked: self._pruning.call(asked) for asked in {each.target for each in requests}}
         standing = self._admission.admit(pruned.values())
+        self.drops_handles = self._admission.is_spent
         for each in requests:
-            each.source.links.append(Link(each.offset, self.node(standing[pruned[each.target]]), each.calls))
-            if pruned[each.target] != each.target:
-                self._pruned[each] = pruned[each.target]
+            call = pruned[each.target]
+            each.source.links.append(
+                Link(each.offset, self.node(standing[call]), each.calls, effect=each.effect)
+            )
+            if call != each.target:
+                self._pruned[each] = call
 
     def _reconsider(self) -> None:
         """A call that was pruned may have passed an object that is now known to carry something."""
-        if self._novelty.settle():
+        if self.novelty.settle():
             now = {asked: self._pruning.call(asked) for asked in {each.target for each in self._pruned}}
             self._requests += [each for each, pruned in self._pruned.items() if now[each.target] != pruned]
             self._admit()
             for each in self._filled.values():
                 self._relink(each)
-            for node in [node for node, each in self._asleep.items() if not self._pruning.may_sleep(each)]:
-                self._pending.add(node, self._asleep.pop(node))
+            for node in [node for node, each in self.asleep.items() if not self._pruning.may_sleep(each)]:
+                self._pending.add(node, self.asleep.pop(node))
 
     def _visit(self, node: Node) -> None:
-        point, is_import = node.point, self._following is Following.CALLS
-        if isinstance(point, Load):
-            self._load(node, point.module)
-        elif isinstance(point, (Specialisation, Statement)):
-            if is_import and isinstance(point, Specialisation) and point.mode is Mode.ROOT:
-                return  # guarded code reports its own findings
-            self._take(node, self._answers.effects(point))
-            self._go_on_from_code(node, point)
-        elif isinstance(point, (Implicit, Factory)) or not is_pending(point):
-            self._take(node, self._answers.effects(point))
+        point = node.point
+        if type(point) is Load:
+            self._take(node, self._linking.loading(point.module))
+        elif questions := self._linking.questions(point):
+            answers = [*map(self._answers.answer, questions)]
+            node.answers = tuple([each.number for each in answers])
+            self._take(node, chain.from_iterable([each.effects for each in answers]))
+            if node.symbol and self.following is not Following.CALLS:
+                self._go_on_from_code(node, node.symbol)
+        elif not isinstance(point, Operation):
+            return
         elif self._pruning.may_sleep(point):
-            self._asleep[node] = point
+            self.asleep[node] = point
         else:
             self._pending.add(node, point)
 
-    def _go_on_from_code(self, node: Node, code: Specialisation | Statement) -> None:
-        assert node.symbol is not None
-        is_class = self._modules[node.module].symbols[node.symbol.key].kind is SymbolKind.CLASS
-        if self._following is Following.CALLS:
-            self._take(node, self._answers.effects(Implicit(code)))
-        elif type(code) is Statement and code.root and is_class and self._guarded.holds(code.symbol):
-            inherited = inherited_methods(self._answers, v.ClassId(code.symbol, 0), self._guarded)
-            if inherited:
-                self._link(node, 0, inherited, calls=False)
-        if self._following is Following.WHOLE_CLASSES and not self._guarded.holds(node.symbol):
-            for symbol in members_of(self._modules, node.symbol) if is_class else [node.symbol]:
-                for point in entry_points(self._modules, symbol, root=False):
-                    self._link(node, 0, point, calls=False)
+    def _go_on_from_code(self, node: Node, symbol: v.SymbolId) -> None:
+        code, modules = node.point, self._modules
+        if type(code) is Statement and code.root and self._is_class(symbol) and self.guarded.holds(symbol):
+            made = v.ClassId(symbol, 0)
+            if not self.novelty.is_wholly_guarded(made):
+                self.inheriting.update(self._answers.shape(made).lineage)
+                if inherited := inherited_methods(self._answers, made, self.guarded):
+                    self._link(node, 0, Edge(inherited, calls=False))
+        is_code = type(code) is Statement or type(code) is Specialisation
+        if self.following is Following.WHOLE_CLASSES and is_code and not self.guarded.holds(symbol):
+            for each in members_of(modules, symbol) if self._is_class(symbol) else [symbol]:
+                for point in entry_points(modules, each, root=False):
+                    self._link(node, 0, Edge(point, calls=False))
+
+    def _is_class(self, symbol: v.SymbolId) -> bool:
+        return self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
     def _take(self, node: Node, effects: Iterable[Placed]) -> None:
-        is_import, heap = self._following is Following.CALLS, self.heap
-        for placed in effects:
+        for number, placed in enumerate(effects):
             effect = placed.effect
             if type(effect) is Edge:
-                if effect.calls or not is_import:
-                    self._link(node, placed.offset, effect.target, calls=effect.calls)
-            elif type(effect) is Reads:
-                node.reads.append(Read(placed.offset, effect.name))
-            elif type(effect) is Stores:
-                heap.store(effect.slot, effect.values)
+                self._link(node, placed.offset, effect, number)
+                continue
+            self._linking.note(node, placed.offset, effect)
+            if type(effect) is Stores:
+                self.heap.store(effect.slot, effect.values)
                 self._release_public(effect)
                 if type(slot := effect.slot) is v.FieldSlot:
-                    self._novelty.learn(slot.owner.id if slot.owner else None, slot.name, effect.values)
+                    self.novelty.learn(slot.owner.id if slot.owner else None, slot.name, effect.values)
             elif type(effect) is Instantiates:
-                heap.instantiate(effect.instance.id)
-                node.made.append(effect.instance)
+                self.heap.instantiate(effect.instance.id)
             elif type(effect) is Releases:
                 self._release(node, effect.value)
             elif type(effect) is Enters:
                 self.entered.add(effect.value)
             elif type(effect) is Expects:
                 self._expected.add(effect.made)
-            elif type(effect) is Sink and effect.when is not (When.NAMED if is_import else When.RUN):
-                node.uses.append(Use(placed.offset, effect))
-                if effect.way is Way.CHANGED and self._guarded.holds_all:
-                    self._novelty.notice(effect.authority.rpartition(".")[2])
+            elif type(effect) is Sink and effect.way is Way.CHANGED and self.guarded.holds_all:
+                self.novelty.notice(effect.authority.rpartition(".")[2])
 
     def _release(self, node: Node, value: v.Value) -> None:
         if type(value) is v.Instance:
             self.heap.release(value)
         if node.symbol and (owner := self._modules[node.module].class_around(node.symbol.key)):
             name = node.symbol.key.name.rpartition(".")[2]
-            self._novelty.learn(v.ClassId(v.SymbolId(node.module, owner), 0), name, [value])
+            self.novelty.learn(v.ClassId(v.SymbolId(node.module, owner), 0), name, [value])
 
     def _release_public(self, store: Stores) -> None:
         """What guarded code stores in a public attribute, the caller may take out and hand back."""
         slot = store.slot
         if type(slot) is not v.FieldSlot or not slot.owner or (slot.name or "_").startswith("_"):
             return
-        for value in map(v.innermost, store.values) if self._guarded.holds(slot.owner.id.symbol) else ():
+        for value in map(v.innermost, store.values) if self.guarded.holds(slot.owner.id.symbol) else ():
             if type(value) is v.Instance and value.origin is v.Origin.MADE:
                 self.heap.release(value)
 
-    def _link(self, node: Node, offset: int, target: Point, *, calls: bool) -> None:
-        if self._wanted and not self._wanted(target):
-            return
-        if type(target) is Load:
-            node.links.append(Link(offset, self._imports.node(target)))
-            return
-        if self._answers.outside.declared and self._is_declared(node, offset, target):
-            return
-        if (
-            type(target) is Statement
-            and self._following is not Following.CALLS
-            and self._guarded.holds(target.symbol)
-        ):
-            target = Statement(target.symbol, root=True)
-        if type(target) is Offer:
-            if not (offer := self._pruning.offer(target)):
-                return
-            target = offer
-        if target == CALLS_LOOSE_FUNCTIONS and self._following is not Following.CALLS:
-            return  # each was reached where it was named
-        known = self._known.get(target)
-        if known is None and type(target) is Specialisation:
-            self._requests.append(_Request(node, offset, target, calls))
-        else:
-            node.links.append(Link(offset, known or self.node(target), calls))
-
-    def _is_declared(self, node: Node, offset: int, target: Point) -> bool:
-        """A path ends at first-party code that the policy trusts, or makes an authority."""
-        code = node_for(target)
-        if code.symbol is None or code.symbol == node.symbol:
-            return False
-        name = name_of(code, self._modules)
-        verdict = self._answers.outside.declaration(name, node.module)
-        if verdict and verdict != TRUSTED and type(target) is Specialisation:
-            node.uses.append(Use(offset, Sink(verdict, name)))
-        return verdict is not None
-
-    def _load(self, node: Node, name: str) -> None:
-        module = self._modules[name]
-        if package := name.rpartition(".")[0]:
-            node.links.append(Link(BEFORE_ALL, self.node(Load(package))))
-        if module.source.native and not self._answers.outside.declaration(name):
-            node.uses.append(Use(0, Sink(UNPROVEN, name, Way.COMPILED)))
-        for symbol in () if self._guarded.checks_top_level(name) else module.facts.symbols:
-            if symbol.acts and self._answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
-                node.links.append(Link(symbol.offset, self.node(Statement(v.SymbolId(name, symbol.key)))))
+    def _link(self, node: Node, offset: int, edge: Edge, effect: int | None = None) -> None:
+        target = self._linking.target(node, offset, edge)
+        if type(target) is Specialisation:
+            self._requests.append(_Request(node, offset, target, edge.calls, effect))
+        elif type(target) is Load:
+            node.links.append(Link(offset, self._imports.node(target), effect=effect))
+        elif target:
+            node.links.append(Link(offset, self.node(target), edge.calls, effect=effect))
 
 
 def explore_both(calls: Exploration, imports: Exploration) -> None:

@@ -13,14 +13,18 @@ BEFORE_ALL = -1
 """The offset at which a module's package is imported."""
 
 
-class Link(Struct, frozen=True, gc=False):
+class Link(Struct, frozen=True):
+    """Links make cycles, so unlike most records they must be seen by the garbage collector."""
+
     offset: int
     target: "Node"
     calls: bool = True
     by_name: bool = False
+    effect: int | None = None
+    """Which of its node's effects it came of, if any."""
 
 
-class Use(Struct, frozen=True, gc=False):
+class Use(Struct, frozen=True, array_like=True, gc=False):
     """A sink, at an offset in its node."""
 
     offset: int
@@ -28,7 +32,7 @@ class Use(Struct, frozen=True, gc=False):
     by_name: bool = False
 
 
-class Read(Struct, frozen=True, gc=False):
+class Read(Struct, frozen=True, array_like=True, gc=False):
     offset: int
     name: str
 
@@ -45,6 +49,8 @@ class Node:
     uses: list[Use] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     made: list[Instance] = field(default_factory=list)
+    answers: tuple[int, ...] = ()
+    """The numbers of those that gave its effects."""
 
 
 def node_for(point: Point) -> Node:

@@ -13,6 +13,7 @@ from functools import cache
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.values import ClassId, Value
+from guards.ir.nodes import Record
 from guards.reach.roots import Guarded
 
 _DATA = frozenset(
@@ -20,18 +21,35 @@ _DATA = frozenset(
 )
 
 
+class Learnt(Record):
+    """All that a search has learnt by its end."""
+
+    names: frozenset[str] = frozenset()
+    carrying: frozenset[ClassId] = frozenset()
+    carrying_below: frozenset[ClassId] = frozenset()
+
+
+_NOTHING = Learnt()
+
+
+def is_data(value: Value) -> bool:
+    """Whether it is idle, whatever is learnt."""
+    return type(v.innermost(value)) in _DATA
+
+
 class Novelty:
-    def __init__(self, answers: Answers, guarded: Guarded) -> None:
+    def __init__(self, answers: Answers, guarded: Guarded, learnt: Learnt = _NOTHING) -> None:
         self._answers = answers
         self._outside = answers.outside
         self._guarded = guarded
         self.is_wholly_guarded = cache(self._lineage_is_guarded)
         self._idle: dict[Value, bool] = {}
-        self._carrying: set[ClassId] = set()
-        self._carrying_below: set[ClassId] = set()
+        self._carrying = set(learnt.carrying)
+        self._carrying_below = set(learnt.carrying_below)
         """The classes that carry something, and their ancestors."""
         self._keepers: dict[ClassId, set[ClassId]] = defaultdict(set)
-        self._names: set[str | None] = {
+        self._names = {
+            *learnt.names,
             *self._outside.behaviour.telltales,
             *self._outside.behaviour.giveaways,
             *(self._outside.behaviour.telltales_on_request if self._outside.view.concerns else ()),
@@ -85,6 +103,9 @@ class Novelty:
             self._new_names = {name for name, value in self._waiting if not self.is_idle(value)}
             if not self._new_names:
                 return start != (len(self._carrying), len(self._names))
+
+    def learnt(self) -> Learnt:
+        return Learnt(frozenset(self._names), frozenset(self._carrying), frozenset(self._carrying_below))
 
     def is_telling(self, name: str) -> bool:
         return name in self._names

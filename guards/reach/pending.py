@@ -80,6 +80,10 @@ class PendingOperations:
             self._by_name[dispatch.name].append(node)
             (self._by_class[dispatch.owner] if dispatch.owner else self._by_slot[RELEASED]).append(node)
 
+    def watched_names(self) -> set[str]:
+        heirs = (each.slot.name for each in self._cells if type(each.slot) is HeirsSlot)
+        return {*filter(None, self._by_name), *heirs}
+
     def watched_classes(self) -> set[ClassId]:
         slots = (each.slot for each in self._cells)
         return {each.owner for each in slots if type(each) is HeirsSlot and each.owner}

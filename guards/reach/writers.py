@@ -20,9 +20,10 @@ from guards.ir import uses as u
 from guards.ir.facts import Body, Member, SymbolKind, Variable
 from guards.project.errors import Error
 from guards.project.modules import Module
-from guards.reach.exploration import Exploration, Following
+from guards.reach.exploration import Exploration
 from guards.reach.graph import Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
+from guards.reach.linking import Following
 from guards.reach.mentions import REFLECTIVE, Handles, Text
 from guards.reach.pruning import is_changing_method
 from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points

@@ -10,7 +10,6 @@ from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId
 from guards.ir.facts import SymbolKind
-from guards.reach.exploration import Exploration, Following
 from guards.reach.graph import Link, Node, name_of, offset_in_file
 from guards.reach.leads import Boundary, Hop, Leads, Path
 from guards.reach.sinks import End, Uses, end_of, placed_uses
@@ -194,12 +193,8 @@ class AuthorityCheck:
         symbols = {
             each.symbol for draft in self.drafts.values() if not draft.imported for each in draft.occurrences
         }
-        exploration = Exploration(
-            answers, self.graph.guarded, Following.CALLS, wanted=lambda point: type(point) is not Load
-        )
         acting = (each for each in symbols if each and modules[each.module].symbols[each.key].acts)
-        starts = [exploration.node(Statement(each)) for each in acting]
-        exploration.run()
+        exploration, starts = self.graph.run_by(acting)
         uses = placed_uses(exploration.nodes, answers)
         leads = Leads(answers, exploration.nodes, uses, Boundary(), group=_authority_of)
         found = {

@@ -23,11 +23,16 @@ class Extent:
         self.tests = tests
         self._with_tests = with_tests
         self._named = {name for entry in scope.modules for name in matches(entry, modules)}
-        excluded = {name for entry in scope.exclude for name in matches(entry, modules)}
-        self._held, self._excluded = Names(self._named), Names(excluded)
+        self._named_out = {name for entry in scope.exclude for name in matches(entry, modules)}
+        self._held, self._excluded = Names(self._named), Names(self._named_out)
         self._with_symbols = self._homes_of_symbols(self._named)
-        self._with_gaps = self._homes_of_symbols(excluded)
+        self._with_gaps = self._homes_of_symbols(self._named_out)
         self.holds_module = cache(self._holds_module)
+
+    def described(self) -> object:
+        """All that `holds` depends on."""
+        touched = [name for name in self._sources.modules if self.touches(name)]
+        return touched, sorted(self._named), sorted(self._named_out)
 
     def _homes_of_symbols(self, names: set[str]) -> set[str | None]:
         return {self._sources.home(name) for name in names if name not in self._sources.modules}

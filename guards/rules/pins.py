@@ -16,8 +16,9 @@ from guards.infer.values import ClassId, SymbolId
 from guards.ir import nodes as n
 from guards.ir.facts import Symbol, SymbolKind
 from guards.project.errors import Error
-from guards.reach.exploration import Exploration, Following, explore_both
+from guards.reach.exploration import Exploration, explore_both
 from guards.reach.graph import places_behind
+from guards.reach.linking import Following
 from guards.reach.roots import NOTHING_GUARDED, entry_points
 from guards.reach.subclasses import Subclasses
 from guards.reach.test_modules import TestModules

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from guards.infer.answers import Answers
 from guards.infer.points import Load, Specialisation, Statement
-from guards.reach.exploration import Exploration, Following, explore_both
+from guards.reach.exploration import Exploration, explore_both
 from guards.reach.graph import Node
 from guards.reach.leads import Boundary, Cuts, Leads
+from guards.reach.linking import Following
 from guards.reach.roots import NOTHING_GUARDED
 from guards.reach.sinks import End, Uses, placed_uses
 from guards.reach.writers import Writers
@@ -55,13 +56,10 @@ class _Search:
 
 
 def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iterator[ModuleAudit]:
-    """The scope's own graph does not follow the import of a guarded module, so that is explored here."""
-    answers = graph.answers
-    imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
+    answers, imports = graph.answers, graph.all_imports()
     loads = {
         each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
     }
-    imports.run()
     for node in graph.calls.nodes:
         node.links = [
             replace(link, target=loads[link.target.module]) if type(link.target.point) is Load else link

@@ -1,7 +1,8 @@
 """All that one scope reaches: by calls and mentions from its roots, and by importing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from guards.infer import widening
 from guards.infer.answers import Answers
@@ -11,14 +12,17 @@ from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
 from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
 from guards.reach.entries import Entries
-from guards.reach.exploration import Exploration, Following, explore_both
+from guards.reach.exploration import Exploration, explore_both
 from guards.reach.graph import Node, places_behind
+from guards.reach.linking import Following
+from guards.reach.memory import Memory, Starts
 from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points
 from guards.reach.subclasses import Subclasses
 from guards.rules.allowance import Allowance
 from guards.rules.extent import Extent
 
 _DEFINITIONS = (SymbolKind.FUNCTION, SymbolKind.CLASS)
+_MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring them took
 
 
 class ScopeGraph:
@@ -44,13 +48,50 @@ class ScopeGraph:
         self.guarded = NOTHING_GUARDED if self.has_entry_points else self._guarded(links_roots=links_roots)
         self.imports = Exploration(answers, self.guarded, Following.CALLS)
         self.calls = Exploration(answers, self.guarded, following, self.imports)
-        self.roots = [*map(self.calls.node, self._entry_roots() if self.has_entry_points else self._roots())]
-        self.loads = [self.imports.node(Load(name)) for name in self.selected]
-        explore_both(self.calls, self.imports)
-        if answers.outside.view.follow_types:
-            self._add_subclasses()
+        if self.has_entry_points or answers.outside.view.follow_types or following is not Following.MENTIONS:
+            self._explore()
+        else:
+            self._explore_or_recall()
         self.nodes = [*self.calls.nodes, *self.imports.nodes]
         self.anchors = self._anchors()
+
+    def _explore(self) -> None:
+        if not self.has_entry_points:
+            self._infer_roots()
+        self._start_from(self._entry_roots() if self.has_entry_points else self._roots())
+        explore_both(self.calls, self.imports)
+        if self.answers.outside.view.follow_types:
+            self._add_subclasses()
+
+    def _explore_or_recall(self) -> None:
+        memory = self._memory("roots")
+        if not memory.has_graph:
+            self._infer_roots()
+        self.answers.modules.request(self.selected)
+        roots = list(self._roots())
+        starts: Starts = {self.calls: roots, self.imports: [*map(Load, self.selected)]}
+        memory.explore(starts, partial(explore_both, self.calls, self.imports))
+        self._start_from(roots)
+
+    def _memory(self, purpose: str) -> Memory:
+        guarded = self.guarded
+        manner = guarded.holds_all, guarded.is_large, guarded.links_roots, self.has_entry_points
+        return Memory(
+            self.answers, (purpose, manner, self.extent.described(), self.selected, sorted(self.whole))
+        )
+
+    def _start_from(self, roots: Iterable[Specialisation | Statement]) -> None:
+        self.roots = [*map(self.calls.node, roots)]
+        self.loads = [self.imports.node(Load(name)) for name in self.selected]
+
+    def _infer_roots(self) -> None:
+        """Takes each module as it comes from the parsers, so that the two overlap."""
+        answers, selected = self.answers, set(self.selected)
+        for module in answers.modules.outward(self.selected):
+            if module.name in selected:
+                for point in roots_of(answers, module, top_level=True):
+                    answers.effects(point)
+        answers.make_room(_MANY_SYMBOLS)
 
     def _guarded(self, *, links_roots: bool) -> Guarded:
         extent = self.extent
@@ -90,6 +131,23 @@ class ScopeGraph:
     def may_act(self, module: str) -> bool:
         """What importing runs is no concern of entry points."""
         return self.has_entry_points or self.extent.may_act(module)
+
+    def all_imports(self) -> Exploration:
+        """The graph does not follow the import of a module that it holds. This does."""
+        imports = Exploration(self.answers, NOTHING_GUARDED, Following.CALLS)
+        names = sorted(each.module for each in self.imports.nodes if type(each.point) is Load)
+        Memory(self.answers, names).explore({imports: [*map(Load, names)]}, imports.run)
+        return imports
+
+    def run_by(self, symbols: Iterable[SymbolId]) -> tuple[Exploration, list[Node]]:
+        """What these statements run as their modules load, short of other imports, and their own nodes."""
+        run = Exploration(
+            self.answers, self.guarded, Following.CALLS, wanted=lambda point: type(point) is not Load
+        )
+        points = [*map(Statement, sorted(symbols))]
+        if points:
+            self._memory("statements").explore({run: points}, run.run)
+        return run, [*map(run.node, points)]
 
     def explored(self) -> set[str]:
         """The modules all of whose symbols are roots."""

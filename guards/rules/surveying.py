@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.project.files import Form
-from guards.reach.exploration import Exploration, Following
 from guards.reach.graph import Node, name_of, offset_in_file
 from guards.reach.leads import Hop, Path
-from guards.reach.roots import NOTHING_GUARDED
 from guards.reach.sinks import placed_uses
 from guards.reach.writers import Writers
 from guards.rules.advice import Advice
@@ -19,14 +17,12 @@ from guards.rules.survey import Entry, File, Link, Site, Survey, Use, spread
 
 class Surveyor:
     def __init__(self, graph: ScopeGraph, writers: Writers) -> None:
-        """The graph does not follow the import of a module that it holds, so that is explored here."""
         answers = graph.answers
         self._graph = graph
         self._modules = answers.modules
         self._advice = Advice(answers)
-        imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
+        imports = graph.all_imports()
         loads = {each: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load}
-        imports.run()
         self._imports = imports.nodes
         self._same = loads
         self._uses = placed_uses(graph.calls.nodes, answers, writers.name_of_writer)

@@ -148,13 +148,14 @@ class Invoking:
     def _any_method(self, owner: v.Instance | v.Class, call: Invoke, outcome: Outcome) -> None:
         """A call of `getattr(owner, name)`, for a computed name."""
         instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
-        found: set[Value] = {v.Pending(v.FieldSlot(instance, None))}
+        found: set[Value] = set()
         for name in self._inference.classes.names(owner.id) - {"__new__", "__init__"}:
             values = self._inference.steps.take(v.only(owner), v.AttributeStep(name))
             found.update(each for each in values if type(each) in _FUNCTIONS)
-        if len(found) > self._inference.widening.caps.values:
+        if len(found) >= self._inference.widening.caps.values:
             call = replace(call, arguments=self._inference.widening.only_handles(call.arguments))
         outcome.do(replace(call, subject=frozenset(found)))
+        outcome.do(replace(call, subject=v.only(v.Pending(v.FieldSlot(instance, None)))))
 
     def _steps(self, values: Values, steps: tuple[v.Step, ...], outcome: Outcome) -> None:
         """What an `attrgetter` or a `methodcaller` does."""

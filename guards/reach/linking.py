@@ -1,0 +1,99 @@
+"""What an effect means for the node that has it, whatever else is reached."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+
+from guards.catalogue import UNPROVEN
+from guards.infer.answers import Answers
+from guards.infer.effects import Edge, Effect, Instantiates, Placed, Point, Reads, Sink, Way, When
+from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Offer, is_pending
+from guards.infer.outside import TRUSTED
+from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.snapshot import Question
+from guards.infer.values import SymbolId
+from guards.reach.graph import BEFORE_ALL, Node, Read, Use, name_of, node_for
+from guards.reach.pruning import Pruning
+from guards.reach.roots import Guarded
+
+
+class Following(StrEnum):
+    CALLS = "calls"  # as importing does
+    MENTIONS = "mentions"  # and calls, as guarded code does
+    WHOLE_CLASSES = "whole classes"  # and every method and default, as release 0.1 did
+
+
+class Linking:
+    def __init__(
+        self,
+        answers: Answers,
+        guarded: Guarded,
+        following: Following,
+        pruning: Pruning,
+        wanted: Callable[[Point], bool] | None = None,
+    ) -> None:
+        """With `wanted`, no edge leads to other code."""
+        self._outside = answers.outside
+        self._modules = answers.modules
+        self._guarded = guarded
+        self._is_import = following is Following.CALLS
+        self._pruning = pruning
+        self._wanted = wanted
+
+    def questions(self, point: Point) -> tuple[Question, ...]:
+        """Those whose answers are the point's effects."""
+        if type(point) is Specialisation or type(point) is Statement:
+            if not self._is_import:
+                return (point,)
+            is_root = type(point) is Specialisation and point.mode is Mode.ROOT
+            return () if is_root else (point, Implicit(point))  # guarded code reports its own findings
+        if isinstance(point, Implicit | Factory):
+            return (point,)
+        return () if isinstance(point, Load | Specialisation | Statement) or is_pending(point) else (point,)
+
+    def loading(self, name: str) -> Iterator[Placed]:
+        """The effects of importing a module."""
+        module, declaration = self._modules[name], self._outside.declaration
+        if package := name.rpartition(".")[0]:
+            yield Placed(BEFORE_ALL, Edge(Load(package), calls=True))
+        if module.source.native and not declaration(name):
+            yield Placed(0, Sink(UNPROVEN, name, Way.COMPILED))
+        for symbol in () if self._guarded.checks_top_level(name) else module.facts.symbols:
+            if symbol.acts and declaration(module.symbol_name(symbol.key)) != TRUSTED:
+                yield Placed(symbol.offset, Edge(Statement(SymbolId(name, symbol.key)), calls=True))
+
+    def note(self, node: Node, offset: int, effect: Effect) -> None:
+        """Keeps on the node what the rules will ask of it."""
+        if type(effect) is Reads:
+            node.reads.append(Read(offset, effect.name))
+        elif type(effect) is Instantiates:
+            node.made.append(effect.instance)
+        elif type(effect) is Sink and effect.when is not (When.NAMED if self._is_import else When.RUN):
+            node.uses.append(Use(offset, effect))
+
+    def target(self, node: Node, offset: int, edge: Edge) -> Point | None:
+        """Where the edge leads, if it is followed. A specialisation is yet to be pruned and admitted."""
+        target = edge.target
+        if type(node.point) is Load:
+            return target
+        if (self._is_import and not edge.calls) or (self._wanted and not self._wanted(target)):
+            return None
+        if self._outside.declared and self._is_declared(node, offset, target):
+            return None
+        if type(target) is Offer:
+            return self._pruning.offer(target)
+        if self._is_import:
+            return target
+        if type(target) is Statement and self._guarded.holds(target.symbol):
+            return Statement(target.symbol, root=True)
+        return None if target == CALLS_LOOSE_FUNCTIONS else target  # each was reached where it was named
+
+    def _is_declared(self, node: Node, offset: int, target: Point) -> bool:
+        """A path ends at first-party code that the policy trusts, or makes an authority."""
+        code = node_for(target)
+        if code.symbol is None or code.symbol == node.symbol:
+            return False
+        name = name_of(code, self._modules)
+        verdict = self._outside.declaration(name, node.module)
+        if verdict and verdict != TRUSTED and type(target) is Specialisation:
+            node.uses.append(Use(offset, Sink(verdict, name)))
+        return verdict is not None

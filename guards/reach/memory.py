@@ -1,0 +1,86 @@
+"""Keeps a graph between runs, and gives it back if the edits since have left its search as it was."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from guards.infer.answers import Answers
+from guards.infer.effects import Point
+from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.project.cache import digest
+from guards.reach.exploration import Exploration
+from guards.reach.graph import Node
+from guards.reach.remembered import KeptExploration, KeptGraph, KeptLink, KeptNode
+from guards.reach.revision import Revision
+
+Starts = Mapping[Exploration, Sequence[Point]]
+"""Explorations that link to each other, the one that imports go to last, and where each starts."""
+
+_FEW_QUESTIONS = 1500  # about what the rules ask, beside those that build a graph
+_PLACED = (Specialisation, Statement, Implicit, Factory, Load)
+
+
+class Memory:
+    def __init__(self, answers: Answers, purpose: object) -> None:
+        """The `repr` of the purpose covers all that the graph depends on, beside its starts and the code."""
+        self._answers = answers
+        self._snapshot = answers.snapshot
+        self._key = digest(ascii(purpose).encode())
+
+    @property
+    def has_graph(self) -> bool:
+        return self._snapshot.graph(self._key) is not None
+
+    def explore(self, starts: Starts, run: Callable[[], object]) -> None:
+        """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
+        if self._recall(starts):
+            return
+        counts = [len({*map(each.node, points)}) for each, points in starts.items()]
+        self._answers.asked.clear()
+        run()
+        if self._answers.modules.cache.enabled:
+            with suppress(UnicodeError):  # a file's name may not be text
+                self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(self._kept(list(starts), counts)))
+
+    def _recall(self, starts: Starts) -> bool:
+        packed = self._snapshot.graph(self._key)
+        if packed is None:
+            self._snapshot.expect(_FEW_QUESTIONS + 3 * sum(map(len, starts.values())))
+            return False
+        kept = msgspec.msgpack.decode(packed, type=KeptGraph)
+        self._snapshot.expect(_FEW_QUESTIONS)
+        revised = Revision(self._answers, kept, starts).nodes()
+        if revised is None:
+            self._snapshot.expect(len(kept.asked))
+            return False
+        for exploration, was, nodes in zip(starts, kept.explorations, revised, strict=True):
+            exploration.adopt(nodes, drops_handles=was.drops_handles)
+        return True
+
+    def _kept(self, explorations: Sequence[Exploration], counts: Sequence[int]) -> KeptGraph:
+        """An operation that is asleep leads nowhere, and is left out."""
+        awake = [[node for node in each.nodes if node not in each.asleep] for each in explorations]
+        numbers = {node: number for number, node in enumerate(node for nodes in awake for node in nodes)}
+        kept = [
+            KeptExploration(
+                [_kept_node(node, numbers) for node in nodes],
+                count,
+                each.novelty.learnt(),
+                frozenset(each.watched_names()),
+                frozenset(each.inheriting),
+                each.drops_handles,
+            )
+            for each, nodes, count in zip(explorations, awake, counts, strict=True)
+        ]
+        return KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept)
+
+
+def _kept_node(node: Node, numbers: Mapping[Node, int]) -> KeptNode:
+    links = [
+        KeptLink(each.offset, numbers[each.target], each.calls, each.by_name, each.effect)
+        for each in node.links
+        if each.target in numbers
+    ]
+    point = node.point if isinstance(node.point, _PLACED) else None
+    return KeptNode(point, node.answers, links, node.uses, node.reads, node.made)

@@ -1,0 +1,43 @@
+"""A graph as plain data. Its nodes are numbered through all its explorations."""
+
+from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.values import ClassId, Instance
+from guards.ir.nodes import Record
+from guards.reach.graph import Read, Use
+from guards.reach.novelty import Learnt
+
+
+class KeptLink(Record):
+    offset: int
+    target: int
+    calls: bool
+    by_name: bool
+    effect: int | None
+
+
+class KeptNode(Record):
+    point: Specialisation | Statement | Implicit | Factory | Load | None
+    """None for an operation, which is large, and which no rule looks into."""
+    answers: tuple[int, ...]
+    links: list[KeptLink]
+    uses: list[Use]
+    reads: list[Read]
+    made: list[Instance]
+
+
+class KeptExploration(Record):
+    nodes: list[KeptNode]
+    starts: int
+    """How many of the first nodes it started from."""
+    learnt: Learnt
+    watched: frozenset[str]
+    """The names of the attributes that some operation waited for."""
+    inheriting: frozenset[ClassId]
+    drops_handles: bool
+
+
+class KeptGraph(Record):
+    versions: dict[str, str]
+    asked: list[int]
+    """The numbers of the answers that it was built from, in the order in which they were first given."""
+    explorations: list[KeptExploration]

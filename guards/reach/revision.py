@@ -1,0 +1,229 @@
+"""Brings a kept graph up to date with some edits, or finds that it must be built anew.
+
+An effect *steers* the search if other nodes may depend on it: an edge to code that is no start, a store that
+something waits for, a new instance. The rest concern their own node alone: a sink, a read, an edge to a root
+or to an operation that sleeps. If each answer that the edits may have changed still steers as it did, then a
+new search would take the same turns, and only the nodes with those answers need their effects again.
+
+Answers are compared in the order in which the search asked for them. So each question is known to be one that
+a new search would ask too, and no question is about code that is gone.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.effects import Edge, Effect, Placed, Point, Reads, Sink, Stores, Way
+from guards.infer.operations import Open, Operation, is_pending
+from guards.infer.points import Load, Specialisation
+from guards.infer.snapshot import Answer, Question
+from guards.project.modules import Module
+from guards.reach.exploration import Exploration
+from guards.reach.graph import Link, Node, node_for
+from guards.reach.linking import Linking
+from guards.reach.novelty import Novelty, is_data
+from guards.reach.pruning import Pruning
+from guards.reach.remembered import KeptExploration, KeptGraph
+
+_SOME_OPERATION = Open(v.NO_VALUE)
+
+
+class _SteeredError(Exception):
+    """The search would go another way."""
+
+
+@dataclass(slots=True)
+class _Search:
+    """One exploration, as it stood when it ended."""
+
+    kept: KeptExploration
+    nodes: list[Node]
+    starts: dict[Point, Node]
+    """Today's."""
+    linking: Linking
+    pruning: Pruning
+
+
+class Revision:
+    def __init__(
+        self, answers: Answers, kept: KeptGraph, starts: Mapping[Exploration, Sequence[Point]]
+    ) -> None:
+        self._answers = answers
+        self._snapshot = answers.snapshot
+        self._kept = kept
+        self._were_starts: set[Node] = set()
+        self._searches = [
+            self._search(*each) for each in zip(kept.explorations, starts, starts.values(), strict=True)
+        ]
+        self._gone = self._were_starts.difference(*(each.starts.values() for each in self._searches))
+        nodes = [node for each in self._searches for node in each.nodes]
+        for node, was in zip(nodes, (node for each in kept.explorations for node in each.nodes), strict=True):
+            node.links = [
+                Link(each.offset, nodes[each.target], each.calls, each.by_name, each.effect)
+                for each in was.links
+            ]
+
+    def _search(self, kept: KeptExploration, exploration: Exploration, points: Sequence[Point]) -> _Search:
+        nodes = [node_for(each.point or _SOME_OPERATION) for each in kept.nodes]
+        for node, each in zip(nodes, kept.nodes, strict=True):
+            node.answers, node.uses, node.reads, node.made = each.answers, each.uses, each.reads, each.made
+        self._were_starts.update(nodes[: kept.starts])
+        were = {each.point: each for each in nodes[: kept.starts]}
+        starts = {each: were.get(each) or node_for(each) for each in points}
+        guarded = exploration.guarded
+        pruning = Pruning(self._answers, guarded, Novelty(self._answers, guarded, kept.learnt))
+        return _Search(
+            kept,
+            nodes,
+            starts,
+            Linking(self._answers, guarded, exploration.following, pruning, exploration.wanted),
+            pruning,
+        )
+
+    def nodes(self) -> list[list[Node]] | None:
+        """Those of each exploration, with its starts first. None if it must be built anew."""
+        edits = self._snapshot.edits_since(self._kept.versions)
+        if edits is None or not all(
+            _is_laid_out_alike(old, self._answers.modules[old.name]) for old in edits
+        ):
+            return None
+        try:
+            self._revise_loads({each.name for each in edits})
+            self._revise_answers(self._snapshot.outdated_by(edits))
+            self._revise_starts()
+        except _SteeredError:
+            return None
+        return [[*each.starts.values(), *each.nodes[each.kept.starts :]] for each in self._searches]
+
+    def _revise_loads(self, edited: set[str]) -> None:
+        """An edit moves the statements that importing a module runs."""
+        search = self._searches[-1]
+        for node in search.nodes:
+            if type(node.point) is Load and node.module in edited:
+                were = {each.target.point: each.target for each in node.links}
+                effects = [*search.linking.loading(node.module)]
+                edges = {each.effect.target: each.offset for each in effects if type(each.effect) is Edge}
+                _expect(edges.keys() == were.keys())
+                node.links = [Link(offset, were[point]) for point, offset in edges.items()]
+
+    def _revise_answers(self, outdated: set[int]) -> None:
+        users: dict[int, list[tuple[_Search, Node]]] = defaultdict(list)
+        for search in self._searches if outdated else ():
+            for node in search.nodes:
+                if not outdated.isdisjoint(node.answers):
+                    for number in node.answers:
+                        users[number].append((search, node))
+        done: set[Node] = set()
+        for number in filter(outdated.__contains__, self._kept.asked):
+            if number not in users:
+                self._compare(self._snapshot.earlier(number))
+            for search, node in users.get(number, ()):
+                if node not in done:
+                    done.add(node)
+                    were = [*map(self._snapshot.earlier, node.answers)]
+                    self._revise(
+                        search, node, were, [] if node in self._gone else [each.question for each in were]
+                    )
+
+    def _revise_starts(self) -> None:
+        _expect(not any(type(each.point) is Load for each in self._gone))
+        for search in self._searches:
+            for point, node in search.starts.items():
+                if node not in self._were_starts:
+                    _expect(type(point) is not Load)
+                    self._revise(search, node, [], search.linking.questions(point))
+
+    def _compare(self, old: Answer) -> None:
+        """For an answer that is no node's effects."""
+        _expect(type(old.question) is not v.ResultSlot or self._exists(old.question))
+        new = self._answers.answer(old.question)
+        _expect(old.values == new.values)
+        if old.shape and new.shape and old.shape != new.shape:
+            names = (old.shape.names ^ new.shape.names) | (old.shape.stored ^ new.shape.stored)
+            _expect(old.shape.lineage == new.shape.lineage)
+            for each in self._kept.explorations:
+                _expect(names.isdisjoint(each.watched) and old.shape.lineage[0] not in each.inheriting)
+
+    def _exists(self, slot: v.ResultSlot) -> bool:
+        """A slot may have been asked for only to tell that an edge, which is gone now, did not steer."""
+        symbol = slot.function.symbol
+        if symbol.key not in self._answers.modules[symbol.module].symbols:
+            return False
+        body = self._answers.program.code(symbol).body
+        return slot.function.index < len(body.functions) and slot.node < len(body.nodes)
+
+    def _revise(self, search: _Search, node: Node, were: list[Answer], questions: Iterable[Question]) -> None:
+        old = [placed.effect for each in were for placed in each.effects]
+        new = [placed for each in questions for placed in self._answers.answer(each).effects]
+        _expect({*_steering(old, search)} == {*_steering((each.effect for each in new), search)})
+        links = self._steering_links(node, old)
+        _expect(links.keys() <= {each.effect for each in new})
+        node.links = [each for each in node.links if each.effect is None]
+        node.uses, node.reads, node.made = [], [], []
+        for placed in new:
+            if placed.effect in links:
+                node.links += [Link(placed.offset, each.target, each.calls) for each in links[placed.effect]]
+            else:
+                self._take(search, node, placed)
+
+    def _steering_links(self, node: Node, effects: Sequence[Effect]) -> dict[Effect, set[Link]]:
+        """All the links that came of each edge that steered."""
+        found: dict[Effect, set[Link]] = defaultdict(set)
+        for each in node.links:
+            if each.effect is not None:
+                found[effects[each.effect]].add(Link(0, each.target, each.calls))
+        return {
+            effect: links
+            for effect, links in found.items()
+            if not self._were_starts.issuperset(each.target for each in links)
+        }
+
+    def _take(self, search: _Search, node: Node, placed: Placed) -> None:
+        edge = placed.effect
+        if type(edge) is not Edge:
+            search.linking.note(node, placed.offset, edge)
+        elif target := search.linking.target(node, placed.offset, edge):
+            if type(target) is Load:
+                start = self._searches[-1].starts.get(target)
+            else:
+                start = search.starts.get(
+                    search.pruning.call(target) if type(target) is Specialisation else target
+                )
+            if start:
+                node.links.append(Link(placed.offset, start, edge.calls or type(target) is Load))
+            else:
+                _expect(
+                    isinstance(target, Operation) and is_pending(target) and search.pruning.may_sleep(target)
+                )
+
+
+def _expect(condition: bool) -> None:
+    if not condition:
+        raise _SteeredError
+
+
+def _steering(effects: Iterable[Effect], search: _Search) -> Iterator[Effect]:
+    """Less the edges, of which only the graph can tell."""
+    for each in effects:
+        if type(each) is Stores and type(each.slot) is v.FieldSlot and each.slot.name:
+            if each.slot.name in search.kept.watched or not all(map(is_data, each.values)):
+                yield each
+        elif type(each) not in (Edge, Reads) and (type(each) is not Sink or each.way is Way.CHANGED):
+            yield each
+
+
+def _is_laid_out_alike(old: Module, new: Module) -> bool:
+    """Whether all that the search reads from the facts, and not from an answer, is as it was."""
+    pairs = ((one, new.symbols[key]) for key, one in old.symbols.items() if key in new.symbols)
+    classes = [{(each.symbol, each.index) for each in module.facts.members} for module in (old, new)]
+    return (
+        old.failure == new.failure
+        and classes[0] <= classes[1]
+        and all(
+            (one.name, one.kind, one.acts, one.receiver, one.optional)
+            == (other.name, other.kind, other.acts, other.receiver, other.optional)
+            for one, other in pairs
+        )
+    )
