@@ -298,9 +298,9 @@ def _find_writers(graphs: Sequence[ScopeGraph], writers: Mapping[Answers, Writer
     for answers, search in writers.items():
         reading = [each for each in graphs if each.answers is answers and "state" not in each.allowance.rules]
         for graph in reading:
-            search.record(graph.calls.nodes, graph.anchors)
+            search.record(graph.calls.graph, graph.anchors)
         if reading:
-            names = {read.name for graph in reading for node in graph.calls.nodes for read in node.reads}
+            names = {name for graph in reading for name in graph.calls.graph.names_read}
             search.search(names, {name for graph in reading for name in graph.explored()})
 
 

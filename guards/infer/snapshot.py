@@ -36,7 +36,7 @@ Question: TypeAlias = (
     Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class
 )
 
-_BATCH = 250
+_BATCH = 64
 _READ_FOR_ONE_DERIVED = 10  # answers, in the same time
 _MOST_GRAPHS = 12
 

@@ -133,6 +133,7 @@ class Modules:
 
     def request(self, names: Iterable[str]) -> None:
         """Says that the modules will be needed. Those that are not cached are parsed in the background."""
+        cached: dict[str, tuple[bytes, bytes]] = {}
         for name in names:
             if name in self.loaded or name in self._parsing:
                 continue
@@ -143,10 +144,12 @@ class Modules:
             elif not data:
                 self.loaded[name] = Module(source)
             elif self.cache.enabled and (payload := self.cache.get(self.key_of(name))):
-                self.loaded[name] = Module(source, data, payload)
+                cached[name] = data, payload
             else:
                 self._parsing[name] = data
                 self._parsers.submit(name, data)
+        for name, (data, payload) in cached.items():  # last, so that the parsers start meanwhile
+            self.loaded[name] = Module(self.sources.modules[name], data, payload)
 
     def _receive(self) -> None:
         name, payload = self._parsers.result()

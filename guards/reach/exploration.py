@@ -1,6 +1,7 @@
 """Builds the graph of all that some roots reach."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import chain
 
 from msgspec import Struct
@@ -23,7 +24,7 @@ from guards.infer.operations import Operation
 from guards.infer.points import Load, Specialisation, Statement
 from guards.ir.facts import SymbolKind
 from guards.reach.admission import Admission
-from guards.reach.graph import Link, Node, node_for
+from guards.reach.graph import Graph, Link, Node, node_for
 from guards.reach.heap import Heap
 from guards.reach.linking import Following, Linking
 from guards.reach.novelty import Novelty
@@ -103,6 +104,11 @@ class Exploration:
             for each in filled:
                 self._filled[each.node] = each
                 self._relink(each)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """For when the search has ended."""
+        return Graph(self.nodes)
 
     def adopt(self, nodes: list[Node], *, drops_handles: bool) -> None:
         """Takes the nodes of an earlier run in place of running. Only those of code can be looked up."""

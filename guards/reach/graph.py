@@ -1,6 +1,8 @@
 """The nodes and links of an exploration."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -37,20 +39,46 @@ class Read(Struct, frozen=True, array_like=True, gc=False):
     name: str
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(Struct, eq=False):
     """Offsets count from the start of the node's symbol, or, in a `Load`, of its file."""
 
     point: Point
     module: str
     """Empty for an operation, which has no place of its own: all that use it share it."""
     symbol: SymbolId | None
-    links: list[Link] = field(default_factory=list)
-    uses: list[Use] = field(default_factory=list)
-    reads: list[Read] = field(default_factory=list)
-    made: list[Instance] = field(default_factory=list)
+    links: list[Link] = []
+    uses: list[Use] = []
+    reads: list[Read] = []
+    made: list[Instance] = []
     answers: tuple[int, ...] = ()
     """The numbers of those that gave its effects."""
+
+
+class User(Struct, frozen=True, gc=False):
+    """A link, with the node that has it."""
+
+    node: Node
+    link: Link
+
+
+class Graph:
+    """Nodes whose links no longer change."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.nodes = nodes
+
+    @cached_property
+    def names_read(self) -> set[str]:
+        return {read.name for node in self.nodes for read in node.reads}
+
+    @cached_property
+    def users(self) -> dict[Node, list[User]]:
+        """For each node, the links that lead to it from these."""
+        found: dict[Node, list[User]] = defaultdict(list)
+        for node in self.nodes:
+            for link in node.links:
+                found[link.target].append(User(node, link))
+        return found
 
 
 def node_for(point: Point) -> Node:

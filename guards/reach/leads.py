@@ -16,7 +16,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId
-from guards.reach.graph import Link, Node, Use, name_of, places_behind
+from guards.reach.graph import Graph, Link, Node, Use, User, name_of, places_behind
 from guards.reach.sinks import End, Uses, end_of, is_own_setup
 
 
@@ -52,11 +52,6 @@ class Boundary:
 class _Arrival(Struct, frozen=True, gc=False):
     time: int
     bits: int
-
-
-class _User(Struct, frozen=True, gc=False):
-    node: Node
-    link: Link
 
 
 class _Stage(NamedTuple):
@@ -95,7 +90,7 @@ class Leads:
     def __init__(
         self,
         answers: Answers,
-        nodes: Iterable[Node],
+        graph: Graph,
         uses: Uses,
         boundary: Boundary,
         cuts: Cuts | None = None,
@@ -124,7 +119,7 @@ class Leads:
         self._ways = cache(self._find_ways)
         self._behind: dict[Node, list[Link]] = {}
         if uses:
-            self._spread(nodes)
+            self._spread(graph.users)
 
     def bit(self, node: Node, use: Use) -> int:
         return self._bits[self._group(end_of(node, use, self._answers))]
@@ -171,11 +166,7 @@ class Leads:
             bits &= ~self.of_rule.get(rule, 0)
         return bits
 
-    def _spread(self, nodes: Iterable[Node]) -> None:
-        users: dict[Node, list[_User]] = defaultdict(list)
-        for node in nodes:
-            for link in node.links:
-                users[link.target].append(_User(node, link))
+    def _spread(self, users: dict[Node, list[User]]) -> None:
         spreading, time = _Spreading(), 0
         for node in self._uses:
             for use in self.uncut_uses(node):
@@ -267,7 +258,8 @@ class Leads:
         ]
 
     def _all_passed(self, node: Node) -> int:
-        return sum(each.bits for each in self._passed.get(node, ()))
+        arrivals = self._passed.get(node)
+        return sum([each.bits for each in arrivals]) if arrivals else 0
 
 
 def _rank(use: Use) -> tuple[int, bool, str, str]:

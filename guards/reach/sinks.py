@@ -1,7 +1,6 @@
 """Gives each sink its place: the statement at which a path ends."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,7 +8,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Sink, Way
 from guards.infer.points import Statement
 from guards.infer.values import Site, Term
-from guards.reach.graph import Node, Use, offset_in_file
+from guards.reach.graph import Graph, Node, Use, offset_in_file
 
 Uses = dict[Node, list[Use]]
 
@@ -38,42 +37,39 @@ def is_own_setup(module: str, sink: Sink, answers: Answers) -> bool:
     )
 
 
-def placed_uses(
-    nodes: Iterable[Node], answers: Answers, changer: Callable[[str], str | None] | None = None
-) -> Uses:
+def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | None] | None = None) -> Uses:
     """The sinks of each piece of code, with those of the operations that it does.
 
     `changer` names a writer of a global, if it has one. A read of such a global is then a sink too.
     """
-    users: dict[Node, list[Node]] = defaultdict(list)
-    own: dict[Node, set[Use]] = {}
-    nodes = list(nodes)
-    for node in nodes:
-        if found := {*node.uses, *(_changed_reads(node, changer) if changer and node.reads else ())}:
-            own[node] = found
-        for link in node.links:
-            if not link.target.module:
-                users[link.target].append(node)
+    own = {node: set(node.uses) for node in graph.nodes if node.uses}
+    if changer:
+        for node, use in _changed_reads(graph, changer):
+            own.setdefault(node, set()).add(use)
     queue = [node for node in own if not node.module]
     for operation in queue:
-        for user in set(users[operation]):
-            known = own.setdefault(user, set())
+        for user in graph.users.get(operation, ()):
+            known, link = own.setdefault(user.node, set()), user.link
             size = len(known)
-            for link in user.links:
-                if link.target is operation:
-                    known.update(
-                        [Use(link.offset, each.sink, each.by_name or link.by_name) for each in own[operation]]
-                    )
-            if len(known) > size and not user.module:
-                queue.append(user)
+            known.update(
+                [Use(link.offset, each.sink, each.by_name or link.by_name) for each in own[operation]]
+            )
+            if len(known) > size and not user.node.module:
+                queue.append(user.node)
     placed = {node: _tidied(node, uses, answers) for node, uses in own.items() if node.module}
     return {node: uses for node, uses in placed.items() if uses}
 
 
-def _changed_reads(node: Node, changer: Callable[[str], str | None]) -> Iterable[Use]:
-    for read in node.reads:
-        if writer := changer(read.name):
-            yield Use(read.offset, Sink("state", read.name, Way.READ_AFTER_CHANGE, detail=writer))
+def _changed_reads(graph: Graph, changer: Callable[[str], str | None]) -> Iterator[tuple[Node, Use]]:
+    sinks = {
+        name: Sink("state", name, Way.READ_AFTER_CHANGE, detail=writer)
+        for name in graph.names_read
+        if (writer := changer(name))
+    }
+    for node in graph.nodes if sinks else ():
+        for read in node.reads:
+            if read.name in sinks:
+                yield node, Use(read.offset, sinks[read.name])
 
 
 def _tidied(node: Node, uses: set[Use], answers: Answers) -> list[Use]:

@@ -21,7 +21,7 @@ from guards.ir.facts import Body, Member, SymbolKind, Variable
 from guards.project.errors import Error
 from guards.project.modules import Module
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Node, offset_in_file
+from guards.reach.graph import Graph, Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
 from guards.reach.linking import Following
 from guards.reach.mentions import REFLECTIVE, Handles, Text
@@ -80,17 +80,17 @@ class Writers:
         writer = self.of(name)
         return self._modules[writer.symbol.module].symbol_name(writer.symbol.key) if writer else None
 
-    def record(self, nodes: list[Node], starts: frozenset[Node]) -> None:
+    def record(self, graph: Graph, starts: frozenset[Node]) -> None:
         """Takes the writers in an exploration. A change to an argument is charged to who passed it."""
         uses = {
             node: changes
-            for node, each in placed_uses(nodes, self._answers).items()
+            for node, each in placed_uses(graph, self._answers).items()
             if (changes := [use for use in each if use.sink.way is Way.CHANGED])
         }
-        leads = Leads(self._answers, nodes, uses, Boundary(starts))
-        for node in starts:
+        leads = Leads(self._answers, graph, uses, Boundary(starts))
+        for node in starts.intersection(leads.at):
             found = [(use.sink.authority, use.offset, False) for use in uses.get(node, ())]
-            for link in node.links if leads.at.get(node) else ():
+            for link in node.links:
                 found += [
                     (end.authority, link.offset, True) for end in leads.ends_in(leads.through(node, link))
                 ]
@@ -251,7 +251,7 @@ class Writers:
         exploration.run()
         own = {each.symbol for each in starts}
         nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
-        self.record(exploration.nodes, frozenset((*starts, *nested)))
+        self.record(exploration.graph, frozenset((*starts, *nested)))
 
     def _is_sought(self, value: Value) -> bool:
         inner = v.innermost(value)

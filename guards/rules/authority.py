@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
-from guards.infer.values import SymbolId
+from guards.infer.values import SymbolId, Term
 from guards.ir.facts import SymbolKind
 from guards.reach.graph import Link, Node, name_of, offset_in_file
 from guards.reach.leads import Boundary, Hop, Leads, Path
@@ -23,8 +23,7 @@ from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waivers import Waivers
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
+class Identity(Term):
     """What a finding's fingerprint is made from, beside the scope."""
 
     rule: str
@@ -34,8 +33,7 @@ class Identity:
     authority: str
 
 
-@dataclass(frozen=True, slots=True)
-class Occurrence:
+class Occurrence(Term):
     """One place at which a path leaves the scope, and one use behind it."""
 
     symbol: SymbolId | None
@@ -63,11 +61,11 @@ class AuthorityCheck:
         self._advice = Advice(answers)
         self._function_at = cache(self._find_function)
         self.call_uses = self._without_repeats(
-            self._allowed(placed_uses(graph.calls.nodes, answers, writers.name_of_writer))
+            self._allowed(placed_uses(graph.calls.graph, answers, writers.name_of_writer))
         )
-        self.import_uses = self._allowed(placed_uses(graph.imports.nodes, answers))
+        self.import_uses = self._allowed(placed_uses(graph.imports.graph, answers))
         self.boundary = Boundary(graph.anchors, graph.guarded.holds)
-        self.calls = Leads(answers, graph.calls.nodes, self.call_uses, self.boundary, waivers)
+        self.calls = Leads(answers, graph.calls.graph, self.call_uses, self.boundary, waivers)
         self.routes = Routes(graph, waivers)
         self.drafts: dict[Identity, Draft] = defaultdict(Draft)
 
@@ -150,7 +148,7 @@ class AuthorityCheck:
     def _from_imports(self) -> None:
         if self.graph.has_entry_points:
             return
-        leads = Leads(self._answers, self.graph.imports.nodes, self.import_uses, Boundary(), self._waivers)
+        leads = Leads(self._answers, self.graph.imports.graph, self.import_uses, Boundary(), self._waivers)
         own = {
             end_of(node, use, self._answers)
             for node in self.graph.anchors
@@ -195,8 +193,8 @@ class AuthorityCheck:
         }
         acting = (each for each in symbols if each and modules[each.module].symbols[each.key].acts)
         exploration, starts = self.graph.run_by(acting)
-        uses = placed_uses(exploration.nodes, answers)
-        leads = Leads(answers, exploration.nodes, uses, Boundary(), group=_authority_of)
+        uses = placed_uses(exploration.graph, answers)
+        leads = Leads(answers, exploration.graph, uses, Boundary(), group=_authority_of)
         found = {
             Occurrence(node.symbol, use.offset, _authority_of(end_of(node, use, answers)))
             for node in starts

@@ -8,7 +8,7 @@ from functools import cache, partial
 from guards.infer.points import Load
 from guards.policy.rulebook import STRUCTURAL_RULES
 from guards.project.modules import Module
-from guards.reach.graph import Node, name_of, offset_in_file
+from guards.reach.graph import Graph, Node, name_of, offset_in_file
 from guards.reach.leads import Boundary, Leads
 from guards.reach.sinks import End, end_of
 from guards.reach.writers import Writers
@@ -71,13 +71,14 @@ class Excused:
         WaiverNeeds(check, waivers).spend()
         self._uses = check.call_uses | check.import_uses
         self._starts = [each for each in graph.roots if counts(name_of(each, self._modules))]
-        self._nodes = _reached_from([*self._starts, *(each for each in graph.loads if counts(each.module))])
+        loads = (each for each in graph.loads if counts(each.module))
+        self._reached = Graph(_reached_from([*self._starts, *loads]))
 
     def hidden(self) -> Iterator[Hidden]:
         answers = self._graph.answers
-        leads = Leads(answers, self._nodes, self._uses, Boundary(crosses_imports=True))
+        leads = Leads(answers, self._reached, self._uses, Boundary(crosses_imports=True))
         places = set()
-        for node in (each for each in self._nodes if each.module):
+        for node in (each for each in self._reached.nodes if each.module):
             for use in self._uses.get(node, ()):
                 end = end_of(node, use, answers)
                 places.add(self._place(end))
@@ -98,8 +99,8 @@ class Excused:
     def reached(self) -> Iterator[tuple[Reached, Callable[[], tuple[Step, ...]]]]:
         """Each comes with a way to get its path. What importing runs is the same for every importer."""
         answers, chains = self._graph.answers, Chains(self._modules)
-        leads = Leads(answers, self._nodes, self._uses, Boundary())
-        uncut = Leads(answers, self._nodes, self._uses, Boundary(), self._waivers)
+        leads = Leads(answers, self._reached, self._uses, Boundary())
+        uncut = Leads(answers, self._reached, self._uses, Boundary(), self._waivers)
         places = {place for each in self._recorded for place in _places(each)}
         recorded = leads.bits_of(end for end in leads.ends if self._place(end) in places)
 

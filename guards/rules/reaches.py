@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from guards.infer.answers import Answers
 from guards.infer.points import Load, Specialisation, Statement
 from guards.reach.exploration import Exploration, explore_both
-from guards.reach.graph import Node
+from guards.reach.graph import Graph, Node
 from guards.reach.leads import Boundary, Cuts, Leads
 from guards.reach.linking import Following
 from guards.reach.roots import NOTHING_GUARDED
@@ -24,11 +24,11 @@ class _Search:
     """Looks first without crossing an import, since a call says more."""
 
     def __init__(
-        self, answers: Answers, nodes: list[Node], uses: Uses, cuts: Cuts | None, group: Callable[[End], End]
+        self, answers: Answers, graph: Graph, uses: Uses, cuts: Cuts | None, group: Callable[[End], End]
     ) -> None:
         self._chains = Chains(answers.modules)
         self._stages = [
-            Leads(answers, nodes, uses, Boundary(crosses_imports=each), cuts, group) for each in (False, True)
+            Leads(answers, graph, uses, Boundary(crosses_imports=each), cuts, group) for each in (False, True)
         ]
 
     def reaches(self, starts: Sequence[Node]) -> Iterator[Reach]:
@@ -60,16 +60,20 @@ def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iter
     loads = {
         each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
     }
+    uses = placed_uses(graph.calls.graph, answers, writers.name_of_writer) | placed_uses(
+        imports.graph, answers
+    )
     for node in graph.calls.nodes:
         node.links = [
             replace(link, target=loads[link.target.module]) if type(link.target.point) is Load else link
             for link in node.links
         ]
-    uses = placed_uses(graph.calls.nodes, answers, writers.name_of_writer) | placed_uses(
-        imports.nodes, answers
-    )
     search = _Search(
-        answers, [*graph.calls.nodes, *imports.nodes], uses, waivers, lambda end: End(end.rule, "", "", 0)
+        answers,
+        Graph([*graph.calls.nodes, *imports.nodes]),
+        uses,
+        waivers,
+        lambda end: End(end.rule, "", "", 0),
     )
     roots: dict[str, list[Node]] = defaultdict(list)
     for node in graph.roots:
@@ -90,8 +94,8 @@ def explain(
     starts += [imports.node(Load(each.module)) for each in starts]
     explore_both(calls, imports)
     writers = Writers(answers)
-    writers.search((each.name for node in calls.nodes for each in node.reads), set())
-    uses = placed_uses(calls.nodes, answers, writers.name_of_writer) | placed_uses(imports.nodes, answers)
+    writers.search(calls.graph.names_read, set())
+    uses = placed_uses(calls.graph, answers, writers.name_of_writer) | placed_uses(imports.graph, answers)
     nodes = [*calls.nodes, *imports.nodes]
-    search = _Search(answers, nodes, uses, None, lambda end: End(end.rule, end.authority, "", 0))
+    search = _Search(answers, Graph(nodes), uses, None, lambda end: End(end.rule, end.authority, "", 0))
     return list(search.reaches(starts)), {each.module for each in nodes} - {""}

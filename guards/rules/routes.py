@@ -1,11 +1,10 @@
 """How a scope gets to the statements that importing runs, and which waivers it meets on the way."""
 
-from collections import defaultdict
 from functools import cache, cached_property
 
 from guards.infer.points import Statement
 from guards.infer.values import SymbolId
-from guards.reach.graph import Link, Node, name_of, offset_in_file
+from guards.reach.graph import Link, Node, User, name_of, offset_in_file
 from guards.reach.leads import Hop
 from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waivers import Waivers
@@ -29,13 +28,9 @@ class Routes:
     def guarded_statements(self) -> set[SymbolId | None]:
         return {each.symbol for each in self._graph.anchors if type(each.point) is Statement}
 
-    @cached_property
-    def users(self) -> dict[Node, list[tuple[Node, Link]]]:
-        found: dict[Node, list[tuple[Node, Link]]] = defaultdict(list)
-        for node in self._graph.nodes:
-            for link in node.links:
-                found[link.target].append((node, link))
-        return found
+    def users(self, node: Node) -> list[User]:
+        calls, imports = self._graph.calls.graph, self._graph.imports.graph
+        return [*calls.users.get(node, ()), *imports.users.get(node, ())]
 
     def distances(self, rule: str) -> dict[Node, int]:
         """How far each node is from the roots, by links that no waiver of the rule covers."""
@@ -56,16 +51,16 @@ class Routes:
 
     def to(self, target: Node, rule: str) -> list[Hop]:
         """A shortest route to the target: of equal ones, the first by place. Empty if all are cut."""
-        distances, _modules = self.distances(rule), self._modules
+        distances = self.distances(rule)
         if target not in distances:
             return []
         hops, nodes, by_name = [Hop(target, 0)], {target}, False
         for distance in reversed(range(distances[target])):
             options = [
-                (node, link)
+                (user.node, user.link)
                 for each in nodes
-                for node, link in self.users[each]
-                if distances.get(node) == distance and self._is_open(node, link, rule)
+                for user in self.users(each)
+                if distances.get(user.node) == distance and self._is_open(user.node, user.link, rule)
             ]
             placed = [(node, link) for node, link in options if node.module]
             if not placed:

@@ -23,10 +23,10 @@ class Surveyor:
         self._advice = Advice(answers)
         imports = graph.all_imports()
         loads = {each: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load}
-        self._imports = imports.nodes
+        self._imports = imports.graph
         self._same = loads
-        self._uses = placed_uses(graph.calls.nodes, answers, writers.name_of_writer)
-        self._uses |= placed_uses(imports.nodes, answers)
+        self._uses = placed_uses(graph.calls.graph, answers, writers.name_of_writer)
+        self._uses |= placed_uses(imports.graph, answers)
         sinks = {use.sink for each in self._uses.values() for use in each}
         self._authorities = {key: at for at, key in enumerate(sorted({(s.rule, s.authority) for s in sinks}))}
         self._setup: dict[str | None, int] = defaultdict(int)
@@ -38,7 +38,7 @@ class Surveyor:
 
     def modules(self) -> set[str]:
         """All that the survey rests on."""
-        return self._graph.reached() | {each.module for each in self._imports if each.module}
+        return self._graph.reached() | {each.module for each in self._imports.nodes if each.module}
 
     def survey(self) -> Survey:
         sites = [self._site(node) for node in self._numbers if node not in self._same]
@@ -49,18 +49,14 @@ class Surveyor:
 
     def _leading(self) -> list[Node]:
         """The nodes from which some use can be reached."""
-        users: dict[Node, list[Node]] = defaultdict(list)
-        for node in (*self._graph.calls.nodes, *self._imports):
-            for link in node.links:
-                users[link.target].append(node)
-        for one, other in self._same.items():
-            users[other] += users.pop(one, ())
+        calls, imports = self._graph.calls.graph.users, self._imports.users
+        twins = {other: one for one, other in self._same.items()}
         found, seen = list(self._uses), set(self._uses)
         for node in found:
-            for user in users.get(node, ()):
-                if user not in seen:
-                    seen.add(user)
-                    found.append(user)
+            for user in (*calls.get(twins.get(node, node), ()), *imports.get(node, ())):
+                if user.node not in seen:
+                    seen.add(user.node)
+                    found.append(user.node)
         return found
 
     def _site(self, node: Node) -> Site:
@@ -86,7 +82,7 @@ class Surveyor:
         """What a statement runs as its module loads is the module's. What it only names is its own."""
         entries = dict(self._all_symbols())
         statements = (
-            each for each in self._imports if type(each.point) is Statement and each in self._numbers
+            each for each in self._imports.nodes if type(each.point) is Statement and each in self._numbers
         )
         run = {each.symbol: sites[self._numbers[each]].called for each in statements}
         for node in (each for each in (*self._graph.roots, *self._graph.loads) if each in self._numbers):

@@ -60,7 +60,7 @@ class Upgrade:
         queue = list(self._making.get(made, ()))
         seen = set(queue)
         for node in queue:
-            fresh = {user for user, _ in (() if node in anchors else users[node])} - seen
+            fresh = {user.node for user in (() if node in anchors else users(node))} - seen
             seen |= fresh
             queue += fresh
         return {name_of(each, self._modules) for each in seen & anchors}

@@ -19,8 +19,8 @@ class WaiverNeeds:
         rules = check.routes.waived.difference(graph.allowance.rules)
         if not rules:
             return
-        calls = Leads(graph.answers, graph.calls.nodes, check.call_uses, check.boundary)
-        imports = Leads(graph.answers, graph.imports.nodes, check.import_uses, Boundary())
+        calls = Leads(graph.answers, graph.calls.graph, check.call_uses, check.boundary)
+        imports = Leads(graph.answers, graph.imports.graph, check.import_uses, Boundary())
         for rule in rules:
             reached = check.routes.distances(rule)
             acting = [
@@ -73,7 +73,8 @@ class WaiverNeeds:
         for target in queue:
             if reached.get(target) == 0:
                 continue
-            for node, link in self._check.routes.users[target]:
+            for user in self._check.routes.users(target):
+                node, link = user.node, user.link
                 if (
                     node in reached
                     and node.module
