@@ -32,12 +32,12 @@ class _Target(Term):
 
 class _Summary(Term):
     call: Specialisation
-    node: NodeId
+    argument: NodeId | None
 
 
 class _PendingPart(Term):
     call: Specialisation
-    node: NodeId
+    argument: NodeId | None
 
 
 @dataclass(slots=True)
@@ -212,13 +212,13 @@ class Calls:
         inference, function = self._inference, self._program.function(callee.function)
         if v.Duty.BOUNDARY in inference.duties.of(callee.function):
             return inference.duties.declared_result(callee.function)
-        found = self._summarised(callee, function, function.result, arguments, marks)
+        found = self._summarised(callee, function, None, arguments, marks)
         outside, symbol = inference.outside, callee.function.symbol
         is_trusted = outside.declared and outside.declaration(self._program.name(symbol)) == TRUSTED
         return map(inference.grants.granted, found) if is_trusted or callee.is_granted else found
 
     def _summarised(
-        self, callee: Callee, function: Function, node: NodeId, arguments: Arguments, marks: Values
+        self, callee: Callee, function: Function, argument: NodeId | None, arguments: Arguments, marks: Values
     ) -> set[Value]:
         inference = self._inference
         given = self.given(callee, function, arguments, marks)
@@ -232,29 +232,29 @@ class Calls:
                 bindings.append(v.Binding(each.node, v.Pending(v.ArgumentSlot(each.node), (), passed)))
         first, receiver = function.inputs[0] if function.inputs else None, callee.receiver
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
-            return self._filled_in(callee.function, bindings, node, given, marks)
+            return self._filled_in(callee.function, bindings, argument, given, marks)
         bindings = [each for each in bindings if each.parameter != first.node]
         bindings += [v.Binding(first.node, v.ANY_SHARED)] if marks else []
         general = v.Instance(receiver.id) if type(receiver) is v.Instance and receiver.site else receiver
         found = self._filled_in(
-            callee.function, [*bindings, v.Binding(first.node, general)], node, given, marks
+            callee.function, [*bindings, v.Binding(first.node, general)], argument, given, marks
         )
         if general is receiver:
             return found
         slots = (frozenset([*bindings, v.Binding(first.node, each)]) for each in (general, receiver))
-        folded, own = (v.Pending(v.ResultSlot(callee.function, each, node)) for each in slots)
+        folded, own = (v.Pending(v.ResultSlot(callee.function, each, argument)) for each in slots)
         return {receiver if each == general else own if each == folded else each for each in found}
 
     def _filled_in(
         self,
         function: v.FunctionId,
         bindings: list[v.Binding],
-        node: NodeId,
+        argument: NodeId | None,
         given: dict[NodeId, Values],
         marks: Values,
     ) -> set[Value]:
         call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
-        summary = self._inference.solver.summary(self._summary, _Summary(call, node))
+        summary = self._inference.solver.summary(self._summary, _Summary(call, argument))
         if summary is None:
             arguments = tuple(map(Argument, given.values()))
             return {v.LOST, *self._inference.transfer.holding_any(arguments)}
@@ -262,18 +262,27 @@ class Calls:
 
     def _summary(self, question: _Summary) -> Values:
         call = question.call
-        folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.node))
+        folded = v.Pending(v.ResultSlot(call.function, call.bindings, question.argument))
         widening = self._inference.widening
-        values = self._inference.evaluator.summarise(call.function.symbol, question.node, call)
+        values = self._output(call, question.argument)
         return frozenset([folded if _is_foldable(each) else widening.blurred(each) for each in values])
+
+    def _output(self, call: Specialisation, argument: NodeId | None) -> Values:
+        function = self._program.function(call.function)
+        added = (each.added for each in function.inputs if each.node == argument)
+        node = function.result if argument is None else next(added, n.NO_NODE)
+        return self._inference.evaluator.summarise(call.function.symbol, node, call)
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
-        return self._inference.solver.summary(self._pending_part, _PendingPart(call, slot.node)) or v.NO_VALUE
+        return (
+            self._inference.solver.summary(self._pending_part, _PendingPart(call, slot.argument))
+            or v.NO_VALUE
+        )
 
     def _pending_part(self, question: _PendingPart) -> Values:
         call = question.call
-        values = self._inference.evaluator.summarise(call.function.symbol, question.node, call)
+        values = self._output(call, question.argument)
         return frozenset(filter(_is_foldable, values))
 
     def added_to(self, callees: Values, arguments: Arguments, place: int) -> Iterator[Value]:
@@ -288,7 +297,7 @@ class Calls:
             given = self.given(callee, function, traced, v.NO_VALUE)
             for each in function.inputs:
                 if each.added and given[each.node] == tracer:
-                    yield from self._summarised(callee, function, each.added, arguments, v.NO_VALUE)
+                    yield from self._summarised(callee, function, each.node, arguments, v.NO_VALUE)
         others = [
             each for index, argument in enumerate(arguments) if index != place for each in argument.values
         ]

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from guards.infer.operations import Operation
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
-from guards.infer.values import ClassId, Instance, Site, Slot, Tagged, Term, Value, Values
+from guards.infer.values import ClassId, Instance, Slot, SymbolId, Tagged, Term, Value, Values
 
 Point: TypeAlias = Specialisation | Statement | Implicit | Factory | Load | Operation
 
@@ -48,6 +48,13 @@ class Way(StrEnum):
     LATE_STEP = "late step"
 
 
+class Source(Term):
+    """A place in a symbol."""
+
+    symbol: SymbolId
+    offset: int
+
+
 class Sink(Tagged):
     """A use of an authority."""
 
@@ -57,7 +64,7 @@ class Sink(Tagged):
     when: When = When.BOTH
     detail: str = ""
     """What is looked into, whose address shows, who changes the variable, or the second rule's concern."""
-    source: Site | None = None
+    source: Source | None = None
     """Where the order of a set was taken, if that is not where it escapes."""
 
 

@@ -48,7 +48,7 @@ class Frame:
             self.bound.setdefault(binding.parameter, set()).add(binding.value)
 
     def site(self, offset: int) -> v.Site:
-        return v.Site(self.code.id, offset)
+        return self.code.sites[offset]
 
     def site_of(self, call: n.Call) -> v.Site | None:
         """Only a call by name has a site. Any other may be evaluated later, far from where it stands."""

@@ -98,7 +98,7 @@ class Change(Tagged):
 
 
 class Loop(Tagged):
-    """The `Loops` use at `index` in that code, over these values."""
+    """The loop at `index` among those of that code, over these values."""
 
     subject: Values
     code: Specialisation | Statement

@@ -5,13 +5,14 @@ facts that were consulted to find it, and an edit drops only the answers that re
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from guards.infer.provenance import Basis, Provenance, fact
-from guards.infer.values import ClassId, FunctionId, SymbolId
+from guards.infer.sites import site_labels
+from guards.infer.values import ClassId, FunctionId, Site, SymbolId
 from guards.ir.facts import Body, Class, Function, Member, Symbol, Variable, decode_body
 from guards.ir.nodes import Key
 from guards.project.modules import Module, Modules
@@ -20,13 +21,17 @@ _Question = TypeVar("_Question")
 _Answer = TypeVar("_Answer")
 
 
-class Code(Struct, frozen=True, gc=False):
+class Code(Struct, frozen=True, dict=True):
     """A symbol, with its body decoded."""
 
     id: SymbolId
     symbol: Symbol
     body: Body
     basis: Basis
+
+    @cached_property
+    def sites(self) -> dict[int, Site]:
+        return {offset: Site(self.id, label) for offset, label in site_labels(self.body).items()}
 
 
 class Recalled(Struct, Generic[_Answer], frozen=True, gc=False):
@@ -92,6 +97,9 @@ class Program:
         """As findings show it."""
         self.consulted.add(_symbol_fact(symbol.module, symbol.key))
         return self.modules[symbol.module].symbol_name(symbol.key)
+
+    def offset_of(self, site: Site) -> int:
+        return next(offset for offset, each in self.code(site.symbol).sites.items() if each == site)
 
     def class_name(self, made: ClassId) -> str:
         return f"{made.symbol.module}.{self.class_(made).name}"

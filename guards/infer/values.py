@@ -45,11 +45,11 @@ class ClassId(Term, order=True):
     index: int
 
 
-class Site(Term, order=True):
-    """A place in a symbol."""
+class Site(Term):
+    """A call or a loop in a symbol. (`sites`)"""
 
     symbol: SymbolId
-    offset: int
+    label: str
 
 
 class Plain(Tagged):
@@ -289,7 +289,8 @@ class ResultSlot(Tagged):
 
     function: FunctionId
     bindings: "frozenset[Binding]"
-    node: NodeId
+    argument: NodeId | None
+    """If there is one, the summary is of what the function puts into that, and not of its result."""
 
 
 class JoinSlot(Tagged):

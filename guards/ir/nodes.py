@@ -360,3 +360,10 @@ def needed_for(wanted: Iterable[NodeId], table: Sequence[Node]) -> list[NodeId]:
                 queue.append(operand)
     seen.discard(NO_NODE)
     return sorted(seen)
+
+
+def last_name(node: Node) -> str | None:
+    """The word that ends it, if it is a name or an attribute."""
+    if type(node) is Import:
+        return node.name or node.module.rpartition(".")[2]
+    return node.name if type(node) is Global or type(node) is Attribute else None

@@ -52,7 +52,7 @@ class Heap:
             v.Binding(each.parameter, self._canonical(each.value)) if type(each.value) is Instance else each
             for each in slot.bindings
         )
-        return v.ResultSlot(slot.function, frozenset(bindings), slot.node)
+        return v.ResultSlot(slot.function, frozenset(bindings), slot.argument)
 
     def instantiate(self, made: ClassId) -> None:
         if made in self._made:

@@ -151,8 +151,7 @@ class Revision:
         symbol = slot.function.symbol
         if symbol.key not in self._answers.modules[symbol.module].symbols:
             return False
-        body = self._answers.program.code(symbol).body
-        return slot.function.index < len(body.functions) and slot.node < len(body.nodes)
+        return slot.function.index < len(self._answers.program.code(symbol).body.functions)
 
     def _revise(self, search: _Search, node: Node, were: list[Answer], questions: Iterable[Question]) -> None:
         old = [placed.effect for each in were for placed in each.effects]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from guards.infer.answers import Answers
 from guards.infer.effects import Sink, Way
 from guards.infer.points import Statement
-from guards.infer.values import Site, Term
+from guards.infer.values import Term
 from guards.reach.graph import Graph, Node, Use, offset_in_file
 
 Uses = dict[Node, list[Use]]
@@ -88,7 +88,7 @@ def _tidied(node: Node, uses: set[Use], answers: Answers) -> list[Use]:
             != answers.outside.declaration(sink.authority, node.module)
         ):
             continue  # an authority does not reach itself
-        if isinstance(sink.source, Site) and sink.source.symbol == node.symbol:
+        if sink.source and sink.source.symbol == node.symbol:
             use = Use(sink.source.offset, replace(sink, source=None), use.by_name)
         kept.setdefault(end_of(node, use, answers), use)
     return list(kept.values())

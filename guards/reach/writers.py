@@ -228,7 +228,7 @@ class Writers:
                 each.node for each in body.functions[0].uses if type(each) is u.Names and each.returned
             )
             if named.isdisjoint(handles.objects) and handles.holders.isdisjoint(
-                _last_name(body.nodes[each]) for each in returned
+                n.last_name(body.nodes[each]) for each in returned
             ):
                 return
         nodes = [each.node for each in body.uses if type(each) is u.Keeps or type(each) is u.Creates]
@@ -275,14 +275,8 @@ class Writers:
         )
 
 
-def _last_name(node: n.Node) -> str | None:
-    if type(node) is n.Import:
-        return node.name or node.module.rpartition(".")[2]
-    return node.name if type(node) is n.Global or type(node) is n.Attribute else None
-
-
 def _named_in(body: Body) -> set[str]:
-    return set(filter(None, map(_last_name, body.nodes)))
+    return set(filter(None, map(n.last_name, body.nodes)))
 
 
 def _all_uses(body: Body) -> Iterator[u.Use]:
@@ -298,7 +292,7 @@ def _may_reach_in(body: Body, handles: Handles) -> bool:
     for use in _all_uses(body):
         if type(use) is u.Rebinds or (type(use) is u.Stores and use.name is None):
             return True
-        if type(use) is u.Names and use.given_to and _last_name(body.nodes[use.node]) in handles.holders:
+        if type(use) is u.Names and use.given_to and n.last_name(body.nodes[use.node]) in handles.holders:
             return True
         if type(use) is u.Passes and use.given_to and type(body.nodes[use.node]) is not n.Lambda:
             return True

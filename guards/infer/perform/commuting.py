@@ -61,7 +61,7 @@ class Commuting:
         unordered = [each for each in loop.subject if self._inference.sets.is_unordered(each)]
         if unordered and not self._commutes(loop):
             for value in unordered:
-                outcome.add(order_sink(value))
+                outcome.add(order_sink(value, self._inference.program))
 
     def _commutes(self, loop: Loop) -> bool:
         call = loop.code if isinstance(loop.code, Specialisation) else None
@@ -69,9 +69,10 @@ class Commuting:
             loop.code.function.symbol if isinstance(loop.code, Specialisation) else loop.code.symbol
         )
         uses = code.body.functions[call.function.index].uses if call else code.body.uses
-        header = uses[loop.index]
+        end = [place for place, each in enumerate(uses) if type(each) is u.Loops][loop.index]
+        header = uses[end]
         assert isinstance(header, u.Loops)
-        body, search = uses[loop.index - header.length : loop.index], _Search()
+        body, search = uses[end - header.length : end], _Search()
         frame = self._frame(Frame(code, call), body)
         for place, use in enumerate(body):
             holder = getattr(use, "holder", Holder.OTHER)

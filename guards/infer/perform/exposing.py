@@ -2,10 +2,11 @@
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.effects import Sink, Way, When
+from guards.infer.effects import Sink, Source, Way, When
 from guards.infer.inference import Inference
 from guards.infer.operations import Expose, Operate
 from guards.infer.perform.outcome import Outcome
+from guards.infer.program import Program
 from guards.infer.values import Value
 from guards.ir.uses import Exposure
 
@@ -13,14 +14,14 @@ _FORMATTING = ("__format__", "__str__", "__repr__")
 _BARE_OBJECT = v.Object("builtins.object")
 
 
-def order_sink(value: Value) -> Sink:
+def order_sink(value: Value, program: Program) -> Sink:
     """The finding for a set, or for a container that took its order from one."""
     held = v.innermost(value)
     if type(held) is v.Unordered and held.lister:
         return Sink("order", held.lister, Way.LISTING_ORDER)
-    return Sink(
-        "order", "builtins.set", Way.SET_ORDER, source=held.site if type(held) is v.Unordered else None
-    )
+    site = held.site if type(held) is v.Unordered else None
+    source = Source(site.symbol, program.offset_of(site)) if site else None
+    return Sink("order", "builtins.set", Way.SET_ORDER, source=source)
 
 
 class Exposing:
@@ -38,11 +39,11 @@ class Exposing:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
                 if not (held.mapping and exposure is Exposure.POSITION):
-                    outcome.add(order_sink(held))
+                    outcome.add(order_sink(held, self._inference.program))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
                 outcome.do(Expose(v.only(held), exposure))
             elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
-                outcome.add(order_sink(value))
+                outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
             elif exposure is Exposure.TEXT and value == _BARE_OBJECT:

@@ -46,15 +46,16 @@ class Reading:
         self._opacity = inference.opacity
         self._replaying = performer.replaying
         self._offset = 0
-        self._index: int | None = None
+        self._loops = 0
         self.placed: set[Placed] = set()
 
     def read(self, uses: Sequence[Use]) -> None:
         may_pass = self._inference.evaluator.may_pass
-        for index, use in enumerate(uses):
+        for use in uses:
             if not use.guards or may_pass(self._frame, use.guards):
-                self._offset, self._index = use.offset, index
+                self._offset = use.offset
                 _READERS[type(use)](self, use)
+            self._loops += type(use) is u.Loops
 
     def read_aside(self, uses: Iterable[Use], *, mentioning: bool) -> None:
         """Reads the uses of a default, which are in no list that a loop could be found in."""
@@ -252,10 +253,9 @@ class Reading:
             self._mention(o.Open(self._values[node]))
 
     def Loops(self, use: u.Loops) -> None:
-        assert self._index is not None
         is_unordered = self._inference.sets.is_unordered
         sources = (each for each in self._values[use.node] if type(each) is v.Pending or is_unordered(each))
-        self._do(o.Loop(frozenset(sources), self._code, self._index))
+        self._do(o.Loop(frozenset(sources), self._code, self._loops))
 
 
 _READERS: Mapping[type, Callable[[Reading, Any], None]] = {

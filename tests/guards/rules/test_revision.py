@@ -1,0 +1,181 @@
+"""A kept graph is reused exactly when the edits leave the search as it was, and gives the same report."""
+
+import ast
+import random
+from pathlib import Path
+
+import pytest
+
+import guards
+from guards.gate import engine
+from guards.infer import widening
+from guards.policy.reading import load_policy
+from guards.reach.revision import Revision
+from tests.guards.rules.harness import check, read_cases, rules
+
+FILES = {
+    "core/a.py": """\
+import pathlib
+from core import b
+class Store:
+    def __init__(self):
+        self.root = pathlib.PurePath()
+    def load(self, keys):
+        found = b.Box(list({*keys}))
+        return found, self.root.exists()
+""",
+    "core/b.py": """\
+TABLE = {}
+class Box:
+    def __init__(self, value):
+        self.value = value
+def fill(key):
+    TABLE[key] = 1
+def size(key):
+    return len(key)
+""",
+}
+LOAD = "        found ="
+
+# The file, the text that is replaced, what takes its place, and the rules that are newly broken.
+LOCAL = {
+    "a comment above": ("a", "import pathlib", "# moved\n\nimport pathlib", []),
+    "a new function": ("b", "TABLE = {}", "def ask(): return input()\nTABLE = {}", ["console"]),
+    "a new method": ("b", "class Box:", "class Box:\n    def ask(self): return input()", ["console"]),
+    "a function that is gone": ("b", "def size(key):\n    return len(key)", "", []),
+    "a use before an instance and a set": ("a", LOAD, f"        print(keys)\n{LOAD}", ["console"]),
+    "an import and its use": (
+        "b",
+        "def size(key):",
+        "import time\ndef size(key):\n    time.time()",
+        ["time"],
+    ),
+    "a read of what is changed": ("b", "len(key)", "key is TABLE", ["state"]),
+    "a call of a root": ("a", LOAD, f"        b.size(1)\n{LOAD}", []),
+    "a store that nothing reads": ("a", LOAD, f"        self.count = 1\n{LOAD}", []),
+}
+STEERING = {
+    "a store that is read": ("a", "PurePath()", "Path()", ["filesystem"]),
+    "a handle that is passed": (
+        "b",
+        "len(key)",
+        "stat(key)\ndef stat(p): p.stat()\ndef f(): stat(Path())\nfrom pathlib import Path",
+        ["filesystem"],
+    ),
+    "a method that something waits for": (
+        "a",
+        "    def load",
+        "    @property\n    def root(self): return pathlib.Path()\n    def load",
+        ["filesystem"],
+    ),
+    "a new writer": ("a", LOAD, f"        b.TABLE.clear()\n{LOAD}", ["state"]),
+}
+
+
+@pytest.fixture
+def reused(monkeypatch):
+    """For each kept graph that was looked at, whether it was used."""
+    outcomes, nodes = [], Revision.nodes
+
+    def watched(self):
+        found = nodes(self)
+        outcomes.append(found is not None)
+        return found
+
+    monkeypatch.setattr(Revision, "nodes", watched)
+    return outcomes
+
+
+@pytest.fixture(params=["small", "large"])
+def size(request, monkeypatch):
+    if request.param == "large":
+        monkeypatch.setattr(widening, "LARGE_SCOPE", 0)
+
+
+def audit(root, *, cache):
+    return engine.audit(load_policy(root / "authority-guard.toml"), options=engine.Options(cache=cache))
+
+
+def edit(root, name, old, new):
+    """The rules that the edit adds."""
+    before = rules(check(root, FILES, cache=True))
+    path = f"core/{name}.py"
+    assert old in FILES[path]
+    report = check(root, {path: FILES[path].replace(old, new)}, cache=True)
+    assert report == guards.check(root, cache=False)
+    return sorted({each for each in rules(report) if rules(report).count(each) > before.count(each)})
+
+
+@pytest.mark.usefixtures("size")
+@pytest.mark.parametrize(("name", "old", "new", "added"), LOCAL.values(), ids=LOCAL)
+def test_an_edit_that_steers_nothing_keeps_the_graph(tmp_path, reused, name, old, new, added):
+    assert edit(tmp_path, name, old, new) == added
+    assert reused == [True]
+
+
+@pytest.mark.usefixtures("size")
+@pytest.mark.parametrize(("name", "old", "new", "added"), STEERING.values(), ids=STEERING)
+def test_an_edit_that_steers_the_search_has_it_run_again(tmp_path, reused, name, old, new, added):
+    assert edit(tmp_path, name, old, new) == added
+    assert reused == [False]
+
+
+def test_a_graph_outlives_the_answers_that_another_run_outdates(tmp_path, reused):
+    check(tmp_path, FILES, cache=True)
+    edited = FILES["core/b.py"].replace("len(key)", "input(key)")
+    (tmp_path / "core/b.py").write_text(edited)
+    audit(tmp_path, cache=True)
+    assert "console" in rules(guards.check(tmp_path))
+    assert reused == [True]
+
+
+STATEMENTS = [
+    "print(1)",
+    "import time",
+    "list({1, 2})",
+    "self.extra = 1",
+    "self.extra()",
+    "return None",
+    "def inner(): return input()",
+]
+CASES = [
+    case for file in sorted(Path(__file__).with_name("cases").glob("*.txt")) for case in read_cases(file)
+]
+
+
+def mutated(text, chance):
+    """With one statement added or dropped, in any function, class or module."""
+    statements = [each for each in ast.walk(ast.parse(text)) if isinstance(each, ast.stmt)]
+    lines = text.splitlines()
+    own = [each for each in statements if not lines[each.lineno - 1][: each.col_offset].strip()]
+    chosen = chance.choice(own)
+    first = min(each.lineno for each in (chosen, *getattr(chosen, "decorator_list", ()))) - 1
+    added = chance.choice([*STATEMENTS, "pass", "pass"])
+    lines[first : chosen.end_lineno if added == "pass" else first] = [" " * chosen.col_offset + added]
+    return "\n".join(lines) + "\n"
+
+
+def outcome(run, root, *, cache):
+    try:
+        return run(root, cache=cache)
+    except guards.PolicyError as error:
+        return error.problems
+
+
+@pytest.mark.usefixtures("size")
+@pytest.mark.parametrize("seed", range(6))
+def test_after_any_statement_comes_or_goes_a_kept_graph_gives_what_a_new_one_does(tmp_path, reused, seed):
+    chance = random.Random(seed)
+    for number, (_, files, policy) in enumerate(chance.sample(CASES, 5)):
+        root, run = tmp_path / str(number), chance.choice([guards.check, guards.check, audit])
+        if check(root, files, policy, cache=True).errors:
+            continue
+        texts = {path: text for path, text in files.items() if path.endswith(".py") and text.strip()}
+        for path in chance.choices(sorted(texts), k=4):
+            try:
+                texts[path] = mutated(texts[path], chance)
+            except (SyntaxError, IndexError):  # it is newer than this Python, or has no statement
+                continue
+            (root / path).write_text(texts[path], encoding="utf-8")
+            assert outcome(run, root, cache=True) == outcome(run, root, cache=False)
+    assert True in reused
