@@ -49,6 +49,18 @@ def run(command: Sequence[str], directory: Path) -> Timing:
     return Timing(time.perf_counter() - start, usage.ru_maxrss // 1024)
 
 
+def copy_with_contract(package: Path, peers: Path, directory: Path) -> Path:
+    """Copies the package there, with import-linter's configuration for it."""
+    copy = shutil.copytree(package, directory / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    contract = (peers / "importlinter.ini").read_text().replace("@ROOTS@", f"    {package.name}")
+    (directory / ".importlinter").write_text(contract.replace("\n    core\n", f"\n    {package.name}\n"))
+    return Path(copy)
+
+
+def lint_imports(directory: Path) -> Timing:
+    return run([str(Path(sys.executable).with_name("lint-imports"))], directory)
+
+
 def compare(
     label: str, runs: Iterable[Callable[[], Timing]], base: Callable[[], Timing], base_name: str
 ) -> None:
@@ -77,6 +89,11 @@ def add_methods(text: bytes) -> bytes:
     """A leak in each class, which changes what every user of the module sees."""
     method = b"\\g<0>    def added_%d(self):\n        return input()\n" % time.time_ns()
     return re.sub(rb"(?m)^class .*:\n", method, text)
+
+
+def add_class(text: bytes) -> bytes:
+    """A new class steers the search, so that the graph is built anew."""
+    return b"class Added%d: ...\n%s" % (time.time_ns(), text)
 
 
 def edited(file: Path, directory: Path, edit: Callable[[bytes], bytes]) -> Timing:
@@ -130,13 +147,9 @@ def main() -> None:
     compileall.compile_dir(guards.__path__[0], quiet=1)  # as pip does for the peers, but not for a checkout
     with tempfile.TemporaryDirectory() as folder:
         one, ten = Path(folder, "one"), Path(folder, "ten")
-        package = Path(
-            shutil.copytree(arguments.package, one / name, ignore=shutil.ignore_patterns("__pycache__"))
-        )
-        contract = (peers / "importlinter.ini").read_text().replace("@ROOTS@", f"    {name}")
-        (one / ".importlinter").write_text(contract.replace("\n    core\n", f"\n    {name}\n"))
+        package = copy_with_contract(arguments.package, peers, one)
         parse = partial(run, [sys.executable, "-c", BARE_PARSE, name], one)
-        linter = partial(run, [str(Path(sys.executable).with_name("lint-imports"))], one)
+        linter = partial(lint_imports, one)
         whole = partial(cold, one, [name])
         files = [file for file in sorted(package.rglob("*.py")) if file.stat().st_size > 2000]
         compare("cold, two workers", [whole] * 3, parse, "bare parse")
@@ -148,6 +161,8 @@ def main() -> None:
             for hub in arguments.hub:
                 runs = [partial(edited, package / hub, one, edit)] * 5
                 compare(f"{edit.__name__}: {hub}", runs, linter, "import-linter")
+        classes = [partial(edited, file, one, add_class) for file in files[:: len(files) // 3 + 1]]
+        compare("add_class: any file", classes, linter, "import-linter")
         if arguments.small:
             compare(
                 f"{arguments.small}, cold", [partial(cold, one, [arguments.small])] * 3, parse, "bare parse"

@@ -27,10 +27,9 @@ class Memory:
         self._answers = answers
         self._snapshot = answers.snapshot
         self._key = digest(ascii(purpose).encode())
-
-    @property
-    def has_graph(self) -> bool:
-        return self._snapshot.graph(self._key) is not None
+        packed = self._snapshot.graph(self._key)
+        self._kept = None if packed is None else msgspec.msgpack.decode(packed, type=KeptGraph)
+        self.has_graph = packed is not None
 
     def explore(self, starts: Starts, run: Callable[[], object]) -> None:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
@@ -41,14 +40,15 @@ class Memory:
         run()
         if self._answers.modules.cache.enabled:
             with suppress(UnicodeError):  # a file's name may not be text
-                self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(self._kept(list(starts), counts)))
+                self._snapshot.keep_graph(
+                    self._key, msgspec.msgpack.encode(self._as_data(list(starts), counts))
+                )
 
     def _recall(self, starts: Starts) -> bool:
-        packed = self._snapshot.graph(self._key)
-        if packed is None:
+        kept, self._kept = self._kept, None
+        if kept is None:
             self._snapshot.expect(_FEW_QUESTIONS + 3 * sum(map(len, starts.values())))
             return False
-        kept = msgspec.msgpack.decode(packed, type=KeptGraph)
         self._snapshot.expect(_FEW_QUESTIONS)
         revised = Revision(self._answers, kept, starts).nodes()
         if revised is None:
@@ -58,7 +58,7 @@ class Memory:
             exploration.adopt(nodes, drops_handles=was.drops_handles)
         return True
 
-    def _kept(self, explorations: Sequence[Exploration], counts: Sequence[int]) -> KeptGraph:
+    def _as_data(self, explorations: Sequence[Exploration], counts: Sequence[int]) -> KeptGraph:
         """An operation that is asleep leads nowhere, and is left out."""
         awake = [[node for node in each.nodes if node not in each.asleep] for each in explorations]
         numbers = {node: number for number, node in enumerate(node for nodes in awake for node in nodes)}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from lsprotocol import types
@@ -29,6 +30,8 @@ class Diagnostics:
     def __init__(self, pages: Pages, policy_file: Path) -> None:
         self._pages = pages
         self._policy = policy_file
+        self._page = cache(self._find_page)
+        self._line = cache(self._locate_line)
 
     def of_report(self, report: Report) -> Iterator[Placed]:
         yield from map(self.of_finding, report.findings)
@@ -67,10 +70,13 @@ class Diagnostics:
                 yield types.DiagnosticRelatedInformation(other, printable(f"also uses {finding.authority}"))
 
     def _location(self, place: Step | Place) -> types.Location | None:
-        page = self._page(place.path) if place.path else None
-        return types.Location(page.uri, page.range(place.line if place.cell is None else 1)) if page else None
+        return self._line(place.path, place.line if place.cell is None else 1) if place.path else None
 
-    def _page(self, path: str) -> Page | None:
+    def _locate_line(self, path: str, line: int | None) -> types.Location | None:
+        page = self._page(path)
+        return types.Location(page.uri, page.range(line)) if page else None
+
+    def _find_page(self, path: str) -> Page | None:
         file = self._policy.parent / path
         return None if path.startswith(INSTALLED) or file.is_dir() else self._pages.of(file)
 

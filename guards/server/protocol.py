@@ -38,6 +38,7 @@ def serve(config: Path | None, options: engine.Options) -> bool:
     with ThreadPoolExecutor(1) as thread:
         conversation = _Conversation(server, Session(config, options), thread)
         gc.freeze()
+        gc.disable()  # it is run after each answer instead
         server.start_io()
         thread.shutdown(cancel_futures=True)
     return conversation.is_shut_down
