@@ -227,8 +227,10 @@ class Calls:
             if v.OMITTED in given[each.node]:
                 default = inference.evaluator.at_import(callee.function.symbol, each.default)
                 given[each.node] = given[each.node] - {v.OMITTED} | default
-            if each.tested:
-                passed = _test_passed(inference.narrowing.with_truth(given[each.node]))
+            is_function = each.used and _are_functions(given[each.node])  # it may be tested further on
+            if each.tested or is_function:
+                values = inference.narrowing.with_truth(given[each.node])
+                passed = Test.FUNCTION if is_function else _test_passed(values)
                 bindings.append(v.Binding(each.node, v.Pending(v.ArgumentSlot(each.node), (), passed)))
         first, receiver = function.inputs[0] if function.inputs else None, callee.receiver
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
@@ -316,6 +318,10 @@ class Calls:
 def _is_foldable(value: Value) -> bool:
     """Whether it waits for a slot, and for no argument."""
     return type(v.innermost(value)) is v.Pending and not is_open(value)
+
+
+def _are_functions(values: Values) -> bool:
+    return bool(values) and not any(may_fail(each, Test.FUNCTION) for each in values)
 
 
 def _test_passed(values: Values) -> Test | None:

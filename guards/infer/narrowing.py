@@ -16,6 +16,7 @@ _FALSE = (Scalar.NONE, Scalar.FALSE)
 _ALWAYS_TRUE = frozenset(
     {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
 )
+_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial})
 _ABOUT_ANOTHER = frozenset({v.Shared, v.Home, v.Given, v.Unordered, v.Holds, v.RecordMaker, v.Described})
 """These say something about an object that another value of the set stands for."""
 _NEVER_EMPTY = (
@@ -39,7 +40,11 @@ _CONCRETE = frozenset(
 
 
 def may_fail(value: Value, test: Test) -> bool:
-    """Whether the value may be None, or, for the test of truth, false."""
+    """Whether the value may be None, or, for the stricter tests, false or no function."""
+    if type(value) is v.Pending and value.passed is Test.FUNCTION:
+        return False
+    if test is Test.FUNCTION:
+        return type(value) not in _FUNCTIONS
     match value:
         case v.Plain(scalar):
             return scalar is Scalar.NONE or (
@@ -88,6 +93,8 @@ class Narrowing:
         for value in values:
             if test is Test.AWARE:
                 yield from self._aware(value)
+            elif test is Test.FUNCTION:
+                yield v.Pending(value.slot, value.steps, test) if type(value) is v.Pending else value
             elif type(value) is v.Pending:
                 yield from self._pending(value, test)
             elif test is Test.NOT_NONE or test is Test.TRUE:
@@ -114,7 +121,8 @@ class Narrowing:
 
     def _pending(self, value: v.Pending, test: Test) -> Iterator[Value]:
         if test is Test.NOT_NONE or test is Test.TRUE:
-            yield v.Pending(value.slot, value.steps, Test.TRUE if value.passed is Test.TRUE else test)
+            is_stricter = value.passed is Test.TRUE or value.passed is Test.FUNCTION
+            yield value if is_stricter else v.Pending(value.slot, value.steps, test)
         elif not (value.steps and type(value.steps[-1]) is v.OrderStep):
             yield from self._inference.widening.further(value, v.NarrowStep(test))
 

@@ -75,6 +75,10 @@ class Conditions:
                 self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
                 self._has_type(subject, types, outcome, flow)
+                if outcome and self._code.names.origin(types) == "str":
+                    self._tested(subject, Test.FUNCTION, False, flow)
+            case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "callable":
+                self._tested(subject, Test.NOT_NONE if outcome else Test.FUNCTION, outcome, flow)
             case ast.Call(callee, [], []) if self._is_asked_of_a_module(callee):
                 self._asked(callee, outcome, flow)
             case _:

@@ -78,6 +78,7 @@ class Test(StrEnum):
 
     NOT_NONE = "not None"
     TRUE = "true"
+    FUNCTION = "function"  # it is a function or a class, so it is callable and true, and no string
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
     AWARE = "aware"  # it has a time zone

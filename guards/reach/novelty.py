@@ -126,7 +126,7 @@ class Novelty:
             return True
         inner = v.innermost(value)
         is_code = type(inner) in (v.Instance, v.Class, v.Closure, v.Bound)
-        return (is_code and not self.is_idle(inner)) or self._answers.inference.widening.is_handle(value)
+        return (is_code and not self.is_idle(inner)) or self._has_impure_attributes(value)
 
     def _judge(self, value: Value, seen: set[v.Slot]) -> bool:
         match value:
@@ -167,7 +167,7 @@ class Novelty:
             return all(self._judge(each, seen) for each in slot.members)
         if type(slot) is not v.ResultSlot:
             return type(slot) is v.LooseSlot and self._guarded.holds_all
-        if slot in seen or (self._guarded.is_large and self._guarded.holds(slot.function.symbol)):
+        if slot in seen:
             return True
         seen.add(slot)
         return all(self._judge(v.innermost(each), seen) for each in self._answers.pending_result(slot))

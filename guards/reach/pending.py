@@ -19,7 +19,7 @@ _LISTINGS = (HeirsSlot, v.JoinSlot)
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
-_CROWDED = 40_000  # cells; past this, each keeps very few objects, since each object makes more cells
+_CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
 
 

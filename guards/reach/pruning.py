@@ -22,6 +22,7 @@ from guards.infer.operations import (
     Operate,
     Operation,
     Release,
+    Store,
     operands,
 )
 from guards.infer.points import Mode, Specialisation
@@ -124,8 +125,11 @@ class Pruning:
         return type(inner) is v.Partial
 
     def may_sleep(self, operation: Operation) -> bool:
-        """Where all of a large project is guarded, an operation on idle values leads only to roots."""
-        if type(operation) is Change or not (self._guarded.holds_all and self._guarded.is_large):
+        """Where all of a large project is guarded, an operation on idle values leads only to roots.
+
+        A store may change a class, or be the way to something that is not idle.
+        """
+        if isinstance(operation, Change | Store) or not (self._guarded.holds_all and self._guarded.is_large):
             return False
         if isinstance(operation, Access | Dispatch) and self._novelty.is_telling(operation.name):
             return False

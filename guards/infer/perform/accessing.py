@@ -9,6 +9,7 @@ from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
 from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
+from guards.infer.resolver import Kind
 from guards.infer.sharing import marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.nodes import Role
@@ -34,6 +35,8 @@ class Accessing:
                     self._member(value, name, outcome)
             elif type(value) is v.Module:
                 targets = self._inference.resolver.attribute(value.name, name)
+                if len(access.subject) > 1:  # if the module lacks the name, another of the values is meant
+                    targets = tuple(each for each in targets if each.kind is not Kind.MISSING)
                 for each in self._naming.follow(targets, "", outcome):
                     self._naming.outside(each, outcome)
             elif type(value) is v.Outside and not self._outside.is_authority(value.name):

@@ -175,3 +175,29 @@ def test_a_table_that_is_keyed_by_a_large_enum_mixes_no_fields(tmp_path):
     assert rules(check(tmp_path, {"core/a.py": text + "def f(op, x): return list(pair(op, x)[0])"})) == [
         "order"
     ]
+
+
+IN_A_LARGE_SCOPE = {
+    "a count in a class": ("class C:\n    n = 0\n    def f(self): C.n += 1", "state"),
+    "a path that a method returns": (
+        "class C:\n    def __init__(self, root): self.root = root\n    def at(self): return self.root / 'a'\n"
+        "def f(): return C(pathlib.Path()).at().exists()",
+        "filesystem",
+    ),
+    "a path behind an object that a method made": (
+        "class D:\n    def __init__(self): self.root = pathlib.Path()\n"
+        "class C:\n    def __init__(self): self.first = D(); self.d = self.first\n"
+        "    def f(self): return self.d.root.exists()",
+        "filesystem",
+    ),
+    "a class that is passed": (
+        "def g(kind): return kind.now()\ndef f(): return g(datetime.datetime)",
+        "time",
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "rule"), IN_A_LARGE_SCOPE.values(), ids=IN_A_LARGE_SCOPE)
+def test_what_sleeps_in_a_large_scope_hides_nothing(tmp_path, monkeypatch, text, rule):
+    monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
+    assert rules(check(tmp_path, {"core/a.py": f"import datetime, pathlib\n{text}"})) == [rule]
