@@ -100,4 +100,5 @@ class Matching:
             found |= anywhere
         if parameter.passing in _BY_KEYWORD:
             found = found.union(*(take(each, n.entry(parameter.name)) for each in mappings))
-        return found
+        is_unsure = parameter.tested and found == _OMITTED and any(mappings)  # a cap may have lost an entry
+        return found | {v.PLAIN} if is_unsure else found

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 
+_LEFT_OUT = v.only(v.OMITTED)
+
+
 class _Target(Term):
     function: v.FunctionId
     receiver: v.Instance | v.Class | None
@@ -222,8 +225,17 @@ class Calls:
     ) -> set[Value]:
         inference = self._inference
         given = self.given(callee, function, arguments, marks)
-        bindings = []
+        bindings, nodes = [], self._program.code(callee.function.symbol).body.nodes
+        is_written_out = not any(each.unpacked for each in arguments)
         for each in function.inputs:
+            if (
+                each.tested
+                and given[each.node] == _LEFT_OUT
+                and is_written_out
+                and type(nodes[each.default]) is n.Literal
+            ):
+                bindings.append(v.Binding(each.node, v.OMITTED))
+                continue
             if v.OMITTED in given[each.node]:
                 default = inference.evaluator.at_import(callee.function.symbol, each.default)
                 given[each.node] = given[each.node] - {v.OMITTED} | default

@@ -24,6 +24,7 @@ from guards.ir.nodes import NodeId
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_LEFT_OUT: set[Value] = {v.OMITTED}
 _SHORT = 24  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
@@ -185,6 +186,9 @@ class Evaluator:
             values = frame.values[guard.parameter]
             if guard.test is n.Test.GIVES_TRUE or guard.test is n.Test.GIVES_FALSE:
                 if self._inference.duties.always(values, guard.test):
+                    return False
+            elif guard.test is n.Test.LEFT_OUT:
+                if not is_open and frame.bound.get(guard.parameter) == _LEFT_OUT:
                     return False
             elif not is_open and not any(may_fail(each, guard.test) for each in values):
                 return False

@@ -62,8 +62,15 @@ class Members:
         if type(receiver) is Instance and lookup.stored:  # each instance has one of its own
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
-            return {Instance(receiver.id), *held}
+            return {Instance(receiver.id), *held, *self._as_member(receiver.id, lookup)}
         return held
+
+    def _as_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
+        """The member of an enum is a shared object, if the class gives it attributes of its own."""
+        members = (self._inference.program.members(each) for each in self._classes.lineage(made).classes)
+        if not any(member.stored for each in members for member in each.values()):
+            return ()
+        return [v.Shared(each.symbol.module, each.symbol.key.name) for each in lookup.definitions]
 
     def is_generated(self, made: v.ClassId, lookup: Lookup) -> bool:
         """Whether this is a field of a record. Its default is stored by each call that leaves it out."""

@@ -10,6 +10,7 @@ from guards.ir import nodes as n
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
 _MARKED = frozenset({v.Shared, v.Method})
 
 
@@ -37,22 +38,20 @@ class Sharing:
 
     def is_changeable(self, value: Value) -> bool:
         if type(value) is v.Instance:
-            classes = self._inference.classes
-            return (
-                value.origin is not v.Origin.HANDED_IN and not classes.lookup(value.id, "__get__").definitions
-            )
+            return _is_made(value) and not self._inference.classes.lookup(value.id, "__get__").definitions
         return type(value) is v.Object and self._outside.is_mutable(value.type_name)
 
     def without_idle_marks(self, values: Values) -> Values:
         """A number or a string that was read from a shared object shares nothing with it."""
         if v.Shared not in map(type, values):
             return values
-        if any(
-            type(each) in (v.Unknown, v.Pending, v.Holds, v.Bound, v.Method) or self.is_changeable(each)
-            for each in values
-        ):
+        if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared)
+
+
+def _is_made(value: Value) -> bool:
+    return type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN
 
 
 def _is_unseen(value: Value) -> bool:

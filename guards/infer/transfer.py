@@ -143,6 +143,8 @@ class Transfer:
         """The values of a type as the catalogue writes it."""
         if returns.startswith("["):
             return [v.TUPLE, *self._hold(n.ELEMENT, self.typed(returns[1:-1], receiver))]
+        if returns == "builtins.str":
+            return [v.TEXT]
         return [v.Object(receiver.type_name if returns == "self" else returns, receiver.granted)]
 
     def holding_any(self, arguments: Arguments, *, iterated: bool = False) -> Iterator[Value]:
@@ -332,11 +334,21 @@ class Transfer:
                 yield self._widening.unknown(v.Reason.DEPTH, function.function)
                 yield from self.holding_any((*function.arguments, *arguments))
             elif type(function) in _CALLABLE:
-                shape, *filled = self._widening.one_by_one(arguments)
+                shape, *filled = self._bound_early(arguments)
                 bare = v.Closure(function.function) if type(function) is v.Closure else function
                 yield from (v.Partial(function, shape), *(v.Partial(bare, each) for each in filled))
             elif type(function) not in _UNNAMED:
                 yield function
+
+    def _bound_early(self, arguments: Arguments) -> Iterator[Arguments]:
+        """One by one. What is unpacked is never left empty, or the call would seem to leave all of it out."""
+        for shape in self._widening.one_by_one(arguments):
+            yield tuple(
+                Argument(v.only(v.PLAIN), each.keyword, True)
+                if was.unpacked and was.values and not each.values
+                else each
+                for each, was in zip(shape, arguments, strict=True)
+            )
 
     def _attribute_getter(self, call: Call) -> Iterator[Value]:
         for name in NO_VALUE.union(*call.positional):
@@ -348,7 +360,7 @@ class Transfer:
             if type(name) is not v.Text:
                 yield v.Getter((v.VagueStep(),))
                 continue
-            for each in self._widening.one_by_one(call.arguments[1:]):
+            for each in self._bound_early(call.arguments[1:]):
                 yield v.Getter((v.AttributeStep(name.text, called=True), v.CallStep(each)))
 
     def _item_getter(self, call: Call) -> Iterator[Value]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.ir import nodes as n
-from guards.ir.nodes import Guard, NodeId, Test
+from guards.ir.nodes import Guard, NodeId, Scalar, Test
 from guards.ir.scopes import Flow
 from guards.ir.trees import dotted, is_none, text_of
 
@@ -23,6 +23,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_FAILING = {Test.NOT_NONE: (Scalar.NONE,), Test.TRUE: (Scalar.NONE, Scalar.FALSE)}
 _MOST_OPERANDS = 24
 _MOST_GUARDS = 8  # dropping a guard only makes more code count
 
@@ -121,9 +122,21 @@ class Conditions:
         local = flow.locals[name]
         if passes:
             flow.locals[name] = replace(local, node=self._code.table.add(n.Narrowed(local.node, test)))
-        elif local.parameter and len(flow.guards) < _MOST_GUARDS:
-            scope.tested.add(scope.parameters[name])
-            flow.guards = (*flow.guards, Guard(scope.parameters[name], test))
+        if not local.parameter:
+            return
+        parameter = scope.parameters[name]
+        unless = self._left_out(parameter, test) if passes else test
+        if unless and len(flow.guards) < (_MOST_GUARDS // 2 if passes else _MOST_GUARDS):
+            scope.tested.add(parameter)
+            flow.guards = (*flow.guards, Guard(parameter, unless))
+
+    def _left_out(self, parameter: NodeId, test: Test) -> Test | None:
+        """If the parameter's default fails the test, a branch that passes it needs the argument."""
+        nodes = self._code.table.nodes
+        node = nodes[parameter]
+        default = nodes[node.default] if type(node) is n.Parameter and node.default else None
+        fails = type(default) is n.Literal and default.scalar in _FAILING.get(test, ())
+        return Test.LEFT_OUT if fails else None
 
     def _has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         code = self._code

@@ -289,7 +289,7 @@ class Expressions:
         scope.generator = True
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
         scope.results += (iterator, *held, order, code.loops.order_of(iterator))
-        return table.add(n.Untracked())
+        return table.add(n.Attribute(table.add(n.Untracked()), n.SENT))
 
     YieldFrom = Yield
 

@@ -82,6 +82,7 @@ class Test(StrEnum):
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
     AWARE = "aware"  # it has a time zone
+    LEFT_OUT = "left out"  # the call surely gives no such argument
     GIVES_TRUE = "gives true"  # a call of it does, with no arguments
     GIVES_FALSE = "gives false"
 
@@ -170,6 +171,9 @@ class Call(_Node):
     arguments: tuple[Argument, ...]
     offset: int
 
+
+SENT = "<sent>"
+"""What `send` gives a generator is taken to be stored under this name, on an object that is lost."""
 
 STARTING = "start"
 """An operator with no right side: the text that starts with the left one."""

@@ -104,7 +104,9 @@ class Advice:
         body = self._answers.program.code(point.function.symbol).body
         function = body.functions[point.function.index]
         here = [each for each in function.uses if each.offset == hop.offset]
-        wanting = {guard.parameter for each in here for guard in each.guards}
+        wanting = {
+            guard.parameter for each in here for guard in each.guards if guard.test is not n.Test.LEFT_OUT
+        }
         if hop is path.hops[-1] and self._answers.outside.entry(path.use.sink.authority).cases:
             calls = (body.nodes[each.node] for each in here if type(each) is u.Calls)
             wanting.update(each.node for call in calls if type(call) is n.Call for each in call.arguments)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from guards.infer import values as v
-from guards.infer.effects import Sink, Stores, Way, When
+from guards.infer.effects import Instantiates, Sink, Stores, Way, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Change, Expose, Invoke, Operate, Release, Store
+from guards.infer.operations import Change, Expose, Invoke, Offer, Operate, Release, Store
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Statement
@@ -67,6 +67,8 @@ class Changing:
         self._keep(v.FieldSlot(instance, store.name), store.value, outcome)
         if store.name is None:
             return
+        if store.name == "__class__":
+            self._becomes(store.value, outcome)
         if inference.classes.lookup(instance.id, "__setattr__").definitions:
             outcome.do(Operate(marks | {instance}, ("__setattr__",), (Argument(v.only(v.TEXT)), value)))
         lookup = inference.classes.lookup(instance.id, store.name)
@@ -77,7 +79,23 @@ class Changing:
                     outcome.do(Invoke(setters | marks, (value,)))
                 elif type(held) is v.Instance and inference.classes.lookup(held.id, "__set__").definitions:
                     outcome.mentions(Statement(definition.symbol))
-                    outcome.do(Operate(v.only(held), ("__set__",), (Argument(marks | {instance}), value)))
+                    owner = self._program.class_(definition.owner)
+                    mark = (
+                        ()
+                        if owner.nested
+                        else [v.Shared(definition.symbol.module, f"{owner.name}.{store.name}")]
+                    )
+                    outcome.do(
+                        Operate(frozenset({held, *mark}), ("__set__",), (Argument(marks | {instance}), value))
+                    )
+
+    @staticmethod
+    def _becomes(classes: Values, outcome: Outcome) -> None:
+        """Code that has the object still takes it for what it was, so the new class is reached whole."""
+        instances = [instance_of(each) for each in classes if type(each) is v.Class]
+        for each in instances:
+            outcome.add(Instantiates(each))
+        outcome.do(Offer(frozenset(instances), None))
 
     def _keep(self, slot: v.Slot, values: Iterable[Value], outcome: Outcome) -> None:
         blurred, given = self._inference.widening.blurred, frozenset(values)
@@ -136,6 +154,7 @@ class Changing:
             elif type(kept) is v.Partial and kept.function == v.Outside("builtins.next"):
                 outcome.add(Sink("state", "builtins.next", Way.ADVANCED, When.NAMED))
             inner = v.innermost(value)
+            inner = inner.function if type(inner) is v.Described or type(inner) is v.Partial else inner
             if type(inner) is v.Closure and self._program.function(inner.function).stateful:
                 name = f"{self._program.name(inner.function.symbol)}.<closure>"
                 outcome.add(Sink("state", name, Way.REMEMBERED, When.NAMED))

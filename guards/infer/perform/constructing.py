@@ -22,12 +22,18 @@ from guards.infer.points import Factory, Statement
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
 from guards.ir.facts import Input, Passing
+from guards.ir.nodes import ELEMENT
 from guards.ir.uses import Exposure
 
 SPECIAL_METHODS = ("__*__",)
 _AFTER_FIELDS = ("__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "model_post_init")
-_CLASS_STATEMENT = (Argument(v.only(v.TEXT)), Argument(v.only(v.LOST)), Argument(v.only(v.LOST)))
-"""The name, the bases and the namespace, as a metaclass is given them."""
+_CLASS_STATEMENT = (
+    Argument(v.only(v.TEXT)),
+    Argument(v.only(v.LOST)),
+    Argument(v.only(v.LOST)),
+    *ANY_ARGUMENTS[1:],
+)
+"""The name, the bases, the namespace and the keywords, as a metaclass is given them."""
 _FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER)
 
 
@@ -149,7 +155,8 @@ class Constructing:
         added = inference.methods.added_by(v.only(v.Object(base)), "__init__", call.arguments, None)
         if inference.outside.ancestry(base).isdisjoint(_CONTAINERS) and not base.startswith("collections."):
             added = set(inference.transfer.holding_any(call.arguments))
-            outcome.do(Store(v.only(instance), "args", frozenset(added)))
+            given = {v.TUPLE, *inference.widening.hold(ELEMENT, all_given(call.arguments))}
+            outcome.do(Store(v.only(instance), "args", frozenset(given)))
             for each in call.arguments:
                 if each.keyword:
                     outcome.do(Store(v.only(instance), each.keyword, each.values))

@@ -34,6 +34,7 @@ from guards.ir.nodes import Role, Scalar
 from guards.ir.uses import Exposure
 
 _AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
+_EXITS = ("__exit__", "__aexit__")
 _FUNCTIONS = (v.Closure, v.Bound, v.Class, v.Partial)
 
 
@@ -173,7 +174,8 @@ class Invoking:
         inference, subject = self._inference, operation.subject
         receivers = frozenset(v.innermost(each) if type(each) is v.Unknown else each for each in subject)
         for name in operation.methods:
-            outcome.do(Invoke(inference.calls.special_methods(receivers, name), operation.arguments))
+            arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
+            outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
             for value in subject:
                 if type(value) is v.Instance and value.origin is v.Origin.ANY:
                     outcome.do(
@@ -184,8 +186,8 @@ class Invoking:
                 elif type(value) is v.Object and inference.outside.member(value.type_name, name).mutates:
                     outcome.do(Change(marks_in(subject), v.NO_VALUE))
                 elif value == v.LOST:
-                    arguments = inference.widening.only_handles(operation.arguments)
-                    outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), arguments))
+                    handles = inference.widening.only_handles(operation.arguments)
+                    outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), handles))
 
     def _on_class(self, made: v.Class, name: str, arguments: v.Arguments, outcome: Outcome) -> None:
         classes, members = self._inference.classes, self._inference.members

@@ -40,6 +40,7 @@ _OF_SETS = frozenset(
 )
 _ADDING = ADDING_ONE | ADDING_MANY | ADDING_AT_KEY
 _BLIND_TO_ORDER = _ADDING | _OF_SETS | {"sort", "count", "remove", "clear", "copy", "reverse", "discard"}
+_SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 
 
@@ -60,6 +61,8 @@ class MethodCalls:
         for name, receivers in owners.items():
             for receiver in receivers:
                 self._on(receiver, name, frozenset(receivers), call, outcome)
+            if name in _SENDING and call.arguments:
+                outcome.do(Store(v.only(v.LOST), n.SENT, call.arguments[0].values))
             if self._changes(receivers, name, call):
                 self._change(frozenset(receivers), name, call, outcome)
 
@@ -69,7 +72,7 @@ class MethodCalls:
         objects = [each for each in receivers if type(each) is v.Object]
         if any(self._outside.member(each.type_name, name).mutates for each in objects):
             return True
-        is_open = any(type(each) is v.Unknown or type(each) is v.HandedIn for each in receivers)
+        is_open = v.PLAIN in receivers or any(type(each) in (v.Unknown, v.HandedIn) for each in receivers)
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, objects))
         )
@@ -96,10 +99,12 @@ class MethodCalls:
             case v.Unordered(mapping=mapping):
                 if name not in _BLIND_TO_ORDER and not (mapping and name in _BY_KEY):
                     outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
+            case v.Text(template) if name in ("format", "format_map"):
+                self._format_fields(template, call, outcome)
+                if not _shows_only_attributes(template):
+                    self._by_name(name, call, outcome)
             case v.Text() | v.Plain():
                 self._by_name(name, call, outcome)
-                if type(receiver) is v.Text and name in ("format", "format_map"):
-                    self._format_fields(receiver.text, call, outcome)
             case v.HandedIn() | v.Instance():
                 owner = (
                     handed_in_class(self._inference, receiver.id)
@@ -171,6 +176,7 @@ class MethodCalls:
             for name in path:
                 outcome.do(Access(values, name))
                 values = self._inference.steps.take(values, v.AttributeStep(name))
+            outcome.do(Expose(values, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
 
     def _inherited(self, method: v.Inherited, call: Invoke, outcome: Outcome) -> None:
         inference, receiver, name = self._inference, method.receiver, method.name
@@ -208,11 +214,19 @@ _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__
 """What the methods of `collections.abc` are written in terms of."""
 
 
-def _attribute_paths(template: str) -> Iterator[list[str]]:
+def _fields(template: str) -> list[str]:
     try:
-        fields = [field for _, field, _, _ in string.Formatter().parse(template) if field]
+        return [field for _, field, _, _ in string.Formatter().parse(template) if field is not None]
     except ValueError:
-        return
-    for field in fields:
+        return []
+
+
+def _shows_only_attributes(template: str) -> bool:
+    fields = _fields(template)
+    return bool(fields) and all("." in each and "[" not in each for each in fields)
+
+
+def _attribute_paths(template: str) -> Iterator[list[str]]:
+    for field in _fields(template):
         if path := [part.partition("[")[0] for part in field.split(".")[1:]]:
             yield path

@@ -200,7 +200,7 @@ class OutsideCalls:
         passed = inference.items.elements(rest | receivers) or v.only(v.GRANT)
         if not only_elements:
             passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
-        more = Argument(frozenset(inference.widening.hold(n.ELEMENT, passed)), unpacked=True)
+        more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
         outcome.do(Invoke(callbacks, (Argument(passed), more)))
 
     def _is_callable(self, value: v.Value) -> bool:
