@@ -31,7 +31,10 @@ class Attributes:
             if type(value) is v.Instance or type(value) is v.Class or type(value) is v.Super:
                 found.update(self._inference.members.of(value, step, marks))
             elif type(value) is v.Pending:
-                found.update(self._inference.widening.further(value, step))
+                further = self._inference.widening.further(value, step)
+                found.update(further)
+                if not step.called and any(v.VAGUE in each.steps for each in further):
+                    found.add(_by_name(step.name))  # the object that has the attribute will be lost
             else:
                 found.update(self._of(value, step))
         return found
@@ -87,7 +90,7 @@ class Attributes:
         held = value.held
         yield from self._of_undescribed(value, step, self._inference.widening.part_of(value), telling=True)
         if v.is_matched_by_name(value) and not step.called:
-            yield v.Pending(v.FieldSlot(None, step.name), (v.NOTABLE,))
+            yield _by_name(step.name)
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
             yield from self._inference.steps.take(v.only(held), step)
 
@@ -140,6 +143,11 @@ class Attributes:
     def as_mapping(self, values: Iterable[Value]) -> set[Value]:
         """The attributes as `vars` gives them."""
         return {v.DICT, *self._inference.widening.hold(VALUE, self.all_of(values))}
+
+
+def _by_name(name: str) -> Value:
+    """The handles that any object keeps under this name."""
+    return v.Pending(v.FieldSlot(None, name), (v.NOTABLE,))
 
 
 def is_notable(entry: Entry) -> bool:

@@ -132,8 +132,9 @@ class Calls:
                 return (content,)
             case v.Partial(function):
                 return self.again([function], self.completed(callee, arguments))
-            case v.Getter(steps) if arguments:
-                return inference.steps.follow(arguments[0].values, steps)
+            case v.Getter(steps, gathers) if arguments:
+                found = inference.steps.follow(arguments[0].values, steps)
+                return {v.TUPLE, *inference.widening.hold(n.ELEMENT, found)} if gathers else found
             case v.Described(n.Role.STATIC, function):
                 return self.again([function], arguments)
             case v.RecordMaker():
@@ -192,7 +193,9 @@ class Calls:
         ):
             yield v.Instance(made.id, v.Origin.HANDED_IN)
             return
-        yield instance_of(made, None if inference.classes.is_enum(made.id) else site)
+        is_enum = inference.classes.is_enum(made.id)
+        yield instance_of(made, None if is_enum else site)
+        yield from inference.members.marks_of_members(made.id) if is_enum else ()
         lookup = inference.classes.lookup(made.id, "__new__")
         if lookup.definitions:
             makers = inference.members.bind(inference.members.defined(made, lookup), made, v.NO_VALUE)

@@ -65,6 +65,7 @@ class Frame:
         values = self.values[argument.node]
         if argument.unpacked and type(self.nodes[argument.node]) is not n.Parameter:
             values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
+            values = values or v.only(v.PLAIN)
         return v.Argument(values, argument.keyword, argument.unpacked)
 
 
@@ -287,7 +288,12 @@ class Evaluator:
         if node.argument is not None:
             return self._inference.calls.added_to(frame.values[call.callee], arguments, node.argument)
         assert isinstance(callee, n.Attribute)
-        return self._inference.methods.added_by(frame.values[callee.base], callee.name, arguments, site)
+        receivers = frame.values[callee.base]
+        if (
+            not receivers and type(frame.nodes[callee.base]) is n.Parameter
+        ):  # an empty `**kwargs` has no value
+            receivers = v.only(v.DICT)
+        return self._inference.methods.added_by(receivers, callee.name, arguments, site)
 
     def Parameter(self, frame: Frame, index: NodeId, node: n.Parameter) -> Iterable[Value]:
         given: Iterable[Value] = frame.bound.get(index) or self._unbound(frame, index, node)

@@ -65,6 +65,11 @@ class Members:
             return {Instance(receiver.id), *held, *self._as_member(receiver.id, lookup)}
         return held
 
+    def marks_of_members(self, enum: v.ClassId) -> Iterator[Value]:
+        for name in self._classes.names(enum):
+            held = self.defined(Class(enum), self._classes.lookup(enum, name))
+            yield from (each for each in held if type(each) is v.Shared and Instance(enum) in held)
+
     def _as_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
         """The member of an enum is a shared object, if the class gives it attributes of its own."""
         members = (self._inference.program.members(each) for each in self._classes.lineage(made).classes)
@@ -133,7 +138,7 @@ class Members:
         if lookup.stored or lookup.fields:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
-            yield from self._enum_values(receiver.id)
+            yield from self.enum_values(receiver.id)
         if type(receiver) is Instance and not is_special(name):
             yield from inference.calls.special(v.only(receiver), "__getattr__", (v.Argument(v.only(v.TEXT)),))
         for base in lineage.outside or (("builtins.object",) if is_special(name) else ()):
@@ -146,10 +151,12 @@ class Members:
                 yield v.FOREIGN
             if entry.field and inference.outside.view.follow_types and not step.called:
                 yield v.Object(entry.field)
+        if type(receiver) is Class and (owner := inference.outside.behaviour.giveaways.get(name)):
+            yield from inference.attributes.of_object(v.Object(owner), step)
         if lineage.uncertain:
             yield v.Method(v.FOREIGN, name) if step.called else v.FOREIGN
 
-    def _enum_values(self, made: v.ClassId) -> Iterator[Value]:
+    def enum_values(self, made: v.ClassId) -> Iterator[Value]:
         at_import = self._inference.evaluator.at_import
         for name in self._classes.names(made):
             for each in self._classes.lookup(made, name).definitions:

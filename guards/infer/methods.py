@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _TAKING = frozenset({"get", "pop", "setdefault", "popleft", "get_nowait", "__getitem__", "__next__", "send"})
 _PAIRING = frozenset({"items", "most_common", "popitem"})
 _COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference", "__iter__"})
-_VIEWING = frozenset({"keys", "values", "elements"})
+_VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"})
 CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
 
 ADDING_ONE = frozenset({"add", "append", "appendleft", "insert", "put", "put_nowait"})

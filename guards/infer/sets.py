@@ -1,6 +1,6 @@
 """Which values have no fixed order, and how a list or a mapping comes to share that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
@@ -31,9 +31,19 @@ class Sets:
         held = value.held if type(value) is v.Unknown else value
         return type(held) is v.Unordered or self.is_set(value)
 
-    def order_from(self, sources: Iterable[Value], order: v.Unordered) -> Iterator[Value]:
+    def iterated(self, values: Values) -> Values:
+        """The values, with the order of what the `__iter__` of an instance among them gives."""
+        if v.Instance not in map(type, values):
+            return values
+        made = frozenset(
+            each for each in values if type(each) is v.Instance and each.origin is not v.Origin.HANDED_IN
+        )
+        iterators = self._inference.calls.special(made, "__iter__")
+        return values.union([each for each in iterators if type(each) in (v.Unordered, v.Pending)])
+
+    def order_from(self, sources: Values, order: v.Unordered) -> Iterator[Value]:
         """What a container gets by taking the elements of the sources one after another."""
-        for source in sources:
+        for source in self.iterated(sources):
             if type(source) is v.Unknown and source.held is not None:
                 source = source.held
             if type(source) is v.Unordered:

@@ -13,6 +13,7 @@ from guards.catalogue.behaviour import Result
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.resolver import Kind
+from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Part, PartKind, Role
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 DEFAULT = Part(PartKind.DEFAULT)
 FACTORY = Part(PartKind.FACTORY)
 CONVERTER = Part(PartKind.CONVERTER)
+MISSING = Part(PartKind.ATTRIBUTE, "default_factory")
+"""What a mapping calls for a key that it lacks."""
 
 _WRAPPER = v.Outside("functools.update_wrapper")
 _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Outside, v.Method, v.Inherited, v.Instance, v.Pending})
@@ -61,7 +64,8 @@ class Transfer:
             Result.TEXT: lambda call: (v.TEXT,),
             Result.UNRELATED: lambda call: (v.FOREIGN,),
             Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
-            Result.FIRST: lambda call: (each for each in call.at(0) if type(each) is not v.Shared),
+            Result.FIRST: lambda call: call.at(0),
+            Result.REPLACED: self._replaced,
             Result.WRAPPER: self._wrapper,
             Result.WRAPS: lambda call: (_WRAPPER,),
             Result.REFERENCE: lambda call: hold(n.RESULT, call.at(0)),
@@ -86,6 +90,8 @@ class Transfer:
             Result.NUMBERED: lambda call: self._rows([v.only(v.NUMBER), elements(call.at(0))]),
             Result.GROUPED: self._grouped,
             Result.ZIPPED: self._zipped,
+            Result.PADDED: lambda call: self._zipped(call, call.keyword("fillvalue") or v.only(v.NONE)),
+            Result.PRODUCT: lambda call: self._zipped(call) | self._order(call),
             Result.FLATTENED: self._flattened,
             Result.REPEATED: lambda call: hold(n.ELEMENT, call.at(0)),
             Result.MAPPED: self._mapped,
@@ -97,6 +103,9 @@ class Transfer:
             Result.ITEM_GETTER: self._item_getter,
             Result.ATTRIBUTE: self._attribute,
             Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(call.at(0)),
+            Result.OWN_ATTRIBUTES: lambda call: (
+                inference.attributes.as_mapping(call.at(0)) | marks_in(call.at(0))
+            ),
             Result.MEMBERS: self._members,
             Result.MODULE: self._module,
             Result.TOP_MODULE: self._module,
@@ -215,10 +224,10 @@ class Transfer:
         folder = v.Object("pathlib.Path") if call.name.startswith("pathlib.") else v.TEXT
         return self._rows([v.only(folder), names, names]) | {v.TUPLE, order}
 
-    def _zipped(self, call: Call) -> set[Value]:
+    def _zipped(self, call: Call, padding: Values = NO_VALUE) -> set[Value]:
         if any(each.unpacked for each in call.arguments):
-            return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call))))
-        return self._rows([self._elements(each) | call.keyword("fillvalue") for each in call.positional])
+            return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call)) | padding))
+        return self._rows([self._elements(each) | padding for each in call.positional])
 
     def _grouped(self, call: Call) -> set[Value]:
         elements, key = self._elements(call.at(0)), call.at(1, "key")
@@ -250,7 +259,8 @@ class Transfer:
 
     def _sum(self, call: Call) -> set[Value]:
         start = call.at(1, "start") if len(call.arguments) > 1 else v.only(v.NUMBER)
-        return self._inference.operators.result(start, self._elements(call.at(0)), "add")
+        order = self._order(call) if v.LIST in start or v.TUPLE in start else set()
+        return self._inference.operators.result(start, self._elements(call.at(0)), "add") | order
 
     def _fold(self, call: Call) -> Iterator[Value]:
         """The result is like the start, or like the elements if there is none, or what the function gives."""
@@ -282,14 +292,15 @@ class Transfer:
         return found
 
     def _keys(self, call: Call) -> set[Value]:
-        values = call.at(1) if "fromkeys" in call.name else v.only(v.NUMBER)
+        given = call.at(1) if len(call.arguments) > 1 else v.only(v.NONE)
+        values = given if "fromkeys" in call.name else v.only(v.NUMBER)
         order = self._order(Call(call.name, call.arguments[:1], call.site), mapping=True)
         made = set[Value]() if self._outside.entry(call.name).returns else {v.DICT}
         return self._hold(n.KEY, self._elements(call.at(0))) | self._hold(n.VALUE, values) | order | made
 
     def _default_mapping(self, call: Call) -> set[Value]:
         made = self._hold(n.VALUE, self._inference.calls.again(call.at(0), ()))
-        return made | self.mapping(call.arguments[1:])
+        return made | self._hold(MISSING, call.at(0)) | self.mapping(call.arguments[1:])
 
     def _chained_mapping(self, call: Call) -> set[Value]:
         """It writes to its first mapping."""
@@ -304,6 +315,17 @@ class Transfer:
                 yield from self._hold(Part(PartKind.ATTRIBUTE, each.keyword), each.values)
             else:
                 yield from self.holding_any((each,))
+
+    def _replaced(self, call: Call) -> Iterator[Value]:
+        """A new record, which still shares the fields that the call does not give."""
+        given, marks = {each.keyword for each in call.arguments}, marks_in(call.at(0))
+        for value in call.at(0) - marks:
+            yield value
+            for each in (
+                self._inference.classes.fields(value.id) if marks and type(value) is v.Instance else ()
+            ):
+                if given.isdisjoint((each.field.name, "")):
+                    yield from self._hold(Part(PartKind.ATTRIBUTE, each.field.name), marks)
 
     def _deep_copy(self, call: Call) -> Iterator[Value]:
         for value in call.at(0):
@@ -353,7 +375,8 @@ class Transfer:
     def _attribute_getter(self, call: Call) -> Iterator[Value]:
         for name in NO_VALUE.union(*call.positional):
             parts = name.text.split(".") if type(name) is v.Text else None
-            yield v.Getter(tuple(map(v.AttributeStep, parts)) if parts else (v.VagueStep(),))
+            steps = tuple(map(v.AttributeStep, parts)) if parts else (v.VAGUE,)
+            yield v.Getter(steps, gathers=len(call.arguments) > 1)
 
     def _method_caller(self, call: Call) -> Iterator[Value]:
         for name in call.at(0):
@@ -364,10 +387,10 @@ class Transfer:
                 yield v.Getter((v.AttributeStep(name.text, called=True), v.CallStep(each)))
 
     def _item_getter(self, call: Call) -> Iterator[Value]:
-        if len(call.arguments) != 1:
-            yield v.Getter((v.ItemStep(n.SLICE),))
-        for key in call.at(0) if len(call.arguments) == 1 else ():
-            yield v.Getter((v.ItemStep(n.entry(key.text) if type(key) is v.Text else n.VALUE),))
+        for argument in call.arguments:
+            for key in argument.values:
+                step = v.ItemStep(n.entry(key.text) if type(key) is v.Text else n.VALUE)
+                yield v.Getter((step,), gathers=len(call.arguments) > 1 or argument.unpacked)
 
     def _attribute(self, call: Call) -> Iterator[Value]:
         yield from call.at(2)

@@ -198,6 +198,8 @@ class Getter(Tagged):
     """An `attrgetter`, a `methodcaller` or an `itemgetter`."""
 
     steps: "tuple[Step, ...]"
+    gathers: bool = False
+    """It gives a tuple, of which these steps give one element."""
 
 
 class Alias(Tagged):

@@ -98,7 +98,7 @@ class Widening:
         """What stands for a value among too many: itself if it is a handle, and else a lost one."""
         inner = v.innermost(value)
         if not self.is_handle(inner):
-            return v.LOST
+            return value if value == v.NONE else v.LOST
         return value if _depth(value) < 2 else v.Unknown(Reason.DEPTH, inner)
 
     def hold(self, part: Part, contents: Iterable[Value], *, written_out: bool = False) -> set[Value]:
@@ -191,7 +191,7 @@ class Widening:
             for each in arguments
         )
 
-    def further(self, pending: Pending, step: Step) -> Iterable[Value]:
+    def further(self, pending: Pending, step: Step) -> tuple[Pending, ...]:
         """The pending value after one more step."""
         slot, steps = pending.slot, pending.steps
         last = steps[-1] if steps else None
@@ -347,7 +347,7 @@ def _length(steps: tuple[Step, ...]) -> int:
     return sum(type(each) in _COUNTED for each in steps) - calls
 
 
-def _after_order(pending: Pending, step: Step) -> Iterable[Value]:
+def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:
     """The value can only be an `Unordered`, of which most steps leave nothing."""
     end = next(place for place, each in enumerate(pending.steps) if type(each) is v.OrderStep)
     start, order, last = pending.steps[:end], pending.steps[end], pending.steps[-1]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
+_REMOVING = ("pop", "remove", "discard")
 _LOOK_UPS = ("get", "setdefault")
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -72,7 +73,11 @@ class Assignments:
         node = code.table.union(result, kept, order, code.loops.order_of(old))
         if isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
             if target.id in scope.parameters:
-                scope.added.setdefault(target.id, []).append(code.table.item(addend, n.SLICE))
+                added = scope.added.setdefault(target.id, [])
+                added.append(code.table.item(addend, n.SLICE))
+                if operator == "add":
+                    as_list = code.table.add(n.Builtin("builtins.list"))
+                    added.append(code.table.add(n.OrderOf(addend, as_list, code.at(tree.value.col_offset))))
             local = replace(scope.get(target.id), node=node, parameter=False)
             code.names.bind(target.id, local, target.col_offset)
         else:
@@ -231,6 +236,8 @@ class Assignments:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
             order = code.loops.order_of(table.add(n.Builtin("builtins.dict"))) if value else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
+        if not value:  # what is left depends on what stood at those places
+            code.expressions.exposes(container, Exposure.POSITION, target)
         code.expressions.operates(container, ("__setitem__" if value else "__delitem__",), target, key, value)
         code.loops.keeps(value)
         code.loops.acts_on(target.value)
@@ -251,13 +258,19 @@ class Assignments:
             if discarded or method == "setdefault":
                 for each in call.arguments:
                     code.loops.keeps(each.node, unless_set=callee.base)
-                order = code.loops.order_of(callee.base) if call.arguments else NO_NODE
+                order = (
+                    code.loops.order_of(callee.base)
+                    if call.arguments and method not in _REMOVING
+                    else NO_NODE
+                )
                 self._adds(receiver, table.union(table.add(n.Added(node, None)), order))
             if method in CHANGING_METHODS:
                 code.names.touches_closure(root_name(receiver))
             if method in ("update", "setdefault", "pop", "clear"):
                 held = table.item(table.add(n.Added(node, None)), n.VALUE)
                 self._changes_namespace(receiver, None, held)
+                for each in (each for each in call.arguments if each.keyword):
+                    self._changes_namespace(receiver, each.keyword, each.node)
             if last_name(receiver) == "__all__" and code.scope is code.module:
                 listed = (
                     ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)

@@ -204,6 +204,9 @@ class Definitions:
             code.expressions.read(each.value if isinstance(each, ast.Subscript) else each, STAYS)
             for each in tree.bases
         )
+        for written, base in zip(tree.bases, bases, strict=True):
+            if isinstance(written, ast.Subscript):
+                code.expressions.operates(base, ("__getitem__",), written, table.add(n.Untracked()))
         generic = (each for each in tree.bases if isinstance(each, ast.Subscript))
         contents = table.union(*map(code.annotations.read, generic))
         keywords = {each.arg: code.expressions.read(each.value, STAYS) for each in tree.keywords}

@@ -42,6 +42,7 @@ def effects_of(loop: ast.For | ast.While, bound: set[str]) -> LoopEffects:
     if stops:
         last.update(name for each in statements for name in _totals(each))
     shows = (stops and collects) or _reads_progress(statements) or _leaves_with(statements, bound)
+    shows = shows or (collects and _keeps_the_first(loop, statements, bound))
     return LoopEffects(changed, last, shows)
 
 
@@ -147,6 +148,34 @@ def _reads_progress(statements: list[ast.stmt]) -> bool:
                 case ast.Call(ast.Name("len"), [ast.Name(name)]) if name in containers:
                     return True
     return False
+
+
+def _keeps_the_first(loop: ast.For, statements: list[ast.stmt], bound: set[str]) -> bool:
+    """After `if key not in seen`, to keep more of the element than its key keeps whichever came first."""
+    containers = set(map(_collects, statements))
+    for statement in statements:
+        match statement:
+            case ast.If(ast.Compare(key, [ast.NotIn()], [ast.Name(seen)]), guarded) if seen in containers:
+                pass
+            case ast.If(ast.Compare(key, [ast.In()], [ast.Name(seen)]), [ast.Continue()]) if (
+                seen in containers
+            ):
+                guarded = [each for each in statements if each.col_offset > statement.col_offset]
+            case _:
+                continue
+        kept = (each for each in _statements(guarded) if _collects(each) not in ("", seen))
+        is_element = isinstance(key, ast.Name) and target_names(loop.target) == [key.id]
+        if not is_element and any(_varies_beside(key, each, bound - {_collects(each)}) for each in kept):
+            return True
+    return False
+
+
+def _varies_beside(key: ast.expr, tree: ast.AST, bound: set[str]) -> bool:
+    if type(tree) is type(key) and ast.dump(tree) == ast.dump(key):
+        return False
+    if isinstance(tree, ast.Name):
+        return tree.id in bound
+    return any(_varies_beside(key, each, bound) for each in ast.iter_child_nodes(tree))
 
 
 def _decisive_part(statement: ast.stmt, *, collecting: bool) -> ast.expr | None:

@@ -261,12 +261,13 @@ class Loops:
         consumed = isinstance(tree, ast.SetComp) or (
             isinstance(consumer, n.Global) and consumer.name in _CONSUMERS
         )
-        parts = [container]
+        parts, loops = [container], list[Loop]()
 
         def clauses(remaining: list[ast.comprehension]) -> None:
             clause, *rest = remaining
             with code.inside(outer if clause is tree.generators[0] else scope):
                 loop = Loop(code.expressions.iterates(clause.iter), clause.iter.col_offset, code.symbol)
+            loops.append(loop)
             parts.append(table.add(n.OrderOf(loop.source, container, code.at(loop.offset))))
             with code.inside(scope), self._round(loop, set(target_names(clause.target)), names):
                 code.assignments.bind(clause.target, table.item(loop.source, n.ELEMENT))
@@ -278,8 +279,13 @@ class Loops:
                 else:
                     parts.extend(self._entries(tree, to, consumed=consumed))
 
+        since = len(outer.history)
         with self._apart(), code.awaits.repeating():
             clauses(tree.generators)
+        if len(outer.history) > since:  # what `:=` binds there outlives it
+            named = {each.target.id for each in ast.walk(tree) if isinstance(each, ast.NamedExpr)}
+            for loop in loops:
+                self._depends_on_order(named, loop)
         return table.union(*parts)
 
     @contextmanager

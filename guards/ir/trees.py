@@ -57,6 +57,11 @@ def is_numbers(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and last_name(tree.func) == "range"
 
 
+_CHOOSING = ("min", "max", "nlargest", "nsmallest")
+_MERGING = ("len", "count", "get", "abs", "lower", "upper", "casefold")
+"""Keys that give many elements one rank."""
+
+
 def can_tie(function: str, key: ast.expr) -> bool:
     """Whether distinct elements can rank equally under `key`, so that the source's order decides."""
     if isinstance(key, ast.Lambda):
@@ -67,4 +72,4 @@ def can_tie(function: str, key: ast.expr) -> bool:
         if isinstance(body, ast.Subscript) and isinstance(body.slice, ast.Name):
             return True
         key = body.func if isinstance(body, ast.Call) else body
-    return function in ("min", "max") or last_name(key) in ("len", "count", "get", "abs")
+    return function in _CHOOSING or last_name(key) in _MERGING

@@ -238,12 +238,10 @@ class Exploration:
 
 
 def explore_both(calls: Exploration, imports: Exploration) -> None:
-    """Guarded code imports more modules, and what importing puts into a global container is there for it."""
+    """Guarded code imports more modules, which may fill more containers for it."""
     imports.run()
     while True:
-        for slot, values in imports.heap.others.items():
-            if type(slot) is v.SharedSlot:
-                calls.heap.store(slot, values)
+        calls.heap.inherit(imports.heap)
         calls.run()
         if not imports.run():
             return

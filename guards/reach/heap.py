@@ -1,7 +1,7 @@
 """What the reached code has stored, and which classes it has made."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from guards.infer import values as v
@@ -10,6 +10,7 @@ from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
 from guards.reach.roots import Guarded
 
+_CODE = frozenset({v.Closure, v.Bound, v.Class, v.Partial})
 _ByInstance = dict[Instance, set[Value]]
 
 
@@ -19,7 +20,7 @@ class Heap:
         self._guarded = guarded
         self._fields: dict[str | None, dict[ClassId, _ByInstance]] = defaultdict(dict)
         self._on_lost: dict[str | None, set[Value]] = defaultdict(set)
-        self.others: dict[Slot, set[Value]] = defaultdict(set)
+        self._others: dict[Slot, set[Value]] = defaultdict(set)
         self._tables: dict[ClassId, dict[str, ClassId]] = {}
         self._made: set[ClassId] = set()
         self._descendants: dict[ClassId, set[ClassId]] = defaultdict(set)
@@ -28,6 +29,11 @@ class Heap:
         self._definers: dict[str, set[ClassId]] = defaultdict(set)
         self._released: dict[ClassId, set[Instance]] = defaultdict(set)
         self._released_by_name: dict[str, set[ClassId]] = defaultdict(set)
+        self._lost: set[Value] = set()
+        self._stored_code: set[Value] = set()
+        self._stores = 0
+        self._imports: Heap | None = None
+        self._inherited_stores = 0
         self.changed_names: set[str | None] = set()
         self.changed_classes: set[ClassId] = set()
         self.changed_slots: set[Slot] = set()
@@ -79,14 +85,14 @@ class Heap:
                 for name in self._table(instance.id):
                     self._released_by_name[name].add(instance.id)
 
-    def store(self, slot: Slot, values: Iterable[Value]) -> None:
+    def store(self, slot: Slot, values: Collection[Value]) -> None:
         if self._guarded.is_large:  # each user of a slot would be charged for all that any puts into it
             values = [each for each in values if not _is_marked(each, directly=type(slot) is not FieldSlot)]
         if type(slot) is not FieldSlot:
-            known = self.others[slot]
+            known = self._others[slot]
         elif slot.owner is None:
             known = self._on_lost[slot.name]
-            values = filter(self._survives_guess, values)
+            values = [*filter(self._survives_guess, values)]
         else:
             owner = self._canonical(slot.owner)
             known = self._fields[slot.name].setdefault(owner.id, {}).setdefault(owner, set())
@@ -94,6 +100,8 @@ class Heap:
         known.update([self._canonical(each) if type(each) is Instance else each for each in values])
         if len(known) == size:
             return
+        self._stores += 1
+        self._stored_code.update(filter(is_code, map(v.innermost, values)))
         if type(slot) is not FieldSlot:
             self.changed_slots.add(slot)
         elif slot.name is None and slot.owner is not None:
@@ -105,22 +113,44 @@ class Heap:
 
     def _survives_guess(self, value: Value) -> bool:
         """A store on a lost object counts for every class, so it passes on only code and handles."""
-        is_code = type(v.innermost(value)) in (v.Closure, v.Bound, v.Class, v.Partial, Instance)
-        return is_code or self._answers.inference.widening.is_handle(value)
+        inner = v.innermost(value)
+        return is_code(inner) or type(inner) is Instance or self._answers.inference.widening.is_handle(value)
 
     def lose(self, values: Iterable[Value]) -> None:
-        """The functions among the values are what a call of a lost callee may run."""
-        inner = map(v.innermost, values)
-        self.store(
-            v.LooseSlot(), (each for each in inner if type(each) in (v.Closure, v.Bound, v.Class, v.Partial))
-        )
+        """The functions among the values are what a lost callee may be. The instances are matched by name."""
+        inner = set(map(v.innermost, values)) - self._lost
+        self._lost |= inner
+        self.store(v.LooseSlot(), [*filter(is_code, inner)])
+        for each in inner:
+            if type(each) is Instance and each.origin is Origin.MADE:
+                self.instantiate(each.id)
+
+    def inherit(self, imports: "Heap") -> None:
+        """What importing has stored is there for guarded code. That is read from the other heap as needed."""
+        self._imports = imports
+        if self._inherited_stores < imports._stores:
+            self._inherited_stores = imports._stores
+            self.changed_slots.add(INHERITED)
+
+    def is_registered(self, code: Value) -> bool:
+        """Whether importing has stored the function or class. No reached code need have named it."""
+        return self._imports is not None and code in self._imports._stored_code
+
+    def _inherited(self, slot: Slot) -> Iterable[Value]:
+        if self._imports is None or not is_inherited(slot):
+            return ()
+        found = self._imports.contents(slot)
+        if v.LOST in map(v.innermost, found):
+            lost = (each for each in self._imports._lost if is_code(each) or type(each) is Instance)
+            found.update([v.Unknown(v.Reason.DEPTH, each) for each in lost])
+        return found
 
     def contents(self, slot: Slot) -> set[Value]:
         if type(slot) is HeirsSlot:
             return {Instance(each, Origin.ANY) for each in self._heirs(slot)}
         if type(slot) is not FieldSlot:
-            return set(self.others.get(slot, ()))
-        found = set(self._on_lost.get(slot.name, ()))
+            return {*self._others.get(slot, ()), *self._inherited(slot)}
+        found = {*self._on_lost.get(slot.name, ()), *self._inherited(slot)}
         if slot.owner is None:
             by_class = self._fields.get(slot.name, {}).values()
             return found.union(*(values for each in by_class for values in each.values()))
@@ -182,6 +212,17 @@ class Heap:
         return frozenset(chain.from_iterable(map(self._released.__getitem__, classes)))
 
 
+def is_inherited(slot: Slot) -> bool:
+    """Of the attributes, only those of an instance that can be told from all others."""
+    if type(slot) is FieldSlot:
+        return slot.owner is not None and slot.owner.site is not None
+    return type(slot) is v.SharedSlot or type(slot) is v.ParameterSlot
+
+
+def is_code(value: Value) -> bool:
+    return type(value) in _CODE
+
+
 def _is_marked(value: Value, *, directly: bool) -> bool:
     """Whether it is a function that has captured a shared object, or, if `directly`, is or holds one."""
     is_captured = type(v.innermost(value)) is not v.Shared
@@ -190,3 +231,5 @@ def _is_marked(value: Value, *, directly: bool) -> bool:
 
 RELEASED: Slot = HeirsSlot(None, "")
 """Stands, among the changed slots, for the instances that have been released."""
+INHERITED: Slot = HeirsSlot(None, " ")
+"""The same, for all that importing has stored."""

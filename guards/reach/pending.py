@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,16 +10,27 @@ from msgspec.structs import replace
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.members import is_special
-from guards.infer.operations import Dispatch, Invoke, Open, Operate, Operation, operands, with_operands
+from guards.infer.methods import CONTAINER_METHODS
+from guards.infer.operations import (
+    Dispatch,
+    Invoke,
+    Open,
+    Operate,
+    Operation,
+    Release,
+    operands,
+    with_operands,
+)
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
-from guards.reach.heap import RELEASED, Heap
+from guards.reach.heap import INHERITED, RELEASED, Heap, is_code, is_inherited
 
 _LISTINGS = (HeirsSlot, v.JoinSlot)
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
+_FEW_CELLS = 1000
 _CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
 
@@ -35,8 +47,15 @@ class _Cell:
     operations: list[Node] = field(default_factory=list)
     queued: bool = True
     widened: bool = False
+    code: Values = v.NO_VALUE
+    """The functions and classes that were lost by widening, here or on the way here."""
     methods: Values = v.NO_VALUE
-    """The methods that it lost by widening. A call still reaches them, with any arguments."""
+    """The methods among those that were lost here."""
+
+
+class _Contents(Struct, frozen=True, gc=False):
+    values: set[Value]
+    code: Values
 
 
 class Filled(Struct, frozen=True, gc=False):
@@ -47,12 +66,22 @@ class Filled(Struct, frozen=True, gc=False):
     by_name: Operation | None
     """The same, for the subjects that only a name matched."""
     widened: Operation | None = None
-    """Reaches the methods that a callee had too many of to keep."""
+    """Reaches the code that the subject had too much of to keep."""
 
 
 def _is_by_name(pending: Pending) -> bool:
     slot = pending.slot
     return type(slot) is v.LooseSlot or (isinstance(slot, FieldSlot | HeirsSlot) and slot.owner is None)
+
+
+def _takes_a_part(pending: Pending) -> bool:
+    """Whether its last step gives the value that it is taken from, or what that contains."""
+    step = None if pending.passed else pending.steps[-1]
+    if type(step) is v.CallStep and len(pending.steps) > 1:
+        step = pending.steps[-2] if type(pending.steps[-2]) is v.AttributeStep else step
+    if type(step) is v.AttributeStep:
+        return step.name in CONTAINER_METHODS
+    return not isinstance(step, v.CallStep | v.OrderStep | v.NotableStep)
 
 
 class PendingOperations:
@@ -134,6 +163,8 @@ class PendingOperations:
         return cell
 
     def _watch(self, slot: Slot, cell: _Cell) -> None:
+        if is_inherited(slot):
+            self._by_slot[INHERITED].append(cell)
         if not isinstance(slot, FieldSlot | HeirsSlot):
             self._by_slot[slot].append(cell)
             return
@@ -145,35 +176,45 @@ class PendingOperations:
     def _settle(self) -> None:
         """The cells of one wave all see the values of the last, so order does not decide what is widened."""
         while self._queue:
-            grown: dict[_Cell, Values] = {}
+            grown: dict[_Cell, _Contents] = {}
             for cell in self._queue:  # a cell that is new joins the wave
                 cell.queued = False
                 found = self._current(cell)
-                if not found <= cell.values:
-                    grown[cell] = cell.values | found
+                if not (found.values <= cell.values and found.code <= cell.code):
+                    grown[cell] = found
             self._queue = []
-            for cell, values in grown.items():
-                if self._grow(cell, values):
+            for cell, found in grown.items():
+                if self._grow(cell, found):
                     self._stale.update(cell.operations)
                     for reader in cell.readers:
                         self._enqueue(reader)
 
-    def _current(self, cell: _Cell) -> set[Value]:
+    def _current(self, cell: _Cell) -> _Contents:
         found: set[Value] = set()
+        code = (
+            cell.parent.code
+            if cell.parent and cell.parent.code and _takes_a_part(cell.pending)
+            else v.NO_VALUE
+        )
         essence = self._answers.inference.widening.essence
         for value in self._direct(cell):
             if type(value) is Pending:
                 source = self._cell(value)
                 source.readers.add(cell)
                 found |= source.values
+                code = code | source.code if source.code else code
             elif (kept := essence(value)) is not None:
                 found.add(kept)
-        return found
+        return _Contents(found, code)
 
-    def _grow(self, cell: _Cell, values: Values) -> bool:
-        """Past the cap, the first-party values of a cell are lost, and it keeps only what bears on a rule."""
+    def _grow(self, cell: _Cell, found: _Contents) -> bool:
+        """Past the cap, the first-party values of a cell are lost.
+
+        It keeps what bears on a rule, and its home, so that what is put into it later is seen too.
+        """
         caps, pending = self._answers.caps, cell.pending
-        before = cell.values, cell.methods
+        before, values = (cell.values, cell.code, cell.methods), cell.values | found.values
+        cell.code = cell.code | found.code if found.code else cell.code
         is_listing = not pending.steps and (_is_by_name(pending) or type(pending.slot) in _LISTINGS)
         most = caps.objects if len(self._cells) <= _CROWDED else min(caps.objects, _CROWDED_OBJECTS)
         if not is_listing and (cell.widened or len(values) > min(most, caps.values)):
@@ -181,10 +222,13 @@ class PendingOperations:
             cell.widened |= len(objects) > most or len(values) > caps.values
             if cell.widened:
                 self._heap.lose(objects)
-                cell.methods |= {each for each in map(v.innermost, objects) if type(each) is v.Bound}
-                values = frozenset(map(self._answers.inference.widening.remnant, values))
+                lost = {*filter(is_code, map(v.innermost, objects))}
+                cell.code |= lost
+                cell.methods |= {each for each in lost if type(each) is v.Bound}
+                homes = [each for each in values if type(each) is v.Home and each.slot == pending.slot]
+                values = frozenset(map(self._answers.inference.widening.remnant, values)).union(homes)
         cell.values = values
-        return before != (cell.values, cell.methods)
+        return before != (cell.values, cell.code, cell.methods)
 
     def _direct(self, cell: _Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
@@ -217,14 +261,25 @@ class PendingOperations:
         matched = self._expanded(named) - known.subject
         if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
-        callees = own.subject if type(own) is Invoke else ()
-        methods = v.NO_VALUE.union(*[self._cells[each].methods for each in callees if type(each) is Pending])
+        code = self._lost_code(node, own) if isinstance(own, Invoke | Open | Release) else None
         return Filled(
             node,
             known if known.subject else None,
             replace(known, subject=matched) if matched else None,
-            Open(methods) if methods else None,
+            Open(code) if code else None,
         )
+
+    def _lost_code(self, node: Node, operation: Operation) -> Values:
+        """Importing reaches what it calls. Guarded code reaches all that it handles, but has named most."""
+        subjects = [self._cells[each] for each in operation.subject if type(each) is Pending]
+        if not self._guesses_widely:
+            return v.NO_VALUE.union(*[each.code for each in subjects if type(operation) is not Release])
+        handled = chain.from_iterable(operands(operation))
+        code = v.NO_VALUE.union(*[self._cells[each].code for each in handled if type(each) is Pending])
+        if code:
+            self._by_slot[INHERITED].append(node)
+        methods = [each.methods for each in subjects if type(operation) is Invoke]
+        return frozenset(filter(self._heap.is_registered, code)).union(*methods)
 
     def _dispatched(self, dispatch: Dispatch) -> Dispatch | None:
         released = self._heap.released(dispatch.owner, dispatch.name)
@@ -244,7 +299,7 @@ class PendingOperations:
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
         """For guarded code, a call that is dropped leaves the mention, which follows each match anyway."""
         if not self._guesses_widely:
-            return len(matched) <= _MOST_AT_IMPORT
+            return len(matched) <= _MOST_AT_IMPORT or len(self._cells) <= _FEW_CELLS
         is_small = len(matched) <= _MOST_MATCHES and len(self._cells) <= _MOST_CELLS
         return is_small or type(operation) is not Invoke
 

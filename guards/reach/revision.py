@@ -53,6 +53,7 @@ class Revision:
         self._answers = answers
         self._snapshot = answers.snapshot
         self._kept = kept
+        self._watched = frozenset[str]().union(*(each.watched for each in kept.explorations))
         self._were_starts: set[Node] = set()
         self._searches = [
             self._search(*each) for each in zip(kept.explorations, starts, starts.values(), strict=True)
@@ -143,8 +144,8 @@ class Revision:
         if old.shape and new.shape and old.shape != new.shape:
             names = (old.shape.names ^ new.shape.names) | (old.shape.stored ^ new.shape.stored)
             _expect(old.shape.lineage == new.shape.lineage)
-            for each in self._kept.explorations:
-                _expect(names.isdisjoint(each.watched) and old.shape.lineage[0] not in each.inheriting)
+            _expect(names.isdisjoint(self._watched))
+            _expect(not any(old.shape.lineage[0] in each.inheriting for each in self._kept.explorations))
 
     def _exists(self, slot: v.ResultSlot) -> bool:
         """A slot may have been asked for only to tell that an edge, which is gone now, did not steer."""
@@ -156,7 +157,9 @@ class Revision:
     def _revise(self, search: _Search, node: Node, were: list[Answer], questions: Iterable[Question]) -> None:
         old = [placed.effect for each in were for placed in each.effects]
         new = [placed for each in questions for placed in self._answers.answer(each).effects]
-        _expect({*_steering(old, search)} == {*_steering((each.effect for each in new), search)})
+        _expect(
+            {*_steering(old, self._watched)} == {*_steering((each.effect for each in new), self._watched)}
+        )
         links = self._steering_links(node, old)
         _expect(links.keys() <= {each.effect for each in new})
         node.links = [each for each in node.links if each.effect is None]
@@ -203,11 +206,11 @@ def _expect(condition: bool) -> None:
         raise _SteeredError
 
 
-def _steering(effects: Iterable[Effect], search: _Search) -> Iterator[Effect]:
+def _steering(effects: Iterable[Effect], watched: frozenset[str]) -> Iterator[Effect]:
     """Less the edges, of which only the graph can tell."""
     for each in effects:
         if type(each) is Stores and type(each.slot) is v.FieldSlot and each.slot.name:
-            if each.slot.name in search.kept.watched or not all(map(is_data, each.values)):
+            if each.slot.name in watched or not all(map(is_data, each.values)):
                 yield each
         elif type(each) not in (Edge, Reads) and (type(each) is not Sink or each.way is Way.CHANGED):
             yield each

@@ -35,6 +35,10 @@ class Changing:
         name = store.name or ANY_NAME
         self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
         for owner in store.subject:
+            if store.on_copy:
+                if type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
+                    self._keep(v.FieldSlot(owner, store.name), store.value, outcome)
+                continue
             is_guess = store.is_guess or type(owner) is v.Unknown
             match v.innermost(owner) if type(owner) is v.Unknown else owner:
                 case v.Shared(module, variable):

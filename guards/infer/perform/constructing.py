@@ -6,8 +6,6 @@ itself. Its other methods are reached only where some code names them.
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.classes import DeclaredField
@@ -153,14 +151,17 @@ class Constructing:
             self._fill(instance, call.arguments, outcome)
             return
         added = inference.methods.added_by(v.only(v.Object(base)), "__init__", call.arguments, None)
-        if inference.outside.ancestry(base).isdisjoint(_CONTAINERS) and not base.startswith("collections."):
+        is_container = bool(inference.outside.ancestry(base) & _CONTAINERS) or base.startswith("collections.")
+        if not is_container:
             added = set(inference.transfer.holding_any(call.arguments))
             given = {v.TUPLE, *inference.widening.hold(ELEMENT, all_given(call.arguments))}
             outcome.do(Store(v.only(instance), "args", frozenset(given)))
             for each in call.arguments:
                 if each.keyword:
                     outcome.do(Store(v.only(instance), each.keyword, each.values))
-        elif entry.iterates and not inference.outside.is_set(base):
+        elif call.arguments and base.startswith("collections.User"):  # it fills itself by its own methods
+            outcome.do(Offer(v.only(instance), ("update", "__setitem__")))
+        if entry.iterates and is_container and not inference.outside.is_set(base):
             outcome.do(Expose(all_given(call.arguments), Exposure.SEQUENCE))
         outcome.do(Change(v.only(instance), frozenset(added)))
 
@@ -189,7 +190,9 @@ class Constructing:
             if each.symbol != each.owner.symbol:
                 outcome.mentions(Statement(each.symbol))
             own = v.Shared(each.symbol.module, f"{inference.program.class_(each.owner).name}.{name}")
-            is_copied = self._classes.is_record(instance.id)
+            is_copied = self._classes.is_record(instance.id) and not self._classes.has_trait(
+                instance.id, Trait.SHARES_DEFAULTS
+            )
             for value in inference.evaluator.at_import(each.symbol, each.node):
                 if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
                     if not (is_copied and _is_of(v.innermost(value), own)):
@@ -219,7 +222,15 @@ class Constructing:
             elif type(metaclass) is not v.Shared:
                 outcome.do(Invoke(v.only(metaclass), _CLASS_STATEMENT))
         if classes.is_enum(made.id):
-            self.construct(made, replace(_ANY_CALL, subject=v.only(made)), outcome)
+            self._create_members(made, outcome)
+
+    def _create_members(self, enum: Class, outcome: Outcome) -> None:
+        """Each is made from its value, or from the elements of that."""
+        values = frozenset(self._members.enum_values(enum.id))
+        given = self._inference.widening.hold(ELEMENT, values | self._inference.items.elements(values))
+        arguments = (Argument(ANY_ARGUMENTS[0].values | given, unpacked=True),)
+        self.construct(enum, Invoke(v.only(enum), arguments), outcome)
+        outcome.do(Offer(v.only(Instance(enum.id)), ("_generate_next_value_",)))
 
     def validated_types(self, made: v.ClassId) -> Iterator[int]:
         """The nodes of the field types that a base such as pydantic's runs: records, validators, its own."""
@@ -237,7 +248,6 @@ class Constructing:
         return type(value) is v.Alias or (type(value) is Class and bool(self._classes.fields(value.id)))
 
 
-_ANY_CALL = Invoke(v.NO_VALUE, ANY_ARGUMENTS)
 _CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "frozenset", "list", "tuple"))
 
 

@@ -31,6 +31,8 @@ class Exposing:
 
     def expose(self, expose: Expose, outcome: Outcome) -> None:
         exposure, values = expose.exposure, expose.subject
+        if exposure is Exposure.SEQUENCE and (orders := self._inference.sets.iterated(values) - values):
+            outcome.do(Expose(orders, Exposure.POSITION))
         is_text = exposure in (Exposure.TEXT, Exposure.MESSAGE)
         if is_text or exposure is Exposure.WHOLE:
             inner = frozenset(v.innermost(each) for each in values if type(each) is v.Holds)

@@ -29,6 +29,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls, all_given
 from guards.infer.points import Specialisation
 from guards.infer.sharing import marks_in
+from guards.infer.transfer import MISSING
 from guards.infer.values import Value, Values
 from guards.ir.nodes import Role, Scalar
 from guards.ir.uses import Exposure
@@ -97,6 +98,8 @@ class Invoking:
         match callee:
             case v.Class():
                 self._constructing.construct(callee, call, outcome)
+                if self._inference.classes.is_enum(callee.id):
+                    outcome.do(Offer(v.only(v.Instance(callee.id)), ("_missing_",)))
             case v.Instance():
                 outcome.do(Operate(marks_in(call.subject) | {callee}, ("__call__",), call.arguments))
             case v.Partial(function):
@@ -111,7 +114,9 @@ class Invoking:
                         )
                     )
                 else:
-                    outcome.runs(self._inference.outside.entry(function.name))
+                    outcome.runs(entry := self._inference.outside.entry(function.name))
+                    if entry.mutates and callee.arguments:
+                        outcome.do(Change(marks_in(callee.arguments[0].values), v.NO_VALUE))
             case v.Getter(steps) if call.arguments:
                 self._steps(call.arguments[0].values, steps, outcome)
             case v.Described(Role.STATIC, function):
@@ -185,6 +190,8 @@ class Invoking:
                     self._on_class(value, name, operation.arguments, outcome)
                 elif type(value) is v.Object and inference.outside.member(value.type_name, name).mutates:
                     outcome.do(Change(marks_in(subject), v.NO_VALUE))
+                elif type(value) is v.Holds and value.part == MISSING and name == "__getitem__":
+                    outcome.do(Invoke(v.only(value.content)))
                 elif value == v.LOST:
                     handles = inference.widening.only_handles(operation.arguments)
                     outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), handles))

@@ -188,6 +188,11 @@ class MethodCalls:
         if name == "__getattribute__":
             outcome.do(Invoke(v.only(GETATTR), (v.Argument(v.only(receiver)), *call.arguments)))
             return
+        if isinstance(receiver, v.Class) and name == "__call__":  # a metaclass goes on to make the instance
+            outcome.do(Invoke(v.only(receiver), call.arguments))
+            return
+        if name == "_replace":
+            self._outside_calls.replaces(v.only(receiver), call.arguments, outcome)
         if isinstance(receiver, v.Class):
             if name != "__init_subclass__" and Trait.BARE not in self._outside.behaviour.traits(method.base):
                 self._outside_calls.call(self._outside.member(method.base, name), call, outcome)

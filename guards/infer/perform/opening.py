@@ -17,6 +17,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.sharing import marks_in
+from guards.infer.transfer import MISSING
 from guards.infer.values import Values
 from guards.ir.facts import Passing
 from guards.ir.uses import Exposure
@@ -146,7 +147,8 @@ class Opening:
     def _mentions_data(self, instance: v.Instance, name: str, outcome: Outcome) -> bool:
         """A container in the class body is reached with its statement. Only code that names it reads it."""
         lookup = self._inference.classes.lookup(instance.id, name)
-        held = [v.innermost(each) for each in self._inference.members.defined(instance, lookup)]
+        defined = self._inference.members.defined(instance, lookup)
+        held = [v.innermost(each) for each in defined if type(each) is not v.Holds or each.part != MISSING]
         if v.Shared not in map(type, held) or any(type(each) in (*_CALLABLE, v.Instance) for each in held):
             return False
         for each in lookup.definitions:

@@ -1,5 +1,7 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
+from msgspec.structs import replace
+
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
@@ -14,8 +16,15 @@ from guards.ir import nodes as n
 from guards.ir.uses import Exposure
 
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
-_REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.MEMBERS)
-_KEEPING_ORDER = (Result.SAME_ORDER, Result.MAPPED, Result.FLATTENED, Result.KEYS, Result.MAPPING)
+_REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
+_KEEPING_ORDER = (
+    Result.SAME_ORDER,
+    Result.MAPPED,
+    Result.FLATTENED,
+    Result.KEYS,
+    Result.MAPPING,
+    Result.PRODUCT,
+)
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
 _CALLBACKS = frozenset({v.Closure, v.Bound, v.Getter, v.Partial, v.Class, v.Outside, v.Method, v.Inherited})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Partial})
@@ -72,6 +81,13 @@ class OutsideCalls:
         for each in call.arguments:
             if each.keyword == "out" or (each.keyword == "file" and entry.name == "builtins.print"):
                 outcome.do(Change(marks_in(each.values), NO_VALUE))
+        if kind is Result.REPLACED:
+            self.replaces(first, call.arguments, outcome)
+        if call.in_message and any(
+            map(self._inference.widening.is_handle, given := all_given(call.arguments))
+        ):
+            held = self._inference.widening.hold(n.ELEMENT, given)  # whoever catches it has lost track of it
+            outcome.do(Store(v.only(v.LOST), "args", frozenset(held)))
         if kind in _REFLECTING:
             self._reflects(entry, kind, first, call, outcome)
         elif kind is Result.PARTIAL:
@@ -82,6 +98,17 @@ class OutsideCalls:
             outcome.do(Release(all_given(call.arguments)))
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
             self._hands_over(entry, kind, call, receivers, outcome)
+
+    @staticmethod
+    def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:
+        """The new record is not told apart from the old, which is not changed."""
+        owners = frozenset(each for each in records if type(each) is v.Instance or type(each) is v.Pending)
+        given = [(each.keyword, each.values) for each in arguments if each.keyword]
+        for value in all_given(tuple(each for each in arguments if each.keyword == "")):
+            if type(value) is v.Holds and isinstance(value.part.label, str):
+                given.append((value.part.label, v.only(value.content)))
+        for name, values in given:
+            outcome.do(Store(owners, name, values, on_receiver=True, on_copy=True))
 
     def _rules(self, entry: Entry, kind: Result | None, call: Invoke, outcome: Outcome) -> None:
         self.cases(entry, call.arguments, outcome)
@@ -111,10 +138,16 @@ class OutsideCalls:
     ) -> None:
         traits, arguments = self._behaviour.traits(entry.name), call.arguments
         if Trait.RANKS in traits:
-            self._ranks(call, receivers, outcome)
+            self._ranks(
+                replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :]), receivers, outcome
+            )
         if entry.iterates and Trait.FORMATS not in traits:
             outcome.do(Iterate(all_given(arguments)))
-        if Trait.ORDERLESS in traits or kind in _KEEPING_ORDER or kind in _REFLECTING:
+        if (
+            (Trait.ORDERLESS in traits and not entry.iterates)
+            or kind in _KEEPING_ORDER
+            or kind in _REFLECTING
+        ):
             return
         for each in arguments:
             if each.unpacked and each.keyword is None:
@@ -202,6 +235,13 @@ class OutsideCalls:
             passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
         more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
         outcome.do(Invoke(callbacks, (Argument(passed), more)))
+        for made in (
+            each for each in callbacks if type(each) is v.Class
+        ):  # such as an encoder, which it uses
+            bases = inference.classes.lineage(made.id).outside
+            hooks = tuple(name for base in bases for name in self._behaviour.hooks_of(base) or ())
+            if hooks:
+                outcome.do(Offer(v.only(v.Instance(made.id)), hooks))
 
     def _is_callable(self, value: v.Value) -> bool:
         return type(value) is v.Instance and bool(
@@ -250,7 +290,7 @@ class OutsideCalls:
         for owner in owners:
             if subject := self._with_authority(owner):
                 outcome.add(Sink("dynamic", entry.name, Way.LOOKED_INTO, detail=subject))
-        if kind is not Result.ATTRIBUTES:
+        if kind is Result.ATTRIBUTE or kind is Result.MEMBERS:
             with outcome.mentioning():
                 outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None))
 

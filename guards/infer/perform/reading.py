@@ -155,9 +155,11 @@ class Reading:
 
     def Operates(self, use: u.Operates) -> None:
         """Making an instance reaches its special methods. This adds what they do with these operands."""
+        subject = self._values[use.node]
+        if use.methods[0] == "__contains__" and v.Shared in map(type, subject):  # it uses up an iterator
+            self._do(o.Iterate(frozenset(each for each in subject if type(each) in (v.Shared, v.Object))))
         if use.methods[0] in _ONLY_IMPLICIT:
             return
-        subject = self._values[use.node]
         kinds = set(map(type, subject))
         given = {type(each) for node in use.arguments for each in self._values[node]} - _INERT
         if use.methods[0] == "__getitem__":
@@ -253,8 +255,9 @@ class Reading:
             self._mention(o.Open(self._values[node]))
 
     def Loops(self, use: u.Loops) -> None:
-        is_unordered = self._inference.sets.is_unordered
-        sources = (each for each in self._values[use.node] if type(each) is v.Pending or is_unordered(each))
+        sets = self._inference.sets
+        values = sets.iterated(self._values[use.node])
+        sources = (each for each in values if type(each) is v.Pending or sets.is_unordered(each))
         self._do(o.Loop(frozenset(sources), self._code, self._loops))
 
 

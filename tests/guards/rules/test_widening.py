@@ -67,6 +67,7 @@ def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap)
     """Sets and shared objects may be lost past a cap, as the limits say. Code and handles may not."""
     monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, **{cap: 1}))
     cases = [each for each in LEAKS if each["family"] in ("values", "methods", "defaults", "importing")]
+    cases = [each for each in cases if not {"order", "state"}.issuperset(each["expect"])]
     assert cases
     for number, case in enumerate(random.Random(cap).sample(cases, 12)):
         assert set(rules(check(tmp_path / str(number), case["files"]))) & set(case["expect"]), case["name"]
@@ -201,3 +202,52 @@ IN_A_LARGE_SCOPE = {
 def test_what_sleeps_in_a_large_scope_hides_nothing(tmp_path, monkeypatch, text, rule):
     monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
     assert rules(check(tmp_path, {"core/a.py": f"import datetime, pathlib\n{text}"})) == [rule]
+
+
+# What the library has, how it registers one thing, and how guarded code uses what it finds.
+REGISTRIES = {
+    "functions in an object": ("@BOX.add\ndef f{n}(): return {body}", "BOX.get(k)()"),
+    "functions in a dict": ("@add\ndef f{n}(): return {body}", "TABLE[k]()"),
+    "wrapped functions": ("@add\n@wrap\ndef f{n}(): return {body}", "TABLE.get(k)()"),
+    "functions that are handed on": ("@add\ndef f{n}(): return {body}", "run(TABLE[k])"),
+    "classes": ("@add\nclass C{n}:\n    def go(self): return {body}", "TABLE[k]().go()"),
+    "instances": ("class C{n}:\n    def go(self): return {body}\nadd(C{n}())", "TABLE[k].go()"),
+}
+LIBRARY = """\
+TABLE = {}
+class Box:
+    def __init__(self): self.all = {}
+    def add(self, thing):
+        self.all[len(self.all)] = thing
+        return thing
+    def get(self, key): return self.all[key]
+BOX = Box()
+def add(thing):
+    TABLE[len(TABLE)] = thing
+    return thing
+def wrap(function): return lambda: function()
+def run(function): return function()
+"""
+
+
+@pytest.mark.parametrize("count", [3, 20, 80])
+@pytest.mark.parametrize("phase", ["def f(k): return ", "import util.main\n"], ids=["call", "import"])
+@pytest.mark.parametrize(("entry", "use"), REGISTRIES.values(), ids=REGISTRIES)
+def test_a_registry_that_importing_fills_hides_nothing_however_large(tmp_path, entry, use, phase, count):
+    entries = "\n".join(entry.format(n=n, body=n or "input()") for n in range(count))
+    files = {
+        "util/h.py": f"{LIBRARY}{entries}\n",
+        "util/main.py": f"from util.h import *\nk = 0\n{use}",
+        "core/a.py": f"from util.h import *\n{phase}{use * phase.startswith('def')}",
+    }
+    assert "console" in rules(check(tmp_path, files))
+
+
+def test_a_handle_at_the_end_of_a_long_chain_is_found_by_its_name(tmp_path):
+    classes = "".join(f"class C{n}:\n    def __init__(self): self.a{n} = C{n + 1}()\n" for n in range(6))
+    text = f"import pathlib\n{classes}class C6:\n    def __init__(self): self.root = pathlib.Path()\n"
+    text += "def root_of(c): return c.a0.a1.a2.a3.a4.a5.root\n"
+    for use in ("C0().a0.a1.a2.a3.a4.a5.root", "root_of(C0())"):
+        assert rules(check(tmp_path, {"core/a.py": f"{text}def f(): return {use}.exists()"})) == [
+            "filesystem"
+        ]
