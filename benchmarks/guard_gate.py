@@ -80,12 +80,18 @@ def time_diff(root: Path, package: Path) -> None:
     seconds(root, "check")
     seconds(root, "diff", "HEAD")
     files = [file for file in sorted((root / package.name).rglob("*.py")) if file.stat().st_size > 2000]
+    time_edits(root, "a function", "def {}():\n    return input()", files[:: len(files) // 7 + 1])
+    time_edits(root, "a class", "class {}:\n    text = input()", files[:: len(files) // 3 + 1])
+
+
+def time_edits(root: Path, what: str, added: str, files: list[Path]) -> None:
+    """A new class makes the guard build its graphs anew, and a new function does not."""
     extras = []
-    for file in files[:: len(files) // 3 + 1]:
+    for file in files:
         times = {}
         for command in (("check",), ("diff", "HEAD")):  # each meets an edit that the cache has not seen
             git(root, "checkout", ".")
-            edit(file, f"def added_for_{command[0]}():\n    return input()")
+            edit(file, added.format(f"added_for_{command[0]}"))
             times[command[0]] = seconds(root, *command)
         seconds(root, "check")
         unchanged = seconds(root, "check")
@@ -94,7 +100,9 @@ def time_diff(root: Path, package: Path) -> None:
             f"diff {times['diff']:.1f} s, check {times['check']:.1f} s, unchanged {unchanged:.2f} s",
             flush=True,
         )
-    print(f"A diff costs {statistics.median(extras):.1f} unchanged checks more than a check, at the median.")
+    print(
+        f"With {what} added, a diff costs {statistics.median(extras):.1f} unchanged checks more than a check."
+    )
 
 
 def main() -> int:

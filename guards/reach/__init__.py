@@ -4,9 +4,11 @@
     node, link     A piece of code or an operation, and an edge that calls or mentions another. (`graph`)
     exploration    The graph from some roots. Guarded code follows all links, and importing only calls.
     heap           What the reached code has stored in each slot, and which classes it has made. (`heap`)
+    cell           What one pending value has turned out to be. (`cells`)
     admission      Which specialisations get a node of their own. The rest are joined. (`admission`)
     by name        The last resort for a lost receiver: the methods of that name in all the classes made.
     lead           A sink that a node can get to, with a shortest way there. (`leads`)
+    revision       Reusing a kept graph after edits that do not steer its search. (`memory`, `revision`)
     writer         Code that changes a global, anywhere in the project. (`writers`)
 
 An example:
@@ -20,6 +22,6 @@ An example:
 
 The root `run` links to `Service.__init__` and to `Service.start`. The first stores the clock in the slot
 `clock` of that instance. The second has a call whose callee is pending on that slot. Once no more code is
-found, the heap fills it in, and the call links to `SystemClock.now`, where the sink is. Nothing here is
-cached, since it all depends on what else is reached.
+found, the heap fills it in, and the call links to `SystemClock.now`, where the sink is. All of this depends
+on what else is reached, so a graph is reused whole or not at all.
 """

@@ -1,0 +1,203 @@
+"""What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec import Struct
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.methods import CONTAINER_METHODS
+from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
+from guards.reach.admission import is_first_party
+from guards.reach.graph import Node
+from guards.reach.heap import INHERITED, Heap, is_code, is_inherited
+
+CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
+_CROWDED_OBJECTS = 3
+_LISTINGS = (HeirsSlot, v.JoinSlot)
+
+
+@dataclass(slots=True, eq=False)
+class Cell:
+    pending: Pending
+    parent: "Cell | None"
+    step: v.Step | None
+    values: Values = v.NO_VALUE
+    readers: set["Cell"] = field(default_factory=set)
+    operations: list[Node] = field(default_factory=list)
+    queued: bool = True
+    widened: bool = False
+    code: Values = v.NO_VALUE
+    """The functions and classes that were lost by widening, here or on the way here."""
+    methods: Values = v.NO_VALUE
+    """The methods among those that were lost here."""
+
+
+class _Contents(Struct, frozen=True, gc=False):
+    values: set[Value]
+    code: Values
+
+
+class Watchers:
+    """The cells and the operations that wait for each part of the heap."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str | None, list[Cell | Node]] = defaultdict(list)
+        self.by_class: dict[ClassId, list[Cell | Node]] = defaultdict(list)
+        self.by_slot: dict[Slot, list[Cell | Node]] = defaultdict(list)
+
+    def add(self, slot: Slot, cell: Cell) -> None:
+        if is_inherited(slot):
+            self.by_slot[INHERITED].append(cell)
+        if not isinstance(slot, FieldSlot | HeirsSlot):
+            self.by_slot[slot].append(cell)
+            return
+        if isinstance(slot, FieldSlot) or slot.owner is None:
+            self.by_name[slot.name].append(cell)
+        if slot.owner is not None:
+            self.by_class[slot.owner if isinstance(slot.owner, ClassId) else slot.owner.id].append(cell)
+
+    def woken(self, heap: Heap) -> Iterator[Cell | Node]:
+        """By what has changed since this was last asked."""
+        lists = [self.by_name.get(each, ()) for each in heap.changed_names]
+        lists += [self.by_class.get(each, ()) for each in heap.changed_classes]
+        lists += [self.by_slot.get(each, ()) for each in heap.changed_slots]
+        for changed in (heap.changed_names, heap.changed_classes, heap.changed_slots):
+            changed.clear()
+        return chain.from_iterable(lists)
+
+
+class Cells:
+    def __init__(self, answers: Answers, heap: Heap) -> None:
+        self._answers = answers
+        self._heap = heap
+        self.watchers = Watchers()
+        self.all: dict[Pending, Cell] = {}
+        self._queue: list[Cell] = []
+
+    def of(self, pending: Pending) -> Cell:
+        cell = self.all.get(pending)
+        if cell is not None:
+            return cell
+        slot, steps = pending.slot, pending.steps
+        if pending.passed:
+            cell = Cell(pending, self.of(Pending(slot, steps)), v.NarrowStep(pending.passed))
+        elif steps:
+            cell = Cell(pending, self.of(Pending(slot, steps[:-1])), steps[-1])
+        else:
+            cell = Cell(pending, None, None)
+            self.watchers.add(slot, cell)
+        if cell.parent:
+            cell.parent.readers.add(cell)
+        self.all[pending] = cell
+        self._queue.append(cell)
+        return cell
+
+    def settle(self) -> set[Node]:
+        """Brings all the cells up to date. Returns the operations that wait for something that has grown."""
+        stale: set[Node] = set()
+        while True:
+            for each in self.watchers.woken(self._heap):
+                if isinstance(each, Cell):
+                    self._enqueue(each)
+                else:
+                    stale.add(each)
+            if not self._queue:
+                return stale
+            while self._queue:
+                for cell in self._wave():
+                    stale.update(cell.operations)
+                    for reader in cell.readers:
+                        self._enqueue(reader)
+
+    def _enqueue(self, cell: Cell) -> None:
+        if not cell.queued:
+            cell.queued = True
+            self._queue.append(cell)
+
+    def _wave(self) -> list[Cell]:
+        """Those that grow. All see the values of the last wave, so order does not decide what is widened."""
+        grown: dict[Cell, _Contents] = {}
+        for cell in self._queue:  # a cell that is new joins the wave
+            cell.queued = False
+            found = self._current(cell)
+            if not (found.values <= cell.values and found.code <= cell.code):
+                grown[cell] = found
+        self._queue = []
+        return [cell for cell, found in grown.items() if self._grow(cell, found)]
+
+    def _current(self, cell: Cell) -> _Contents:
+        found: set[Value] = set()
+        code = (
+            cell.parent.code
+            if cell.parent and cell.parent.code and _takes_a_part(cell.pending)
+            else v.NO_VALUE
+        )
+        essence = self._answers.inference.widening.essence
+        for value in self._direct(cell):
+            if type(value) is Pending:
+                source = self.of(value)
+                source.readers.add(cell)
+                found |= source.values
+                code = code | source.code if source.code else code
+            elif (kept := essence(value)) is not None:
+                found.add(kept)
+        return _Contents(found, code)
+
+    def _grow(self, cell: Cell, found: _Contents) -> bool:
+        """Past the cap, the first-party values of a cell are lost.
+
+        It keeps what bears on a rule, and its home, so that what is put into it later is seen too.
+        """
+        caps, pending = self._answers.caps, cell.pending
+        before, values = (cell.values, cell.code, cell.methods), cell.values | found.values
+        cell.code = cell.code | found.code if found.code else cell.code
+        is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
+        most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
+        if not is_listing and (cell.widened or len(values) > min(most, caps.values)):
+            objects = [each for each in values if is_first_party(each)]
+            cell.widened |= len(objects) > most or len(values) > caps.values
+            if cell.widened:
+                self._heap.lose(objects)
+                lost = {*filter(is_code, map(v.innermost, objects))}
+                cell.code |= lost
+                cell.methods |= {each for each in lost if type(each) is v.Bound}
+                homes = [each for each in values if type(each) is v.Home and each.slot == pending.slot]
+                values = frozenset(map(self._answers.inference.widening.remnant, values)).union(homes)
+        cell.values = values
+        return before != (cell.values, cell.code, cell.methods)
+
+    def _direct(self, cell: Cell) -> Values | set[Value]:
+        if cell.parent and cell.step:
+            return self._answers.after(cell.parent.values, cell.step) if cell.parent.values else v.NO_VALUE
+        slot = cell.pending.slot
+        if type(slot) is v.ResultSlot:
+            return self._answers.pending_result(self._heap.without_sites(slot))
+        if type(slot) is v.JoinSlot:
+            return slot.members
+        found = self._heap.contents(slot)
+        if type(slot) is FieldSlot and slot.owner is None:
+            found = {each for each in found if type(v.innermost(each)) not in (v.Shared, v.Home, v.Unordered)}
+        if type(slot) is FieldSlot and slot.name and (not slot.owner or slot.owner.origin is v.Origin.ANY):
+            heirs = self._heap.contents(HeirsSlot(slot.owner.id if slot.owner else None, slot.name))
+            if heirs:
+                found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
+        return found
+
+
+def is_by_name(pending: Pending) -> bool:
+    slot = pending.slot
+    return type(slot) is v.LooseSlot or (isinstance(slot, FieldSlot | HeirsSlot) and slot.owner is None)
+
+
+def _takes_a_part(pending: Pending) -> bool:
+    """Whether its last step gives the value that it is taken from, or what that contains."""
+    step = None if pending.passed else pending.steps[-1]
+    if type(step) is v.CallStep and len(pending.steps) > 1:
+        step = pending.steps[-2] if type(pending.steps[-2]) is v.AttributeStep else step
+    if type(step) is v.AttributeStep:
+        return step.name in CONTAINER_METHODS
+    return not isinstance(step, v.CallStep | v.OrderStep | v.NotableStep)
