@@ -121,6 +121,14 @@ class Members:
         else:
             yield value
 
+    def computed(self, instance: Instance) -> Iterator[str]:
+        """The attributes that run code when they are read."""
+        for name in self._classes.names(instance.id):
+            for each in self.defined(instance, self._classes.lookup(instance.id, name)):
+                is_getter = type(each) is v.Described and each.role is Role.GETTER
+                if is_getter or (type(each) is Instance and self.is_descriptor(each)):
+                    yield name
+
     def is_descriptor(self, value: Instance) -> bool:
         return bool(self._classes.lookup(value.id, "__get__").definitions)
 

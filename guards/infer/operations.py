@@ -35,6 +35,8 @@ class Invoke(Tagged):
     in_message: bool = False
     elsewhere: bool = False
     """The result goes to something that runs it elsewhere."""
+    is_guess: bool = False
+    """It takes first-party objects into whatever has a name, which only a small graph can afford."""
 
 
 class Operate(Tagged):

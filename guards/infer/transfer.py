@@ -52,6 +52,11 @@ class Call:
         return NO_VALUE.union(*(each.values for each in self.arguments if each.keyword in names))
 
 
+def made_by(metaclass: v.ClassId) -> v.Slot:
+    """Holds the classes that have this metaclass."""
+    return v.SharedSlot(metaclass.symbol.module, f"<{metaclass.symbol.key.name}>")
+
+
 class Transfer:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -102,7 +107,9 @@ class Transfer:
             Result.METHOD_CALLER: self._method_caller,
             Result.ITEM_GETTER: self._item_getter,
             Result.ATTRIBUTE: self._attribute,
-            Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(call.at(0)),
+            Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(
+                call.at(0) - marks_in(call.at(0))
+            ),
             Result.OWN_ATTRIBUTES: lambda call: (
                 inference.attributes.as_mapping(call.at(0)) | marks_in(call.at(0))
             ),
@@ -425,6 +432,8 @@ class Transfer:
             )
         if by_metaclass:
             yield v.LOST
+            makers = (each.id for each in classes if type(each) is v.Class)
+            yield from (v.Unknown(v.Reason.DEPTH, v.Pending(made_by(each))) for each in makers)
 
     def record(self, maker: v.RecordMaker, arguments: Arguments, *, making: bool = False) -> Iterator[Value]:
         """A decorator that is given its options or its class, or a named tuple that is given its fields."""

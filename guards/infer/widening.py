@@ -211,6 +211,8 @@ class Widening:
         cap = self.caps.argument_steps if type(slot) is v.ArgumentSlot else self.caps.steps
         cap = min(cap, 1 + steps.index(v.NOTABLE)) if v.NOTABLE in steps else cap
         is_free = type(step) is v.CallStep and type(last) is v.AttributeStep and last.called
+        if type(step) is v.AttributeStep and step.called and v.CallStep not in map(type, steps):
+            cap += type(slot) is not v.ArgumentSlot  # so that a handle at the very end can still be used
         return (
             v.Pending(slot, (*steps, step) if is_free or _length(steps) < cap else (*_start(steps), _VAGUE)),
         )

@@ -122,7 +122,7 @@ class Heap:
         self._lost |= inner
         self.store(v.LooseSlot(), [*filter(is_code, inner)])
         for each in inner:
-            if type(each) is Instance and each.origin is Origin.MADE:
+            if (type(each) is Instance and each.origin is Origin.MADE) or type(each) is v.Class:
                 self.instantiate(each.id)
 
     def inherit(self, imports: "Heap") -> None:
@@ -138,6 +138,8 @@ class Heap:
 
     def _inherited(self, slot: Slot) -> Iterable[Value]:
         if self._imports is None or not is_inherited(slot):
+            return ()
+        if type(slot) is FieldSlot and slot.name not in self._imports._fields:
             return ()
         found = self._imports.contents(slot)
         if v.LOST in map(v.innermost, found):
@@ -213,9 +215,9 @@ class Heap:
 
 
 def is_inherited(slot: Slot) -> bool:
-    """Of the attributes, only those of an instance that can be told from all others."""
+    """An attribute of an object that is lost is not, or importing would reach into every guess."""
     if type(slot) is FieldSlot:
-        return slot.owner is not None and slot.owner.site is not None
+        return slot.owner is not None
     return type(slot) is v.SharedSlot or type(slot) is v.ParameterSlot
 
 

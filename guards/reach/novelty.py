@@ -118,6 +118,8 @@ class Novelty:
 
     def is_followed(self, value: Value) -> bool:
         """Whether guarded code that is given the value is looked at again with it."""
+        if v.innermost(value) == v.LOST:  # it may be an object from outside the scope
+            return not (self._guarded.holds_all or self._guarded.is_large)
         if not self._guarded.is_large:
             return (
                 not self.is_idle(value) or value == v.NONE or type(v.innermost(value)) in (v.Closure, v.Bound)

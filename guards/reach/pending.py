@@ -27,7 +27,7 @@ from guards.reach.heap import INHERITED, RELEASED, Heap
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
-_FEW_CELLS = 1000  # in a graph this small, importing can afford every match
+_FEW_CELLS = 1000  # a graph this small can afford every match
 
 
 class Filled(Struct, frozen=True, gc=False):
@@ -131,10 +131,14 @@ class PendingOperations:
 
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
         """For guarded code, a call that is dropped leaves the mention, which follows each match anyway."""
+        cells = len(self._cells.all)
+        if cells <= _FEW_CELLS:
+            return True
+        if type(operation) is Invoke and operation.is_guess:
+            return False
         if not self._guesses_widely:
-            return len(matched) <= _MOST_AT_IMPORT or len(self._cells.all) <= _FEW_CELLS
-        is_small = len(matched) <= _MOST_MATCHES and len(self._cells.all) <= _MOST_CELLS
-        return is_small or type(operation) is not Invoke
+            return len(matched) <= _MOST_AT_IMPORT
+        return type(operation) is not Invoke or (len(matched) <= _MOST_MATCHES and cells <= _MOST_CELLS)
 
     def _is_redundant(self, operation: Operation, named: Values) -> bool:
         """Guarded code has reached the special methods of each instance where it was made."""

@@ -33,7 +33,7 @@ from guards.ir.uses import CHANGING_METHODS
 from guards.reach.novelty import Novelty
 from guards.reach.roots import Guarded, any_call
 
-_ANY, _NONE = v.only(v.GRANT), v.only(v.NONE)
+_ANY = v.only(v.GRANT)
 _ORDERED = frozenset({v.Object, v.Unordered, v.Instance, v.Pending})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Alias})
 _SUBJECTS: Mapping[type, frozenset[type]] = {
@@ -176,12 +176,13 @@ class Pruning:
 
 
 def _blank(argument: v.Argument) -> v.Argument:
-    """Plain data may choose among an outside function's cases. One other idle value is as good as any."""
+    """Plain data may choose among an outside function's cases. Of the rest, all but a lost one are alike."""
     if argument.values.isdisjoint(_ANY) and all(
         type(each) is v.Plain or type(each) is v.Text for each in argument.values
     ):
         return argument
-    return v.Argument(_ANY | (argument.values & _NONE), argument.keyword, argument.unpacked)
+    kept = (each for each in argument.values if each == v.NONE or v.innermost(each) == v.LOST)
+    return v.Argument(_ANY.union(kept), argument.keyword, argument.unpacked)
 
 
 def is_changing_method(value: Value) -> bool:

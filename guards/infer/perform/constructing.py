@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.classes import DeclaredField
-from guards.infer.effects import Instantiates, Sink
+from guards.infer.effects import Instantiates, Sink, Stores
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Operate, Store
@@ -17,7 +17,7 @@ from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import all_given
 from guards.infer.points import Factory, Statement
-from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY
+from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
 from guards.ir.facts import Input, Passing
 from guards.ir.nodes import ELEMENT
@@ -212,6 +212,7 @@ class Constructing:
         outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), ANY_ARGUMENTS[1:]))
         for metaclass in classes.metaclasses(made.id):
             if type(metaclass) is Class:
+                outcome.add(Stores(made_by(metaclass.id), v.only(made)))
                 self._comes_to_be(Instance(metaclass.id), outcome)
                 self._mention_class(metaclass.id, outcome)
                 for name, first in (("__prepare__", ()), ("__new__", (Argument(v.only(metaclass)),))):

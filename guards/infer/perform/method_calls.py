@@ -127,12 +127,14 @@ class MethodCalls:
                     self._outside_calls.unlisted(call, outcome)
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
-        """Whatever has the name may be called. Of the arguments, only handles are followed into it."""
+        """Whatever has the name may be called. Of the arguments, only handles are always followed."""
         outcome.do(Open(callees))
         given = all_given(call.arguments)
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):
             outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
+        if any(type(each) is v.Instance and each.site for each in given):
+            outcome.do(Invoke(callees, call.arguments, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
         matters = self._inference.widening.matters

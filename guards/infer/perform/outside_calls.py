@@ -291,6 +291,9 @@ class OutsideCalls:
             if subject := self._with_authority(owner):
                 outcome.add(Sink("dynamic", entry.name, Way.LOOKED_INTO, detail=subject))
         if kind is Result.ATTRIBUTE or kind is Result.MEMBERS:
+            for owner in (each for each in owners if type(each) is v.Instance):
+                for name in self._inference.members.computed(owner):
+                    outcome.do(Access(v.only(owner), name))
             with outcome.mentioning():
                 outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None))
 

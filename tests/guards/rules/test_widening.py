@@ -251,3 +251,17 @@ def test_a_handle_at_the_end_of_a_long_chain_is_found_by_its_name(tmp_path):
         assert rules(check(tmp_path, {"core/a.py": f"{text}def f(): return {use}.exists()"})) == [
             "filesystem"
         ]
+
+
+@pytest.mark.parametrize("use", ["[each.go() for each in queue.all]", "[run(each) for each in queue.all]"])
+def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_path, use):
+    count = 2 * widening.CAPS.objects
+    classes = "".join(f"class C{n}:\n    def go(self): return {n or 'input()'}\n" for n in range(count))
+    queue = "class Queue:\n    def __init__(self): self.all = []\n    def add(self, x): self.all.append(x)\n"
+    filling = "".join(f"    queue.add(C{n}())\n" for n in range(count))
+    files = {
+        "util/h.py": f"{classes}{queue}def filled():\n    queue = Queue()\n{filling}    return queue\n",
+        "core/a.py": "from util.h import filled\ndef run(command): return command.go()\n"
+        f"def f():\n    queue = filled()\n    return {use}",
+    }
+    assert rules(check(tmp_path, files)) == ["console"]
