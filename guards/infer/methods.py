@@ -149,6 +149,8 @@ class Methods:
         if name == "__getattribute__":
             yield from inference.calls.result(v.only(GETATTR), (v.Argument(v.only(receiver)), *arguments))
             return
+        if name == "_asdict":
+            yield from inference.attributes.as_mapping([receiver])
         if name in _MAKING_ANOTHER or (isinstance(receiver, v.Class) and name != "__init_subclass__"):
             yield receiver if isinstance(receiver, v.Instance) else v.Instance(receiver.id, v.Origin.ANY)
         yield from self.result(v.Method(v.Object(method.base), name), arguments)

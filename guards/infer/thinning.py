@@ -27,7 +27,15 @@ class Thinning:
         return waiting > caps.summary_pending or _exceeds(values, caps.summary)
 
     def fewer(self, values: Values) -> Values:
-        """Past the cap, all that is pending on one slot becomes one value."""
+        """Past the cap, all that is pending on one slot becomes one value, and closures nest no longer."""
+        if len(values) > self._caps.summary:
+            shallow = self._widening.shallow
+            values = frozenset(
+                [
+                    shallow(each, 0) if type(each) is v.Closure and _holds_closure(each) else each
+                    for each in values
+                ]
+            )
         waiting = [each for each in values if type(v.innermost(each)) is Pending]
         if len(waiting) <= self._caps.pending:
             return values
@@ -95,6 +103,10 @@ class Thinning:
         if inner.origin is v.Origin.HANDED_IN:
             return v.HandedIn(derived=True)
         return v.Instance(inner.id, inner.origin) if inner is value else v.LOST
+
+
+def _holds_closure(closure: v.Closure) -> bool:
+    return closure.captured is not None and type(closure.captured.value) is v.Closure
 
 
 def _exceeds(values: Values, cap: int) -> bool:

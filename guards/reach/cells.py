@@ -30,15 +30,15 @@ class Cell:
     operations: list[Node] = field(default_factory=list)
     queued: bool = True
     widened: bool = False
-    code: Values = v.NO_VALUE
-    """The functions and classes that were lost by widening, here or on the way here."""
+    lost: Values = v.NO_VALUE
+    """The functions, classes and instances that were lost by widening, here or on the way here."""
     methods: Values = v.NO_VALUE
     """The methods among those that were lost here."""
 
 
 class _Contents(Struct, frozen=True, gc=False):
     values: set[Value]
-    code: Values
+    lost: Values
 
 
 class Watchers:
@@ -124,16 +124,16 @@ class Cells:
         for cell in self._queue:  # a cell that is new joins the wave
             cell.queued = False
             found = self._current(cell)
-            if not (found.values <= cell.values and found.code <= cell.code):
+            if not (found.values <= cell.values and found.lost <= cell.lost):
                 grown[cell] = found
         self._queue = []
         return [cell for cell, found in grown.items() if self._grow(cell, found)]
 
     def _current(self, cell: Cell) -> _Contents:
         found: set[Value] = set()
-        code = (
-            cell.parent.code
-            if cell.parent and cell.parent.code and _takes_a_part(cell.pending)
+        lost = (
+            cell.parent.lost
+            if cell.parent and cell.parent.lost and _takes_a_part(cell.pending)
             else v.NO_VALUE
         )
         essence = self._answers.inference.widening.essence
@@ -142,10 +142,10 @@ class Cells:
                 source = self.of(value)
                 source.readers.add(cell)
                 found |= source.values
-                code = code | source.code if source.code else code
+                lost = lost | source.lost if source.lost else lost
             elif (kept := essence(value)) is not None:
                 found.add(kept)
-        return _Contents(found, code)
+        return _Contents(found, lost)
 
     def _grow(self, cell: Cell, found: _Contents) -> bool:
         """Past the cap, the first-party values of a cell are lost.
@@ -153,8 +153,8 @@ class Cells:
         It keeps what bears on a rule, and its home, so that what is put into it later is seen too.
         """
         caps, pending = self._answers.caps, cell.pending
-        before, values = (cell.values, cell.code, cell.methods), cell.values | found.values
-        cell.code = cell.code | found.code if found.code else cell.code
+        before, values = (cell.values, cell.lost, cell.methods), cell.values | found.values
+        cell.lost = cell.lost | found.lost if found.lost else cell.lost
         is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
         most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
         if not is_listing and (cell.widened or len(values) > min(most, caps.values)):
@@ -162,13 +162,15 @@ class Cells:
             cell.widened |= len(objects) > most or len(values) > caps.values
             if cell.widened:
                 self._heap.lose(objects)
-                lost = {*filter(is_code, map(v.innermost, objects))}
-                cell.code |= lost
+                lost = {
+                    each for each in map(v.innermost, objects) if is_code(each) or type(each) is v.Instance
+                }
+                cell.lost |= lost
                 cell.methods |= {each for each in lost if type(each) is v.Bound}
                 homes = [each for each in values if type(each) is v.Home and each.slot == pending.slot]
                 values = frozenset(map(self._answers.inference.widening.remnant, values)).union(homes)
         cell.values = values
-        return before != (cell.values, cell.code, cell.methods)
+        return before != (cell.values, cell.lost, cell.methods)
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:

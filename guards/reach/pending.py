@@ -18,15 +18,17 @@ from guards.infer.operations import (
     operands,
     with_operands,
 )
+from guards.infer.perform.outside_calls import SAVING
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Value, Values
 from guards.reach.admission import is_first_party
 from guards.reach.cells import CROWDED, Cells, is_by_name
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, RELEASED, Heap
+from guards.reach.heap import INHERITED, RELEASED, Heap, is_code
 
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
+_MANY_CELLS = 20_000  # importing has by then guessed its way into most of a library
 _FEW_CELLS = 1000  # a graph this small can afford every match
 
 
@@ -87,6 +89,12 @@ class PendingOperations:
         named = frozenset([each for each in operation.subject if type(each) is Pending and is_by_name(each)])
         own = replace(operation, subject=operation.subject - named) if named else operation
         known = with_operands(own, self._expanded)
+        if (
+            type(known) is Invoke
+            and type(own) is Invoke
+            and all(type(each) is v.Outside for each in own.subject)
+        ):
+            known = replace(known, arguments=tuple(map(self._with_lost, own.arguments, known.arguments)))
         if type(known) is Invoke and len(self._cells.all) > _MOST_CELLS:
             known = replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
         elif type(known) is Operate and len(self._cells.all) > CROWDED:
@@ -102,13 +110,22 @@ class PendingOperations:
             Open(code) if code else None,
         )
 
+    def _with_lost(self, pending: v.Argument, known: v.Argument) -> v.Argument:
+        """Outside code may call the methods of an instance by no name that the guard could match."""
+        cells = (self._cells.all[each] for each in pending.values if type(each) is Pending)
+        lost = {
+            v.Unknown(v.Reason.DEPTH, one) for each in cells for one in each.lost if type(one) is v.Instance
+        }
+        return replace(known, values=known.values | lost) if lost else known
+
     def _lost_code(self, node: Node, operation: Operation) -> Values:
         """Importing reaches what it calls. Guarded code reaches all that it handles, but has named most."""
         subjects = [self._cells.all[each] for each in operation.subject if type(each) is Pending]
         if not self._guesses_widely:
-            return v.NO_VALUE.union(*[each.code for each in subjects if type(operation) is not Release])
+            called = [each.lost for each in subjects if type(operation) is not Release]
+            return frozenset(filter(is_code, chain.from_iterable(called)))
         handled = chain.from_iterable(operands(operation))
-        code = v.NO_VALUE.union(*[self._cells.all[each].code for each in handled if type(each) is Pending])
+        code = v.NO_VALUE.union(*[self._cells.all[each].lost for each in handled if type(each) is Pending])
         if code:
             self._watchers.by_slot[INHERITED].append(node)
         methods = [each.methods for each in subjects if type(operation) is Invoke]
@@ -118,10 +135,10 @@ class PendingOperations:
         released = self._heap.released(dispatch.owner, dispatch.name)
         if len(self._cells.all) > _MOST_CELLS and len(released) > _MOST_MATCHES:
             released = frozenset([v.Instance(each.id, each.origin) for each in released])
-            if not (dispatch.owner or self._may_guess(dispatch, released)):
-                return None
             if dispatch.arguments:
                 dispatch = replace(dispatch, arguments=tuple(map(self._coarse, dispatch.arguments)))
+        if len(self._cells.all) > _MOST_CELLS and not (dispatch.owner or self._may_guess(dispatch, released)):
+            return None
         return replace(dispatch, subject=released) if released else None
 
     def _coarse(self, argument: v.Argument) -> v.Argument:
@@ -137,7 +154,7 @@ class PendingOperations:
         if type(operation) is Invoke and operation.is_guess:
             return False
         if not self._guesses_widely:
-            return len(matched) <= _MOST_AT_IMPORT
+            return len(matched) <= (_MOST_AT_IMPORT if cells <= _MANY_CELLS else 1)
         return type(operation) is not Invoke or (len(matched) <= _MOST_MATCHES and cells <= _MOST_CELLS)
 
     def _is_redundant(self, operation: Operation, named: Values) -> bool:
@@ -147,6 +164,7 @@ class PendingOperations:
         return (
             self._guesses_widely
             and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
+            and not any(isinstance(each, HeirsSlot) and each.name in SAVING for each in slots)
             and not any(is_handle(each) for values in operands(operation)[1:] for each in values)
         )
 

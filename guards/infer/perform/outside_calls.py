@@ -15,6 +15,9 @@ from guards.infer.values import NO_VALUE, Argument, Arguments, Values
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
 
+SAVING = ("__getstate__", "__setstate__")
+"""Special methods that only pickling and copying reach."""
+
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
 _REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
 _KEEPING_ORDER = (
@@ -207,6 +210,9 @@ class OutsideCalls:
             self._offers_whole(given, outcome)
         elif methods:
             outcome.do(Offer(_objects_in(given), methods))
+            if SAVING[0] in methods and kind is not Result.COPY and _objects_in(given):
+                for name in SAVING:  # it goes on into their attributes, however deep
+                    outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
 
     def unlisted(self, call: Invoke, outcome: Outcome) -> None:
         """A call of outside code that the catalogue has no name for."""
