@@ -16,7 +16,6 @@ _FALSE = (Scalar.NONE, Scalar.FALSE)
 _ALWAYS_TRUE = frozenset(
     {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
 )
-_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial})
 _ABOUT_ANOTHER = frozenset({v.Shared, v.Home, v.Given, v.Unordered, v.Holds, v.RecordMaker, v.Described})
 """These say something about an object that another value of the set stands for."""
 _NEVER_EMPTY = (
@@ -44,7 +43,7 @@ def may_fail(value: Value, test: Test) -> bool:
     if type(value) is v.Pending and value.passed is Test.FUNCTION:
         return False
     if test is Test.FUNCTION:
-        return type(value) not in _FUNCTIONS
+        return not v.is_code(value)
     match value:
         case v.Plain(scalar):
             return scalar is Scalar.NONE or (

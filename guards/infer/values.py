@@ -416,6 +416,14 @@ def is_matched_by_name(value: Unknown) -> bool:
     return value.held is None or value.reason is Reason.COMPUTED
 
 
+_CODE = frozenset({Closure, Bound, Class, Partial})
+
+
+def is_code(value: Value) -> bool:
+    """Whether it is a function or a class."""
+    return type(value) in _CODE
+
+
 def innermost(value: Value) -> Value:
     """What is left when all the containers around a value are taken away."""
     while True:

@@ -13,7 +13,7 @@ from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, Heap, is_code, is_inherited
+from guards.reach.heap import INHERITED, Heap, is_inherited
 
 CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
@@ -163,7 +163,7 @@ class Cells:
             if cell.widened:
                 self._heap.lose(objects)
                 lost = {
-                    each for each in map(v.innermost, objects) if is_code(each) or type(each) is v.Instance
+                    each for each in map(v.innermost, objects) if v.is_code(each) or type(each) is v.Instance
                 }
                 cell.lost |= lost
                 cell.methods |= {each for each in lost if type(each) is v.Bound}

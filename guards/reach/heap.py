@@ -10,7 +10,6 @@ from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
 from guards.reach.roots import Guarded
 
-_CODE = frozenset({v.Closure, v.Bound, v.Class, v.Partial})
 _ByInstance = dict[Instance, set[Value]]
 
 
@@ -101,7 +100,7 @@ class Heap:
         if len(known) == size:
             return
         self._stores += 1
-        self._stored_code.update(filter(is_code, map(v.innermost, values)))
+        self._stored_code.update(filter(v.is_code, map(v.innermost, values)))
         if type(slot) is not FieldSlot:
             self.changed_slots.add(slot)
         elif slot.name is None and slot.owner is not None:
@@ -114,13 +113,15 @@ class Heap:
     def _survives_guess(self, value: Value) -> bool:
         """A store on a lost object counts for every class, so it passes on only code and handles."""
         inner = v.innermost(value)
-        return is_code(inner) or type(inner) is Instance or self._answers.inference.widening.is_handle(value)
+        return (
+            v.is_code(inner) or type(inner) is Instance or self._answers.inference.widening.is_handle(value)
+        )
 
     def lose(self, values: Iterable[Value]) -> None:
         """The functions among the values are what a lost callee may be. The instances are matched by name."""
         inner = set(map(v.innermost, values)) - self._lost
         self._lost |= inner
-        self.store(v.LooseSlot(), [*filter(is_code, inner)])
+        self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
         for each in inner:
             if (type(each) is Instance and each.origin is Origin.MADE) or type(each) is v.Class:
                 self.instantiate(each.id)
@@ -143,7 +144,7 @@ class Heap:
             return ()
         found = self._imports.contents(slot)
         if v.LOST in map(v.innermost, found):
-            lost = (each for each in self._imports._lost if is_code(each) or type(each) is Instance)
+            lost = (each for each in self._imports._lost if v.is_code(each) or type(each) is Instance)
             found.update([v.Unknown(v.Reason.DEPTH, each) for each in lost])
         return found
 
@@ -219,10 +220,6 @@ def is_inherited(slot: Slot) -> bool:
     if type(slot) is FieldSlot:
         return slot.owner is not None
     return type(slot) is v.SharedSlot or type(slot) is v.ParameterSlot
-
-
-def is_code(value: Value) -> bool:
-    return type(value) in _CODE
 
 
 def _is_marked(value: Value, *, directly: bool) -> bool:

@@ -23,7 +23,7 @@ from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Value, V
 from guards.reach.admission import is_first_party
 from guards.reach.cells import CROWDED, Cells, is_by_name
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, RELEASED, Heap, is_code
+from guards.reach.heap import INHERITED, RELEASED, Heap
 
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
@@ -123,7 +123,7 @@ class PendingOperations:
         subjects = [self._cells.all[each] for each in operation.subject if type(each) is Pending]
         if not self._guesses_widely:
             called = [each.lost for each in subjects if type(operation) is not Release]
-            return frozenset(filter(is_code, chain.from_iterable(called)))
+            return frozenset(filter(v.is_code, chain.from_iterable(called)))
         handled = chain.from_iterable(operands(operation))
         code = v.NO_VALUE.union(*[self._cells.all[each].lost for each in handled if type(each) is Pending])
         if code:

@@ -36,7 +36,6 @@ from guards.ir.uses import Exposure
 
 _AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
 _EXITS = ("__exit__", "__aexit__")
-_FUNCTIONS = (v.Closure, v.Bound, v.Class, v.Partial)
 
 
 class Invoking:
@@ -141,7 +140,7 @@ class Invoking:
         if held is None:
             given = all_given(call.arguments)
             outcome.do(Release(given))
-            if loose := frozenset(each for each in given if type(each) in _FUNCTIONS):
+            if loose := frozenset(filter(v.is_code, given)):
                 outcome.add(Stores(v.LooseSlot(), loose))
             outcome.do(CALLS_LOOSE_FUNCTIONS)
             outcome.do(Operate(v.only(v.LOST), ("__call__",), ANY_ARGUMENTS))
@@ -157,7 +156,7 @@ class Invoking:
         found: set[Value] = set()
         for name in self._inference.classes.names(owner.id) - {"__new__", "__init__"}:
             values = self._inference.steps.take(v.only(owner), v.AttributeStep(name))
-            found.update(each for each in values if type(each) in _FUNCTIONS)
+            found.update(filter(v.is_code, values))
         if len(found) >= self._inference.widening.caps.values:
             call = replace(call, arguments=self._inference.widening.only_handles(call.arguments))
         outcome.do(replace(call, subject=frozenset(found)))
