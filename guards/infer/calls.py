@@ -244,8 +244,8 @@ class Calls:
                 given[each.node] = given[each.node] - {v.OMITTED} | default
             is_function = each.used and _are_functions(given[each.node])  # it may be tested further on
             if each.tested or is_function:
-                values = inference.narrowing.with_truth(given[each.node])
-                passed = Test.FUNCTION if is_function else _test_passed(values)
+                with_truth = inference.narrowing.with_truth
+                passed = Test.FUNCTION if is_function else _test_passed(with_truth(given[each.node]))
                 bindings.append(v.Binding(each.node, v.Pending(v.ArgumentSlot(each.node), (), passed)))
         first, receiver = function.inputs[0] if function.inputs else None, callee.receiver
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
