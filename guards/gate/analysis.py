@@ -47,7 +47,7 @@ class Analysis:
         self.modules = modules
         self.sources = modules.sources
         self.omissions = omissions
-        self._caps = caps
+        self.caps = caps
         self._views: dict[View, Answers] = {}
         self._writers: dict[Answers, Writers] = {}
         self._tests = TestModules(modules)
@@ -62,7 +62,7 @@ class Analysis:
 
     def answers_for(self, view: View) -> Answers:
         if view not in self._views:
-            answers = self._views[view] = Answers(self.modules, self.policy, self._caps, view)
+            answers = self._views[view] = Answers(self.modules, self.policy, self.caps, view)
             self._writers[answers] = Writers(answers)
         return self._views[view]
 
@@ -109,15 +109,13 @@ class Analysis:
     def _extent_of(self, selected: Sequence[str]) -> Extent:
         return Extent(self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True)
 
-    def linked(self, scope: Scope | None = None, *, only: Path | None = None) -> tuple[ScopeGraph, Writers]:
-        """A graph with the links between guarded symbols too. With no scope, of all code but the tests."""
-        names = sorted(self.sources.under(only) if only else (each.name for each in self.sources.files()))
-        if scope:
-            extent = self.extent(scope)
-            selected = list(filter(extent.touches, names))
+    def linked(self, held: Scope | Sequence[str]) -> tuple[ScopeGraph, Writers]:
+        """The graph of a scope, or of just these modules, with the links between guarded symbols too."""
+        if isinstance(held, Scope):
+            extent = self.extent(held)
+            selected = sorted(filter(extent.touches, (each.name for each in self.sources.files())))
         else:
-            selected = [name for name in names if not is_named_like_a_test(name)]
-            extent = self._extent_of(selected)
+            extent, selected = self._extent_of(held), list(held)
         answers = self.answers_for(extent.scope.view)
         graph, writers = ScopeGraph(answers, extent, selected, links_roots=True), Writers(answers)
         _find_writers([graph], {answers: writers})

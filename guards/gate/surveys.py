@@ -117,7 +117,7 @@ class Surveys:
         only: Path | None = None,
     ) -> Surveyed:
         """The paths in the survey start from `start`."""
-        from guards.rules.surveying import Surveyor
+        from guards.gate.surveying import survey_of
 
         if policy.problems:
             raise PolicyError(policy.problems)
@@ -129,9 +129,7 @@ class Surveys:
             authorities=terms.authorities,
         )
         with engine.opened(policy, options) as analysis:
-            surveyor = Surveyor(*analysis.linked(only=only))
-            survey = surveyor.survey()
-            errors = {*analysis.errors(surveyor.modules()), *analysis.omissions.errors()}
+            survey = survey_of(analysis, only, may_fork=options.jobs != 1)
         prefix = relative(policy.directory, start)
 
         def moved(path: str) -> str:
@@ -140,7 +138,7 @@ class Surveys:
 
         for file in survey.files.values():
             file.path = moved(file.path)
-        survey.errors = sorted((replace(each, path=moved(each.path)) for each in errors), key=str)
+        survey.errors = sorted((replace(each, path=moved(each.path)) for each in survey.errors), key=str)
         strays = {path: _state(path) for path in _outside_the_commit(analysis.sources)}
         return Surveyed(survey, terms, strays, analysis.modules.repeatable)
 

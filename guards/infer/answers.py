@@ -35,14 +35,17 @@ _MOST_SYMBOLS = 45_000  # about 350,000 lines
 
 
 class Answers:
-    def __init__(self, modules: Modules, policy: Policy, caps: Caps, view: View = PLAIN_VIEW) -> None:
+    def __init__(
+        self, modules: Modules, policy: Policy, caps: Caps, view: View = PLAIN_VIEW, shelf: str = ""
+    ) -> None:
+        """Answers with another `shelf` are stored apart, so that two processes can each add to their own."""
         self.modules = modules
         self.caps = caps
         self.outside = Outside(standard_catalogue(), policy, view)
         self.program = Program(modules)
         self._begin()
         self._declare_definitions()
-        self.snapshot = Snapshot(self.program, self.outside, caps)
+        self.snapshot = Snapshot(self.program, self.outside, caps, shelf)
         self._begin()  # what was derived so far has bases that the snapshot has given to others
         self.asked: dict[int, None] = {}
         """The numbers of the answers that were given, in order."""

@@ -53,7 +53,7 @@ class Answer(Record):
 
 class _Batch(Record):
     first: int
-    packed: bytes
+    packed: memoryview
     """A list of answers, compressed."""
 
 
@@ -73,7 +73,7 @@ _decode_batch = msgspec.msgpack.Decoder(list[Answer]).decode
 
 
 class Snapshot:
-    def __init__(self, program: Program, outside: Outside, caps: Caps) -> None:
+    def __init__(self, program: Program, outside: Outside, caps: Caps, shelf: str) -> None:
         modules = self._modules = program.modules
         names = [
             (each.name, each.alias, each.path, each.name in modules.names.scripts)
@@ -81,7 +81,7 @@ class Snapshot:
         ]
         self.key = digest(
             tool_digest(),
-            ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps)).encode(),
+            ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps, shelf)).encode(),
         )
         payload = modules.cache.get(self.key)
         stored = msgspec.msgpack.decode(payload, type=_Stored) if payload else _Stored()
@@ -187,7 +187,7 @@ class Snapshot:
     def _new_batches(self) -> Iterator[_Batch]:
         for start in range(0, len(self._new), _BATCH):
             answers = self._new[start : start + _BATCH]
-            yield _Batch(answers[0].number, zlib.compress(msgspec.msgpack.encode(answers), 1))
+            yield _Batch(answers[0].number, memoryview(zlib.compress(msgspec.msgpack.encode(answers), 1)))
 
 
 def _viewed(outside: Outside) -> tuple[object, ...]:

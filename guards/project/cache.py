@@ -15,6 +15,7 @@ from pathlib import Path
 FOLDER = ".authority-guard-cache"
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _SPARE_ENTRIES = 200
+_DIGITS = 40
 
 
 def digest(*parts: bytes) -> str:
@@ -22,7 +23,7 @@ def digest(*parts: bytes) -> str:
     for part in parts:
         summary.update(b"%d:" % len(part))
         summary.update(part)
-    return summary.hexdigest()[:40]
+    return summary.hexdigest()[:_DIGITS]
 
 
 @functools.cache
@@ -57,17 +58,17 @@ class Cache:
             return None
         try:
             with open(os.path.join(self._folder, key), "rb", buffering=0) as stream:
-                checksum, _, payload = stream.read().partition(b"\n")
+                checksum, payload = stream.read(_DIGITS + 1), stream.read()
         except OSError:
             return None
-        return payload if checksum == digest(key.encode(), payload).encode() else None
+        return payload if checksum == _checksum(key, payload) else None
 
     def put(self, key: str, payload: bytes) -> None:
         if self._folder is None:
             return
         with contextlib.suppress(OSError):
             self._prepare(self._folder)
-            _write(Path(self._folder, key), b"%s\n%s" % (digest(key.encode(), payload).encode(), payload))
+            _write(Path(self._folder, key), _checksum(key, payload), payload)
 
     def _prepare(self, folder: str) -> None:
         if not self._prepared:
@@ -88,10 +89,15 @@ class Cache:
                     os.unlink(os.path.join(self._folder, name))
 
 
-def _write(file: Path, data: bytes) -> None:
+def _checksum(key: str, payload: bytes) -> bytes:
+    return f"{digest(key.encode(), payload)}\n".encode()
+
+
+def _write(file: Path, *parts: bytes) -> None:
     draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as stream:
+            stream.writelines(parts)
         draft.replace(file)
     except OSError:
         draft.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from guards.ir.facts import Facts, ImportContext, ImportStatement, Member, SymbolKind, decode_facts, encode
@@ -163,6 +164,13 @@ class Modules:
         if self._progress:
             self._progress(self._parsed, self._parsed + len(self._parsing))
 
+    def finish(self) -> None:
+        """Waits for all that was requested, and leaves no thread behind."""
+        while self._parsing:
+            self._receive()
+        if self._parsed:
+            self._parsers.join()
+
     def stop(self) -> None:
         if self._parsing:
             self._parsers.cancel()
@@ -209,6 +217,13 @@ class Modules:
 
     def _with_parents(self, names: Iterable[str]) -> dict[str, None]:
         return dict.fromkeys(each for name in names for each in lineage(name) if each in self.sources.modules)
+
+    def imported_by(self, names: Iterable[str]) -> set[str]:
+        """What these modules may import when they are loaded or called."""
+        statements = ((self[name], each) for name in names for each in self[name].facts.imports)
+        running = (ImportContext.TOP, ImportContext.FUNCTION)
+        found = (self.imported(module, each) for module, each in statements if each.context in running)
+        return set(self._with_parents(set(chain.from_iterable(found))))
 
     def places(self, importer: str, imported: str) -> tuple[str, ...]:
         """The modules that a name in one of the importer's statements may stand for."""

@@ -97,6 +97,7 @@ class Parsers:
         self._busy: dict[_Worker, Iterator[int]] = {}
         """With a count of the waits for each."""
         self._threads = 0
+        self._started: list[threading.Thread] = []
         self._bytes = 0
 
     def submit(self, name: str, data: bytes) -> None:
@@ -105,7 +106,13 @@ class Parsers:
             self._bytes += len(data)
             if self._threads < min(self._jobs, 1 + self._bytes // _BYTES_FOR_A_WORKER):
                 self._threads += 1
-                threading.Thread(target=self._work, daemon=True).start()
+                self._started.append(threading.Thread(target=self._work, daemon=True))
+                self._started[-1].start()
+
+    def join(self) -> None:
+        """Waits until no thread is left."""
+        while self._started:
+            self._started.pop().join()
 
     def hurry(self, name: str) -> None:
         with self._lock:

@@ -1,7 +1,7 @@
 """The nodes and links of an exploration."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -78,6 +78,17 @@ class Graph:
         for node in self.nodes:
             for link in node.links:
                 found[link.target].append(User(node, link))
+        return found
+
+    def leading_to(self, ends: Iterable[Node]) -> list[Node]:
+        """The ends, and then each node from which one can be reached."""
+        found = list(ends)
+        seen = set(found)
+        for node in found:
+            for user in self.users.get(node, ()):
+                if user.node not in seen:
+                    seen.add(user.node)
+                    found.append(user.node)
         return found
 
 

@@ -81,7 +81,11 @@ class _Excess:
             for rule, name in one.authorities
         ]
         """For each authority, its bits in the other survey."""
-        self._is_alike = all(bits == 1 << at for at, bits in enumerate(self._counterparts))
+        self._by_shift: dict[int, int] = defaultdict(int)
+        """The other survey's bits, by how far their numbers are from those here. Most move together."""
+        for at, bits in enumerate(self._counterparts):
+            for there in _numbers(bits):
+                self._by_shift[at - there] |= 1 << there
         self._beyond = cache(self._find_beyond)
         self._standing = cache(self._find_standing)
 
@@ -120,8 +124,9 @@ class _Excess:
         return reduce(or_, (self._counterparts[at] for at in _numbers(bits)), 0)
 
     def _find_beyond(self, bits: int, had: int) -> list[int]:
-        bits &= self._selected & (~had if self._is_alike else -1)
-        return [at for at in _numbers(bits) if not self._counterparts[at] & had]
+        for shift, moved in self._by_shift.items():
+            bits &= ~((had & moved) << shift if shift >= 0 else (had & moved) >> -shift)
+        return list(_numbers(bits & self._selected))
 
     def _names_there(self, authority: str) -> list[str]:
         """A first-party authority, such as a shared variable, takes another name when it moves."""

@@ -16,7 +16,7 @@ from guards.reach.sinks import End, Uses, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.findings import ModuleAudit, Phase, Reach
 from guards.rules.places import Chains
-from guards.rules.scope_graph import ScopeGraph
+from guards.rules.scope_graph import ScopeGraph, import_graph
 from guards.rules.waivers import Waivers
 
 
@@ -56,7 +56,7 @@ class _Search:
 
 
 def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iterator[ModuleAudit]:
-    answers, imports = graph.answers, graph.all_imports()
+    answers, imports = graph.answers, import_graph(graph.answers, graph.imported())
     loads = {
         each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
     }

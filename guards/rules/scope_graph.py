@@ -132,12 +132,8 @@ class ScopeGraph:
         """What importing runs is no concern of entry points."""
         return self.has_entry_points or self.extent.may_act(module)
 
-    def all_imports(self) -> Exploration:
-        """The graph does not follow the import of a module that it holds. This does."""
-        imports = Exploration(self.answers, NOTHING_GUARDED, Following.CALLS)
-        names = sorted(each.module for each in self.imports.nodes if type(each.point) is Load)
-        Memory(self.answers, names).explore({imports: [*map(Load, names)]}, imports.run)
-        return imports
+    def imported(self) -> set[str]:
+        return {each.module for each in self.imports.nodes if type(each.point) is Load}
 
     def run_by(self, symbols: Iterable[SymbolId]) -> tuple[Exploration, list[Node]]:
         """What these statements run as their modules load, short of other imports, and their own nodes."""
@@ -170,6 +166,13 @@ class ScopeGraph:
                         own[node.symbol].remove(each.target)
                         found.append(each.target)
         return frozenset(found)
+
+
+def import_graph(answers: Answers, modules: Iterable[str]) -> Exploration:
+    """A scope's graph does not follow the import of a module that it holds. This does."""
+    imports, names = Exploration(answers, NOTHING_GUARDED, Following.CALLS), sorted(modules)
+    Memory(answers, names).explore({imports: [*map(Load, names)]}, imports.run)
+    return imports
 
 
 def roots_of(answers: Answers, module: Module, *, top_level: bool) -> Iterator[Specialisation | Statement]:

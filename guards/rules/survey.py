@@ -4,8 +4,7 @@ A survey keeps the part of the graph that leads to an authority, so a path can b
 files are long gone. Waivers play no part. Authorities are numbered, and a set of them is an integer's bits.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from msgspec import Struct
 from guards.project.errors import Error
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, array_like=True, gc=False):
     target: int
     offset: int
     """In the file."""
@@ -69,36 +68,33 @@ class Survey(Struct):
     errors: list[Error] = []
 
 
-def spread(sites: Sequence[Site]) -> None:
-    """Fills in what each site reaches, from its own uses and its links."""
-    order = _targets_first(sites)
-    users: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for number, site in enumerate(sites):
+def spread(sites: Sequence[Site], first: int) -> None:
+    """Fills in what each site from `first` on reaches, from its own uses and its links."""
+    users: list[list[tuple[Site, int, int]]] = [[] for _ in sites]
+    for number, site in enumerate(sites[first:], first):
+        site.called = sum({1 << use.authority for use in site.uses}) if site.uses else 0
         for link in site.links:
-            users[link.target].append((number, ~link.dropped))
-    called = [sum({1 << use.authority for use in site.uses}) if site.uses else 0 for site in sites]
-    imported = [0] * len(sites)
-    is_stale = list(map(bool, called))
+            users[link.target].append((site, number, link.dropped))
+    is_stale = [bool(each.called or each.imported) for each in sites]
+    order = _targets_first(sites, first)
     while any(is_stale):
         for number in order:
             if not is_stale[number]:
                 continue
-            is_stale[number] = False
-            if sites[number].loads:
-                called[number], imported[number] = 0, called[number] | imported[number]
-            near, far = called[number], imported[number]
-            for user, kept in users[number]:
-                one, other = called[user] | (near & kept), imported[user] | far
-                if one != called[user] or other != imported[user]:
-                    called[user], imported[user], is_stale[user] = one, other, True
-    for site, near, far in zip(sites, called, imported, strict=True):
-        site.called, site.imported = near, far
+            site, is_stale[number] = sites[number], False
+            if site.loads:
+                site.called, site.imported = 0, site.called | site.imported
+            near, far = site.called, site.imported
+            for user, place, dropped in users[number]:
+                one, other = user.called | (near & ~dropped if dropped else near), user.imported | far
+                if one != user.called or other != user.imported:
+                    user.called, user.imported, is_stale[place] = one, other, True
 
 
-def _targets_first(sites: Sequence[Site]) -> Iterable[int]:
+def _targets_first(sites: Sequence[Site], first: int) -> list[int]:
     """But for cycles, each site comes after all that it links to, so that few sweeps are needed."""
-    order, is_seen = [], [False] * len(sites)
-    pending = list(range(len(sites)))
+    order, is_seen = list(range(first)), [number < first for number in range(len(sites))]
+    pending = list(range(first, len(sites)))
     while pending:
         number = pending.pop()
         if number < 0:

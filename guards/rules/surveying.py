@@ -1,66 +1,109 @@
-"""Makes a survey from the graph of a whole project."""
+"""Makes a survey of a whole project, in two halves: what importing runs, and then what calls do.
+
+The first half needs nothing from the second, so another process can work on it meanwhile.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from msgspec import Struct
+
+from guards.infer.answers import Answers
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
+from guards.infer.values import SymbolId
 from guards.project.files import Form
-from guards.reach.graph import Node, name_of, offset_in_file
+from guards.project.sources import Sources
+from guards.reach.graph import Graph, Node, name_of, offset_in_file
 from guards.reach.leads import Hop, Path
-from guards.reach.sinks import placed_uses
+from guards.reach.sinks import Uses, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.advice import Advice
-from guards.rules.scope_graph import ScopeGraph
+from guards.rules.scope_graph import ScopeGraph, import_graph
 from guards.rules.survey import Entry, File, Link, Site, Survey, Use, spread
 
 
-class Surveyor:
-    def __init__(self, graph: ScopeGraph, writers: Writers) -> None:
-        answers = graph.answers
-        self._graph = graph
+class Importing(Struct):
+    """The first half."""
+
+    survey: Survey
+    loads: dict[str, int]
+    """The site of each module whose import leads to an authority."""
+    statements: list[tuple[SymbolId, int]]
+    """The same, for statements."""
+    modules: set[str]
+    """All that are imported."""
+    reached: set[str]
+    """All that it rests on."""
+
+
+def survey_importing(answers: Answers, names: Iterable[str]) -> Importing:
+    graph, survey = import_graph(answers, names).graph, Survey()
+    numbers = _Surveyor(answers, survey, placed_uses(graph, answers)).add(graph, {})
+    points = {node.point: number for node, number in numbers.items() if node.module}
+    return Importing(
+        survey,
+        {each.module: number for each, number in points.items() if type(each) is Load},
+        [(each.symbol, number) for each, number in points.items() if type(each) is Statement],
+        {each.module for each in graph.nodes if type(each.point) is Load},
+        {each.module for each in graph.nodes if each.module},
+    )
+
+
+def survey_calls(graph: ScopeGraph, writers: Writers, importing: Importing) -> Survey:
+    """Completes the survey of `importing`, which must have all the modules that the graph imports."""
+    answers, survey = graph.answers, importing.survey
+    loads = {
+        each: importing.loads[each.module]
+        for each in graph.imports.nodes
+        if type(each.point) is Load and each.module in importing.loads
+    }
+    uses = placed_uses(graph.calls.graph, answers, writers.name_of_writer)
+    numbers = _Surveyor(answers, survey, uses).add(graph.calls.graph, loads)
+    survey.entries = dict(_empty_entries(graph))
+    run = {symbol: survey.sites[number].called for symbol, number in importing.statements}
+    for node in filter(numbers.__contains__, (*graph.roots, *graph.loads)):
+        site = survey.sites[numbers[node]]
+        entry = survey.entries[site.symbol]
+        entry.sites.append(numbers[node])
+        if type(node.point) is Statement:  # what it runs is the module's, and what it only names is its own
+            entry.called |= site.called & ~run.get(node.point.symbol, 0)
+        else:
+            entry.called |= site.called
+            entry.imported |= site.imported
+    shown, sources = {each.module for each in survey.sites}, answers.modules.sources
+    for name in sorted(graph.reached() | importing.reached):
+        survey.files[name] = _file(sources, name, is_shown=name in shown)
+    return survey
+
+
+class _Surveyor:
+    """Adds one graph to a survey."""
+
+    def __init__(self, answers: Answers, survey: Survey, uses: Uses) -> None:
         self._modules = answers.modules
         self._advice = Advice(answers)
-        imports = graph.all_imports()
-        loads = {each: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load}
-        self._imports = imports.graph
-        self._same = loads
-        self._uses = placed_uses(graph.calls.graph, answers, writers.name_of_writer)
-        self._uses |= placed_uses(imports.graph, answers)
-        sinks = {use.sink for each in self._uses.values() for use in each}
-        self._authorities = {key: at for at, key in enumerate(sorted({(s.rule, s.authority) for s in sinks}))}
+        self._survey = survey
+        self._uses = uses
+        sinks = {use.sink for each in uses.values() for use in each}
+        survey.authorities += sorted({(each.rule, each.authority) for each in sinks} - {*survey.authorities})
+        self._authorities = {key: number for number, key in enumerate(survey.authorities)}
         self._setup: dict[str | None, int] = defaultdict(int)
         for sink in (each for each in sinks if each.way is Way.CHANGED):
             home = self._modules.sources.home(sink.authority.rpartition(".")[0])
             self._setup[home] |= 1 << self._authorities[sink.rule, sink.authority]
-        self._numbers = {node: number for number, node in enumerate(self._leading())}
-        self._numbers |= {one: self._numbers[other] for one, other in loads.items() if other in self._numbers}
 
-    def modules(self) -> set[str]:
-        """All that the survey rests on."""
-        return self._graph.reached() | {each.module for each in self._imports.nodes if each.module}
+    def add(self, graph: Graph, known: Mapping[Node, int]) -> dict[Node, int]:
+        """Gives a site to each node that leads to a use, or to a node that has one already."""
+        sites = self._survey.sites
+        first, leading = len(sites), graph.leading_to([*known, *self._uses])[len(known) :]
+        numbers = {**known, **{node: number for number, node in enumerate(leading, first)}}
+        sites += [self._site(node, numbers) for node in leading]
+        spread(sites, first)
+        return numbers
 
-    def survey(self) -> Survey:
-        sites = [self._site(node) for node in self._numbers if node not in self._same]
-        spread(sites)
-        shown = {each.module for each in sites}
-        files = {name: self._file(name, name in shown) for name in sorted(self.modules())}
-        return Survey(list(self._authorities), sites, self._entries(sites), files)
-
-    def _leading(self) -> list[Node]:
-        """The nodes from which some use can be reached."""
-        calls, imports = self._graph.calls.graph.users, self._imports.users
-        twins = {other: one for one, other in self._same.items()}
-        found, seen = list(self._uses), set(self._uses)
-        for node in found:
-            for user in (*calls.get(twins.get(node, node), ()), *imports.get(node, ())):
-                if user.node not in seen:
-                    seen.add(user.node)
-                    found.append(user.node)
-        return found
-
-    def _site(self, node: Node) -> Site:
-        numbers, modules = self._numbers, self._modules
+    def _site(self, node: Node, numbers: Mapping[Node, int]) -> Site:
+        modules = self._modules
         start = offset_in_file(node, 0, modules)
         setup = self._setup.get(node.module, 0) if type(node.point) is Statement else 0
         links = [
@@ -78,34 +121,17 @@ class Surveyor:
         ]
         return Site(name_of(node, modules), node.module, type(node.point) is Load, links, uses, 0, 0)
 
-    def _entries(self, sites: list[Site]) -> dict[str, Entry]:
-        """What a statement runs as its module loads is the module's. What it only names is its own."""
-        entries = dict(self._all_symbols())
-        statements = (
-            each for each in self._imports.nodes if type(each.point) is Statement and each in self._numbers
-        )
-        run = {each.symbol: sites[self._numbers[each]].called for each in statements}
-        for node in (each for each in (*self._graph.roots, *self._graph.loads) if each in self._numbers):
-            site = sites[self._numbers[node]]
-            entry = entries[site.symbol]
-            entry.sites.append(self._numbers[node])
-            if type(node.point) is Statement:
-                entry.called |= site.called & ~run.get(node.symbol, 0)
-            else:
-                entry.called |= site.called
-                entry.imported |= site.imported
-        return entries
 
-    def _all_symbols(self) -> Iterator[tuple[str, Entry]]:
-        for module in map(self._modules.__getitem__, self._graph.selected):
-            for name in dict.fromkeys((module.name, *map(module.symbol_name, module.symbols))):
-                yield name, Entry(module.name, [])
+def _empty_entries(graph: ScopeGraph) -> Iterator[tuple[str, Entry]]:
+    for module in map(graph.answers.modules.__getitem__, graph.selected):
+        for name in dict.fromkeys((module.name, *map(module.symbol_name, module.symbols))):
+            yield name, Entry(module.name, [])
 
-    def _file(self, name: str, is_shown: bool) -> File:
-        sources = self._modules.sources
-        source = sources.modules[name]
-        data = sources.read(source) if is_shown and source.path and not source.native else b""
-        if source.form is Form.NOTEBOOK and data and isinstance(data, bytes):
-            with open(source.file, "rb") as stream:  # a step is shown in its cell
-                data = stream.read()
-        return File(source.path, source.is_package, data if isinstance(data, bytes) else b"")
+
+def _file(sources: Sources, name: str, *, is_shown: bool) -> File:
+    source = sources.modules[name]
+    data = sources.read(source) if is_shown and source.path and not source.native else b""
+    if source.form is Form.NOTEBOOK and data and isinstance(data, bytes):
+        with open(source.file, "rb") as stream:  # a step is shown in its cell
+            data = stream.read()
+    return File(source.path, source.is_package, data if isinstance(data, bytes) else b"")
