@@ -1,5 +1,6 @@
 """Builds the graph of all that some roots reach."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
@@ -77,7 +78,8 @@ class Exploration:
         self._visited = 0
         self._filled: dict[Node, Filled] = {}
         self._requests: list[_Request] = []
-        self._pruned: dict[_Request, Specialisation] = {}
+        self._pruned: dict[Specialisation, dict[_Request, Specialisation]] = defaultdict(dict)
+        """For each call that was pruned, who asked for it, and what each was given."""
 
     def node(self, point: Point) -> Node:
         node = self._known.get(point)
@@ -141,13 +143,14 @@ class Exploration:
                 Link(each.offset, self.node(standing[call]), each.calls, effect=each.effect)
             )
             if call != each.target:
-                self._pruned[each] = call
+                self._pruned[each.target][each] = call
 
     def _reconsider(self) -> None:
         """A call that was pruned may have passed an object that is now known to carry something."""
         if self.novelty.settle():
-            now = {asked: self._pruning.call(asked) for asked in {each.target for each in self._pruned}}
-            self._requests += [each for each, pruned in self._pruned.items() if now[each.target] != pruned]
+            for asked, pruned in self._pruned.items():
+                now = self._pruning.call(asked)
+                self._requests += [each for each, was in pruned.items() if was != now]
             self._admit()
             for each in self._filled.values():
                 self._relink(each)

@@ -189,8 +189,9 @@ class Heap:
         definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)
         if not definers or not descendants or definers.isdisjoint(self._families[slot.owner]):
             return set()
-        found = {self._table(each).get(slot.name) for each in descendants}
-        return {each for each in found - {self._table(slot.owner).get(slot.name)} if each}
+        name = slot.name
+        found = {each.get(name) for each in map(self._tables.__getitem__, descendants)}
+        return {each for each in found - {self._table(slot.owner).get(name)} if each}
 
     def released(self, owner: ClassId | None, name: str) -> frozenset[Instance]:
         """The instances with this attribute that guarded code has let go, and that may be handed back.

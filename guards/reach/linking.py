@@ -46,9 +46,9 @@ class Linking:
                 return (point,)
             is_root = type(point) is Specialisation and point.mode is Mode.ROOT
             return () if is_root else (point, Implicit(point))  # guarded code reports its own findings
-        if isinstance(point, Implicit | Factory):
+        if isinstance(point, (Implicit, Factory)):
             return (point,)
-        return () if isinstance(point, Load | Specialisation | Statement) or is_pending(point) else (point,)
+        return () if isinstance(point, (Load, Specialisation, Statement)) or is_pending(point) else (point,)
 
     def loading(self, name: str) -> Iterator[Placed]:
         """The effects of importing a module."""

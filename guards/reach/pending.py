@@ -1,5 +1,6 @@
 """Fills in pending operations with what the heap holds, and again whenever that grows."""
 
+from functools import cache
 from itertools import chain
 
 from msgspec import Struct
@@ -19,7 +20,7 @@ from guards.infer.operations import (
     with_operands,
 )
 from guards.infer.perform.outside_calls import SAVING
-from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Value, Values
+from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
 from guards.reach.admission import is_first_party
 from guards.reach.cells import CROWDED, Cells, is_by_name
 from guards.reach.graph import Node
@@ -53,6 +54,8 @@ class PendingOperations:
         self._watchers = self._cells.watchers
         self._operations: dict[Node, Operation] = {}
         self._stale: set[Node] = set()
+        self._expanded = cache(self._expand)
+        self._coarse = cache(self._coarsen)
 
     def add(self, node: Node, operation: Operation) -> None:
         self._operations[node] = operation
@@ -80,6 +83,7 @@ class PendingOperations:
     def fill(self) -> list[Filled]:
         """The operations that are new or have changed. All values settle first, so order plays no part."""
         stale, self._stale = self._stale | self._cells.settle(), set()
+        self._expanded.cache_clear()
         return [self._filled(node) for node in stale]
 
     def _filled(self, node: Node) -> Filled:
@@ -141,7 +145,7 @@ class PendingOperations:
             return None
         return replace(dispatch, subject=released) if released else None
 
-    def _coarse(self, argument: v.Argument) -> v.Argument:
+    def _coarsen(self, argument: v.Argument) -> v.Argument:
         remnant = self._answers.inference.widening.remnant
         values = frozenset([remnant(each) if is_first_party(each) else each for each in argument.values])
         return v.Argument(values, argument.keyword, argument.unpacked)
@@ -168,13 +172,11 @@ class PendingOperations:
             and not any(is_handle(each) for values in operands(operation)[1:] for each in values)
         )
 
-    def _expanded(self, values: Values) -> Values:
-        if Pending not in map(type, values):
-            return values
-        found: set[Value] = set()
-        for value in values:
-            if type(value) is Pending:
-                found |= self._cells.all[value].values
-            else:
-                found.add(value)
-        return frozenset(found)
+    def _expand(self, values: Values) -> Values:
+        cells = self._cells.all
+        pending = [each for each in values if type(each) is Pending]
+        if len(values) == len(pending) == 1:
+            return cells[pending[0]].values
+        return (
+            values.difference(pending).union(*[cells[each].values for each in pending]) if pending else values
+        )

@@ -4,6 +4,7 @@ A call of guarded code adds nothing to its root, unless it passes something that
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -52,6 +53,7 @@ class Pruning:
         self._outside = answers.outside
         self._guarded = guarded
         self._novelty = novelty
+        self._root = cache(partial(any_call, answers.modules, mode=Mode.ROOT))
 
     def call(self, call: Specialisation) -> Specialisation:
         """What stands for a call of guarded code: its root, or the call with only what is new to the root."""
@@ -70,14 +72,14 @@ class Pruning:
                 [Binding(each.parameter, self._without_site(each.value)) for each in call.bindings]
             )
             return Specialisation(call.function, bindings, call.mode, call.elsewhere)
-        root, receiver = any_call(modules, symbol, Mode.ROOT), found.receiver and found.receiver.parameter
+        root, receiver = self._root(symbol), found.receiver and found.receiver.parameter
         new = {
             Binding(each.parameter, self._without_site(each.value))
             for each in call.bindings
             if not self._is_known(each.value, is_receiver=each.parameter == receiver)
             and not (each.value == v.NONE and each.parameter in found.optional)
         }
-        if self._guarded.is_large:
+        if new and self._guarded.is_large:
             objects = {each.parameter for each in call.bindings if _is_singleton(each.value)}
             new = {each for each in new if type(each.value) is not v.Shared or each.parameter in objects}
         if not new:

@@ -12,6 +12,7 @@ a new search would ask too, and no question is about code that is gone.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -59,12 +60,19 @@ class Revision:
             self._search(*each) for each in zip(kept.explorations, starts, starts.values(), strict=True)
         ]
         self._gone = self._were_starts.difference(*(each.starts.values() for each in self._searches))
-        nodes = [node for each in self._searches for node in each.nodes]
-        for node, was in zip(nodes, (node for each in kept.explorations for node in each.nodes), strict=True):
+        self._numbered = [node for each in self._searches for node in each.nodes]
+        were = (node for each in kept.explorations for node in each.nodes)
+        self._unlinked = dict(zip(self._numbered, were, strict=True))
+        """Links are made when they are needed, since the graph may turn out to be of no use."""
+        self._new_statements: list[Node] = []
+
+    def _links(self, node: Node) -> list[Link]:
+        if was := self._unlinked.pop(node, None):
             node.links = [
-                Link(each.offset, nodes[each.target], each.calls, each.by_name, each.effect)
+                Link(each.offset, self._numbered[each.target], each.calls, each.by_name, each.effect)
                 for each in was.links
             ]
+        return node.links
 
     def _search(self, kept: KeptExploration, exploration: Exploration, points: Sequence[Point]) -> _Search:
         nodes = [node_for(each.point or _SOME_OPERATION) for each in kept.nodes]
@@ -93,21 +101,30 @@ class Revision:
         try:
             self._revise_loads({each.name for each in edits})
             self._revise_answers(self._snapshot.outdated_by(edits))
-            self._revise_starts()
+            self._revise_new_nodes()
         except _SteeredError:
             return None
-        return [[*each.starts.values(), *each.nodes[each.kept.starts :]] for each in self._searches]
+        for node in list(self._unlinked):
+            self._links(node)
+        self._searches[-1].nodes += self._new_statements
+        return [
+            [*each.starts.values(), *filterfalse(self._gone.__contains__, each.nodes[each.kept.starts :])]
+            for each in self._searches
+        ]
 
     def _revise_loads(self, edited: set[str]) -> None:
-        """An edit moves the statements that importing a module runs."""
+        """An edit moves, adds and drops the statements that importing a module runs."""
         search = self._searches[-1]
         for node in search.nodes:
             if type(node.point) is Load and node.module in edited:
-                were = {each.target.point: each.target for each in node.links}
+                were = {each.target.point: each.target for each in self._links(node)}
                 effects = [*search.linking.loading(node.module)]
                 edges = {each.effect.target: each.offset for each in effects if type(each.effect) is Edge}
-                _expect(edges.keys() == were.keys())
-                node.links = [Link(offset, were[point]) for point, offset in edges.items()]
+                node.links = [
+                    Link(offset, were.get(each) or node_for(each)) for each, offset in edges.items()
+                ]
+                self._new_statements += [each.target for each in node.links if each.target.point not in were]
+                self._gone.update(were[each] for each in were.keys() - edges.keys())
 
     def _revise_answers(self, outdated: set[int]) -> None:
         users: dict[int, list[tuple[_Search, Node]]] = defaultdict(list)
@@ -128,13 +145,16 @@ class Revision:
                         search, node, were, [] if node in self._gone else [each.question for each in were]
                     )
 
-    def _revise_starts(self) -> None:
+    def _revise_new_nodes(self) -> None:
         _expect(not any(type(each.point) is Load for each in self._gone))
         for search in self._searches:
             for point, node in search.starts.items():
                 if node not in self._were_starts:
                     _expect(type(point) is not Load)
                     self._revise(search, node, [], search.linking.questions(point))
+        imports = self._searches[-1]
+        for node in self._new_statements:
+            self._revise(imports, node, [], imports.linking.questions(node.point))
 
     def _compare(self, old: Answer) -> None:
         """For an answer that is no node's effects."""
@@ -173,7 +193,7 @@ class Revision:
     def _steering_links(self, node: Node, effects: Sequence[Effect]) -> dict[Effect, set[Link]]:
         """All the links that came of each edge that steered."""
         found: dict[Effect, set[Link]] = defaultdict(set)
-        for each in node.links:
+        for each in self._links(node):
             if each.effect is not None:
                 found[effects[each.effect]].add(Link(0, each.target, each.calls))
         return {

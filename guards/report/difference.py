@@ -90,19 +90,23 @@ class _Excess:
         self._standing = cache(self._find_standing)
 
     def shifts(self, modules: set[str], *, ranked: bool) -> Iterator[Shift]:
-        tracer = Tracer(self._one)
-        for symbol, entry in self._one.entries.items():
-            if entry.module not in modules or not (entry.called or entry.imported):
-                continue
+        found = [
+            (symbol, entry, phase, beyond)
+            for symbol, entry in self._one.entries.items()
+            if entry.module in modules and (entry.called or entry.imported)
             for phase, bits, had in zip(
                 _PHASES, (entry.called, entry.imported), self._had(symbol), strict=True
-            ):
-                for number in self._beyond(bits, had):
-                    rule, authority = self._one.authorities[number]
-                    package = self._package(entry.module)
-                    standing = self._standing(package, number, phase) if ranked else Standing.OTHER
-                    chain, cause = tracer.trace(entry, number, phase)
-                    yield Shift(rule, authority, phase, symbol, chain, cause, standing)
+            )
+            if (beyond := self._beyond(bits, had))
+        ]
+        tracer = Tracer(self._one, reduce(or_, (beyond for *_, beyond in found), 0))
+        for symbol, entry, phase, beyond in found:
+            for number in _numbers(beyond):
+                rule, authority = self._one.authorities[number]
+                package = self._package(entry.module)
+                standing = self._standing(package, number, phase) if ranked else Standing.OTHER
+                chain, cause = tracer.trace(entry, number, phase)
+                yield Shift(rule, authority, phase, symbol, chain, cause, standing)
 
     def _had(self, symbol: str) -> tuple[int, int]:
         """A new module is not charged for what importing its package did already."""
@@ -123,10 +127,10 @@ class _Excess:
                 bits |= sites[link.target].called
         return reduce(or_, (self._counterparts[at] for at in _numbers(bits)), 0)
 
-    def _find_beyond(self, bits: int, had: int) -> list[int]:
+    def _find_beyond(self, bits: int, had: int) -> int:
         for shift, moved in self._by_shift.items():
             bits &= ~((had & moved) << shift if shift >= 0 else (had & moved) >> -shift)
-        return list(_numbers(bits & self._selected))
+        return bits & self._selected
 
     def _names_there(self, authority: str) -> list[str]:
         """A first-party authority, such as a shared variable, takes another name when it moves."""

@@ -25,12 +25,14 @@ class _Distances(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, wanted: int) -> None:
+        """It is asked only about the authorities in `wanted`."""
         self._survey = survey
         self._distances = cache(self._search)
         self._step = cache(self._make_step)
         self._text = cache(self._read)
         self._onward = cache(self._find_onward)
+        self._wanted = wanted
 
     def trace(self, entry: Entry, authority: int, phase: Phase) -> Trace:
         """Of equal paths, the first by place and name."""
@@ -93,7 +95,7 @@ class Tracer:
     def _users(self) -> dict[int, list[tuple[int, Link]]]:
         found = defaultdict(list)
         for number, site in enumerate(self._survey.sites):
-            for link in site.links:
+            for link in site.links if (site.called | site.imported) & self._wanted else ():
                 found[link.target].append((number, link))
         return found
 

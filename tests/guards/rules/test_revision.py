@@ -120,6 +120,23 @@ def test_an_edit_that_steers_the_search_has_it_run_again(tmp_path, reused, name,
     assert reused == [False]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "broken"),
+    [
+        ("", "LIMIT = 3", []),
+        ("", "NAME = input()", ["console"]),
+        ("NAME = input()", "", []),
+        ("print()", "open('x')\nprint()", ["console", "filesystem"]),
+    ],
+)
+def test_a_statement_that_importing_runs_may_come_or_go(tmp_path, reused, before, after, broken):
+    check(tmp_path, {"core/a.py": "import lib\n", "lib.py": f"SIZE = 1\n{before}\n"}, cache=True)
+    report = check(tmp_path, {"lib.py": f"SIZE = 1\n{after}\n"}, cache=True)
+    assert report == guards.check(tmp_path, cache=False)
+    assert sorted(rules(report)) == broken
+    assert reused == [True]
+
+
 def test_a_graph_outlives_the_answers_that_another_run_outdates(tmp_path, reused):
     check(tmp_path, FILES, cache=True)
     edited = FILES["core/b.py"].replace("len(key)", "input(key)")
