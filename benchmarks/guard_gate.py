@@ -1,14 +1,16 @@
 """Tries the gate on pull requests, and times `diff`.
 
     python benchmarks/guard_gate.py changes
-    python benchmarks/guard_gate.py diff PACKAGE_DIR
+    python benchmarks/guard_gate.py diff PACKAGE_DIR [NEWER_DIR]
 
 `changes` makes each change of `guard_gate.toml` on a clone of this repository, and exits 1 if `check --base`
 gives another verdict than the listed one. `diff` times the diff of one edit to a large package, with a warm
-cache, beside a check of that edit and an unchanged check.
+cache, beside a check of that edit and an unchanged check. Given a newer release of the package, it also takes
+every third file that differs there as an edit.
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import statistics
@@ -20,6 +22,7 @@ import tomllib
 from pathlib import Path
 
 HERE = Path(__file__)
+CACHE = ".authority-guard-cache"
 GIT = ("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false")
 
 
@@ -72,49 +75,63 @@ def seconds(root: Path, *arguments: str) -> float:
     return time.perf_counter() - start
 
 
-def time_diff(root: Path, package: Path) -> None:
+def time_diff(folder: Path, package: Path, newer: Path | None) -> None:
+    compileall.compile_dir(HERE.parents[1] / "guards", quiet=1)  # as pip would
+    root, warm = folder / "project", folder / "warm"
     shutil.copytree(package, root / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     (root / "authority-guard.toml").write_text(f'[[scope]]\nmodules = ["{package.name}"]\n')
     git(root, "init")
     commit(root)
     seconds(root, "check")
     seconds(root, "diff", "HEAD")
-    files = [file for file in sorted((root / package.name).rglob("*.py")) if file.stat().st_size > 2000]
-    time_edits(root, "a function", "def {}():\n    return input()", files[:: len(files) // 7 + 1])
-    time_edits(root, "a class", "class {}:\n    text = input()", files[:: len(files) // 3 + 1])
-
-
-def time_edits(root: Path, what: str, added: str, files: list[Path]) -> None:
-    """A new class makes the guard build its graphs anew, and a new function does not."""
-    extras = []
-    for file in files:
-        times = {}
-        for command in (("check",), ("diff", "HEAD")):  # each meets an edit that the cache has not seen
-            git(root, "checkout", ".")
-            edit(file, added.format(f"added_for_{command[0]}"))
-            times[command[0]] = seconds(root, *command)
-        seconds(root, "check")
-        unchanged = seconds(root, "check")
-        extras.append((times["diff"] - times["check"]) / unchanged)
-        print(
-            f"diff {times['diff']:.1f} s, check {times['check']:.1f} s, unchanged {unchanged:.2f} s",
-            flush=True,
+    shutil.copytree(root / CACHE, warm)
+    texts = {file: file.read_bytes() for file in sorted((root / package.name).rglob("*.py"))}
+    files = [file for file, text in texts.items() if len(text) > 2000]
+    for what, added, count in (
+        ("a function added", b"def added():\n    return input()\n", 7),
+        ("a class added", b"class Added:\n    text = input()\n", 3),
+    ):
+        time_edits(
+            root, warm, what, {file: texts[file] + added for file in files[:: len(files) // count + 1]}
         )
-    print(
-        f"With {what} added, a diff costs {statistics.median(extras):.1f} unchanged checks more than a check."
-    )
+    if newer:
+        twins = {file: newer / file.relative_to(root / package.name) for file in texts}
+        later = {file: twin.read_bytes() for file, twin in twins.items() if twin.exists()}
+        changed = [file for file in later if later[file] != texts[file]]
+        time_edits(root, warm, "a real change", {file: later[file] for file in changed[::3]})
+
+
+def time_edits(root: Path, warm: Path, what: str, edits: dict[Path, bytes]) -> None:
+    """Each command starts from the cache as it was before the edit."""
+    extras = []
+    for file, text in edits.items():
+        file.write_bytes(text)
+        times = {}
+        for command in (("diff", "HEAD"), ("check",)):
+            shutil.rmtree(root / CACHE)
+            shutil.copytree(warm, root / CACHE)
+            times[command[0]] = seconds(root, *command)
+        unchanged = statistics.median(seconds(root, "check") for _ in range(3))
+        extras.append((times["diff"] - times["check"]) / unchanged)
+        figures = f"diff {times['diff']:.1f} s, check {times['check']:.1f} s, unchanged {unchanged:.2f} s"
+        print(f"{file.relative_to(root)}: {figures}", flush=True)
+        git(root, "checkout", ".")
+    figure = f"{statistics.median(extras):.1f} ({min(extras):.1f} to {max(extras):.1f})"
+    print(f"With {what}, a diff costs {figure} unchanged checks more than a check.")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("changes")
-    commands.add_parser("diff").add_argument("package", type=Path)
+    diff = commands.add_parser("diff")
+    diff.add_argument("package", type=Path)
+    diff.add_argument("newer", type=Path, nargs="?")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.command == "changes":
             return int(not try_changes(Path(folder)))
-        time_diff(Path(folder), arguments.package)
+        time_diff(Path(folder), arguments.package, arguments.newer)
     return 0
 
 

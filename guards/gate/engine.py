@@ -146,9 +146,17 @@ def why(
     return run.cells.reaches(reaches), run.cells.errors(errors)
 
 
-def opened(policy: Policy, options: Options = _DEFAULTS) -> AbstractContextManager["Analysis"]:
-    """For comparing two versions of a project. A name in the policy that matches nothing is no error."""
-    return _Run(policy, options).analysis(fitting=False)
+def opened(
+    policy: Policy, options: Options = _DEFAULTS, *, whole: bool = False
+) -> AbstractContextManager["Analysis"]:
+    """For comparing two versions of a project. A name in the policy that matches nothing is no error.
+
+    If the `whole` project will be needed, the parsers start while the analysis is imported.
+    """
+    run = _Run(policy, options)
+    if whole:
+        run.modules.request(each.name for each in run.sources.files() if not is_named_like_a_test(each.name))
+    return run.analysis(fitting=False)
 
 
 def modules_of(policy: Policy, options: Options = _DEFAULTS) -> Modules:

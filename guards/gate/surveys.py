@@ -117,8 +117,6 @@ class Surveys:
         only: Path | None = None,
     ) -> Surveyed:
         """The paths in the survey start from `start`."""
-        from guards.gate.surveying import survey_of
-
         if policy.problems:
             raise PolicyError(policy.problems)
         terms = terms or _terms_of(policy)
@@ -128,7 +126,9 @@ class Surveys:
             opaque_arguments=terms.opaque_arguments,
             authorities=terms.authorities,
         )
-        with engine.opened(policy, options) as analysis:
+        with engine.opened(policy, options, whole=not only) as analysis:
+            from guards.gate.surveying import survey_of
+
             survey = survey_of(analysis, only, may_fork=options.jobs != 1)
         prefix = relative(policy.directory, start)
 

@@ -147,7 +147,7 @@ class Exploration:
 
     def _reconsider(self) -> None:
         """A call that was pruned may have passed an object that is now known to carry something."""
-        if self.novelty.settle():
+        if self._pruning.reconsider():
             for asked, pruned in self._pruned.items():
                 now = self._pruning.call(asked)
                 self._requests += [each for each, was in pruned.items() if was != now]

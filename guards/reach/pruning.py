@@ -54,8 +54,15 @@ class Pruning:
         self._guarded = guarded
         self._novelty = novelty
         self._root = cache(partial(any_call, answers.modules, mode=Mode.ROOT))
+        self.call = cache(self._prune_call)
 
-    def call(self, call: Specialisation) -> Specialisation:
+    def reconsider(self) -> bool:
+        """Takes in what has been learnt. Returns whether that may change an earlier answer."""
+        if has_news := self._novelty.settle():
+            self.call.cache_clear()
+        return has_news
+
+    def _prune_call(self, call: Specialisation) -> Specialisation:
         """What stands for a call of guarded code: its root, or the call with only what is new to the root."""
         symbol, modules = call.function.symbol, self._answers.modules
         if call.mode is Mode.ROOT or not self._guarded.holds(symbol):

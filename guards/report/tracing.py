@@ -1,6 +1,7 @@
 """Finds a shortest path in a survey, from a symbol to an authority."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -15,96 +16,115 @@ class Trace(NamedTuple):
     cause: str
 
 
-class _Distances(NamedTuple):
-    """How far each site is from one authority."""
+_Users = Mapping[int, list[tuple[int, int]]]
+"""For each site, those that link to it, each with the authorities that count along the link."""
+_Waves = dict[int, dict[int, int]]
+"""For each distance, the authorities that are that far from each site."""
 
-    called: dict[int, int]
-    """By a path with no import."""
-    imported: dict[int, int]
-    """By a path with one or more."""
+
+class _Distances:
+    """How far each site is from each authority. One search backwards serves them all."""
+
+    def __init__(self, users: _Users, starts: _Waves) -> None:
+        self.arrivals: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        """For each site, the distances at which authorities first get there."""
+        seen: dict[int, int] = defaultdict(int)
+        while starts:
+            distance = min(starts)
+            wave, onward = starts.pop(distance), defaultdict(int, starts.get(distance + 1, ()))
+            for number, bits in wave.items():
+                if fresh := bits & ~seen[number]:
+                    seen[number] |= fresh
+                    self.arrivals[number].append((distance, fresh))
+                    for user, counted in users.get(number, ()):
+                        onward[user] |= fresh & counted
+            if onward:
+                starts[distance + 1] = onward
+
+    def of(self, number: int, authority: int) -> int | None:
+        return next((far for far, bits in self.arrivals.get(number, ()) if bits >> authority & 1), None)
 
 
 class Tracer:
     def __init__(self, survey: Survey, wanted: int) -> None:
         """It is asked only about the authorities in `wanted`."""
         self._survey = survey
-        self._distances = cache(self._search)
+        self._wanted = wanted
         self._step = cache(self._make_step)
         self._text = cache(self._read)
         self._onward = cache(self._find_onward)
-        self._wanted = wanted
 
     def trace(self, entry: Entry, authority: int, phase: Phase) -> Trace:
         """Of equal paths, the first by place and name."""
-        sites, (called, imported) = self._survey.sites, self._distances(authority)
-        is_importing = phase == "import"
-        distances = imported if is_importing else called
-        starts = (
-            each for each in entry.sites if each in distances and (is_importing or not sites[each].loads)
-        )
-        number, by_name, acting = min(starts, key=distances.__getitem__), False, ""
+        sites, is_importing = self._survey.sites, phase == "import"
+        distances = self._imported if is_importing else self._called
+        starts = {
+            each: distance
+            for each in entry.sites
+            if (is_importing or not sites[each].loads)
+            and (distance := distances.of(each, authority)) is not None
+        }
+        first = min(starts, key=starts.__getitem__)
+        numbers, by_name, acting = frozenset({first}), False, ""
         steps: list[Step] = []
-        while True:
+        for distance in range(starts[first], -1, -1):
+            number = min(numbers)
             site = sites[number]
-            if is_importing and site.loads and called.get(number) == imported[number]:
+            if is_importing and site.loads and self._called.of(number, authority) == distance:
                 is_importing, acting = False, site.module
-            if not is_importing and not called[number]:
-                break
-            link = self._onward(number, authority, is_importing)
-            self._add(steps, site, link.offset, by_name)
-            number, by_name = link.target, link.by_name or (by_name and not site.module)
-        use = min(each for each in site.uses if each.authority == authority)
+            if distance:
+                link, numbers = self._onward(numbers, authority, distance, is_importing)
+                self._add(steps, site, link.offset, by_name)
+                by_name = link.by_name or (by_name and not site.module)
+        use = min(use for each in numbers for use in sites[each].uses if use.authority == authority)
         self._add(steps, site, use.offset, by_name)
         rule, name = self._survey.authorities[authority]
         is_own = not acting or use.cause.startswith(f"{rule}:package ")
         return Trace((*steps, Step(name)), use.cause if is_own else f"{rule}:module {acting}")
 
-    def _find_onward(self, number: int, authority: int, is_importing: bool) -> Link:
-        sites, found = self._survey.sites, self._distances(authority)
-        distances = found.imported if is_importing else found.called
-        links = (each for each in sites[number].links if is_importing or self._is_call(each, authority))
-        return min(
-            (each for each in links if distances.get(each.target) == distances[number] - 1),
-            key=lambda each: (each.by_name, each.offset, sites[each.target].symbol),
-        )
+    def _find_onward(
+        self, numbers: frozenset[int], authority: int, distance: int, is_importing: bool
+    ) -> tuple[Link, frozenset[int]]:
+        """Equally near sites that look alike are followed together, so their order is moot."""
+        sites, distances = self._survey.sites, self._imported if is_importing else self._called
+        options: dict[tuple[bool, int, str, bool], list[Link]] = defaultdict(list)
+        for link in (link for each in numbers for link in sites[each].links):
+            counts = is_importing or self._by_call(link) >> authority & 1
+            if counts and distances.of(link.target, authority) == distance - 1:
+                target = sites[link.target]
+                options[link.by_name, link.offset, target.symbol, target.loads].append(link)
+        best = options[min(options)]
+        return best[0], frozenset(each.target for each in best)
 
-    def _is_call(self, link: Link, authority: int) -> bool:
-        return not (self._survey.sites[link.target].loads or link.dropped >> authority & 1)
-
-    def _search(self, authority: int) -> _Distances:
-        called = dict.fromkeys(self._holders[authority], 0)
-        queue = list(called)
-        for number in queue:
-            for user, link in self._users.get(number, ()):
-                if user not in called and self._is_call(link, authority):
-                    called[user] = called[number] + 1
-                    queue.append(user)
-        waves: dict[int, list[int]] = defaultdict(list)
-        for number in (each for each in queue if self._survey.sites[each].loads):
-            waves[called[number]].append(number)
-        imported: dict[int, int] = {}
-        while waves:
-            distance = min(waves)
-            for number in waves.pop(distance):
-                if number not in imported:
-                    imported[number] = distance
-                    waves[distance + 1] += [user for user, _ in self._users.get(number, ())]
-        return _Distances(called, imported)
+    def _by_call(self, link: Link) -> int:
+        """The authorities that count along the link without an import."""
+        return 0 if self._survey.sites[link.target].loads else ~link.dropped
 
     @cached_property
-    def _users(self) -> dict[int, list[tuple[int, Link]]]:
+    def _called(self) -> _Distances:
+        """By a path with no import."""
+        sites = enumerate(self._survey.sites)
+        own = {
+            at: sum({1 << use.authority for use in each.uses}) & self._wanted
+            for at, each in sites
+            if each.uses
+        }
+        return _Distances(self._users(self._by_call), {0: own})
+
+    @cached_property
+    def _imported(self) -> _Distances:
+        """By a path with one or more."""
+        starts: _Waves = defaultdict(dict)
+        for number, arrivals in self._called.arrivals.items():
+            for distance, bits in arrivals if self._survey.sites[number].loads else ():
+                starts[distance][number] = bits
+        return _Distances(self._users(lambda link: -1), starts)
+
+    def _users(self, counted: Callable[[Link], int]) -> _Users:
         found = defaultdict(list)
         for number, site in enumerate(self._survey.sites):
             for link in site.links if (site.called | site.imported) & self._wanted else ():
-                found[link.target].append((number, link))
-        return found
-
-    @cached_property
-    def _holders(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for number, site in enumerate(self._survey.sites):
-            for use in site.uses:
-                found[use.authority].append(number)
+                found[link.target].append((number, counted(link)))
         return found
 
     def _add(self, steps: list[Step], site: Site, offset: int, by_name: bool) -> None:

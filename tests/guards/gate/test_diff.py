@@ -1,6 +1,8 @@
 """`diff`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -99,6 +101,20 @@ def test_a_commit_with_many_authorities_is_cached(cli, tmp_path):
     first, second = cli("diff", "HEAD"), cli("diff", "HEAD")
     assert (first.status, first.out) == (1, second.out)
     assert "a.new -> acme.g69" in first.out
+
+
+def test_two_processes_find_what_one_does(cli, tmp_path):
+    edit(branch(tmp_path, FILES), {**LEAK, "shop/setup.py": "+TEXT = read()"})
+    command = [sys.executable, "-m", "guards", "diff", "main", "--no-cache"]
+    forked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (forked.returncode, forked.stdout, forked.stderr) == tuple(cli("diff", "main", "--jobs", "1"))
+    assert "builtins.open at import time" in forked.stdout
+
+
+def test_a_module_that_no_import_statement_names_is_surveyed_too(cli, folders):
+    code = "+import importlib\ndef load():\n    importlib.import_module('shop.test_rig')"
+    edit(folders, {"shop/test_rig.py": "NAME = input()\n", "shop/dates.py": code})
+    assert shifts(cli, "old", "new")[0] == [("shop.dates.load", "console", "builtins.input", "import")]
 
 
 def test_a_cached_commit_follows_its_ignored_files(cli, tmp_path):
