@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.narrowing import may_fail
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
 
 
 _LEFT_OUT = v.only(v.OMITTED)
+_OTHER = v.only(v.PLAIN)
+_TRACER = v.only(v.Given(n.RESULT))
+"""In place of an argument, it shows which parameter that goes to."""
 
 
 class _Target(Term):
@@ -214,6 +219,17 @@ class Calls:
             given[binding.parameter] = given.get(binding.parameter, v.NO_VALUE) | {binding.value}
         return given
 
+    def sure(self, callee: Callee, function: Function, arguments: Arguments) -> Iterator[n.Guard]:
+        """The parameters to which the call is sure to give None, or something false."""
+        for test in {each.sure for each in arguments if each.sure}:
+            traced = (replace(each, values=_TRACER if each.sure is test else _OTHER) for each in arguments)
+            given = self.given(callee, function, tuple(traced), v.NO_VALUE)
+            yield from (
+                n.Guard(each.node, test)
+                for each in function.inputs
+                if each.used and given[each.node] == _TRACER
+            )
+
     def _returned(self, callee: Callee, arguments: Arguments, marks: Values) -> Iterable[Value]:
         inference, function = self._inference, self._program.function(callee.function)
         if v.Duty.BOUNDARY in inference.duties.of(callee.function):
@@ -309,11 +325,14 @@ class Calls:
             function = self._program.function(callee.function)
             if not any(each.added for each in function.inputs):
                 continue
-            tracer = v.only(v.Given(n.RESULT))
-            traced = (*arguments[:place], Argument(tracer, arguments[place].keyword), *arguments[place + 1 :])
+            traced = (
+                *arguments[:place],
+                Argument(_TRACER, arguments[place].keyword),
+                *arguments[place + 1 :],
+            )
             given = self.given(callee, function, traced, v.NO_VALUE)
             for each in function.inputs:
-                if each.added and given[each.node] == tracer:
+                if each.added and given[each.node] == _TRACER:
                     yield from self._summarised(callee, function, each.node, arguments, v.NO_VALUE)
         others = [
             each for index, argument in enumerate(arguments) if index != place for each in argument.values

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
-from guards.infer.narrowing import may_fail
+from guards.infer.narrowing import may_be_among, may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
@@ -58,15 +58,26 @@ class Frame:
             callee = self.nodes[callee.base]
         return self.site(call.offset) if type(callee) is n.Global or type(callee) is n.Import else None
 
-    def arguments(self, call: n.Call) -> Arguments:
-        return tuple([self._argument(each) for each in call.arguments])
+    def arguments(self, arguments: Iterable[n.Argument]) -> Arguments:
+        return tuple(map(self._argument, arguments))
+
+    def surely(self, index: NodeId) -> n.Test | None:
+        """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal."""
+        node = self.nodes[index]
+        if type(node) is not n.Parameter or not self.call or self.call.mode in (Mode.OPEN, Mode.ROOT):
+            return None
+        if self.bound.get(index) == _LEFT_OUT:
+            return node.written
+        return next((each.test for each in self.call.sure if each.parameter == index), None)
 
     def _argument(self, argument: n.Argument) -> v.Argument:
         values = self.values[argument.node]
         if argument.unpacked and type(self.nodes[argument.node]) is not n.Parameter:
             values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
             values = values or v.only(v.PLAIN)
-        return v.Argument(values, argument.keyword, argument.unpacked)
+        return v.Argument(
+            values, argument.keyword, argument.unpacked, argument.written or self.surely(argument.node)
+        )
 
 
 class _Node(Term):
@@ -188,8 +199,13 @@ class Evaluator:
             if guard.test is n.Test.GIVES_TRUE or guard.test is n.Test.GIVES_FALSE:
                 if self._inference.duties.always(values, guard.test):
                     return False
-            elif guard.test is n.Test.LEFT_OUT:
-                if not is_open and frame.bound.get(guard.parameter) == _LEFT_OUT:
+            elif guard.test is n.Test.NONE or guard.test is n.Test.FALSE:
+                if frame.surely(guard.parameter) in (guard.test, n.Test.NONE):
+                    return False
+            elif guard.test is n.Test.GIVEN:
+                parameter = frame.nodes[guard.parameter]
+                assert isinstance(parameter, n.Parameter)
+                if not is_open and not may_be_among(values, frame.values[parameter.default]):
                     return False
             elif not is_open and not any(may_fail(each, guard.test) for each in values):
                 return False
@@ -254,7 +270,7 @@ class Evaluator:
         return self._inference.steps.take(frame.values[node.base], v.ItemStep(node.part))
 
     def Call(self, frame: Frame, index: NodeId, node: n.Call) -> Iterable[Value]:
-        inference, arguments = self._inference, frame.arguments(node)
+        inference, arguments = self._inference, frame.arguments(node.arguments)
         callees = inference.duties.callees(frame, node.callee)
         if inference.outside.view.framework and inference.opacity.is_opaque(frame, node.callee):
             return {v.GRANT, *inference.duties.remote_result(arguments)}
@@ -284,7 +300,11 @@ class Evaluator:
     def Added(self, frame: Frame, index: NodeId, node: n.Added) -> Iterable[Value]:
         call = frame.nodes[node.call]
         assert isinstance(call, n.Call)
-        callee, arguments, site = frame.nodes[call.callee], frame.arguments(call), frame.site(call.offset)
+        callee, arguments, site = (
+            frame.nodes[call.callee],
+            frame.arguments(call.arguments),
+            frame.site(call.offset),
+        )
         if node.argument is not None:
             return self._inference.calls.added_to(frame.values[call.callee], arguments, node.argument)
         assert isinstance(callee, n.Attribute)

@@ -66,6 +66,26 @@ def may_fail(value: Value, test: Test) -> bool:
     return type(value) not in _ALWAYS_TRUE and type(value) not in _ABOUT_ANOTHER
 
 
+def may_be_among(values: Values, sentinels: Values) -> bool:
+    """Whether one of the values may be the very object that a default such as `MISSING` is."""
+    kinds = {_kind(each) for each in sentinels if type(each) not in _ABOUT_ANOTHER}
+    if not kinds or any(map(_is_vague, sentinels)):
+        return True
+    return any(_is_vague(each) or _kind(each) in kinds for each in values)
+
+
+def _kind(value: Value) -> object:
+    if type(value) is v.Object:
+        return value.type_name
+    return v.Plain if type(value) is v.Text else type(value)
+
+
+def _is_vague(value: Value) -> bool:
+    if type(value) is v.HandedIn:
+        return value.derived
+    return type(value) is v.Unknown or type(value) is v.Pending or value == v.PLAIN
+
+
 class Narrowing:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference

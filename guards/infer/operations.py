@@ -154,7 +154,8 @@ def with_operands(operation: Operation, change: Callable[[Values], Values]) -> O
             if operation.arguments is None:
                 return replace(operation, subject=subject)
             arguments = [
-                Argument(change(each.values), each.keyword, each.unpacked) for each in operation.arguments
+                Argument(change(each.values), each.keyword, each.unpacked, each.sure)
+                for each in operation.arguments
             ]
             return replace(operation, subject=subject, arguments=tuple(arguments))
         case Store() | Change():

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from guards.infer.values import Binding, FunctionId, SymbolId, Tagged
-from guards.ir.nodes import NodeId
+from guards.ir.nodes import Guard, NodeId
 
 
 class Mode(StrEnum):
@@ -23,6 +23,8 @@ class Specialisation(Tagged):
     mode: Mode = Mode.CALLED
     elsewhere: bool = False
     """The function that it returns is sent to run elsewhere, and so is not followed."""
+    sure: frozenset[Guard] = frozenset()
+    """The parameters that are sure to be None, or false."""
 
 
 class Statement(Tagged):

@@ -185,6 +185,8 @@ class Argument(Term):
     values: "frozenset[Value]"
     keyword: str | None = None
     unpacked: bool = False
+    sure: Test | None = None
+    """It is sure to be None, or false. Values cannot show that: code that is not reached may add to them."""
 
 
 class Partial(Tagged):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
+from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
 from guards.ir.trees import can_tie, is_numbers, last_name, text_of
@@ -79,10 +80,11 @@ class Calls:
             elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
                 yield Argument(read(each, STAYS))
             else:
-                yield Argument(read(each, replace(given, passed=False) if curries and not index else given))
+                node = read(each, replace(given, passed=False) if curries and not index else given)
+                yield Argument(node, written=written_as(each))
         for keyword in tree.keywords:
             if keyword.arg:
-                yield Argument(read(keyword.value, given), keyword.arg)
+                yield Argument(read(keyword.value, given), keyword.arg, written=written_as(keyword.value))
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(read(keyword.value, STAYS), "", unpacked=True)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.ir import nodes as n
-from guards.ir.nodes import Guard, NodeId, Scalar, Test
-from guards.ir.scopes import Flow
+from guards.ir.nodes import Guard, NodeId, Test
+from guards.ir.scopes import Flow, Scope
 from guards.ir.trees import dotted, is_none, text_of
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_FAILING = {Test.NOT_NONE: (Scalar.NONE,), Test.TRUE: (Scalar.NONE, Scalar.FALSE)}
+_OPPOSITES = {Test.NOT_NONE: Test.NONE, Test.TRUE: Test.FALSE}
 _MOST_OPERANDS = 24
 _MOST_GUARDS = 8  # dropping a guard only makes more code count
 
@@ -72,6 +72,9 @@ class Conditions:
             ):
                 passes = outcome == isinstance(sign, ast.IsNot | ast.NotEq)
                 self._tested(right if is_none(left) else left, Test.NOT_NONE, passes, flow)
+            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as sign], [right]):
+                if outcome == isinstance(sign, ast.Is):
+                    self._is_default(name, right, flow)
             case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
                 self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
@@ -124,19 +127,18 @@ class Conditions:
             flow.locals[name] = replace(local, node=self._code.table.add(n.Narrowed(local.node, test)))
         if not local.parameter:
             return
-        parameter = scope.parameters[name]
-        unless = self._left_out(parameter, test) if passes else test
+        unless = _OPPOSITES.get(test) if passes else test
         if unless and len(flow.guards) < (_MOST_GUARDS // 2 if passes else _MOST_GUARDS):
-            scope.tested.add(parameter)
-            flow.guards = (*flow.guards, Guard(parameter, unless))
+            _guard(scope, name, unless, flow)
 
-    def _left_out(self, parameter: NodeId, test: Test) -> Test | None:
-        """If the parameter's default fails the test, a branch that passes it needs the argument."""
-        nodes = self._code.table.nodes
-        node = nodes[parameter]
-        default = nodes[node.default] if type(node) is n.Parameter and node.default else None
-        fails = type(default) is n.Literal and default.scalar in _FAILING.get(test, ())
-        return Test.LEFT_OUT if fails else None
+    def _is_default(self, name: str, sentinel: ast.expr, flow: Flow) -> None:
+        """With `def f(now=MISSING)`, what `if now is MISSING` does belongs to the calls that leave it out."""
+        scope, path = self._code.names.scope_of_local(name), dotted(sentinel)
+        if scope is None or name not in flow.locals or not flow.locals[name].parameter:
+            return
+        is_same = path and scope.defaults.get(name) == path and path[0] not in scope.names
+        if is_same and len(flow.guards) < _MOST_GUARDS:
+            _guard(scope, name, Test.GIVEN, flow)
 
     def _has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         code = self._code
@@ -159,6 +161,18 @@ class Conditions:
             else:
                 found.append(self._code.names.peek(each))
         return self._code.table.union(*found) if all(found) else n.NO_NODE
+
+
+def written_as(tree: ast.expr | None) -> Test | None:
+    """What a literal argument, or default, is sure to be."""
+    if not isinstance(tree, ast.Constant) or tree.value not in (None, False):
+        return None
+    return Test.NONE if tree.value is None else Test.FALSE
+
+
+def _guard(scope: Scope, name: str, test: Test, flow: Flow) -> None:
+    scope.tested.add(scope.parameters[name])
+    flow.guards = (*flow.guards, Guard(scope.parameters[name], test))
 
 
 def _operands(chain: ast.BoolOp) -> list[ast.expr]:

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.addresses import mark_keys
+from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Class, Field, Function, Input, Passing, Receiver, SymbolKind
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
 from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
-from guards.ir.trees import last_name, text_of
+from guards.ir.trees import dotted, last_name, text_of
 from guards.ir.uses import Use
 
 if TYPE_CHECKING:
@@ -184,7 +185,10 @@ class Definitions:
                 default = code.expressions.read(parameter.default, STAYS)
             if not code.scope.function() and not isinstance(parameter.default, ast.Constant):
                 default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
-        node = scope.parameters[name] = table.fresh(n.Parameter(function, name, declared, default))
+        node = scope.parameters[name] = table.fresh(
+            n.Parameter(function, name, declared, default, written_as(parameter.default))
+        )
+        scope.defaults[name] = dotted(parameter.default) if parameter.default else ()
         scope.names.add(name)
         named = isinstance(parameter.default, ast.Name | ast.Attribute)
         scope.flow.locals[name] = Local(node, parameter=True, named=named)
@@ -209,16 +213,22 @@ class Definitions:
                 code.expressions.operates(base, ("__getitem__",), written, table.add(n.Untracked()))
         generic = (each for each in tree.bases if isinstance(each, ast.Subscript))
         contents = table.union(*map(code.annotations.read, generic))
-        keywords = {each.arg: code.expressions.read(each.value, STAYS) for each in tree.keywords}
+        keywords = [
+            Argument(
+                code.expressions.read(each.value, STAYS), each.arg or "", not each.arg, written_as(each.value)
+            )
+            for each in tree.keywords
+        ]
         if enclosing := code.scope.function():
             enclosing.shares_inputs = True
         with code.inside(Scope(ScopeKind.CLASS, code.scope, set(code.syntax.bound[tree]), name, made)):
             code.statements.block(tree.body)
         if not enclosing:
             code.resume(symbol)
-        code.use(u.Creates(code.at(tree.col_offset), code.guards, plain))
+        passed = tuple(each for each in keywords if each.keyword != "metaclass")
+        code.use(u.Creates(code.at(tree.col_offset), code.guards, plain, passed))
         decorated = table.union(*self._decorated(plain, tree.decorator_list, decorators)[-1:])
-        metaclass = keywords.get("metaclass", NO_NODE)
+        metaclass = next((each.node for each in keywords if each.keyword == "metaclass"), NO_NODE)
         symbol.classes[index] = Class(
             name,
             bases,

@@ -82,7 +82,9 @@ class Test(StrEnum):
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
     AWARE = "aware"  # it has a time zone
-    LEFT_OUT = "left out"  # the call surely gives no such argument
+    NONE = "None"  # the call is sure to pass None
+    FALSE = "false"  # the same, or another literal that is false
+    GIVEN = "given"  # the call is sure to pass something other than the default
     GIVES_TRUE = "gives true"  # a call of it does, with no arguments
     GIVES_FALSE = "gives false"
 
@@ -112,6 +114,8 @@ class Argument(Record):
     node: NodeId
     keyword: str | None = None
     unpacked: bool = False
+    written: Test | None = None
+    """`NONE` or `FALSE`, if it is such a literal."""
 
 
 class _Node(Record, tag=True):
@@ -221,6 +225,8 @@ class Parameter(_Node):
     name: str
     declared: NodeId
     default: NodeId
+    written: Test | None = None
+    """`NONE` or `FALSE`, if its default is such a literal."""
 
 
 class Lambda(_Node):

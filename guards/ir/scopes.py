@@ -104,6 +104,8 @@ class Scope:
     globals: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
     parameters: dict[str, NodeId] = field(default_factory=dict)
+    defaults: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The dotted name that each parameter's default is written as, if any."""
     added: dict[str, list[NodeId]] = field(default_factory=dict)
     """What the function puts into each parameter."""
     tested: set[NodeId] = field(default_factory=set)

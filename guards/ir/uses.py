@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Final, TypeAlias, assert_never
 
-from guards.ir.nodes import NO_NODE, Guard, NodeId, Record
+from guards.ir.nodes import NO_NODE, Argument, Guard, NodeId, Record
 
 CHANGING_METHODS: Final = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update
@@ -155,6 +155,7 @@ class Creates(_Use):
     """Runs a class statement, and so its metaclass and the `__init_subclass__` of its bases."""
 
     node: NodeId
+    keywords: tuple[Argument, ...] = ()
 
 
 class Loops(_Use):
@@ -182,8 +183,10 @@ def nodes_of(use: Use) -> Iterable[NodeId]:
     match use:
         case Names() | Calls() | Passes():
             return use.node, use.given_to
-        case Exposes() | Iterates() | Loops() | Keeps() | Creates() | Combines() | Raises():
+        case Exposes() | Iterates() | Loops() | Keeps() | Combines() | Raises():
             return (use.node,)
+        case Creates():
+            return (use.node, *[each.node for each in use.keywords])
         case Operates():
             return (use.node, *use.arguments)
         case Stores(value=other) | Changes(content=other) | Grows(addend=other):

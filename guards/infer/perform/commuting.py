@@ -99,7 +99,9 @@ class Commuting:
                 callees = self._described(act.frame.values[call.callee])
                 if self._is_recorded(use, callees):
                     return False
-                return self._call(callees, act.frame.arguments(call), act, search, discarded=discarded)
+                return self._call(
+                    callees, act.frame.arguments(call.arguments), act, search, discarded=discarded
+                )
             case u.Stores(commutes=commutes):
                 return commutes or act.is_own
             case u.Changes(commutes=commutes, content=content):

@@ -29,9 +29,8 @@ _CLASS_STATEMENT = (
     Argument(v.only(v.TEXT)),
     Argument(v.only(v.LOST)),
     Argument(v.only(v.LOST)),
-    *ANY_ARGUMENTS[1:],
 )
-"""The name, the bases, the namespace and the keywords, as a metaclass is given them."""
+"""The name, the bases and the namespace, as a metaclass is given them."""
 _FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER)
 
 
@@ -203,27 +202,38 @@ class Constructing:
                     outcome.calls(Factory(each.symbol, each.node))
                     yield from inference.calls.again([value.content], ())
 
-    def create(self, made: Class, outcome: Outcome) -> None:
+    def create(self, made: Class, keywords: Arguments, outcome: Outcome) -> None:
         """What a class statement runs, beside its own body."""
         classes, members = self._classes, self._members
         if self._inference.duties.is_entry_class(made.id):
             outcome.do(Enter(v.only(made)))
         hooks = members.defined(made, classes.lookup(made.id, "__init_subclass__", after=made.id))
-        outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), ANY_ARGUMENTS[1:]))
-        for metaclass in classes.metaclasses(made.id):
+        metaclasses, given = classes.metaclasses(made.id), (*_CLASS_STATEMENT, *keywords)
+        added = ANY_ARGUMENTS[1:] if Class in map(type, metaclasses) else ()  # a metaclass may pass its own
+        outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), (*keywords, *added)))
+        for metaclass in metaclasses:
             if type(metaclass) is Class:
                 outcome.add(Stores(made_by(metaclass.id), v.only(made)))
                 self._comes_to_be(Instance(metaclass.id), outcome)
                 self._mention_class(metaclass.id, outcome)
-                for name, first in (("__prepare__", ()), ("__new__", (Argument(v.only(metaclass)),))):
-                    held = members.defined(metaclass, classes.lookup(metaclass.id, name))
-                    makers = frozenset(members.bind(held, metaclass, v.NO_VALUE))
-                    outcome.do(Invoke(makers, (*first, *_CLASS_STATEMENT)))
-                outcome.do(Invoke(self.of_metaclass(made, "__init__"), _CLASS_STATEMENT))
+                self._run_metaclass(metaclass, given, outcome)
+                outcome.do(Invoke(self.of_metaclass(made, "__init__"), given))
             elif type(metaclass) is not v.Shared:
-                outcome.do(Invoke(v.only(metaclass), _CLASS_STATEMENT))
+                outcome.do(Invoke(v.only(metaclass), given))
         if classes.is_enum(made.id):
             self._create_members(made, outcome)
+
+    def _run_metaclass(self, metaclass: Class, given: Arguments, outcome: Outcome) -> None:
+        """The class body stores each of its names in the mapping that `__prepare__` gives."""
+
+        def method(name: str) -> Values:
+            held = self._members.defined(metaclass, self._classes.lookup(metaclass.id, name))
+            return frozenset(self._members.bind(held, metaclass, v.NO_VALUE))
+
+        outcome.do(Invoke(method("__prepare__"), given))
+        namespaces = self._inference.calls.again(method("__prepare__"), given)
+        outcome.do(Operate(namespaces, ("__setitem__",), given[:2]))
+        outcome.do(Invoke(method("__new__"), (Argument(v.only(metaclass)), *given)))
 
     def _create_members(self, enum: Class, outcome: Outcome) -> None:
         """Each is made from its value, or from the elements of that."""

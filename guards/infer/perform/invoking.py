@@ -27,7 +27,7 @@ from guards.infer.perform.method_calls import MethodCalls
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls, all_given
-from guards.infer.points import Specialisation
+from guards.infer.points import Mode, Specialisation
 from guards.infer.sharing import marks_in
 from guards.infer.transfer import MISSING
 from guards.infer.values import Value, Values
@@ -77,7 +77,8 @@ class Invoking:
                 bindings.update(v.Binding(each.node, value) for value in self._passed(values))
             elif v.OMITTED in values and each.default_uses:
                 bindings.add(v.Binding(each.node, v.OMITTED))
-        outcome.calls(Specialisation(callee.function, frozenset(bindings), elsewhere=call.elsewhere))
+        sure = frozenset(inference.calls.sure(callee, function, call.arguments))
+        outcome.calls(Specialisation(callee.function, frozenset(bindings), Mode.CALLED, call.elsewhere, sure))
         for place, argument in enumerate(call.arguments):
             homes = frozenset(each for each in argument.values if type(each) is v.Home)
             if homes and (added := frozenset(inference.calls.added_to(call.subject, call.arguments, place))):

@@ -126,7 +126,10 @@ class Reading:
         frame = self._frame
         call = frame.nodes[use.node]
         assert isinstance(call, n.Call)
-        callees, arguments = self._inference.duties.callees(frame, call.callee), frame.arguments(call)
+        callees, arguments = (
+            self._inference.duties.callees(frame, call.callee),
+            frame.arguments(call.arguments),
+        )
         if declared := self._references.declaration(call.callee):
             self.add([replace(declared, when=When.RUN)] if declared.rule != TRUSTED else [])
             callees = frozenset(each for each in callees if type(each) in (v.Outside, v.Marker))
@@ -245,7 +248,7 @@ class Reading:
         (made,) = self._values[use.node]
         assert isinstance(made, v.Class)
         constructing, outcome = self._performer.constructing, self._performer.outcome()
-        constructing.create(made, outcome)
+        constructing.create(made, self._frame.arguments(use.keywords), outcome)
         if self._is_root:
             constructing.adopt(made.id, outcome)
         self.add(outcome.effects)
