@@ -77,6 +77,8 @@ class Trait(StrEnum):
     ORDERLESS = "orderless"
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
+    MAKES_HEAP = "makes-heap"
+    TAKES_LEAST = "takes-least"
     NESTED = "nested"
     RENDERS = "renders"
     FORMATS = "formats"

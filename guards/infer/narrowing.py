@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.catalogue import Concern
 from guards.infer import values as v
 from guards.infer.values import Value, Values
@@ -112,6 +114,8 @@ class Narrowing:
         for value in values:
             if test is Test.AWARE:
                 yield from self._aware(value)
+            elif test is Test.HEAP:
+                yield _as_heap(value)
             elif test is Test.FUNCTION:
                 yield v.Pending(value.slot, value.steps, test) if type(value) is v.Pending else value
             elif type(value) is v.Pending:
@@ -232,6 +236,12 @@ class Narrowing:
     def _is_structural(self, made: v.ClassId) -> bool:
         classes = self._inference.classes
         return classes.is_protocol(made) or any(type(each) is v.Class for each in classes.metaclasses(made))
+
+
+def _as_heap(value: Value) -> Value:
+    if type(value) is v.Pending and value.steps and type(last := value.steps[-1]) is v.OrderStep:
+        return replace(value, steps=(*value.steps[:-1], v.OrderStep(replace(last.order, heap=True))))
+    return replace(value, heap=True) if type(value) is v.Unordered else value
 
 
 def _not_false(value: Value, test: Test) -> Iterator[Value]:

@@ -254,6 +254,7 @@ class Unordered(Tagged):
     mapping: bool = False
     lister: str = ""
     """If the order came from a directory instead, the function that listed it."""
+    heap: bool = False
 
 
 class FieldSlot(Tagged):

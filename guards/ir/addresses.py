@@ -65,7 +65,10 @@ def _shown_by(use: Use, nodes: Sequence[Node]) -> Iterator[NodeId]:
                 yield from (each.node for each in call.arguments[keyed:])
         case u.Operates(node=node, methods=methods) if methods[0] not in _LOOKING_UP | {"__contains__"}:
             yield node
-        case u.Exposes(node=node, exposure=exposure) if exposure is not u.Exposure.POSITION:
+        case u.Exposes(node=node, exposure=exposure) if exposure not in (
+            u.Exposure.POSITION,
+            u.Exposure.FIRST,
+        ):
             yield node
         case u.Stores(value=node) | u.Changes(content=node) | u.Keeps(node=node):
             yield node

@@ -12,13 +12,15 @@ from guards.ir import uses as u
 from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
-from guards.ir.trees import can_tie, is_numbers, last_name, text_of
+from guards.ir.ranks import can_tie
+from guards.ir.trees import is_numbers, last_name, text_of
 from guards.ir.uses import Holder
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _BUILD_FROM_TYPES = (".TypeAdapter", ".parse_obj_as")
+_HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
 
@@ -35,7 +37,11 @@ class Calls:
         name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
         if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
             code.expressions.acts_like("builtins", "hash", tree)
-        if name:
+        if receiver and code.loops.takes_next(tree):
+            unranked = code.table.add(n.Narrowed(code.names.peek(receiver), Test.SINGLE))
+            callee = code.table.add(n.Attribute(unranked, name, called=True))
+            code.use(u.Names(code.at(tree.col_offset), code.guards, callee, called=True))
+        elif name:
             callee = code.expressions.reference(tree.func, STAYS, called=True)
         else:
             callee, receiver = code.expressions.read(tree.func, STAYS), None
@@ -43,6 +49,8 @@ class Calls:
         node = code.table.fresh(n.Call(callee, arguments, code.at(tree.col_offset)))
         key = next((each.value for each in tree.keywords if each.arg == "key"), None)
         ties = key is not None and can_tie(name, key)
+        if origin in _HEAP_MAKERS and tree.args:
+            receiver = tree.args[0]
         if receiver:
             code.loops.acts_on(receiver)
         code.use(
@@ -61,7 +69,11 @@ class Calls:
         )
         code.assignments.after_call(tree, node, discarded=discarded)
         if name == "sort" and isinstance(receiver, ast.Name) and not ties:
-            self._sorted_in_place(receiver.id)
+            self._arranged(receiver.id, Test.SORTED)
+        elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
+            order = code.loops.order_of(arguments[0].node)
+            code.names.add_to(receiver.id, order and code.table.add(n.Narrowed(order, Test.HEAP)))
+            self._arranged(receiver.id, Test.HEAP)
         if (
             origin == "type" and len(arguments) == 3
         ):  # the class is like its bases, and not like its attributes
@@ -86,13 +98,13 @@ class Calls:
             if keyword.arg:
                 yield Argument(read(keyword.value, given), keyword.arg, written=written_as(keyword.value))
             elif not self._formats_globals(tree, keyword.value):
-                yield Argument(read(keyword.value, STAYS), "", unpacked=True)
+                yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
 
-    def _sorted_in_place(self, name: str) -> None:
+    def _arranged(self, name: str, test: Test) -> None:
         code = self._code
         if scope := code.names.scope_of_local(name):
             local = scope.get(name)
-            scope.flow.locals[name] = replace(local, node=code.table.add(n.Narrowed(local.node, Test.SORTED)))
+            scope.flow.locals[name] = replace(local, node=code.table.add(n.Narrowed(local.node, test)))
 
     def _formats_globals(self, call: ast.Call, mapping: ast.expr) -> bool:
         """`"{a}".format(**globals())` names `a` and nothing else."""

@@ -12,7 +12,7 @@ from guards.ir import uses as u
 from guards.ir.addresses import mark_keys
 from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
-from guards.ir.facts import Class, Field, Function, Input, Passing, Receiver, SymbolKind
+from guards.ir.facts import Class, Field, Function, Input, Passing, Rank, Receiver, SymbolKind
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
 from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
 from guards.ir.trees import dotted, last_name, text_of
@@ -149,6 +149,7 @@ class Definitions:
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
             declared=declared,
+            rank=scope.ranks.pop() if len(scope.ranks) == 1 else Rank.UNSURE,
         )
         return table.fresh(n.Lambda(index))
 

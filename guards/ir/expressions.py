@@ -79,6 +79,11 @@ class Expressions:
             code.use(u.Iterates(code.at(tree.col_offset), code.guards, node))
         return node
 
+    def unpacks_mapping(self, tree: ast.expr) -> NodeId:
+        node = self.read(tree, STAYS)
+        self.operates(node, u.UNPACKING, tree)
+        return node
+
     def _may_be_object(self, node: NodeId) -> bool:
         kind = type(self._code.table.nodes[node])
         return bool(node) and kind is not n.Literal and kind is not n.Text
@@ -313,7 +318,7 @@ class Expressions:
         part = part_for(tree.slice)
         self.operates(base, ("__getitem__", "__missing__"), tree, index)
         if part.kind is not n.PartKind.ENTRY:
-            self.exposes(base, Exposure.POSITION, tree)
+            self.exposes(base, Exposure.FIRST if part == n.position(0) else Exposure.POSITION, tree)
         return code.conditions.narrowed(tree, code.table.item(base, part))
 
     def Slice(self, tree: ast.Slice, to: Destination) -> NodeId:
@@ -353,7 +358,7 @@ class Expressions:
         parts = [table.add(n.Builtin("builtins.dict"))]
         for key, value in zip(tree.keys, tree.values, strict=True):
             if key is None:
-                parts.append(table.item(self.read(value, STAYS), n.SLICE))
+                parts.append(table.item(self.unpacks_mapping(value), n.SLICE))
                 continue
             code.records.key(key)
             part = part_for(key)

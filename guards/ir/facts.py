@@ -38,6 +38,14 @@ class Input(Record):
     """Some branch runs only if the argument is None, or false."""
 
 
+class Rank(StrEnum):
+    """What a function gives each element, if it is the `key` of a sort."""
+
+    OWN = "own"  # the element is a part of it
+    SHARED = "shared"  # a figure, which others may have too
+    UNSURE = "unsure"
+
+
 class Function(Record):
     name: str
     inputs: tuple[Input, ...]
@@ -55,6 +63,7 @@ class Function(Record):
     """What its annotation says that it returns."""
     decorations: tuple[NodeId, ...] = ()
     """What each of its decorators gives."""
+    rank: Rank = Rank.UNSURE
 
 
 class Field(Record):

@@ -6,10 +6,11 @@ variable happened to be given last.
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from guards.ir.trees import last_name, names_in, root_name
+from guards.ir.progress import Progress
+from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.syntax.expressions import target_names
 
 _FILLING = frozenset({"add", "append", "setdefault", "update"})
@@ -28,37 +29,23 @@ class LoopEffects:
     """The order shows, whatever the types are."""
 
 
-def effects_of(loop: ast.For | ast.While, bound: set[str]) -> LoopEffects:
+def effects_of(loop: ast.For | ast.While, bound: set[str], *, in_while: bool = False) -> LoopEffects:
     """`bound` are the names that the loop binds."""
-    statements = list(_statements(loop.body))
+    statements = list(statements_in(loop.body))
     changed = {name for each in statements for name in _changed(each) if name}
     if isinstance(loop, ast.While):
         return LoopEffects(changed, set(), False)
     extremes = {id(each) for statement in statements for each in _extremes(statement)}
     last = set(target_names(loop.target))
     last.update(name for each in statements if id(each) not in extremes for name in _overwritten(each))
-    stops = any(isinstance(each, ast.Break) for each in _statements(loop.body, into_loops=False))
+    stops = any(isinstance(each, ast.Break) for each in statements_in(loop.body, into_loops=False))
     collects = any(map(_collects, statements))
     if stops:
         last.update(name for each in statements for name in _totals(each))
-    shows = (stops and collects) or _reads_progress(statements) or _leaves_with(statements, bound)
-    shows = shows or (collects and _keeps_the_first(loop, statements, bound))
+    shows = (stops and collects) or _reads_totals(statements) or _leaves_with(statements, bound)
+    if not (shows or (in_while and _is_repeated(statements))):
+        shows = Progress(statements, target_names(loop.target)).is_read()
     return LoopEffects(changed, last, shows)
-
-
-def _statements(body: Sequence[ast.stmt], *, into_loops: bool = True) -> Iterator[ast.stmt]:
-    pending = list(body)
-    for statement in pending:
-        yield statement
-        if isinstance(statement, ast.If) or (into_loops and isinstance(statement, ast.For | ast.While)):
-            pending += (*statement.body, *statement.orelse)
-        elif isinstance(statement, ast.With):
-            pending += statement.body
-        elif isinstance(statement, ast.Try):
-            handled = (each for handler in statement.handlers for each in handler.body)
-            pending += (*statement.body, *handled, *statement.orelse, *statement.finalbody)
-        elif isinstance(statement, ast.Match):
-            pending += (each for case in statement.cases for each in case.body)
 
 
 def _changed(statement: ast.stmt) -> Iterator[str]:
@@ -130,7 +117,7 @@ def _collects(statement: ast.stmt) -> str:
     return ""
 
 
-def _reads_progress(statements: list[ast.stmt]) -> bool:
+def _reads_totals(statements: list[ast.stmt]) -> bool:
     counters, reset = set(), set()
     for statement in statements:
         match statement:
@@ -150,32 +137,10 @@ def _reads_progress(statements: list[ast.stmt]) -> bool:
     return False
 
 
-def _keeps_the_first(loop: ast.For, statements: list[ast.stmt], bound: set[str]) -> bool:
-    """After `if key not in seen`, to keep more of the element than its key keeps whichever came first."""
-    containers = set(map(_collects, statements))
-    for statement in statements:
-        match statement:
-            case ast.If(ast.Compare(key, [ast.NotIn()], [ast.Name(seen)]), guarded) if seen in containers:
-                pass
-            case ast.If(ast.Compare(key, [ast.In()], [ast.Name(seen)]), [ast.Continue()]) if (
-                seen in containers
-            ):
-                guarded = [each for each in statements if each.col_offset > statement.col_offset]
-            case _:
-                continue
-        kept = (each for each in _statements(guarded) if _collects(each) not in ("", seen))
-        is_element = isinstance(key, ast.Name) and target_names(loop.target) == [key.id]
-        if not is_element and any(_varies_beside(key, each, bound - {_collects(each)}) for each in kept):
-            return True
-    return False
-
-
-def _varies_beside(key: ast.expr, tree: ast.AST, bound: set[str]) -> bool:
-    if type(tree) is type(key) and ast.dump(tree) == ast.dump(key):
-        return False
-    if isinstance(tree, ast.Name):
-        return tree.id in bound
-    return any(_varies_beside(key, each, bound) for each in ast.iter_child_nodes(tree))
+def _is_repeated(statements: list[ast.stmt]) -> bool:
+    """Whether it sets a flag, as in `changed = True`, that can have the loop run until nothing changes."""
+    values = (each.value for each in statements if isinstance(each, ast.Assign))
+    return any(isinstance(each, ast.Constant) and isinstance(each.value, bool) for each in values)
 
 
 def _decisive_part(statement: ast.stmt, *, collecting: bool) -> ast.expr | None:

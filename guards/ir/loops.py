@@ -22,6 +22,7 @@ from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.trees import last_name, names_in, one_or_more, root_name
 from guards.ir.uses import Exposure, Use
 from guards.ir.walks import steers_walk
+from guards.ir.worklists import Worklist, worklist_of
 from guards.syntax.expressions import target_names
 
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ class Loops:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self._rounds: list[_Round] = []
+        self._taking: set[ast.Call] = set()
+        self._whiles = 0
+        """How many `while` loops are around this point."""
         self._carried: frozenset[NodeId] = frozenset()
         """The nodes by which the enclosing loops pass values from one round to the next."""
 
@@ -152,7 +156,7 @@ class Loops:
             source = code.table.add(n.Narrowed(source, n.Test.SORTED))
         loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
-        effects = effects_of(tree, bound)
+        effects = effects_of(tree, bound, in_while=self._whiles > 0)
         if effects.shows_order:
             self.shows(loop)
         with code.statements.under_header():
@@ -177,10 +181,33 @@ class Loops:
                 code.expressions.test(tree.test)
                 exits.append(code.scope.flow)
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
-                code.statements.block(tree.body)
+                self._whiles += 1
+                if (worklist := worklist_of(tree)) and code.names.scope_of_local(worklist.name):
+                    self._work_off(tree, worklist, bound)
+                else:
+                    code.statements.block(tree.body)
+                self._whiles -= 1
             if not any(isinstance(each, ast.Break) for each in ast.walk(tree)):
                 code.scope.flow = code.conditions.assuming(tree.test, False, code.scope.flow)
             code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
+
+    def _work_off(self, tree: ast.While, worklist: Worklist, bound: set[str]) -> None:
+        """Which element is taken shows no order, if all are taken in the end and the rest commutes."""
+        code, bound = self._code, bound - {worklist.name}
+        loop = Loop(code.names.lookup(worklist.name), worklist.taking.col_offset, code.symbol)
+        effects = effects_of(worklist.loop, bound)
+        if effects.shows_order:
+            self.shows(loop)
+        self._depends_on_order(effects.last, loop)
+        self._taking.add(worklist.taking)
+        code.statements.block(tree.body[: len(tree.body) - len(worklist.loop.body)])
+        with self._round(loop, set(target_names(worklist.loop.target)), bound):
+            code.statements.block(worklist.loop.body)
+        self._depends_on_order(effects.last, loop)
+
+    def takes_next(self, call: ast.Call) -> bool:
+        """Whether the call takes an element from a worklist, for a loop that is judged as a whole."""
+        return call in self._taking
 
     def _depends_on_order(self, names: set[str], loop: Loop) -> None:
         scope = self._code.scope

@@ -81,6 +81,7 @@ class Test(StrEnum):
     FUNCTION = "function"  # it is a function or a class, so it is callable and true, and no string
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
+    HEAP = "heap"  # its least element comes first
     AWARE = "aware"  # it has a time zone
     NONE = "None"  # the call is sure to pass None
     FALSE = "false"  # the same, or another literal that is false

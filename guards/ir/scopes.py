@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir.drafts import SymbolDraft, Table
-from guards.ir.facts import Field
+from guards.ir.facts import Field, Rank
 from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId, Test
 
 
@@ -112,6 +112,8 @@ class Scope:
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)
+    ranks: set[Rank] = field(default_factory=set)
+    """Those of its results."""
     exits: list[list[Flow]] = field(default_factory=list)
     """For each enclosing loop, the flows at its `break` and `continue` statements."""
     generator: bool = False

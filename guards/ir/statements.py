@@ -12,6 +12,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
+from guards.ir.ranks import rank_of
 from guards.ir.scopes import Flow, Local, ScopeKind, merge
 from guards.ir.trees import last_name, text_of
 
@@ -117,6 +118,8 @@ class Statements:
     def returns(self, node: NodeId, tree: ast.expr | ast.stmt) -> None:
         code = self._code
         code.scope.results.append(code.table.add(n.Guarded(node, code.guards)) if code.guards else node)
+        if isinstance(tree, ast.expr):
+            code.scope.ranks.add(rank_of(tree, code.scope.parameters.keys() - {code.scope.receiver}))
         if type(code.table.nodes[node]) not in (n.Literal, n.Text):
             code.use(u.Keeps(code.at(tree.col_offset), code.guards, node))
 

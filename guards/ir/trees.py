@@ -1,7 +1,7 @@
 """Small questions about syntax trees, which several passes ask."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 
 def last_name(tree: ast.expr | None) -> str:
@@ -57,19 +57,17 @@ def is_numbers(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and last_name(tree.func) == "range"
 
 
-_CHOOSING = ("min", "max", "nlargest", "nsmallest")
-_MERGING = ("len", "count", "get", "abs", "lower", "upper", "casefold")
-"""Keys that give many elements one rank."""
-
-
-def can_tie(function: str, key: ast.expr) -> bool:
-    """Whether distinct elements can rank equally under `key`, so that the source's order decides."""
-    if isinstance(key, ast.Lambda):
-        body = key.body.operand if isinstance(key.body, ast.UnaryOp) else key.body
-        parameters = {each.arg for each in key.args.args}
-        if any(isinstance(part, ast.Name) and part.id in parameters for part in one_or_more(body)):
-            return False
-        if isinstance(body, ast.Subscript) and isinstance(body.slice, ast.Name):
-            return True
-        key = body.func if isinstance(body, ast.Call) else body
-    return function in _CHOOSING or last_name(key) in _MERGING
+def statements_in(body: Sequence[ast.stmt], *, into_loops: bool = True) -> Iterator[ast.stmt]:
+    """At any depth, short of definitions."""
+    pending = list(body)
+    for statement in pending:
+        yield statement
+        if isinstance(statement, ast.If) or (into_loops and isinstance(statement, ast.For | ast.While)):
+            pending += (*statement.body, *statement.orelse)
+        elif isinstance(statement, ast.With):
+            pending += statement.body
+        elif isinstance(statement, ast.Try):
+            handled = (each for handler in statement.handlers for each in handler.body)
+            pending += (*statement.body, *handled, *statement.orelse, *statement.finalbody)
+        elif isinstance(statement, ast.Match):
+            pending += (each for case in statement.cases for each in case.body)

@@ -12,6 +12,8 @@ CHANGING_METHODS: Final = frozenset(
     symmetric_difference_update update __delitem__ __next__ __setitem__""".split()  # noqa: SIM905
 )
 """Methods that are taken to change a receiver whose type is unknown."""
+UNPACKING: Final = ("keys", "__iter__", "__getitem__")
+"""What `**mapping` calls."""
 
 
 class Holder(StrEnum):
@@ -27,6 +29,7 @@ class Exposure(StrEnum):
 
     SEQUENCE = "sequence"  # it takes the elements one after another, and keeps them in that order
     POSITION = "position"  # it picks or compares by position, which a set and a dict do not allow
+    FIRST = "first"  # it picks the first, which a heap does allow
     WHOLE = "whole"  # it gives the value away. A set stays a set, but a list made from one has its order
     TEXT = "text"  # it formats the value, with all that is inside
     MESSAGE = "message"  # the same, for the message of an exception

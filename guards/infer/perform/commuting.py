@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from guards.catalogue import Entry
+from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
 from guards.infer.evaluator import Frame
@@ -207,7 +208,7 @@ class Commuting:
             case v.Outside(name):
                 entry = self._outside.entry(name)
                 if entry.mutates:
-                    return False
+                    return Trait.MAKES_HEAP in self._outside.behaviour.traits(entry.name) and act.is_tracked
                 return not (discarded and (entry.rule or entry.cases)) and entry.name != "builtins.setattr"
             case v.Method(v.Object() as owner, name):
                 return self._on_object(

@@ -40,7 +40,7 @@ class Exposing:
         for value in values:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
-                if not (held.mapping and exposure is Exposure.POSITION):
+                if not _allows(held, exposure):
                     outcome.add(order_sink(held, self._inference.program))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
                 outcome.do(Expose(v.only(held), exposure))
@@ -75,6 +75,12 @@ class Exposing:
             or self._classes.metaclasses(made) - _PLAIN_METACLASSES
         )
         return not is_open and all(Trait.BARE in traits(each) for each in lineage.outside)
+
+
+def _allows(order: v.Unordered, exposure: Exposure) -> bool:
+    if exposure is Exposure.FIRST:
+        return order.mapping or order.heap
+    return order.mapping and exposure is Exposure.POSITION
 
 
 _PLAIN_METACLASSES = v.only(v.Outside("abc.ABCMeta"))

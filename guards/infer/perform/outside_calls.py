@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
+from guards.infer.calls import first_party
 from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.operations import Access, Change, Expose, Invoke, Iterate, Offer, Open, Release, Store
@@ -13,6 +14,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values
 from guards.ir import nodes as n
+from guards.ir.facts import Rank
 from guards.ir.uses import Exposure
 
 SAVING = ("__getstate__", "__setstate__")
@@ -144,6 +146,10 @@ class OutsideCalls:
             self._ranks(
                 replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :]), receivers, outcome
             )
+        if Trait.TAKES_LEAST in traits:
+            outcome.do(Expose(arguments[0].values, Exposure.FIRST))
+        if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
+            return
         if entry.iterates and Trait.FORMATS not in traits:
             outcome.do(Iterate(all_given(arguments)))
         if (
@@ -180,7 +186,9 @@ class OutsideCalls:
         ranked = inference.items.elements(source)
         if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
             ranked = inference.calls.again(keys, (Argument(ranked),))
-        if call.ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
+        ranks = {inference.program.function(each.function).rank for each in first_party(keys)}
+        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
+        if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
 
     def _hands_over(

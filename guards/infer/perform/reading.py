@@ -24,6 +24,7 @@ from guards.ir.uses import Exposure, Holder, Use
 
 _ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__hash__", "__await__"})
 """These operations pass no value that making the instance has not accounted for."""
+_BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
@@ -167,7 +168,8 @@ class Reading:
         given = {type(each) for node in use.arguments for each in self._values[node]} - _INERT
         if use.methods[0] == "__getitem__":
             given.discard(v.Pending)
-        if v.Shared in kinds or (given and (v.Instance in kinds or v.Pending in kinds)):
+        asks_keys = use.methods == u.UNPACKING and v.Instance in kinds  # which is no special method
+        if asks_keys or v.Shared in kinds or (given and (v.Instance in kinds or v.Pending in kinds)):
             self._operate(use)
 
     def _operate(self, use: u.Operates) -> None:
@@ -181,7 +183,7 @@ class Reading:
 
     def Exposes(self, use: u.Exposes) -> None:
         values = _objects(self._values[use.node])
-        if use.exposure is Exposure.POSITION:  # a list that has no order is never left in a slot
+        if use.exposure in _BY_PLACE:  # a list that has no order is never left in a slot
             values = frozenset(each for each in values if type(each) is not v.Pending or each.steps)
         self._do(o.Expose(values, use.exposure))
 

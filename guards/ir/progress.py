@@ -1,0 +1,160 @@
+"""Whether one pass of a loop reads what other passes have done, which shows their order.
+
+To fill a set commutes, and a greedy choice that looks into that set does not. A pass may look up the very key
+that it writes, as grouping and counting do.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from guards.ir.trees import dotted, statements_in
+from guards.ir.uses import CHANGING_METHODS
+
+_BY_KEY = frozenset({"add", "append", "discard", "get", "pop", "remove", "setdefault"})
+_WHOLE = ""
+
+
+class Place(NamedTuple):
+    container: tuple[str, ...]
+    key: str
+    """Its expression, dumped."""
+
+
+class Progress:
+    def __init__(self, statements: Sequence[ast.stmt], elements: Sequence[str]) -> None:
+        """`statements` are all those of the body, at any depth, and `elements` the loop's targets."""
+        self._statements = statements
+        self._elements = elements
+        own = {*elements, *(name for each in statements for name in _begun(each))}
+        self._written: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for place in (each for statement in statements for each in _writes(statement)):
+            if place.container and place.container[0] not in own:
+                self._written[place.container].add(place.key)
+        self._varying = own
+
+    def is_read(self) -> bool:
+        return bool(self._written) and any(map(self._depends, self._statements))
+
+    def _depends(self, statement: ast.stmt) -> bool:
+        itself = None
+        match statement:
+            case ast.If(_, [ast.Return() | ast.Raise()]):  # it gives up in every order, or in none
+                return False
+            case ast.If(test) | ast.While(test):
+                return any(self._decides(each, statement) for each in self._reads(test, testing=True))
+            case (
+                ast.Assign([target], value)
+                | ast.AugAssign(target, _, value)
+                | ast.AnnAssign(target, _, value)
+            ):
+                parts = [value] if value else []
+                itself = Place(dotted(target), _WHOLE)
+            case ast.For(_, source):
+                parts = [source]
+            case ast.Expr(ast.Call(_, arguments)):  # what a helper does with a container is judged later
+                parts = [each for each in arguments if not dotted(each)]
+            case _:
+                return False
+        reads = (each for part in parts for each in self._reads(part, testing=False))
+        return any(each != itself and not self._is_written(each) for each in reads)
+
+    def _is_written(self, read: Place) -> bool:
+        return read.key != _WHOLE and read.key in self._written[read.container]
+
+    def _decides(self, read: Place, test: ast.If | ast.While) -> bool:
+        """Which pass is the first to get to a key shows, if it keeps more than that key."""
+        is_element = [read.key] == [ast.dump(ast.Name(each, ast.Load())) for each in self._elements]
+        if not (is_element or self._is_written(read)):
+            return True
+        kept = [
+            each for each in self._behind(test) if any(self._is_other(one, read) for one in _writes(each))
+        ]
+        if is_element:  # other passes may have struck it out
+            is_alone = self._written[read.container] == {read.key}
+            return not is_alone and any(one.key == read.key for each in kept for one in _writes(each))
+        return any(_varies_beside(read.key, each, self._varying) for each in kept if _fills(each))
+
+    def _is_other(self, write: Place, read: Place) -> bool:
+        return write.container != read.container and write.container in self._written
+
+    def _behind(self, test: ast.If | ast.While) -> Iterator[ast.stmt]:
+        if isinstance(test.body[-1], ast.Continue):
+            return (each for each in self._statements if each.col_offset > test.col_offset)
+        return statements_in([*test.body, *test.orelse])
+
+    def _reads(self, tree: ast.AST, *, testing: bool) -> Iterator[Place]:
+        pending = [tree]
+        for part in pending:
+            match part:
+                case (
+                    ast.Compare(key, [ast.In() | ast.NotIn()], [holder])
+                    | ast.Subscript(holder, key)
+                    | ast.Call(ast.Attribute(holder, "get" | "pop" | "setdefault"), [key, *_])
+                ) if dotted(holder) in self._written:
+                    yield Place(dotted(holder), ast.dump(key))
+                    pending.append(key)
+                case ast.BinOp(rest, ast.Sub(), holder) | ast.Call(
+                    ast.Attribute(rest, "difference"), [holder]
+                ) if not testing and dotted(holder) in self._written:
+                    pending.append(rest)  # what is left out here, another pass has had
+                case ast.Name() | ast.Attribute() if dotted(part) in self._written:
+                    yield Place(dotted(part), _WHOLE)
+                case _:
+                    pending += ast.iter_child_nodes(part)
+
+
+def _begun(statement: ast.stmt) -> Iterator[str]:
+    """The names that it gives a value that does not continue their last."""
+    match statement:
+        case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.For(target) if not _continues(statement):
+            if not isinstance(target, ast.Subscript | ast.Attribute):
+                yield from (each.id for each in ast.walk(target) if isinstance(each, ast.Name))
+
+
+def _continues(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), ast.BitOr() | ast.BitAnd())):
+            return name == left
+    return False
+
+
+def _writes(statement: ast.stmt) -> Iterator[Place]:
+    match statement:
+        case ast.Assign(targets) | ast.Delete(targets):
+            yield from (
+                _place(each) for each in targets if isinstance(each, ast.Subscript) or _continues(statement)
+            )
+        case ast.AugAssign(target):
+            yield _place(target)
+        case ast.Expr(ast.Call(ast.Attribute(_, method)) as call) if method in CHANGING_METHODS:
+            yield _place(call)
+
+
+def _place(tree: ast.expr) -> Place:
+    """`groups` at `key`, for `groups[key].append(x)` and `groups.setdefault(key, []).append(x)`."""
+    key = _WHOLE
+    while not dotted(tree):
+        match tree:
+            case ast.Subscript(holder, index):
+                tree, key = holder, ast.dump(index)
+            case ast.Call(ast.Attribute(holder, method), arguments):
+                tree, key = holder, ast.dump(arguments[0]) if arguments and method in _BY_KEY else _WHOLE
+            case ast.Attribute(holder):
+                tree = holder
+            case _:
+                break
+    return Place(dotted(tree), key)
+
+
+def _fills(statement: ast.stmt) -> bool:
+    return not isinstance(statement, ast.AugAssign) or isinstance(statement.op, ast.BitOr)
+
+
+def _varies_beside(key: str, tree: ast.AST, varying: Set[str]) -> bool:
+    if isinstance(tree, ast.expr) and ast.dump(tree) == key:
+        return False
+    if isinstance(tree, ast.Name):
+        return tree.id in varying
+    return any(_varies_beside(key, each, varying) for each in ast.iter_child_nodes(tree))
