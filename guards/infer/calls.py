@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.narrowing import may_fail
@@ -22,6 +23,7 @@ from guards.infer.values import Argument, Arguments, Site, Term, Value, Values
 from guards.ir import nodes as n
 from guards.ir.facts import Function, Passing
 from guards.ir.nodes import NodeId, PartKind, Test
+from guards.ir.uses import ENTERING
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -128,6 +130,11 @@ class Calls:
                 return self._constructed(callee, arguments, site)
             case v.Instance(origin=origin):
                 results = self.special(marks_in(callees) | {callee}, "__call__", arguments)
+                if inference.classes.has_trait(callee.id, Trait.SURROUNDS):
+                    results = results.union(
+                        *(self.special_methods(v.only(callee), each) for each in ENTERING)
+                    )
+                    results |= arguments[0].values if arguments else v.NO_VALUE
                 return results | {v.GRANT} if origin is v.Origin.HANDED_IN else results
             case v.Inherited():
                 return inference.methods.inherited(callee, arguments)

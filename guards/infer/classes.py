@@ -10,7 +10,7 @@ from guards.infer import values as v
 from guards.infer.program import Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
 from guards.ir.facts import Field
-from guards.ir.nodes import Definition
+from guards.ir.nodes import MATCHED, Definition, Holding, Text, needed_for, position
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -157,6 +157,28 @@ class Classes:
         """All that the bodies of the class and its ancestors define."""
         members = (self._program.members(each) for each in self.lineage(made).classes)
         return {name for each in members for name, member in each.items() if member.definitions}
+
+    def attributes(self, made: ClassId) -> set[str]:
+        """Those that an instance has of its own."""
+        members = (self._program.members(each) for each in self.lineage(made).classes)
+        stored = {name for each in members for name, member in each.items() if member.stored}
+        return stored | self.lineage(made).fields.keys()
+
+    def attribute_named(self, made: ClassId, name: str) -> str:
+        """The name itself, or for a place in a class pattern, the name that `__match_args__` has there."""
+        if not name.startswith(MATCHED):
+            return name
+        place = position(int(name.removeprefix(MATCHED)))
+        for each in self.lookup(made, "__match_args__").definitions:
+            nodes = self._program.code(each.symbol).body.nodes
+            for holding in map(nodes.__getitem__, needed_for([each.node], nodes)):
+                if (
+                    type(holding) is Holding
+                    and holding.part == place
+                    and type(text := nodes[holding.content]) is Text
+                ):
+                    return text.text
+        return ""
 
     def fields(self, made: ClassId) -> list[DeclaredField]:
         """In the order in which a generated constructor takes them."""

@@ -297,6 +297,16 @@ class Evaluator:
             n.Part(n.PartKind.ATTRIBUTE, node.name), frame.values[node.content]
         )
 
+    def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
+        part, values = n.Part(n.PartKind.ATTRIBUTE, node.name), frame.values[node.base]
+        return values.difference(
+            [
+                each
+                for each in values
+                if type(each) is v.Holds and each.part == part and type(each.content) is v.Shared
+            ]
+        )
+
     def Added(self, frame: Frame, index: NodeId, node: n.Added) -> Iterable[Value]:
         call = frame.nodes[node.call]
         assert isinstance(call, n.Call)

@@ -23,6 +23,13 @@ _DEEPEST_HOME = 2
 _ONE_ARGUMENT = (v.Argument(v.only(v.PLAIN)),)
 
 
+def named_entries(mappings: Values) -> Iterator[tuple[str, Values]]:
+    """What the mappings hold under each key that the source spells out."""
+    for value in mappings:
+        if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
+            yield str(value.part.label), v.only(value.content)
+
+
 class Items:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference

@@ -10,7 +10,7 @@ from guards.infer.classes import Defined, Lookup
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
-from guards.ir.nodes import RESULT, Role
+from guards.ir.nodes import MATCHED, RESULT, Role
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -36,6 +36,9 @@ class Members:
                 if type(receiver) is Instance
                 else v.FOREIGN,
             )
+        if step.name.startswith(MATCHED):
+            name = self._classes.attribute_named(receiver.id, step.name)
+            return self.of(owner, AttributeStep(name), marks) if name else ()
         if step.name == "__dict__":
             return self._inference.attributes.as_mapping([receiver])
         lookup = self._classes.lookup(receiver.id, step.name, after)

@@ -92,6 +92,8 @@ class Methods:
             yield v.NUMBER
         elif name not in _COPYING and name not in ("keys", "items"):
             yield v.PLAIN
+        if name == "new_child":
+            yield from self._inference.transfer.holding_any(arguments)
         if name in _COPYING:
             for argument in arguments:
                 given = self._inference.items.elements(argument.values)

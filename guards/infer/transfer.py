@@ -78,7 +78,7 @@ class Transfer:
             Result.STATIC: lambda call: self.described(Role.STATIC, call.at(0)),
             Result.CLASS: lambda call: self.described(Role.CLASS, call.at(0)),
             Result.PARTIAL: lambda call: self.partial(call.at(0), call.arguments[1:]),
-            Result.COPY: lambda call: (each for each in call.at(0) if type(each) not in (v.Shared, v.Home)),
+            Result.COPY: self._copy,
             Result.DEEP_COPY: self._deep_copy,
             Result.SAME_ORDER: self._same_order,
             Result.ELEMENTS: self._collected,
@@ -143,6 +143,10 @@ class Transfer:
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
         kind = self._outside.behaviour.result(entry.name)
         found = list(self.typed(returns, receiver)) if returns else []
+        if not found and not entry.opaque and kind in (None, Result.UNRELATED):
+            hooked = list(self._called_back(entry, arguments))
+            if hooked:
+                return [v.FOREIGN, *hooked, *self.holding_any(arguments, iterated=entry.iterates)]
         if kind is None:
             if receiver.granted and not self._outside.is_ambient(receiver):
                 return found or [v.GRANT]
@@ -310,10 +314,22 @@ class Transfer:
         return made | self._hold(MISSING, call.at(0)) | self.mapping(call.arguments[1:])
 
     def _chained_mapping(self, call: Call) -> set[Value]:
-        """It writes to its first mapping."""
-        return self.mapping(call.arguments) | {
-            each for each in call.at(0) if type(each) in (v.Shared, v.Home)
-        }
+        """It writes to its first mapping, and hands all of them out again."""
+        owners = (each for each in call.at(0) if type(each) in (v.Shared, v.Home))
+        return {*self.mapping(call.arguments), *owners, *self._handles_in(call.arguments)}
+
+    def _handles_in(self, arguments: Arguments) -> Iterator[Value]:
+        given = (each for argument in arguments for each in argument.values)
+        return (
+            self._widening.unknown(v.Reason.OUTSIDE, each) for each in filter(self._widening.is_handle, given)
+        )
+
+    def _called_back(self, entry: Entry, arguments: Arguments) -> Iterator[Value]:
+        """What a hook or a task returns may come back in the result."""
+        given = (each.values for each in arguments if entry.calls_back or each.keyword)
+        functions = [each for values in given for each in values if type(each) in (v.Closure, v.Bound)]
+        results = self._inference.calls.again(functions, (Argument(v.only(v.GRANT), unpacked=True),))
+        return self._handles_in((Argument(results),))
 
     def _namespace(self, call: Call) -> Iterator[Value]:
         yield v.FOREIGN
@@ -333,6 +349,16 @@ class Transfer:
             ):
                 if given.isdisjoint((each.field.name, "")):
                     yield from self._hold(Part(PartKind.ATTRIBUTE, each.field.name), marks)
+
+    def _copy(self, call: Call) -> Iterator[Value]:
+        """A new object, whose attributes hold what those of the old one do."""
+        classes, marks = self._inference.classes, marks_in(call.at(0))
+        for value in call.at(0):
+            if type(value) not in (v.Shared, v.Home):
+                yield value
+            if marks and type(value) is v.Instance and not classes.lookup(value.id, "__copy__").definitions:
+                for name in classes.attributes(value.id):
+                    yield from self._hold(Part(PartKind.ATTRIBUTE, name), marks)
 
     def _deep_copy(self, call: Call) -> Iterator[Value]:
         for value in call.at(0):

@@ -222,9 +222,18 @@ class Assignments:
         code.records.attribute(target, made)
         if made is None:
             code.names.touches_closure(root_name(target))
+            self._reassigns(target)
             self._adds(target.value, code.table.add(n.Extended(base, target.attr, value)))
         elif not again:
             made.stored.setdefault(target.attr, []).append(code.definition(value))
+
+    def _reassigns(self, target: ast.Attribute) -> None:
+        code = self._code
+        name = target.value.id if isinstance(target.value, ast.Name) else ""
+        if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
+            scope.flow.locals[name] = replace(
+                local, node=code.table.add(n.Reassigned(local.node, target.attr))
+            )
 
     def _change_item(self, target: ast.Subscript, value: NodeId, *, commutes: bool) -> None:
         code, table = self._code, self._code.table
@@ -269,8 +278,8 @@ class Assignments:
             if method in ("update", "setdefault", "pop", "clear"):
                 held = table.item(table.add(n.Added(node, None)), n.VALUE)
                 self._changes_namespace(receiver, None, held)
-                for each in (each for each in call.arguments if each.keyword):
-                    self._changes_namespace(receiver, each.keyword, each.node)
+                for each in call.arguments:
+                    self._changes_namespace(receiver, each.keyword or u.BY_ENTRY, each.node)
             if last_name(receiver) == "__all__" and code.scope is code.module:
                 listed = (
                     ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
@@ -325,7 +334,7 @@ class Assignments:
         match mapping:
             case ast.Call(callee, []) if code.names.origin(callee) == "globals":
                 if code.scope.body().name != "__getattr__":  # that only keeps what it loads
-                    code.use(u.Rebinds(at, code.guards, key))
+                    code.use(u.Rebinds(at, code.guards, None if key == u.BY_ENTRY else key))
             case ast.Call(callee, [owner]) if code.names.origin(callee) == "vars":
                 code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value))
             case ast.Attribute(owner, "__dict__"):

@@ -78,7 +78,7 @@ class Conditions:
             case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
                 self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
-                self._has_type(subject, types, outcome, flow)
+                self.has_type(subject, types, outcome, flow)
                 if outcome and self._code.names.origin(types) == "str":
                     self._tested(subject, Test.FUNCTION, False, flow)
             case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "callable":
@@ -140,7 +140,7 @@ class Conditions:
         if is_same and len(flow.guards) < _MOST_GUARDS:
             _guard(scope, name, Test.GIVEN, flow)
 
-    def _has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
+    def has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         code = self._code
         name = subject.id if isinstance(subject, ast.Name) else ""
         if code.names.scope_of_local(name) is None or name not in flow.locals:

@@ -30,6 +30,7 @@ _ACCESSORS = {"getter": Role.GETTER, "setter": Role.SETTER, "deleter": Role.SETT
 _IMPLICIT_ROLES = {"__new__": Role.STATIC, "__init_subclass__": Role.CLASS, "__class_getitem__": Role.CLASS}
 _MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "typing.override"})
 """Decorators that hand back the function as it is."""
+_DISPATCHERS = frozenset({"functools.singledispatch", "functools.singledispatchmethod"})
 _CACHES = frozenset({"functools.cache", "functools.lru_cache"})
 
 
@@ -43,6 +44,7 @@ class _Parameter:
 class Definitions:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
+        self._generic: set[str] = set()
 
     def _qualified(self, name: str) -> str:
         return f"{self._code.scope.body().name}.{name}".removeprefix(".")
@@ -86,6 +88,32 @@ class Definitions:
             code.records.method(tree, is_property=role is Role.GETTER)
         local = Local(code.table.add(n.Described(value, role)) if role else value, named=True)
         code.names.bind(tree.name, local, tree.col_offset)
+        for decorator in written:
+            self._dispatches(tree.name, decorator, plain, role)
+
+    def _dispatches(self, name: str, decorator: ast.expr, plain: NodeId, role: Role | None) -> None:
+        """A call of a `singledispatch` function may be one of any implementation."""
+        code = self._code
+        if generic := self._generic_of(decorator):
+            code.names.add_to(generic, code.table.add(n.Described(plain, role)) if role else plain)
+        elif code.names.origin(decorator) in _DISPATCHERS:
+            self._generic.add(self._qualified(name))
+
+    def _generic_of(self, decorator: ast.expr) -> str:
+        """`show`, for `@show.register` and `@show.register(int)`."""
+        match getattr(decorator, "func", decorator):
+            case ast.Attribute(ast.Name(generic), "register") if self._qualified(generic) in self._generic:
+                return generic
+        return ""
+
+    def _served(self, tree: ast.FunctionDef, place: int) -> tuple[ast.expr, ast.expr] | None:
+        """For such an implementation, the argument that chooses it, and the types that do."""
+        registrations, parameters = [*filter(self._generic_of, tree.decorator_list)], tree.args.args[place:]
+        if not (registrations and parameters):
+            return None
+        declared = parameters[0].annotation or ast.Constant(None)
+        types = [one for each in registrations for one in getattr(each, "args", [declared])]
+        return ast.Name(parameters[0].arg, ast.Load()), ast.Tuple(types, ast.Load())
 
     def _role(self, decorator: ast.expr) -> Role | None:
         code = self._code
@@ -126,7 +154,10 @@ class Definitions:
             scope.receiver = inputs[0].name
         declared = code.annotations.read(tree.returns) if isinstance(tree, ast.FunctionDef) else NO_NODE
         uses: list[Use] = []
+        served = self._served(tree, int(receives)) if isinstance(tree, ast.FunctionDef) else None
         with code.inside(scope, uses):
+            if served:
+                code.conditions.has_type(*served, True, scope.flow)
             result = self._body(tree, declared)
         if caches:
             result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object

@@ -285,8 +285,12 @@ class Expressions:
     def Yield(self, tree: ast.Yield | ast.YieldFrom, to: Destination) -> NodeId:
         code, table = self._code, self._code.table
         iterator, scope = table.add(n.Builtin("collections.abc.Iterator")), code.scope.body()
+        result = table.add(n.Attribute(table.add(n.Untracked()), n.SENT))
         if isinstance(tree, ast.YieldFrom):
-            node, order = self._unpacked(tree.value, iterator)
+            source = self.iterates(tree.value)
+            node, order = self._unpacked(source, tree.value, iterator)
+            # What a generator returns is among the values of its call.
+            result = table.union(result, table.add(n.Narrowed(source, Test.SINGLE)))
         else:
             node, order = self.read(tree.value) if tree.value else table.scalar(Scalar.NONE), NO_NODE
             code.records.pairs([tree.value])
@@ -294,14 +298,13 @@ class Expressions:
         scope.generator = True
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
         scope.results += (iterator, *held, order, code.loops.order_of(iterator))
-        return table.add(n.Attribute(table.add(n.Untracked()), n.SENT))
+        return result
 
     YieldFrom = Yield
 
-    def _unpacked(self, source: ast.expr, container: NodeId) -> tuple[NodeId, NodeId]:
+    def _unpacked(self, node: NodeId, source: ast.expr, container: NodeId) -> tuple[NodeId, NodeId]:
         """The elements of `*source`, and the order that they give to the container."""
         code = self._code
-        node = self.iterates(source)
         order = code.table.add(n.OrderOf(node, container, code.at(source.col_offset)))
         return code.table.item(node, n.ELEMENT), order
 
@@ -336,7 +339,7 @@ class Expressions:
         parts, inner = [container], Destination(True, to.given_to)
         for index, each in enumerate(elements):
             if isinstance(each, ast.Starred):
-                node, order = self._unpacked(each.value, container)
+                node, order = self._unpacked(self.iterates(each.value), each.value, container)
                 parts.append(order)
             else:
                 node = self.read(each, inner)

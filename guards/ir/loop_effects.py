@@ -6,14 +6,17 @@ variable happened to be given last.
 """
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from guards.ir.progress import Progress
+from guards.ir.ranks import can_tie
 from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.syntax.expressions import target_names
 
 _FILLING = frozenset({"add", "append", "setdefault", "update"})
+_INVERSES: dict[type, type] = {ast.Sub: ast.Add, ast.Div: ast.Mult}
 _SYMMETRIC = frozenset(
     {"min", "max", "gcd", "lcm", "union", "intersection", "difference", "symmetric_difference"}
 )
@@ -36,8 +39,9 @@ def effects_of(loop: ast.For | ast.While, bound: set[str], *, in_while: bool = F
     if isinstance(loop, ast.While):
         return LoopEffects(changed, set(), False)
     extremes = {id(each) for statement in statements for each in _extremes(statement)}
-    last = set(target_names(loop.target))
-    last.update(name for each in statements if id(each) not in extremes for name in _overwritten(each))
+    elements = set(target_names(loop.target))
+    last = elements.union(*(_overwritten(each, elements) for each in statements if id(each) not in extremes))
+    last.update(_mixed(statements))
     stops = any(isinstance(each, ast.Break) for each in statements_in(loop.body, into_loops=False))
     collects = any(map(_collects, statements))
     if stops:
@@ -60,10 +64,10 @@ def _changed(statement: ast.stmt) -> Iterator[str]:
         yield root_name(value)
 
 
-def _overwritten(statement: ast.stmt) -> list[str]:
+def _overwritten(statement: ast.stmt, elements: Set[str]) -> list[str]:
     match statement:
         case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-            return [] if value is None or _commutes(name, value) else [name]
+            return [] if value is None or _commutes(name, value, elements) else [name]
         case ast.Assign(targets):
             return [name for target in targets for name in target_names(target)]
         case ast.For(target):
@@ -71,17 +75,21 @@ def _overwritten(statement: ast.stmt) -> list[str]:
     return []
 
 
-def _commutes(name: str, value: ast.expr) -> bool:
+def _commutes(name: str, value: ast.expr, elements: Set[str]) -> bool:
     """Whether `name = value` has one outcome for every order, as `n = max(n, x)` has.
 
     For `n = n + x` that depends on the type of `n`, which is judged later.
     """
     if isinstance(value, ast.Call) and last_name(value.func) in _SYMMETRIC:
+        if any(each.arg == "key" and can_tie(last_name(value.func), each.value) for each in value.keywords):
+            return False
         parts = [*value.args, getattr(value.func, "value", value)]
     elif isinstance(value, ast.BinOp):
         parts = [value.left, value.right] if isinstance(value.op, ast.Mult | ast.BitXor) else [value.left]
     else:
         parts = value.values if isinstance(value, ast.BoolOp) else []
+        if any(isinstance(each, ast.Name) and each.id in elements for each in parts):  # `first = first or x`
+            return False
     return isinstance(value, ast.Constant) or any(
         isinstance(each, ast.Name) and each.id == name for each in parts
     )
@@ -101,6 +109,18 @@ def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
                         and {ast.dump(each.targets[0]), ast.dump(each.value)} == sides
                     ):
                         yield each
+
+
+def _mixed(statements: list[ast.stmt]) -> Iterator[str]:
+    """Each step of `h ^= x; h *= 31` would commute alone."""
+    operators = defaultdict(set)
+    for statement in statements:
+        match statement:
+            case ast.AugAssign(ast.Name(name), operator):
+                operators[name].add(_INVERSES.get(type(operator), type(operator)))
+            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), operator)) if left == name:
+                operators[name].add(_INVERSES.get(type(operator), type(operator)))
+    return (name for name, each in operators.items() if len(each) > 1)
 
 
 def _totals(statement: ast.stmt) -> list[str]:

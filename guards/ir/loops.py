@@ -52,6 +52,11 @@ class _Round:
     own: list[int] = field(default_factory=list)
     kept: list[NodeId] = field(default_factory=list)
 
+    @property
+    def is_of_tuples(self) -> bool:
+        """Whether no one target tells the passes apart, as the key does in `for key, value in d.items()`."""
+        return len(self.targets) > 1 and type(self.loop.symbol.table.nodes[self.loop.source]) is not n.Call
+
 
 class Loops:
     def __init__(self, lowering: "Lowering") -> None:
@@ -144,7 +149,8 @@ class Loops:
         """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
         keys = {last_name(each) for each in one_or_more(key) if isinstance(each, ast.Name)}
         return value is not None and all(
-            not keys.isdisjoint(each.targets) or each.bound.isdisjoint(set(names_in(value)) - keys)
+            (keys >= each.targets if each.is_of_tuples else not keys.isdisjoint(each.targets))
+            or each.bound.isdisjoint(set(names_in(value)) - keys)
             for each in self._active()
         )
 

@@ -180,6 +180,9 @@ class Call(_Node):
 SENT = "<sent>"
 """What `send` gives a generator is taken to be stored under this name, on an object that is lost."""
 
+MATCHED = "<matched>"
+"""With a number behind it, the attribute that a class pattern reads at that position."""
+
 STARTING = "start"
 """An operator with no right side: the text that starts with the left one."""
 
@@ -212,6 +215,13 @@ class Extended(_Node):
     base: NodeId
     name: str
     content: NodeId
+
+
+class Reassigned(_Node):
+    """`base` after an assignment to that attribute, which it then no longer shares with its original."""
+
+    base: NodeId
+    name: str
 
 
 class Added(_Node):
@@ -321,8 +331,8 @@ class OrderOf(_Node):
 
 Node: TypeAlias = (
     Literal | Text | Builtin | Untracked | Global | Import | Definition | Attribute | Item | Call | Binary
-    | Union | Holding | Extended | Added | Parameter | Lambda | ClassObject | Super | Described | InstanceOf
-    | TypeArguments | Alias | Declared | Lasting | Narrowed | Filtered | Guarded | OrderOf
+    | Union | Holding | Extended | Reassigned | Added | Parameter | Lambda | ClassObject | Super | Described
+    | InstanceOf | TypeArguments | Alias | Declared | Lasting | Narrowed | Filtered | Guarded | OrderOf
 )  # fmt: skip
 
 
@@ -345,7 +355,7 @@ def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
             Builtin() | Definition() | Import() | ClassObject() | Untracked() | Global() | Literal() | Text()
         ):
             return ()
-        case Narrowed(one) | Lasting(one) | Described(one):
+        case Narrowed(one) | Reassigned(one) | Lasting(one) | Described(one):
             return (one,)
         case Binary(one, other) | Declared(one, other) | OrderOf(one, other) | Filtered(one, other):
             return one, other

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _SELF_MATCHING = frozenset("bool bytes dict float frozenset int list set str tuple".split())  # noqa: SIM905
-_ENTERING = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 _LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
@@ -192,7 +191,7 @@ class Statements:
         code.start(tree)
         for item in tree.items:
             manager = code.expressions.read(item.context_expr, STAYS)
-            code.expressions.operates(manager, _ENTERING, item.context_expr)
+            code.expressions.operates(manager, u.ENTERING, item.context_expr)
             if item.optional_vars:
                 code.assignments.bind(item.optional_vars, code.table.item(manager, n.ENTERED))
         before = code.scope.flow.copy()
@@ -290,7 +289,7 @@ class Statements:
                 value = table.add(n.Filtered(value, code.names.peek(named), True))
                 whole = code.names.origin(named) in _SELF_MATCHING
                 for index, each in enumerate(parts):
-                    self._pattern(each, value if whole else table.item(value, n.position(index)), offset)
+                    self._pattern(each, value if whole else self._at_position(value, index, offset), offset)
                 for attribute, each in zip(attributes, by_name, strict=True):
                     node = table.add(n.Attribute(value, attribute))
                     code.use(u.Names(code.at(offset), code.guards, node))
@@ -298,6 +297,13 @@ class Statements:
         if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
             code.names.bind(name, Local(value), offset)
         return value
+
+    def _at_position(self, value: NodeId, index: int, offset: int) -> NodeId:
+        """A field of a record, or the attribute that `__match_args__` names."""
+        code = self._code
+        named = code.table.add(n.Attribute(value, f"{n.MATCHED}{index}"))
+        code.use(u.Names(code.at(offset), code.guards, named))
+        return code.table.union(named, code.table.item(value, n.position(index)))
 
 
 def _never_ends(statement: ast.stmt | None) -> bool:

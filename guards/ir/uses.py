@@ -12,6 +12,9 @@ CHANGING_METHODS: Final = frozenset(
     symmetric_difference_update update __delitem__ __next__ __setitem__""".split()  # noqa: SIM905
 )
 """Methods that are taken to change a receiver whose type is unknown."""
+BY_ENTRY: Final = "**"
+"""In place of an attribute's name: the value is a mapping, whose keys are the names."""
+ENTERING: Final = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 UNPACKING: Final = ("keys", "__iter__", "__getitem__")
 """What `**mapping` calls."""
 

@@ -72,7 +72,9 @@ class Accessing:
         self, owner: Instance | Class | v.Super, access: Access, marks: Values, outcome: Outcome
     ) -> None:
         receiver, after = (owner.receiver, owner.after) if isinstance(owner, v.Super) else (owner, None)
-        name, program = access.name, self._inference.program
+        name, program = self._classes.attribute_named(receiver.id, access.name), self._inference.program
+        if not name:
+            return
         lookup, lineage = self._classes.lookup(receiver.id, name, after), self._classes.lineage(receiver.id)
         is_granted = type(receiver) is Instance and receiver.origin is Origin.HANDED_IN
         if not (lookup.definitions or lookup.stored or lookup.fields):

@@ -100,6 +100,8 @@ class Commuting:
                 callees = self._described(act.frame.values[call.callee])
                 if self._is_recorded(use, callees):
                     return False
+                if use.holder is Holder.FRESH and any(map(self._is_of_a_set, callees)):
+                    callees = frozenset(each for each in callees if not _is_of_an_operand(each))
                 return self._call(
                     callees, act.frame.arguments(call.arguments), act, search, discarded=discarded
                 )
@@ -112,6 +114,9 @@ class Commuting:
             case u.Rebinds():
                 return False
         return True
+
+    def _is_of_a_set(self, callee: Value) -> bool:
+        return type(callee) is v.Method and self._inference.sets.is_set(callee.owner)
 
     def _is_recorded(self, call: u.Calls, callees: Values) -> bool:
         """A framework matches what a workflow asks of it with the history, in the order of asking."""
@@ -134,9 +139,16 @@ class Commuting:
             return total.operator in ("sub", "mul", "and", "xor", "truediv")
         if any(type(each) is v.Text or each == v.TEXT for each in start | addend):
             return False
+        if any(map(self._overwrites, containers)):
+            return False
         if containers:
             return act.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
         return total.operator == "or" or not _NUMBERS.isdisjoint(start | addend)
+
+    def _overwrites(self, container: v.Object) -> bool:
+        """Of the mappings that are merged into it, the last to have a key wins."""
+        ancestry = self._outside.ancestry(container.type_name)
+        return "builtins.dict" in ancestry and "collections.Counter" not in ancestry
 
     def _described(self, values: Values) -> Values:
         """The values, with what its class's own text says in place of each attribute that is pending."""
@@ -249,10 +261,16 @@ class Commuting:
             return True
         if "builtins.dict" in ancestry:
             overwrites = name == "setdefault" and discarded and _varies(arguments[1:])
+            overwrites = overwrites or (name == "update" and self._overwrites(owner))
             return name == "pop" or (act.is_tracked and name != "popitem" and not overwrites)
         if "builtins.list" in ancestry:
             return name in ("remove", "sort") or (act.is_tracked and not name.startswith("pop"))
         return False
+
+
+def _is_of_an_operand(callee: Value) -> bool:
+    """After `seen |= given`, a set that the function made seems to be what was handed in, too."""
+    return type(callee) is v.Method and type(callee.owner) is v.HandedIn and not callee.owner.derived
 
 
 def _varies(arguments: Iterable[v.Argument]) -> bool:

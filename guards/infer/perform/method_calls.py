@@ -40,6 +40,8 @@ _OF_SETS = frozenset(
 )
 _ADDING = ADDING_ONE | ADDING_MANY | ADDING_AT_KEY
 _BLIND_TO_ORDER = _ADDING | _OF_SETS | {"sort", "count", "remove", "clear", "copy", "reverse", "discard"}
+_FILLING = frozenset({"shuffle", "readinto", "readinto1", "recv_into", "recvfrom_into"})
+"""On a receiver of any type, these change their first argument."""
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 
@@ -164,10 +166,12 @@ class MethodCalls:
         if name in _IN_ORDER:
             outcome.do(Iterate(given))
             outcome.do(Expose(given, Exposure.SEQUENCE))
+        elif name == "format_map":
+            outcome.do(Operate(given, ("__getitem__", "__missing__"), (v.Argument(v.only(v.TEXT)),)))
         elif name == "format":
             shown = all_given(tuple(each for each in call.arguments if each.keyword != ""))
             outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
-        elif name == "shuffle" and call.arguments:
+        elif name in _FILLING and call.arguments:
             outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
 
     def _format_fields(self, template: str, call: Invoke, outcome: Outcome) -> None:

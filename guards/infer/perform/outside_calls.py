@@ -8,7 +8,19 @@ from guards.infer import values as v
 from guards.infer.calls import first_party
 from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
-from guards.infer.operations import Access, Change, Expose, Invoke, Iterate, Offer, Open, Release, Store
+from guards.infer.items import named_entries
+from guards.infer.operations import (
+    Access,
+    Change,
+    Expose,
+    Invoke,
+    Iterate,
+    Offer,
+    Open,
+    Operate,
+    Release,
+    Store,
+)
 from guards.infer.perform.naming import load
 from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import marks_in
@@ -19,6 +31,9 @@ from guards.ir.uses import Exposure
 
 SAVING = ("__getstate__", "__setstate__")
 """Special methods that only pickling and copying reach."""
+
+SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
+"""The arguments of `__set_name__`."""
 
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
 _REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -83,9 +98,16 @@ class OutsideCalls:
         if entry.reorders or (entry.mutates and not receivers):
             added = self._inference.calls.added_to(v.only(v.Outside(entry.name)), call.arguments, 0)
             outcome.do(Change(first, frozenset(added)))
-        for each in call.arguments:
-            if each.keyword == "out" or (each.keyword == "file" and entry.name == "builtins.print"):
+        filled = 0 if Trait.FILLS_FIRST in traits else 1 if Trait.FILLS_SECOND in traits else None
+        for place, each in enumerate(call.arguments):
+            if (
+                place == filled
+                or each.keyword == "out"
+                or (each.keyword == "file" and entry.name == "builtins.print")
+            ):
                 outcome.do(Change(marks_in(each.values), NO_VALUE))
+        if Trait.MAKES_CLASS in traits and len(call.arguments) == 3:
+            self._makes_class(call.arguments[1].values, call.arguments[2].values, outcome)
         if kind is Result.REPLACED:
             self.replaces(first, call.arguments, outcome)
         if call.in_message and any(
@@ -104,14 +126,22 @@ class OutsideCalls:
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
             self._hands_over(entry, kind, call, receivers, outcome)
 
+    def _makes_class(self, bases: Values, body: Values, outcome: Outcome) -> None:
+        """The class is not told apart from its bases, so their instances get its attributes."""
+        items = self._inference.items
+        owners = frozenset(
+            v.Instance(each.id, v.Origin.ANY) for each in items.elements(bases) if type(each) is v.Class
+        )
+        for name, values in named_entries(body):
+            outcome.do(Store(owners, name, values, on_copy=True))
+        outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
+
     @staticmethod
     def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:
         """The new record is not told apart from the old, which is not changed."""
         owners = frozenset(each for each in records if type(each) is v.Instance or type(each) is v.Pending)
         given = [(each.keyword, each.values) for each in arguments if each.keyword]
-        for value in all_given(tuple(each for each in arguments if each.keyword == "")):
-            if type(value) is v.Holds and isinstance(value.part.label, str):
-                given.append((value.part.label, v.only(value.content)))
+        given += named_entries(all_given(tuple(each for each in arguments if each.keyword == "")))
         for name, values in given:
             outcome.do(Store(owners, name, values, on_receiver=True, on_copy=True))
 
@@ -206,6 +236,10 @@ class OutsideCalls:
                 frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
                 only_elements=False,
             )
+        elif kind is Result.FOLD and len(call.arguments) == 3:
+            function, source, start = (each.values for each in call.arguments)
+            totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
+            outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
         elif entry.calls_back:
             self.call_back(call, outcome, receivers, only_elements=kind is not None or bool(receivers))
         elif kind is None:

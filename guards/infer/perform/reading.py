@@ -10,10 +10,12 @@ from guards.infer import values as v
 from guards.infer.effects import Effect, Placed, Reads, When
 from guards.infer.evaluator import Frame
 from guards.infer.inference import Inference
+from guards.infer.items import named_entries
 from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.changing import ANY_NAME, has_order
 from guards.infer.perform.outcome import as_mentions
+from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.references import References
 from guards.infer.points import Mode, Specialisation, Statement
@@ -191,7 +193,9 @@ class Reading:
         owners = self._values[use.node]
         if self._frame.call and self._frame.code.symbol.name.endswith(".__init_subclass__"):
             owners = frozenset(each for each in owners if type(each) is not v.Class or each.exact)
-        self._do(o.Store(owners, use.name, self._values[use.value], use.holder is Holder.RECEIVER))
+        value = self._values[use.value]
+        for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
+            self._do(o.Store(owners, name, values, use.holder is Holder.RECEIVER))
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))
@@ -229,11 +233,7 @@ class Reading:
         self._performer.changing.keeps(values, outcome)
         instances = frozenset(each for each in values if type(each) is v.Instance)
         if "." in code.id.key.name:
-            outcome.do(
-                o.Operate(
-                    instances, ("__set_name__",), (v.Argument(v.only(v.LOST)), v.Argument(v.only(v.TEXT)))
-                )
-            )
+            outcome.do(o.Operate(instances, ("__set_name__",), SET_NAME))
         if not use.as_variable and any(_SINGLE_DISPATCH in each for each in self._values.values()):
             outcome.add(Reads(self._inference.program.name(code.id)))
         if instances and not use.as_variable:  # a decorator made the function an object, which may change
@@ -244,7 +244,8 @@ class Reading:
         self.add(outcome.effects)
 
     def Raises(self, use: u.Raises) -> None:
-        self._do(o.Invoke(frozenset(each for each in self._values[use.node] if type(each) is v.Class)))
+        classes = frozenset(each for each in self._values[use.node] if type(each) is v.Class)
+        self._do(o.Invoke(classes, in_message=True))
 
     def Creates(self, use: u.Creates) -> None:
         (made,) = self._values[use.node]
