@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _LEFT_OUT: set[Value] = {v.OMITTED}
+_LOOK_UPS = ("get", "pop", "setdefault")
 _SHORT = 24  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
@@ -61,6 +62,14 @@ class Frame:
     def arguments(self, arguments: Iterable[n.Argument]) -> Arguments:
         return tuple(map(self._argument, arguments))
 
+    def has_entry(self, call: n.Call) -> bool:
+        """Whether it is such as `kwargs.get("seed")`, and the caller is sure to have passed that keyword."""
+        callee = self.nodes[call.callee]
+        if type(callee) is not n.Attribute or callee.name not in _LOOK_UPS or not call.arguments:
+            return False
+        key = self.nodes[call.arguments[0].node]
+        return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]
+
     def surely(self, index: NodeId) -> n.Test | None:
         """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal."""
         node = self.nodes[index]
@@ -72,7 +81,10 @@ class Frame:
 
     def _argument(self, argument: n.Argument) -> v.Argument:
         values = self.values[argument.node]
-        if argument.unpacked and type(self.nodes[argument.node]) is not n.Parameter:
+        node = self.nodes[argument.node]
+        if argument.unpacked and type(node) is n.Parameter:
+            values = values - {v.Object(node.container)} if node.container else values
+        elif argument.unpacked:
             values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
             values = values or v.only(v.PLAIN)
         return v.Argument(
@@ -272,6 +284,10 @@ class Evaluator:
     def Call(self, frame: Frame, index: NodeId, node: n.Call) -> Iterable[Value]:
         inference, arguments = self._inference, frame.arguments(node.arguments)
         callees = inference.duties.callees(frame, node.callee)
+        if frame.has_entry(node):
+            callees = frozenset(
+                each for each in callees if type(each) is not v.Method or each.owner != v.DICT
+            )
         if inference.outside.view.framework and inference.opacity.is_opaque(frame, node.callee):
             return {v.GRANT, *inference.duties.remote_result(arguments)}
         return inference.calls.result(callees, arguments, frame.site_of(node))
@@ -318,18 +334,15 @@ class Evaluator:
         if node.argument is not None:
             return self._inference.calls.added_to(frame.values[call.callee], arguments, node.argument)
         assert isinstance(callee, n.Attribute)
-        receivers = frame.values[callee.base]
-        if (
-            not receivers and type(frame.nodes[callee.base]) is n.Parameter
-        ):  # an empty `**kwargs` has no value
-            receivers = v.only(v.DICT)
-        return self._inference.methods.added_by(receivers, callee.name, arguments, site)
+        return self._inference.methods.added_by(frame.values[callee.base], callee.name, arguments, site)
 
     def Parameter(self, frame: Frame, index: NodeId, node: n.Parameter) -> Iterable[Value]:
         given: Iterable[Value] = frame.bound.get(index) or self._unbound(frame, index, node)
         if v.OMITTED in given:
             given = {*given, *frame.values[node.default]} - {v.OMITTED}
-        return self._inference.grants.declared(given, frame.values[node.declared]) if node.declared else given
+        if node.declared:
+            given = self._inference.grants.declared(given, frame.values[node.declared])
+        return (*given, v.Object(node.container)) if node.container else given
 
     def _unbound(self, frame: Frame, index: NodeId, node: n.Parameter) -> Values:
         call = frame.call

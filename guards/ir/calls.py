@@ -37,7 +37,7 @@ class Calls:
         name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
         if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
             code.expressions.acts_like("builtins", "hash", tree)
-        if receiver and code.loops.takes_next(tree):
+        if receiver and code.loops.gives_next(receiver):
             unranked = code.table.add(n.Narrowed(code.names.peek(receiver), Test.SINGLE))
             callee = code.table.add(n.Attribute(unranked, name, called=True))
             code.use(u.Names(code.at(tree.col_offset), code.guards, callee, called=True))
@@ -153,6 +153,11 @@ class Calls:
             case "contextlib.suppress", [_, *_]:
                 self.only_names(ast.Tuple(tree.args, ast.Load()))
                 return table.scalar(Scalar.OTHER)
+            case "dict", [
+                ast.GeneratorExp(ast.Tuple([key, value]), clauses)
+                | ast.ListComp(ast.Tuple([key, value]), clauses)
+            ] if not tree.keywords:
+                return read(ast.DictComp(key, value, clauses, col_offset=tree.col_offset), to)
             case "type", [subject]:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):

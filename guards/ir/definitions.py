@@ -14,8 +14,9 @@ from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Class, Field, Function, Input, Passing, Rank, Receiver, SymbolKind
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
+from guards.ir.progress import shows_progress
 from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
-from guards.ir.trees import dotted, last_name, text_of
+from guards.ir.trees import dotted, functions_in, last_name, text_of
 from guards.ir.uses import Use
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ _IMPLICIT_ROLES = {"__new__": Role.STATIC, "__init_subclass__": Role.CLASS, "__c
 _MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "typing.override"})
 """Decorators that hand back the function as it is."""
 _DISPATCHERS = frozenset({"functools.singledispatch", "functools.singledispatchmethod"})
+_CONTAINERS = {Passing.EXTRA_POSITIONS: "builtins.tuple", Passing.EXTRA_KEYWORDS: "builtins.dict"}
 _CACHES = frozenset({"functools.cache", "functools.lru_cache"})
 
 
@@ -158,6 +160,7 @@ class Definitions:
         with code.inside(scope, uses):
             if served:
                 code.conditions.has_type(*served, True, scope.flow)
+            scope.functions = functions_in(tree.body) if isinstance(tree, ast.FunctionDef) else {}
             result = self._body(tree, declared)
         if caches:
             result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object
@@ -180,6 +183,7 @@ class Definitions:
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
             declared=declared,
+            shows_progress=isinstance(tree, ast.FunctionDef) and shows_progress(tree),
             rank=scope.ranks.pop() if len(scope.ranks) == 1 else Rank.UNSURE,
         )
         return table.fresh(n.Lambda(index))
@@ -218,7 +222,14 @@ class Definitions:
             if not code.scope.function() and not isinstance(parameter.default, ast.Constant):
                 default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
         node = scope.parameters[name] = table.fresh(
-            n.Parameter(function, name, declared, default, written_as(parameter.default))
+            n.Parameter(
+                function,
+                name,
+                declared,
+                default,
+                written_as(parameter.default),
+                _CONTAINERS.get(parameter.passing, ""),
+            )
         )
         scope.defaults[name] = dotted(parameter.default) if parameter.default else ()
         scope.names.add(name)
@@ -232,7 +243,7 @@ class Definitions:
         symbol, table, name = code.symbol, code.table, self._qualified(tree.name)
         index, symbol.classes_begun = symbol.classes_begun, symbol.classes_begun + 1
         plain = table.add(n.ClassObject(index))
-        made = ClassDraft(code.definition(plain), name, symbol, index)
+        made = ClassDraft(code.definition(plain), name, symbol, index, functions_in(tree.body))
         code.classes.append(made)
         code.records.class_(made, tree)
         decorators = [code.expressions.read(each, STAYS) for each in tree.decorator_list]

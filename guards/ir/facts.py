@@ -63,6 +63,8 @@ class Function(Record):
     """What its annotation says that it returns."""
     decorations: tuple[NodeId, ...] = ()
     """What each of its decorators gives."""
+    shows_progress: bool = False
+    """What a call does, or returns, depends on what earlier calls have changed."""
     rank: Rank = Rank.UNSURE
 
 

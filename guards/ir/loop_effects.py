@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
-from guards.ir.progress import Progress
+from guards.ir.progress import Helper, Progress
 from guards.ir.ranks import can_tie
 from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.syntax.expressions import target_names
@@ -32,7 +32,9 @@ class LoopEffects:
     """The order shows, whatever the types are."""
 
 
-def effects_of(loop: ast.For | ast.While, bound: set[str], *, in_while: bool = False) -> LoopEffects:
+def effects_of(
+    loop: ast.For | ast.While, bound: set[str], helper: Helper, *, in_while: bool = False
+) -> LoopEffects:
     """`bound` are the names that the loop binds."""
     statements = list(statements_in(loop.body))
     changed = {name for each in statements for name in _changed(each) if name}
@@ -48,7 +50,7 @@ def effects_of(loop: ast.For | ast.While, bound: set[str], *, in_while: bool = F
         last.update(name for each in statements for name in _totals(each))
     shows = (stops and collects) or _reads_totals(statements) or _leaves_with(statements, bound)
     if not (shows or (in_while and _is_repeated(statements))):
-        shows = Progress(statements, target_names(loop.target)).is_read()
+        shows = Progress(statements, target_names(loop.target), helper).is_read()
     return LoopEffects(changed, last, shows)
 
 

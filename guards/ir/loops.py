@@ -62,7 +62,7 @@ class Loops:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self._rounds: list[_Round] = []
-        self._taking: set[ast.Call] = set()
+        self._taking: set[ast.expr] = set()
         self._whiles = 0
         """How many `while` loops are around this point."""
         self._carried: frozenset[NodeId] = frozenset()
@@ -125,7 +125,7 @@ class Loops:
     def acts_on(self, holder: ast.expr) -> None:
         """Notes whether the use that comes next acts on something that belongs to this pass alone."""
         for round_ in self._active():
-            if self._is_own(round_, root_name(holder)):
+            if holder in self._taking or self._is_own(round_, root_name(holder)):
                 round_.own.append(len(self._code.uses))
 
     def keeps(self, node: NodeId, *, unless_set: NodeId = NO_NODE) -> None:
@@ -162,7 +162,7 @@ class Loops:
             source = code.table.add(n.Narrowed(source, n.Test.SORTED))
         loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
-        effects = effects_of(tree, bound, in_while=self._whiles > 0)
+        effects = effects_of(tree, bound, code.scope.helper, in_while=self._whiles > 0)
         if effects.shows_order:
             self.shows(loop)
         with code.statements.under_header():
@@ -183,7 +183,7 @@ class Loops:
         code.start(tree)
         bound = set(code.syntax.bound[tree])
         with code.statements.under_header():
-            with self._repeating(bound | effects_of(tree, bound).changed) as exits:
+            with self._repeating(bound | effects_of(tree, bound, code.scope.helper).changed) as exits:
                 code.expressions.test(tree.test)
                 exits.append(code.scope.flow)
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
@@ -201,7 +201,7 @@ class Loops:
         """Which element is taken shows no order, if all are taken in the end and the rest commutes."""
         code, bound = self._code, bound - {worklist.name}
         loop = Loop(code.names.lookup(worklist.name), worklist.taking.col_offset, code.symbol)
-        effects = effects_of(worklist.loop, bound)
+        effects = effects_of(worklist.loop, bound, code.scope.helper)
         if effects.shows_order:
             self.shows(loop)
         self._depends_on_order(effects.last, loop)
@@ -211,9 +211,9 @@ class Loops:
             code.statements.block(worklist.loop.body)
         self._depends_on_order(effects.last, loop)
 
-    def takes_next(self, call: ast.Call) -> bool:
-        """Whether the call takes an element from a worklist, for a loop that is judged as a whole."""
-        return call in self._taking
+    def gives_next(self, receiver: ast.expr) -> bool:
+        """Whether this is a worklist where an element is taken from it, for a loop that is judged whole."""
+        return receiver in self._taking
 
     def _depends_on_order(self, names: set[str], loop: Loop) -> None:
         scope = self._code.scope
@@ -316,9 +316,11 @@ class Loops:
         with self._apart(), code.awaits.repeating():
             clauses(tree.generators)
         if len(outer.history) > since:  # what `:=` binds there outlives it
-            named = {each.target.id for each in ast.walk(tree) if isinstance(each, ast.NamedExpr)}
+            named = [each for each in ast.walk(tree) if isinstance(each, ast.NamedExpr)]
             for loop in loops:
-                self._depends_on_order(named, loop)
+                self._depends_on_order({each.target.id for each in named}, loop)
+                if any(each.target.id in names_in(each.value) for each in named):  # a running total
+                    self.shows(loop)
         return table.union(*parts)
 
     @contextmanager

@@ -238,6 +238,8 @@ class Parameter(_Node):
     default: NodeId
     written: Test | None = None
     """`NONE` or `FALSE`, if its default is such a literal."""
+    container: str = ""
+    """The type of `*args` or `**kwargs`, which is there even if it holds nothing."""
 
 
 class Lambda(_Node):

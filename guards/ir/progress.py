@@ -6,14 +6,18 @@ that it writes, as grouping and counting do.
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import NamedTuple, TypeAlias
 
 from guards.ir.trees import dotted, statements_in
 from guards.ir.uses import CHANGING_METHODS
 
 _BY_KEY = frozenset({"add", "append", "discard", "get", "pop", "remove", "setdefault"})
 _WHOLE = ""
+
+
+Helper: TypeAlias = Callable[[tuple[str, ...]], ast.FunctionDef | None]
+"""Finds a function, by its dotted name, that knows the same objects by the same names."""
 
 
 class Place(NamedTuple):
@@ -23,10 +27,11 @@ class Place(NamedTuple):
 
 
 class Progress:
-    def __init__(self, statements: Sequence[ast.stmt], elements: Sequence[str]) -> None:
+    def __init__(self, statements: Sequence[ast.stmt], elements: Sequence[str], helper: Helper) -> None:
         """`statements` are all those of the body, at any depth, and `elements` the loop's targets."""
         self._statements = statements
         self._elements = elements
+        self._helper = helper
         own = {*elements, *(name for each in statements for name in _begun(each))}
         self._written: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for place in (each for statement in statements for each in _writes(statement)):
@@ -35,15 +40,34 @@ class Progress:
         self._varying = own
 
     def is_read(self) -> bool:
-        return bool(self._written) and any(map(self._depends, self._statements))
+        return bool(self._written) and (self._undoes() or any(map(self._depends, self._statements)))
+
+    def _undoes(self) -> bool:
+        """Whether one pass may take out of a set what another puts in."""
+        places: dict[str, set[Place]] = defaultdict(set)
+        for statement in self._statements:
+            match statement:
+                case ast.Expr(
+                    ast.Call(ast.Attribute(holder, "add" | "discard" | "remove" as method)) as call
+                ):
+                    places[method].update([_place(call)] if dotted(holder) in self._written else ())
+        taken = places["discard"] | places["remove"]
+        return any(
+            one.container == other.container and one != other for one in places["add"] for other in taken
+        )
 
     def _depends(self, statement: ast.stmt) -> bool:
         itself = None
         match statement:
-            case ast.If(_, [ast.Return() | ast.Raise()]):  # it gives up in every order, or in none
+            case ast.If(
+                _, [ast.Return() | ast.Raise() | ast.Break()]
+            ):  # it gives up in every order, or in none
                 return False
             case ast.If(test) | ast.While(test):
-                return any(self._decides(each, statement) for each in self._reads(test, testing=True))
+                return any(
+                    self._decides(each, statement)
+                    for each in self._reads(test, testing=True, helper=self._helper)
+                )
             case (
                 ast.Assign([target], value)
                 | ast.AugAssign(target, _, value)
@@ -51,13 +75,15 @@ class Progress:
             ):
                 parts = [value] if value else []
                 itself = Place(dotted(target), _WHOLE)
-            case ast.For(_, source):
+            case ast.For(_, source) | ast.Return(
+                ast.Attribute() | ast.Call() | ast.BinOp() | ast.JoinedStr() as source
+            ):
                 parts = [source]
             case ast.Expr(ast.Call(_, arguments)):  # what a helper does with a container is judged later
                 parts = [each for each in arguments if not dotted(each)]
             case _:
                 return False
-        reads = (each for part in parts for each in self._reads(part, testing=False))
+        reads = (each for part in parts for each in self._reads(part, testing=False, helper=self._helper))
         return any(each != itself and not self._is_written(each) for each in reads)
 
     def _is_written(self, read: Place) -> bool:
@@ -84,7 +110,7 @@ class Progress:
             return (each for each in self._statements if each.col_offset > test.col_offset)
         return statements_in([*test.body, *test.orelse])
 
-    def _reads(self, tree: ast.AST, *, testing: bool) -> Iterator[Place]:
+    def _reads(self, tree: ast.AST, *, testing: bool, helper: Helper) -> Iterator[Place]:
         pending = [tree]
         for part in pending:
             match part:
@@ -103,6 +129,29 @@ class Progress:
                     yield Place(dotted(part), _WHOLE)
                 case _:
                     pending += ast.iter_child_nodes(part)
+                    if isinstance(part, ast.Call) and (function := helper(dotted(part.func))):
+                        yield from self._whole_reads(function)
+
+    def _whole_reads(self, function: ast.FunctionDef) -> Iterator[Place]:
+        """Those that its result may depend on. Its keys go by other names, and are let be."""
+        for statement in statements_in(function.body):
+            match statement:
+                case ast.If(value) | ast.Assign(_, value) | ast.Return(ast.expr() as value):
+                    reads = self._reads(value, testing=True, helper=_no_helper)
+                    yield from (each for each in reads if each.key == _WHOLE)
+
+
+def shows_progress(function: ast.FunctionDef) -> bool:
+    """The same for the calls of a function, as one that hands out numbers from a counter does."""
+    statements = [*statements_in(function.body)]
+    figures = [each.target for each in statements if isinstance(each, ast.AugAssign) and not _fills(each)]
+    return Progress(
+        statements, [each.id for each in figures if isinstance(each, ast.Name)], _no_helper
+    ).is_read()
+
+
+def _no_helper(callee: tuple[str, ...]) -> None:
+    return None
 
 
 def _begun(statement: ast.stmt) -> Iterator[str]:

@@ -73,6 +73,7 @@ class ClassDraft:
     name: str
     symbol: SymbolDraft
     index: int
+    methods: dict[str, ast.FunctionDef]
     fields: list[Field] = field(default_factory=list)
     abstract: list[str] = field(default_factory=list)
     members: dict[str, list[Definition]] = field(default_factory=dict)
@@ -114,6 +115,8 @@ class Scope:
     results: list[NodeId] = field(default_factory=list)
     ranks: set[Rank] = field(default_factory=set)
     """Those of its results."""
+    functions: dict[str, ast.FunctionDef] = field(default_factory=dict)
+    """Those that its body defines."""
     exits: list[list[Flow]] = field(default_factory=list)
     """For each enclosing loop, the flows at its `break` and `continue` statements."""
     generator: bool = False
@@ -137,6 +140,12 @@ class Scope:
 
     def function(self) -> "Scope | None":
         return self if self.kind is ScopeKind.FUNCTION else self.parent and self.parent.function()
+
+    def helper(self, callee: tuple[str, ...]) -> ast.FunctionDef | None:
+        """The function of that dotted name, if it sees this one's variables or its receiver."""
+        if len(callee) == 1:
+            return self.functions.get(callee[0])
+        return self.owner.methods.get(callee[1]) if self.owner and callee[:-1] == (self.receiver,) else None
 
     def get(self, name: str) -> Local:
         return self.flow.locals.get(name, _UNBOUND)

@@ -57,6 +57,10 @@ def is_numbers(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and last_name(tree.func) == "range"
 
 
+def functions_in(body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef]:
+    return {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
+
+
 def statements_in(body: Sequence[ast.stmt], *, into_loops: bool = True) -> Iterator[ast.stmt]:
     """At any depth, short of definitions."""
     pending = list(body)

@@ -11,7 +11,8 @@ _ADDING = ("add", "append", "appendleft", "extend", "update")
 
 class Worklist(NamedTuple):
     name: str
-    taking: ast.Call
+    taking: ast.expr
+    """Its name, where an element is taken from it."""
     loop: ast.For
     """The `for` loop that it amounts to."""
 
@@ -34,7 +35,8 @@ def worklist_of(loop: ast.While) -> Worklist | None:
             target = ast.Tuple([], ast.Store())
         case _:
             return None
-    taking = [each for each in ast.walk(header) if isinstance(each, ast.Call) and _takes_from(work, each)]
+    calls = (each.func for each in ast.walk(header) if isinstance(each, ast.Call) and _takes_from(work, each))
+    taking = [each.value for each in calls if isinstance(each, ast.Attribute)]
     statements = list(statements_in(body))
     mentions = sum(name == work for each in loop.body for name in names_in(each))
     if not taking or mentions != 1 + sum(_adds_to(work, each) for each in statements):

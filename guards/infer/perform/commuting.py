@@ -200,6 +200,8 @@ class Commuting:
             v.Binding(node, each) for node, values in given.items() for each in self._described(values)
         )
         call = Specialisation(callee.function, bindings, elsewhere=is_own)
+        if function.shows_progress and not is_own:
+            return False
         if call in search.seen:
             return True
         search.seen.add(call)
