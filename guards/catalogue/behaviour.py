@@ -87,6 +87,7 @@ class Trait(StrEnum):
     ADDRESS = "address"
     FILLS_FIRST = "fills-first"
     FILLS_SECOND = "fills-second"
+    YIELDS_RESULTS = "yields-results"
     MAKES_CLASS = "makes-class"
     SURROUNDS = "surrounds"
     STORES = "stores"
@@ -103,6 +104,8 @@ class Behaviour:
         self._traits = {Trait(trait): frozenset(names) for trait, names in tables["traits"].items()}
         self._given = {name: tuple(methods) for name, methods in tables["given"].items()}
         self._bases = {name: tuple(methods) for name, methods in tables["bases"].items()}
+        self.delegates = _by_member(tables["delegates"])
+        """For each function, the special method whose result it gives, without the underscores."""
         self.telltales = _by_member(tables["telltales"])
         """The type that each of these method names belongs to."""
         self.telltales_on_request = _by_member(tables["telltales-on-request"])

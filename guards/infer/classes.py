@@ -10,7 +10,7 @@ from guards.infer import values as v
 from guards.infer.program import Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
 from guards.ir.facts import Field
-from guards.ir.nodes import MATCHED, Definition, Holding, Text, needed_for, position
+from guards.ir.nodes import MATCHED, Attribute, Definition, Holding, Super, Text, needed_for, position
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -157,6 +157,19 @@ class Classes:
         """All that the bodies of the class and its ancestors define."""
         members = (self._program.members(each) for each in self.lineage(made).classes)
         return {name for each in members for name, member in each.items() if member.definitions}
+
+    def asked_of_super(self, made: ClassId) -> set[str]:
+        """The attributes of `super()` that its own methods name."""
+        definitions = (
+            each for name in self._program.members(made) for each in self.lookup(made, name).definitions
+        )
+        tables = (self._program.code(each.symbol).body.nodes for each in definitions if each.owner == made)
+        return {
+            each.name
+            for nodes in tables
+            for each in nodes
+            if type(each) is Attribute and type(nodes[each.base]) is Super
+        }
 
     def attributes(self, made: ClassId) -> set[str]:
         """Those that an instance has of its own."""

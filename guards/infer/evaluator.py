@@ -332,7 +332,15 @@ class Evaluator:
             frame.site(call.offset),
         )
         if node.argument is not None:
-            return self._inference.calls.added_to(frame.values[call.callee], arguments, node.argument)
+            callees = frame.values[call.callee]
+            added = self._inference.calls.added_to(callees, arguments, node.argument)
+            is_empty = type(frame.nodes[call.arguments[node.argument].node]) is n.Builtin
+            # An object that is made with an empty container may keep it, and fill it later.
+            return (
+                (*added, v.Holds(n.ELEMENT, v.LOST), v.Holds(n.VALUE, v.LOST))
+                if is_empty and v.Class in map(type, callees)
+                else added
+            )
         assert isinstance(callee, n.Attribute)
         return self._inference.methods.added_by(frame.values[callee.base], callee.name, arguments, site)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.infer import values as v
 from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
-from guards.ir.nodes import ELEMENT, Part, PartKind, Scalar
+from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -124,12 +124,22 @@ class Items:
             yield from self.take(results - {value}, part)
         else:
             yield from calls.special(receiver, "__getitem__", _ONE_ARGUMENT)
+        if part.kind is PartKind.SLICE:  # `**mapping` is read as a slice is
+            yield from self._inference.widening.hold(VALUE, results)
         if value.origin is v.Origin.HANDED_IN:
             yield v.GRANT
         if classes.lineage(value.id).outside:
             yield from (value,) if part.kind is PartKind.ENTERED else self.take(self.contents(value), part)
         if part.kind is not PartKind.ENTERED and classes.may_be_record(value.id):
             yield from self.fields_at(value, part)
+
+    def served(self, value: v.Instance) -> set[Value]:
+        """What an instance holds as a mapping, by methods of its own."""
+        if not self._inference.classes.lookup(value.id, "__getitem__").definitions:
+            return set()
+        hold, subject = self._inference.widening.hold, v.only(value)
+        found = self._inference.calls.special(subject, "__getitem__", _ONE_ARGUMENT)
+        return hold(VALUE, found) | hold(KEY, self.elements(subject))
 
     def contents(self, value: v.Instance) -> set[Value]:
         """What an instance holds by inheriting from an outside container."""

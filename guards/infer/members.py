@@ -10,11 +10,12 @@ from guards.infer.classes import Defined, Lookup
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
-from guards.ir.nodes import MATCHED, RESULT, Role
+from guards.ir.nodes import MATCHED, RESULT, VALUE, Role
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_ENUM_TABLES = ("__members__", "_member_map_", "_value2member_map_")
 _FUNCTIONS = (v.Closure, v.Described)
 
 
@@ -46,6 +47,10 @@ class Members:
         found = set(self.bind(held, receiver, marks))
         if not lookup.definitions:
             found.update(self._missing(receiver, step, lookup))
+        if after and not found:
+            found.add(
+                v.Holds(RESULT, v.FOREIGN) if step.called else v.FOREIGN
+            )  # a mixin leaves it to a sibling
         if type(receiver) is Instance and is_granted:
             return self._granted(receiver, step, lookup, found)
         if after is None:
@@ -150,6 +155,8 @@ class Members:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
             yield from self.enum_values(receiver.id)
+        if name in _ENUM_TABLES and self._classes.is_enum(receiver.id):
+            yield from (v.DICT, v.Holds(VALUE, Instance(receiver.id)))
         if type(receiver) is Instance and not is_special(name):
             yield from inference.calls.special(v.only(receiver), "__getattr__", (v.Argument(v.only(v.TEXT)),))
         for base in lineage.outside or (("builtins.object",) if is_special(name) else ()):

@@ -21,6 +21,9 @@ ADDING_ONE = frozenset({"add", "append", "appendleft", "insert", "put", "put_now
 ADDING_MANY = frozenset({"extend", "extendleft", "update"})
 ADDING_AT_KEY = frozenset({"setdefault", "__setitem__"})
 
+STACKING = frozenset({"enter_context", "enter_async_context"})
+"""The methods of an `ExitStack` that do what `with` does."""
+
 _SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
 _COUNTING = frozenset({"count", "find", "index", "rfind", "rindex", "startswith", "endswith", "bit_length"})
 GETATTR = v.Outside("builtins.getattr")
@@ -46,6 +49,8 @@ class Methods:
 
     def result(self, method: v.Method, arguments: Arguments) -> Iterable[Value]:
         inference, owner, name = self._inference, method.owner, method.name
+        if name in STACKING and arguments:
+            return inference.items.take(arguments[0].values, n.ENTERED)
         match owner:
             case v.Holds() | v.Shared() | v.Home() | v.Unordered():
                 return self._contents(v.only(owner), name, arguments)
@@ -163,7 +168,8 @@ class Methods:
         """What a method that an instance has from an outside container gives back of what is in it."""
         inference = self._inference
         if name in CONTAINER_METHODS:
-            yield from self._contents(frozenset(inference.items.contents(receiver)), name, arguments)
+            held = inference.items.contents(receiver) | inference.items.served(receiver)
+            yield from self._contents(frozenset(held), name, arguments)
             if name in _TAKING and arguments and inference.classes.may_be_record(receiver.id):
                 for key in arguments[0].values:
                     yield from inference.items.fields_at(

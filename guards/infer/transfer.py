@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
-from guards.catalogue.behaviour import Result
+from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.resolver import Kind
@@ -138,15 +138,33 @@ class Transfer:
     def of_entry(
         self, entry: Entry, receiver: v.Object, arguments: Arguments, site: Site | None
     ) -> list[Value]:
+        return [*self._described(entry, receiver, arguments, site), *self._relayed(entry, arguments)]
+
+    def _relayed(self, entry: Entry, arguments: Arguments) -> Iterator[Value]:
+        """What first-party code that the call runs may bring to its result."""
+        inference, behaviour = self._inference, self._outside.behaviour
+        first = arguments[0].values if arguments else NO_VALUE
+        if entry.name.endswith(".__new__"):
+            yield from (instance_of(each) for each in first if type(each) is v.Class)
+        elif method := behaviour.delegates.get(entry.name):
+            owners = frozenset(each for each in first if type(each) is v.Instance or type(each) is v.Pending)
+            yield from inference.steps.take(owners, v.OperatorStep(method, reflected=False))
+        yields = Trait.YIELDS_RESULTS in behaviour.traits(entry.name)
+        if yields or (behaviour.result(entry.name) in (None, Result.UNRELATED) and not entry.opaque):
+            given = (each.values for each in arguments if yields or entry.calls_back or each.keyword)
+            hooks = [each for values in given for each in values if type(each) in (v.Closure, v.Bound)]
+            for each in inference.calls.again(hooks, (Argument(v.only(v.GRANT), unpacked=True),)):
+                if type(v.innermost(each)) is v.Instance or self._widening.is_handle(each):
+                    yield self._widening.unknown(v.Reason.OUTSIDE, each)
+
+    def _described(
+        self, entry: Entry, receiver: v.Object, arguments: Arguments, site: Site | None
+    ) -> list[Value]:
         may_hold = self._inference.cases.may_hold
         cases = (case.returns for case in entry.cases if case.returns and may_hold(case, arguments))
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
         kind = self._outside.behaviour.result(entry.name)
         found = list(self.typed(returns, receiver)) if returns else []
-        if not found and not entry.opaque and kind in (None, Result.UNRELATED):
-            hooked = list(self._called_back(entry, arguments))
-            if hooked:
-                return [v.FOREIGN, *hooked, *self.holding_any(arguments, iterated=entry.iterates)]
         if kind is None:
             if receiver.granted and not self._outside.is_ambient(receiver):
                 return found or [v.GRANT]
@@ -316,20 +334,8 @@ class Transfer:
     def _chained_mapping(self, call: Call) -> set[Value]:
         """It writes to its first mapping, and hands all of them out again."""
         owners = (each for each in call.at(0) if type(each) in (v.Shared, v.Home))
-        return {*self.mapping(call.arguments), *owners, *self._handles_in(call.arguments)}
-
-    def _handles_in(self, arguments: Arguments) -> Iterator[Value]:
-        given = (each for argument in arguments for each in argument.values)
-        return (
-            self._widening.unknown(v.Reason.OUTSIDE, each) for each in filter(self._widening.is_handle, given)
-        )
-
-    def _called_back(self, entry: Entry, arguments: Arguments) -> Iterator[Value]:
-        """What a hook or a task returns may come back in the result."""
-        given = (each.values for each in arguments if entry.calls_back or each.keyword)
-        functions = [each for values in given for each in values if type(each) in (v.Closure, v.Bound)]
-        results = self._inference.calls.again(functions, (Argument(v.only(v.GRANT), unpacked=True),))
-        return self._handles_in((Argument(results),))
+        handles = (each for values in call.positional for each in values if self._widening.is_handle(each))
+        return {*self.mapping(call.arguments), *owners, *self.holding_any((Argument(frozenset(handles)),))}
 
     def _namespace(self, call: Call) -> Iterator[Value]:
         yield v.FOREIGN

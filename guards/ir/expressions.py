@@ -10,7 +10,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import PASSED, STAYS, Destination
 from guards.ir.nodes import NO_NODE, NodeId, Part, Scalar, Test
 from guards.ir.scopes import Flow, ScopeKind, merge
-from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, text_of
+from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, root_name, text_of
 from guards.ir.uses import Exposure
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ _MEMBERSHIP = ("__contains__", "__iter__", "__getitem__")
 _TRUTH = ("__bool__", "__len__")
 _LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 _MOST_PLACES = 32  # a larger display is a table whose entries are alike, and is summarised
+_FILLING = ("add", "append", "extend", "put")
+"""If such a method is handed on, anything may get into its container."""
 _DISPLAYS = (ast.Tuple, ast.List, ast.Dict, ast.Set)
 
 
@@ -117,6 +119,14 @@ class Expressions:
             node = self.read(root, STAYS)
         while names:
             node = code.table.add(n.Attribute(node, names.pop(), called and not names))
+        if (
+            is_local
+            and not called
+            and isinstance(tree, ast.Attribute)
+            and tree.value is root
+            and tree.attr in _FILLING
+        ):
+            code.names.add_to(root_name(tree), code.table.holding(n.ELEMENT, code.table.add(n.Untracked())))
         if root is not tree or not is_local:
             at = code.at(tree.col_offset)
             code.use(u.Names(at, code.guards, node, to.passed, to.given_to, to.returned, called))

@@ -125,6 +125,8 @@ class Progress:
                     ast.Attribute(rest, "difference"), [holder]
                 ) if not testing and dotted(holder) in self._written:
                     pending.append(rest)  # what is left out here, another pass has had
+                case ast.Call(ast.Attribute(_, "pop" | "popleft"), []):
+                    pass  # that is a change, and is judged by the container's type
                 case ast.Name() | ast.Attribute() if dotted(part) in self._written:
                     yield Place(dotted(part), _WHOLE)
                 case _:

@@ -6,11 +6,11 @@ from enum import StrEnum
 from guards.catalogue import UNPROVEN
 from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Effect, Instantiates, Placed, Point, Reads, Sink, Way, When
-from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Offer, is_pending
+from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Dispatch, Offer, is_pending
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
 from guards.infer.snapshot import Question
-from guards.infer.values import SymbolId
+from guards.infer.values import Super, SymbolId, Value
 from guards.reach.graph import BEFORE_ALL, Node, Read, Use, name_of, node_for
 from guards.reach.pruning import Pruning
 from guards.reach.roots import Guarded
@@ -83,9 +83,14 @@ class Linking:
             return self._pruning.offer(target)
         if self._is_import:
             return target
+        if type(target) is Dispatch and any(map(self._is_past_unguarded_mixin, target.subject)):
+            return None  # its methods are reached with this very class for `self`
         if type(target) is Statement and self._guarded.holds(target.symbol):
             return Statement(target.symbol, root=True)
         return None if target == CALLS_LOOSE_FUNCTIONS else target  # each was reached where it was named
+
+    def _is_past_unguarded_mixin(self, value: Value) -> bool:
+        return type(value) is Super and not self._guarded.holds(value.after.symbol)
 
     def _is_declared(self, node: Node, offset: int, target: Point) -> bool:
         """A path ends at first-party code that the policy trusts, or makes an authority."""

@@ -12,7 +12,7 @@ from guards.infer.classes import DeclaredField
 from guards.infer.effects import Instantiates, Sink, Stores
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Operate, Store
+from guards.infer.operations import Access, Change, Dispatch, Enter, Expose, Invoke, Offer, Operate, Store
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import all_given
@@ -71,11 +71,26 @@ class Constructing:
             if self._classes.may_be_record(made):
                 self._fill(instance, ANY_ARGUMENTS, outcome)
                 self._finish_nested(instance, {made}, outcome)
+        for each in self._relays(instance):
+            outcome.mentions(each)
         if self._is_nested(made):
             self._comes_to_be(instance, outcome)
             with outcome.mentioning():
                 outcome.do(Offer(v.only(instance), None))
                 outcome.do(Operate(v.only(instance), ("__init__",), ANY_ARGUMENTS))
+
+    def _relays(self, instance: Instance) -> Iterator[Dispatch]:
+        """Where `super()` in a mixin leads in this class, which the mixin alone does not show."""
+        program, classes = self._inference.program, self._classes
+        lineage = classes.lineage(instance.id)
+        for mixin in lineage.classes[1:] if len(program.class_(instance.id).bases) > 1 else ():
+            has_same_bases = classes.lineage(mixin).outside == lineage.outside
+            for name in classes.asked_of_super(mixin):
+                here, alone = (
+                    classes.lookup(each, name, after=mixin).definitions for each in (instance.id, mixin)
+                )
+                if here != alone or not (here or has_same_bases):
+                    yield Dispatch(v.only(v.Super(mixin, instance)), None, name, ANY_ARGUMENTS)
 
     def _finish_nested(self, record: Instance, seen: set[v.ClassId], outcome: Outcome) -> None:
         """With `follow-types`, what the records in a record's fields run as they are made is its own."""

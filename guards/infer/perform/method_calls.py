@@ -8,7 +8,7 @@ from guards.infer import values as v
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR
+from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR, STACKING
 from guards.infer.operations import (
     Access,
     Change,
@@ -30,7 +30,7 @@ from guards.infer.perform.outside_calls import OutsideCalls, all_given
 from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
 from guards.ir import nodes as n
-from guards.ir.uses import CHANGING_METHODS, Exposure
+from guards.ir.uses import CHANGING_METHODS, ENTERING, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
 """On a receiver of any type, these take the elements of their argument one after another."""
@@ -63,6 +63,8 @@ class MethodCalls:
         for name, receivers in owners.items():
             for receiver in receivers:
                 self._on(receiver, name, frozenset(receivers), call, outcome)
+            if name in STACKING:
+                outcome.do(Operate(all_given(call.arguments), ENTERING))
             if name in _SENDING and call.arguments:
                 outcome.do(Store(v.only(v.LOST), n.SENT, call.arguments[0].values))
             if self._changes(receivers, name, call):
