@@ -88,6 +88,7 @@ class Trait(StrEnum):
     FILLS_FIRST = "fills-first"
     FILLS_SECOND = "fills-second"
     YIELDS_RESULTS = "yields-results"
+    PROBES = "probes"
     MAKES_CLASS = "makes-class"
     SURROUNDS = "surrounds"
     STORES = "stores"
@@ -115,6 +116,7 @@ class Behaviour:
         self.giveaways = _by_member(tables["giveaways"])
         self.everyday = frozenset(tables["types"]["everyday"])
         self.common = self.everyday.union(tables["types"]["plentiful"])
+        self.viewed = frozenset(tables["types"]["viewed"])
         self.like_text = frozenset(tables["methods"]["like-text"])
         self.result = functools.cache(self._result)
         self.traits = functools.cache(self._traits_of)

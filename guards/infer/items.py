@@ -56,6 +56,8 @@ class Items:
                 found.update(self._of_instance(value, part, marks_in(values)))
             else:
                 found.update(self._of(value, part))
+                if type(value) is v.Object and value.type_name in self._outside.behaviour.viewed:
+                    found.update(marks_in(values))
         return found
 
     def _of(self, value: Value, part: Part) -> Iterable[Value]:

@@ -48,9 +48,7 @@ class Members:
         if not lookup.definitions:
             found.update(self._missing(receiver, step, lookup))
         if after and not found:
-            found.add(
-                v.Holds(RESULT, v.FOREIGN) if step.called else v.FOREIGN
-            )  # a mixin leaves it to a sibling
+            found.add(v.Holds(RESULT, v.GRANT) if step.called else v.GRANT)  # a mixin leaves it to a sibling
         if type(receiver) is Instance and is_granted:
             return self._granted(receiver, step, lookup, found)
         if after is None:

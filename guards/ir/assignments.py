@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
 _REMOVING = ("pop", "remove", "discard")
+_ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
 _LOOK_UPS = ("get", "setdefault")
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -264,7 +265,7 @@ class Assignments:
         callee = table.nodes[call.callee]
         if isinstance(tree.func, ast.Attribute) and isinstance(callee, n.Attribute):
             receiver = tree.func.value
-            if discarded or method == "setdefault":
+            if discarded or method in _ADDING:
                 for each in call.arguments:
                     code.loops.keeps(each.node, unless_set=callee.base)
                 order = (

@@ -43,12 +43,15 @@ def effects_of(
     extremes = {id(each) for statement in statements for each in _extremes(statement)}
     elements = set(target_names(loop.target))
     last = elements.union(*(_overwritten(each, elements) for each in statements if id(each) not in extremes))
-    last.update(_mixed(statements))
+    contested = list(_contested(statements))
+    last.update(_mixed(statements), _switches(statements))
+    last.update(each.id for each in contested if isinstance(each, ast.Name))
     stops = any(isinstance(each, ast.Break) for each in statements_in(loop.body, into_loops=False))
     collects = any(map(_collects, statements))
     if stops:
         last.update(name for each in statements for name in _totals(each))
     shows = (stops and collects) or _reads_totals(statements) or _leaves_with(statements, bound)
+    shows = shows or any(_is_common(each, bound) for each in contested)
     if not (shows or (in_while and _is_repeated(statements))):
         shows = Progress(statements, target_names(loop.target), helper).is_read()
     return LoopEffects(changed, last, shows)
@@ -123,6 +126,35 @@ def _mixed(statements: list[ast.stmt]) -> Iterator[str]:
             case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), operator)) if left == name:
                 operators[name].add(_INVERSES.get(type(operator), type(operator)))
     return (name for name, each in operators.items() if len(each) > 1)
+
+
+def _constants(statements: list[ast.stmt]) -> Iterator[tuple[ast.expr, ast.Constant]]:
+    for statement in statements:
+        match statement:
+            case ast.Assign([target], ast.Constant() as value):
+                yield target, value
+
+
+def _contested(statements: list[ast.stmt]) -> Iterator[ast.expr]:
+    """The targets that passes may give different constants, so that the last pass wins."""
+    first: dict[str, str] = {}
+    for target, value in _constants(statements):
+        if first.setdefault(ast.dump(target), ast.dump(value)) != ast.dump(value):
+            yield target
+
+
+def _is_common(target: ast.expr, bound: set[str]) -> bool:
+    """Whether it is an item or an attribute that several passes may assign."""
+    is_by_element = isinstance(target, ast.Subscript) and last_name(target.slice) in bound
+    return not (isinstance(target, ast.Name) or is_by_element or root_name(target) in bound)
+
+
+def _switches(statements: list[ast.stmt]) -> set[str]:
+    """The flags, such as `is_first`, that one pass sets and that decide what another collects."""
+    tests = (each for each in statements if isinstance(each, ast.If))
+    deciding = (each.test for each in tests if any(map(_collects, statements_in([*each.body, *each.orelse]))))
+    flags = {target.id for target, _ in _constants(statements) if isinstance(target, ast.Name)}
+    return flags and flags.intersection(name for test in deciding for name in names_in(test))
 
 
 def _totals(statement: ast.stmt) -> list[str]:

@@ -106,6 +106,9 @@ class OutsideCalls:
                 or (each.keyword == "file" and entry.name == "builtins.print")
             ):
                 outcome.do(Change(marks_in(each.values), NO_VALUE))
+        for name in all_given(call.arguments[1:2]) if Trait.PROBES in traits else ():
+            if type(name) is v.Text:
+                outcome.do(Access(frozenset(each for each in first if type(each) is v.Instance), name.text))
         if Trait.MAKES_CLASS in traits and len(call.arguments) == 3:
             self._makes_class(call.arguments[1].values, call.arguments[2].values, outcome)
         if kind is Result.REPLACED:

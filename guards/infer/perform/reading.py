@@ -201,7 +201,7 @@ class Reading:
         self._do(o.Change(self._values[use.node], self._values[use.content]))
 
     def Grows(self, use: u.Grows) -> None:
-        if use.in_place and use.operator in ("add", "or", "and", "sub"):
+        if use.in_place:
             addend = self._values[use.addend]
             content = frozenset(each for each in addend if type(each) is v.Holds)
             self._do(
