@@ -114,6 +114,8 @@ class Narrowing:
         for value in values:
             if test is Test.AWARE:
                 yield from self._aware(value)
+            elif test is Test.POPPED:
+                yield v.POPPED if self._inference.sets.is_set(value) else value
             elif test is Test.HEAP:
                 yield _as_heap(value)
             elif test is Test.FUNCTION:

@@ -47,7 +47,9 @@ class Sets:
             if type(source) is v.Unknown and source.held is not None:
                 source = source.held
             if type(source) is v.Unordered:
-                yield v.Unordered(source.site, order.mapping, source.lister)
+                yield v.Unordered(
+                    order.site if source == v.POPPED else source.site, order.mapping, source.lister
+                )
             elif type(source) is v.Pending:
                 yield from self._inference.widening.further(source, v.OrderStep(order))
             elif self.is_set(source):

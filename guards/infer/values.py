@@ -253,7 +253,7 @@ class Unordered(Tagged):
     site: Site | None
     mapping: bool = False
     lister: str = ""
-    """If the order came from a directory instead, the function that listed it."""
+    """If the order came from a call instead, such as one that lists a directory, its function."""
     heap: bool = False
 
 
@@ -402,6 +402,8 @@ FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
 """An outside result that holds nothing of the project's."""
 ANY_SHARED: Final = Shared("", "")
 """In a summary, stands for whichever shared object the receiver is."""
+POPPED: Final = Unordered(None, lister="builtins.set.pop")
+"""The order in which a set gives up its elements."""
 LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 TUPLE: Final = Object("builtins.tuple")

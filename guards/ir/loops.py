@@ -200,7 +200,8 @@ class Loops:
     def _work_off(self, tree: ast.While, worklist: Worklist, bound: set[str]) -> None:
         """Which element is taken shows no order, if all are taken in the end and the rest commutes."""
         code, bound = self._code, bound - {worklist.name}
-        loop = Loop(code.names.lookup(worklist.name), worklist.taking.col_offset, code.symbol)
+        source = code.table.add(n.Narrowed(code.names.lookup(worklist.name), n.Test.POPPED))
+        loop = Loop(source, worklist.taking.col_offset, code.symbol)
         effects = effects_of(worklist.loop, bound, code.scope.helper)
         if effects.shows_order:
             self.shows(loop)

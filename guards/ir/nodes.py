@@ -82,6 +82,7 @@ class Test(StrEnum):
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
     HEAP = "heap"  # its least element comes first
+    POPPED = "popped"  # its elements are taken with `pop`, which a finding names if it is a set
     AWARE = "aware"  # it has a time zone
     NONE = "None"  # the call is sure to pass None
     FALSE = "false"  # the same, or another literal that is false

@@ -17,11 +17,12 @@ _BARE_OBJECT = v.Object("builtins.object")
 def order_sink(value: Value, program: Program) -> Sink:
     """The finding for a set, or for a container that took its order from one."""
     held = v.innermost(value)
-    if type(held) is v.Unordered and held.lister:
-        return Sink("order", held.lister, Way.LISTING_ORDER)
+    lister = held.lister if type(held) is v.Unordered else ""
+    if lister and lister != v.POPPED.lister:
+        return Sink("order", lister, Way.LISTING_ORDER)
     site = held.site if type(held) is v.Unordered else None
     source = Source(site.symbol, program.offset_of(site)) if site else None
-    return Sink("order", "builtins.set", Way.SET_ORDER, source=source)
+    return Sink("order", lister or "builtins.set", Way.SET_ORDER, source=source)
 
 
 class Exposing:
