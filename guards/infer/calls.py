@@ -270,6 +270,7 @@ class Calls:
                 with_truth = inference.narrowing.with_truth
                 passed = Test.FUNCTION if is_function else _test_passed(with_truth(given[each.node]))
                 bindings.append(v.Binding(each.node, v.Pending(v.ArgumentSlot(each.node), (), passed)))
+        bindings += _captured_receiver(callee)
         first, receiver = function.inputs[0] if function.inputs else None, callee.receiver
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
             return self._filled_in(callee.function, bindings, argument, given, marks)
@@ -354,6 +355,17 @@ class Calls:
                     if type(v.innermost(each)) is v.Object and inference.widening.matters(each)
                 )
                 yield from inference.widening.hold(n.ELEMENT, kept)
+
+
+def _captured_receiver(callee: Callee) -> Iterator[v.Binding]:
+    """One object that a closure has captured is known to its summary, as a method's receiver is.
+
+    A call of a method of a pending value would lose its arguments.
+    """
+    for parameter in {each.parameter for each in callee.captured}:
+        own = [each for each in callee.captured if each.parameter == parameter]
+        if [type(each.value) for each in own if type(each.value) is not v.Shared] == [v.Instance]:
+            yield from own
 
 
 def _is_foldable(value: Value) -> bool:
