@@ -22,6 +22,7 @@ class Result(StrEnum):
     UNRELATED = "unrelated"
     SENTINEL = "sentinel"
     FIRST = "first"
+    ENTERED = "entered"
     REPLACED = "replaced"
     WRAPPER = "wrapper"
     WRAPS = "wraps"

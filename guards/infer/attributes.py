@@ -1,6 +1,6 @@
 """What an attribute of a value may be."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
@@ -8,6 +8,7 @@ from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.sharing import marks_in
 from guards.infer.values import AttributeStep, Value, Values
+from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
 
 if TYPE_CHECKING:
@@ -50,7 +51,9 @@ class Attributes:
                 return () if value == v.NONE else (v.Method(value, name) if step.called else v.PLAIN,)
             case v.Holds(part, content):
                 if part.kind is PartKind.ATTRIBUTE:
-                    return (content,) if part.label == name else ()
+                    return (content,) if part.label == name else self._of_named_tuple(value, name)
+                if name == "data":  # of a `UserDict` or a `UserList`
+                    return (value,)
                 return (v.Method(value, name),) if name in CONTAINER_METHODS or name == "sort" else ()
             case v.Object():
                 return self.of_object(value, step)
@@ -62,6 +65,8 @@ class Attributes:
                 return () if name == "__class__" else (v.Method(value, name) if step.called else value,)
             case v.Home() | v.Unordered():
                 return (v.Method(value, name),) if step.called or name in CONTAINER_METHODS else ()
+            case v.RecordMaker() if name == "_replace":
+                return (value,)
             case v.Unknown():
                 return self._of_unknown(value, step)
             case (
@@ -75,6 +80,12 @@ class Attributes:
             ):
                 return self._of_function(value, step)
         return ()
+
+    @staticmethod
+    def _of_named_tuple(field: v.Holds, method: str) -> Iterable[Value]:
+        if method == "_asdict":
+            return (v.Holds(RESULT, v.Holds(n.entry(str(field.part.label)), field.content)),)
+        return (v.Holds(RESULT, field),) if method == "_replace" else ()
 
     def _of_undescribed(
         self, value: Value, step: AttributeStep, part: Value, *, telling: bool
@@ -140,9 +151,14 @@ class Attributes:
             else:
                 yield v.LOST if type(value) is v.Module else v.FOREIGN
 
-    def as_mapping(self, values: Iterable[Value]) -> set[Value]:
+    def as_mapping(self, values: Collection[Value]) -> set[Value]:
         """The attributes as `vars` gives them."""
-        return {v.DICT, *self._inference.widening.hold(VALUE, self.all_of(values))}
+        found = {v.DICT, *self._inference.widening.hold(VALUE, self.all_of(values))}
+        for owner in values:
+            if type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
+                for name in self._inference.classes.attributes(owner.id):
+                    found.add(v.Holds(n.entry(name), v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))))
+        return found
 
 
 def _by_name(name: str) -> Value:

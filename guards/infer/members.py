@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _ENUM_TABLES = ("__members__", "_member_map_", "_value2member_map_")
+_WRAPPERS = {"collections.UserDict": v.DICT, "collections.UserList": v.LIST}
 _FUNCTIONS = (v.Closure, v.Described)
 
 
@@ -153,6 +154,8 @@ class Members:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
             yield from self.enum_values(receiver.id)
+        if type(receiver) is Instance and name == "data":
+            yield from self._wrapped(receiver, lineage.outside)
         if name in _ENUM_TABLES and self._classes.is_enum(receiver.id):
             yield from (v.DICT, v.Holds(VALUE, Instance(receiver.id)))
         if type(receiver) is Instance and not is_special(name):
@@ -171,6 +174,12 @@ class Members:
             yield from inference.attributes.of_object(v.Object(owner), step)
         if lineage.uncertain:
             yield v.Method(v.FOREIGN, name) if step.called else v.FOREIGN
+
+    def _wrapped(self, receiver: Instance, bases: Iterable[str]) -> Iterator[Value]:
+        """The container in which a `UserDict` or a `UserList` keeps its items."""
+        for container in filter(None, map(_WRAPPERS.get, bases)):
+            yield from (container, v.Home(v.FieldSlot(receiver, v.CONTENTS)))
+            yield from self._inference.items.contents(receiver)
 
     def enum_values(self, made: v.ClassId) -> Iterator[Value]:
         at_import = self._inference.evaluator.at_import

@@ -18,7 +18,7 @@ _VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"}
 CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
 
 ADDING_ONE = frozenset({"add", "append", "appendleft", "insert", "put", "put_nowait"})
-ADDING_MANY = frozenset({"extend", "extendleft", "update"})
+ADDING_MANY = frozenset({"extend", "extendleft", "symmetric_difference_update", "update"})
 ADDING_AT_KEY = frozenset({"setdefault", "__setitem__"})
 
 STACKING = frozenset({"enter_context", "enter_async_context"})

@@ -12,6 +12,7 @@ from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.members import instance_of
+from guards.infer.methods import GETATTR
 from guards.infer.resolver import Kind
 from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
@@ -70,6 +71,7 @@ class Transfer:
             Result.UNRELATED: lambda call: (v.FOREIGN,),
             Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
             Result.FIRST: lambda call: call.at(0),
+            Result.ENTERED: lambda call: (v.FOREIGN, *hold(n.ENTERED, call.at(0) or v.only(v.NONE))),
             Result.REPLACED: self._replaced,
             Result.WRAPPER: self._wrapper,
             Result.WRAPS: lambda call: (_WRAPPER,),
@@ -221,7 +223,7 @@ class Transfer:
         return set(self._inference.sets.order_from(self._sources(call), v.Unordered(call.site, mapping)))
 
     def _collected(self, call: Call) -> set[Value]:
-        found = self._hold(n.ELEMENT, self._elements(self._sources(call)))
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call)) | call.keyword("initial"))
         return found if self._outside.entry(call.name).returns else found | {v.LIST}
 
     def _same_order(self, call: Call) -> set[Value]:
@@ -254,7 +256,7 @@ class Transfer:
         return self._rows([v.only(folder), names, names]) | {v.TUPLE, order}
 
     def _zipped(self, call: Call, padding: Values = NO_VALUE) -> set[Value]:
-        if any(each.unpacked for each in call.arguments):
+        if any(each.unpacked or each.keyword == "repeat" for each in call.arguments):
             return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call)) | padding))
         return self._rows([self._elements(each) | padding for each in call.positional])
 
@@ -295,8 +297,8 @@ class Transfer:
         """The result is like the start, or like the elements if there is none, or what the function gives."""
         elements = self._elements(call.at(1))
         start = call.at(2) if len(call.arguments) > 2 else elements
-        first_party = (each for each in call.at(0) if type(each) is not v.Outside)
-        results = self._inference.calls.again(first_party, (Argument(start), Argument(elements)))
+        functions = (each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR)
+        results = self._inference.calls.again(functions, (Argument(start), Argument(elements)))
         return (each for each in start | results if type(each) is not v.Shared)
 
     def mapping(self, arguments: Arguments) -> set[Value]:

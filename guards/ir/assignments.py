@@ -1,6 +1,7 @@
 """Reads assignments, and follows what a change to an object adds to the variables that hold it."""
 
 import ast
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from guards.ir.destinations import PASSED, STAYS
 from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
 from guards.ir.scopes import Local, ScopeKind
-from guards.ir.trees import dotted, last_name, root_name, text_of
+from guards.ir.trees import dotted, last_name, names_in, root_name, text_of
 from guards.ir.uses import CHANGING_METHODS, Exposure, Holder
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
 _REMOVING = ("pop", "remove", "discard")
-_ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
+ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
 _LOOK_UPS = ("get", "setdefault")
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -80,7 +81,8 @@ class Assignments:
                     as_list = code.table.add(n.Builtin("builtins.list"))
                     added.append(code.table.add(n.OrderOf(addend, as_list, code.at(tree.value.col_offset))))
             local = replace(scope.get(target.id), node=node, parameter=False)
-            code.names.bind(target.id, local, target.col_offset)
+            code.conditions.forget((target.id,))
+            scope.grow(code.table, target.id, local, node)
         else:
             self.bind(target, node, again=True)
         if code.scope is code.module and last_name(target) == "__all__":
@@ -118,7 +120,8 @@ class Assignments:
 
     def _value(self, targets: list[ast.expr], value: ast.expr) -> NodeId:
         stays = all(isinstance(each, ast.Name) for each in targets)
-        return self._code.expressions.read(value, STAYS if stays else PASSED)
+        node = self._code.expressions.read(value, STAYS if stays else PASSED)
+        return self._code.names.held(value, node) if stays else node
 
     def _assigned(self, target: ast.expr, node: NodeId, value: ast.expr) -> None:
         code = self._code
@@ -150,7 +153,7 @@ class Assignments:
                     code.expressions.exposes(node, Exposure.SEQUENCE, target)
                 for index, each in enumerate(elements):
                     part = n.ELEMENT if starred or len(elements) == 1 else n.position(index)
-                    self.bind(each, code.table.item(node, part), value and some_part_of(value))
+                    self.bind(each, code.table.item(node, part), _column(value, index, len(elements)))
             case ast.Starred(inner):
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
                 self.bind(inner, code.table.union(*rest))
@@ -181,7 +184,8 @@ class Assignments:
         named = isinstance(value, ast.Name | ast.Attribute | ast.IfExp | ast.BoolOp | ast.Call)
         if isinstance(value, ast.Call):
             named = last_name(value.func) in ("getattr", "cast", "import_module", "__import__")
-        part_of = value if is_part and root_name(value) != name else None
+        is_choice = isinstance(value, ast.IfExp) and name not in names_in(value)
+        part_of = value if is_choice or (is_part and root_name(value) != name) else None
         return Local(node, named=named, fresh=fresh, part_of=part_of)
 
     def _makes(self, call: ast.Call) -> bool:
@@ -265,7 +269,7 @@ class Assignments:
         callee = table.nodes[call.callee]
         if isinstance(tree.func, ast.Attribute) and isinstance(callee, n.Attribute):
             receiver = tree.func.value
-            if discarded or method in _ADDING:
+            if discarded or method in ADDING:
                 for each in call.arguments:
                     code.loops.keeps(each.node, unless_set=callee.base)
                 order = (
@@ -286,26 +290,35 @@ class Assignments:
                     ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
                 )
                 code.imports.export(listed)
-        for index, argument in enumerate((*tree.args, *(each.value for each in tree.keywords))):
-            if isinstance(argument, ast.Name) and index < len(call.arguments):
-                local = code.names.local(argument.id)
-                if local is None:
-                    is_outside = bool(code.names.origin(tree.func))
-                    fills = discarded and not code.scope.function() and not (index and is_outside)
-                else:
-                    fills = (discarded and local.parameter) or self._is_container(local)
-                if fills:
-                    code.names.add_to(argument.id, table.add(n.Added(node, index)))
+        given = (*tree.args, *(each.value for each in tree.keywords))
+        for index, argument in enumerate(given[: len(call.arguments)]):
+            if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
+                code.names.add_to(argument.id, table.add(n.Added(node, index)))
+            elif (
+                discarded
+                and isinstance(argument, ast.Subscript)
+                and code.names.holder(argument) is Holder.FRESH
+            ):
+                self._adds(argument, table.add(n.Added(node, index)))
+
+    def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
+        code = self._code
+        if (local := code.names.local(argument.id)) is not None:
+            return (discarded and local.parameter) or self._is_container(local)
+        return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
 
     def _is_container(self, local: Local) -> bool:
         return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)
 
-    def _adds(self, holder: ast.expr, content: NodeId) -> None:
+    def _adds(self, holder: ast.expr, content: NodeId, room: int = _LONGEST_ALIAS_CHAIN) -> None:
         """The object that `holder` gives now has `content`, and so has each container around it."""
         code, table = self._code, self._code.table
-        for _ in range(_LONGEST_ALIAS_CHAIN):
+        for _ in range(room):
             while not isinstance(holder, ast.Name):
-                if isinstance(holder, ast.Subscript):
+                if isinstance(holder, ast.IfExp):
+                    self._adds(holder.orelse, content, room // 2)
+                    holder = holder.body
+                elif isinstance(holder, ast.Subscript):
                     holder, content = holder.value, table.holding(n.VALUE, content)
                 elif isinstance(holder, ast.Attribute):
                     extended = n.Extended(code.names.peek(holder.value), holder.attr, content)
@@ -373,11 +386,36 @@ def _looks_up(tree: ast.expr) -> bool:
 
 def some_part_of(container: ast.expr) -> ast.expr | None:
     """An expression for some part of the container, if that has a name."""
-    if isinstance(container, ast.Call) and last_name(container.func) in ("values", "items"):
-        container = getattr(container.func, "value", container)
+    match container:
+        case ast.Call(ast.Attribute(mapping, "values")) | ast.Call(
+            ast.Name("list" | "reversed" | "sorted"), [mapping]
+        ):
+            return some_part_of(mapping)
+        case ast.Call(ast.Attribute(mapping, "items")) | ast.Call(ast.Name("enumerate"), [mapping, *_]):
+            return _row([None, some_part_of(mapping)])
+        case ast.Call(ast.Name("zip"), columns):
+            return _row(map(some_part_of, columns))
     if not root_name(container) or isinstance(container, ast.Call):
         return None
     return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
+
+
+class _Row(ast.expr):
+    """What `items`, `enumerate` or `zip` yields: a new tuple, with parts of containers in it."""
+
+    columns: list[ast.expr | None]
+
+
+def _row(columns: Iterable[ast.expr | None]) -> _Row:
+    row = _Row()
+    row.columns = list(columns)
+    return row
+
+
+def _column(value: ast.expr | None, index: int, count: int) -> ast.expr | None:
+    if isinstance(value, _Row):
+        return value.columns[index] if len(value.columns) == count else None
+    return value and some_part_of(value)
 
 
 def _continues(target: ast.expr, value: ast.BinOp) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
+from guards.ir.assignments import ADDING
 from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
@@ -93,6 +94,7 @@ class Calls:
                 yield Argument(read(each, STAYS))
             else:
                 node = read(each, replace(given, passed=False) if curries and not index else given)
+                node = self._code.names.held(each, node) if last_name(tree.func) in ADDING else node
                 yield Argument(node, written=written_as(each))
         for keyword in tree.keywords:
             if keyword.arg:
@@ -105,6 +107,8 @@ class Calls:
         if scope := code.names.scope_of_local(name):
             local = scope.get(name)
             scope.flow.locals[name] = replace(local, node=code.table.add(n.Narrowed(local.node, test)))
+            for alias in scope.aliases.get(name, ()):
+                code.table.narrow(alias, test)
 
     def _formats_globals(self, call: ast.Call, mapping: ast.expr) -> bool:
         """`"{a}".format(**globals())` names `a` and nothing else."""

@@ -8,7 +8,7 @@ from msgspec import Raw
 from guards.ir import nodes as n
 from guards.ir.dataflow import finish_functions
 from guards.ir.facts import Body, Class, Function, Receiver, Symbol, SymbolKind, encode
-from guards.ir.nodes import NO_NODE, Key, Node, NodeId, Part, Scalar
+from guards.ir.nodes import NO_NODE, Key, Node, NodeId, Part, Scalar, Test
 from guards.ir.uses import Use
 
 _NO_VALUE = n.Union(())
@@ -50,6 +50,12 @@ class Table:
     def open_union(self, first: NodeId) -> NodeId:
         """A union that `extend` can add to later, for a value that flows backwards in the text."""
         return self.fresh(n.Union((first,) if first else ()))
+
+    def narrow(self, union: NodeId, test: Test) -> None:
+        """All that an open union has so far turns out to pass the test."""
+        known = self.nodes[union]
+        assert isinstance(known, n.Union)
+        self.nodes[union] = n.Union((self.add(n.Narrowed(self.union(*known.options), test)),))
 
     def extend(self, union: NodeId, options: Iterable[NodeId]) -> None:
         known = self.nodes[union]

@@ -352,7 +352,7 @@ class Expressions:
                 node, order = self._unpacked(self.iterates(each.value), each.value, container)
                 parts.append(order)
             else:
-                node = self.read(each, inner)
+                node = code.names.held(each, self.read(each, inner))
             part = n.position(index) if placed else n.ELEMENT
             parts.append(table.holding(part, node, written_out=isinstance(each, _DISPLAYS)))
         return table.union(*parts)
@@ -378,7 +378,11 @@ class Expressions:
             if part.kind is not n.PartKind.ENTRY or len(tree.keys) > _MOST_PLACES:
                 part = n.VALUE
             parts.append(table.holding(n.KEY, self.read(key)))
-            parts.append(table.holding(part, self.read(value), written_out=isinstance(value, _DISPLAYS)))
+            parts.append(
+                table.holding(
+                    part, code.names.held(value, self.read(value)), written_out=isinstance(value, _DISPLAYS)
+                )
+            )
         return table.union(*parts)
 
     def ListComp(

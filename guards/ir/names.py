@@ -110,6 +110,7 @@ class Names:
         code = self._code
         scope = code.scope
         code.conditions.forget((name,))
+        scope.aliases.pop(name, None)
         owner = scope if scope.kind is ScopeKind.CLASS and name not in scope.globals else scope.owner_of(name)
         if owner is None:
             self._bind_global(name, local.node, offset)
@@ -164,7 +165,20 @@ class Names:
             local = owner.get(name)
             if name in owner.parameters:
                 owner.added.setdefault(name, []).append(content)
-            owner.assign(code.table, name, replace(local, node=code.table.union(local.node, content)))
+            owner.grow(code.table, name, replace(local, node=code.table.union(local.node, content)), content)
+
+    def held(self, tree: ast.expr, node: NodeId) -> NodeId:
+        """The node of a value that a variable or a display keeps."""
+        name = tree.id if isinstance(tree, ast.Name) else ""
+        scope = self.scope_of_local(name)
+        if (
+            scope is None
+            or not scope.get(name).fresh
+            or type(self._code.table.nodes[node]) in (n.Literal, n.Text)
+        ):
+            return node
+        scope.aliases.setdefault(name, []).append(alias := self._code.table.open_union(node))
+        return alias
 
     def _attach(self, name: str, content: NodeId) -> None:
         """Makes a module-level statement a part of the global that it fills in, and of any it stands for."""

@@ -102,6 +102,8 @@ class Scope:
     """Every assignment so far. Loops and handlers can see any of them."""
     captures: Captures = field(default_factory=dict)
     """What nested functions read. They run later, so they see later assignments too."""
+    aliases: Captures = field(default_factory=dict)
+    """Where each local container is held too. What is added to it later is there as well."""
     globals: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
     parameters: dict[str, NodeId] = field(default_factory=dict)
@@ -155,6 +157,12 @@ class Scope:
         self.history.append(Assignment(name, local.node))
         for capture in self.captures.get(name, ()):
             table.extend(capture, [local.node])
+
+    def grow(self, table: Table, name: str, local: Local, content: NodeId) -> None:
+        """The local is the object that it was, with more in it."""
+        self.assign(table, name, local)
+        for alias in self.aliases.get(name, ()):
+            table.extend(alias, [content])
 
     def widen(self, table: Table, since: int) -> None:
         """Lets each local also hold whatever it was given since that point of the history."""
