@@ -15,6 +15,8 @@ from guards.ir.nodes import MATCHED, Attribute, Definition, Holding, Super, Text
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+TYPED_DICT = "typing.TypedDict"
+
 
 class DeclaredField(Struct, frozen=True, gc=False):
     owner: ClassId

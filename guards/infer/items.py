@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
+from guards.infer.classes import TYPED_DICT
 from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
@@ -152,6 +153,10 @@ class Items:
             for each in at_import(made.symbol, program.class_(made).contents)
             if type(each) is v.Holds
         }
+        if TYPED_DICT in self._inference.classes.lineage(value.id).outside:
+            for each in self._inference.classes.fields(value.id):
+                part = Part(PartKind.ENTRY, each.field.name)
+                found |= self._inference.widening.hold(part, self.fields_at(value, part))
         stored = v.GRANT if value.origin is v.Origin.HANDED_IN else v.Pending(v.FieldSlot(value, v.CONTENTS))
         return found | {stored}
 

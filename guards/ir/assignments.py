@@ -49,7 +49,7 @@ class Assignments:
     def annotated(self, tree: ast.AnnAssign) -> None:
         code, target, value = self._code, tree.target, tree.value
         if isinstance(target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
-            code.definitions.declare_field(target, tree.annotation)
+            code.definitions.declare_field(target, tree.annotation, value)
             if value is None:
                 return
         self._start(target)

@@ -174,7 +174,19 @@ class Calls:
                 target = ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset)
                 code.assignments.bind(target, read(value), value)
                 return table.scalar(Scalar.NONE)
+            case "setattr", [holder, ast.Name(name), ast.Name()] if mapping := self._keyed_by(name):
+                at, owner = code.at(tree.col_offset), code.names.peek(holder)
+                code.use(u.Stores(at, code.guards, owner, u.BY_ENTRY, mapping, code.names.holder(holder)))
         return self._typing_call(tree, origin, to) if "." in origin and tree.args else None
+
+    def _keyed_by(self, name: str) -> NodeId:
+        """The mapping, if the local is the key in `for key, value in mapping.items()`."""
+        nodes, local = self._code.table.nodes, self._code.names.local(name)
+        index = local.node if local else NO_NODE
+        for part in (n.position(0), n.ELEMENT):
+            index = node.base if type(node := nodes[index]) is n.Item and node.part == part else NO_NODE
+        method = nodes[call.callee] if type(call := nodes[index]) is n.Call else None
+        return method.base if type(method) is n.Attribute and method.name == "items" else NO_NODE
 
     def _super(self, tree: ast.Call) -> NodeId:
         code = self._code

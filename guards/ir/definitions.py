@@ -1,7 +1,7 @@
 """Reads functions and classes."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -244,6 +244,8 @@ class Definitions:
         index, symbol.classes_begun = symbol.classes_begun, symbol.classes_begun + 1
         plain = table.add(n.ClassObject(index))
         made = ClassDraft(code.definition(plain), name, symbol, index, functions_in(tree.body))
+        options = (one for each in (tree, *tree.decorator_list) for one in getattr(each, "keywords", ()))
+        made.by_keyword = bool(_switches(options).get("kw_only"))
         code.classes.append(made)
         code.records.class_(made, tree)
         decorators = [code.expressions.read(each, STAYS) for each in tree.decorator_list]
@@ -284,7 +286,7 @@ class Definitions:
         )
         code.names.bind(tree.name, Local(plain, named=True), tree.col_offset)
 
-    def declare_field(self, target: ast.Name, annotation: ast.expr) -> None:
+    def declare_field(self, target: ast.Name, annotation: ast.expr, value: ast.expr | None) -> None:
         """The annotations of a class are a part of the class statement, and not symbols of their own."""
         code, made = self._code, self._code.scope.owner
         assert made is not None
@@ -294,8 +296,25 @@ class Definitions:
         declared = code.annotations.read(annotation, mentions)
         outermost = text_of(annotation) or last_name(getattr(annotation, "value", annotation))
         per_instance = "ClassVar" not in outermost and last_name(annotation) not in ("ClassVar", "KW_ONLY")
-        made.fields.append(Field(target.id, declared, tuple(mentions), per_instance))
-        code.records.field(made, target, is_kept=per_instance and "InitVar" not in outermost)
+        is_kept = per_instance and "InitVar" not in outermost
+        made.by_keyword |= last_name(annotation) == "KW_ONLY"
+        options = _switches(getattr(value, "keywords", ()))
+        passing = Passing.KEYWORD if options.get("kw_only", made.by_keyword) else Passing.EITHER
+        made.fields.append(
+            Field(
+                target.id,
+                declared,
+                tuple(mentions),
+                per_instance,
+                passing if options.get("init", True) else None,
+                is_kept,
+            )
+        )
+        code.records.field(made, target, is_kept=is_kept)
+
+
+def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:
+    return {each.arg: each.value.value for each in keywords if isinstance(each.value, ast.Constant)}
 
 
 def _parameters(tree: ast.arguments) -> Iterator[_Parameter]:

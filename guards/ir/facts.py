@@ -76,6 +76,10 @@ class Field(Record):
     mentions: tuple[NodeId, ...]
     per_instance: bool
     """False for a `ClassVar`."""
+    passing: Passing | None = Passing.EITHER
+    """How a generated constructor takes it, if at all."""
+    is_kept: bool = True
+    """False for an `InitVar`, which is only passed on to `__post_init__`."""
 
 
 class Class(Record):

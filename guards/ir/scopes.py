@@ -75,6 +75,8 @@ class ClassDraft:
     index: int
     methods: dict[str, ast.FunctionDef]
     fields: list[Field] = field(default_factory=list)
+    by_keyword: bool = False
+    """The fields from here on are passed only by keyword, unless they say otherwise."""
     abstract: list[str] = field(default_factory=list)
     members: dict[str, list[Definition]] = field(default_factory=dict)
     stored: dict[str, list[Definition]] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.classes import DeclaredField
+from guards.infer.classes import TYPED_DICT, DeclaredField
 from guards.infer.effects import Instantiates, Sink, Stores
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
@@ -19,7 +19,7 @@ from guards.infer.perform.outside_calls import all_given
 from guards.infer.points import Factory, Statement
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
-from guards.ir.facts import Input, Passing
+from guards.ir.facts import Input
 from guards.ir.nodes import ELEMENT
 from guards.ir.uses import Exposure
 
@@ -102,10 +102,10 @@ class Constructing:
                     self._finish(each, outcome)
                     self._finish_nested(each, seen, outcome)
 
-    def _finish(self, record: Instance, outcome: Outcome) -> None:
+    def _finish(self, record: Instance, outcome: Outcome, arguments: Arguments = ()) -> None:
         for name in _AFTER_FIELDS:
             if self._classes.lookup(record.id, name).definitions:
-                outcome.do(Operate(v.only(record), (name,), ANY_ARGUMENTS[:1]))
+                outcome.do(Operate(v.only(record), (name,), arguments or ANY_ARGUMENTS[:1]))
 
     def _is_nested(self, made: v.ClassId) -> bool:
         return self._inference.program.class_(made).nested
@@ -185,17 +185,22 @@ class Constructing:
         """What a generated constructor does. A field's default belongs to the calls that leave it out."""
         fields = self._classes.fields(instance.id)
         inputs = [
-            Input(each.field.name, Passing.EITHER, node, node, ()) for node, each in enumerate(fields, 1)
+            Input(each.field.name, each.field.passing, node, node, ())
+            for node, each in enumerate(fields, 1)
+            if each.field.passing
         ]
-        given = self._inference.matching.match(inputs, arguments)
-        for each, parameter in zip(fields, inputs, strict=True):
-            values = given[parameter.node]
+        if TYPED_DICT in self._classes.lineage(instance.id).outside:  # it is called as `dict` is
+            arguments = tuple(each if each.keyword else Argument(each.values, "", True) for each in arguments)
+        given, passed_on = self._inference.matching.match(inputs, arguments), []
+        for node, each in enumerate(fields, 1):
+            values = given.get(node, v.only(v.OMITTED))
             if v.OMITTED in values:
                 values = values - {v.OMITTED} | frozenset(self._default(instance, each, outcome))
             declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
             stored = self._inference.grants.declared(values, declared) if each.field.declared else values
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
-        self._finish(instance, outcome)
+            passed_on += [] if each.field.is_kept else [Argument(frozenset(stored))]
+        self._finish(instance, outcome, tuple(passed_on))
 
     def _default(self, instance: Instance, field: DeclaredField, outcome: Outcome) -> Iterator[Value]:
         inference, name = self._inference, field.field.name

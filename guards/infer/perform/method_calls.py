@@ -42,6 +42,8 @@ _ADDING = ADDING_ONE | ADDING_MANY | ADDING_AT_KEY
 _BLIND_TO_ORDER = _ADDING | _OF_SETS | {"sort", "count", "remove", "clear", "copy", "reverse", "discard"}
 _FILLING = frozenset({"shuffle", "readinto", "readinto1", "recv_into", "recvfrom_into"})
 """On a receiver of any type, these change their first argument."""
+_MADE_WHOLE = ("builtins.frozenset", "builtins.tuple")
+"""These get their elements in `__new__`."""
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 
@@ -192,6 +194,14 @@ class MethodCalls:
             for each in call.arguments[0].values if call.arguments else ():
                 if type(each) is v.Class:
                     outcome.add(Instantiates(instance_of(each)))
+                    if method.base in _MADE_WHOLE:
+                        given = inference.items.elements(all_given(call.arguments[1:2]))
+                        outcome.do(
+                            Change(
+                                v.only(instance_of(each)),
+                                frozenset(inference.widening.hold(n.ELEMENT, given)),
+                            )
+                        )
             return
         if name == "__getattribute__":
             outcome.do(Invoke(v.only(GETATTR), (v.Argument(v.only(receiver)), *call.arguments)))

@@ -244,7 +244,9 @@ class OutsideCalls:
             totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
             outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
         elif entry.calls_back:
-            self.call_back(call, outcome, receivers, only_elements=kind is not None or bool(receivers))
+            self.call_back(
+                call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
+            )
         elif kind is None:
             self._may_call_back(call, outcome)
         methods = self._behaviour.methods_called_by(entry.name)
