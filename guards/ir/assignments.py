@@ -22,6 +22,7 @@ _MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, a
 _NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
 _REMOVING = ("pop", "remove", "discard")
 ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
+_ON_NUMBERS = ("floordiv", "lshift", "mod", "pow", "rshift")
 _LOOK_UPS = ("get", "setdefault")
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -93,7 +94,9 @@ class Assignments:
         holder = code.names.holder(target)
         if isinstance(target, ast.Name) and code.names.scope_of_local(target.id):
             is_parameter = target.id in code.scope.body().parameters
-            holder = Holder.OTHER if is_parameter and in_place else Holder.FRESH
+            holder = (
+                Holder.OTHER if is_parameter and in_place and operator not in _ON_NUMBERS else Holder.FRESH
+            )
         code.loops.acts_on(target)
         code.use(u.Grows(code.at(target.col_offset), code.guards, old, addend, operator, in_place, holder))
 
@@ -126,7 +129,9 @@ class Assignments:
     def _assigned(self, target: ast.expr, node: NodeId, value: ast.expr) -> None:
         code = self._code
         total = code.table.nodes[node]
-        again = isinstance(value, ast.BinOp) and isinstance(total, n.Binary) and _continues(target, value)
+        again = (
+            isinstance(value, ast.BinOp) and isinstance(total, n.Binary) and _continues(target, value.left)
+        )
         if again and isinstance(total, n.Binary):
             self._grows(target, total.left, total.right, total.operator, in_place=False)
             node = code.table.union(node, code.loops.order_of(total.left))
@@ -158,12 +163,15 @@ class Assignments:
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
                 self.bind(inner, code.table.union(*rest))
             case ast.Attribute():
-                self._store(target, node, commutes=again or isinstance(value, ast.Constant), again=again)
+                commutes = again or isinstance(value, ast.Constant) or _keeps_extreme(target, value)
+                self._store(target, node, commutes=commutes, again=again)
                 code.conditions.assigned(target, value)
                 self._shares(target, value)
             case ast.Subscript():
                 code.records.key(target.slice)
-                commutes = again or code.loops.writes_once(target.slice, value)
+                commutes = (
+                    again or _keeps_extreme(target, value) or code.loops.writes_once(target.slice, value)
+                )
                 self._change_item(target, node, commutes=commutes)
                 code.conditions.assigned(target, value)
                 self._shares(target, value)
@@ -418,8 +426,15 @@ def _column(value: ast.expr | None, index: int, count: int) -> ast.expr | None:
     return value and some_part_of(value)
 
 
-def _continues(target: ast.expr, value: ast.BinOp) -> bool:
-    """Whether this is `total = total + x` or `counts[k] = counts.get(k, 0) + x`."""
+def _keeps_extreme(target: ast.expr, value: ast.expr | None) -> bool:
+    match value:
+        case ast.Call(ast.Name("max" | "min"), [_, _, *_] as options, []):
+            return any(_continues(target, each) for each in options)
+    return False
+
+
+def _continues(target: ast.expr, operand: ast.expr) -> bool:
+    """Whether it is the target's last value, as in `total + x` or `counts[k] = counts.get(k, 0) + x`."""
     if isinstance(target, ast.Subscript):
-        return root_name(target) == root_name(value.left) != ""
-    return dotted(target) == dotted(value.left) != ()
+        return root_name(target) == root_name(operand) != ""
+    return dotted(target) == dotted(operand) != ()
