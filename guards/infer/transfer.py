@@ -27,6 +27,10 @@ FACTORY = Part(PartKind.FACTORY)
 CONVERTER = Part(PartKind.CONVERTER)
 MISSING = Part(PartKind.ATTRIBUTE, "default_factory")
 """What a mapping calls for a key that it lacks."""
+FIELD_DECORATORS: Values = frozenset(
+    v.Holds(Part(PartKind.ATTRIBUTE, each), v.FOREIGN) for each in ("default", "validator")
+)
+"""A field of attrs takes methods, as in `@size.validator`."""
 
 _WRAPPER = v.Outside("functools.update_wrapper")
 _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Outside, v.Method, v.Inherited, v.Instance, v.Pending})
@@ -489,6 +493,7 @@ class Transfer:
         factories = {each for each in defaults if type(each) is v.Holds and each.part == FACTORY}
         return (
             factories
+            | FIELD_DECORATORS
             | {v.Holds(DEFAULT, each) for each in defaults - factories if type(each) is not v.Holds}
             | self._hold(FACTORY, call.keyword("default_factory", "factory"))
             | self._hold(CONVERTER, call.keyword("converter"))

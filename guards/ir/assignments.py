@@ -44,6 +44,7 @@ class Assignments:
             if last_name(targets[0]) == "__hash__":
                 value = _WithoutHash().visit(value)
             node = self._value(targets, value)
+            code.definitions.bare_field(targets[0], value, node)
             for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
                 self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
 

@@ -33,6 +33,7 @@ _MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "
 """Decorators that hand back the function as it is."""
 _DISPATCHERS = frozenset({"functools.singledispatch", "functools.singledispatchmethod"})
 _CONTAINERS = {Passing.EXTRA_POSITIONS: "builtins.tuple", Passing.EXTRA_KEYWORDS: "builtins.dict"}
+_FIELD_MAKERS = frozenset({"attr.attrib", "attr.field", "attr.ib", "attrs.field"})
 _CACHES = frozenset({"functools.cache", "functools.lru_cache"})
 
 
@@ -298,19 +299,34 @@ class Definitions:
         per_instance = "ClassVar" not in outermost and last_name(annotation) not in ("ClassVar", "KW_ONLY")
         is_kept = per_instance and "InitVar" not in outermost
         made.by_keyword |= last_name(annotation) == "KW_ONLY"
-        options = _switches(getattr(value, "keywords", ()))
-        passing = Passing.KEYWORD if options.get("kw_only", made.by_keyword) else Passing.EITHER
         made.fields.append(
             Field(
                 target.id,
                 declared,
                 tuple(mentions),
                 per_instance,
-                passing if options.get("init", True) else None,
+                _passing(made, value),
                 is_kept,
             )
         )
         code.records.field(made, target, is_kept=is_kept)
+
+    def bare_field(self, target: ast.expr, value: ast.expr, node: NodeId) -> None:
+        """attrs also takes a field that has no annotation. Its options may tell its type."""
+        code, made = self._code, self._code.scope.owner
+        if not (made and code.scope.kind is ScopeKind.CLASS and isinstance(target, ast.Name)):
+            return
+        if isinstance(value, ast.Call) and code.names.origin(value.func) in _FIELD_MAKERS:
+            is_typed = any(each.arg in ("converter", "type") for each in value.keywords)
+            declared = made.symbol.table.add(code.definition(node)) if is_typed else NO_NODE
+            made.fields.append(Field(target.id, declared, (), True, _passing(made, value)))
+
+
+def _passing(made: ClassDraft, field: ast.expr | None) -> Passing | None:
+    options = _switches(getattr(field, "keywords", ()))
+    if not options.get("init", True):
+        return None
+    return Passing.KEYWORD if options.get("kw_only", made.by_keyword) else Passing.EITHER
 
 
 def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:

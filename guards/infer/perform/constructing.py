@@ -4,7 +4,7 @@ Making an instance reaches its constructor, its special methods, and whatever a 
 itself. Its other methods are reached only where some code names them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
@@ -17,7 +17,7 @@ from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import all_given
 from guards.infer.points import Factory, Statement
-from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, made_by
+from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
 from guards.ir.facts import Input
 from guards.ir.nodes import ELEMENT
@@ -156,7 +156,9 @@ class Constructing:
     def initialise_base(self, base: str, instance: Instance, call: Invoke, outcome: Outcome) -> None:
         """The constructor of an outside base is judged as a call of that base, and keeps what it is given."""
         inference, traits = self._inference, self._behaviour.traits(base)
-        if Trait.BARE in traits:
+        if Trait.BARE in traits:  # it may be all that is seen of a base whose constructor is generated
+            if any(map(self._classes.is_record, self._classes.lineage(instance.id).classes[1:])):
+                self._fill(instance, call.arguments, outcome)
             return
         entry = inference.outside.entry(base)
         outcome.runs(entry)
@@ -184,8 +186,9 @@ class Constructing:
     def _fill(self, instance: Instance, arguments: Arguments, outcome: Outcome) -> None:
         """What a generated constructor does. A field's default belongs to the calls that leave it out."""
         fields = self._classes.fields(instance.id)
+        keywords = {each.keyword for each in arguments}
         inputs = [
-            Input(each.field.name, each.field.passing, node, node, ())
+            Input(_parameter_for(each.field.name, keywords), each.field.passing, node, node, ())
             for node, each in enumerate(fields, 1)
             if each.field.passing
         ]
@@ -214,7 +217,7 @@ class Constructing:
             is_copied = self._classes.is_record(instance.id) and not self._classes.has_trait(
                 instance.id, Trait.SHARES_DEFAULTS
             )
-            for value in inference.evaluator.at_import(each.symbol, each.node):
+            for value in inference.evaluator.at_import(each.symbol, each.node) - FIELD_DECORATORS:
                 if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
                     if not (is_copied and _is_of(v.innermost(value), own)):
                         yield value
@@ -282,6 +285,11 @@ class Constructing:
 
 
 _CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "frozenset", "list", "tuple"))
+
+
+def _parameter_for(field: str, keywords: Set[str | None]) -> str:
+    """attrs takes a private field without its underscore."""
+    return field.lstrip("_") if field not in keywords and field.lstrip("_") in keywords else field
 
 
 def _is_of(value: Value, mark: v.Shared) -> bool:

@@ -113,6 +113,7 @@ class OutsideCalls:
             self._makes_class(call.arguments[1].values, call.arguments[2].values, outcome)
         if kind is Result.REPLACED:
             self.replaces(first, call.arguments, outcome)
+            self._remakes(first, outcome)
         if call.in_message and any(
             map(self._inference.widening.is_handle, given := all_given(call.arguments))
         ):
@@ -128,6 +129,16 @@ class OutsideCalls:
             outcome.do(Release(all_given(call.arguments)))
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
             self._hands_over(entry, kind, call, receivers, outcome)
+
+    def _remakes(self, records: Values, outcome: Outcome) -> None:
+        """A record that was handed in is made again with its fields, which runs what its class runs."""
+        for each in records:
+            if type(each) is v.Instance and each.origin is v.Origin.HANDED_IN:
+                fields = self._inference.classes.fields(each.id)
+                given = tuple(
+                    Argument(v.only(v.GRANT), one.field.name) for one in fields if one.field.passing
+                )
+                outcome.do(Invoke(v.only(v.Class(each.id)), given))
 
     def _makes_class(self, bases: Values, body: Values, outcome: Outcome) -> None:
         """The class is not told apart from its bases, so their instances get its attributes."""

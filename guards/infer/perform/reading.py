@@ -171,7 +171,13 @@ class Reading:
         if use.methods[0] == "__getitem__":
             given.discard(v.Pending)
         asks_keys = use.methods == u.UNPACKING and v.Instance in kinds  # which is no special method
-        if asks_keys or v.Shared in kinds or (given and (v.Instance in kinds or v.Pending in kinds)):
+        indexes_class = use.methods[0] == "__getitem__" and v.Class in kinds
+        if (
+            asks_keys
+            or indexes_class
+            or v.Shared in kinds
+            or (given and (v.Instance in kinds or v.Pending in kinds))
+        ):
             self._operate(use)
 
     def _operate(self, use: u.Operates) -> None:
