@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from guards.catalogue import standard_catalogue
 from guards.infer import values as v
 from guards.infer.effects import Edge, Effect, Expects, Placed, Shape, Sink, Stores, When
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.operations import Invoke, Operation
 from guards.infer.outside import Outside

@@ -13,7 +13,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import NodeId, Test
 
 if TYPE_CHECKING:
-    from guards.infer.evaluator import Frame
+    from guards.infer.frames import Frame
     from guards.infer.inference import Inference
 
 _DEFINITIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Marker})

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
+from guards.infer.frames import Frame
 from guards.infer.narrowing import may_be_among, may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
-from guards.infer.values import NO_VALUE, Arguments, SymbolId, Term, Value, Values
+from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
 from guards.ir.facts import Passing, SymbolKind
 from guards.ir.nodes import NodeId
@@ -24,72 +25,12 @@ from guards.ir.nodes import NodeId
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_LEFT_OUT: set[Value] = {v.OMITTED}
-_LOOK_UPS = ("get", "pop", "setdefault")
 _SHORT = 24  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
     Passing.EXTRA_POSITIONS: v.only(v.Holds(n.ELEMENT, v.HandedIn(derived=True))),
     Passing.EXTRA_KEYWORDS: v.only(v.Holds(n.VALUE, v.HandedIn(derived=True))),
 }
-
-
-class Frame:
-    """The values of one symbol's nodes, in one specialisation or else outside every function."""
-
-    def __init__(self, code: Code, call: Specialisation | None, *, is_summary: bool = False) -> None:
-        self.code = code
-        self.is_summary = is_summary
-        self.nodes = code.body.nodes
-        self.call = call
-        self.values: dict[NodeId, Values] = defaultdict(frozenset)
-        self.bound: dict[NodeId, set[Value]] = {}
-        self.repeats = False
-        """Some node has an operand that comes later."""
-        for binding in call.bindings if call else ():
-            self.bound.setdefault(binding.parameter, set()).add(binding.value)
-
-    def site(self, offset: int) -> v.Site:
-        return self.code.sites[offset]
-
-    def site_of(self, call: n.Call) -> v.Site | None:
-        """Only a call by name has a site. Any other may be evaluated later, far from where it stands."""
-        callee = self.nodes[call.callee]
-        while type(callee) is n.Attribute:
-            callee = self.nodes[callee.base]
-        return self.site(call.offset) if type(callee) is n.Global or type(callee) is n.Import else None
-
-    def arguments(self, arguments: Iterable[n.Argument]) -> Arguments:
-        return tuple(map(self._argument, arguments))
-
-    def has_entry(self, call: n.Call) -> bool:
-        """Whether it is such as `kwargs.get("seed")`, and the caller is sure to have passed that keyword."""
-        callee = self.nodes[call.callee]
-        if type(callee) is not n.Attribute or callee.name not in _LOOK_UPS or not call.arguments:
-            return False
-        key = self.nodes[call.arguments[0].node]
-        return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]
-
-    def surely(self, index: NodeId) -> n.Test | None:
-        """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal."""
-        node = self.nodes[index]
-        if type(node) is not n.Parameter or not self.call or self.call.mode in (Mode.OPEN, Mode.ROOT):
-            return None
-        if self.bound.get(index) == _LEFT_OUT:
-            return node.written
-        return next((each.test for each in self.call.sure if each.parameter == index), None)
-
-    def _argument(self, argument: n.Argument) -> v.Argument:
-        values = self.values[argument.node]
-        node = self.nodes[argument.node]
-        if argument.unpacked and type(node) is n.Parameter:
-            values = values - {v.Object(node.container)} if node.container else values
-        elif argument.unpacked:
-            values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
-            values = values or v.only(v.PLAIN)
-        return v.Argument(
-            values, argument.keyword, argument.unpacked, argument.written or self.surely(argument.node)
-        )
 
 
 class _Node(Term):

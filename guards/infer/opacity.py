@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue.lookup import matches
 from guards.infer import values as v
 from guards.infer.calls import first_party
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Recalled
 from guards.infer.values import Arguments, Term, Value

@@ -416,6 +416,10 @@ def only(value: Value) -> Values:
     return frozenset((value,))
 
 
+def all_given(arguments: Arguments) -> Values:
+    return NO_VALUE.union(*[each.values for each in arguments])
+
+
 def is_matched_by_name(value: Unknown) -> bool:
     """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
     return value.held is None or value.reason is Reason.COMPUTED

@@ -10,6 +10,6 @@ A file is a list of *symbols*: its definitions and statements outside every func
 A local variable is simply the node that it was last given. Facts depend on the file's bytes and on nothing
 else, so they are cached by content.
 
-`nodes`, `uses` and `facts` are the records. `lower` makes them, with `names` for scopes, `loops` for what a
-loop's order decides, and `records` for the structural rules.
+`nodes`, `uses` and `facts` are the records. `lower` makes them, with `names` for scopes, `additions` for what
+gets into containers, `loops` for what a loop's order decides, and `records` for the structural rules.
 """

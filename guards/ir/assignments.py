@@ -1,7 +1,6 @@
-"""Reads assignments, and follows what a change to an object adds to the variables that hold it."""
+"""Reads assignments."""
 
 import ast
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,20 +10,17 @@ from guards.ir import uses as u
 from guards.ir.destinations import PASSED, STAYS
 from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
+from guards.ir.parts import column_of, looks_up
 from guards.ir.scopes import Local, ScopeKind
 from guards.ir.trees import dotted, last_name, names_in, root_name, text_of
-from guards.ir.uses import CHANGING_METHODS, Exposure, Holder
+from guards.ir.uses import Exposure, Holder
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _MAKING = (ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _NOT_OWN = (n.Global, n.Import, n.Literal, n.Text, n.Lambda, n.ClassObject, n.Alias, n.Definition)
-_REMOVING = ("pop", "remove", "discard")
-ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
 _ON_NUMBERS = ("floordiv", "lshift", "mod", "pow", "rshift")
-_LOOK_UPS = ("get", "setdefault")
-_LONGEST_ALIAS_CHAIN = 8
 
 
 class Assignments:
@@ -44,14 +40,14 @@ class Assignments:
             if last_name(targets[0]) == "__hash__":
                 value = _WithoutHash().visit(value)
             node = self._value(targets, value)
-            code.definitions.bare_field(targets[0], value, node)
+            code.classes.bare_field(targets[0], value, node)
             for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
                 self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
 
     def annotated(self, tree: ast.AnnAssign) -> None:
         code, target, value = self._code, tree.target, tree.value
         if isinstance(target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
-            code.definitions.declare_field(target, tree.annotation, value)
+            code.classes.declare_field(target, tree.annotation, value)
             if value is None:
                 return
         self._start(target)
@@ -159,7 +155,7 @@ class Assignments:
                     code.expressions.exposes(node, Exposure.SEQUENCE, target)
                 for index, each in enumerate(elements):
                     part = n.ELEMENT if starred or len(elements) == 1 else n.position(index)
-                    self.bind(each, code.table.item(node, part), _column(value, index, len(elements)))
+                    self.bind(each, code.table.item(node, part), column_of(value, index, len(elements)))
             case ast.Starred(inner):
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
                 self.bind(inner, code.table.union(*rest))
@@ -185,7 +181,7 @@ class Assignments:
             return Local(code.table.add(n.Lasting(node, name)))
         if value is None:
             return Local(node)
-        is_part = isinstance(value, ast.Name | ast.Attribute | ast.Subscript) or _looks_up(value)
+        is_part = isinstance(value, ast.Name | ast.Attribute | ast.Subscript) or looks_up(value)
         if is_part:
             fresh = code.names.holder(value) is Holder.FRESH
         else:
@@ -237,7 +233,7 @@ class Assignments:
         if made is None:
             code.names.touches_closure(root_name(target))
             self._reassigns(target)
-            self._adds(target.value, code.table.add(n.Extended(base, target.attr, value)))
+            code.additions.put(target.value, code.table.add(n.Extended(base, target.attr, value)))
         elif not again:
             made.stored.setdefault(target.attr, []).append(code.definition(value))
 
@@ -267,103 +263,8 @@ class Assignments:
         holder = code.names.holder(target.value)
         code.use(u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes))
         code.names.touches_closure(root_name(target))
-        self._changes_namespace(target.value, text_of(target.slice), value)
-        self._adds(target.value, content)
-
-    def after_call(self, tree: ast.Call, node: NodeId, *, discarded: bool) -> None:
-        """A call may put something into its receiver or its arguments, as `rows.append(row)` does."""
-        code, table = self._code, self._code.table
-        call, method = table.nodes[node], last_name(tree.func)
-        assert isinstance(call, n.Call)
-        callee = table.nodes[call.callee]
-        if isinstance(tree.func, ast.Attribute) and isinstance(callee, n.Attribute):
-            receiver = tree.func.value
-            if discarded or method in ADDING:
-                for each in call.arguments:
-                    code.loops.keeps(each.node, unless_set=callee.base)
-                order = (
-                    code.loops.order_of(callee.base)
-                    if call.arguments and method not in _REMOVING
-                    else NO_NODE
-                )
-                self._adds(receiver, table.union(table.add(n.Added(node, None)), order))
-            if method in CHANGING_METHODS:
-                code.names.touches_closure(root_name(receiver))
-            if method in ("update", "setdefault", "pop", "clear"):
-                held = table.item(table.add(n.Added(node, None)), n.VALUE)
-                self._changes_namespace(receiver, None, held)
-                for each in call.arguments:
-                    self._changes_namespace(receiver, each.keyword or u.BY_ENTRY, each.node)
-            if last_name(receiver) == "__all__" and code.scope is code.module:
-                listed = (
-                    ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
-                )
-                code.imports.export(listed)
-        given = (*tree.args, *(each.value for each in tree.keywords))
-        for index, argument in enumerate(given[: len(call.arguments)]):
-            if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
-                code.names.add_to(argument.id, table.add(n.Added(node, index)))
-            elif (
-                discarded
-                and isinstance(argument, ast.Subscript)
-                and code.names.holder(argument) is Holder.FRESH
-            ):
-                self._adds(argument, table.add(n.Added(node, index)))
-
-    def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
-        code = self._code
-        if (local := code.names.local(argument.id)) is not None:
-            return (discarded and local.parameter) or self._is_container(local)
-        return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
-
-    def _is_container(self, local: Local) -> bool:
-        return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)
-
-    def _adds(self, holder: ast.expr, content: NodeId, room: int = _LONGEST_ALIAS_CHAIN) -> None:
-        """The object that `holder` gives now has `content`, and so has each container around it."""
-        code, table = self._code, self._code.table
-        for _ in range(room):
-            while not isinstance(holder, ast.Name):
-                if isinstance(holder, ast.IfExp):
-                    self._adds(holder.orelse, content, room // 2)
-                    holder = holder.body
-                elif isinstance(holder, ast.Subscript):
-                    holder, content = holder.value, table.holding(n.VALUE, content)
-                elif isinstance(holder, ast.Attribute):
-                    extended = n.Extended(code.names.peek(holder.value), holder.attr, content)
-                    holder, content = holder.value, table.add(extended)
-                elif isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute):
-                    if not _looks_up(holder):
-                        return
-                    holder, content = holder.func.value, table.holding(n.VALUE, content)
-                else:
-                    return
-            local = code.names.local(holder.id)
-            code.names.add_to(holder.id, content)
-            if not (local and local.part_of):
-                return
-            holder = local.part_of
-            if isinstance(holder, ast.Attribute) and local.fresh and (base := code.names.peek(holder.value)):
-                code.use(
-                    u.Stores(
-                        code.at(holder.col_offset), code.guards, base, holder.attr, content, commutes=True
-                    )
-                )
-
-    def _changes_namespace(self, mapping: ast.expr, key: str | None, value: NodeId) -> None:
-        """A change to `globals()`, `vars(x)` or `x.__dict__` is an assignment by another name."""
-        code = self._code
-        at = code.at(mapping.col_offset)
-        match mapping:
-            case ast.Call(callee, []) if code.names.origin(callee) == "globals":
-                if code.scope.body().name != "__getattr__":  # that only keeps what it loads
-                    code.use(u.Rebinds(at, code.guards, None if key == u.BY_ENTRY else key))
-            case ast.Call(callee, [owner]) if code.names.origin(callee) == "vars":
-                code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value))
-            case ast.Attribute(owner, "__dict__"):
-                code.use(
-                    u.Stores(at, code.guards, code.names.peek(owner), key, value, code.names.holder(owner))
-                )
+        code.additions.changes_namespace(target.value, text_of(target.slice), value)
+        code.additions.put(target.value, content)
 
 
 class _WithoutHash(ast.NodeTransformer):
@@ -387,44 +288,6 @@ def _alias(first: ast.expr, value: ast.expr) -> ast.expr:
     return (
         first if isinstance(first, ast.Name) and isinstance(value, ast.List | ast.Dict | ast.Set) else value
     )
-
-
-def _looks_up(tree: ast.expr) -> bool:
-    return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _LOOK_UPS
-
-
-def some_part_of(container: ast.expr) -> ast.expr | None:
-    """An expression for some part of the container, if that has a name."""
-    match container:
-        case ast.Call(ast.Attribute(mapping, "values")) | ast.Call(
-            ast.Name("list" | "reversed" | "sorted"), [mapping]
-        ):
-            return some_part_of(mapping)
-        case ast.Call(ast.Attribute(mapping, "items")) | ast.Call(ast.Name("enumerate"), [mapping, *_]):
-            return _row([None, some_part_of(mapping)])
-        case ast.Call(ast.Name("zip"), columns):
-            return _row(map(some_part_of, columns))
-    if not root_name(container) or isinstance(container, ast.Call):
-        return None
-    return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
-
-
-class _Row(ast.expr):
-    """What `items`, `enumerate` or `zip` yields: a new tuple, with parts of containers in it."""
-
-    columns: list[ast.expr | None]
-
-
-def _row(columns: Iterable[ast.expr | None]) -> _Row:
-    row = _Row()
-    row.columns = list(columns)
-    return row
-
-
-def _column(value: ast.expr | None, index: int, count: int) -> ast.expr | None:
-    if isinstance(value, _Row):
-        return value.columns[index] if len(value.columns) == count else None
-    return value and some_part_of(value)
 
 
 def _keeps_extreme(target: ast.expr, value: ast.expr | None) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.assignments import ADDING
+from guards.ir.additions import ADDING
 from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
@@ -68,7 +68,7 @@ class Calls:
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
             )
         )
-        code.assignments.after_call(tree, node, discarded=discarded)
+        code.additions.after_call(tree, node, discarded=discarded)
         if name == "sort" and isinstance(receiver, ast.Name) and not ties:
             self._arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):

@@ -1,7 +1,7 @@
-"""Reads functions and classes."""
+"""Reads functions."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,11 +12,12 @@ from guards.ir import uses as u
 from guards.ir.addresses import mark_keys
 from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
-from guards.ir.facts import Class, Field, Function, Input, Passing, Rank, Receiver, SymbolKind
+from guards.ir.facts import Function, Input, Passing, Rank, Receiver, SymbolKind
+from guards.ir.generics import Generics
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
 from guards.ir.progress import shows_progress
-from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
-from guards.ir.trees import dotted, functions_in, last_name, text_of
+from guards.ir.scopes import Local, Scope, ScopeKind
+from guards.ir.trees import dotted, functions_in, last_name
 from guards.ir.uses import Use
 
 if TYPE_CHECKING:
@@ -31,9 +32,7 @@ _ACCESSORS = {"getter": Role.GETTER, "setter": Role.SETTER, "deleter": Role.SETT
 _IMPLICIT_ROLES = {"__new__": Role.STATIC, "__init_subclass__": Role.CLASS, "__class_getitem__": Role.CLASS}
 _MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "typing.override"})
 """Decorators that hand back the function as it is."""
-_DISPATCHERS = frozenset({"functools.singledispatch", "functools.singledispatchmethod"})
 _CONTAINERS = {Passing.EXTRA_POSITIONS: "builtins.tuple", Passing.EXTRA_KEYWORDS: "builtins.dict"}
-_FIELD_MAKERS = frozenset({"attr.attrib", "attr.field", "attr.ib", "attrs.field"})
 _CACHES = frozenset({"functools.cache", "functools.lru_cache"})
 
 
@@ -47,10 +46,7 @@ class _Parameter:
 class Definitions:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
-        self._generic: set[str] = set()
-
-    def _qualified(self, name: str) -> str:
-        return f"{self._code.scope.body().name}.{name}".removeprefix(".")
+        self._generics = Generics(lowering)
 
     def function(self, tree: ast.FunctionDef) -> None:
         code = self._code
@@ -68,7 +64,7 @@ class Definitions:
         plain = self._function(
             tree, tree.name, receives=receives, caches=caches and code.scope is code.module
         )
-        stages = self._decorated(plain, written, decorators)
+        stages = self.decorated(plain, written, decorators)
         if stages:
             made = code.table.nodes[plain]
             assert isinstance(made, n.Lambda)
@@ -79,7 +75,7 @@ class Definitions:
             code.use(u.Passes(code.at(tree.col_offset), code.guards, plain))
         elif written:
             code.use(u.Keeps(code.at(tree.col_offset), (), value))
-            value = code.table.add(n.Lasting(value, self._qualified(tree.name), only_containers=True))
+            value = code.table.add(n.Lasting(value, code.scope.qualified(tree.name), only_containers=True))
         if in_class and code.scope.owner:
             if any(code.names.origin(each).startswith("abc.abstract") for each in tree.decorator_list):
                 code.scope.owner.abstract.append(tree.name)
@@ -92,31 +88,7 @@ class Definitions:
         local = Local(code.table.add(n.Described(value, role)) if role else value, named=True)
         code.names.bind(tree.name, local, tree.col_offset)
         for decorator in written:
-            self._dispatches(tree.name, decorator, plain, role)
-
-    def _dispatches(self, name: str, decorator: ast.expr, plain: NodeId, role: Role | None) -> None:
-        """A call of a `singledispatch` function may be one of any implementation."""
-        code = self._code
-        if generic := self._generic_of(decorator):
-            code.names.add_to(generic, code.table.add(n.Described(plain, role)) if role else plain)
-        elif code.names.origin(decorator) in _DISPATCHERS:
-            self._generic.add(self._qualified(name))
-
-    def _generic_of(self, decorator: ast.expr) -> str:
-        """`show`, for `@show.register` and `@show.register(int)`."""
-        match getattr(decorator, "func", decorator):
-            case ast.Attribute(ast.Name(generic), "register") if self._qualified(generic) in self._generic:
-                return generic
-        return ""
-
-    def _served(self, tree: ast.FunctionDef, place: int) -> tuple[ast.expr, ast.expr] | None:
-        """For such an implementation, the argument that chooses it, and the types that do."""
-        registrations, parameters = [*filter(self._generic_of, tree.decorator_list)], tree.args.args[place:]
-        if not (registrations and parameters):
-            return None
-        declared = parameters[0].annotation or ast.Constant(None)
-        types = [one for each in registrations for one in getattr(each, "args", [declared])]
-        return ast.Name(parameters[0].arg, ast.Load()), ast.Tuple(types, ast.Load())
+            self._generics.note(tree.name, decorator, plain, role)
 
     def _role(self, decorator: ast.expr) -> Role | None:
         code = self._code
@@ -126,7 +98,7 @@ class Definitions:
                     return _ACCESSORS[accessor]
         return _ROLES.get(code.names.origin(decorator))
 
-    def _decorated(
+    def decorated(
         self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]
     ) -> tuple[NodeId, ...]:
         """What each decorator gives, from the inside out. One such as `@table.add` fills in its table."""
@@ -151,13 +123,13 @@ class Definitions:
         symbol, table, enclosing = code.symbol, code.table, code.scope.function()
         index, symbol.functions_begun = symbol.functions_begun, symbol.functions_begun + 1
         names = set(code.syntax.bound[tree])
-        scope = Scope(ScopeKind.FUNCTION, code.scope, names, self._qualified(name), code.scope.owner)
+        scope = Scope(ScopeKind.FUNCTION, code.scope, names, code.scope.qualified(name), code.scope.owner)
         inputs = [self._input(each, index, scope) for each in _parameters(tree.args)]
         if receives and inputs and inputs[0].passing in (Passing.POSITION, Passing.EITHER):
             scope.receiver = inputs[0].name
         declared = code.annotations.read(tree.returns) if isinstance(tree, ast.FunctionDef) else NO_NODE
         uses: list[Use] = []
-        served = self._served(tree, int(receives)) if isinstance(tree, ast.FunctionDef) else None
+        served = self._generics.served(tree, int(receives)) if isinstance(tree, ast.FunctionDef) else None
         with code.inside(scope, uses):
             if served:
                 code.conditions.has_type(*served, True, scope.flow)
@@ -237,100 +209,6 @@ class Definitions:
         named = isinstance(parameter.default, ast.Name | ast.Attribute)
         scope.flow.locals[name] = Local(node, parameter=True, named=named)
         return Input(name, parameter.passing, node, default, tuple(default_uses))
-
-    def class_(self, tree: ast.ClassDef) -> None:
-        code = self._code
-        code.start(tree, tree.name, SymbolKind.CLASS)
-        symbol, table, name = code.symbol, code.table, self._qualified(tree.name)
-        index, symbol.classes_begun = symbol.classes_begun, symbol.classes_begun + 1
-        plain = table.add(n.ClassObject(index))
-        made = ClassDraft(code.definition(plain), name, symbol, index, functions_in(tree.body))
-        options = (one for each in (tree, *tree.decorator_list) for one in getattr(each, "keywords", ()))
-        made.by_keyword = bool(_switches(options).get("kw_only"))
-        code.classes.append(made)
-        code.records.class_(made, tree)
-        decorators = [code.expressions.read(each, STAYS) for each in tree.decorator_list]
-        bases = tuple(
-            code.expressions.read(each.value if isinstance(each, ast.Subscript) else each, STAYS)
-            for each in tree.bases
-        )
-        for written, base in zip(tree.bases, bases, strict=True):
-            if isinstance(written, ast.Subscript):
-                code.expressions.operates(base, ("__getitem__",), written, table.add(n.Untracked()))
-        generic = (each for each in tree.bases if isinstance(each, ast.Subscript))
-        contents = table.union(*map(code.annotations.read, generic))
-        keywords = [
-            Argument(
-                code.expressions.read(each.value, STAYS), each.arg or "", not each.arg, written_as(each.value)
-            )
-            for each in tree.keywords
-        ]
-        if enclosing := code.scope.function():
-            enclosing.shares_inputs = True
-        with code.inside(Scope(ScopeKind.CLASS, code.scope, set(code.syntax.bound[tree]), name, made)):
-            code.statements.block(tree.body)
-        if not enclosing:
-            code.resume(symbol)
-        passed = tuple(each for each in keywords if each.keyword != "metaclass")
-        code.use(u.Creates(code.at(tree.col_offset), code.guards, plain, passed))
-        decorated = table.union(*self._decorated(plain, tree.decorator_list, decorators)[-1:])
-        metaclass = next((each.node for each in keywords if each.keyword == "metaclass"), NO_NODE)
-        symbol.classes[index] = Class(
-            name,
-            bases,
-            metaclass,
-            decorated,
-            tuple(made.fields),
-            contents,
-            bool(enclosing),
-            tuple(made.abstract),
-        )
-        code.names.bind(tree.name, Local(plain, named=True), tree.col_offset)
-
-    def declare_field(self, target: ast.Name, annotation: ast.expr, value: ast.expr | None) -> None:
-        """The annotations of a class are a part of the class statement, and not symbols of their own."""
-        code, made = self._code, self._code.scope.owner
-        assert made is not None
-        mentions: list[NodeId] = []
-        if not code.scope.function():
-            code.resume(made.symbol)
-        declared = code.annotations.read(annotation, mentions)
-        outermost = text_of(annotation) or last_name(getattr(annotation, "value", annotation))
-        per_instance = "ClassVar" not in outermost and last_name(annotation) not in ("ClassVar", "KW_ONLY")
-        is_kept = per_instance and "InitVar" not in outermost
-        made.by_keyword |= last_name(annotation) == "KW_ONLY"
-        made.fields.append(
-            Field(
-                target.id,
-                declared,
-                tuple(mentions),
-                per_instance,
-                _passing(made, value),
-                is_kept,
-            )
-        )
-        code.records.field(made, target, is_kept=is_kept)
-
-    def bare_field(self, target: ast.expr, value: ast.expr, node: NodeId) -> None:
-        """attrs also takes a field that has no annotation. Its options may tell its type."""
-        code, made = self._code, self._code.scope.owner
-        if not (made and code.scope.kind is ScopeKind.CLASS and isinstance(target, ast.Name)):
-            return
-        if isinstance(value, ast.Call) and code.names.origin(value.func) in _FIELD_MAKERS:
-            is_typed = any(each.arg in ("converter", "type") for each in value.keywords)
-            declared = made.symbol.table.add(code.definition(node)) if is_typed else NO_NODE
-            made.fields.append(Field(target.id, declared, (), True, _passing(made, value)))
-
-
-def _passing(made: ClassDraft, field: ast.expr | None) -> Passing | None:
-    options = _switches(getattr(field, "keywords", ()))
-    if not options.get("init", True):
-        return None
-    return Passing.KEYWORD if options.get("kw_only", made.by_keyword) else Passing.EITHER
-
-
-def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:
-    return {each.arg: each.value.value for each in keywords if isinstance(each.value, ast.Constant)}
 
 
 def _parameters(tree: ast.arguments) -> Iterator[_Parameter]:

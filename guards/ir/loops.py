@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.assignments import some_part_of
 from guards.ir.destinations import Destination
 from guards.ir.loop_effects import effects_of
 from guards.ir.nodes import NO_NODE, NodeId
+from guards.ir.parts import some_part_of
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.trees import last_name, names_in, one_or_more, root_name
 from guards.ir.uses import Exposure, Use

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 
 from msgspec import Raw
 
+from guards.ir.additions import Additions
 from guards.ir.annotations import Annotations
 from guards.ir.assignments import Assignments
 from guards.ir.awaits import Awaits
 from guards.ir.calls import Calls
+from guards.ir.classes import Classes
 from guards.ir.conditions import Conditions
 from guards.ir.definitions import Definitions
 from guards.ir.drafts import SymbolDraft
@@ -43,7 +45,6 @@ class Lowering:
         self.syntax = syntax
         self.module = self.scope = Scope(ScopeKind.MODULE, None, set(syntax.bound[syntax.module]))
         self.symbols: list[SymbolDraft] = []
-        self.classes: list[ClassDraft] = []
         self.headers: list[Key] = []
         """The statements outside functions, such as `if`, that decide whether this point is reached."""
         self.dormant: ImportContext | None = None
@@ -57,10 +58,12 @@ class Lowering:
         self.expressions = Expressions(self)
         self.calls = Calls(self)
         self.assignments = Assignments(self)
+        self.additions = Additions(self)
         self.imports = Imports(self)
         self.loops = Loops(self)
         self.awaits = Awaits(self)
         self.definitions = Definitions(self)
+        self.classes = Classes(self)
         self.statements = Statements(self)
         self.records = RecordNotes(self)
 
@@ -69,7 +72,7 @@ class Lowering:
         return Facts(
             symbols=tuple(each.finish() for each in self.symbols),
             variables=self.names.variables(),
-            members=tuple(map(_members, self.classes)),
+            members=tuple(map(_members, self.classes.drafts)),
             imports=tuple(self.imports.statements),
             stars=tuple(self.imports.stars),
             exports=self.imports.exports,

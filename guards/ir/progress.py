@@ -7,6 +7,7 @@ that it writes, as grouping and counting do.
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from guards.ir.trees import dotted, statements_in
@@ -14,7 +15,8 @@ from guards.ir.uses import CHANGING_METHODS
 
 _BY_KEY = frozenset({"add", "append", "discard", "get", "pop", "remove", "setdefault"})
 _WHOLE = ""
-
+_LEAVING = (ast.Break, ast.Raise, ast.Return)
+"""A test that only leads to one of these gives up in every order, or in none."""
 
 Helper: TypeAlias = Callable[[tuple[str, ...]], ast.FunctionDef | None]
 """Finds a function, by its dotted name, that knows the same objects by the same names."""
@@ -47,44 +49,18 @@ class Progress:
         places: dict[str, set[Place]] = defaultdict(set)
         for statement in self._statements:
             match statement:
-                case ast.Expr(
-                    ast.Call(ast.Attribute(holder, "add" | "discard" | "remove" as method)) as call
-                ):
+                case ast.Expr(ast.Call(ast.Attribute(holder, method)) as call):
                     places[method].update([_place(call)] if dotted(holder) in self._written else ())
-        taken = places["discard"] | places["remove"]
-        return any(
-            one.container == other.container and one != other for one in places["add"] for other in taken
-        )
+        pairs = product(places["add"], places["discard"] | places["remove"])
+        return any(one.container == other.container and one != other for one, other in pairs)
 
     def _depends(self, statement: ast.stmt) -> bool:
-        itself = None
-        match statement:
-            case ast.If(
-                _, [ast.Return() | ast.Raise() | ast.Break()]
-            ):  # it gives up in every order, or in none
-                return False
-            case ast.If(test) | ast.While(test):
-                return any(
-                    self._decides(each, statement)
-                    for each in self._reads(test, testing=True, helper=self._helper)
-                )
-            case (
-                ast.Assign([target], value)
-                | ast.AugAssign(target, _, value)
-                | ast.AnnAssign(target, _, value)
-            ):
-                parts = [value] if value else []
-                itself = Place(dotted(target), _WHOLE)
-            case ast.For(_, source) | ast.Return(
-                ast.Attribute() | ast.Call() | ast.BinOp() | ast.JoinedStr() as source
-            ):
-                parts = [source]
-            case ast.Expr(ast.Call(_, arguments)):  # what a helper does with a container is judged later
-                parts = [each for each in arguments if not dotted(each)]
-            case _:
-                return False
-        reads = (each for part in parts for each in self._reads(part, testing=False, helper=self._helper))
-        return any(each != itself and not self._is_written(each) for each in reads)
+        if isinstance(statement, ast.If | ast.While):
+            gives_up = len(statement.body) == 1 and isinstance(statement.body[0], _LEAVING)
+            reads = self._reads(statement.test, self._helper, testing=True)
+            return not gives_up and any(self._decides(each, statement) for each in reads)
+        reads = (each for part in _computed(statement) for each in self._reads(part, self._helper))
+        return any(not self._is_written(each) for each in reads if not _continues(statement))
 
     def _is_written(self, read: Place) -> bool:
         return read.key != _WHOLE and read.key in self._written[read.container]
@@ -110,7 +86,7 @@ class Progress:
             return (each for each in self._statements if each.col_offset > test.col_offset)
         return statements_in([*test.body, *test.orelse])
 
-    def _reads(self, tree: ast.AST, *, testing: bool, helper: Helper) -> Iterator[Place]:
+    def _reads(self, tree: ast.AST, helper: Helper, *, testing: bool = False) -> Iterator[Place]:
         pending = [tree]
         for part in pending:
             match part:
@@ -139,7 +115,7 @@ class Progress:
         for statement in statements_in(function.body):
             match statement:
                 case ast.If(value) | ast.Assign(_, value) | ast.Return(ast.expr() as value):
-                    reads = self._reads(value, testing=True, helper=_no_helper)
+                    reads = self._reads(value, _no_helper, testing=True)
                     yield from (each for each in reads if each.key == _WHOLE)
 
 
@@ -147,13 +123,26 @@ def shows_progress(function: ast.FunctionDef) -> bool:
     """The same for the calls of a function, as one that hands out numbers from a counter does."""
     statements = [*statements_in(function.body)]
     figures = [each.target for each in statements if isinstance(each, ast.AugAssign) and not _fills(each)]
-    return Progress(
-        statements, [each.id for each in figures if isinstance(each, ast.Name)], _no_helper
-    ).is_read()
+    own = [each.id for each in figures if isinstance(each, ast.Name)]
+    return Progress(statements, own, _no_helper).is_read()
 
 
 def _no_helper(callee: tuple[str, ...]) -> None:
     return None
+
+
+def _computed(statement: ast.stmt) -> list[ast.expr]:
+    """What a helper does with a container that it is given is judged later, by its own body."""
+    match statement:
+        case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.For(iter=value):
+            return [value]
+        case ast.AnnAssign(value=ast.expr() as value):
+            return [value]
+        case ast.Return(ast.Attribute() | ast.Call() | ast.BinOp() | ast.JoinedStr() as value):
+            return [value]
+        case ast.Expr(ast.Call(_, arguments)):
+            return [each for each in arguments if not dotted(each)]
+    return []
 
 
 def _begun(statement: ast.stmt) -> Iterator[str]:

@@ -145,6 +145,9 @@ class Scope:
     def function(self) -> "Scope | None":
         return self if self.kind is ScopeKind.FUNCTION else self.parent and self.parent.function()
 
+    def qualified(self, name: str) -> str:
+        return f"{self.body().name}.{name}".removeprefix(".")
+
     def helper(self, callee: tuple[str, ...]) -> ast.FunctionDef | None:
         """The function of that dotted name, if it sees this one's variables or its receiver."""
         if len(callee) == 1:

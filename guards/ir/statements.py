@@ -38,7 +38,7 @@ class Statements:
             ast.Import: lowering.imports.plain,
             ast.ImportFrom: lowering.imports.from_,
             ast.FunctionDef: lowering.definitions.function,
-            ast.ClassDef: lowering.definitions.class_,
+            ast.ClassDef: lowering.classes.read,
             ast.For: lowering.loops.for_,
             ast.While: lowering.loops.while_,
             ast.Expr: self._expression,

@@ -11,7 +11,7 @@ from guards.catalogue import Entry
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
 from guards.infer.operations import Loop

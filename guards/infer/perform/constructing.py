@@ -15,10 +15,9 @@ from guards.infer.members import instance_of
 from guards.infer.operations import Access, Change, Dispatch, Enter, Expose, Invoke, Offer, Operate, Store
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
-from guards.infer.perform.outside_calls import all_given
 from guards.infer.points import Factory, Statement
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, made_by
-from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
+from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Input
 from guards.ir.nodes import ELEMENT
 from guards.ir.uses import Exposure

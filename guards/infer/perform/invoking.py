@@ -26,11 +26,11 @@ from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
-from guards.infer.perform.outside_calls import OutsideCalls, all_given
+from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
 from guards.infer.sharing import marks_in
 from guards.infer.transfer import MISSING
-from guards.infer.values import Value, Values
+from guards.infer.values import Value, Values, all_given
 from guards.ir.nodes import Role, Scalar
 from guards.ir.uses import Exposure
 

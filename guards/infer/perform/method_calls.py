@@ -26,9 +26,9 @@ from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
-from guards.infer.perform.outside_calls import OutsideCalls, all_given
+from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.sharing import marks_in
-from guards.infer.values import Value, Values
+from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import CHANGING_METHODS, ENTERING, Exposure
 

@@ -1,11 +1,8 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
-from msgspec.structs import replace
-
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
-from guards.infer.calls import first_party
 from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -14,7 +11,6 @@ from guards.infer.operations import (
     Change,
     Expose,
     Invoke,
-    Iterate,
     Offer,
     Open,
     Operate,
@@ -22,11 +18,11 @@ from guards.infer.operations import (
     Store,
 )
 from guards.infer.perform.naming import load
+from guards.infer.perform.ordering import REFLECTING, Ordering
 from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import marks_in
-from guards.infer.values import NO_VALUE, Argument, Arguments, Values
+from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.facts import Rank
 from guards.ir.uses import Exposure
 
 SAVING = ("__getstate__", "__setstate__")
@@ -36,22 +32,8 @@ SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
 """The arguments of `__set_name__`."""
 
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
-_REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
-_KEEPING_ORDER = (
-    Result.SAME_ORDER,
-    Result.MAPPED,
-    Result.FLATTENED,
-    Result.KEYS,
-    Result.MAPPING,
-    Result.PRODUCT,
-)
-"""The result takes on the order of the arguments, so it shows only if that of the result does."""
 _CALLBACKS = frozenset({v.Closure, v.Bound, v.Getter, v.Partial, v.Class, v.Outside, v.Method, v.Inherited})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Partial})
-
-
-def all_given(arguments: Arguments) -> Values:
-    return NO_VALUE.union(*[each.values for each in arguments])
 
 
 def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
@@ -75,6 +57,7 @@ class OutsideCalls:
         self._inference = inference
         self._outside = inference.outside
         self._behaviour = inference.outside.behaviour
+        self._ordering = Ordering(inference)
 
     def call(
         self,
@@ -92,9 +75,9 @@ class OutsideCalls:
             self._rules(entry, kind, call, outcome)
         if not call.arguments:
             if Trait.RANKS in traits:
-                self._ranks(call, receivers, outcome)
+                self._ordering.ranks(call, receivers, outcome)
             return
-        self._order(entry, kind, call, receivers, outcome)
+        self._ordering.call(entry, kind, call, receivers, outcome)
         if entry.reorders or (entry.mutates and not receivers):
             added = self._inference.calls.added_to(v.only(v.Outside(entry.name)), call.arguments, 0)
             outcome.do(Change(first, frozenset(added)))
@@ -119,7 +102,7 @@ class OutsideCalls:
         ):
             held = self._inference.widening.hold(n.ELEMENT, given)  # whoever catches it has lost track of it
             outcome.do(Store(v.only(v.LOST), "args", frozenset(held)))
-        if kind in _REFLECTING:
+        if kind in REFLECTING:
             self._reflects(entry, kind, first, call, outcome)
         elif kind is Result.PARTIAL:
             self._curries(first, call, outcome)
@@ -181,59 +164,6 @@ class OutsideCalls:
                 outcome.add(Sink(case.rule, entry.name))
         for sink in second_rules(self._inference, entry, arguments):
             outcome.add(sink)
-
-    def _order(
-        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
-    ) -> None:
-        traits, arguments = self._behaviour.traits(entry.name), call.arguments
-        if Trait.RANKS in traits:
-            self._ranks(
-                replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :]), receivers, outcome
-            )
-        if Trait.TAKES_LEAST in traits:
-            outcome.do(Expose(arguments[0].values, Exposure.FIRST))
-        if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
-            return
-        if entry.iterates and Trait.FORMATS not in traits:
-            outcome.do(Iterate(all_given(arguments)))
-        if (
-            (Trait.ORDERLESS in traits and not entry.iterates)
-            or kind in _KEEPING_ORDER
-            or kind in _REFLECTING
-        ):
-            return
-        for each in arguments:
-            if each.unpacked and each.keyword is None:
-                outcome.do(Expose(each.values, Exposure.SEQUENCE))
-        given = all_given(tuple(each for each in arguments if each.keyword not in ("", "file")))
-        if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
-            given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
-        if Trait.FORMATS in traits:
-            outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
-        elif Trait.RENDERS in traits:
-            outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
-        elif Trait.NESTED in traits:
-            outcome.do(Expose(given, Exposure.MESSAGE))
-        elif entry.iterates:
-            count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
-            outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
-        elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
-            outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
-
-    def _ranks(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
-        """Equal elements stay in the order in which they came, and `<` does not put sets in any."""
-        inference = self._inference
-        positional = [each.values for each in call.arguments if each.keyword is None]
-        if len(positional) > 1:
-            return
-        source = positional[0] if positional else receivers
-        ranked = inference.items.elements(source)
-        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
-            ranked = inference.calls.again(keys, (Argument(ranked),))
-        ranks = {inference.program.function(each.function).rank for each in first_party(keys)}
-        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
-        if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
-            outcome.do(Expose(source, Exposure.SEQUENCE))
 
     def _hands_over(
         self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
@@ -382,7 +312,3 @@ def _objects_in(values: Values) -> Values:
     return frozenset(
         [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
     )
-
-
-def _is_unordered_mapping(value: v.Value) -> bool:
-    return type(value) is v.Unordered and value.mapping

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from guards.infer import operations as o
 from guards.infer import values as v
 from guards.infer.effects import Effect, Placed, Reads, When
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
 from guards.infer.operations import Operation

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from guards.infer import values as v
 from guards.infer.effects import Effect, Sink
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.operations import Access
 from guards.infer.perform.outcome import Outcome

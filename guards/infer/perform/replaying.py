@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from guards.infer import values as v
 from guards.infer.calls import first_party
 from guards.infer.effects import Sink, Way, When
-from guards.infer.evaluator import Frame
+from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import Value

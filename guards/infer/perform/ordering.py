@@ -1,0 +1,86 @@
+"""How much of the order of its arguments an outside call lets out."""
+
+from msgspec.structs import replace
+
+from guards.catalogue import Entry
+from guards.catalogue.behaviour import Result, Trait
+from guards.infer import values as v
+from guards.infer.calls import first_party
+from guards.infer.inference import Inference
+from guards.infer.operations import (
+    Expose,
+    Invoke,
+    Iterate,
+)
+from guards.infer.perform.outcome import Outcome
+from guards.infer.values import Argument, Values, all_given
+from guards.ir.facts import Rank
+from guards.ir.uses import Exposure
+
+REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
+_KEEPING_ORDER = (
+    Result.SAME_ORDER,
+    Result.MAPPED,
+    Result.FLATTENED,
+    Result.KEYS,
+    Result.MAPPING,
+    Result.PRODUCT,
+)
+"""The result takes on the order of the arguments, so it shows only if that of the result does."""
+
+
+class Ordering:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._behaviour = inference.outside.behaviour
+
+    def call(
+        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
+    ) -> None:
+        traits, arguments = self._behaviour.traits(entry.name), call.arguments
+        if Trait.RANKS in traits:
+            self.ranks(replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :]), receivers, outcome)
+        if Trait.TAKES_LEAST in traits:
+            outcome.do(Expose(arguments[0].values, Exposure.FIRST))
+        if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
+            return
+        if entry.iterates and Trait.FORMATS not in traits:
+            outcome.do(Iterate(all_given(arguments)))
+        if (Trait.ORDERLESS in traits and not entry.iterates) or kind in _KEEPING_ORDER or kind in REFLECTING:
+            return
+        for each in arguments:
+            if each.unpacked and each.keyword is None:
+                outcome.do(Expose(each.values, Exposure.SEQUENCE))
+        given = all_given(tuple(each for each in arguments if each.keyword not in ("", "file")))
+        if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
+            given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
+        if Trait.FORMATS in traits:
+            outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        elif Trait.RENDERS in traits:
+            outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
+        elif Trait.NESTED in traits:
+            outcome.do(Expose(given, Exposure.MESSAGE))
+        elif entry.iterates:
+            count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
+            outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
+        elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
+            outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
+
+    def ranks(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
+        """Equal elements stay in the order in which they came, and `<` does not put sets in any."""
+        inference = self._inference
+        positional = [each.values for each in call.arguments if each.keyword is None]
+        if len(positional) > 1:
+            return
+        source = positional[0] if positional else receivers
+        ranked = inference.items.elements(source)
+        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
+            ranked = inference.calls.again(keys, (Argument(ranked),))
+        ranks = {inference.program.function(each.function).rank for each in first_party(keys)}
+        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
+        if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
+            outcome.do(Expose(source, Exposure.SEQUENCE))
+
+
+def _is_unordered_mapping(value: v.Value) -> bool:
+    return type(value) is v.Unordered and value.mapping

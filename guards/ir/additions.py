@@ -1,0 +1,125 @@
+"""Follows what a change to an object adds to the variables that hold it."""
+
+import ast
+from typing import TYPE_CHECKING
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.nodes import NO_NODE, NodeId
+from guards.ir.parts import looks_up
+from guards.ir.scopes import Local
+from guards.ir.trees import last_name, root_name
+from guards.ir.uses import CHANGING_METHODS, Holder
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
+_REMOVING = ("pop", "remove", "discard")
+_LONGEST_ALIAS_CHAIN = 8
+
+
+class Additions:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def after_call(self, tree: ast.Call, node: NodeId, *, discarded: bool) -> None:
+        """A call may put something into its receiver or its arguments, as `rows.append(row)` does."""
+        code, table = self._code, self._code.table
+        call = self._call(node)
+        if isinstance(tree.func, ast.Attribute) and isinstance(
+            callee := table.nodes[call.callee], n.Attribute
+        ):
+            if discarded or callee.name in ADDING:
+                self._into_receiver(tree.func.value, callee, node)
+            self._side_effects(tree, tree.func.value, node)
+        given = (*tree.args, *(each.value for each in tree.keywords))
+        for index, argument in enumerate(given[: len(call.arguments)]):
+            if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
+                code.names.add_to(argument.id, table.add(n.Added(node, index)))
+            elif (
+                discarded
+                and isinstance(argument, ast.Subscript)
+                and code.names.holder(argument) is Holder.FRESH
+            ):
+                self.put(argument, table.add(n.Added(node, index)))
+
+    def _call(self, node: NodeId) -> n.Call:
+        call = self._code.table.nodes[node]
+        assert isinstance(call, n.Call)
+        return call
+
+    def _into_receiver(self, receiver: ast.expr, method: n.Attribute, node: NodeId) -> None:
+        code, arguments = self._code, self._call(node).arguments
+        for each in arguments:
+            code.loops.keeps(each.node, unless_set=method.base)
+        order = code.loops.order_of(method.base) if arguments and method.name not in _REMOVING else NO_NODE
+        self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
+
+    def _side_effects(self, tree: ast.Call, receiver: ast.expr, node: NodeId) -> None:
+        """The receiver may be a captured variable, a namespace, or the module's `__all__`."""
+        code, table, method = self._code, self._code.table, last_name(tree.func)
+        if method in CHANGING_METHODS:
+            code.names.touches_closure(root_name(receiver))
+        if method in ("update", "setdefault", "pop", "clear"):
+            self.changes_namespace(receiver, None, table.item(table.add(n.Added(node, None)), n.VALUE))
+            for each in self._call(node).arguments:
+                self.changes_namespace(receiver, each.keyword or u.BY_ENTRY, each.node)
+        if last_name(receiver) == "__all__" and code.scope is code.module:
+            listed = ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
+            code.imports.export(listed)
+
+    def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
+        code = self._code
+        if (local := code.names.local(argument.id)) is not None:
+            return (discarded and local.parameter) or self._is_container(local)
+        return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
+
+    def _is_container(self, local: Local) -> bool:
+        return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)
+
+    def put(self, holder: ast.expr, content: NodeId, room: int = _LONGEST_ALIAS_CHAIN) -> None:
+        """The object that `holder` gives now has `content`, and so has each container around it."""
+        code, table = self._code, self._code.table
+        for _ in range(room):
+            while not isinstance(holder, ast.Name):
+                if isinstance(holder, ast.IfExp):
+                    self.put(holder.orelse, content, room // 2)
+                    holder = holder.body
+                elif isinstance(holder, ast.Subscript):
+                    holder, content = holder.value, table.holding(n.VALUE, content)
+                elif isinstance(holder, ast.Attribute):
+                    extended = n.Extended(code.names.peek(holder.value), holder.attr, content)
+                    holder, content = holder.value, table.add(extended)
+                elif isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute):
+                    if not looks_up(holder):
+                        return
+                    holder, content = holder.func.value, table.holding(n.VALUE, content)
+                else:
+                    return
+            local = code.names.local(holder.id)
+            code.names.add_to(holder.id, content)
+            if not (local and local.part_of):
+                return
+            holder = local.part_of
+            if isinstance(holder, ast.Attribute) and local.fresh and (base := code.names.peek(holder.value)):
+                code.use(
+                    u.Stores(
+                        code.at(holder.col_offset), code.guards, base, holder.attr, content, commutes=True
+                    )
+                )
+
+    def changes_namespace(self, mapping: ast.expr, key: str | None, value: NodeId) -> None:
+        """A change to `globals()`, `vars(x)` or `x.__dict__` is an assignment by another name."""
+        code = self._code
+        at = code.at(mapping.col_offset)
+        match mapping:
+            case ast.Call(callee, []) if code.names.origin(callee) == "globals":
+                if code.scope.body().name != "__getattr__":  # that only keeps what it loads
+                    code.use(u.Rebinds(at, code.guards, None if key == u.BY_ENTRY else key))
+            case ast.Call(callee, [owner]) if code.names.origin(callee) == "vars":
+                code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value))
+            case ast.Attribute(owner, "__dict__"):
+                code.use(
+                    u.Stores(at, code.guards, code.names.peek(owner), key, value, code.names.holder(owner))
+                )

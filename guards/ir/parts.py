@@ -1,0 +1,46 @@
+"""Expressions for where else a local's object is, so that a change to the one shows in the other."""
+
+import ast
+from collections.abc import Iterable
+
+from guards.ir.trees import root_name
+
+_LOOK_UPS = ("get", "setdefault")
+
+
+def looks_up(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _LOOK_UPS
+
+
+def some_part_of(container: ast.expr) -> ast.expr | None:
+    """An expression for some part of the container, if that has a name."""
+    match container:
+        case ast.Call(ast.Attribute(mapping, "values")) | ast.Call(
+            ast.Name("list" | "reversed" | "sorted"), [mapping]
+        ):
+            return some_part_of(mapping)
+        case ast.Call(ast.Attribute(mapping, "items")) | ast.Call(ast.Name("enumerate"), [mapping, *_]):
+            return _row([None, some_part_of(mapping)])
+        case ast.Call(ast.Name("zip"), columns):
+            return _row(map(some_part_of, columns))
+    if not root_name(container) or isinstance(container, ast.Call):
+        return None
+    return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
+
+
+class _Row(ast.expr):
+    """What `items`, `enumerate` or `zip` yields: a new tuple, with parts of containers in it."""
+
+    columns: list[ast.expr | None]
+
+
+def _row(columns: Iterable[ast.expr | None]) -> _Row:
+    row = _Row()
+    row.columns = list(columns)
+    return row
+
+
+def column_of(value: ast.expr | None, index: int, count: int) -> ast.expr | None:
+    if isinstance(value, _Row):
+        return value.columns[index] if len(value.columns) == count else None
+    return value and some_part_of(value)
