@@ -195,6 +195,8 @@ class Assignments:
 
     def _makes(self, call: ast.Call) -> bool:
         """Whether a call's result may be taken for a new object: it is not a part of a receiver."""
+        if self._code.calls.is_bounded(call):
+            return False
         return not isinstance(call.func, ast.Attribute) or (
             call.func.attr in ("copy", "split") or bool(self._code.names.origin(call.func))
         )

@@ -48,6 +48,8 @@ class Calls:
             callee, receiver = code.expressions.read(tree.func, STAYS), None
         arguments = tuple(self._arguments(tree, origin, callee, to))
         node = code.table.fresh(n.Call(callee, arguments, code.at(tree.col_offset)))
+        if self.is_bounded(tree) and tree.args:
+            code.expressions.exposes(arguments[0].node, u.Exposure.SEQUENCE, tree)
         key = next((each.value for each in tree.keywords if each.arg == "key"), None)
         ties = key is not None and can_tie(name, key)
         if origin in _HEAP_MAKERS and tree.args:
@@ -82,6 +84,11 @@ class Calls:
                 n.Call(callee, (*arguments[:2], Argument(NO_NODE)), code.at(tree.col_offset))
             )
         return node
+
+    def is_bounded(self, tree: ast.Call) -> bool:
+        """Whether it makes a deque that keeps only the last elements. Sorting that does not hide an order."""
+        has_bound = len(tree.args) > 1 or any(each.arg == "maxlen" for each in tree.keywords)
+        return has_bound and self._code.names.origin(tree.func) == "collections.deque"
 
     def _arguments(self, tree: ast.Call, origin: str, callee: NodeId, to: Destination) -> Iterator[Argument]:
         read = self._code.expressions.read

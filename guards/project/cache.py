@@ -15,6 +15,7 @@ from pathlib import Path
 FOLDER = ".authority-guard-cache"
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _SPARE_ENTRIES = 200
+_SPARE_BYTES = 500 << 20
 _DIGITS = 40
 
 
@@ -78,15 +79,15 @@ class Cache:
             self._prepared = True
 
     def trim(self, current: Iterable[str]) -> None:
-        """Once old entries outnumber current ones, drops them."""
+        """Once old entries outnumber current ones, or take much room, drops them."""
         if self._folder is None or not self._prepared or os.path.islink(self._folder):
             return
         with contextlib.suppress(OSError):
             keep = {*current, *_MARKERS}
-            old = [name for name in os.listdir(self._folder) if name not in keep]
-            if len(old) > len(keep) + _SPARE_ENTRIES:
-                for name in old:
-                    os.unlink(os.path.join(self._folder, name))
+            old = [os.path.join(self._folder, name) for name in os.listdir(self._folder) if name not in keep]
+            if len(old) > len(keep) + _SPARE_ENTRIES or sum(map(os.path.getsize, old)) > _SPARE_BYTES:
+                for path in old:
+                    os.unlink(path)
 
 
 def _checksum(key: str, payload: bytes) -> bytes:

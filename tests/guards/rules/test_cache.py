@@ -13,6 +13,7 @@ import pytest
 import guards
 from guards.infer.answers import Answers
 from guards.project import cache, parsers
+from guards.project.cache import Cache
 from guards.reach.graph import node_for
 from tests.guards.rules.harness import POLICY, check, rules, write
 
@@ -192,3 +193,15 @@ def test_a_run_that_keeps_dropping_what_it_derived_finds_the_same(tmp_path, monk
     assert {"filesystem", "state"} <= set(rules(expected))
     monkeypatch.setattr("guards.infer.answers._MOST_SYMBOLS", 0)
     assert check(tmp_path, {}) == expected
+
+
+def test_old_entries_go_once_they_take_much_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("guards.project.cache._SPARE_BYTES", 1000)
+    store = Cache(tmp_path)
+    for key, size in (("current", 2000), ("old", 600)):
+        store.put(key, bytes(size))
+    store.trim(["current"])
+    assert store.get("old")
+    store.put("older", bytes(600))
+    store.trim(["current"])
+    assert [bool(store.get(each)) for each in ("current", "old", "older")] == [True, False, False]
