@@ -34,7 +34,7 @@ class Attributes:
             elif type(value) is v.Pending:
                 further = self._inference.widening.further(value, step)
                 found.update(further)
-                if not step.called and any(v.VAGUE in each.steps for each in further):
+                if not step.called and any(map(v.is_vague, further)):
                     found.add(_by_name(step.name))  # the object that has the attribute will be lost
             else:
                 found.update(self._of(value, step))

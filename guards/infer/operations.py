@@ -21,6 +21,8 @@ class Access(Tagged):
     subject: Values
     name: str
     called: bool = False
+    loses_result: bool = False
+    """What it gives is not followed, so a method must be reached here."""
 
 
 class Invoke(Tagged):
@@ -37,10 +39,12 @@ class Invoke(Tagged):
     """The result goes to something that runs it elsewhere."""
     is_guess: bool = False
     """It takes first-party objects into whatever has a name, which only a small graph can afford."""
+    method: str = ""
+    """If there is one, the subject has the receivers: they are too far for one more step to be remembered."""
 
 
 class Operate(Tagged):
-    """Calls these special methods of a first-party object, if it has them."""
+    """Calls these special methods of a first-party object, if it has them. With `ANY_NAME`, calls any."""
 
     subject: Values
     methods: tuple[str, ...]

@@ -265,7 +265,10 @@ class FieldSlot(Tagged):
 
 
 class HeirsSlot(Tagged):
-    """The subclasses of `owner` that define the name anew. With no `owner`, all classes that define it."""
+    """The subclasses of `owner` that define the name anew. With no `owner`, all classes that define it.
+
+    For `ANY_NAME`, it has every subclass.
+    """
 
     owner: ClassId | None
     name: str
@@ -408,6 +411,8 @@ LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 TUPLE: Final = Object("builtins.tuple")
 ITERATOR: Final = Object("collections.abc.Iterator")
+ANY_NAME: Final = "*"
+"""In place of an attribute's name, one that is computed."""
 CONTENTS: Final = "__contents__"
 """The field in which an instance of a container's subclass keeps its items."""
 
@@ -423,6 +428,11 @@ def all_given(arguments: Arguments) -> Values:
 def is_matched_by_name(value: Unknown) -> bool:
     """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
     return value.held is None or value.reason is Reason.COMPUTED
+
+
+def is_vague(value: Value) -> bool:
+    """Whether it is pending, and has lost some of its steps."""
+    return type(value) is Pending and VAGUE in value.steps
 
 
 _CODE = frozenset({Closure, Bound, Class, Partial})

@@ -186,6 +186,8 @@ class Heap:
     def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
         if slot.owner is None:
             return self._definers.get(slot.name, set())
+        if slot.name == v.ANY_NAME:
+            return self._descendants.get(slot.owner, set()) - {slot.owner}
         definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)
         if not definers or not descendants or definers.isdisjoint(self._families[slot.owner]):
             return set()

@@ -99,6 +99,8 @@ class PendingOperations:
             and all(type(each) is v.Outside for each in own.subject)
         ):
             known = replace(known, arguments=tuple(map(self._with_lost, own.arguments, known.arguments)))
+        elif type(known) is Operate and v.ANY_NAME in known.methods:
+            known = replace(known, subject=known.subject | self._lost_instances(own.subject))
         if type(known) is Invoke and len(self._cells.all) > _MOST_CELLS:
             known = replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
         elif type(known) is Operate and len(self._cells.all) > CROWDED:
@@ -116,11 +118,14 @@ class PendingOperations:
 
     def _with_lost(self, pending: v.Argument, known: v.Argument) -> v.Argument:
         """Outside code may call the methods of an instance by no name that the guard could match."""
-        cells = (self._cells.all[each] for each in pending.values if type(each) is Pending)
-        lost = {
+        lost = self._lost_instances(pending.values)
+        return replace(known, values=known.values | lost) if lost else known
+
+    def _lost_instances(self, values: Values) -> set[v.Value]:
+        cells = (self._cells.all[each] for each in values if type(each) is Pending)
+        return {
             v.Unknown(v.Reason.DEPTH, one) for each in cells for one in each.lost if type(one) is v.Instance
         }
-        return replace(known, values=known.values | lost) if lost else known
 
     def _lost_code(self, node: Node, operation: Operation) -> Values:
         """Importing reaches what it calls. Guarded code reaches all that it handles, but has named most."""

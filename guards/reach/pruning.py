@@ -142,7 +142,9 @@ class Pruning:
             return False
         if isinstance(operation, Access | Dispatch) and self._novelty.is_telling(operation.name):
             return False
-        if type(operation) is Invoke and any(map(is_changing_method, operation.subject)):
+        if type(operation) is Invoke and (
+            may_change(operation) or self._novelty.is_telling(operation.method)
+        ):
             return False
         return all(self._novelty.is_idle(each) for values in operands(operation) for each in values)
 
@@ -194,7 +196,12 @@ def _blank(argument: v.Argument) -> v.Argument:
     return v.Argument(_ANY.union(kept), argument.keyword, argument.unpacked)
 
 
-def is_changing_method(value: Value) -> bool:
+def may_change(call: Invoke) -> bool:
+    """Whether it may be a call of a method that changes a container."""
+    return call.method in CHANGING_METHODS or any(map(_is_changing_method, call.subject))
+
+
+def _is_changing_method(value: Value) -> bool:
     last = value.steps[-1] if type(value) is v.Pending and value.steps else None
     return type(last) is v.AttributeStep and last.name in CHANGING_METHODS
 

@@ -11,8 +11,7 @@ from itertools import chain
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Point, Way
-from guards.infer.operations import Change, Store, operands
-from guards.infer.perform.changing import ANY_NAME
+from guards.infer.operations import Change, Invoke, Store, operands
 from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
 from guards.infer.values import SymbolId, Value
 from guards.ir import nodes as n
@@ -25,7 +24,7 @@ from guards.reach.graph import Graph, Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
 from guards.reach.linking import Following
 from guards.reach.mentions import REFLECTIVE, Handles, Text
-from guards.reach.pruning import is_changing_method
+from guards.reach.pruning import may_change
 from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points
 from guards.reach.sinks import placed_uses
 from guards.reach.test_modules import TestModules
@@ -67,7 +66,7 @@ class Writers:
         found = self._found.get(name)
         if found is None:
             module, _, word = name.rpartition(".")
-            computed = self._found.get(f"{module}.{ANY_NAME}")
+            computed = self._found.get(f"{module}.{v.ANY_NAME}")
             if (
                 computed
                 and module in self._modules.sources.modules
@@ -270,7 +269,7 @@ class Writers:
             return False
         return (
             isinstance(point, Store | Change)
-            or any(map(is_changing_method, point.subject))
+            or (type(point) is Invoke and may_change(point))
             or any(self._is_sought(each) for values in operands(point) for each in values)
         )
 

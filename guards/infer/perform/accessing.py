@@ -1,5 +1,7 @@
 """What reading an attribute does: it may run a property, or name an impure method."""
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.classes import Lookup
 from guards.infer.effects import Reads
@@ -64,9 +66,10 @@ class Accessing:
             outcome.do(Dispatch(v.NO_VALUE, None, name))
         elif type(value) is v.Unknown:
             if value.held is not None and type(value.held) is not v.Plain:
-                outcome.do(Access(v.only(value.held), name, access.called))
+                outcome.do(replace(access, subject=v.only(value.held)))
             if v.is_matched_by_name(value):
-                outcome.do(Access(v.only(v.Pending(v.HeirsSlot(None, name))), name, access.called))
+                definers = v.only(v.Pending(v.HeirsSlot(None, name)))
+                outcome.do(Access(definers, name, access.called, loses_result=not access.called))
 
     def _first_party(
         self, owner: Instance | Class | v.Super, access: Access, marks: Values, outcome: Outcome
@@ -97,6 +100,8 @@ class Accessing:
             if type(receiver) is Instance and self._outside.view.follow_types:
                 self._loads(lookup, outcome)
             self._defined(receiver, lookup, marks, outcome)
+            if access.loses_result:
+                self._opens(receiver, lookup, outcome)
         elif type(receiver) is Class:
             self._of_metaclass(receiver, name, outcome)
         elif not (lookup.stored or lookup.fields or is_special(name)):
@@ -104,7 +109,12 @@ class Accessing:
             outcome.do(Invoke(fallback, (v.Argument(v.only(v.TEXT)),)))
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
-            outcome.do(Access(v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name, access.called))
+            outcome.do(replace(access, subject=v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name=name))
+
+    def _opens(self, receiver: Instance | Class, lookup: Lookup, outcome: Outcome) -> None:
+        members = self._inference.members
+        functions = (each for each in members.defined(receiver, lookup) if _is_method(each))
+        outcome.do(Open(frozenset(members.bind(functions, receiver, v.NO_VALUE))))
 
     def _loads(self, lookup: Lookup, outcome: Outcome) -> None:
         """To read a relation of an ORM's model runs a query."""
@@ -147,6 +157,12 @@ class Accessing:
             outcome.do(Invoke(found, dispatch.arguments))
             found = self._inference.calls.again(found, dispatch.arguments)
         outcome.do(Release(found))
+
+
+def _is_method(value: Value) -> bool:
+    return type(value) is v.Closure or (
+        type(value) is v.Described and value.role in (Role.CLASS, Role.STATIC)
+    )
 
 
 def handed_in_class(inference: Inference, made: v.ClassId) -> v.ClassId | None:

@@ -12,13 +12,10 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Statement
 from guards.infer.sharing import marks_in
 from guards.infer.transfer import FACTORY
-from guards.infer.values import Argument, Value, Values
+from guards.infer.values import ANY_NAME, Argument, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Role
 from guards.ir.uses import Exposure
-
-ANY_NAME = "*"
-"""Stands for a computed name in the authority of a `state` finding."""
 
 
 class Changing:

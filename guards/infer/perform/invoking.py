@@ -46,6 +46,10 @@ class Invoking:
         self._method_calls = MethodCalls(inference, constructing, outside_calls)
 
     def invoke(self, call: Invoke, outcome: Outcome) -> None:
+        if call.method:
+            methods = self._inference.steps.take(call.subject, v.AttributeStep(call.method, called=True))
+            outcome.do(replace(call, subject=methods, method=""))
+            return
         kinds = set(map(type, call.subject))
         if v.Closure in kinds or v.Bound in kinds:
             marks = marks_in(call.subject)
@@ -133,8 +137,8 @@ class Invoking:
 
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
         held = callee.held
-        if callee.reason is v.Reason.COMPUTED and (type(held) is v.Instance or type(held) is v.Class):
-            self._any_method(held, call, outcome)
+        if callee.reason is v.Reason.COMPUTED and isinstance(held, v.Instance | v.Class | v.Pending):
+            outcome.do(Operate(v.only(held), (v.ANY_NAME,), call.arguments))
             return
         if held is not None and type(held) is not v.Plain:
             outcome.do(replace(call, subject=v.only(held)))
@@ -151,17 +155,27 @@ class Invoking:
         elif type(held) not in (v.Closure, v.Bound, v.Pending):
             self._outside_calls.unlisted(call, outcome)
 
-    def _any_method(self, owner: v.Instance | v.Class, call: Invoke, outcome: Outcome) -> None:
+    def _any_method(self, owners: Values, arguments: v.Arguments, outcome: Outcome) -> None:
         """A call of `getattr(owner, name)`, for a computed name."""
-        instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
-        found: set[Value] = set()
-        for name in self._inference.classes.names(owner.id) - {"__new__", "__init__"}:
-            values = self._inference.steps.take(v.only(owner), v.AttributeStep(name))
-            found.update(filter(v.is_code, values))
-        if len(found) >= self._inference.widening.caps.values:
-            call = replace(call, arguments=self._inference.widening.only_handles(call.arguments))
-        outcome.do(replace(call, subject=frozenset(found)))
-        outcome.do(replace(call, subject=v.only(v.Pending(v.FieldSlot(instance, None)))))
+        inference = self._inference
+        waiting = {each for each in owners if type(each) is v.Pending}
+        methods: set[Value] = set()
+        stored: set[Value] = set()
+        for owner in owners:
+            if type(owner) is v.Instance or type(owner) is v.Class:
+                instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
+                stored.add(v.Pending(v.FieldSlot(instance, None)))
+                if instance.origin is v.Origin.ANY:
+                    waiting.add(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))
+                for name in inference.classes.names(owner.id) - {"__new__", "__init__"}:
+                    methods.update(
+                        filter(v.is_code, inference.steps.take(v.only(owner), v.AttributeStep(name)))
+                    )
+        if len(methods) >= inference.widening.caps.values:
+            arguments = inference.widening.only_handles(arguments)
+        outcome.do(Invoke(frozenset(methods), arguments))
+        outcome.do(Invoke(frozenset(stored), arguments))
+        outcome.do(Operate(frozenset(waiting), (v.ANY_NAME,), arguments))
 
     def _steps(self, values: Values, steps: tuple[v.Step, ...], outcome: Outcome) -> None:
         """What an `attrgetter` or a `methodcaller` does."""
@@ -178,6 +192,9 @@ class Invoking:
     def operate(self, operation: Operate, outcome: Outcome) -> None:
         inference, subject = self._inference, operation.subject
         receivers = frozenset(v.innermost(each) if type(each) is v.Unknown else each for each in subject)
+        if v.ANY_NAME in operation.methods:
+            self._any_method(receivers, operation.arguments, outcome)
+            return
         for name in operation.methods:
             arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
             outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))

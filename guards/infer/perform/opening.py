@@ -138,6 +138,8 @@ class Opening:
     def _methods(self, instance: v.Instance, patterns: tuple[str, ...] | None, outcome: Outcome) -> None:
         subject = v.only(instance)
         is_wanted = _matcher(patterns)
+        if patterns is None and instance.origin is v.Origin.ANY:
+            outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(instance.id, v.ANY_NAME))), None))
         for name in self._inference.classes.names(instance.id) - _CONSTRUCTION.difference(patterns or ()):
             if is_wanted(name) and not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))

@@ -13,7 +13,7 @@ from guards.infer.inference import Inference
 from guards.infer.items import named_entries
 from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
-from guards.infer.perform.changing import ANY_NAME, has_order
+from guards.infer.perform.changing import has_order
 from guards.infer.perform.outcome import as_mentions
 from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
@@ -145,9 +145,20 @@ class Reading:
         self._registers(frame.nodes[call.callee])
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
-        self._do(
-            o.Invoke(callees, arguments, site, on_fresh, use.ties, use.as_key, use.in_message, elsewhere)
-        )
+        invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, use.as_key, use.in_message, elsewhere)
+        callee = frame.nodes[call.callee]
+        if type(callee) is n.Attribute and any(map(v.is_vague, callees)):
+            self._call_far_method(invoke, callee)
+        else:
+            self._do(invoke)
+
+    def _call_far_method(self, invoke: o.Invoke, method: n.Attribute) -> None:
+        """A vague callee has lost the method's name, so the call waits for its receivers instead."""
+        receivers = self._values[method.base]
+        far = frozenset(each for each in receivers if type(each) is v.Pending)
+        near = self._inference.steps.take(receivers - far, v.AttributeStep(method.name, called=True))
+        self._do(replace(invoke, subject=far, method=method.name))
+        self._do(replace(invoke, subject=near | {each for each in invoke.subject if type(each) is v.Marker}))
 
     def _registers(self, callee: n.Node) -> None:
         """To add to another module's `singledispatch` function changes it. Its own module only sets it up."""
@@ -216,7 +227,7 @@ class Reading:
 
     def Rebinds(self, use: u.Rebinds) -> None:
         outcome = self._performer.outcome()
-        self._performer.changing.writes(f"{self._frame.code.id.module}.{use.name or ANY_NAME}", outcome)
+        self._performer.changing.writes(f"{self._frame.code.id.module}.{use.name or v.ANY_NAME}", outcome)
         self.add(outcome.effects)
 
     def Imports(self, use: u.Imports) -> None:

@@ -28,13 +28,13 @@ class References:
 
     def effects(self, index: NodeId, *, called: bool = False) -> Iterable[Effect]:
         nodes, outcome = self._frame.nodes, self._performer.outcome()
-        steps: list[n.Attribute] = []
+        steps: dict[NodeId, n.Attribute] = {}
         while type(node := nodes[index]) is n.Attribute:
-            steps.append(node)
+            steps[index] = node
             index = node.base
         names = self._root(index, outcome)
-        for step in reversed(steps):
-            names = self._step(step, names, outcome)
+        for at, step in reversed(steps.items()):
+            names = self._step(at, step, names, outcome)
         for name in names:
             entry = self._inference.outside.entry(name)
             if not (called and entry.rule and is_judged_at_its_call(self._inference, entry)):
@@ -72,7 +72,7 @@ class References:
             return resolver.imported(self._module, node)
         return resolver.variable(self._module, node.name, early=node.early)
 
-    def _step(self, step: n.Attribute, named: list[str], outcome: Outcome) -> list[str]:
+    def _step(self, index: NodeId, step: n.Attribute, named: list[str], outcome: Outcome) -> list[str]:
         inference, values = self._inference, self._frame.values[step.base]
         names = [name for base in named for name in self._naming.below(base, step.name, outcome)]
         for value in values:
@@ -84,7 +84,8 @@ class References:
                 is_charged = inference.outside.is_authority(value.name)  # where it was named
                 names += () if is_charged else self._naming.below(value.name, step.name, outcome)
         if readable := frozenset([each for each in values if type(each) not in _UNREADABLE]):
-            outcome.effects |= self._performer.effects(Access(readable, step.name, step.called))
+            loses_result = not step.called and any(map(v.is_vague, self._frame.values[index]))
+            outcome.effects |= self._performer.effects(Access(readable, step.name, step.called, loses_result))
         return names
 
     def declaration(self, index: NodeId) -> Sink | None:
