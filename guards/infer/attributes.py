@@ -35,7 +35,7 @@ class Attributes:
                 further = self._inference.widening.further(value, step)
                 found.update(further)
                 if not step.called and any(map(v.is_vague, further)):
-                    found.add(_by_name(step.name))  # the object that has the attribute will be lost
+                    found.update(_by_name(step.name))  # the object that has the attribute will be lost
             else:
                 found.update(self._of(value, step))
         return found
@@ -101,7 +101,7 @@ class Attributes:
         held = value.held
         yield from self._of_undescribed(value, step, self._inference.widening.part_of(value), telling=True)
         if v.is_matched_by_name(value) and not step.called:
-            yield _by_name(step.name)
+            yield from _by_name(step.name)
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
             yield from self._inference.steps.take(v.only(held), step)
 
@@ -161,9 +161,10 @@ class Attributes:
         return found
 
 
-def _by_name(name: str) -> Value:
-    """The handles that any object keeps under this name."""
-    return v.Pending(v.FieldSlot(None, name), (v.NOTABLE,))
+def _by_name(name: str) -> Iterable[Value]:
+    """What is notable of all that any object keeps under this name. What is put into it gets there too."""
+    slot = v.FieldSlot(None, name)
+    return v.Pending(slot, (v.NOTABLE,)), v.Home(slot)
 
 
 def is_notable(entry: Entry) -> bool:

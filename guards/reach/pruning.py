@@ -42,7 +42,7 @@ _SUBJECTS: Mapping[type, frozenset[type]] = {
     Expose: _ORDERED | {v.Method},
     Release: _ORDERED | _FUNCTIONS,
     Operate: frozenset({v.Instance, v.Class, v.Unknown, v.Pending}),
-    Offer: frozenset({v.Instance, v.Class, v.Pending}),
+    Offer: frozenset({v.Instance, v.Class, v.Unknown, v.Pending}),
 }
 """The only kinds of value that these operations do anything with."""
 

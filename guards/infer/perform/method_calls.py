@@ -78,7 +78,7 @@ class MethodCalls:
         objects = [each for each in receivers if type(each) is v.Object]
         if any(self._outside.member(each.type_name, name).mutates for each in objects):
             return True
-        is_open = v.PLAIN in receivers or any(type(each) in (v.Unknown, v.HandedIn) for each in receivers)
+        is_open = v.PLAIN in receivers or any(map(_may_be_anything, receivers))
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, objects))
         )
@@ -235,6 +235,12 @@ class MethodCalls:
 
 _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__")
 """What the methods of `collections.abc` are written in terms of."""
+
+
+def _may_be_anything(value: Value) -> bool:
+    if type(value) is v.Home:
+        return type(value.slot) is v.FieldSlot and value.slot.owner is None
+    return type(value) is v.Unknown or type(value) is v.HandedIn
 
 
 def _fields(template: str) -> list[str]:

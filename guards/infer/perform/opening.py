@@ -131,6 +131,9 @@ class Opening:
         for value in inner:
             if type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN:
                 self._methods(value, offer.methods, outcome)
+            elif value == v.LOST:
+                for name in (each for each in offer.methods or () if "*" not in each):
+                    outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
             elif type(value) is v.Class and offer.methods is None:
                 with outcome.mentioning():
                     self._methods(instance_of(value), None, outcome)

@@ -310,5 +310,9 @@ class OutsideCalls:
 
 def _objects_in(values: Values) -> Values:
     return frozenset(
-        [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
+        [
+            each
+            for each in map(v.innermost, values)
+            if type(each) in (v.Instance, v.Class, v.Pending, v.Unknown)
+        ]
     )
