@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
 from guards.infer import values as v
-from guards.infer.methods import CONTAINER_METHODS
+from guards.infer.methods import CONTAINER_METHODS, result_by_name
 from guards.infer.sharing import marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
@@ -26,6 +26,8 @@ class Attributes:
     def of(self, values: Values, step: AttributeStep) -> set[Value]:
         if step.name in _DESCRIPTIVE:
             return {v.TEXT}
+        if step.name == v.ANY_NAME:
+            return set(self._notable_in(values))
         found: set[Value] = set()
         marks = marks_in(values)
         for value in values:
@@ -34,8 +36,8 @@ class Attributes:
             elif type(value) is v.Pending:
                 further = self._inference.widening.further(value, step)
                 found.update(further)
-                if not step.called and any(map(v.is_vague, further)):
-                    found.update(_by_name(step.name))  # the object that has the attribute will be lost
+                if any(map(v.is_vague, further)):  # the object that has the attribute will be lost
+                    found.update(_method_by_name(step.name) if step.called else _by_name(step.name))
             else:
                 found.update(self._of(value, step))
         return found
@@ -142,6 +144,7 @@ class Attributes:
                 yield v.GRANT
             elif type(value) is v.Instance or type(value) is v.Class or type(value) is v.Pending:
                 yield v.Unknown(v.Reason.COMPUTED, value)
+                yield from self._notable_in([value])
             elif type(value) is v.Holds and value.part.kind is PartKind.ATTRIBUTE:
                 yield value.content
             elif type(value) is v.HandedIn:
@@ -150,6 +153,15 @@ class Attributes:
                 yield value
             else:
                 yield v.LOST if type(value) is v.Module else v.FOREIGN
+
+    def _notable_in(self, owners: Iterable[Value]) -> Iterator[Value]:
+        """What is notable of all that the objects keep, under any name."""
+        for owner in owners:
+            if type(owner) is v.Pending:
+                yield from self._inference.widening.further(owner, AttributeStep(v.ANY_NAME))
+            elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
+                for name in self._inference.classes.attributes(owner.id):
+                    yield v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))
 
     def as_mapping(self, values: Collection[Value]) -> set[Value]:
         """The attributes as `vars` gives them."""
@@ -165,6 +177,10 @@ def _by_name(name: str) -> Iterable[Value]:
     """What is notable of all that any object keeps under this name. What is put into it gets there too."""
     slot = v.FieldSlot(None, name)
     return v.Pending(slot, (v.NOTABLE,)), v.Home(slot)
+
+
+def _method_by_name(name: str) -> Iterable[Value]:
+    return () if name in CONTAINER_METHODS else (v.Holds(RESULT, result_by_name(name)),)
 
 
 def is_notable(entry: Entry) -> bool:

@@ -42,6 +42,11 @@ _KEYS_VIEW = v.Object("collections.abc.KeysView")
 _BUILTIN = ("builtins.", "collections.")
 
 
+def result_by_name(name: str) -> Value:
+    """What is notable of all that any method of this name returns."""
+    return v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE))
+
+
 class Methods:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -71,7 +76,7 @@ class Methods:
             case v.Unknown():
                 found = [owner if name in CONTAINER_METHODS else self._widening.part_of(owner)]
                 if v.is_matched_by_name(owner):
-                    found.append(v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE)))
+                    found.append(result_by_name(name))
                 return (*found, *self._by_name(name, arguments), *inference.transfer.holding_any(arguments))
         return (v.FOREIGN,)
 

@@ -51,7 +51,7 @@ class Steps:
             case v.TypeStep(types, outcome):
                 return inference.narrowing.by_type(values, types, outcome=outcome)
             case v.NotableStep():
-                return filter(self._widening.is_handle, values)
+                return [each for each in values if self._widening.is_handle(each) or type(each) is v.Closure]
             case v.VagueStep():
                 return [each for value in values for each in self._anything_from(value)]
             case _:

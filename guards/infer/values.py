@@ -425,9 +425,9 @@ def all_given(arguments: Arguments) -> Values:
     return NO_VALUE.union(*[each.values for each in arguments])
 
 
-def is_matched_by_name(value: Unknown) -> bool:
+def is_matched_by_name(value: Value) -> bool:
     """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
-    return value.held is None or value.reason is Reason.COMPUTED
+    return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
 
 
 def is_vague(value: Value) -> bool:

@@ -113,6 +113,8 @@ class Heap:
     def _survives_guess(self, value: Value) -> bool:
         """A store on a lost object counts for every class, so it passes on only code and handles."""
         inner = v.innermost(value)
+        if inner == v.LOST or v.is_matched_by_name(value):  # it may be either
+            return not self._guarded.is_large
         return (
             v.is_code(inner) or type(inner) is Instance or self._answers.inference.widening.is_handle(value)
         )

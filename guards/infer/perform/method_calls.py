@@ -139,7 +139,7 @@ class MethodCalls:
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):
             outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
-        if any(type(each) is v.Instance and each.site for each in given):
+        if any(map(_leads_to_code, given)):
             outcome.do(Invoke(callees, call.arguments, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
@@ -235,6 +235,11 @@ class MethodCalls:
 
 _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__")
 """What the methods of `collections.abc` are written in terms of."""
+
+
+def _leads_to_code(value: Value) -> bool:
+    is_made = type(value) is v.Instance and value.site is not None
+    return is_made or type(value) is v.Closure or v.is_matched_by_name(value)
 
 
 def _may_be_anything(value: Value) -> bool:

@@ -309,10 +309,5 @@ class OutsideCalls:
 
 
 def _objects_in(values: Values) -> Values:
-    return frozenset(
-        [
-            each
-            for each in map(v.innermost, values)
-            if type(each) in (v.Instance, v.Class, v.Pending, v.Unknown)
-        ]
-    )
+    found = [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
+    return frozenset([*found, v.LOST] if any(map(v.is_matched_by_name, values)) else found)

@@ -1,0 +1,43 @@
+"""Each design in `designs.txt` takes an object through attributes, many of them past a cap, to `USE<it>`.
+
+However it is used there, the guard must find what the running program does.
+"""
+
+import re
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from tests.guards.rules.harness import check, rules
+
+TEXT = Path(__file__).with_name("designs.txt").read_text(encoding="utf-8")
+HELPERS, *PARTS = re.split(r"^=== (.+)\n", TEXT, flags=re.MULTILINE)
+DESIGNS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
+USES = {
+    "method": ("Clock()", r"\1.exists()", "time"),
+    "method as a value": ("Clock()", r"[*map(operator.call, [\1.exists])]", "time"),
+    "argument": ("Clock()", r"\1.probe(Path())", "filesystem"),
+    "property": ("Clock()", r"\1.stamp", "time"),
+    "special method": ("Sized()", r"len(\1)", "time"),
+    "function": ("tick", r"(\1)()", "time"),
+    "handle": ("Path()", r"\1.exists()", "filesystem"),
+}
+
+
+def rules_of_a_run(program):
+    with mock.patch("time.time") as clock, mock.patch("pathlib.Path.exists") as disk:
+        exec(program, {"__name__": "builtins"})
+    return {rule for rule, authority in (("time", clock), ("filesystem", disk)) if authority.called}
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("design", DESIGNS)
+def test_what_runs_is_found(tmp_path, design, use):
+    made, used, rule = USES[use]
+    library = f"{HELPERS}{re.sub('USE<(.+?)>', used, DESIGNS[design])}def go(): return start({made})\n"
+    assert rules_of_a_run(f"{library}go()") == {rule}
+    called = {"core/rules.py": "from lib.ways import go\ndef f(): return go()\n", "lib/ways.py": library}
+    imported = {"core/rules.py": "import lib.ways\n", "lib/ways.py": f"{library}go()\n"}
+    assert rule in rules(check(tmp_path / "called", called))
+    assert rule in rules(check(tmp_path / "imported", imported))
