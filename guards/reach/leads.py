@@ -7,7 +7,8 @@ step at a time. So one search serves all the sinks and all the rules.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId
-from guards.reach.graph import Graph, Link, Node, Use, User, name_of, places_behind
+from guards.reach.graph import Graph, Link, Node, Use, User, name_of, offset_in_file, places_behind
 from guards.reach.sinks import End, Uses, end_of, is_own_setup
 
 
@@ -59,14 +60,6 @@ class _Stage(NamedTuple):
     bit: int
 
 
-class _Way(NamedTuple):
-    """A link to more code, and the sinks that lie along it."""
-
-    link: Link
-    bits: int
-    name: str
-
-
 class _Choice(NamedTuple):
     """Of the next steps on a path, the least is taken."""
 
@@ -74,7 +67,16 @@ class _Choice(NamedTuple):
     by_name: bool
     offset: int
     name: str
-    ordinal: int
+    start: int
+    """Of the next symbol. The statements of a class all go by its name."""
+
+
+class _Way(NamedTuple):
+    """A next step, and the sinks for which none is better."""
+
+    choice: _Choice
+    target: Node
+    bits: int
 
 
 @dataclass(slots=True)
@@ -237,25 +239,31 @@ class Leads:
 
     def _step(self, nodes: tuple[Node, ...], bit: int) -> tuple[Hop, tuple[Node, ...]]:
         """Equally near specialisations of one function are followed together, so their order is moot."""
-        options: dict[_Choice, dict[Node, None]] = defaultdict(dict)
-        for node in nodes:
-            for way in self._ways(node):
-                target = way.link.target
-                if way.bits & bit and (time := self.distance(target, bit)):
-                    ordinal = target.symbol.key.ordinal if target.symbol else -1
-                    options[_Choice(time, way.link.by_name, way.link.offset, way.name, ordinal)][target] = (
-                        None
-                    )
-        best = min(options)
-        return Hop(nodes[0], best.offset, best.by_name), tuple(options[best])
+        ways = [way for node in nodes for way in self._ways(node) if way.bits & bit]
+        best = min(way.choice for way in ways)
+        onward = dict.fromkeys(way.target for way in ways if way.choice == best)
+        return Hop(nodes[0], best.offset, best.by_name), tuple(onward)
 
     def _find_ways(self, node: Node) -> list[_Way]:
-        return [
-            _Way(each, bits & self._all_passed(each.target), name_of(each.target, self._answers.modules))
-            for link in node.links
-            if (bits := self.through(node, link))
-            for each in self.behind(link)
-        ]
+        """Each sink is kept only along the ways that are best for it."""
+        modules = self._answers.modules
+        options: dict[_Choice, dict[Node, int]] = defaultdict(lambda: defaultdict(int))
+        for link in node.links:
+            bits = self.through(node, link)
+            for each in self.behind(link) if bits else ():
+                target = each.target
+                name, start = name_of(target, modules), offset_in_file(target, 0, modules)
+                for arrival in self._passed[target]:
+                    if along := arrival.bits & bits:
+                        options[_Choice(arrival.time, each.by_name, each.offset, name, start)][target] |= (
+                            along
+                        )
+        ways, taken = [], 0
+        for choice in sorted(options):
+            targets = options[choice]
+            ways += [_Way(choice, each, bits & ~taken) for each, bits in targets.items() if bits & ~taken]
+            taken = reduce(or_, targets.values(), taken)
+        return ways
 
     def _all_passed(self, node: Node) -> int:
         arrivals = self._passed.get(node)

@@ -99,3 +99,13 @@ def test_the_verdict_survives_rewriting(tmp_path, module, name, template, rule, 
         path: reformat(text, choose) for path, text in (program.files | {"core/a.py": program.text()}).items()
     }
     assert set(rules(check(tmp_path, files))) == ({rule} if rule else set()), files
+
+
+def test_of_equal_paths_through_a_class_the_first_is_shown(tmp_path):
+    members = "".join(f"    on_{number} = stamp()\n" for number in range(30))
+    files = {
+        "core/a.py": "from lib import Table\ndef f(name): return getattr(Table(), name)\n",
+        "lib.py": f"import time\ndef stamp(): return time.time()\nclass Table:\n{members}",
+    }
+    (finding,) = (each for each in check(tmp_path, files).findings if each.phase == "call")
+    assert [each.line for each in finding.chain] == [2, 4, 2, None]
