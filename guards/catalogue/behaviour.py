@@ -31,6 +31,7 @@ class Result(StrEnum):
     STATIC = "static"
     CLASS = "class"
     PARTIAL = "partial"
+    BOUND = "bound"
     COPY = "copy"
     DEEP_COPY = "deep-copy"
     SAME_ORDER = "same-order"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__module__"})
 _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", "__get__"})
+_BINDING = v.Outside("types.MethodType")
 
 
 class Attributes:
@@ -108,7 +109,9 @@ class Attributes:
             yield from self._inference.steps.take(v.only(held), step)
 
     def _of_function(self, value: Value, step: AttributeStep) -> Iterator[Value]:
-        if step.name in _UNWRAPPING:
+        if step.name == "__get__" and type(value) is v.Closure:
+            yield v.Partial(_BINDING, (v.Argument(v.only(value)),))
+        elif step.name in _UNWRAPPING:
             yield value.function if type(value) is v.Described else value
         elif step.name == "__self__" and type(value) is v.Bound:
             yield value.receiver

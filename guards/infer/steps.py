@@ -64,6 +64,8 @@ class Steps:
             return self._widening.further(inner, v.VAGUE)
         if type(inner) is v.Instance and inner.origin is v.Origin.HANDED_IN:
             return (v.GRANT,)
+        if type(inner) is v.Class and inner is not value:  # it may well be what is taken out
+            return v.LOST, v.Unknown(v.Reason.DISTANCE, inner)
         if type(inner) is v.Instance or type(inner) is v.Class:
             return (v.LOST,)
         if value == v.NONE or (type(inner) is v.Outside and not self._widening.matters(inner)):

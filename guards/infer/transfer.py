@@ -84,6 +84,7 @@ class Transfer:
             Result.STATIC: lambda call: self.described(Role.STATIC, call.at(0)),
             Result.CLASS: lambda call: self.described(Role.CLASS, call.at(0)),
             Result.PARTIAL: lambda call: self.partial(call.at(0), call.arguments[1:]),
+            Result.BOUND: lambda call: self.partial(call.at(0), call.arguments[1:2]),
             Result.COPY: self._copy,
             Result.DEEP_COPY: self._deep_copy,
             Result.SAME_ORDER: self._same_order,

@@ -19,7 +19,10 @@ class Caps:
     depth: int = 3
     """Containers around a value."""
     steps: int = 3
-    """Attributes, items and calls that are remembered of a slot's value. A method call is one."""
+    """Attributes, items and calls that are remembered of a slot's value.
+
+    A method call is one, and so is a loop over the items of a mapping.
+    """
     argument_steps: int = 2
     """The same for an argument, in what a function returns."""
     captures: int = 2
@@ -57,6 +60,9 @@ _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
 _COUNTED = frozenset({v.AttributeStep, v.ItemStep, v.CallStep, v.OperatorStep})
 _VIEWS = frozenset({"copy", "items", "keys", "values"})
+_EACH = v.ItemStep(ELEMENT)
+_ITEMS = (v.AttributeStep("items", called=True), v.CallStep())
+_VALUES = (v.AttributeStep("values", called=True), v.CallStep())
 _LOST = v.only(v.LOST)
 _VAGUE = v.VAGUE
 _SCALARS = {
@@ -212,7 +218,7 @@ class Widening:
             return (v.Pending(slot, steps),)
         cap = self.caps.argument_steps if type(slot) is v.ArgumentSlot else self.caps.steps
         cap = min(cap, 1 + steps.index(v.NOTABLE)) if v.NOTABLE in steps else cap
-        is_free = type(step) is v.CallStep and type(last) is v.AttributeStep and last.called
+        is_free = _goes_on(steps, step)
         if type(step) is v.AttributeStep and step.called and v.CallStep not in map(type, steps):
             cap += type(slot) is not v.ArgumentSlot  # so that a handle at the very end can still be used
         return (
@@ -347,8 +353,16 @@ def _start(steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 
 def _length(steps: tuple[Step, ...]) -> int:
-    calls = sum(type(each) is v.AttributeStep and each.called for each in steps)
-    return sum(type(each) in _COUNTED for each in steps) - calls
+    return sum(type(each) in _COUNTED and not _goes_on(steps[:at], each) for at, each in enumerate(steps))
+
+
+def _goes_on(steps: tuple[Step, ...], step: Step) -> bool:
+    """Whether the step counts as one with the last: a method and its call, or a view and what it yields."""
+    if type(step) is v.CallStep:
+        return bool(steps) and type(steps[-1]) is v.AttributeStep and steps[-1].called
+    if step == _EACH:
+        return steps[-2:] in (_ITEMS, _VALUES)
+    return type(step) is v.ItemStep and steps[-3:] == (*_ITEMS, _EACH)
 
 
 def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:

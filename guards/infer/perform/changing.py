@@ -33,7 +33,9 @@ class Changing:
         self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
         for owner in store.subject:
             if store.on_copy:
-                if type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
+                if type(owner) is v.Class:
+                    self._on_class(owner, store, outcome)
+                elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
                     self._keep(v.FieldSlot(owner, store.name), store.value, outcome)
                 continue
             is_guess = store.is_guess or type(owner) is v.Unknown
@@ -45,9 +47,7 @@ class Changing:
                 case v.Instance() | v.HandedIn():
                     outcome.do(Release(store.value))
                 case v.Class() as made:
-                    self._keep(
-                        v.FieldSlot(v.Instance(made.id, v.Origin.ANY), store.name), store.value, outcome
-                    )
+                    self._on_class(made, store, outcome)
                     is_reused = instance_of(made) in store.subject  # a variable that held the class at first
                     if not (is_guess or is_reused or self._program.class_(made.id).nested):
                         self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
@@ -62,6 +62,12 @@ class Changing:
                     self._keep(v.FieldSlot(None, store.name), store.value, outcome)
                 case v.Pending() as pending:
                     outcome.do(Store(v.only(pending), store.name, store.value, is_guess=is_guess))
+
+    def _on_class(self, made: v.Class, store: Store, outcome: Outcome) -> None:
+        """Read from an instance, a function is a method, and a descriptor gives its result."""
+        members, instance = self._inference.members, v.Instance(made.id, v.Origin.ANY)
+        bound = members.bind(store.value, instance, v.NO_VALUE)
+        self._keep(v.FieldSlot(instance, store.name), store.value.union(bound), outcome)
 
     def _on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
         inference, value, marks = self._inference, Argument(store.value), marks_in(store.subject)

@@ -1,5 +1,7 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
+from itertools import permutations
+
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
@@ -124,13 +126,15 @@ class OutsideCalls:
                 outcome.do(Invoke(v.only(v.Class(each.id)), given))
 
     def _makes_class(self, bases: Values, body: Values, outcome: Outcome) -> None:
-        """The class is not told apart from its bases, so their instances get its attributes."""
+        """The class is not told apart from its bases, so each gets its attributes and the others'."""
         items = self._inference.items
-        owners = frozenset(
-            v.Instance(each.id, v.Origin.ANY) for each in items.elements(bases) if type(each) is v.Class
-        )
+        classes = [each for each in items.elements(bases) if type(each) is v.Class]
         for name, values in named_entries(body):
-            outcome.do(Store(owners, name, values, on_copy=True))
+            outcome.do(Store(frozenset(classes), name, values, on_copy=True))
+        for one, other in permutations(classes, 2):
+            for name in self._inference.classes.names(other.id):
+                held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
+                outcome.do(Store(v.only(one), name, frozenset(held), on_copy=True))
         outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
 
     @staticmethod
