@@ -51,11 +51,19 @@ class Steps:
             case v.TypeStep(types, outcome):
                 return inference.narrowing.by_type(values, types, outcome=outcome)
             case v.NotableStep():
-                return [each for each in values if self._widening.is_handle(each) or type(each) is v.Closure]
+                return filter(self._survives_guess, values)
             case v.VagueStep():
                 return [each for value in values for each in self._anything_from(value)]
             case _:
                 assert_never(step)
+
+    def _survives_guess(self, value: Value) -> bool:
+        held = value.content if type(value) is v.Holds else None
+        return (
+            type(value) is v.Closure
+            or isinstance(held, v.Closure | v.Bound)
+            or self._widening.is_handle(value)
+        )
 
     def _anything_from(self, value: Value) -> Iterable[Value]:
         """Any number of steps from a first-party object may lead anywhere."""

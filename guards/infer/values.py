@@ -352,7 +352,7 @@ class TypeStep(Tagged):
 
 
 class NotableStep(Tagged):
-    """Keeps only the outside objects that bear on a rule, such as a `Path` or a set."""
+    """Keeps only handles, such as a `Path`, and functions that are stored."""
 
 
 class VagueStep(Tagged):
