@@ -15,6 +15,7 @@ from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
 
+FEW_CELLS = 1000  # a graph this small can afford to be generous
 CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
 _LISTINGS = (HeirsSlot, v.JoinSlot)
@@ -168,9 +169,14 @@ class Cells:
                 cell.lost |= lost
                 cell.methods |= {each for each in lost if type(each) is v.Bound}
                 homes = [each for each in values if type(each) is v.Home and each.slot == pending.slot]
-                values = frozenset(map(self._answers.inference.widening.remnant, values)).union(homes)
+                values = frozenset(map(self._remnant, values)).union(homes)
         cell.values = values
         return before != (cell.values, cell.lost, cell.methods)
+
+    def _remnant(self, value: Value) -> Value:
+        """A small graph can afford to keep all else, such as sets and shared objects."""
+        is_kept = len(self.all) <= FEW_CELLS and not is_first_party(value)
+        return value if is_kept else self._answers.inference.widening.remnant(value)
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:

@@ -64,7 +64,9 @@ class Exploration:
         self.novelty = Novelty(answers, guarded)
         self._pruning = Pruning(answers, guarded, self.novelty)
         self._linking = Linking(answers, guarded, following, self._pruning, wanted)
-        self._pending = PendingOperations(answers, self.heap, guesses_widely=following is not Following.CALLS)
+        self._pending = PendingOperations(
+            answers, self.heap, self.novelty, guesses_widely=following is not Following.CALLS
+        )
         self.asleep: dict[Node, Operation] = {}
         self._admission = Admission(answers, self.heap, guarded)
         self.nodes: list[Node] = []

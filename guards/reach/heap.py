@@ -219,6 +219,11 @@ class Heap:
             classes = {*self._released_by_name.get(name, ()), *outside}
         return frozenset(chain.from_iterable(map(self._released.__getitem__, classes)))
 
+    def guarded_receivers(self, owner: ClassId | None, name: str) -> frozenset[Instance]:
+        """What a handed-in object with this method may be, of the scope's own classes."""
+        classes = [owner] if owner else () if self._guarded.is_large else self._definers.get(name, ())
+        return frozenset(Instance(each, Origin.ANY) for each in classes if self._guarded.holds(each.symbol))
+
 
 def is_inherited(slot: Slot) -> bool:
     """An attribute of an object that is lost is not, or importing would reach into every guess."""

@@ -22,15 +22,15 @@ from guards.infer.operations import (
 from guards.infer.perform.outside_calls import SAVING
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
 from guards.reach.admission import is_first_party
-from guards.reach.cells import CROWDED, Cells, is_by_name
+from guards.reach.cells import CROWDED, FEW_CELLS, Cells, is_by_name
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, RELEASED, Heap
+from guards.reach.novelty import Novelty
 
 _MOST_MATCHES = 16
 _MOST_AT_IMPORT = 48
 _MOST_CELLS = 5000  # in a graph this large, one wrong guess leads to all the rest
 _MANY_CELLS = 20_000  # importing has by then guessed its way into most of a library
-_FEW_CELLS = 1000  # a graph this small can afford every match
 
 
 class Filled(Struct, frozen=True, gc=False):
@@ -45,11 +45,12 @@ class Filled(Struct, frozen=True, gc=False):
 
 
 class PendingOperations:
-    def __init__(self, answers: Answers, heap: Heap, *, guesses_widely: bool) -> None:
+    def __init__(self, answers: Answers, heap: Heap, novelty: Novelty, *, guesses_widely: bool) -> None:
         """Unless it `guesses_widely`, a name that matches too many functions is taken to match none."""
         self._guesses_widely = guesses_widely
         self._answers = answers
         self._heap = heap
+        self._novelty = novelty
         self._cells = Cells(answers, heap)
         self._watchers = self._cells.watchers
         self._operations: dict[Node, Operation] = {}
@@ -89,7 +90,7 @@ class PendingOperations:
     def _filled(self, node: Node) -> Filled:
         operation = self._operations[node]
         if type(operation) is Dispatch and not operation.subject:
-            return Filled(node, None, self._dispatched(operation))
+            return self._filled_dispatch(node, operation)
         named = frozenset([each for each in operation.subject if type(each) is Pending and is_by_name(each)])
         own = replace(operation, subject=operation.subject - named) if named else operation
         known = with_operands(own, self._expanded)
@@ -140,8 +141,17 @@ class PendingOperations:
         methods = [each.methods for each in subjects if type(operation) is Invoke]
         return frozenset(filter(self._heap.is_registered, code)).union(*methods)
 
-    def _dispatched(self, dispatch: Dispatch) -> Dispatch | None:
+    def _filled_dispatch(self, node: Node, dispatch: Dispatch) -> Filled:
+        """The methods of guarded classes are roots, so they count only if they are given something new."""
         released = self._heap.released(dispatch.owner, dispatch.name)
+        given = (each for values in operands(dispatch) for each in self._expanded(values))
+        is_news = any(map(self._novelty.is_new_data, given))
+        own = self._heap.guarded_receivers(dispatch.owner, dispatch.name) if is_news else frozenset()
+        if dispatch.owner:
+            return Filled(node, self._dispatched(dispatch, own), self._dispatched(dispatch, released - own))
+        return Filled(node, None, self._dispatched(dispatch, released | own))
+
+    def _dispatched(self, dispatch: Dispatch, released: frozenset[v.Instance]) -> Dispatch | None:
         if len(self._cells.all) > _MOST_CELLS and len(released) > _MOST_MATCHES:
             released = frozenset([v.Instance(each.id, each.origin) for each in released])
             if dispatch.arguments:
@@ -158,7 +168,7 @@ class PendingOperations:
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
         """For guarded code, a call that is dropped leaves the mention, which follows each match anyway."""
         cells = len(self._cells.all)
-        if cells <= _FEW_CELLS:
+        if cells <= FEW_CELLS:
             return True
         if type(operation) is Invoke and operation.is_guess:
             return False

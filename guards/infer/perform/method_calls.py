@@ -145,7 +145,9 @@ class MethodCalls:
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
         matters = self._inference.widening.matters
         return tuple(
-            v.Argument(
+            one
+            if marks_in(one.values)  # its type tells whether it can change
+            else v.Argument(
                 frozenset(each if matters(each) else v.HANDED_IN for each in one.values),
                 one.keyword,
                 one.unpacked,
