@@ -1,9 +1,9 @@
 """Tells the values that a scope's roots have reckoned with from those that are new to them.
 
 Every function of guarded code is a root, with any arguments. Plain data is *idle*: a root has reckoned with
-it. A `Path`, a set, a shared object and code from outside the scope are not. Nor is an object that
-*carries* such a thing, or an attribute that has been given one. Which those are is learnt as the search
-goes on.
+it. A `Path`, a set, a shared object and code from outside the scope are not, and nor is an object that the
+code makes, unless the scope is large. The `self` of a root is idle unless its class *carries* such a thing,
+and an attribute is unless it has been given one. Which those are is learnt as the search goes on.
 """
 
 from collections import defaultdict
@@ -154,8 +154,9 @@ class Novelty:
         return type(value) in _DATA
 
     def _is_idle_object(self, value: v.Instance | v.Class) -> bool:
-        is_open = type(value) is v.Instance and value.origin is not v.Origin.MADE
-        if not self.is_wholly_guarded(value.id) or (is_open and value.id in self._carrying_below):
+        if self._guarded.is_large or not self.is_wholly_guarded(value.id):
+            return self.is_wholly_guarded(value.id)
+        if isinstance(value, v.Class) or value.origin is v.Origin.MADE or value.id in self._carrying_below:
             return False
         return self._carrying.isdisjoint(self._answers.shape(value.id).lineage)
 

@@ -178,8 +178,9 @@ class Pruning:
         return replace(operation, subject=rest) if rest else None
 
     def _passes_nothing(self, call: Invoke | Operate) -> bool:
-        given = (each for argument in call.arguments for each in argument.values)
-        return all(each == v.NONE or not self._novelty.is_followed(each) for each in given)
+        """An argument that only may be None does not count, since most may."""
+        given = (each for one in call.arguments for each in one.values if each != v.NONE or one.sure)
+        return not any(map(self._novelty.is_followed, given))
 
     def _is_among(self, value: Value, kinds: frozenset[type]) -> bool:
         inner = v.innermost(value)

@@ -44,7 +44,11 @@ class Changing:
                     self.writes(f"{module}.{variable}", outcome)
                 case v.Instance() as instance if instance.origin is not v.Origin.HANDED_IN:
                     self._on_instance(instance, store, outcome)
-                case v.Instance() | v.HandedIn():
+                case v.Instance(declared):  # it may be any instance of its class
+                    notable = filter(self._inference.widening.is_notable, store.value)
+                    self._keep(v.FieldSlot(v.Instance(declared, v.Origin.ANY), store.name), notable, outcome)
+                    outcome.do(Release(store.value))
+                case v.HandedIn():
                     outcome.do(Release(store.value))
                 case v.Class() as made:
                     self._on_class(made, store, outcome)

@@ -14,6 +14,7 @@ from guards.infer.operations import (
     CALLS_LOOSE_FUNCTIONS,
     Access,
     Change,
+    Dispatch,
     Enter,
     Expose,
     Invoke,
@@ -22,6 +23,7 @@ from guards.infer.operations import (
     Operate,
     Release,
 )
+from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
 from guards.infer.perform.opening import ANY_ARGUMENTS
@@ -203,6 +205,11 @@ class Invoking:
                     outcome.do(
                         Operate(v.only(v.Pending(v.HeirsSlot(value.id, name))), (name,), operation.arguments)
                     )
+                elif type(value) is v.Instance and value.origin is v.Origin.HANDED_IN:
+                    if arguments and inference.classes.lookup(value.id, name).definitions:
+                        outcome.do(
+                            Dispatch(v.NO_VALUE, handed_in_class(inference, value.id), name, arguments)
+                        )
                 elif type(value) is v.Class:
                     self._on_class(value, name, operation.arguments, outcome)
                 elif type(value) is v.Object and inference.outside.member(value.type_name, name).mutates:

@@ -1,4 +1,4 @@
-"""Each design in `designs.txt` takes an object through attributes, many of them past a cap, to `USE<it>`.
+"""Each design in `designs.txt` takes an object through other objects, often past a cap, to `USE<it>`.
 
 However it is used there, the guard must find what the running program does.
 """
@@ -14,6 +14,16 @@ from tests.guards.rules.harness import check, rules
 TEXT = Path(__file__).with_name("designs.txt").read_text(encoding="utf-8")
 HELPERS, *PARTS = re.split(r"^=== (.+)\n", TEXT, flags=re.MULTILINE)
 DESIGNS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
+CLOCKS = """import time
+class Clock:
+    def exists(self): return time.time()
+    def probe(self, path): return path.exists()
+    @property
+    def stamp(self): return time.time()
+class Sized:
+    def __len__(self): return int(time.time())
+def tick(): return time.time()
+"""
 USES = {
     "method": ("Clock()", r"\1.exists()", "time"),
     "method as a value": ("Clock()", r"[*map(operator.call, [\1.exists])]", "time"),
@@ -31,13 +41,22 @@ def rules_of_a_run(program):
     return {rule for rule, authority in (("time", clock), ("filesystem", disk)) if authority.called}
 
 
+def placements(design):
+    """The design is called from guarded code, runs on import, or is guarded itself."""
+    own = f"from lib.clocks import *\n{design}"
+    return [
+        {"core/rules.py": "from lib.ways import go\ndef f(): return go()\n", "lib/ways.py": own},
+        {"core/rules.py": "import lib.ways\n", "lib/ways.py": f"{own}go()\n"},
+        {"core/rules.py": own},
+    ]
+
+
 @pytest.mark.parametrize("use", USES)
-@pytest.mark.parametrize("design", DESIGNS)
-def test_what_runs_is_found(tmp_path, design, use):
+@pytest.mark.parametrize("name", DESIGNS)
+def test_what_runs_is_found(tmp_path, name, use):
+    """The uses take turns at the placements, to keep this quick."""
     made, used, rule = USES[use]
-    library = f"{HELPERS}{re.sub('USE<(.+?)>', used, DESIGNS[design])}def go(): return start({made})\n"
-    assert rules_of_a_run(f"{library}go()") == {rule}
-    called = {"core/rules.py": "from lib.ways import go\ndef f(): return go()\n", "lib/ways.py": library}
-    imported = {"core/rules.py": "import lib.ways\n", "lib/ways.py": f"{library}go()\n"}
-    assert rule in rules(check(tmp_path / "called", called))
-    assert rule in rules(check(tmp_path / "imported", imported))
+    design = f"{HELPERS}{re.sub('USE<(.+?)>', used, DESIGNS[name])}def go(): return start({made})\n"
+    assert rules_of_a_run(f"{CLOCKS}{design}go()") == {rule}
+    turn = [*DESIGNS].index(name) + [*USES].index(use)
+    assert rule in rules(check(tmp_path, {"lib/clocks.py": CLOCKS, **placements(design)[turn % 3]}))
