@@ -114,6 +114,7 @@ class Widening:
         only the outermost keeps a literal key, unless the displays are `written_out` inside each other.
         """
         found: set[Value] = set()
+        nested: list[v.Holds] = []
         for content in contents:
             if type(content) is v.Text:
                 content = self.blurred(content)
@@ -121,17 +122,24 @@ class Widening:
                 if plain := _SCALARS.get(content.scalar):
                     found.add(v.Holds(part if part.kind is PartKind.POSITION else _general(part), plain))
             elif type(content) is v.Holds:
-                found.update(self._around(part, content, written_out=written_out))
+                nested.append(content)
             elif type(content) is v.Pending and _VAGUE in content.steps:
                 found.add(content)  # it stands for any container of what it holds
             elif type(content) not in _NEVER_HELD and content != v.TUPLE:
                 found.add(v.Holds(part, content))
+        is_shared = any(type(each.content) is v.Shared for each in nested)  # its type tells if it can change
+        for each in nested:
+            inner = v.innermost(each)
+            if (
+                type(inner) is v.HandedIn
+                or self.matters(inner)
+                or (is_shared and type(each.content) is v.Object)
+            ):
+                found.update(self._around(part, each, written_out=written_out))
         return found
 
     def _around(self, part: Part, container: v.Holds, *, written_out: bool) -> Iterable[Value]:
         inner = v.innermost(container)
-        if type(inner) is not v.HandedIn and not self.matters(inner):
-            return ()
         if _depth(container) >= self.caps.depth or (type(inner) is v.Pending and _has_arguments(inner)):
             return (
                 self.further(inner, _VAGUE)

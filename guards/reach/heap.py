@@ -161,9 +161,14 @@ class Heap:
             return found.union(*(values for each in by_class for values in each.values()))
         for name in {slot.name} if self._is_declared(slot.owner.id, slot.name) else {slot.name, None}:
             found.update(*self._stored_on(self._canonical(slot.owner), self._fields.get(name, {})))
-        if any(type(each) is v.Object and self._answers.outside.is_mutable(each.type_name) for each in found):
+        if any(map(self._may_be_container, found)):
             found.add(v.Home(slot))
         return found
+
+    def _may_be_container(self, value: Value) -> bool:
+        if type(value) is v.HandedIn:
+            return not self._guarded.is_large
+        return type(value) is v.Object and self._answers.outside.is_mutable(value.type_name)
 
     def _is_declared(self, made: ClassId, name: str | None) -> bool:
         """A store under a computed name is taken to make new attributes, or each would hold them all."""
