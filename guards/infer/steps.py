@@ -76,6 +76,12 @@ class Steps:
             return v.LOST, v.Unknown(v.Reason.DISTANCE, inner)
         if type(inner) is v.Instance or type(inner) is v.Class:
             return (v.LOST,)
+        if (
+            type(inner) is v.Closure
+            and inner.captured
+            and type(inner.captured.value) in (v.Instance, v.Class)
+        ):
+            return v.LOST, v.Unknown(v.Reason.DISTANCE, inner)
         if value == v.NONE or (type(inner) is v.Outside and not self._widening.matters(inner)):
             return (v.FOREIGN,)
         return (self._widening.unknown(v.Reason.DISTANCE, value),)

@@ -117,8 +117,10 @@ class Novelty:
         return found
 
     def is_new_data(self, value: Value) -> bool:
-        """Whether it is followed and is no code, as a `Path`, a set and a shared object are."""
-        return type(v.innermost(value)) in (v.Object, v.Shared, v.Unordered) and self.is_followed(value)
+        """Whether it is followed and is no code, as a `Path`, a set, a shared object and None are."""
+        return type(v.innermost(value)) in (v.Object, v.Shared, v.Unordered, v.Plain) and self.is_followed(
+            value
+        )
 
     def is_followed(self, value: Value) -> bool:
         """Whether guarded code that is given the value is looked at again with it."""

@@ -178,9 +178,7 @@ class Pruning:
         return replace(operation, subject=rest) if rest else None
 
     def _passes_nothing(self, call: Invoke | Operate) -> bool:
-        """An argument that only may be None does not count, since most may."""
-        given = (each for one in call.arguments for each in one.values if each != v.NONE or one.sure)
-        return not any(map(self._novelty.is_followed, given))
+        return not any(map(self._novelty.is_followed, v.all_given(call.arguments)))
 
     def _is_among(self, value: Value, kinds: frozenset[type]) -> bool:
         inner = v.innermost(value)

@@ -241,7 +241,7 @@ _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__
 
 def _leads_to_code(value: Value) -> bool:
     is_made = type(value) is v.Instance and value.site is not None
-    return is_made or type(value) is v.Closure or v.is_matched_by_name(value)
+    return is_made or v.is_code(value) or v.is_matched_by_name(value)
 
 
 def _may_be_anything(value: Value) -> bool:

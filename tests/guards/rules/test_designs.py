@@ -30,6 +30,7 @@ USES = {
     "argument": ("Clock()", r"\1.probe(Path())", "filesystem"),
     "property": ("Clock()", r"\1.stamp", "time"),
     "special method": ("Sized()", r"len(\1)", "time"),
+    "class": ("Clock", r"(\1)().exists()", "time"),
     "function": ("tick", r"(\1)()", "time"),
     "handle": ("Path()", r"\1.exists()", "filesystem"),
 }
