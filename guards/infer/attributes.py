@@ -10,6 +10,7 @@ from guards.infer.sharing import marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
+from guards.ir.uses import CHANGING_METHODS
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -106,7 +107,11 @@ class Attributes:
         if v.is_matched_by_name(value) and not step.called:
             yield from _by_name(step.name)
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
-            yield from self._inference.steps.take(v.only(held), step)
+            # What outside code makes of a shared object is seldom a part of it.
+            is_apart = value.reason is v.Reason.OUTSIDE and step.name in CHANGING_METHODS
+            yield from self._inference.steps.follow(
+                v.only(held), (v.UnsharedStep(), step) if is_apart else (step,)
+            )
 
     def _of_function(self, value: Value, step: AttributeStep) -> Iterator[Value]:
         if step.name == "__get__" and type(value) is v.Closure:

@@ -52,10 +52,17 @@ class Steps:
                 return inference.narrowing.by_type(values, types, outcome=outcome)
             case v.NotableStep():
                 return filter(self._survives_guess, values)
+            case v.UnsharedStep():
+                return [each for value in values for each in self._unshared(value, step)]
             case v.VagueStep():
                 return [each for value in values for each in self._anything_from(value)]
             case _:
                 assert_never(step)
+
+    def _unshared(self, value: Value, step: v.UnsharedStep) -> Iterable[Value]:
+        if type(value) is v.Pending:
+            return self._widening.further(value, step)
+        return () if type(value) is v.Shared else (value,)
 
     def _survives_guess(self, value: Value) -> bool:
         held = value.content if type(value) is v.Holds else None

@@ -355,6 +355,10 @@ class NotableStep(Tagged):
     """Keeps only handles, such as a `Path`, and functions that are stored."""
 
 
+class UnsharedStep(Tagged):
+    """Drops the marks of shared objects."""
+
+
 class VagueStep(Tagged):
     """Stands for all the steps past the cap."""
 
@@ -368,6 +372,7 @@ Step: TypeAlias = (
     | NarrowStep
     | TypeStep
     | NotableStep
+    | UnsharedStep
     | VagueStep
 )
 
