@@ -187,8 +187,6 @@ class Widening:
         inner = value
         while type(inner) is v.Holds:
             inner = inner.content
-        if type(inner) is v.Unknown and inner.reason is Reason.DEPTH and inner.held:
-            inner = inner.held
         return type(inner) is v.Object and self._outside.matters(inner)
 
     def _is_handle(self, value: Value) -> bool:

@@ -6,8 +6,10 @@ from itertools import chain
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
+from guards.ir.uses import CHANGING_METHODS
 from guards.reach.roots import Guarded
 
 _ByInstance = dict[Instance, set[Value]]
@@ -226,7 +228,11 @@ class Heap:
 
     def guarded_receivers(self, owner: ClassId | None, name: str) -> frozenset[Instance]:
         """What a handed-in object with this method may be, of the scope's own classes."""
-        classes = [owner] if owner else () if self._guarded.is_large else self._definers.get(name, ())
+        if owner is None and (
+            self._guarded.is_large or name in CONTAINER_METHODS or name in CHANGING_METHODS
+        ):
+            return frozenset()
+        classes = [owner] if owner else self._definers.get(name, ())
         return frozenset(Instance(each, Origin.ANY) for each in classes if self._guarded.holds(each.symbol))
 
 

@@ -155,8 +155,10 @@ class Reading:
     def _call_far_method(self, invoke: o.Invoke, method: n.Attribute) -> None:
         """A vague callee has lost the method's name, so the call waits for its receivers instead."""
         receivers = self._values[method.base]
-        far = frozenset(each for each in receivers if type(each) is v.Pending)
+        far: Values = frozenset(each for each in receivers if type(each) is v.Pending)
         near = self._inference.steps.take(receivers - far, v.AttributeStep(method.name, called=True))
+        if any(map(v.is_vague, far)):  # they were thinned, so they may be all that went into them
+            far = self._inference.steps.take(far, v.UnsharedStep())
         self._do(replace(invoke, subject=far, method=method.name))
         self._do(replace(invoke, subject=near | {each for each in invoke.subject if type(each) is v.Marker}))
 
