@@ -51,7 +51,7 @@ class Steps:
             case v.TypeStep(types, outcome):
                 return inference.narrowing.by_type(values, types, outcome=outcome)
             case v.NotableStep():
-                return filter(self._survives_guess, values)
+                return filter(self._is_notable, values)
             case v.UnsharedStep():
                 return [each for value in values for each in self._unshared(value, step)]
             case v.VagueStep():
@@ -64,7 +64,7 @@ class Steps:
             return self._widening.further(value, step)
         return () if type(value) is v.Shared else (value,)
 
-    def _survives_guess(self, value: Value) -> bool:
+    def _is_notable(self, value: Value) -> bool:
         held = value.content if type(value) is v.Holds else None
         return (
             type(value) is v.Closure

@@ -254,10 +254,9 @@ class Leads:
                 target = each.target
                 name, start = name_of(target, modules), offset_in_file(target, 0, modules)
                 for arrival in self._passed[target]:
-                    if along := arrival.bits & bits:
-                        options[_Choice(arrival.time, each.by_name, each.offset, name, start)][target] |= (
-                            along
-                        )
+                    if arrival.bits & bits:
+                        choice = _Choice(arrival.time, each.by_name, each.offset, name, start)
+                        options[choice][target] |= arrival.bits & bits
         ways, taken = [], 0
         for choice in sorted(options):
             targets = options[choice]

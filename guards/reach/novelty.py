@@ -118,9 +118,8 @@ class Novelty:
 
     def is_new_data(self, value: Value) -> bool:
         """Whether it is followed and is no code, as a `Path`, a set, a shared object and None are."""
-        return type(v.innermost(value)) in (v.Object, v.Shared, v.Unordered, v.Plain) and self.is_followed(
-            value
-        )
+        is_code_free = type(v.innermost(value)) in (v.Object, v.Shared, v.Unordered, v.Plain)
+        return is_code_free and self.is_followed(value)
 
     def is_followed(self, value: Value) -> bool:
         """Whether guarded code that is given the value is looked at again with it."""
@@ -156,8 +155,10 @@ class Novelty:
         return type(value) in _DATA
 
     def _is_idle_object(self, value: v.Instance | v.Class) -> bool:
-        if self._guarded.is_large or not self.is_wholly_guarded(value.id):
-            return self.is_wholly_guarded(value.id)
+        if not self.is_wholly_guarded(value.id):
+            return False
+        if self._guarded.is_large:
+            return True
         if isinstance(value, v.Class) or value.origin is v.Origin.MADE or value.id in self._carrying_below:
             return False
         return self._carrying.isdisjoint(self._answers.shape(value.id).lineage)

@@ -113,7 +113,7 @@ class Accessing:
 
     def _opens(self, receiver: Instance | Class, lookup: Lookup, outcome: Outcome) -> None:
         members = self._inference.members
-        functions = (each for each in members.defined(receiver, lookup) if _is_method(each))
+        functions = (each for each in members.defined(receiver, lookup) if _is_callable(each))
         outcome.do(Open(frozenset(members.bind(functions, receiver, v.NO_VALUE))))
 
     def _loads(self, lookup: Lookup, outcome: Outcome) -> None:
@@ -159,7 +159,8 @@ class Accessing:
         outcome.do(Release(found))
 
 
-def _is_method(value: Value) -> bool:
+def _is_callable(value: Value) -> bool:
+    """Whether this member of a class is a method, and no property."""
     return type(value) is v.Closure or (
         type(value) is v.Described and value.role in (Role.CLASS, Role.STATIC)
     )
