@@ -9,7 +9,7 @@ from operator import or_
 
 from guards.policy.names import lineage
 from guards.project.errors import Error
-from guards.report.tracing import Tracer
+from guards.report.tracing import Request, Tracer
 from guards.rules.findings import Phase, Step
 from guards.rules.survey import Survey
 
@@ -99,7 +99,7 @@ class _Excess:
             )
             if (beyond := self._beyond(bits, had))
         ]
-        tracer = Tracer(self._one, reduce(or_, (beyond for *_, beyond in found), 0))
+        tracer = Tracer(self._one, [Request(entry, phase, beyond) for _, entry, phase, beyond in found])
         for symbol, entry, phase, beyond in found:
             for number in _numbers(beyond):
                 rule, authority = self._one.authorities[number]

@@ -1,14 +1,24 @@
 """Finds a shortest path in a survey, from a symbol to an authority."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from guards.project import notebooks
+from guards.report.corridors import corridor
 from guards.rules.findings import Phase, Step
 from guards.rules.survey import Entry, Link, Site, Survey
 from guards.syntax.text import Lines, decode_source
+
+_FEW_REQUESTS = 16  # past this, one search from all the authorities costs less than one from each symbol
+
+
+class Request(NamedTuple):
+    entry: Entry
+    phase: Phase
+    authorities: int
 
 
 class Trace(NamedTuple):
@@ -46,10 +56,15 @@ class _Distances:
 
 
 class Tracer:
-    def __init__(self, survey: Survey, wanted: int) -> None:
-        """It is asked only about the authorities in `wanted`."""
+    def __init__(self, survey: Survey, requests: Sequence[Request]) -> None:
+        """It is asked about no others."""
         self._survey = survey
-        self._wanted = wanted
+        self._wanted = reduce(or_, (each.authorities for each in requests), 0)
+        numbers: Iterable[int] = range(len(survey.sites))
+        if len(requests) <= _FEW_REQUESTS:
+            numbers = set[int]().union(*(corridor(survey.sites, *each) for each in requests))
+        self._sites = {each: survey.sites[each] for each in numbers}
+        """Those that a path may lead through."""
         self._step = cache(self._make_step)
         self._text = cache(self._read)
         self._onward = cache(self._find_onward)
@@ -103,12 +118,7 @@ class Tracer:
     @cached_property
     def _called(self) -> _Distances:
         """By a path with no import."""
-        sites = enumerate(self._survey.sites)
-        own = {
-            at: sum({1 << use.authority for use in each.uses}) & self._wanted
-            for at, each in sites
-            if each.uses
-        }
+        own = {at: each.used() & self._wanted for at, each in self._sites.items() if each.uses}
         return _Distances(self._users(self._by_call), {0: own})
 
     @cached_property
@@ -122,7 +132,7 @@ class Tracer:
 
     def _users(self, counted: Callable[[Link], int]) -> _Users:
         found = defaultdict(list)
-        for number, site in enumerate(self._survey.sites):
+        for number, site in self._sites.items():
             for link in site.links if (site.called | site.imported) & self._wanted else ():
                 found[link.target].append((number, counted(link)))
         return found

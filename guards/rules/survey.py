@@ -41,6 +41,10 @@ class Site(Struct, array_like=True, gc=False):
     imported: int
     """Those that it reaches by way of one."""
 
+    def used(self) -> int:
+        """The authorities of its own uses."""
+        return sum({1 << each.authority for each in self.uses})
+
 
 class Entry(Struct, array_like=True, gc=False):
     """A symbol, or a module with its statements."""
@@ -72,7 +76,7 @@ def spread(sites: Sequence[Site], first: int) -> None:
     """Fills in what each site from `first` on reaches, from its own uses and its links."""
     users: list[list[tuple[Site, int, int]]] = [[] for _ in sites]
     for number, site in enumerate(sites[first:], first):
-        site.called = sum({1 << use.authority for use in site.uses}) if site.uses else 0
+        site.called = site.used() if site.uses else 0
         for link in site.links:
             users[link.target].append((site, number, link.dropped))
     is_stale = [bool(each.called or each.imported) for each in sites]
