@@ -12,7 +12,7 @@ from guards.project.cache import digest
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Node
 from guards.reach.remembered import KeptExploration, KeptGraph, KeptLink, KeptNode
-from guards.reach.revision import Revision
+from guards.reach.revision import revised
 
 Starts = Mapping[Exploration, Sequence[Point]]
 """Explorations that link to each other, the one that imports go to last, and where each starts."""
@@ -50,11 +50,11 @@ class Memory:
             self._snapshot.expect(_FEW_QUESTIONS + 3 * sum(map(len, starts.values())))
             return False
         self._snapshot.expect(_FEW_QUESTIONS)
-        revised = Revision(self._answers, kept, starts).nodes()
-        if revised is None:
+        found = revised(self._answers, kept, starts)
+        if found is None:
             self._snapshot.expect(len(kept.asked))
             return False
-        for exploration, was, nodes in zip(starts, kept.explorations, revised, strict=True):
+        for exploration, was, nodes in zip(starts, kept.explorations, found, strict=True):
             exploration.adopt(nodes, drops_handles=was.drops_handles)
         return True
 

@@ -20,6 +20,7 @@ from guards.infer.effects import Edge, Effect, Placed, Point, Reads, Sink, Store
 from guards.infer.operations import Open, Operation, is_pending
 from guards.infer.points import Load, Specialisation
 from guards.infer.snapshot import Answer, Question
+from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Link, Node, node_for
@@ -27,6 +28,7 @@ from guards.reach.linking import Linking
 from guards.reach.novelty import Novelty, is_data
 from guards.reach.pruning import Pruning
 from guards.reach.remembered import KeptExploration, KeptGraph
+from guards.reach.roots import Guarded
 
 _SOME_OPERATION = Open(v.NO_VALUE)
 
@@ -47,7 +49,20 @@ class _Search:
     pruning: Pruning
 
 
-class Revision:
+def revised(
+    answers: Answers, kept: KeptGraph, starts: Mapping[Exploration, Sequence[Point]]
+) -> list[list[Node]] | None:
+    """The nodes of each exploration, with its starts first. None if it must be built anew."""
+    edits = answers.snapshot.edits_since(kept.versions)
+    if edits is None:
+        return None
+    guarded = next(iter(starts)).guarded
+    if not all(_is_laid_out_alike(old, answers.modules[old.name], guarded) for old in edits):
+        return None
+    return _Revision(answers, kept, starts).nodes(edits)
+
+
+class _Revision:
     def __init__(
         self, answers: Answers, kept: KeptGraph, starts: Mapping[Exploration, Sequence[Point]]
     ) -> None:
@@ -91,13 +106,7 @@ class Revision:
             pruning,
         )
 
-    def nodes(self) -> list[list[Node]] | None:
-        """Those of each exploration, with its starts first. None if it must be built anew."""
-        edits = self._snapshot.edits_since(self._kept.versions)
-        if edits is None or not all(
-            _is_laid_out_alike(old, self._answers.modules[old.name]) for old in edits
-        ):
-            return None
+    def nodes(self, edits: list[Module]) -> list[list[Node]] | None:
         try:
             self._revise_loads({each.name for each in edits})
             self._revise_answers(self._snapshot.outdated_by(edits))
@@ -236,12 +245,17 @@ def _steering(effects: Iterable[Effect], watched: frozenset[str]) -> Iterator[Ef
             yield each
 
 
-def _is_laid_out_alike(old: Module, new: Module) -> bool:
-    """Whether all that the search reads from the facts, and not from an answer, is as it was."""
+def _is_laid_out_alike(old: Module, new: Module, guarded: Guarded) -> bool:
+    """Whether all that the search reads from the facts, and not from an answer, is as it was.
+
+    A new guarded class is sure to steer, and it is cheaper to tell so here.
+    """
     pairs = ((one, new.symbols[key]) for key, one in old.symbols.items() if key in new.symbols)
     classes = [{(each.symbol, each.index) for each in module.facts.members} for module in (old, new)]
+    added = (v.SymbolId(new.name, key) for key, index in classes[1] - classes[0] if not index)
     return (
         old.failure == new.failure
+        and not any(guarded.holds(each) and new.symbols[each.key].kind is SymbolKind.CLASS for each in added)
         and classes[0] <= classes[1]
         and all(
             (one.name, one.kind, one.acts, one.receiver, one.optional)

@@ -1,7 +1,7 @@
 """Finds a shortest path in a survey, from a symbol to an authority."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, reduce
 from operator import or_
 from typing import NamedTuple
@@ -89,7 +89,8 @@ class Tracer:
                 is_importing, acting = False, site.module
             if distance:
                 link, numbers = self._onward(numbers, authority, distance, is_importing)
-                self._add(steps, site, link.offset, by_name)
+                if site.module:
+                    self._add(steps, site, link.offset, by_name)
                 by_name = link.by_name or (by_name and not site.module)
         use = min(use for each in numbers for use in sites[each].uses if use.authority == authority)
         self._add(steps, site, use.offset, by_name)
@@ -119,7 +120,7 @@ class Tracer:
     def _called(self) -> _Distances:
         """By a path with no import."""
         own = {at: each.used() & self._wanted for at, each in self._sites.items() if each.uses}
-        return _Distances(self._users(self._by_call), {0: own})
+        return _Distances(self._users(importing=False), {0: own})
 
     @cached_property
     def _imported(self) -> _Distances:
@@ -128,13 +129,19 @@ class Tracer:
         for number, arrivals in self._called.arrivals.items():
             for distance, bits in arrivals if self._survey.sites[number].loads else ():
                 starts[distance][number] = bits
-        return _Distances(self._users(lambda link: -1), starts)
+        return _Distances(self._users(importing=True), starts)
 
-    def _users(self, counted: Callable[[Link], int]) -> _Users:
-        found = defaultdict(list)
+    def _users(self, *, importing: bool) -> _Users:
+        """Only the links along which a wanted authority lies."""
+        sites, wanted, found = self._survey.sites, self._wanted, defaultdict(list)
         for number, site in self._sites.items():
-            for link in site.links if (site.called | site.imported) & self._wanted else ():
-                found[link.target].append((number, counted(link)))
+            if importing and site.imported & wanted:
+                for link in site.links:
+                    found[link.target].append((number, -1))
+            elif not importing and (site.imported if site.loads else site.called) & wanted:
+                for link in site.links:
+                    if sites[link.target].called & wanted:
+                        found[link.target].append((number, ~link.dropped))
         return found
 
     def _add(self, steps: list[Step], site: Site, offset: int, by_name: bool) -> None:

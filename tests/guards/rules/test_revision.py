@@ -10,7 +10,7 @@ import guards
 from guards.gate import engine
 from guards.infer import widening
 from guards.policy.reading import load_policy
-from guards.reach.revision import Revision
+from guards.reach import memory
 from tests.guards.rules.harness import check, read_cases, rules
 
 FILES = {
@@ -75,14 +75,14 @@ STEERING = {
 @pytest.fixture
 def reused(monkeypatch):
     """For each kept graph that was looked at, whether it was used."""
-    outcomes, nodes = [], Revision.nodes
+    outcomes, revised = [], memory.revised
 
-    def watched(self):
-        found = nodes(self)
+    def watched(*arguments):
+        found = revised(*arguments)
         outcomes.append(found is not None)
         return found
 
-    monkeypatch.setattr(Revision, "nodes", watched)
+    monkeypatch.setattr(memory, "revised", watched)
     return outcomes
 
 
