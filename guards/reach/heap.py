@@ -153,6 +153,8 @@ class Heap:
         return found
 
     def contents(self, slot: Slot) -> set[Value]:
+        if type(slot) is HeirsSlot and slot.owner and slot.name == v.ANY_NAME:
+            return {Instance(each) for each in self._every_heir(slot.owner)}
         if type(slot) is HeirsSlot:
             return {Instance(each, Origin.ANY) for each in self._heirs(slot)}
         if type(slot) is not FieldSlot:
@@ -192,11 +194,14 @@ class Heap:
             own = (owner, Instance(made)) if made == owner.id else ()
             yield from (stores[each] for each in (*own, Instance(made, Origin.ANY)) if each in stores)
 
+    def _every_heir(self, owner: ClassId) -> Iterable[ClassId]:
+        """In a large scope, the methods of its own classes are left to their roots."""
+        guarded, heirs = self._guarded, self._descendants.get(owner, set()) - {owner}
+        return (each for each in heirs if not (guarded.is_large and guarded.holds(each.symbol)))
+
     def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
         if slot.owner is None:
             return self._definers.get(slot.name, set())
-        if slot.name == v.ANY_NAME:
-            return self._descendants.get(slot.owner, set()) - {slot.owner}
         definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)
         if not definers or not descendants or definers.isdisjoint(self._families[slot.owner]):
             return set()
