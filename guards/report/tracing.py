@@ -89,8 +89,7 @@ class Tracer:
                 is_importing, acting = False, site.module
             if distance:
                 link, numbers = self._onward(numbers, authority, distance, is_importing)
-                if site.module:
-                    self._add(steps, site, link.offset, by_name)
+                self._add(steps, site, link.offset, by_name)
                 by_name = link.by_name or (by_name and not site.module)
         use = min(use for each in numbers for use in sites[each].uses if use.authority == authority)
         self._add(steps, site, use.offset, by_name)
