@@ -1,5 +1,6 @@
 """What an attribute of a value may be."""
 
+import fnmatch
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,8 @@ class Attributes:
     def of(self, values: Values, step: AttributeStep) -> set[Value]:
         if step.name in _DESCRIPTIVE:
             return {v.TEXT}
-        if step.name == v.ANY_NAME:
-            return set(self._notable_in(values))
+        if v.is_pattern(step.name):
+            return set(self._notable_in(values, step.name))
         found: set[Value] = set()
         marks = marks_in(values)
         for value in values:
@@ -145,30 +146,34 @@ class Attributes:
             return (v.Method(value, step.name),)
         return (v.GRANT if value.granted else v.FOREIGN,)
 
-    def all_of(self, values: Iterable[Value]) -> Iterator[Value]:
+    def all_of(self, values: Iterable[Value], pattern: str = v.ANY_NAME) -> Iterator[Value]:
         """An attribute whose name is computed."""
         for value in values:
             if type(value) is v.Instance and value.origin is v.Origin.HANDED_IN:
                 yield v.GRANT
             elif type(value) is v.Instance or type(value) is v.Class or type(value) is v.Pending:
-                yield v.Unknown(v.Reason.COMPUTED, value)
-                yield from self._notable_in([value])
+                yield v.Unknown(v.Reason.COMPUTED, value, pattern)
+                yield from self._notable_in([value], pattern)
             elif type(value) is v.Holds and value.part.kind is PartKind.ATTRIBUTE:
                 yield value.content
             elif type(value) is v.HandedIn:
                 yield v.HandedIn(value.typed, derived=True)
-            elif type(value) is v.Shared or type(value) is v.Unknown:
+            elif type(value) is v.Shared:
                 yield value
+            elif type(value) is v.Unknown:
+                yield v.Unknown(value.reason, value.held)
+                if v.is_matched_by_name(value):
+                    yield v.Unknown(v.Reason.COMPUTED, None, pattern)
             else:
                 yield v.LOST if type(value) is v.Module else v.FOREIGN
 
-    def _notable_in(self, owners: Iterable[Value]) -> Iterator[Value]:
-        """What is notable of all that the objects keep, under any name."""
+    def _notable_in(self, owners: Iterable[Value], pattern: str) -> Iterator[Value]:
+        """What is notable of all that the objects keep, under any name that fits."""
         for owner in owners:
             if type(owner) is v.Pending:
-                yield from self._inference.widening.further(owner, AttributeStep(v.ANY_NAME))
+                yield from self._inference.widening.further(owner, AttributeStep(pattern))
             elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
-                for name in self._inference.classes.attributes(owner.id):
+                for name in fnmatch.filter(self._inference.classes.attributes(owner.id), pattern):
                     yield v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))
 
     def as_mapping(self, values: Collection[Value]) -> set[Value]:

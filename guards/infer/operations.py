@@ -11,7 +11,19 @@ from typing import Final, TypeAlias, assert_never
 from msgspec.structs import replace
 
 from guards.infer.points import Specialisation, Statement
-from guards.infer.values import Argument, Arguments, ClassId, LooseSlot, Pending, Site, Tagged, Values, only
+from guards.infer.values import (
+    ANY_NAME,
+    Argument,
+    Arguments,
+    ClassId,
+    LooseSlot,
+    Pending,
+    Site,
+    Tagged,
+    Values,
+    is_pattern,
+    only,
+)
 from guards.ir.uses import Exposure
 
 
@@ -44,11 +56,15 @@ class Invoke(Tagged):
 
 
 class Operate(Tagged):
-    """Calls these special methods of a first-party object, if it has them. With `ANY_NAME`, calls any."""
+    """Calls these special methods of a first-party object, if it has them. With a pattern, any that fits."""
 
     subject: Values
     methods: tuple[str, ...]
     arguments: Arguments = ()
+
+    @property
+    def is_computed(self) -> bool:
+        return any(map(is_pattern, self.methods))
 
 
 class Iterate(Tagged):
@@ -66,6 +82,8 @@ class Offer(Tagged):
 
     subject: Values
     methods: tuple[str, ...] | None
+    pattern: str = ANY_NAME
+    """With no `methods`, what their names are known to fit."""
 
 
 class Release(Tagged):

@@ -441,7 +441,9 @@ class Transfer:
     def _attribute(self, call: Call) -> Iterator[Value]:
         yield from call.at(2)
         for name in call.at(1):
-            if type(name) is v.Text:
+            if type(name) is v.Text and v.is_pattern(name.text):
+                yield from self._inference.attributes.all_of(call.at(0), name.text)
+            elif type(name) is v.Text:
                 yield from self._inference.steps.take(call.at(0), v.AttributeStep(name.text))
             elif type(name) not in _UNNAMED:
                 yield from self._inference.attributes.all_of(call.at(0))

@@ -92,6 +92,8 @@ class Unknown(Tagged):
 
     reason: Reason
     held: "Value | None" = None
+    pattern: str = "*"
+    """What a computed name is known to fit."""
 
 
 class Module(Tagged):
@@ -267,7 +269,7 @@ class FieldSlot(Tagged):
 class HeirsSlot(Tagged):
     """The subclasses of `owner` that define the name anew. With no `owner`, all classes that define it.
 
-    For `ANY_NAME`, it has every subclass.
+    For `ANY_NAME`, it has every subclass. With no `owner`, the name may be a pattern.
     """
 
     owner: ClassId | None
@@ -417,7 +419,7 @@ DICT: Final = Object("builtins.dict")
 TUPLE: Final = Object("builtins.tuple")
 ITERATOR: Final = Object("collections.abc.Iterator")
 ANY_NAME: Final = "*"
-"""In place of an attribute's name, one that is computed."""
+"""In place of an attribute's name, one that is computed. It is the widest *pattern*, as `visit_*` is one."""
 CONTENTS: Final = "__contents__"
 """The field in which an instance of a container's subclass keeps its items."""
 
@@ -433,6 +435,10 @@ def all_given(arguments: Arguments) -> Values:
 def is_matched_by_name(value: Value) -> bool:
     """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
+
+
+def is_pattern(name: str) -> bool:
+    return ANY_NAME in name
 
 
 def is_vague(value: Value) -> bool:

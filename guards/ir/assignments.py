@@ -119,9 +119,11 @@ class Assignments:
         self._code.start(target, target.id if isinstance(target, ast.Name) else "")
 
     def _value(self, targets: list[ast.expr], value: ast.expr) -> NodeId:
-        stays = all(isinstance(each, ast.Name) for each in targets)
-        node = self._code.expressions.read(value, STAYS if stays else PASSED)
-        return self._code.names.held(value, node) if stays else node
+        code, stays = self._code, all(isinstance(each, ast.Name) for each in targets)
+        node = code.expressions.read(value, STAYS if stays else PASSED)
+        if stays and code.scope.function():
+            node = code.templates.kept(code.table, value, node)
+        return code.names.held(value, node) if stays else node
 
     def _assigned(self, target: ast.expr, node: NodeId, value: ast.expr) -> None:
         code = self._code

@@ -97,6 +97,8 @@ class Calls:
         for index, each in enumerate(tree.args):
             if isinstance(each, ast.Starred):
                 yield Argument(self._code.expressions.iterates(each.value), unpacked=True)
+            elif origin == "getattr" and index == 1:
+                yield Argument(self._code.templates.as_name(self._code.table, each, read(each, STAYS)))
             elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
                 yield Argument(read(each, STAYS))
             else:

@@ -25,6 +25,7 @@ from guards.ir.nodes import Definition, Guard, Key, NodeId
 from guards.ir.records import RecordNotes
 from guards.ir.scopes import ClassDraft, Scope, ScopeKind
 from guards.ir.statements import Statements
+from guards.ir.templates import Templates
 from guards.ir.uses import Use
 from guards.syntax.parsing import parse
 from guards.syntax.tree import Failure, Syntax
@@ -57,6 +58,7 @@ class Lowering:
         self.conditions = Conditions(self)
         self.expressions = Expressions(self)
         self.calls = Calls(self)
+        self.templates = Templates()
         self.assignments = Assignments(self)
         self.additions = Additions(self)
         self.imports = Imports(self)

@@ -1,5 +1,6 @@
 """What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
 
+import fnmatch
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -49,6 +50,7 @@ class Watchers:
         self.by_name: dict[str | None, list[Cell | Node]] = defaultdict(list)
         self.by_class: dict[ClassId, list[Cell | Node]] = defaultdict(list)
         self.by_slot: dict[Slot, list[Cell | Node]] = defaultdict(list)
+        self._patterns: set[str] = set()
 
     def add(self, slot: Slot, cell: Cell) -> None:
         if is_inherited(slot):
@@ -58,12 +60,15 @@ class Watchers:
             return
         if isinstance(slot, FieldSlot) or slot.owner is None:
             self.by_name[slot.name].append(cell)
+        if isinstance(slot, HeirsSlot) and slot.owner is None and v.is_pattern(slot.name):
+            self._patterns.add(slot.name)
         if slot.owner is not None:
             self.by_class[slot.owner if isinstance(slot.owner, ClassId) else slot.owner.id].append(cell)
 
     def woken(self, heap: Heap) -> Iterator[Cell | Node]:
         """By what has changed since this was last asked."""
-        lists = [self.by_name.get(each, ()) for each in heap.changed_names]
+        fitting = [each for each in self._patterns if fnmatch.filter(filter(None, heap.changed_names), each)]
+        lists = [self.by_name.get(each, ()) for each in (*heap.changed_names, *fitting)]
         lists += [self.by_class.get(each, ()) for each in heap.changed_classes]
         lists += [self.by_slot.get(each, ()) for each in heap.changed_slots]
         for changed in (heap.changed_names, heap.changed_classes, heap.changed_slots):

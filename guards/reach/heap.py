@@ -1,5 +1,6 @@
 """What the reached code has stored, and which classes it has made."""
 
+import fnmatch
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
@@ -200,6 +201,8 @@ class Heap:
         return (each for each in heirs if not (guarded.is_large and guarded.holds(each.symbol)))
 
     def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
+        if slot.owner is None and v.is_pattern(slot.name):
+            return set().union(*map(self._definers.__getitem__, fnmatch.filter(self._definers, slot.name)))
         if slot.owner is None:
             return self._definers.get(slot.name, set())
         definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)

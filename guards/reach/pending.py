@@ -48,7 +48,7 @@ class PendingOperations:
     def __init__(self, answers: Answers, heap: Heap, novelty: Novelty, *, guesses_widely: bool) -> None:
         """Unless it `guesses_widely`, a name that matches too many functions is taken to match none."""
         self._guesses_widely = guesses_widely
-        self._answers = answers
+        self._widening = answers.inference.widening
         self._heap = heap
         self._novelty = novelty
         self._cells = Cells(answers, heap)
@@ -85,6 +85,8 @@ class PendingOperations:
         """The operations that are new or have changed. All values settle first, so order plays no part."""
         stale, self._stale = self._stale | self._cells.settle(), set()
         self._expanded.cache_clear()
+        if not self._guesses_widely and len(self._cells.all) > _MANY_CELLS:
+            stale = {each for each in stale if not _calls_any_method(self._operations[each])}
         return [self._filled(node) for node in stale]
 
     def _filled(self, node: Node) -> Filled:
@@ -100,12 +102,9 @@ class PendingOperations:
             and all(type(each) is v.Outside for each in own.subject)
         ):
             known = replace(known, arguments=tuple(map(self._with_lost, own.arguments, known.arguments)))
-        elif type(known) is Operate and v.ANY_NAME in known.methods:
+        elif type(known) is Operate and known.is_computed:
             known = replace(known, subject=known.subject | self._lost_instances(own.subject))
-        if type(known) is Invoke and len(self._cells.all) > _MOST_CELLS:
-            known = replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
-        elif type(known) is Operate and len(self._cells.all) > CROWDED:
-            known = replace(known, arguments=tuple(map(self._coarse, known.arguments)))
+        known = self._affordable(known)
         matched = self._expanded(named) - known.subject
         if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
@@ -116,6 +115,20 @@ class PendingOperations:
             replace(known, subject=matched) if matched else None,
             Open(code) if code else None,
         )
+
+    def _affordable(self, known: Operation) -> Operation:
+        """A large graph tells fewer calls apart."""
+        cells = len(self._cells.all)
+        if cells <= _MOST_CELLS:
+            return known
+        if type(known) is Invoke:
+            return replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
+        if type(known) is Operate and known.is_computed:
+            owners = frozenset(map(_without_site, map(v.innermost, known.subject)))
+            return Operate(owners, known.methods, self._widening.only_handles(known.arguments))
+        if type(known) is Operate and cells > CROWDED:
+            return replace(known, arguments=tuple(map(self._coarse, known.arguments)))
+        return known
 
     def _with_lost(self, pending: v.Argument, known: v.Argument) -> v.Argument:
         """Outside code may call the methods of an instance by no name that the guard could match."""
@@ -151,9 +164,9 @@ class PendingOperations:
             return Filled(node, self._dispatched(dispatch, own), self._dispatched(dispatch, released - own))
         return Filled(node, None, self._dispatched(dispatch, released | own))
 
-    def _dispatched(self, dispatch: Dispatch, released: frozenset[v.Instance]) -> Dispatch | None:
+    def _dispatched(self, dispatch: Dispatch, released: Values) -> Dispatch | None:
         if len(self._cells.all) > _MOST_CELLS and len(released) > _MOST_MATCHES:
-            released = frozenset([v.Instance(each.id, each.origin) for each in released])
+            released = frozenset(map(_without_site, released))
             if dispatch.arguments:
                 dispatch = replace(dispatch, arguments=tuple(map(self._coarse, dispatch.arguments)))
         if len(self._cells.all) > _MOST_CELLS and not (dispatch.owner or self._may_guess(dispatch, released)):
@@ -161,7 +174,7 @@ class PendingOperations:
         return replace(dispatch, subject=released) if released else None
 
     def _coarsen(self, argument: v.Argument) -> v.Argument:
-        remnant = self._answers.inference.widening.remnant
+        remnant = self._widening.remnant
         values = frozenset([remnant(each) if is_first_party(each) else each for each in argument.values])
         return v.Argument(values, argument.keyword, argument.unpacked)
 
@@ -170,7 +183,7 @@ class PendingOperations:
         cells = len(self._cells.all)
         if cells <= FEW_CELLS:
             return True
-        if type(operation) is Invoke and operation.is_guess:
+        if (type(operation) is Invoke and operation.is_guess) or _calls_any_method(operation):
             return False
         if not self._guesses_widely:
             return len(matched) <= (_MOST_AT_IMPORT if cells <= _MANY_CELLS else 1)
@@ -179,7 +192,7 @@ class PendingOperations:
     def _is_redundant(self, operation: Operation, named: Values) -> bool:
         """Guarded code has reached the special methods of each instance where it was made."""
         slots = [each.slot for each in named if type(each) is Pending]
-        is_handle = self._answers.inference.widening.is_handle
+        is_handle = self._widening.is_handle
         return (
             self._guesses_widely
             and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
@@ -195,3 +208,11 @@ class PendingOperations:
         return (
             values.difference(pending).union(*[cells[each].values for each in pending]) if pending else values
         )
+
+
+def _without_site(value: v.Value) -> v.Value:
+    return v.Instance(value.id, value.origin) if type(value) is v.Instance else value
+
+
+def _calls_any_method(operation: Operation) -> bool:
+    return type(operation) is Operate and v.ANY_NAME in operation.methods

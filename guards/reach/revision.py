@@ -9,6 +9,7 @@ Answers are compared in the order in which the search asked for them. So each qu
 a new search would ask too, and no question is about code that is gone.
 """
 
+import fnmatch
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -70,6 +71,7 @@ class _Revision:
         self._snapshot = answers.snapshot
         self._kept = kept
         self._watched = frozenset[str]().union(*(each.watched for each in kept.explorations))
+        self._patterns = [each for each in self._watched - {v.ANY_NAME} if v.is_pattern(each)]
         self._were_starts: set[Node] = set()
         self._searches = [
             self._search(*each) for each in zip(kept.explorations, starts, starts.values(), strict=True)
@@ -174,6 +176,7 @@ class _Revision:
             names = (old.shape.names ^ new.shape.names) | (old.shape.stored ^ new.shape.stored)
             _expect(old.shape.lineage == new.shape.lineage)
             _expect(names.isdisjoint(self._watched))
+            _expect(not any(fnmatch.filter(names, each) for each in self._patterns))
             _expect(not any(old.shape.lineage[0] in each.inheriting for each in self._kept.explorations))
 
     def _exists(self, slot: v.ResultSlot) -> bool:

@@ -26,7 +26,7 @@ from guards.infer.operations import (
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
-from guards.infer.perform.opening import ANY_ARGUMENTS
+from guards.infer.perform.opening import ANY_ARGUMENTS, FALLBACKS, matcher
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
@@ -139,8 +139,8 @@ class Invoking:
 
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
         held = callee.held
-        if callee.reason is v.Reason.COMPUTED and isinstance(held, v.Instance | v.Class | v.Pending):
-            outcome.do(Operate(v.only(held), (v.ANY_NAME,), call.arguments))
+        if callee.reason is v.Reason.COMPUTED and isinstance(held, v.Instance | v.Class | v.Pending | None):
+            outcome.do(Operate(v.only(held or v.LOST), (callee.pattern,), call.arguments))
             return
         if held is not None and type(held) is not v.Plain:
             outcome.do(replace(call, subject=v.only(held)))
@@ -157,27 +157,34 @@ class Invoking:
         elif type(held) not in (v.Closure, v.Bound, v.Pending):
             self._outside_calls.unlisted(call, outcome)
 
-    def _any_method(self, owners: Values, arguments: v.Arguments, outcome: Outcome) -> None:
-        """A call of `getattr(owner, name)`, for a computed name."""
-        inference = self._inference
-        waiting = {each for each in owners if type(each) is v.Pending}
-        methods: set[Value] = set()
-        stored: set[Value] = set()
-        for owner in owners:
-            if type(owner) is v.Instance or type(owner) is v.Class:
-                instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
-                stored.add(v.Pending(v.FieldSlot(instance, None)))
-                if instance.origin is v.Origin.ANY:
-                    waiting.add(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))
-                for name in inference.classes.names(owner.id) - {"__new__", "__init__"}:
-                    methods.update(
-                        filter(v.is_code, inference.steps.take(v.only(owner), v.AttributeStep(name)))
-                    )
+    def _any_method(self, call: Operate, outcome: Outcome) -> None:
+        """A call of `getattr(owner, name)`, for a computed name. Each of several owners gets a node."""
+        widening, owners = self._inference.widening, call.subject
+        known = [each for each in owners if type(each) is v.Instance or type(each) is v.Class]
+        if len(known) > widening.caps.objects:
+            call = replace(call, arguments=widening.only_handles(call.arguments))
+        outcome.do(replace(call, subject=frozenset(each for each in owners if type(each) is v.Pending)))
+        for pattern in call.methods if v.LOST in owners else ():
+            definers = v.only(v.Pending(v.HeirsSlot(None, pattern)))
+            outcome.do(Operate(definers, call.methods, widening.only_handles(call.arguments)))
+        for owner in known:
+            if len(known) > 1:
+                outcome.calls(replace(call, subject=v.only(owner)))
+            else:
+                self._methods_of(owner, call, outcome)
+
+    def _methods_of(self, owner: v.Instance | v.Class, call: Operate, outcome: Outcome) -> None:
+        inference, fits = self._inference, matcher((*call.methods, *FALLBACKS))
+        names = filter(fits, inference.classes.names(owner.id) - {"__new__", "__init__"})
+        held = (inference.steps.take(v.only(owner), v.AttributeStep(name)) for name in names)
+        methods = frozenset(each for values in held for each in values if v.is_code(each))
         if len(methods) >= inference.widening.caps.values:
-            arguments = inference.widening.only_handles(arguments)
-        outcome.do(Invoke(frozenset(methods), arguments))
-        outcome.do(Invoke(frozenset(stored), arguments))
-        outcome.do(Operate(frozenset(waiting), (v.ANY_NAME,), arguments))
+            call = replace(call, arguments=inference.widening.only_handles(call.arguments))
+        instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
+        outcome.do(Invoke(methods, call.arguments))
+        outcome.do(Invoke(v.only(v.Pending(v.FieldSlot(instance, None))), call.arguments))
+        if instance.origin is v.Origin.ANY:
+            outcome.do(replace(call, subject=v.only(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))))
 
     def _steps(self, values: Values, steps: tuple[v.Step, ...], outcome: Outcome) -> None:
         """What an `attrgetter` or a `methodcaller` does."""
@@ -194,8 +201,8 @@ class Invoking:
     def operate(self, operation: Operate, outcome: Outcome) -> None:
         inference, subject = self._inference, operation.subject
         receivers = frozenset(v.innermost(each) if type(each) is v.Unknown else each for each in subject)
-        if v.ANY_NAME in operation.methods:
-            self._any_method(receivers, operation.arguments, outcome)
+        if operation.is_computed:
+            self._any_method(replace(operation, subject=receivers), outcome)
             return
         for name in operation.methods:
             arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from guards.catalogue import UNPROVEN, Entry
 from guards.infer import values as v
 from guards.infer.calls import first_party
@@ -27,6 +29,9 @@ ANY_ARGUMENTS: v.Arguments = (
     v.Argument(v.only(v.HANDED_IN), "", unpacked=True),
 )
 """Whatever a caller may hand in. It may also leave out each argument that has a default."""
+
+FALLBACKS = ("__getattr__", "__getattribute__")
+"""Any name may lead to these."""
 
 _CONSTRUCTION = frozenset(
     {
@@ -127,22 +132,24 @@ class Opening:
 
     def offer(self, offer: Offer, outcome: Outcome) -> None:
         inner = frozenset(map(v.innermost, offer.subject))
-        outcome.do(Offer(frozenset(each for each in inner if type(each) is v.Pending), offer.methods))
+        outcome.do(replace(offer, subject=frozenset(each for each in inner if type(each) is v.Pending)))
         for value in inner:
             if type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN:
-                self._methods(value, offer.methods, outcome)
+                self._methods(value, offer, outcome)
             elif value == v.LOST:
-                for name in (each for each in offer.methods or () if "*" not in each):
+                for name in (each for each in offer.methods or () if not v.is_pattern(each)):
                     outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
+                if offer.pattern != v.ANY_NAME:
+                    outcome.do(replace(offer, subject=v.only(v.Pending(v.HeirsSlot(None, offer.pattern)))))
             elif type(value) is v.Class and offer.methods is None:
                 with outcome.mentioning():
-                    self._methods(instance_of(value), None, outcome)
+                    self._methods(instance_of(value), offer, outcome)
 
-    def _methods(self, instance: v.Instance, patterns: tuple[str, ...] | None, outcome: Outcome) -> None:
-        subject = v.only(instance)
-        is_wanted = _matcher(patterns)
+    def _methods(self, instance: v.Instance, offer: Offer, outcome: Outcome) -> None:
+        subject, patterns = v.only(instance), offer.methods
+        is_wanted = matcher((offer.pattern, *FALLBACKS) if patterns is None else patterns)
         if patterns is None and instance.origin is v.Origin.ANY:
-            outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(instance.id, v.ANY_NAME))), None))
+            outcome.do(replace(offer, subject=v.only(v.Pending(v.HeirsSlot(instance.id, v.ANY_NAME)))))
         for name in self._inference.classes.names(instance.id) - _CONSTRUCTION.difference(patterns or ()):
             if is_wanted(name) and not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))
@@ -187,11 +194,11 @@ def _is_wrapper(value: v.Value) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _matcher(patterns: tuple[str, ...] | None) -> Callable[[str], object]:
-    if patterns is None:
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
+    if v.ANY_NAME in patterns:
         return bool
     names, wild = (
         frozenset(patterns),
-        re.compile("|".join(translate(each) for each in patterns if "*" in each) or "$"),
+        re.compile("|".join(translate(each) for each in patterns if v.is_pattern(each)) or "$"),
     )
     return lambda name: name in names or wild.match(name)

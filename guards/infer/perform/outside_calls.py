@@ -1,5 +1,6 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
+import fnmatch
 from itertools import permutations
 
 from guards.catalogue import Entry
@@ -278,7 +279,8 @@ class OutsideCalls:
     ) -> None:
         """A computed attribute of a module, or of an object that has impure ones, could be anything."""
         names = self._inference.sharing.without_idle_marks(all_given(call.arguments[1:2]))
-        known = {each.text for each in names if type(each) is v.Text} if kind is Result.ATTRIBUTE else set()
+        spelt = {each.text for each in names if type(each) is v.Text} if kind is Result.ATTRIBUTE else set()
+        known = {each for each in spelt if not v.is_pattern(each)}
         for name in known:
             outcome.do(Access(owners, name))
             with outcome.mentioning():
@@ -289,11 +291,15 @@ class OutsideCalls:
             if subject := self._with_authority(owner):
                 outcome.add(Sink("dynamic", entry.name, Way.LOOKED_INTO, detail=subject))
         if kind is Result.ATTRIBUTE or kind is Result.MEMBERS:
-            for owner in (each for each in owners if type(each) is v.Instance):
-                for name in self._inference.members.computed(owner):
-                    outcome.do(Access(v.only(owner), name))
-            with outcome.mentioning():
-                outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None))
+            for pattern in spelt - known if spelt and len(spelt) == len(names) else (v.ANY_NAME,):
+                self._reads_any(owners, pattern, outcome)
+
+    def _reads_any(self, owners: Values, pattern: str, outcome: Outcome) -> None:
+        for owner in (each for each in owners if type(each) is v.Instance):
+            for name in fnmatch.filter(self._inference.members.computed(owner), pattern):
+                outcome.do(Access(v.only(owner), name))
+        with outcome.mentioning():
+            outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None, pattern))
 
     def _with_authority(self, value: v.Value) -> str:
         """The name of a module, or of an outside type that has an impure attribute."""
