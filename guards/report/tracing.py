@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, reduce
 from operator import or_
 from typing import NamedTuple
@@ -26,8 +27,27 @@ class Trace(NamedTuple):
     cause: str
 
 
+class _Stage(NamedTuple):
+    """The sites that a path has got to."""
+
+    numbers: frozenset[int]
+    authority: int
+    distance: int
+    is_importing: bool
+    """An import is still to come."""
+
+
+class _Rest(NamedTuple):
+    """A path from some stage on."""
+
+    chain: tuple[Step, ...]
+    cause: str
+    acting: str
+    """The last module that it imports."""
+
+
 _Users = Mapping[int, list[tuple[int, int]]]
-"""For each site, those that link to it, each with the authorities that count along the link."""
+"""For each site, those that link to it, each with the authorities that do not count along the link."""
 _Waves = dict[int, dict[int, int]]
 """For each distance, the authorities that are that far from each site."""
 
@@ -36,23 +56,24 @@ class _Distances:
     """How far each site is from each authority. One search backwards serves them all."""
 
     def __init__(self, users: _Users, starts: _Waves) -> None:
-        self.arrivals: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        """For each site, the distances at which authorities first get there."""
+        self.waves: _Waves = {}
+        """Each authority is in the wave in which it first gets to a site."""
         seen: dict[int, int] = defaultdict(int)
         while starts:
             distance = min(starts)
-            wave, onward = starts.pop(distance), defaultdict(int, starts.get(distance + 1, ()))
-            for number, bits in wave.items():
+            arriving, onward = starts.pop(distance), defaultdict(int, starts.get(distance + 1, ()))
+            wave = self.waves[distance] = {}
+            for number, bits in arriving.items():
                 if fresh := bits & ~seen[number]:
                     seen[number] |= fresh
-                    self.arrivals[number].append((distance, fresh))
-                    for user, counted in users.get(number, ()):
-                        onward[user] |= fresh & counted
+                    wave[number] = fresh
+                    for user, dropped in users.get(number, ()):
+                        onward[user] |= fresh & ~dropped if dropped else fresh
             if onward:
                 starts[distance + 1] = onward
 
     def of(self, number: int, authority: int) -> int | None:
-        return next((far for far, bits in self.arrivals.get(number, ()) if bits >> authority & 1), None)
+        return next((far for far, wave in self.waves.items() if wave.get(number, 0) >> authority & 1), None)
 
 
 class Tracer:
@@ -67,7 +88,7 @@ class Tracer:
         """Those that a path may lead through."""
         self._step = cache(self._make_step)
         self._text = cache(self._read)
-        self._onward = cache(self._find_onward)
+        self._rests: dict[_Stage, _Rest] = {}
 
     def trace(self, entry: Entry, authority: int, phase: Phase) -> Trace:
         """Of equal paths, the first by place and name."""
@@ -80,36 +101,49 @@ class Tracer:
             and (distance := distances.of(each, authority)) is not None
         }
         first = min(starts, key=starts.__getitem__)
-        numbers, by_name, acting = frozenset({first}), False, ""
-        steps: list[Step] = []
-        for distance in range(starts[first], -1, -1):
-            number = min(numbers)
-            site = sites[number]
-            if is_importing and site.loads and self._called.of(number, authority) == distance:
-                is_importing, acting = False, site.module
-            if distance:
-                link, numbers = self._onward(numbers, authority, distance, is_importing)
-                self._add(steps, site, link.offset, by_name)
-                by_name = link.by_name or (by_name and not site.module)
-        use = min(use for each in numbers for use in sites[each].uses if use.authority == authority)
-        self._add(steps, site, use.offset, by_name)
-        rule, name = self._survey.authorities[authority]
-        is_own = not acting or use.cause.startswith(f"{rule}:package ")
-        return Trace((*steps, Step(name)), use.cause if is_own else f"{rule}:module {acting}")
+        rest = self._rest(_Stage(frozenset({first}), authority, starts[first], is_importing))
+        rule = self._survey.authorities[authority][0]
+        is_own = not rest.acting or rest.cause.startswith(f"{rule}:package ")
+        return Trace(rest.chain, rest.cause if is_own else f"{rule}:module {rest.acting}")
 
-    def _find_onward(
-        self, numbers: frozenset[int], authority: int, distance: int, is_importing: bool
-    ) -> tuple[Link, frozenset[int]]:
+    def _rest(self, stage: _Stage) -> _Rest:
+        """Paths soon meet, so each stage is traced once."""
+        before: list[tuple[_Stage, Link, bool]] = []
+        while stage.distance and stage not in self._rests:
+            number = min(stage.numbers)
+            acts = (
+                stage.is_importing
+                and self._survey.sites[number].loads
+                and self._called.of(number, stage.authority) == stage.distance
+            )
+            link, onward = self._onward(stage._replace(is_importing=False) if acts else stage)
+            before.append((stage, link, acts))
+            stage = onward
+        rest = self._rests.get(stage) or self._ending(stage)
+        for stage, link, acts in reversed(before):
+            site = self._survey.sites[min(stage.numbers)]
+            chain = self._before(rest.chain, site, link.offset, by_name=link.by_name)
+            rest = self._rests[stage] = _Rest(chain, rest.cause, site.module if acts else rest.acting)
+        return rest
+
+    def _ending(self, stage: _Stage) -> _Rest:
+        sites = [self._survey.sites[each] for each in sorted(stage.numbers)]
+        use = min(use for each in sites for use in each.uses if use.authority == stage.authority)
+        last = Step(self._survey.authorities[stage.authority][1])
+        return _Rest(self._before((last,), sites[0], use.offset, by_name=False), use.cause, "")
+
+    def _onward(self, stage: _Stage) -> tuple[Link, _Stage]:
         """Equally near sites that look alike are followed together, so their order is moot."""
+        numbers, authority, distance, is_importing = stage
         sites, distances = self._survey.sites, self._imported if is_importing else self._called
+        nearer = distances.waves[distance - 1]
         options: dict[tuple[bool, int, str, bool], list[Link]] = defaultdict(list)
-        for link in (link for each in numbers for link in sites[each].links):
-            counts = is_importing or self._by_call(link) >> authority & 1
-            if counts and distances.of(link.target, authority) == distance - 1:
+        for link in (link for each in numbers for link in sites[each].links if link.target in nearer):
+            if (nearer[link.target] & (-1 if is_importing else self._by_call(link))) >> authority & 1:
                 target = sites[link.target]
                 options[link.by_name, link.offset, target.symbol, target.loads].append(link)
         best = options[min(options)]
-        return best[0], frozenset(each.target for each in best)
+        return best[0], _Stage(frozenset(each.target for each in best), authority, distance - 1, is_importing)
 
     def _by_call(self, link: Link) -> int:
         """The authorities that count along the link without an import."""
@@ -124,10 +158,11 @@ class Tracer:
     @cached_property
     def _imported(self) -> _Distances:
         """By a path with one or more."""
-        starts: _Waves = defaultdict(dict)
-        for number, arrivals in self._called.arrivals.items():
-            for distance, bits in arrivals if self._survey.sites[number].loads else ():
-                starts[distance][number] = bits
+        loads = {number for number, site in self._sites.items() if site.loads}
+        starts = {
+            distance: {number: wave[number] for number in loads.intersection(wave)}
+            for distance, wave in self._called.waves.items()
+        }
         return _Distances(self._users(importing=True), starts)
 
     def _users(self, *, importing: bool) -> _Users:
@@ -136,28 +171,29 @@ class Tracer:
         for number, site in self._sites.items():
             if importing and site.imported & wanted:
                 for link in site.links:
-                    found[link.target].append((number, -1))
+                    found[link.target].append((number, 0))
             elif not importing and (site.imported if site.loads else site.called) & wanted:
                 for link in site.links:
                     if sites[link.target].called & wanted:
-                        found[link.target].append((number, ~link.dropped))
+                        found[link.target].append((number, link.dropped))
         return found
 
-    def _add(self, steps: list[Step], site: Site, offset: int, by_name: bool) -> None:
-        """Sites that are parts of one symbol make one step."""
-        if not (site.module and (path := self._survey.files[site.module].path)):
-            return
-        if steps and steps[-1].path == path and steps[-1].symbol in (site.symbol, site.module):
-            by_name = steps.pop().by_name or by_name
-        steps.append(self._step(site.symbol, site.module, offset, by_name))
+    def _before(self, chain: tuple[Step, ...], site: Site, offset: int, *, by_name: bool) -> tuple[Step, ...]:
+        """The chain, from one site earlier. Sites that are parts of one symbol make one step."""
+        if by_name and chain[0].path:
+            chain = (replace(chain[0], by_name=True), *chain[1:])
+        path = self._survey.files[site.module].path if site.module else ""
+        if not path or (path == chain[0].path and site.symbol in (chain[0].symbol, site.module)):
+            return chain
+        return (self._step(site.symbol, site.module, offset), *chain)
 
-    def _make_step(self, symbol: str, module: str, offset: int, by_name: bool) -> Step:
+    def _make_step(self, symbol: str, module: str, offset: int) -> Step:
         lines, notebook = self._text(module)
         line, cell = lines.place(offset)[0], None
         source = "(its package is imported first)" if offset < 0 else lines.source(line)
         if notebook and offset >= 0:
             cell, line, source = notebook.place(line)
-        return Step(symbol, self._survey.files[module].path, line, source, by_name, cell)
+        return Step(symbol, self._survey.files[module].path, line, source, cell=cell)
 
     def _read(self, module: str) -> tuple[Lines, notebooks.Notebook | None]:
         file = self._survey.files[module]
