@@ -6,6 +6,7 @@ plays no part.
 
 A decorator's wrapper is one function that many share. So the function that it wraps is never joined, and the
 cap counts for each of those apart. Otherwise a call of one decorated function would reach all the others.
+So it counts apart for the calls that pass a set, say, which would else be charged to those that pass none.
 """
 
 from collections import Counter, defaultdict
@@ -46,6 +47,8 @@ class _Family(v.Term):
 
     function: FunctionId
     wrapped: frozenset[Binding]
+    carrying: frozenset[int]
+    """The parameters that are given a handle, a set or a shared object."""
 
 
 class Admission:
@@ -157,7 +160,7 @@ class Admission:
         families: dict[_Family, list[Specialisation]] = defaultdict(list)
         for each in calls - self._admitted:
             if each.mode is not Mode.ROOT and each.bindings:
-                families[_Family(each.function, self._wrapped(each))].append(each)
+                families[self._family(each)].append(each)
         over = []
         for family, new in families.items():
             if counts[family] + len(new) > cap:
@@ -166,6 +169,14 @@ class Admission:
                 counts[family] += len(new)
                 self._admitted.update(new)
         return over
+
+    def _family(self, call: Specialisation) -> _Family:
+        carrying = (each.parameter for each in call.bindings if self._bears_on_rule(v.innermost(each.value)))
+        return _Family(call.function, self._wrapped(call), frozenset(carrying))
+
+    def _bears_on_rule(self, value: Value) -> bool:
+        is_set = type(value) is v.Object and self._answers.outside.is_set(value.type_name)
+        return is_set or type(value) in (v.Unordered, v.Shared) or self._widening.is_handle(value)
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
         moved = {each for each in call.bindings - self._wrapped(call) if joins(each.value)}
