@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue import Entry
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, result_by_name
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import as_part, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
@@ -66,8 +66,8 @@ class Attributes:
                 return self._of_outside(base, step)
             case v.Module(module):
                 return inference.evaluator.targets(inference.resolver.attribute(module, name))
-            case v.Shared():
-                return () if name == "__class__" else (v.Method(value, name) if step.called else value,)
+            case v.Shared() if name != "__class__":
+                return inference.sharing.method_of(value, name) if step.called else (as_part(value),)
             case v.Home() | v.Unordered():
                 return (v.Method(value, name),) if step.called or name in CONTAINER_METHODS else ()
             case v.RecordMaker() if name == "_replace":
@@ -159,7 +159,7 @@ class Attributes:
             elif type(value) is v.HandedIn:
                 yield v.HandedIn(value.typed, derived=True)
             elif type(value) is v.Shared:
-                yield value
+                yield as_part(value)
             elif type(value) is v.Unknown:
                 yield v.Unknown(value.reason, value.held)
                 if v.is_matched_by_name(value):

@@ -220,7 +220,10 @@ class Calls:
         """What a call gives to each parameter, and what the function has captured."""
         arguments = (*self._inference.duties.supplied(callee.function), *arguments)
         if callee.receiver is not None:
-            arguments = (Argument(marks | {callee.receiver}), *arguments)
+            arguments = (
+                Argument(self._inference.sharing.on(callee.receiver, marks) | {callee.receiver}),
+                *arguments,
+            )
         given = self._inference.matching.match(function.inputs, arguments)
         for binding in callee.captured:
             given[binding.parameter] = given.get(binding.parameter, v.NO_VALUE) | {binding.value}
@@ -250,6 +253,7 @@ class Calls:
         self, callee: Callee, function: Function, argument: NodeId | None, arguments: Arguments, marks: Values
     ) -> set[Value]:
         inference = self._inference
+        marks = marks and inference.sharing.on(callee.receiver, marks)
         given = self.given(callee, function, arguments, marks)
         bindings, nodes = [], self._program.code(callee.function.symbol).body.nodes
         is_written_out = not any(each.unpacked for each in arguments)
@@ -275,7 +279,11 @@ class Calls:
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
             return self._filled_in(callee.function, bindings, argument, given, marks)
         bindings = [each for each in bindings if each.parameter != first.node]
-        bindings += [v.Binding(first.node, v.ANY_SHARED)] if marks else []
+        bindings += (
+            [v.Binding(first.node, replace(v.ANY_SHARED, identity=v.Identity("", receiver.id)))]
+            if marks
+            else []
+        )
         general = v.Instance(receiver.id) if type(receiver) is v.Instance and receiver.site else receiver
         found = self._filled_in(
             callee.function, [*bindings, v.Binding(first.node, general)], argument, given, marks

@@ -362,7 +362,9 @@ class Evaluator:
         )
 
     def Lasting(self, frame: Frame, index: NodeId, node: n.Lasting) -> Iterable[Value]:
-        return self._inference.sharing.lasting(frame.values[node.value], frame.code.id.module, node)
+        is_alias = type(frame.nodes[node.value]) in (n.Global, n.Import, n.Attribute)
+        sharing, module = self._inference.sharing, frame.code.id.module
+        return sharing.lasting(frame.values[node.value], module, node, is_alias=is_alias)
 
     def Narrowed(self, frame: Frame, index: NodeId, node: n.Narrowed) -> Iterable[Value]:
         return self._inference.narrowing.passing(frame.values[node.value], node.test)
@@ -371,6 +373,8 @@ class Evaluator:
         values = frame.values[node.value]
         if not node.types:
             return values
+        if node.by_identity:
+            return self._inference.sharing.other_than(values, frame.values[node.types])
         return self._inference.narrowing.by_type(values, frame.values[node.types], outcome=node.outcome)
 
     def Guarded(self, frame: Frame, index: NodeId, node: n.Guarded) -> Values:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.classes import TYPED_DICT
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
 
@@ -58,7 +58,7 @@ class Items:
             else:
                 found.update(self._of(value, part))
                 if type(value) is v.Object and value.type_name in self._outside.behaviour.viewed:
-                    found.update(marks_in(values))
+                    found.update(part_marks(values))
         return found
 
     def _of(self, value: Value, part: Part) -> Iterable[Value]:
@@ -73,7 +73,7 @@ class Items:
             case v.Text():
                 return (v.TEXT,)
             case v.Shared():
-                return () if part.kind is PartKind.SLICE else (value,)
+                return () if part.kind is PartKind.SLICE else (as_part(value),)
             case v.Home(slot, depth):
                 return () if is_whole else (v.Home(slot, min(depth + 1, _DEEPEST_HOME)),)
             case v.Unordered():

@@ -224,6 +224,8 @@ class Narrowing:
                 )
                 is_nominal = not any(map(self._is_structural, wanted))
                 return False if is_exact and is_closed and is_nominal else None
+            case v.Shared(name=name, identity=v.Identity(made=v.ClassId() as made)) if name:
+                return self._is_instance(v.Instance(made), classes, names)
             case v.Closure() | v.Bound() | v.Module():
                 return False if is_closed and not any(each.startswith("types.") for each in names) else None
             case v.Class():

@@ -1,7 +1,13 @@
-"""Objects that outlive a call. Each carries a `Shared` mark, by which a change to it is traced."""
+"""Objects that outlive a call. Each carries a `Shared` mark, by which a change to it is traced.
 
-from collections.abc import Iterator
+Where several objects meet in one variable, so do their marks. A mark's identity says whose it is, so that
+with `log = ListLog() if trace else NULL`, what a method of `ListLog` changes is not charged to `NULL`.
+"""
+
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
@@ -11,6 +17,8 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
+_ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
+_FILLING = ("__setitem__", "__delitem__", "write")
 _MARKED = frozenset({v.Shared, v.Method})
 
 
@@ -19,8 +27,10 @@ class Sharing:
         self._inference = inference
         self._outside = inference.outside
 
-    def lasting(self, values: Values, module: str, node: n.Lasting) -> Iterator[Value]:
+    def lasting(self, values: Values, module: str, node: n.Lasting, *, is_alias: bool) -> Iterator[Value]:
+        """An *alias* is given the value of another name."""
         mark = v.Shared(module, node.name)
+        name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
         for value in values:
             yield value
             if type(value) is v.Holds and value.part == n.RESULT:
@@ -30,11 +40,62 @@ class Sharing:
                 or (_is_unseen(value) and not node.only_containers)
                 or (type(value) is v.Holds and self.is_changeable(v.innermost(value)))
             ):
-                yield mark
+                yield replace(mark, identity=_identity(value, name))
             if type(value) is v.Holds and self.is_changeable(value.content):
                 yield v.Holds(value.part, mark)  # a shallow copy still shares this part
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
                 yield v.Pending(v.SharedSlot(module, node.name))
+
+    def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:
+        """Those of the marks that can be the receiver's own."""
+        return frozenset([each for each in marks if receiver and self._may_be(each, receiver.id)])
+
+    def _may_be(self, mark: Value, made: v.ClassId) -> bool:
+        if type(mark) is not v.Shared or mark.identity is None:
+            return True
+        own, lineage = mark.identity.made, self._inference.classes.lineage
+        return own is not None and (made in lineage(own).classes or own in lineage(made).classes)
+
+    def method_of(self, mark: v.Shared, name: str) -> Iterable[Value]:
+        """If the attribute holds a function that is no method, a call of it acts on a part of the object."""
+        own, of_part = v.Method(mark, name), v.Method(as_part(mark), name)
+        if not (made := class_of_mark(mark)):
+            return (own,)
+        classes, instance = self._inference.classes, v.Instance(made)
+        lookup = classes.lookup(made, name)
+        if lookup.stored or lookup.fields:
+            return (of_part,)
+        if lookup.definitions:
+            defined = self._inference.members.defined(instance, lookup)
+            return (own if all(type(each) is v.Closure for each in defined) else of_part,)
+        if (
+            not mark.name
+            or classes.lineage(made).uncertain
+            or classes.lookup(made, "__getattr__").definitions
+        ):
+            return (of_part,)
+        return own, v.Pending(v.FieldSlot(instance, name), (v.MarkStep(of_part),))
+
+    def is_inert(self, mark: Value) -> bool:
+        """Whether the object is one that only an assignment to an attribute can change, as a sentinel is."""
+        classes, made = self._inference.classes, class_of_mark(mark)
+        if made is None:
+            return False
+        lineage = classes.lineage(made)
+        is_plain = classes.is_enum(made) or not (lineage.outside or lineage.uncertain)
+        return is_plain and classes.names(made).isdisjoint(_FILLING) and not classes.attributes(made)
+
+    def other_than(self, values: Values, known: Values) -> Values:
+        """The values where an `is` has shown them not to be the known object."""
+        name = _identity_of(known)
+        return self._inference.steps.take(values, v.UnsharedStep(name)) if name else values
+
+    def unshared(self, value: Value, step: v.UnsharedStep) -> Iterable[Value]:
+        if type(value) is v.Pending and not (step.name and type(value.slot) is v.ArgumentSlot):
+            passed = value.passed if step.name else None
+            return [replace(each, passed=passed) for each in self._inference.widening.further(value, step)]
+        is_meant = type(value) is v.Shared and step.name in ("", value.identity and value.identity.name)
+        return () if is_meant else (value,)
 
     def is_changeable(self, value: Value) -> bool:
         if type(value) is v.Instance:
@@ -48,6 +109,33 @@ class Sharing:
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared)
+
+
+def _identity(value: Value, name: str) -> v.Identity | None:
+    if type(value) is v.Instance and value.origin is v.Origin.MADE:
+        return v.Identity(name, value.id)
+    is_builtin = type(value) is v.Object and value.type_name.startswith(("builtins.", "collections."))
+    is_container = type(value) is v.Holds and value.part.kind in _ITEMS
+    return v.Identity(name, None) if is_builtin or is_container else None
+
+
+def _identity_of(values: Values) -> str:
+    """The name of the one shared object that the values stand for, if they do."""
+    names = {each.identity.name if each.identity else "" for each in values if type(each) is v.Shared}
+    return names.pop() if len(names) == 1 else ""
+
+
+def class_of_mark(mark: Value) -> v.ClassId | None:
+    return mark.identity.made if type(mark) is v.Shared and mark.identity else None
+
+
+def as_part(value: Value) -> Value:
+    """For a mark, that of the object's parts."""
+    return v.Shared(value.module, value.name) if type(value) is v.Shared and value.identity else value
+
+
+def part_marks(values: Values) -> Values:
+    return frozenset(map(as_part, marks_in(values)))
 
 
 def _is_made(value: Value) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, assert_never
 
 from guards.infer import values as v
+from guards.infer.sharing import as_part, part_marks
 from guards.infer.values import Step, Tagged, Value, Values
 from guards.ir.nodes import NodeId
 
@@ -53,16 +54,13 @@ class Steps:
             case v.NotableStep():
                 return filter(self._is_notable, values)
             case v.UnsharedStep():
-                return [each for value in values for each in self._unshared(value, step)]
+                return [each for value in values for each in inference.sharing.unshared(value, step)]
+            case v.MarkStep(method):
+                return (method,)
             case v.VagueStep():
                 return [each for value in values for each in self._anything_from(value)]
             case _:
                 assert_never(step)
-
-    def _unshared(self, value: Value, step: v.UnsharedStep) -> Iterable[Value]:
-        if type(value) is v.Pending:
-            return self._widening.further(value, step)
-        return () if type(value) is v.Shared else (value,)
 
     def _is_notable(self, value: Value) -> bool:
         held = value.content if type(value) is v.Holds else None
@@ -104,7 +102,7 @@ class Steps:
         """The summary, for one call. `marks` say which shared objects the receiver is."""
         found: set[Value] = set()
         for value in summary:
-            if type(value) in _WRAPPING or value == v.ANY_SHARED:
+            if type(value) in _WRAPPING or type(value) is v.Shared:
                 found.update(self._substituted(value, given, marks))
             else:
                 found.add(value)
@@ -136,7 +134,7 @@ class Steps:
             case v.Partial(function, arguments):
                 functions = self._substituted(function, given, marks)
                 return self._inference.transfer.partial(functions, self._arguments(arguments, given, marks))
-        return marks
+        return part_marks(marks) if value == v.ANY_SHARED else marks
 
     def _filled(self, pending: v.Pending, given: Mapping[NodeId, Values], marks: Values) -> Iterable[Value]:
         slot = pending.slot
@@ -163,7 +161,7 @@ class Steps:
 def is_open(value: Value) -> bool:
     """Whether the value has a part that each call fills in."""
     return any(
-        each == v.ANY_SHARED or (type(each) is v.Pending and type(each.slot) is v.ArgumentSlot)
+        as_part(each) == v.ANY_SHARED or (type(each) is v.Pending and type(each.slot) is v.ArgumentSlot)
         for each in parts_of(value)
     )
 

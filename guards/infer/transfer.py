@@ -14,7 +14,7 @@ from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.methods import GETATTR
 from guards.infer.resolver import Kind
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Part, PartKind, Role
@@ -118,7 +118,7 @@ class Transfer:
                 call.at(0) - marks_in(call.at(0))
             ),
             Result.OWN_ATTRIBUTES: lambda call: (
-                inference.attributes.as_mapping(call.at(0)) | marks_in(call.at(0))
+                inference.attributes.as_mapping(call.at(0)) | part_marks(call.at(0))
             ),
             Result.MEMBERS: self._members,
             Result.MODULE: self._module,
@@ -340,7 +340,7 @@ class Transfer:
 
     def _chained_mapping(self, call: Call) -> set[Value]:
         """It writes to its first mapping, and hands all of them out again."""
-        owners = (each for each in call.at(0) if type(each) in (v.Shared, v.Home))
+        owners = (as_part(each) for each in call.at(0) if type(each) in (v.Shared, v.Home))
         handles = (each for values in call.positional for each in values if self._widening.is_handle(each))
         return {*self.mapping(call.arguments), *owners, *self.holding_any((Argument(frozenset(handles)),))}
 
@@ -354,8 +354,8 @@ class Transfer:
 
     def _replaced(self, call: Call) -> Iterator[Value]:
         """A new record, which still shares the fields that the call does not give."""
-        given, marks = {each.keyword for each in call.arguments}, marks_in(call.at(0))
-        for value in call.at(0) - marks:
+        given, marks = {each.keyword for each in call.arguments}, part_marks(call.at(0))
+        for value in call.at(0) - marks_in(call.at(0)):
             yield value
             for each in (
                 self._inference.classes.fields(value.id) if marks and type(value) is v.Instance else ()
@@ -365,7 +365,7 @@ class Transfer:
 
     def _copy(self, call: Call) -> Iterator[Value]:
         """A new object, whose attributes hold what those of the old one do."""
-        classes, marks = self._inference.classes, marks_in(call.at(0))
+        classes, marks = self._inference.classes, part_marks(call.at(0))
         for value in call.at(0):
             if type(value) not in (v.Shared, v.Home):
                 yield value

@@ -235,11 +235,21 @@ class Marker(Tagged):
     applied: bool = False
 
 
+class Identity(Term):
+    """Which shared object something is."""
+
+    name: str
+    """The first that it was given."""
+    made: ClassId | None
+    """Its class. None for a built-in container."""
+
+
 class Shared(Tagged):
-    """The object outlives a call under this name, or is a part of one that does."""
+    """The object outlives a call under this name. With no `identity`, it may be a part of one that does."""
 
     module: str
     name: str
+    identity: Identity | None = None
 
 
 class Home(Tagged):
@@ -358,7 +368,15 @@ class NotableStep(Tagged):
 
 
 class UnsharedStep(Tagged):
-    """Drops the marks of shared objects."""
+    """Drops the marks of shared objects, or only those of the one with this name."""
+
+    name: str = ""
+
+
+class MarkStep(Tagged):
+    """Gives the method of a shared object, if there is any value at all."""
+
+    method: Method
 
 
 class VagueStep(Tagged):
@@ -375,6 +393,7 @@ Step: TypeAlias = (
     | TypeStep
     | NotableStep
     | UnsharedStep
+    | MarkStep
     | VagueStep
 )
 
@@ -411,7 +430,7 @@ LOST: Final = Unknown(Reason.UNTRACKED)
 FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
 """An outside result that holds nothing of the project's."""
 ANY_SHARED: Final = Shared("", "")
-"""In a summary, stands for whichever shared object the receiver is."""
+"""In a summary, a part of whichever shared object the receiver is. With an identity, the receiver itself."""
 POPPED: Final = Unordered(None, lister="builtins.set.pop")
 """The order in which a set gives up its elements."""
 LIST: Final = Object("builtins.list")

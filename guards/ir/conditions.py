@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir.nodes import Guard, NodeId, Test
 from guards.ir.scopes import Flow, Scope
-from guards.ir.trees import dotted, is_none, text_of
+from guards.ir.trees import dotted, is_none, root_name, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -75,6 +75,8 @@ class Conditions:
             case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as sign], [right]):
                 if outcome == isinstance(sign, ast.Is):
                     self._is_default(name, right, flow)
+                else:
+                    self._is_other(name, right, flow)
             case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
                 self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
@@ -139,6 +141,14 @@ class Conditions:
         is_same = path and scope.defaults.get(name) == path and path[0] not in scope.names
         if is_same and len(flow.guards) < _MOST_GUARDS:
             _guard(scope, name, Test.GIVEN, flow)
+
+    def _is_other(self, name: str, known: ast.expr, flow: Flow) -> None:
+        """Where `rows is not EMPTY`, to change `rows` is not to change that global."""
+        names, table = self._code.names, self._code.table
+        is_global = dotted(known) and not self._code.scope.owner_of(root_name(known))
+        if is_global and names.scope_of_local(name) and (local := flow.locals.get(name)):
+            other = n.Filtered(local.node, names.peek(known), outcome=False, by_identity=True)
+            flow.locals[name] = replace(local, node=table.add(other))
 
     def has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         code = self._code

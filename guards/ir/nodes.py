@@ -310,11 +310,12 @@ class Narrowed(_Node):
 
 
 class Filtered(_Node):
-    """The value where `isinstance(value, types)` gave `outcome`."""
+    """The value where `isinstance(value, types)` gave `outcome`, or, `by_identity`, where `is` did."""
 
     value: NodeId
     types: NodeId
     outcome: bool
+    by_identity: bool = False
 
 
 class Guarded(_Node):

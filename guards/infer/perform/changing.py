@@ -1,6 +1,7 @@
 """What assignments and changes do: to the slots that other code reads, and to state that outlives a call."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from guards.infer import values as v
 from guards.infer.effects import Instantiates, Sink, Stores, Way, When
@@ -131,7 +132,7 @@ class Changing:
         )
         if change.only_containers and not is_container:
             return
-        for mark in marks_in(subject):
+        for mark in filterfalse(self._inference.sharing.is_inert, marks_in(subject)):
             assert isinstance(mark, v.Shared)
             self.writes(f"{mark.module}.{mark.name}", outcome)
             self._keep(

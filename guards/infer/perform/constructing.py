@@ -16,6 +16,7 @@ from guards.infer.operations import Access, Change, Dispatch, Enter, Expose, Inv
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Factory, Statement
+from guards.infer.sharing import as_part
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Input
@@ -292,4 +293,6 @@ def _parameter_for(field: str, keywords: Set[str | None]) -> str:
 
 
 def _is_of(value: Value, mark: v.Shared) -> bool:
-    return value == mark or (type(value) is v.Pending and value.slot == v.SharedSlot(mark.module, mark.name))
+    return as_part(value) == mark or (
+        type(value) is v.Pending and value.slot == v.SharedSlot(mark.module, mark.name)
+    )

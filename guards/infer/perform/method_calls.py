@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
@@ -27,7 +28,7 @@ from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import CHANGING_METHODS, ENTERING, Exposure
@@ -84,7 +85,10 @@ class MethodCalls:
         )
 
     def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
-        changed = marks_in(call.subject) | {each for each in receivers if type(each) is v.Home}
+        marks = frozenset(
+            filterfalse(class_of_mark, marks_in(call.subject))
+        )  # an instance has its own methods
+        changed = marks | {each for each in receivers if type(each) is v.Home}
         if changed:
             added = self._inference.methods.added_by(receivers, name, call.arguments, None)
             outcome.do(Change(changed, frozenset(added)))
@@ -232,7 +236,8 @@ class MethodCalls:
             outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS) if is_mixin else hooks))
             if self._outside.member(method.base, name).mutates:
                 added = inference.methods.added_by(v.only(v.Object(method.base)), name, call.arguments, None)
-                outcome.do(Change(marks_in(call.subject) | {receiver}, frozenset(added)))
+                marks = inference.sharing.on(receiver, marks_in(call.subject))
+                outcome.do(Change(marks | {receiver}, frozenset(added)))
 
 
 _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__")

@@ -100,7 +100,8 @@ class Opening:
             function, bindings = self._inference.program.function(callee.function), list(callee.captured)
             plain = [each for each in function.inputs if each.passing in (Passing.POSITION, Passing.EITHER)]
             if callee.receiver is not None and plain and plain[0].used:
-                bindings += (v.Binding(plain[0].node, each) for each in (callee.receiver, *marks_in(values)))
+                marks = self._inference.sharing.on(callee.receiver, marks_in(values))
+                bindings += (v.Binding(plain[0].node, each) for each in (callee.receiver, *marks))
                 if len(plain) == 2 and function.name.rpartition(".")[2] in _COMPARISONS and plain[1].used:
                     bindings += (v.Binding(plain[1].node, each) for each in (callee.receiver, v.HANDED_IN))
             elif callee.receiver is not None and function.inputs and not plain:
