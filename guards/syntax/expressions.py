@@ -5,7 +5,6 @@ in older terms: a template string as an f-string, and `type X = ...` as an annot
 """
 
 import ast
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from guards.syntax.cursor import Cursor
 
 LOAD = ast.Load()
 _METHODS: dict[type, Callable[[Any, Any], Any]] = {}
+_MOST_DIGITS = 600
 _KEYWORD_CONSTANTS = {"None": None, "True": True, "False": False}
 _OPERATORS: dict[str, Any] = {
     libcst_name: getattr(ast, ast_name)()
@@ -126,17 +126,15 @@ class ExpressionWalk:
         return ast.Call(callee, *self.arguments(node.args), col_offset=callee.col_offset)
 
     def Integer(self, node: cst.Integer) -> ast.expr:
-        """Of a large number, all that matters is whether it is zero."""
-        small = len(node.value) < 5 and node.value.isdecimal()
-        digits = re.sub(r"^0[box]|[0_]", "", node.value.lower())
-        return ast.Constant(
-            int(node.value) if small else 10_000 * bool(digits), col_offset=self.cursor.token(node.value)
-        )
+        """Python refuses to convert very many digits, and the first are enough to tell the number by."""
+        digits = node.value.replace("_", "")[:_MOST_DIGITS]
+        return ast.Constant(int(digits, 0), col_offset=self.cursor.token(node.value))
 
     def Float(self, node: cst.Float) -> ast.expr:
-        return ast.Constant(0.0, col_offset=self.cursor.token(node.value))
+        return ast.Constant(float(node.value), col_offset=self.cursor.token(node.value))
 
-    Imaginary = Float
+    def Imaginary(self, node: cst.Imaginary) -> ast.expr:
+        return ast.Constant(complex(node.value), col_offset=self.cursor.token(node.value))
 
     def Ellipsis(self, node: cst.Ellipsis) -> ast.expr:
         return ast.Constant(..., col_offset=self.cursor.token("..."))
