@@ -100,5 +100,6 @@ class Matching:
             found |= anywhere
         if parameter.passing in _BY_KEYWORD:
             found = found.union(*(take(each, n.entry(parameter.name)) for each in mappings))
-        is_unsure = parameter.tested and found == _OMITTED and any(mappings)  # a cap may have lost an entry
+        decides = parameter.tested or parameter.compared
+        is_unsure = decides and found == _OMITTED and any(mappings)  # a cap may have lost an entry
         return found | {v.PLAIN} if is_unsure else found

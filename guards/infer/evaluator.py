@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
 from guards.infer.frames import Frame
-from guards.infer.narrowing import may_be_among, may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
@@ -143,26 +142,6 @@ class Evaluator:
                         found = found if len(found) <= most else self._fewer(frame, found)
                         stale.update(readers[index] if found != values[index] else ())
                         values[index] = found
-
-    def may_pass(self, frame: Frame, guards: Iterable[n.Guard]) -> bool:
-        """Whether the arguments, and the profile, leave the code behind these guards able to run."""
-        is_open = frame.call is None or frame.call.mode in (Mode.OPEN, Mode.ROOT)
-        for guard in guards:
-            values = frame.values[guard.parameter]
-            if guard.test is n.Test.GIVES_TRUE or guard.test is n.Test.GIVES_FALSE:
-                if self._inference.duties.always(values, guard.test):
-                    return False
-            elif guard.test is n.Test.NONE or guard.test is n.Test.FALSE:
-                if frame.surely(guard.parameter) in (guard.test, n.Test.NONE):
-                    return False
-            elif guard.test is n.Test.GIVEN:
-                parameter = frame.nodes[guard.parameter]
-                assert isinstance(parameter, n.Parameter)
-                if not is_open and not may_be_among(values, frame.values[parameter.default]):
-                    return False
-            elif not is_open and not any(may_fail(each, guard.test) for each in values):
-                return False
-        return True
 
     def targets(self, targets: Iterable[Target]) -> set[Value]:
         """The values of what a name resolves to."""
@@ -370,15 +349,17 @@ class Evaluator:
         return self._inference.narrowing.passing(frame.values[node.value], node.test)
 
     def Filtered(self, frame: Frame, index: NodeId, node: n.Filtered) -> Iterable[Value]:
-        values = frame.values[node.value]
-        if not node.types:
+        inference, values, known = self._inference, frame.values[node.value], frame.values[node.operand]
+        if not node.operand:
             return values
-        if node.by_identity:
-            return self._inference.sharing.other_than(values, frame.values[node.types])
-        return self._inference.narrowing.by_type(values, frame.values[node.types], outcome=node.outcome)
+        if node.test is n.Test.IDENTITY:
+            return inference.sharing.other_than(values, known)
+        if node.test is n.Test.EXACT_TYPE:
+            return inference.type_tests.not_exactly(values, known)
+        return inference.type_tests.passing(values, known, outcome=node.outcome)
 
     def Guarded(self, frame: Frame, index: NodeId, node: n.Guarded) -> Values:
-        return frame.values[node.value] if self.may_pass(frame, node.guards) else NO_VALUE
+        return frame.values[node.value] if self._inference.branches.may_pass(frame, node.guards) else NO_VALUE
 
     def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
         sources, containers = frame.values[node.source], frame.values[node.container]

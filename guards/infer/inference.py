@@ -2,6 +2,7 @@
 
 from guards.infer.arguments import Matching
 from guards.infer.attributes import Attributes
+from guards.infer.branches import Branches
 from guards.infer.calls import Calls
 from guards.infer.cases import Cases
 from guards.infer.classes import Classes
@@ -15,6 +16,7 @@ from guards.infer.narrowing import Narrowing
 from guards.infer.opacity import Opacity
 from guards.infer.operators import Operators
 from guards.infer.outside import Outside
+from guards.infer.partials import Partials
 from guards.infer.program import Program
 from guards.infer.resolver import Resolver
 from guards.infer.sets import Sets
@@ -23,6 +25,7 @@ from guards.infer.solver import Solver
 from guards.infer.steps import Steps
 from guards.infer.thinning import Thinning
 from guards.infer.transfer import Transfer
+from guards.infer.type_tests import TypeTests
 from guards.infer.widening import Caps, Widening
 
 
@@ -45,8 +48,11 @@ class Inference:
         self.calls = Calls(self)
         self.methods = Methods(self)
         self.cases = Cases(self)
+        self.partials = Partials(self)
         self.transfer = Transfer(self)
         self.narrowing = Narrowing(self)
+        self.type_tests = TypeTests(self)
+        self.branches = Branches(self)
         self.grants = Grants(self)
         self.sharing = Sharing(self)
         self.sets = Sets(self)

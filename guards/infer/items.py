@@ -157,6 +157,8 @@ class Items:
             for each in self._inference.classes.fields(value.id):
                 part = Part(PartKind.ENTRY, each.field.name)
                 found |= self._inference.widening.hold(part, self.fields_at(value, part))
+        elif not self._inference.classes.may_be_record(value.id):  # a slot keeps no plain contents
+            found |= {v.Holds(ELEMENT, v.PLAIN), v.Holds(VALUE, v.PLAIN)}
         stored = v.GRANT if value.origin is v.Origin.HANDED_IN else v.Pending(v.FieldSlot(value, v.CONTENTS))
         return found | {stored}
 

@@ -1,4 +1,4 @@
-"""What is left of a value after a test: for None, for truth, for one element, or for its type."""
+"""What is left of a value after a test: for None, for truth or for one element."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from guards.catalogue import Concern
 from guards.infer import values as v
+from guards.infer.type_tests import CONCRETE
 from guards.infer.values import Value, Values
 from guards.ir.nodes import Scalar, Test
 
@@ -18,8 +19,6 @@ _FALSE = (Scalar.NONE, Scalar.FALSE)
 _ALWAYS_TRUE = frozenset(
     {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
 )
-_ABOUT_ANOTHER = frozenset({v.Shared, v.Home, v.Given, v.Unordered, v.Holds, v.RecordMaker, v.Described})
-"""These say something about an object that another value of the set stands for."""
 _NEVER_EMPTY = (
     "random.",
     "numpy.random.",
@@ -30,14 +29,6 @@ _NEVER_EMPTY = (
     "datetime.aware",
     "io.",
 )
-_SCALAR_TYPES = {
-    **dict.fromkeys(("builtins.str", "builtins.bytes"), v.TEXT),
-    **dict.fromkeys(("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"), v.NUMBER),
-}
-_CONCRETE = frozenset(
-    {*_SCALAR_TYPES, *(f"builtins.{name}" for name in ("dict", "frozenset", "list", "set", "tuple"))}
-)
-"""Types of which the catalogue knows every outside subclass that matters."""
 
 
 def may_fail(value: Value, test: Test) -> bool:
@@ -65,12 +56,12 @@ def may_fail(value: Value, test: Test) -> bool:
             return True
         case v.Instance() | v.Outside() | v.Method() | v.Super():
             return False  # `Narrowing.with_truth` adds a false value beside one that can be
-    return type(value) not in _ALWAYS_TRUE and type(value) not in _ABOUT_ANOTHER
+    return type(value) not in _ALWAYS_TRUE and type(value) not in v.ABOUT_ANOTHER
 
 
 def may_be_among(values: Values, sentinels: Values) -> bool:
     """Whether one of the values may be the very object that a default such as `MISSING` is."""
-    kinds = {_kind(each) for each in sentinels if type(each) not in _ABOUT_ANOTHER}
+    kinds = {_kind(each) for each in sentinels if type(each) not in v.ABOUT_ANOTHER}
     if not kinds or any(map(_is_vague, sentinels)):
         return True
     return any(_is_vague(each) or _kind(each) in kinds for each in values)
@@ -106,7 +97,7 @@ class Narrowing:
         if any(classes.lookup(value.id, name).definitions for name in ("__bool__", "__len__")):
             return True
         return any(
-            each in _CONCRETE or each.startswith(("collections.", "enum.Int", "enum.Flag", "enum.Str"))
+            each in CONCRETE or each.startswith(("collections.", "enum.Int", "enum.Flag", "enum.Str"))
             for each in classes.lineage(value.id).outside
         )
 
@@ -150,96 +141,6 @@ class Narrowing:
             yield value if is_stricter else v.Pending(value.slot, value.steps, test)
         elif not (value.steps and type(value.steps[-1]) is v.OrderStep):
             yield from self._inference.widening.further(value, v.NarrowStep(test))
-
-    def by_type(self, values: Iterable[Value], types: Values, *, outcome: bool) -> set[Value]:
-        """The values for which `isinstance(value, types)` can give `outcome`."""
-        classes = frozenset(each for each in types if type(each) is v.Class or type(each) is v.Outside)
-        names = {self._outside.entry(each.name).name for each in classes if type(each) is v.Outside}
-        is_open = any(type(each) not in (v.Class, v.Outside, v.Shared, v.Alias) for each in types)
-        if is_open or any(not self._is_class_name(each) for each in names):
-            return set(values)
-        only_scalars = outcome and len(names) == len(classes) and names <= _SCALAR_TYPES.keys()
-        tells_sets_apart = any(self._outside.matters(v.Object(each)) for each in names)
-        found: set[Value] = set()
-        for value in values:
-            if type(value) is v.Pending and not only_scalars:
-                step = v.TypeStep(classes, outcome)
-                found.update(self._inference.widening.further(value, step) if tells_sets_apart else [value])
-            elif outcome and type(value) in (v.HandedIn, v.Unknown, v.Pending):
-                found.update(self._recognised(value, classes, only_scalars=only_scalars))
-            else:
-                verdict = self._is_instance(value, classes, names)
-                is_moot = only_scalars and type(value) in _ABOUT_ANOTHER
-                if verdict == outcome or (verdict is None and not is_moot):
-                    found.add(value)
-        return found
-
-    def _is_class_name(self, name: str) -> bool:
-        entry = self._outside.entry(name)
-        return entry.kind != "data" and not entry.name.rpartition(".")[2].isupper()
-
-    def _recognised(self, value: Value, classes: Values, *, only_scalars: bool) -> Iterator[Value]:
-        """An unknown value that passes the test has those types. Sets are left out: such code is generic."""
-        grants = self._inference.grants
-        known = [
-            each
-            for each in grants.instances(classes, bare=True)
-            if not (type(each) is v.Object and self._outside.is_set(each.type_name))
-        ]
-        if only_scalars:
-            yield from known
-            return
-        yield from grants.declared([value], frozenset(known))
-        if type(value) is v.HandedIn and not known:
-            yield value
-
-    def _is_instance(self, value: Value, classes: Values, names: set[str]) -> bool | None:
-        """None if that cannot be told."""
-        is_closed = names <= _CONCRETE or all(
-            self._outside.catalogue.is_value(each) for each in names - _CONCRETE
-        )
-        is_closed = is_closed and not any(each.startswith("collections.abc.") for each in names)
-        match value:
-            case v.Object(type_name):
-                if self._is_subtype(type_name, names):
-                    return True
-                is_abstract = "abc" in type_name or type_name.startswith("typing.")
-                may_be_subclass = value.granted and not names <= _CONCRETE
-                return (
-                    False
-                    if is_closed and not (is_abstract or may_be_subclass or len(names) < len(classes))
-                    else None
-                )
-            case v.Plain(Scalar.NONE):
-                return None if "types.NoneType" in names or "builtins.object" in names else False
-            case v.Instance(made, origin):
-                lineage = self._inference.classes.lineage(made)
-                wanted = {each.id for each in classes if type(each) is v.Class}
-                if not wanted.isdisjoint(lineage.classes) or any(
-                    self._is_subtype(each, names) for each in lineage.outside
-                ):
-                    return True
-                is_exact = (
-                    origin is v.Origin.MADE and not lineage.uncertain and not (names and lineage.outside)
-                )
-                is_nominal = not any(map(self._is_structural, wanted))
-                return False if is_exact and is_closed and is_nominal else None
-            case v.Shared(name=name, identity=v.Identity(made=v.ClassId() as made)) if name:
-                return self._is_instance(v.Instance(made), classes, names)
-            case v.Closure() | v.Bound() | v.Module():
-                return False if is_closed and not any(each.startswith("types.") for each in names) else None
-            case v.Class():
-                return False if names and names <= _CONCRETE and len(names) == len(classes) else None
-        return None
-
-    def _is_subtype(self, type_name: str, names: set[str]) -> bool:
-        """The catalogue lets `set` inherit from `frozenset`, and `deque` from `list`. Python does not."""
-        related = self._outside.ancestry(type_name) - {"builtins.frozenset", "builtins.list"}
-        return type_name in names or not names.isdisjoint(related)
-
-    def _is_structural(self, made: v.ClassId) -> bool:
-        classes = self._inference.classes
-        return classes.is_protocol(made) or any(type(each) is v.Class for each in classes.metaclasses(made))
 
 
 def _as_heap(value: Value) -> Value:

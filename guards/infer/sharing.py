@@ -31,6 +31,7 @@ class Sharing:
         """An *alias* is given the value of another name."""
         mark = v.Shared(module, node.name)
         name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
+        is_open = any(type(each) is v.Object and self.is_changeable(each) for each in values)
         for value in values:
             yield value
             if type(value) is v.Holds and value.part == n.RESULT:
@@ -40,7 +41,7 @@ class Sharing:
                 or (_is_unseen(value) and not node.only_containers)
                 or (type(value) is v.Holds and self.is_changeable(v.innermost(value)))
             ):
-                yield replace(mark, identity=_identity(value, name))
+                yield replace(mark, identity=_identity(value, name, is_open=is_open))
             if type(value) is v.Holds and self.is_changeable(value.content):
                 yield v.Holds(value.part, mark)  # a shallow copy still shares this part
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
@@ -108,15 +109,15 @@ class Sharing:
             return values
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
             return values
-        return frozenset(each for each in values if type(each) is not v.Shared)
+        return frozenset(each for each in values if type(each) is not v.Shared or can_be_filled(each))
 
 
-def _identity(value: Value, name: str) -> v.Identity | None:
+def _identity(value: Value, name: str, *, is_open: bool) -> v.Identity | None:
     if type(value) is v.Instance and value.origin is v.Origin.MADE:
         return v.Identity(name, value.id)
     is_builtin = type(value) is v.Object and value.type_name.startswith(("builtins.", "collections."))
     is_container = type(value) is v.Holds and value.part.kind in _ITEMS
-    return v.Identity(name, None) if is_builtin or is_container else None
+    return v.Identity(name, None, can_be_filled=is_open) if is_builtin or is_container else None
 
 
 def _identity_of(values: Values) -> str:
@@ -127,6 +128,10 @@ def _identity_of(values: Values) -> str:
 
 def class_of_mark(mark: Value) -> v.ClassId | None:
     return mark.identity.made if type(mark) is v.Shared and mark.identity else None
+
+
+def can_be_filled(mark: Value) -> bool:
+    return type(mark) is v.Shared and mark.identity is not None and mark.identity.can_be_filled
 
 
 def as_part(value: Value) -> Value:

@@ -49,8 +49,10 @@ class Steps:
                 return inference.sets.order_from(values, order)
             case v.NarrowStep(test):
                 return inference.narrowing.passing(values, test)
+            case v.TypeStep(types, exact=True):
+                return inference.type_tests.not_exactly(values, types)
             case v.TypeStep(types, outcome):
-                return inference.narrowing.by_type(values, types, outcome=outcome)
+                return inference.type_tests.passing(values, types, outcome=outcome)
             case v.NotableStep():
                 return filter(self._is_notable, values)
             case v.UnsharedStep():
@@ -133,7 +135,7 @@ class Steps:
                 return self._inference.transfer.described(role, self._substituted(function, given, marks))
             case v.Partial(function, arguments):
                 functions = self._substituted(function, given, marks)
-                return self._inference.transfer.partial(functions, self._arguments(arguments, given, marks))
+                return self._inference.partials.of(functions, self._arguments(arguments, given, marks))
         return part_marks(marks) if value == v.ANY_SHARED else marks
 
     def _filled(self, pending: v.Pending, given: Mapping[NodeId, Values], marks: Values) -> Iterable[Value]:

@@ -33,8 +33,6 @@ FIELD_DECORATORS: Values = frozenset(
 """A field of attrs takes methods, as in `@size.validator`."""
 
 _WRAPPER = v.Outside("functools.update_wrapper")
-_CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Outside, v.Method, v.Inherited, v.Instance, v.Pending})
-_UNNAMED = frozenset({v.Shared, v.Home, v.Given, v.Holds, v.Unordered})
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +81,8 @@ class Transfer:
             Result.GETTER: self._property,
             Result.STATIC: lambda call: self.described(Role.STATIC, call.at(0)),
             Result.CLASS: lambda call: self.described(Role.CLASS, call.at(0)),
-            Result.PARTIAL: lambda call: self.partial(call.at(0), call.arguments[1:]),
-            Result.BOUND: lambda call: self.partial(call.at(0), call.arguments[1:2]),
+            Result.PARTIAL: lambda call: inference.partials.of(call.at(0), call.arguments[1:]),
+            Result.BOUND: lambda call: inference.partials.of(call.at(0), call.arguments[1:2]),
             Result.COPY: self._copy,
             Result.DEEP_COPY: self._deep_copy,
             Result.SAME_ORDER: self._same_order,
@@ -387,7 +385,7 @@ class Transfer:
 
     def described(self, role: Role, functions: Iterable[Value]) -> Iterator[Value]:
         for each in functions:
-            if type(each) is v.Described or type(each) in _UNNAMED:
+            if type(each) is v.Described or type(each) in v.UNNAMED:
                 yield each
             elif type(each) is not v.Plain:
                 yield v.Described(role, each)
@@ -395,28 +393,6 @@ class Transfer:
     def _property(self, call: Call) -> Iterator[Value]:
         yield from self.described(Role.GETTER, call.at(0, "fget"))
         yield from self.described(Role.SETTER, call.at(1, "fset") | call.at(2, "fdel"))
-
-    def partial(self, functions: Iterable[Value], arguments: Arguments) -> Iterator[Value]:
-        for function in functions:
-            if type(function) is v.Partial:
-                yield self._widening.unknown(v.Reason.DEPTH, function.function)
-                yield from self.holding_any((*function.arguments, *arguments))
-            elif type(function) in _CALLABLE:
-                shape, *filled = self._bound_early(arguments)
-                bare = v.Closure(function.function) if type(function) is v.Closure else function
-                yield from (v.Partial(function, shape), *(v.Partial(bare, each) for each in filled))
-            elif type(function) not in _UNNAMED:
-                yield function
-
-    def _bound_early(self, arguments: Arguments) -> Iterator[Arguments]:
-        """One by one. What is unpacked is never left empty, or the call would seem to leave all of it out."""
-        for shape in self._widening.one_by_one(arguments):
-            yield tuple(
-                Argument(v.only(v.PLAIN), each.keyword, True)
-                if was.unpacked and was.values and not each.values
-                else each
-                for each, was in zip(shape, arguments, strict=True)
-            )
 
     def _attribute_getter(self, call: Call) -> Iterator[Value]:
         for name in NO_VALUE.union(*call.positional):
@@ -429,7 +405,7 @@ class Transfer:
             if type(name) is not v.Text:
                 yield v.Getter((v.VagueStep(),))
                 continue
-            for each in self._bound_early(call.arguments[1:]):
+            for each in self._inference.partials.shapes(call.arguments[1:]):
                 yield v.Getter((v.AttributeStep(name.text, called=True), v.CallStep(each)))
 
     def _item_getter(self, call: Call) -> Iterator[Value]:
@@ -445,7 +421,7 @@ class Transfer:
                 yield from self._inference.attributes.all_of(call.at(0), name.text)
             elif type(name) is v.Text:
                 yield from self._inference.steps.take(call.at(0), v.AttributeStep(name.text))
-            elif type(name) not in _UNNAMED:
+            elif type(name) not in v.UNNAMED:
                 yield from self._inference.attributes.all_of(call.at(0))
 
     def _members(self, call: Call) -> set[Value]:

@@ -192,7 +192,7 @@ class Argument(Term):
 
 
 class Partial(Tagged):
-    """What `functools.partial` makes. Of the arguments that it has, only one has a value here."""
+    """What `functools.partial` makes. Of the arguments that it has, only one has more than an outline."""
 
     function: "Value"
     arguments: tuple[Argument, ...]
@@ -242,6 +242,8 @@ class Identity(Term):
     """The first that it was given."""
     made: ClassId | None
     """Its class. None for a built-in container."""
+    can_be_filled: bool = False
+    """It is such as a list. The mark tells so even where the type is lost."""
 
 
 class Shared(Tagged):
@@ -361,6 +363,7 @@ class NarrowStep(Tagged):
 class TypeStep(Tagged):
     types: "frozenset[Value]"
     outcome: bool
+    exact: bool = False
 
 
 class NotableStep(Tagged):
@@ -465,6 +468,9 @@ def is_vague(value: Value) -> bool:
     return type(value) is Pending and VAGUE in value.steps
 
 
+UNNAMED: Final = frozenset({Shared, Home, Given, Holds, Unordered})
+ABOUT_ANOTHER: Final = UNNAMED | {RecordMaker, Described}
+"""These say something about an object that another value of the set stands for."""
 _CODE = frozenset({Closure, Bound, Class, Partial})
 
 

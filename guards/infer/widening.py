@@ -201,9 +201,13 @@ class Widening:
 
     def only_handles(self, arguments: Arguments) -> Arguments:
         return tuple(
-            v.Argument(frozenset(filter(self.is_handle, each.values)) or _LOST, each.keyword, each.unpacked)
-            for each in arguments
+            v.Argument(self._handles(each.values), each.keyword, each.unpacked) for each in arguments
         )
+
+    def _handles(self, values: Values) -> Values:
+        """Plain data stands for the rest, so that no branch is ruled out for want of them."""
+        handles = frozenset(filter(self.is_handle, values))
+        return handles if handles and handles == values else handles | {v.PLAIN} if handles else _LOST
 
     def further(self, pending: Pending, step: Step) -> tuple[Pending, ...]:
         """The pending value after one more step."""
@@ -267,10 +271,10 @@ class Widening:
         yield shape
         for place, argument in enumerate(arguments):
             for value in filter(self.matters, argument.values):
-                one = v.Argument(v.only(self._carried(value)), argument.keyword, argument.unpacked)
+                one = v.Argument(v.only(self.carried(value)), argument.keyword, argument.unpacked)
                 yield (*shape[:place], one, *shape[place + 1 :])
 
-    def _carried(self, value: Value) -> Value:
+    def carried(self, value: Value) -> Value:
         """An argument that is kept inside another value holds no arguments itself."""
         inner = v.innermost(value)
         if type(inner) is v.Pending and (_has_arguments(inner) or _is_buried(value, inner)):

@@ -1,4 +1,4 @@
-"""What a test shows on each of its branches: that a value is not None, has one element, or has a type."""
+"""What a test shows on each of its branches, such as that a value is not None, or has one element."""
 
 import ast
 import operator
@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir.nodes import Guard, NodeId, Test
 from guards.ir.scopes import Flow, Scope
-from guards.ir.trees import dotted, is_none, root_name, text_of
+from guards.ir.trees import dotted, is_none, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
+_COMPARISONS: dict[type[ast.cmpop], Callable[[float, float], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -25,6 +25,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
 }
 _OPPOSITES = {Test.NOT_NONE: Test.NONE, Test.TRUE: Test.FALSE}
 _MOST_OPERANDS = 24
+_MOST_ALTERNATIVES = 4
 _MOST_GUARDS = 8  # dropping a guard only makes more code count
 
 
@@ -64,25 +65,20 @@ class Conditions:
         match test:
             case ast.UnaryOp(ast.Not(), operand):
                 self._assume(operand, not outcome, flow)
-            case ast.BoolOp(joint):
-                for each in _operands(test) if outcome == isinstance(joint, ast.And) else ():
+            case ast.BoolOp(joint) if outcome == isinstance(joint, ast.And):
+                for each in _operands(test):
                     self._assume(each, outcome, flow)
+            case ast.BoolOp():
+                self._either(test, outcome, flow)
             case ast.Compare(left, [ast.Is() | ast.Eq() | ast.IsNot() | ast.NotEq() as sign], [right]) if (
                 is_none(left) or is_none(right)
             ):
                 passes = outcome == isinstance(sign, ast.IsNot | ast.NotEq)
                 self._tested(right if is_none(left) else left, Test.NOT_NONE, passes, flow)
-            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as sign], [right]):
-                if outcome == isinstance(sign, ast.Is):
-                    self._is_default(name, right, flow)
-                else:
-                    self._is_other(name, right, flow)
-            case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
-                self._compared(left, _COMPARISONS[type(sign)], right, outcome, flow)
+            case ast.Compare(left, [sign], [right]):
+                self._compared(left, sign, right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
-                self.has_type(subject, types, outcome, flow)
-                if outcome and self._code.names.origin(types) == "str":
-                    self._tested(subject, Test.FUNCTION, False, flow)
+                self._has_type(subject, types, outcome, flow)
             case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "callable":
                 self._tested(subject, Test.NOT_NONE if outcome else Test.FUNCTION, outcome, flow)
             case ast.Call(callee, [], []) if self._is_asked_of_a_module(callee):
@@ -90,16 +86,47 @@ class Conditions:
             case _:
                 self._tested(test, Test.TRUE, outcome, flow)
 
+    def _either(self, chain: ast.BoolOp, outcome: bool, flow: Flow) -> None:
+        """What `if verbose or debug` guards is ruled out if both are."""
+        operands, known = _operands(chain), len(flow.guards)
+        if len(operands) > _MOST_ALTERNATIVES or any(isinstance(each, ast.BoolOp) for each in operands):
+            return
+        joined = None
+        for each in operands:
+            guards = self.assuming(each, outcome, flow).guards[known:]
+            if not guards or guards[0].alternative:
+                return
+            joined = replace(guards[0], alternative=joined)
+        flow.guards = (*flow.guards, joined) if joined else flow.guards
+
     def _is_asked_of_a_module(self, callee: ast.expr) -> bool:
         return bool(self._code.scope.function()) and "." in self._code.names.origin(callee)
 
     def _asked(self, callee: ast.expr, outcome: bool, flow: Flow) -> None:
         """A profile may know the answer, as it does for `workflow.in_workflow()`."""
-        if len(flow.guards) < _MOST_GUARDS // 2 and (node := self._code.names.peek(callee)):
+        if _count(flow) < _MOST_GUARDS // 2 and (node := self._code.names.peek(callee)):
             flow.guards = (*flow.guards, Guard(node, Test.GIVES_FALSE if outcome else Test.GIVES_TRUE))
 
-    def _compared(
-        self, left: ast.expr, holds: Callable[[int, int], bool], right: ast.expr, outcome: bool, flow: Flow
+    def _compared(self, left: ast.expr, sign: ast.cmpop, right: ast.expr, outcome: bool, flow: Flow) -> None:
+        if isinstance(sign, ast.Is | ast.IsNot) and outcome == isinstance(sign, ast.Is):
+            self._is_default(left, right, flow)
+        if isinstance(right, ast.Constant) and isinstance(right.value, bool):
+            if isinstance(sign, (ast.Is | ast.Eq) if outcome else (ast.IsNot | ast.NotEq)):
+                self._tested(left, Test.TRUE, right.value, flow)
+        elif not isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+            self._code.comparisons.assume(left, sign, right, outcome, flow)
+        elif outcome and _excludes_zero(left, _COMPARISONS[type(sign)], right):
+            self._tested(right if isinstance(left, ast.Constant) else left, Test.TRUE, True, flow)
+        if holds := _COMPARISONS.get(type(sign)):
+            self._measured(left, holds, right, outcome, flow)
+
+    def _measured(
+        self,
+        left: ast.expr,
+        holds: Callable[[float, float], bool],
+        right: ast.expr,
+        outcome: bool,
+        flow: Flow,
     ) -> None:
         """A comparison of `len(x)` with a number shows one element if no greater length has its outcome."""
         match left, right:
@@ -130,47 +157,27 @@ class Conditions:
         if not local.parameter:
             return
         unless = _OPPOSITES.get(test) if passes else test
-        if unless and len(flow.guards) < (_MOST_GUARDS // 2 if passes else _MOST_GUARDS):
+        if unless and _count(flow) < (_MOST_GUARDS // 2 if passes else _MOST_GUARDS):
             _guard(scope, name, unless, flow)
 
-    def _is_default(self, name: str, sentinel: ast.expr, flow: Flow) -> None:
+    def _is_default(self, subject: ast.expr, sentinel: ast.expr, flow: Flow) -> None:
         """With `def f(now=MISSING)`, what `if now is MISSING` does belongs to the calls that leave it out."""
+        name = subject.id if isinstance(subject, ast.Name) else ""
         scope, path = self._code.names.scope_of_local(name), dotted(sentinel)
         if scope is None or name not in flow.locals or not flow.locals[name].parameter:
             return
         is_same = path and scope.defaults.get(name) == path and path[0] not in scope.names
-        if is_same and len(flow.guards) < _MOST_GUARDS:
+        if is_same and _count(flow) < _MOST_GUARDS:
             _guard(scope, name, Test.GIVEN, flow)
 
-    def _is_other(self, name: str, known: ast.expr, flow: Flow) -> None:
-        """Where `rows is not EMPTY`, to change `rows` is not to change that global."""
-        names, table = self._code.names, self._code.table
-        is_global = dotted(known) and not self._code.scope.owner_of(root_name(known))
-        if is_global and names.scope_of_local(name) and (local := flow.locals.get(name)):
-            other = n.Filtered(local.node, names.peek(known), outcome=False, by_identity=True)
-            flow.locals[name] = replace(local, node=table.add(other))
-
-    def has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
+    def _has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         code = self._code
-        name = subject.id if isinstance(subject, ast.Name) else ""
-        if code.names.scope_of_local(name) is None or name not in flow.locals:
-            if outcome and "NoneType" not in ast.dump(types):
-                self._tested(subject, Test.NOT_NONE, True, flow)
-        elif classes := self.classes(types):
-            local = flow.locals[name]
-            flow.locals[name] = replace(local, node=code.table.add(n.Filtered(local.node, classes, outcome)))
-
-    def classes(self, types: ast.expr) -> NodeId:
-        """The classes in `(A, B)` or `A | B`, if all are dotted names."""
-        pending, found = [types], []
-        for each in pending:
-            if isinstance(each, ast.Tuple):
-                pending += each.elts
-            elif isinstance(each, ast.BinOp):
-                pending += (each.left, each.right)
-            else:
-                found.append(self._code.names.peek(each))
-        return self._code.table.union(*found) if all(found) else n.NO_NODE
+        code.comparisons.has_type(subject, types, outcome, flow)
+        is_local = isinstance(subject, ast.Name) and code.names.scope_of_local(subject.id)
+        if outcome and not is_local and "NoneType" not in ast.dump(types):
+            self._tested(subject, Test.NOT_NONE, True, flow)
+        if outcome and code.names.origin(types) == "str":
+            self._tested(subject, Test.FUNCTION, False, flow)
 
 
 def written_as(tree: ast.expr | None) -> Test | None:
@@ -178,6 +185,21 @@ def written_as(tree: ast.expr | None) -> Test | None:
     if not isinstance(tree, ast.Constant) or tree.value not in (None, False):
         return None
     return Test.NONE if tree.value is None else Test.FALSE
+
+
+def _excludes_zero(left: ast.expr, holds: Callable[[float, float], bool], right: ast.expr) -> bool:
+    """Whether it is such as `jitter > 0` or `1 <= verbosity`."""
+    match left, right:
+        case ast.Name(), ast.Constant(int(bound) | float(bound)):
+            return not holds(0, bound)
+        case ast.Constant(int(bound) | float(bound)), ast.Name():
+            return not holds(bound, 0)
+    return False
+
+
+def _count(flow: Flow) -> int:
+    """The guards of comparisons have a cap of their own."""
+    return sum(not each.operand for each in flow.guards)
 
 
 def _guard(scope: Scope, name: str, test: Test, flow: Flow) -> None:

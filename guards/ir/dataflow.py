@@ -51,7 +51,7 @@ def _finished(function: Function, nodes: Sequence[Node]) -> Function:
 
 def _read_by(function: Function, nodes: Sequence[Node]) -> list[NodeId]:
     wanted = [function.result, *(node for use in function.uses for node in nodes_of(use))]
-    wanted += (guard.parameter for use in function.uses for guard in use.guards)
+    wanted += n.tested_by(guard for use in function.uses for guard in use.guards)
     wanted += (each.default for each in function.inputs)
     return n.needed_for(wanted, nodes)
 
@@ -64,5 +64,5 @@ def evaluated_by(uses: Sequence[Use], nodes: Sequence[Node]) -> Iterator[NodeId]
             yield use.given_to
         elif type(use) is not u.Keeps:
             yield from nodes_of(use)
-        for guard in use.guards:
-            yield guard.parameter
+        if use.guards:
+            yield from n.tested_by(use.guards)

@@ -132,7 +132,7 @@ class Definitions:
         served = self._generics.served(tree, int(receives)) if isinstance(tree, ast.FunctionDef) else None
         with code.inside(scope, uses):
             if served:
-                code.conditions.has_type(*served, True, scope.flow)
+                code.comparisons.has_type(*served, True, scope.flow)
             scope.functions = functions_in(tree.body) if isinstance(tree, ast.FunctionDef) else {}
             result = self._body(tree, declared)
         if caches:
@@ -147,6 +147,7 @@ class Definitions:
                     each,
                     added=table.union(*scope.added.get(each.name, ())),
                     tested=each.node in scope.tested,
+                    compared=each.node in scope.compared,
                 )
                 for each in inputs
             ),

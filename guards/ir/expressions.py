@@ -31,6 +31,7 @@ OPERATORS = {
     ast.BitAnd: "and",
     ast.BitXor: "xor",
 }
+_MOST_POSITIONS = 10_000
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _EQUALITY = ("__eq__", "__ne__")
 _RANKING = ("__lt__", "__le__", "__gt__", "__ge__")
@@ -251,7 +252,7 @@ class Expressions:
             return table.scalar(Scalar.NUMBER)
         node = self.read(tree.operand, STAYS)
         if not self._may_be_object(node):
-            return node
+            return table.scalar(Scalar.NUMBER) if isinstance(tree.op, ast.Invert) else node
         self.operates(node, (_UNARY[type(tree.op)],), tree)
         return table.add(n.Binary(node, NO_NODE, _UNARY[type(tree.op)].strip("_")))
 
@@ -397,7 +398,7 @@ def part_for(index: ast.expr) -> Part:
     """The part of a container that a subscript asks for."""
     if (text := text_of(index)) is not None:
         return n.entry(text)
-    if isinstance(index, ast.Constant) and isinstance(index.value, int):
+    if isinstance(index, ast.Constant) and isinstance(index.value, int) and index.value < _MOST_POSITIONS:
         return n.position(int(index.value))
     return n.SLICE if isinstance(index, ast.Slice) else n.VALUE
 

@@ -36,6 +36,8 @@ class Input(Record):
     used: bool = True
     tested: bool = False
     """Some branch runs only if the argument is None, or false."""
+    compared: bool = False
+    """Some branch turns on its type, or on which string it is."""
 
 
 class Rank(StrEnum):

@@ -13,6 +13,7 @@ from guards.ir.assignments import Assignments
 from guards.ir.awaits import Awaits
 from guards.ir.calls import Calls
 from guards.ir.classes import Classes
+from guards.ir.comparisons import Comparisons
 from guards.ir.conditions import Conditions
 from guards.ir.definitions import Definitions
 from guards.ir.drafts import SymbolDraft
@@ -56,6 +57,7 @@ class Lowering:
         self.names = Names(self, syntax.generics)
         self.annotations = Annotations(self)
         self.conditions = Conditions(self)
+        self.comparisons = Comparisons(self)
         self.expressions = Expressions(self)
         self.calls = Calls(self)
         self.templates = Templates()

@@ -89,6 +89,10 @@ class Test(StrEnum):
     GIVEN = "given"  # the call is sure to pass something other than the default
     GIVES_TRUE = "gives true"  # a call of it does, with no arguments
     GIVES_FALSE = "gives false"
+    TYPE = "type"  # `isinstance`. This and the rest compare the value with an operand
+    EXACT_TYPE = "exact type"  # `type(value) is`
+    IDENTITY = "identity"  # `is`
+    TEXT = "text"  # `==`, with a string that the source spells out
 
 
 class Role(StrEnum):
@@ -103,11 +107,16 @@ class Role(StrEnum):
 class Guard(Record):
     """A condition on a parameter. The code behind it runs only if the parameter *fails* the test.
 
-    For the tests of what a call gives, `parameter` is the function that is called.
+    For the tests of what a call gives, `parameter` is the function that is called. With an `operand`, the
+    code runs only if the comparison has the `outcome`.
     """
 
     parameter: NodeId
     test: Test
+    operand: NodeId = NO_NODE
+    outcome: bool = False
+    alternative: "Guard | None" = None
+    """It is enough that this one lets the code run."""
 
 
 class Argument(Record):
@@ -310,12 +319,12 @@ class Narrowed(_Node):
 
 
 class Filtered(_Node):
-    """The value where `isinstance(value, types)` gave `outcome`, or, `by_identity`, where `is` did."""
+    """The value where its comparison with the operand gave `outcome`."""
 
     value: NodeId
-    types: NodeId
+    operand: NodeId
     outcome: bool
-    by_identity: bool = False
+    test: Test = Test.TYPE
 
 
 class Guarded(_Node):
@@ -370,9 +379,20 @@ def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
         case Lambda(captured=captured):
             return captured
         case Guarded(value, guards):
-            return (value, *[each.parameter for each in guards])
+            return (value, *tested_by(guards))
         case _:
             raise TypeError(node)
+
+
+def tested_by(guards: Iterable[Guard]) -> list[NodeId]:
+    return [
+        node for guard in guards for each in alternatives(guard) for node in (each.parameter, each.operand)
+    ]
+
+
+def alternatives(guard: Guard) -> tuple[Guard, ...]:
+    """The guard itself, and the others of an `or`."""
+    return (guard, *alternatives(guard.alternative)) if guard.alternative else (guard,)
 
 
 def needed_for(wanted: Iterable[NodeId], table: Sequence[Node]) -> list[NodeId]:

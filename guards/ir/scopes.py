@@ -114,6 +114,7 @@ class Scope:
     added: dict[str, list[NodeId]] = field(default_factory=dict)
     """What the function puts into each parameter."""
     tested: set[NodeId] = field(default_factory=set)
+    compared: set[NodeId] = field(default_factory=set)
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)
@@ -205,15 +206,15 @@ def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
 def _merge_local(table: Table, name: str, flows: list[Flow], common: tuple[Guard, ...]) -> Local:
     options = [flow.locals.get(name, _UNBOUND) for flow in flows]
     bound = [each for each in options if each is not _UNBOUND] or options
-    nodes = []
+    is_parameter, nodes = all(each.parameter for each in bound), []
     for flow, local in zip(flows, options, strict=True):
         own = tuple(each for each in flow.guards if each not in common)
-        guarded = own and local.node and not local.parameter
+        guarded = own and local.node and not is_parameter
         nodes.append(table.add(n.Guarded(local.node, own)) if guarded else local.node)
     return Local(
         table.union(*nodes),
         certain=all(each.certain for each in options),
-        parameter=all(each.parameter for each in bound),
+        parameter=is_parameter,
         named=any(each.named for each in bound),
         fresh=all(each.fresh for each in bound),
         part_of=next((each.part_of for each in bound if each.part_of), None),

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.ranks import rank_of
-from guards.ir.scopes import Flow, Local, ScopeKind, merge
+from guards.ir.scopes import Flow, Local, merge
 from guards.ir.trees import last_name, text_of
 
 if TYPE_CHECKING:
@@ -219,7 +217,7 @@ class Statements:
                 code.calls.only_names(handler.type)
             if handler.type and handler.name:
                 raised = n.Filtered(
-                    code.table.add(n.Untracked()), code.conditions.classes(handler.type), True
+                    code.table.add(n.Untracked()), code.comparisons.classes(handler.type), True
                 )
                 code.names.bind(handler.name, Local(code.table.add(raised)), tree.col_offset)
             ends.append(self.block(handler.body))
@@ -247,25 +245,23 @@ class Statements:
         code = self._code
         code.start(tree)
         subject = code.definition(code.expressions.read(tree.subject, STAYS))
-        start = code.scope.flow
-        ends: list[Flow | None] = [start]
+        name = tree.subject.id if isinstance(tree.subject, ast.Name) else ""
+        start = code.scope.flow.copy()  # what holds if no case so far has matched
+        ends: list[Flow | None] = []
         with self.under_header():
             for case in tree.cases:
                 code.start(tree)
                 code.scope.flow = start.copy()
-                matched = self._pattern(case.pattern, code.node_of(subject), tree.col_offset)
-                if isinstance(tree.subject, ast.Name) and code.scope.kind is ScopeKind.FUNCTION:
-                    self._matched(tree.subject.id, start, matched)
-                if case.guard:
+                code.comparisons.matches(tree.subject, case.pattern, True, code.scope.flow)
+                local = code.scope.flow.locals.get(name) if code.names.scope_of_local(name) else None
+                self._pattern(case.pattern, local.node if local else code.node_of(subject), tree.col_offset)
+                if not case.guard:
+                    code.comparisons.matches(tree.subject, case.pattern, False, start)
+                else:
                     code.expressions.test(case.guard)
                     code.scope.flow = code.conditions.assuming(case.guard, True, code.scope.flow)
                 ends.append(self.block(case.body))
-        self.join(ends)
-
-    def _matched(self, name: str, start: Flow, node: NodeId) -> None:
-        flow = self._code.scope.flow
-        if name in start.locals and flow.locals[name] is start.locals[name]:
-            flow.locals[name] = replace(flow.locals[name], node=node)
+        self.join([start, *ends])
 
     def _pattern(self, pattern: ast.pattern, value: NodeId, offset: int) -> NodeId:
         """Binds the names in the pattern. Returns the value, less what the pattern rules out."""

@@ -35,6 +35,7 @@ from guards.reach.novelty import Novelty
 from guards.reach.roots import Guarded, any_call
 
 _ANY = v.only(v.GRANT)
+_FLAGS = frozenset({v.Plain, v.Text, v.Omitted})
 _ORDERED = frozenset({v.Object, v.Unordered, v.Instance, v.Pending})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Alias})
 _SUBJECTS: Mapping[type, frozenset[type]] = {
@@ -94,11 +95,16 @@ class Pruning:
         news = {each.parameter for each in new}
         marked = {each.parameter for each in new if type(v.innermost(each.value)) is v.Shared}
         for each in call.bindings:
-            if each.parameter == receiver or each.parameter in marked or type(each.value) is v.Given:
+            is_kept = type(each.value) is v.Given or (each.value == v.NONE and each.parameter in news)
+            is_kept |= type(each.value) in _FLAGS and not self._guarded.is_large
+            if is_kept or each.parameter == receiver or each.parameter in marked:
                 new.add(Binding(each.parameter, self._without_site(each.value)))
             elif each.value == v.OMITTED or each.parameter not in news:
                 new.add(Binding(each.parameter, v.HANDED_IN))
-        return Specialisation(call.function, frozenset(new), call.mode, call.elsewhere)
+            elif type(each.value) not in v.ABOUT_ANOTHER and not self._novelty.is_followed(each.value):
+                new.add(Binding(each.parameter, v.PLAIN))  # or a branch might be ruled out for want of it
+        sure = frozenset() if self._guarded.is_large else call.sure
+        return Specialisation(call.function, frozenset(new), call.mode, call.elsewhere, sure)
 
     def _is_known(self, value: Value, *, is_receiver: bool) -> bool:
         if is_receiver and (type(value) is v.Instance or type(value) is v.Class):

@@ -18,7 +18,7 @@ from guards.rules.extent import PACKAGE_FILE
 from guards.rules.findings import Excuse
 
 _OUTSIDE_THE_WORKFLOW = frozenset({"time", "random", "filesystem", "database", "network", "process", "model"})
-_NEEDING = (n.Test.NONE, n.Test.FALSE)
+_NEEDING = (n.Test.NONE, n.Test.FALSE, n.Test.TYPE, n.Test.TEXT)
 """The code behind such a guard needs an argument, and is not there for want of one."""
 
 
@@ -106,12 +106,13 @@ class Advice:
         body = self._answers.program.code(point.function.symbol).body
         function = body.functions[point.function.index]
         here = [each for each in function.uses if each.offset == hop.offset]
-        wanting = {guard.parameter for each in here for guard in each.guards if guard.test not in _NEEDING}
+        guards = [one for each in here for guard in each.guards for one in n.alternatives(guard)]
+        wanting = {each.parameter for each in guards if each.test not in _NEEDING}
         if hop is path.hops[-1] and self._answers.outside.entry(path.use.sink.authority).cases:
             calls = (body.nodes[each.node] for each in here if type(each) is u.Calls)
             wanting.update(each.node for call in calls if type(call) is n.Call for each in call.arguments)
         for each in function.inputs:
-            has_sentinel = any(n.Guard(each.node, n.Test.GIVEN) in use.guards for use in here)
+            has_sentinel = any(one.parameter == each.node and one.test is n.Test.GIVEN for one in guards)
             is_none = body.nodes[each.default] == n.Literal(n.Scalar.NONE)
             if (
                 (is_none and each.node in wanting)

@@ -91,7 +91,7 @@ class Commuting:
         return frame
 
     def _use(self, use: Use, act: _Act, search: _Search) -> bool:
-        if not self._inference.evaluator.may_pass(act.frame, use.guards):
+        if not self._inference.branches.may_pass(act.frame, use.guards):
             return True
         match use:
             case u.Calls(node=node, discarded=discarded):

@@ -33,6 +33,7 @@ from guards.infer.points import Mode, Specialisation
 from guards.infer.sharing import marks_in
 from guards.infer.transfer import MISSING
 from guards.infer.values import Value, Values, all_given
+from guards.ir.facts import Input
 from guards.ir.nodes import Role, Scalar
 from guards.ir.uses import Exposure
 
@@ -80,7 +81,7 @@ class Invoking:
             values = given[each.node]
             if each.used:
                 values = inference.narrowing.with_truth(values) if each.tested else values
-                bindings.update(v.Binding(each.node, value) for value in self._passed(values))
+                bindings.update(v.Binding(each.node, value) for value in self._passed(values, each))
             elif v.OMITTED in values and each.default_uses:
                 bindings.add(v.Binding(each.node, v.OMITTED))
         sure = frozenset(inference.calls.sure(callee, function, call.arguments))
@@ -90,11 +91,11 @@ class Invoking:
             if homes and (added := frozenset(inference.calls.added_to(call.subject, call.arguments, place))):
                 outcome.do(Change(homes, added))
 
-    def _passed(self, values: Values) -> Iterator[Value]:
+    def _passed(self, values: Values, parameter: Input) -> Iterator[Value]:
         """Less the detail that no rule needs, so that calls which differ only in that share one answer."""
         for value in self._inference.sharing.without_idle_marks(values):
             if type(value) is v.Text:
-                yield self._inference.widening.blurred(value)
+                yield value if parameter.compared else self._inference.widening.blurred(value)
             elif type(value) is v.Plain:
                 yield _AS_PASSED.get(value, value)
             elif type(v.innermost(value)) is not v.Home:

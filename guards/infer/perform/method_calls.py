@@ -28,7 +28,7 @@ from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
-from guards.infer.sharing import class_of_mark, marks_in
+from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import CHANGING_METHODS, ENTERING, Exposure
@@ -79,15 +79,16 @@ class MethodCalls:
         objects = [each for each in receivers if type(each) is v.Object]
         if any(self._outside.member(each.type_name, name).mutates for each in objects):
             return True
-        is_open = v.PLAIN in receivers or any(map(_may_be_anything, receivers))
+        is_open = v.PLAIN in receivers or any(
+            _may_be_anything(each) or can_be_filled(each) for each in receivers
+        )
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, objects))
         )
 
     def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
-        marks = frozenset(
-            filterfalse(class_of_mark, marks_in(call.subject))
-        )  # an instance has its own methods
+        """A shared instance is left to its own methods."""
+        marks = frozenset(filterfalse(class_of_mark, marks_in(call.subject)))
         changed = marks | {each for each in receivers if type(each) is v.Home}
         if changed:
             added = self._inference.methods.added_by(receivers, name, call.arguments, None)

@@ -27,6 +27,7 @@ _KEEPING_ORDER = (
     Result.PRODUCT,
 )
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
+_SORTED = v.Outside("builtins.sorted")
 
 
 class Ordering:
@@ -59,12 +60,27 @@ class Ordering:
         elif Trait.RENDERS in traits:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif Trait.NESTED in traits:
-            outcome.do(Expose(given, Exposure.MESSAGE))
+            outcome.do(Expose(self._encoded(given, arguments, outcome), Exposure.MESSAGE))
         elif entry.iterates:
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
         elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
             outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
+
+    def _encoded(self, given: Values, arguments: v.Arguments, outcome: Outcome) -> Values:
+        """An encoder that has a `default` hands it each set, and goes on with what it gives."""
+        by_keyword = {each.keyword: each.values for each in arguments}
+        hooks = by_keyword.get("default", v.NO_VALUE)
+        is_known = all(type(each) is v.Closure or each == _SORTED for each in hooks)
+        if not (hooks and is_known and by_keyword.keys().isdisjoint(("", "cls"))):
+            return given
+        is_set = self._inference.sets.is_set
+        sets = frozenset(each for each in map(v.innermost, given) if type(each) is v.Object and is_set(each))
+        rest = frozenset(each for each in given if v.innermost(each) not in sets)
+        if not sets:
+            return given
+        outcome.do(Invoke(hooks, (Argument(sets),)))
+        return rest | self._inference.calls.again(hooks, (Argument(sets),))
 
     def ranks(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
         """Equal elements stay in the order in which they came, and `<` does not put sets in any."""

@@ -265,9 +265,7 @@ class OutsideCalls:
         with outcome.mentioning():
             outside = frozenset(each for each in functions if type(each) is v.Outside)
             outcome.do(Invoke(outside, call.arguments[1:]))
-            outcome.do(
-                Open(frozenset(self._inference.transfer.partial(functions - outside, call.arguments[1:])))
-            )
+            outcome.do(Open(frozenset(self._inference.partials.of(functions - outside, call.arguments[1:]))))
 
     def _stores(self, owners: Values, call: Invoke, outcome: Outcome) -> None:
         names, value = all_given(call.arguments[1:2]), all_given(call.arguments[2:])

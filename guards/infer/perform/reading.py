@@ -53,7 +53,7 @@ class Reading:
         self.placed: set[Placed] = set()
 
     def read(self, uses: Sequence[Use]) -> None:
-        may_pass = self._inference.evaluator.may_pass
+        may_pass = self._inference.branches.may_pass
         for use in uses:
             if not use.guards or may_pass(self._frame, use.guards):
                 self._offset = use.offset
@@ -72,7 +72,7 @@ class Reading:
 
     def read_implicit(self, uses: Iterable[Use]) -> None:
         for use in uses:
-            if self._inference.evaluator.may_pass(self._frame, use.guards):
+            if self._inference.branches.may_pass(self._frame, use.guards):
                 self._offset = use.offset
                 if type(use) is u.Operates:
                     self._operate(use)

@@ -1,0 +1,54 @@
+"""Which branches of a function a call's arguments rule out."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.frames import Frame
+from guards.infer.narrowing import may_be_among, may_fail
+from guards.infer.points import Mode
+from guards.infer.values import Value, Values
+from guards.ir.nodes import Guard, Parameter, Test, alternatives
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+
+class Branches:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+
+    def may_pass(self, frame: Frame, guards: Iterable[Guard]) -> bool:
+        """Whether the arguments, and the profile, leave the code behind these guards able to run."""
+        return all(any(self._allows(frame, each) for each in alternatives(guard)) for guard in guards)
+
+    def _allows(self, frame: Frame, guard: Guard) -> bool:
+        values = frame.values[guard.parameter]
+        if guard.test is Test.GIVES_TRUE or guard.test is Test.GIVES_FALSE:
+            return not self._inference.duties.always(values, guard.test)
+        if frame.call is None or frame.call.mode in (Mode.OPEN, Mode.ROOT):
+            return True
+        match guard.test:
+            case Test.NONE | Test.FALSE:
+                return frame.surely(guard.parameter) not in (guard.test, Test.NONE)
+            case Test.GIVEN:
+                parameter = frame.nodes[guard.parameter]
+                assert isinstance(parameter, Parameter)
+                return may_be_among(values, frame.values[parameter.default])
+            case Test.TYPE:
+                verdicts = self._inference.type_tests.sure_verdicts(values, frame.values[guard.operand])
+            case Test.TEXT:
+                verdicts = {_is_among(each, frame.values[guard.operand]) for each in values}
+            case _:
+                values = self._inference.narrowing.with_truth(values)
+                return any(may_fail(each, guard.test) for each in values)
+        is_open = (
+            v.NONE in values and frame.surely(guard.parameter) is not Test.NONE
+        )  # it may yet be filled in
+        return is_open or verdicts != {not guard.outcome}
+
+
+def _is_among(value: Value, texts: Values) -> bool | None:
+    """None if that cannot be told."""
+    are_known = texts and all(type(each) is v.Text for each in texts)
+    return value in texts if are_known and (type(value) is v.Text or value == v.NONE) else None

@@ -1,0 +1,72 @@
+"""Functions that are given some of their arguments early, as by `functools.partial`.
+
+One value for each mix of the arguments' values would be too many. So each value of each argument makes a
+partial of its own.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from guards.infer import values as v
+from guards.infer.narrowing import may_fail
+from guards.infer.values import Argument, Arguments, Value
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Outside, v.Method, v.Inherited, v.Instance, v.Pending})
+
+
+class Partials:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._widening = inference.widening
+
+    def of(self, functions: Iterable[Value], arguments: Arguments) -> Iterator[Value]:
+        for function in functions:
+            if type(function) is v.Partial:
+                yield self._widening.unknown(v.Reason.DEPTH, function.function)
+                yield from self._inference.transfer.holding_any((*function.arguments, *arguments))
+            elif type(function) in _CALLABLE:
+                shape, *filled = self.shapes(arguments)
+                bare = v.Closure(function.function) if type(function) is v.Closure else function
+                yield from (v.Partial(function, shape), *(v.Partial(bare, each) for each in filled))
+            elif type(function) not in v.UNNAMED:
+                yield function
+
+    def shapes(self, arguments: Arguments) -> Iterator[Arguments]:
+        """One by one, each with an outline of the rest, so that no branch is ruled out for want of them."""
+        outlines = [self._outline(each) for each in arguments]
+        for shape in chain(self._widening.one_by_one(arguments), self._marked(arguments)):
+            yield tuple(each if each.values else rest for each, rest in zip(shape, outlines, strict=True))
+
+    def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
+        """A mark shows a change only together with its object."""
+        is_changeable = self._inference.sharing.is_changeable
+        blank = [replace(each, values=v.NO_VALUE, sure=None) for each in arguments]
+        for place, argument in enumerate(arguments):
+            marks = [each for each in argument.values if type(each) is v.Shared]
+            objects = (each for each in argument.values if is_changeable(each) or type(each) is v.Pending)
+            for pair in product(marks, map(self._widening.carried, objects if marks else ())):
+                yield (*blank[:place], replace(blank[place], values=frozenset(pair)), *blank[place + 1 :])
+
+    def _outline(self, argument: Argument) -> Argument:
+        """What is unpacked is never left empty, or the call would seem to leave all of it out."""
+        data = {_as_data(each) for each in argument.values if not self._widening.matters(each)}
+        data |= argument.values & {v.NONE}
+        is_unpacked = argument.unpacked and argument.values
+        return Argument(
+            v.only(v.PLAIN) if is_unpacked else frozenset(filter(None, data)),
+            argument.keyword,
+            argument.unpacked,
+        )
+
+
+def _as_data(value: Value) -> Value | None:
+    if type(value) is v.HandedIn or type(value) is v.Plain:
+        return value
+    return v.PLAIN if type(value) not in v.ABOUT_ANOTHER and may_fail(value, n.Test.TRUE) else None

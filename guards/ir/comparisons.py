@@ -1,0 +1,115 @@
+"""What it shows of a local to compare it with a class, a string or a global."""
+
+import ast
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from guards.ir import nodes as n
+from guards.ir.nodes import Guard, NodeId, Test
+from guards.ir.scopes import Flow
+from guards.ir.trees import dotted, root_name, text_of
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_MOST_FAILED = 3  # a long chain of `elif` would be quadratic, and dropping a guard only makes more code count
+_MOST = 6
+
+
+class Comparisons:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def assume(self, left: ast.expr, sign: ast.cmpop, right: ast.expr, outcome: bool, flow: Flow) -> None:
+        holds = outcome != isinstance(sign, ast.IsNot | ast.NotEq | ast.NotIn)
+        options = [right]
+        if isinstance(sign, ast.In | ast.NotIn):
+            options = right.elts if isinstance(right, ast.Tuple | ast.List | ast.Set) else []
+        match left:
+            case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "type" and options:
+                self._narrow(subject, Test.TYPE if holds else Test.EXACT_TYPE, options, holds, flow)
+            case _ if isinstance(sign, ast.Is | ast.IsNot):
+                self._narrow(left, Test.IDENTITY, [] if holds else options, holds, flow)
+            case _:
+                self._equals(left, options, holds, flow)
+
+    def has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
+        self._narrow(subject, Test.TYPE, _options(types), outcome, flow)
+
+    def matches(self, subject: ast.expr, pattern: ast.pattern, outcome: bool, flow: Flow) -> None:
+        """Of a pattern that looks further into the value, only a match shows anything."""
+        while isinstance(pattern, ast.MatchAs) and pattern.pattern:
+            pattern = pattern.pattern
+        options = pattern.patterns if isinstance(pattern, ast.MatchOr) else [pattern]
+        constants = [each.value for each in options if isinstance(each, ast.MatchValue)]
+        classes = [
+            each.cls
+            for each in options
+            if isinstance(each, ast.MatchClass) and (outcome or not (each.patterns or each.kwd_patterns))
+        ]
+        if len(constants) == len(options):
+            self._equals(subject, constants, outcome, flow)
+        elif len(classes) == len(options):
+            self._narrow(subject, Test.TYPE, classes, outcome, flow)
+
+    def classes(self, types: ast.expr) -> NodeId:
+        """The classes in `(A, B)` or `A | B`, if all are dotted names."""
+        return self._named(_options(types))
+
+    def _named(self, options: list[ast.expr]) -> NodeId:
+        found = [*map(self._code.names.peek, options)]
+        return self._code.table.union(*found) if all(found) else n.NO_NODE
+
+    def _is_global(self, tree: ast.expr) -> bool:
+        scope, name = self._code.scope, root_name(tree)
+        owner = scope.owner_of(name)
+        return bool(dotted(tree)) and (owner is None or name in owner.imported)
+
+    def _narrow(
+        self, subject: ast.expr, test: Test, options: list[ast.expr], outcome: bool, flow: Flow
+    ) -> None:
+        """A local that holds a class may hold another the next time, so to differ from it shows nothing."""
+        name = self._local(subject, flow)
+        if not (name and options and (outcome or all(map(self._is_global, options)))):
+            return
+        if known := self._named(options):
+            local = flow.locals[name]
+            node = self._code.table.add(n.Filtered(local.node, known, outcome, test))
+            flow.locals[name] = replace(local, node=node)
+            if test is Test.TYPE:
+                self._guard(name, test, known, outcome, flow)
+
+    def _equals(self, subject: ast.expr, options: list[ast.expr], outcome: bool, flow: Flow) -> None:
+        """A global may be any of several strings, so to differ from it shows nothing."""
+        name, table = self._local(subject, flow), self._code.table
+        if not (name and options and flow.locals[name].parameter):
+            return
+        texts = [table.add(n.Text(text)) for each in options if (text := text_of(each)) is not None]
+        named = [self._code.names.peek(each) for each in options if outcome and self._is_global(each)]
+        if len(texts) + len(named) == len(options):
+            self._guard(name, Test.TEXT, table.union(*texts, *named), outcome, flow)
+
+    def _local(self, subject: ast.expr, flow: Flow) -> str:
+        name = subject.id if isinstance(subject, ast.Name) else ""
+        return name if name in flow.locals and self._code.names.scope_of_local(name) else ""
+
+    def _guard(self, name: str, test: Test, operand: NodeId, outcome: bool, flow: Flow) -> None:
+        scope = self._code.names.scope_of_local(name)
+        has_room = sum(bool(each.operand) for each in flow.guards) < (_MOST if outcome else _MOST_FAILED)
+        if scope and flow.locals[name].parameter and has_room:
+            scope.compared.add(scope.parameters[name])
+            flow.guards = (*flow.guards, Guard(scope.parameters[name], test, operand, outcome))
+
+
+def _options(types: ast.expr) -> list[ast.expr]:
+    """The parts of `(A, B)` or `A | B`."""
+    pending, found = [types], []
+    for each in pending:
+        if isinstance(each, ast.Tuple):
+            pending += each.elts
+        elif isinstance(each, ast.BinOp):
+            pending += (each.left, each.right)
+        else:
+            found.append(each)
+    return found
