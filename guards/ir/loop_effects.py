@@ -6,17 +6,17 @@ variable happened to be given last.
 """
 
 import ast
-from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from guards.ir.progress import Helper, Progress
+from guards.ir.progress import Helper, Progress, begun
 from guards.ir.ranks import can_tie
-from guards.ir.trees import last_name, names_in, root_name, statements_in
+from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, statements_in
+from guards.ir.updates import FIGURES, Update, clashing, updates_in
 from guards.syntax.expressions import target_names
 
 _FILLING = frozenset({"add", "append", "setdefault", "update"})
-_INVERSES: dict[type, type] = {ast.Sub: ast.Add, ast.Div: ast.Mult}
 _SYMMETRIC = frozenset(
     {"min", "max", "gcd", "lcm", "union", "intersection", "difference", "symmetric_difference"}
 )
@@ -24,37 +24,84 @@ _SYMMETRIC = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class LoopEffects:
-    changed: set[str]
-    """The names whose objects the body may add to."""
     last: set[str]
     """The names whose values depend on which element came last."""
     shows_order: bool
     """The order shows, whatever the types are."""
 
 
-def effects_of(
-    loop: ast.For | ast.While, bound: set[str], helper: Helper, *, in_while: bool = False
-) -> LoopEffects:
+class Surroundings(NamedTuple):
+    """What is known where a loop starts."""
+
+    helper: Helper
+    is_flag: Callable[[str], bool]
+    """Whether a local is `True` or `False`."""
+    in_while: bool = False
+    worklist: str = ""
+    """The local that the loop works off."""
+
+
+def changed_by(loop: ast.For | ast.While) -> set[str]:
+    """The names whose objects the body may add to."""
+    return {name for each in statements_in(loop.body) for name in _changed(each) if name}
+
+
+def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffects:
     """`bound` are the names that the loop binds."""
-    statements = list(statements_in(loop.body))
-    changed = {name for each in statements for name in _changed(each) if name}
-    if isinstance(loop, ast.While):
-        return LoopEffects(changed, set(), False)
-    extremes = {id(each) for statement in statements for each in _extremes(statement)}
-    elements = set(target_names(loop.target))
-    last = elements.union(*(_overwritten(each, elements) for each in statements if id(each) not in extremes))
-    contested = list(_contested(statements))
-    last.update(_mixed(statements), _switches(statements))
-    last.update(each.id for each in contested if isinstance(each, ast.Name))
+    statements, elements = list(statements_in(loop.body)), set(target_names(loop.target))
+    extremes = {each for statement in statements for each in _extremes(statement)}
+    updates = [each for each in updates_in(statements) if each.name != around.worklist or not each.name]
+    last = elements.union(*(_overwritten(each, around) for each in statements if each not in extremes))
+    last.update(_switches(statements))
+    spoilt = [*clashing(updates, elements)]
     stops = any(isinstance(each, ast.Break) for each in statements_in(loop.body, into_loops=False))
-    collects = any(map(_collects, statements))
     if stops:
-        last.update(name for each in statements for name in _totals(each))
-    shows = (stops and collects) or _reads_totals(statements) or _leaves_with(statements, bound)
-    shows = shows or any(_is_common(each, bound) for each in contested)
-    if not (shows or (in_while and _is_repeated(statements))):
-        shows = Progress(statements, target_names(loop.target), helper).is_read()
-    return LoopEffects(changed, last, shows)
+        last.update(name for each in extremes for name in begun(each))
+        spoilt += _cut_short(updates, statements, bound)
+    own = {*elements, *(name for each in statements for name in begun(each))}
+    last.update(each.name for each in spoilt if each.name)
+    shows = (
+        (stops and any(map(_collects, statements)))
+        or any(_outlives(each, own, bound) for each in spoilt)
+        or _reads_totals(statements, updates, elements)
+        or _notes_records(statements, updates, own)
+        or _leaves_with(statements, bound)
+        or any(_is_common(each, bound) for each in _contested(statements))
+        or any(_keeps_first(each, own, elements) for each in statements)
+    )
+    if not (shows or (around.in_while and _is_repeated(statements))):
+        shows = Progress(statements, target_names(loop.target), around.helper).is_read()
+    return LoopEffects(last, shows)
+
+
+def _cut_short(updates: list[Update], statements: list[ast.stmt], bound: set[str]) -> Iterator[Update]:
+    """Those that a `break` leaves half done. One that comes with it, as `errors += 1` may, is done once."""
+    tests = (each for each in statements if isinstance(each, ast.If) and isinstance(each.body[-1], ast.Break))
+    final = {each for test in tests for each in test.body}
+    for each in updates:
+        varies = not (bound - {each.name}).isdisjoint(names_in(each.statement))
+        if each.operands and (each.statement not in final or varies):
+            yield each
+
+
+def _outlives(update: Update, own: set[str], bound: set[str]) -> bool:
+    """Whether it changes something that may be seen without reading a local of the loop."""
+    container = update.place.container
+    return bool(container) and container[0] not in own and update.name not in bound
+
+
+def _keeps_first(statement: ast.stmt, own: set[str], elements: set[str]) -> bool:
+    """Whether it is such as `cheapest.setdefault(kind, price)`, where several passes may have one key."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(holder, "setdefault"), [key, value])):
+            keys = {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
+            varies = not (own - keys).isdisjoint(names_in(value)) and not _is_in(key, value)
+            return varies and keys.isdisjoint(elements) and root_name(holder) not in own
+    return False
+
+
+def _is_in(part: ast.expr, whole: ast.expr) -> bool:
+    return any(type(each) is type(part) and ast.dump(each) == ast.dump(part) for each in ast.walk(whole))
 
 
 def _changed(statement: ast.stmt) -> Iterator[str]:
@@ -69,10 +116,10 @@ def _changed(statement: ast.stmt) -> Iterator[str]:
         yield root_name(value)
 
 
-def _overwritten(statement: ast.stmt, elements: Set[str]) -> list[str]:
+def _overwritten(statement: ast.stmt, around: Surroundings) -> list[str]:
     match statement:
         case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-            return [] if value is None or _commutes(name, value, elements) else [name]
+            return [] if value is None or _commutes(name, value, around) else [name]
         case ast.Assign(targets):
             return [name for target in targets for name in target_names(target)]
         case ast.For(target):
@@ -80,7 +127,7 @@ def _overwritten(statement: ast.stmt, elements: Set[str]) -> list[str]:
     return []
 
 
-def _commutes(name: str, value: ast.expr, elements: Set[str]) -> bool:
+def _commutes(name: str, value: ast.expr, around: Surroundings) -> bool:
     """Whether `name = value` has one outcome for every order, as `n = max(n, x)` has.
 
     For `n = n + x` that depends on the type of `n`, which is judged later.
@@ -93,11 +140,30 @@ def _commutes(name: str, value: ast.expr, elements: Set[str]) -> bool:
         parts = [value.left, value.right] if isinstance(value.op, ast.Mult | ast.BitXor) else [value.left]
     else:
         parts = value.values if isinstance(value, ast.BoolOp) else []
-        if any(isinstance(each, ast.Name) and each.id in elements for each in parts):  # `first = first or x`
-            return False
+        if not (around.is_flag(name) or all(_is_truth(each) or last_name(each) == name for each in parts)):
+            return False  # as in `first = first or x`
     return isinstance(value, ast.Constant) or any(
         isinstance(each, ast.Name) and each.id == name for each in parts
     )
+
+
+def _notes_records(statements: list[ast.stmt], updates: list[Update], own: set[str]) -> bool:
+    """Whether it counts or collects the elements that beat all before them."""
+    tests = [each for each in statements if isinstance(each, ast.If) and any(_extremes(each))]
+    behind = {each for test in tests for each in test.body}
+    return any(
+        each.statement in behind and each.operands and own.isdisjoint(each.place.container[:1])
+        for each in updates
+    )
+
+
+def _is_truth(value: ast.expr) -> bool:
+    match value:
+        case ast.BoolOp(_, parts):
+            return all(map(_is_truth, parts))
+        case ast.Call(ast.Name("all" | "any" | "bool" | "isinstance")) | ast.UnaryOp(ast.Not()):
+            return True
+    return isinstance(value, ast.Compare | ast.Constant)
 
 
 def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
@@ -114,18 +180,6 @@ def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
                         and {ast.dump(each.targets[0]), ast.dump(each.value)} == sides
                     ):
                         yield each
-
-
-def _mixed(statements: list[ast.stmt]) -> Iterator[str]:
-    """Each step of `h ^= x; h *= 31` would commute alone."""
-    operators = defaultdict(set)
-    for statement in statements:
-        match statement:
-            case ast.AugAssign(ast.Name(name), operator):
-                operators[name].add(_INVERSES.get(type(operator), type(operator)))
-            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), operator)) if left == name:
-                operators[name].add(_INVERSES.get(type(operator), type(operator)))
-    return (name for name, each in operators.items() if len(each) > 1)
 
 
 def _constants(statements: list[ast.stmt]) -> Iterator[tuple[ast.expr, ast.Constant]]:
@@ -157,10 +211,6 @@ def _switches(statements: list[ast.stmt]) -> set[str]:
     return flags and flags.intersection(name for test in deciding for name in names_in(test))
 
 
-def _totals(statement: ast.stmt) -> list[str]:
-    return target_names(statement.target) if isinstance(statement, ast.AugAssign) else []
-
-
 def _collects(statement: ast.stmt) -> str:
     """The name of the container that the statement fills, if it fills one."""
     match statement:
@@ -171,20 +221,19 @@ def _collects(statement: ast.stmt) -> str:
     return ""
 
 
-def _reads_totals(statements: list[ast.stmt]) -> bool:
-    counters, reset = set(), set()
-    for statement in statements:
-        match statement:
-            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub() | ast.Mult()):
-                counters.add(name)
-            case ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)) | ast.For(ast.Name(name)):
-                reset.add(name)
-    counters, containers = counters - reset, set(map(_collects, statements)) - reset - {""}
+def _reads_totals(statements: list[ast.stmt], updates: list[Update], elements: set[str]) -> bool:
+    figures = {each.statement: each for each in updates if each.kind in FIGURES and not each.place.key}
+    reset = {name for each in statements if each not in figures for name in begun(each)}
+    counters = {each.place.container for each in figures.values()} - {()}
+    counters = {each for each in counters if each[0] not in reset and each[0] not in elements}
+    containers = set(map(_collects, statements)) - reset - {""}
     for statement in statements if counters or containers else ():
         value = _decisive_part(statement, collecting=bool(containers))
+        if statement in figures:
+            value = ast.Tuple([*figures[statement].operands], ast.Load())
         for part in ast.walk(value) if value else ():
             match part:
-                case ast.Name(name) if name in counters:
+                case ast.Name() | ast.Attribute() if dotted(part) in counters:
                     return True
                 case ast.Call(ast.Name("len"), [ast.Name(name)]) if name in containers:
                     return True

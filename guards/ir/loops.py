@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.destinations import Destination
-from guards.ir.loop_effects import effects_of
+from guards.ir.loop_effects import Surroundings, changed_by, effects_of
 from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import some_part_of
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
@@ -35,6 +35,7 @@ _RESULT_TYPES = {
     ast.DictComp: "builtins.dict",
     ast.GeneratorExp: "collections.abc.Iterator",
 }
+_FLAGS = (n.Literal(n.Scalar.TRUE), n.Literal(n.Scalar.FALSE))
 _CONSUMERS = frozenset({"all", "any", "frozenset", "max", "min", "set", "sum"})
 
 
@@ -162,11 +163,11 @@ class Loops:
             source = code.table.add(n.Narrowed(source, n.Test.SORTED))
         loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
-        effects = effects_of(tree, bound, code.scope.helper, in_while=self._whiles > 0)
+        effects = effects_of(tree, bound, Surroundings(code.scope.helper, self._is_flag, self._whiles > 0))
         if effects.shows_order:
             self.shows(loop)
         with code.statements.under_header():
-            with self._repeating(bound | effects.changed):
+            with self._repeating(bound | changed_by(tree)):
                 self._depends_on_order(effects.last, loop)
                 code.assignments.bind(
                     tree.target, code.table.item(loop.source, n.ELEMENT), some_part_of(tree.iter)
@@ -178,12 +179,19 @@ class Loops:
             self._depends_on_order(effects.last, loop)
             code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
 
+    def _is_flag(self, name: str) -> bool:
+        nodes, local = self._code.table.nodes, self._code.names.local(name)
+        node = nodes[local.node if local else NO_NODE]
+        while isinstance(node, n.Declared) or (isinstance(node, n.Union) and node.options):
+            node = nodes[node.value if isinstance(node, n.Declared) else node.options[0]]
+        return node in _FLAGS
+
     def while_(self, tree: ast.While) -> None:
         code = self._code
         code.start(tree)
         bound = set(code.syntax.bound[tree])
         with code.statements.under_header():
-            with self._repeating(bound | effects_of(tree, bound, code.scope.helper).changed) as exits:
+            with self._repeating(bound | changed_by(tree)) as exits:
                 code.expressions.test(tree.test)
                 exits.append(code.scope.flow)
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
@@ -202,7 +210,9 @@ class Loops:
         code, bound = self._code, bound - {worklist.name}
         source = code.table.add(n.Narrowed(code.names.lookup(worklist.name), n.Test.POPPED))
         loop = Loop(source, worklist.taking.col_offset, code.symbol)
-        effects = effects_of(worklist.loop, bound, code.scope.helper)
+        effects = effects_of(
+            worklist.loop, bound, Surroundings(code.scope.helper, self._is_flag, worklist=worklist.name)
+        )
         if effects.shows_order:
             self.shows(loop)
         self._depends_on_order(effects.last, loop)

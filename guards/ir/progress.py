@@ -34,7 +34,7 @@ class Progress:
         self._statements = statements
         self._elements = elements
         self._helper = helper
-        own = {*elements, *(name for each in statements for name in _begun(each))}
+        own = {*elements, *(name for each in statements for name in begun(each))}
         self._written: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for place in (each for statement in statements for each in _writes(statement)):
             if place.container and place.container[0] not in own:
@@ -50,7 +50,7 @@ class Progress:
         for statement in self._statements:
             match statement:
                 case ast.Expr(ast.Call(ast.Attribute(holder, method)) as call):
-                    places[method].update([_place(call)] if dotted(holder) in self._written else ())
+                    places[method].update([place_of(call)] if dotted(holder) in self._written else ())
         pairs = product(places["add"], places["discard"] | places["remove"])
         return any(one.container == other.container and one != other for one, other in pairs)
 
@@ -145,7 +145,7 @@ def _computed(statement: ast.stmt) -> list[ast.expr]:
     return []
 
 
-def _begun(statement: ast.stmt) -> Iterator[str]:
+def begun(statement: ast.stmt) -> Iterator[str]:
     """The names that it gives a value that does not continue their last."""
     match statement:
         case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.For(target) if not _continues(statement):
@@ -164,15 +164,15 @@ def _writes(statement: ast.stmt) -> Iterator[Place]:
     match statement:
         case ast.Assign(targets) | ast.Delete(targets):
             yield from (
-                _place(each) for each in targets if isinstance(each, ast.Subscript) or _continues(statement)
+                place_of(each) for each in targets if isinstance(each, ast.Subscript) or _continues(statement)
             )
         case ast.AugAssign(target):
-            yield _place(target)
+            yield place_of(target)
         case ast.Expr(ast.Call(ast.Attribute(_, method)) as call) if method in CHANGING_METHODS:
-            yield _place(call)
+            yield place_of(call)
 
 
-def _place(tree: ast.expr) -> Place:
+def place_of(tree: ast.expr) -> Place:
     """`groups` at `key`, for `groups[key].append(x)` and `groups.setdefault(key, []).append(x)`."""
     key = _WHOLE
     while not dotted(tree):
