@@ -283,8 +283,11 @@ class Expressions:
     def NamedExpr(self, tree: ast.NamedExpr, to: Destination) -> NodeId:
         code = self._code
         node = self.read(tree.value, to)
-        with code.inside(code.scope.body()):
-            code.assignments.bind(tree.target, node, tree.value)
+        body, bound = code.scope.body(), node
+        if body is not code.scope and body.kind is ScopeKind.FUNCTION:  # a comprehension may have no pass
+            bound = code.table.union(node, body.get(tree.target.id).node)
+        with code.inside(body):
+            code.assignments.bind(tree.target, bound, tree.value)
         return node
 
     def Await(self, tree: ast.Await, to: Destination) -> NodeId:
