@@ -340,7 +340,8 @@ class Transfer:
         """It writes to its first mapping, and hands all of them out again."""
         owners = (as_part(each) for each in call.at(0) if type(each) in (v.Shared, v.Home))
         handles = (each for values in call.positional for each in values if self._widening.is_handle(each))
-        return {*self.mapping(call.arguments), *owners, *self.holding_any((Argument(frozenset(handles)),))}
+        held = self.holding_any((Argument(frozenset(handles)),))
+        return {*self.mapping(call.arguments), *owners, *held, *self._order(call, mapping=True)}
 
     def _namespace(self, call: Call) -> Iterator[Value]:
         yield v.FOREIGN

@@ -51,6 +51,8 @@ class Imports:
 
     def export(self, names: ast.expr | None) -> None:
         """Adds to `__all__`. Once that has been computed, any name may be in it."""
+        if self._code.dormant:
+            return
         elements = names.elts if isinstance(names, ast.List | ast.Tuple) else [names]
         texts = tuple(filter(None, map(text_of, elements)))
         is_literal = isinstance(names, ast.List | ast.Tuple) and len(texts) == len(elements)

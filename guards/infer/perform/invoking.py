@@ -188,12 +188,14 @@ class Invoking:
             outcome.do(replace(call, subject=v.only(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))))
 
     def _steps(self, values: Values, steps: tuple[v.Step, ...], outcome: Outcome) -> None:
-        """What an `attrgetter` or a `methodcaller` does."""
+        """What an `attrgetter`, an `itemgetter` or a `methodcaller` does."""
         for step in steps:
             if type(step) is v.AttributeStep:
                 outcome.do(Access(values, step.name, step.called))
             elif type(step) is v.CallStep:
                 outcome.do(Invoke(values, step.arguments))
+            elif type(step) is v.ItemStep:
+                outcome.do(Expose(values, Exposure.POSITION))
             elif type(step) is v.VagueStep:
                 with outcome.mentioning():
                     outcome.do(Offer(values, None))

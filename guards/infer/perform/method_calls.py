@@ -45,6 +45,7 @@ _FILLING = frozenset({"shuffle", "readinto", "readinto1", "recv_into", "recvfrom
 """On a receiver of any type, these change their first argument."""
 _MADE_WHOLE = ("builtins.frozenset", "builtins.tuple")
 """These get their elements in `__new__`."""
+_SHOWING = frozenset({"__iter__", "__repr__", "__str__"})
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 
@@ -103,6 +104,8 @@ class MethodCalls:
                         outcome.runs(entry, When.BOTH)
                 elif type_name.startswith(("builtins.", "collections.")) and name in _ADDING | _OF_SETS:
                     self._fills(receiver, name, call, outcome)
+                elif name in _SHOWING and self._outside.is_set(type_name):
+                    outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
                 else:
                     self._outside_calls.call(
                         entry, call, outcome, receivers, ambient=self._outside.is_ambient(receiver)
