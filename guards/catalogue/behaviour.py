@@ -77,6 +77,7 @@ class Result(StrEnum):
 
 class Trait(StrEnum):
     ORDERLESS = "orderless"
+    USES_UP = "uses-up"
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
     MAKES_HEAP = "makes-heap"

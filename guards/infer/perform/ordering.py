@@ -13,6 +13,7 @@ from guards.infer.operations import (
     Iterate,
 )
 from guards.infer.perform.outcome import Outcome
+from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
 from guards.ir.facts import Rank
 from guards.ir.uses import Exposure
@@ -47,6 +48,9 @@ class Ordering:
             return
         if entry.iterates and Trait.FORMATS not in traits:
             outcome.do(Iterate(all_given(arguments)))
+        elif Trait.USES_UP in traits:
+            for each in arguments:
+                outcome.do(Iterate(each.values if marks_in(each.values) else v.NO_VALUE))
         if (Trait.ORDERLESS in traits and not entry.iterates) or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:
