@@ -14,7 +14,13 @@ from tests.guards.catalogue.stubs import declared_names
 from tests.guards.catalogue.survey import QUESTIONS, Survey
 
 # Types that the catalogue makes up, and the generator methods that it gives to any iterator.
-INVENTED = ("datetime.naive", "datetime.aware*", "hashlib.Hash", "collections.abc.Iterator.*")
+INVENTED = (
+    "datetime.naive",
+    "datetime.aware*",
+    "hashlib.Hash",
+    "collections.abc.Iterator.*",
+    "zlib.*ompress",
+)
 SET_BY_FREEZERS = ("sys._MEIPASS", "sys.frozen")
 NOT_IMPORTED = ("__main__", "idlelib", "turtledemo")
 
