@@ -48,7 +48,7 @@ class _Family(v.Term):
     function: FunctionId
     wrapped: frozenset[Binding]
     carrying: frozenset[int]
-    """The parameters that are given a handle, a set or a shared object."""
+    """The parameters that are given what bears on a rule, such as a handle or a set."""
 
 
 class Admission:
@@ -171,12 +171,12 @@ class Admission:
         return over
 
     def _family(self, call: Specialisation) -> _Family:
-        carrying = (each.parameter for each in call.bindings if self._bears_on_rule(v.innermost(each.value)))
+        carrying = (
+            each.parameter
+            for each in call.bindings
+            if self._is_handle(each.value) or self._widening.is_fragile(each.value)
+        )
         return _Family(call.function, self._wrapped(call), frozenset(carrying))
-
-    def _bears_on_rule(self, value: Value) -> bool:
-        is_set = type(value) is v.Object and self._answers.outside.is_set(value.type_name)
-        return is_set or type(value) in (v.Unordered, v.Shared) or self._widening.is_handle(value)
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
         moved = {each for each in call.bindings - self._wrapped(call) if joins(each.value)}

@@ -180,20 +180,37 @@ class Cells:
 
     def _remnant(self, value: Value) -> Value:
         """A small graph can afford to keep all else, such as sets and shared objects."""
-        is_kept = len(self.all) <= FEW_CELLS and not is_first_party(value)
+        is_kept = self._is_small() and not is_first_party(value)
         return value if is_kept else self._answers.inference.widening.remnant(value)
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
-            return self._answers.after(cell.parent.values, cell.step) if cell.parent.values else v.NO_VALUE
+            values = cell.parent.values
+            found = self._answers.after(values, cell.step) if values else v.NO_VALUE
+            return found | self._fragile(values) if cell.step == v.NOTABLE and self._is_small() else found
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
             return self._answers.pending_result(self._heap.without_sites(slot))
         if type(slot) is v.JoinSlot:
             return slot.members
+        return self._stored(slot)
+
+    def _is_small(self) -> bool:
+        return len(self.all) <= FEW_CELLS
+
+    def _fragile(self, values: Values) -> Values:
+        """For a graph that can afford to match more than handles by name. A mark needs its object."""
+        is_shared = any(type(v.innermost(each)) is v.Shared for each in values)
+        marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
+        return frozenset(filter(self._answers.inference.widening.is_fragile, values)).union(marked)
+
+    def _stored(self, slot: Slot) -> set[Value]:
         found = self._heap.contents(slot)
+        if type(slot) is FieldSlot and self._is_small():
+            found |= self._heap.guessed(slot.name)
         if type(slot) is FieldSlot and slot.owner is None:
-            found = {each for each in found if type(v.innermost(each)) not in (v.Shared, v.Home, v.Unordered)}
+            dropped = (v.Home,) if self._is_small() else (v.Shared, v.Home, v.Unordered)
+            found = {each for each in found if type(v.innermost(each)) not in dropped}
         if type(slot) is FieldSlot and slot.name and (not slot.owner or slot.owner.origin is v.Origin.ANY):
             heirs = self._heap.contents(HeirsSlot(slot.owner.id if slot.owner else None, slot.name))
             if heirs:

@@ -22,6 +22,7 @@ class Heap:
         self._guarded = guarded
         self._fields: dict[str | None, dict[ClassId, _ByInstance]] = defaultdict(dict)
         self._on_lost: dict[str | None, set[Value]] = defaultdict(set)
+        self._guessed: dict[str | None, set[Value]] = defaultdict(set)
         self._others: dict[Slot, set[Value]] = defaultdict(set)
         self._tables: dict[ClassId, dict[str, ClassId]] = {}
         self._made: set[ClassId] = set()
@@ -94,6 +95,7 @@ class Heap:
             known = self._others[slot]
         elif slot.owner is None:
             known = self._on_lost[slot.name]
+            self._guess(slot.name, values)
             values = [*filter(self._survives_guess, values)]
         else:
             owner = self._canonical(slot.owner)
@@ -112,6 +114,15 @@ class Heap:
             )
         else:
             self.changed_names.add(slot.name)
+
+    def _guess(self, name: str | None, values: Collection[Value]) -> None:
+        if fresh := set(filter(self._answers.inference.widening.is_fragile, values)) - self._guessed[name]:
+            self._guessed[name] |= fresh
+            self.changed_names.add(name)
+
+    def guessed(self, name: str | None) -> set[Value]:
+        """What was stored under the name on a lost object, and only a small graph can afford to guess at."""
+        return self._guessed.get(name, set())
 
     def _survives_guess(self, value: Value) -> bool:
         """A store on a lost object counts for every class, so it passes on only code and handles."""

@@ -147,7 +147,7 @@ class MethodCalls:
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):
             outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
-        if any(map(_leads_to_code, given)):
+        if any(_leads_to_code(each) or self._inference.widening.is_fragile(each) for each in given):
             outcome.do(Invoke(callees, call.arguments, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:

@@ -158,7 +158,8 @@ class Reading:
         far: Values = frozenset(each for each in receivers if type(each) is v.Pending)
         near = self._inference.steps.take(receivers - far, v.AttributeStep(method.name, called=True))
         if any(map(v.is_vague, far)):  # they were thinned, so they may be all that went into them
-            far = self._inference.steps.take(far, v.UnsharedStep())
+            named = frozenset(each for each in far if type(each) is v.Pending and v.NOTABLE in each.steps)
+            far = named | self._inference.steps.take(far - named, v.UnsharedStep())
         self._do(replace(invoke, subject=far, method=method.name))
         self._do(replace(invoke, subject=near | {each for each in invoke.subject if type(each) is v.Marker}))
 

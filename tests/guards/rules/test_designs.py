@@ -61,3 +61,20 @@ def test_what_runs_is_found(tmp_path, name, use):
     assert rules_of_a_run(f"{CLOCKS}{design}go()") == {rule}
     turn = [*DESIGNS].index(name) + [*USES].index(use)
     assert rule in rules(check(tmp_path, {"lib/clocks.py": CLOCKS, **placements(design)[turn % 3]}))
+
+
+FRAGILE = {"order": ('{"a", "b"}', r"print(*\1)"), "state": ("TABLE", r"\1.append(1)")}
+LOSES_SHARED = {"summary of a deep argument"}
+
+
+@pytest.mark.parametrize("rule", FRAGILE)
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_small_graph_keeps_sets_and_shared_objects_too(tmp_path, name, rule):
+    made, used = FRAGILE[rule]
+    design = (
+        f"{HELPERS}TABLE = []\n{re.sub('USE<(.+?)>', used, DESIGNS[name])}def go(): return start({made})\n"
+    )
+    report = check(tmp_path, {"lib/clocks.py": CLOCKS, **placements(design)[0]})
+    authorities = {each.authority for each in report.findings}
+    is_found = not authorities.isdisjoint({"builtins.set", "lib.ways.TABLE"})
+    assert is_found != (rule == "state" and name in LOSES_SHARED)
