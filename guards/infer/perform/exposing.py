@@ -44,7 +44,8 @@ class Exposing:
                 if not _allows(held, exposure):
                     outcome.add(order_sink(held, self._inference.program))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
-                outcome.do(Expose(v.only(held), exposure))
+                is_guess = is_text and held is not value  # what only may be a record shows no fields
+                outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure))
             elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
                 outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
