@@ -8,6 +8,8 @@ can be cached until that code, or something that it consulted, is edited.
     thinning         The same for an expression that has too many values.
     binding          A parameter, with one value that it is given.
     specialisation   A function with the bindings of one call. (`points`)
+    mark             A value that says that the object beside it outlives a call. (`sharing`)
+    guard            A condition on a parameter, by which a call may rule out a branch. (`branches`)
     summary          What a function returns, in terms of its arguments. (`calls`)
     transfer         The same for an outside function, from the catalogue. (`transfer`)
     slot             Somewhere that other code stores values, such as an attribute of an instance.

@@ -42,10 +42,9 @@ class Branches:
             case _:
                 values = self._inference.narrowing.with_truth(values)
                 return any(may_fail(each, guard.test) for each in values)
-        is_open = (
-            v.NONE in values and frame.surely(guard.parameter) is not Test.NONE
-        )  # it may yet be filled in
-        return is_open or verdicts != {not guard.outcome}
+        if v.NONE in values and frame.surely(guard.parameter) is not Test.NONE:
+            return True  # code that is not reached may fill it in
+        return verdicts != {not guard.outcome}
 
 
 def _is_among(value: Value, texts: Values) -> bool | None:

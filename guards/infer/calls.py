@@ -220,10 +220,8 @@ class Calls:
         """What a call gives to each parameter, and what the function has captured."""
         arguments = (*self._inference.duties.supplied(callee.function), *arguments)
         if callee.receiver is not None:
-            arguments = (
-                Argument(self._inference.sharing.on(callee.receiver, marks) | {callee.receiver}),
-                *arguments,
-            )
+            own = self._inference.sharing.on(callee.receiver, marks)
+            arguments = (Argument(own | {callee.receiver}), *arguments)
         given = self._inference.matching.match(function.inputs, arguments)
         for binding in callee.captured:
             given[binding.parameter] = given.get(binding.parameter, v.NO_VALUE) | {binding.value}
@@ -279,11 +277,10 @@ class Calls:
         if receiver is None or first is None or first.passing not in (Passing.POSITION, Passing.EITHER):
             return self._filled_in(callee.function, bindings, argument, given, marks)
         bindings = [each for each in bindings if each.parameter != first.node]
-        bindings += (
-            [v.Binding(first.node, replace(v.ANY_SHARED, identity=v.Identity("", receiver.id)))]
-            if marks
-            else []
-        )
+        if marks:
+            bindings.append(
+                v.Binding(first.node, replace(v.ANY_SHARED, identity=v.Identity("", receiver.id)))
+            )
         general = v.Instance(receiver.id) if type(receiver) is v.Instance and receiver.site else receiver
         found = self._filled_in(
             callee.function, [*bindings, v.Binding(first.node, general)], argument, given, marks

@@ -43,7 +43,7 @@ class TypeTests:
         names = self._names(classes)
         if not classes:
             return set(values)
-        only_scalars = outcome and len(names) == len(classes) and names <= _SCALAR_TYPES.keys()
+        only_scalars = outcome and _are_scalars(classes, names)
         tells_sets_apart = any(self._outside.matters(v.Object(each)) for each in names) or (
             outcome and names <= _NOT_OF_SETS and len(names) == len(classes)
         )
@@ -76,33 +76,36 @@ class TypeTests:
         return {self._sure_verdict(each, classes, names) if classes else None for each in values}
 
     def _sure_verdict(self, value: Value, classes: Values, names: set[str]) -> bool | None:
-        only_scalars = len(names) == len(classes) and names <= _SCALAR_TYPES.keys()
         if type(value) is v.Text or value == v.TEXT:
-            return self._is_text(classes, names, may_be_bytes=value == v.TEXT)
-        if type(value) is v.Object and value.type_name in _SCALAR_TYPES:
-            return None
-        if type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
-            return False if only_scalars and value.type_name in CONCRETE else None
-        return self._is_instance(value, classes, names)
+            verdict = self._is_text(names, may_be_bytes=value == v.TEXT)
+        elif type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
+            is_container = value.type_name in CONCRETE - _SCALAR_TYPES.keys()
+            return False if is_container and _are_scalars(classes, names) else None
+        else:
+            verdict = self._is_instance(value, classes, names)
+        return verdict if verdict or not self._may_yet_fit(value, classes, names) else None
 
-    def _is_text(self, classes: Values, names: set[str], *, may_be_bytes: bool) -> bool | None:
+    def _may_yet_fit(self, value: Value, classes: Values, names: set[str]) -> bool:
+        """An outside object may be of a subclass, and anything may be registered with an abstract class."""
+        if type(value) is v.Object and any(value.type_name in self._outside.ancestry(each) for each in names):
+            return True
+        known = self._inference.classes
+        return any(
+            known.metaclasses(each.id) or known.lineage(each.id).outside or known.lineage(each.id).uncertain
+            for each in classes
+            if type(each) is v.Class
+        )
+
+    def _is_text(self, names: set[str], *, may_be_bytes: bool) -> bool | None:
         """Only the standard library is known to have no other class of strings."""
         own = {"builtins.str", "builtins.bytes"} if may_be_bytes else {"builtins.str"}
         if own <= names:
             return True
-        lineages = [self._inference.classes.lineage(each.id) for each in classes if type(each) is v.Class]
         is_apart = all(
             each.partition(".")[0] in sys.stdlib_module_names and not each.startswith(_ABSTRACT)
-            for each in (*names, *(base for lineage in lineages for base in lineage.outside))
+            for each in names
         )
-        is_nominal = not any(self._is_structural(each.id) for each in classes if type(each) is v.Class)
-        related = names.union(*(each.outside for each in lineages))
-        is_other = related.isdisjoint({*own, "builtins.bytearray", "builtins.memoryview"})
-        return (
-            False
-            if is_apart and is_nominal and is_other and not any(each.uncertain for each in lineages)
-            else None
-        )
+        return False if is_apart and names.isdisjoint({*own, "builtins.bytearray"}) else None
 
     def _classes(self, types: Values) -> Values:
         """Empty unless all are known to be classes, or one tuple of them."""
@@ -187,3 +190,7 @@ class TypeTests:
     def _is_structural(self, made: v.ClassId) -> bool:
         classes = self._inference.classes
         return classes.is_protocol(made) or any(type(each) is v.Class for each in classes.metaclasses(made))
+
+
+def _are_scalars(classes: Values, names: set[str]) -> bool:
+    return len(names) == len(classes) and names <= _SCALAR_TYPES.keys()
