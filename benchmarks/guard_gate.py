@@ -89,7 +89,7 @@ def time_diff(folder: Path, package: Path, newer: Path | None) -> None:
     files = [file for file, text in texts.items() if len(text) > 2000]
     for what, added, count in (
         ("a function added", b"def added():\n    return input()\n", 7),
-        ("a class added", b"class Added:\n    text = input()\n", 3),
+        ("a class added", b"class Added:\n    text = input()\n", 5),
     ):
         time_edits(
             root, warm, what, {file: texts[file] + added for file in files[:: len(files) // count + 1]}
