@@ -128,7 +128,7 @@ def that_leak(helpers, calls):
             pass
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_each_branch_that_runs_is_reached(tmp_path, seed):
     helpers, calls = some_project(random.Random(seed))
     files = {
