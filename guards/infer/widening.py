@@ -217,7 +217,9 @@ class Widening:
     def _handles(self, values: Values) -> Values:
         """Plain data stands for the rest, so that no branch is ruled out for want of them."""
         handles = frozenset(filter(self.is_handle, values))
-        return handles if handles and handles == values else handles | {v.PLAIN} if handles else _LOST
+        if not handles:
+            return _LOST
+        return handles if handles == values else handles | {v.PLAIN}
 
     def further(self, pending: Pending, step: Step) -> tuple[Pending, ...]:
         """The pending value after one more step."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from guards.ir.progress import Helper, Progress, begun
 from guards.ir.ranks import can_tie
-from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, statements_in
+from guards.ir.trees import dotted, is_same, last_name, names_in, one_or_more, root_name, statements_in
 from guards.ir.updates import FIGURES, Update, clashing, updates_in
 from guards.syntax.expressions import target_names
 
@@ -64,7 +64,7 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
         (stops and any(map(_collects, statements)))
         or any(_outlives(each, own, bound) for each in spoilt)
         or _reads_totals(statements, updates, elements)
-        or _notes_records(statements, updates, own)
+        or _notes_records(statements, extremes, updates, own)
         or _leaves_with(statements, bound)
         or any(_is_common(each, bound) for each in _contested(statements))
         or any(_keeps_first(each, own, elements) for each in statements)
@@ -101,7 +101,7 @@ def _keeps_first(statement: ast.stmt, own: set[str], elements: set[str]) -> bool
 
 
 def _is_in(part: ast.expr, whole: ast.expr) -> bool:
-    return any(type(each) is type(part) and ast.dump(each) == ast.dump(part) for each in ast.walk(whole))
+    return any(is_same(each, part) for each in ast.walk(whole))
 
 
 def _changed(statement: ast.stmt) -> Iterator[str]:
@@ -147,9 +147,11 @@ def _commutes(name: str, value: ast.expr, around: Surroundings) -> bool:
     )
 
 
-def _notes_records(statements: list[ast.stmt], updates: list[Update], own: set[str]) -> bool:
+def _notes_records(
+    statements: list[ast.stmt], extremes: set[ast.stmt], updates: list[Update], own: set[str]
+) -> bool:
     """Whether it counts or collects the elements that beat all before them."""
-    tests = [each for each in statements if isinstance(each, ast.If) and any(_extremes(each))]
+    tests = [each for each in statements if isinstance(each, ast.If) and not extremes.isdisjoint(each.body)]
     behind = {each for test in tests for each in test.body}
     return any(
         each.statement in behind and each.operands and own.isdisjoint(each.place.container[:1])

@@ -135,16 +135,23 @@ class Loops:
             for round_ in self._active():
                 round_.kept.append(node)
 
-    def _is_set(self, node: NodeId) -> bool:
+    def _first_value(self, node: NodeId) -> n.Node:
+        """What a local was made as, before loops and branches added to it."""
         nodes = self._code.table.nodes
         made = nodes[node]
         while isinstance(made, n.Union) and made.options and made.options[0] < node:
             made = nodes[node := made.options[0]]
-        if isinstance(made, n.Declared):
-            return self._is_set(made.value)
+        return self._first_value(made.value) if isinstance(made, n.Declared) else made
+
+    def _is_set(self, node: NodeId) -> bool:
+        nodes, made = self._code.table.nodes, self._first_value(node)
         return made == n.Builtin("builtins.set") or (
             isinstance(made, n.Call) and nodes[made.callee] == n.Global("set")
         )
+
+    def _is_flag(self, name: str) -> bool:
+        local = self._code.names.local(name)
+        return local is not None and self._first_value(local.node) in _FLAGS
 
     def writes_once(self, key: ast.expr, value: ast.expr | None) -> bool:
         """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
@@ -178,13 +185,6 @@ class Loops:
                         code.statements.block(part)
             self._depends_on_order(effects.last, loop)
             code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
-
-    def _is_flag(self, name: str) -> bool:
-        nodes, local = self._code.table.nodes, self._code.names.local(name)
-        node = nodes[local.node if local else NO_NODE]
-        while isinstance(node, n.Declared) or (isinstance(node, n.Union) and node.options):
-            node = nodes[node.value if isinstance(node, n.Declared) else node.options[0]]
-        return node in _FLAGS
 
     def while_(self, tree: ast.While) -> None:
         code = self._code

@@ -44,6 +44,10 @@ def text_of(tree: ast.expr | None) -> str | None:
     return tree.value if tree.value.isascii() else tree.value.encode(errors="replace").decode()
 
 
+def is_same(one: ast.AST, other: ast.AST) -> bool:
+    return type(one) is type(other) and ast.dump(one) == ast.dump(other)
+
+
 def is_none(tree: ast.expr | None) -> bool:
     return isinstance(tree, ast.Constant) and tree.value is None
 

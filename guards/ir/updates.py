@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from guards.ir.progress import Place, place_of
-from guards.ir.trees import last_name
+from guards.ir.trees import is_same, last_name
 
 _OF_OPERATORS: dict[type, str] = {
     ast.Add: "sum",
@@ -57,7 +57,7 @@ def updates_in(statements: Iterable[ast.stmt]) -> Iterator[Update]:
                 yield Update(place_of(target), repr(constant), (), each)
             case ast.Assign([target], value):
                 kind, parts = _combination(value)
-                others = tuple(part for part in parts if not _is_same(part, target))
+                others = tuple(part for part in parts if not is_same(part, target))
                 if len(others) < len(parts):
                     yield Update(place_of(target), kind, others, each)
             case ast.Expr(ast.Call(ast.Attribute(holder, method), arguments) as call) if (
@@ -80,10 +80,6 @@ def _combination(value: ast.expr) -> tuple[str, list[ast.expr]]:
         case ast.Call(callee, parts) if last_name(callee) in _OF_FUNCTIONS:
             return last_name(callee), parts
     return "", []
-
-
-def _is_same(one: ast.expr, other: ast.expr) -> bool:
-    return type(one) is type(other) and ast.dump(one) == ast.dump(other)
 
 
 def clashing(updates: Iterable[Update], elements: Set[str]) -> Iterator[Update]:

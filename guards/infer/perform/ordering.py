@@ -50,7 +50,8 @@ class Ordering:
             outcome.do(Iterate(all_given(arguments)))
         elif Trait.USES_UP in traits:
             for each in arguments:
-                outcome.do(Iterate(each.values if marks_in(each.values) else v.NO_VALUE))
+                if marks_in(each.values):
+                    outcome.do(Iterate(each.values))
         if (Trait.ORDERLESS in traits and not entry.iterates) or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:
@@ -80,9 +81,9 @@ class Ordering:
             return given
         is_set = self._inference.sets.is_set
         sets = frozenset(each for each in map(v.innermost, given) if type(each) is v.Object and is_set(each))
-        rest = frozenset(each for each in given if v.innermost(each) not in sets)
         if not sets:
             return given
+        rest = frozenset(each for each in given if v.innermost(each) not in sets)
         outcome.do(Invoke(hooks, (Argument(sets),)))
         return rest | self._inference.calls.again(hooks, (Argument(sets),))
 
