@@ -43,6 +43,7 @@ class Novelty:
         self._outside = answers.outside
         self._guarded = guarded
         self.is_wholly_guarded = cache(self._lineage_is_guarded)
+        self.is_followed = cache(self._is_followed)
         self._idle: dict[Value, bool] = {}
         self._carrying = set(learnt.carrying)
         self._carrying_below = set(learnt.carrying_below)
@@ -99,6 +100,7 @@ class Novelty:
         while True:
             self._names |= self._new_names
             self._idle.clear()
+            self.is_followed.cache_clear()
             self._waiting = {each for each in self._waiting if each[0] not in self._names}
             self._new_names = {name for name, value in self._waiting if not self.is_idle(value)}
             if not self._new_names:
@@ -121,7 +123,7 @@ class Novelty:
         is_code_free = type(v.innermost(value)) in (v.Object, v.Shared, v.Unordered, v.Plain)
         return is_code_free and self.is_followed(value)
 
-    def is_followed(self, value: Value) -> bool:
+    def _is_followed(self, value: Value) -> bool:
         """Whether guarded code that is given the value is looked at again with it."""
         if v.innermost(value) == v.LOST:  # it may be an object from outside the scope
             return not (self._guarded.holds_all or self._guarded.is_large)

@@ -190,14 +190,17 @@ class PendingOperations:
         return type(operation) is not Invoke or (len(matched) <= _MOST_MATCHES and cells <= _MOST_CELLS)
 
     def _is_redundant(self, operation: Operation, named: Values) -> bool:
-        """Guarded code has reached the special methods of each instance where it was made."""
+        """Guarded code has reached the special methods of each instance where it was made.
+
+        A handle is news to them, but a large graph passes none by a guess.
+        """
         slots = [each.slot for each in named if type(each) is Pending]
-        is_handle = self._widening.is_handle
+        is_handle, given = self._widening.is_handle, chain.from_iterable(operands(operation)[1:])
         return (
             self._guesses_widely
             and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
             and not any(isinstance(each, HeirsSlot) and each.name in SAVING for each in slots)
-            and not any(is_handle(each) for values in operands(operation)[1:] for each in values)
+            and (len(self._cells.all) > _MOST_CELLS or not any(map(is_handle, given)))
         )
 
     def _expand(self, values: Values) -> Values:

@@ -14,7 +14,7 @@ from guards.infer.thinning import Thinning
 from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
 from guards.policy.model import Policy
 from guards.project.modules import Modules
-from guards.reach import admission
+from guards.reach import admission, pending
 from tests.guards.rules.harness import check, rules
 from tests.guards.rules.test_corpus import CASES
 
@@ -165,6 +165,15 @@ def test_a_large_scope_follows_handles_and_says_that_it_does_not_follow_sets(tmp
     monkeypatch.setattr(widening, "LARGE_SCOPE", 1)
     report = check(tmp_path, {})
     assert (rules(report), len(report.notes)) == (["filesystem"], 1)
+
+
+def test_a_large_graph_gives_no_handle_to_an_operator_that_only_a_name_matches(tmp_path, monkeypatch):
+    text = "import pathlib\nclass Ratio:\n    def __rtruediv__(self, other): return other.exists()\n"
+    text += "class Walk:\n    def __init__(self): self.a = self\n"
+    text += "    def f(self): return pathlib.Path() / self.a.a.a.a.a.name\n"
+    assert rules(check(tmp_path, {"core/a.py": text})) == ["filesystem"]
+    monkeypatch.setattr(pending, "_MOST_CELLS", 0)
+    assert not rules(check(tmp_path, {}))
 
 
 def test_a_table_that_is_keyed_by_a_large_enum_mixes_no_fields(tmp_path):
