@@ -29,8 +29,8 @@ class Caps:
     """Closures inside closures."""
     inner_positions: int = 4
     """Positions that are told apart in a tuple inside another container."""
-    pending: int = 12
-    """Pending values of one expression, where that is not a part of a summary."""
+    pending: int = 300
+    """Pending values of one expression, outside an exact summary. A `to_dict` has one for each field."""
     slots: int = 12
     """Slots that they wait for. Past this, one slot holds them all."""
     summary: int = 300
@@ -54,7 +54,7 @@ LARGE_SCOPE = 3_000_000
 
 CAPS = Caps()
 
-_DETAILED = (PartKind.ENTRY, PartKind.POSITION)
+DETAILED = (PartKind.ENTRY, PartKind.POSITION)
 _NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
 _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
@@ -148,7 +148,7 @@ class Widening:
             )
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
-        if not (written_out or is_early) and within.kind in _DETAILED:
+        if not (written_out or is_early) and within.kind in DETAILED:
             container = v.Holds(_general(within), container.content)
         return (v.Holds(part, container),)
 

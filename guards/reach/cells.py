@@ -1,8 +1,8 @@
 """What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
 
 import fnmatch
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -12,6 +12,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
+from guards.infer.widening import DETAILED
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
@@ -154,29 +155,41 @@ class Cells:
         return _Contents(found, lost)
 
     def _grow(self, cell: Cell, found: _Contents) -> bool:
-        """Past the cap, the first-party values of a cell are lost.
-
-        It keeps what bears on a rule, and its home, so that what is put into it later is seen too.
-        """
-        caps, pending = self._answers.caps, cell.pending
-        before, values = (cell.values, cell.lost, cell.methods), cell.values | found.values
+        pending, before = cell.pending, (cell.values, cell.lost, cell.methods)
+        cell.values |= found.values
         cell.lost = cell.lost | found.lost if found.lost else cell.lost
         is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
-        most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
-        if not is_listing and (cell.widened or len(values) > min(most, caps.values)):
-            objects = [each for each in values if is_first_party(each)]
-            cell.widened |= len(objects) > most or len(values) > caps.values
-            if cell.widened:
-                self._heap.lose(objects)
-                lost = {
-                    each for each in map(v.innermost, objects) if v.is_code(each) or type(each) is v.Instance
-                }
-                cell.lost |= lost
-                cell.methods |= {each for each in lost if type(each) is v.Bound}
-                homes = [each for each in values if type(each) is v.Home and each.slot == pending.slot]
-                values = frozenset(map(self._remnant, values)).union(homes)
-        cell.values = values
+        if not is_listing and (cell.widened or self._overflows(cell.values)):
+            self._widen(cell)
         return before != (cell.values, cell.lost, cell.methods)
+
+    def _overflows(self, values: Values) -> bool:
+        caps = self._answers.caps
+        most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
+        if len(values) <= min(most, caps.values):
+            return False
+        known = values - _waiting(values)
+        return (
+            len(values) > caps.pending
+            or _width(known) > caps.values
+            or _width(filter(is_first_party, known)) > most
+        )
+
+    def _widen(self, cell: Cell) -> None:
+        """Loses the first-party objects.
+
+        The cell keeps what bears on a rule, and its home, so that what is put into it later is seen too.
+        """
+        waiting = _waiting(cell.values) if len(cell.values) <= self._answers.caps.pending else v.NO_VALUE
+        known = cell.values - waiting
+        objects = [*filter(is_first_party, known)]
+        self._heap.lose(objects)
+        lost = {each for each in map(v.innermost, objects) if v.is_code(each) or type(each) is v.Instance}
+        homes = [each for each in known if type(each) is v.Home and each.slot == cell.pending.slot]
+        cell.widened = True
+        cell.lost |= lost
+        cell.methods |= {each for each in lost if type(each) is v.Bound}
+        cell.values = waiting.union(map(self._remnant, known), homes)
 
     def _remnant(self, value: Value) -> Value:
         """A small graph can afford to keep all else, such as sets and shared objects."""
@@ -216,6 +229,19 @@ class Cells:
             if heirs:
                 found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
         return found
+
+
+def _waiting(values: Values) -> Values:
+    """What containers hold that is itself pending, and so is capped in a cell of its own."""
+    return frozenset([each for each in values if type(v.innermost(each)) is Pending])
+
+
+def _width(values: Iterable[Value]) -> int:
+    """The most of them that one key or position gives, where it is spelt out."""
+    places = Counter(
+        each.part if type(each) is v.Holds and each.part.kind in DETAILED else None for each in values
+    )
+    return places.pop(None, 0) + max(places.values(), default=0)
 
 
 def is_by_name(pending: Pending) -> bool:

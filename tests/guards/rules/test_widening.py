@@ -74,6 +74,7 @@ def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap)
 
 
 def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tmp_path, monkeypatch):
+    monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=12))
     sizes, roughly = [], Thinning.roughly
     monkeypatch.setattr(Thinning, "roughly", lambda *given: sizes.append(len(given[1])) or roughly(*given))
     branches = "".join(
@@ -91,7 +92,8 @@ def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tm
     assert max(sizes) > widening.CAPS.rough
 
 
-def test_values_that_wait_for_many_slots_are_joined_and_keep_their_handle(tmp_path):
+def test_values_that_wait_for_many_slots_are_joined_and_keep_their_handle(tmp_path, monkeypatch):
+    monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=12))
     count = 2 * widening.CAPS.slots
     fields = "".join(f"        self.a{n} = {n or 'pathlib.Path()'}\n" for n in range(count))
     choice = " or ".join(f"self.a{n}" for n in range(count))
