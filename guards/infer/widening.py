@@ -54,7 +54,7 @@ LARGE_SCOPE = 3_000_000
 
 CAPS = Caps()
 
-DETAILED = (PartKind.ENTRY, PartKind.POSITION)
+_DETAILED = (PartKind.ENTRY, PartKind.POSITION)
 _NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
 _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
@@ -148,7 +148,7 @@ class Widening:
             )
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
-        if not (written_out or is_early) and within.kind in DETAILED:
+        if not (written_out or is_early) and within.kind in _DETAILED:
             container = v.Holds(_general(within), container.content)
         return (v.Holds(part, container),)
 

@@ -1,7 +1,7 @@
 """What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
 
 import fnmatch
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -12,7 +12,6 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
-from guards.infer.widening import DETAILED
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
@@ -80,6 +79,7 @@ class Watchers:
 class Cells:
     def __init__(self, answers: Answers, heap: Heap) -> None:
         self._answers = answers
+        self._widening = answers.inference.widening
         self._heap = heap
         self.watchers = Watchers()
         self.all: dict[Pending, Cell] = {}
@@ -143,15 +143,15 @@ class Cells:
             if cell.parent and cell.parent.lost and _takes_a_part(cell.pending)
             else v.NO_VALUE
         )
-        essence = self._answers.inference.widening.essence
+        essence = self._widening.essence
         for value in self._direct(cell):
             if type(value) is Pending:
-                source = self.of(value)
-                source.readers.add(cell)
+                source = self._read(value, cell)
                 found |= source.values
                 lost = lost | source.lost if source.lost else lost
             elif (kept := essence(value)) is not None:
                 found.add(kept)
+                found.update(self._salvaged(cell, kept) if cell.widened else ())
         return _Contents(found, lost)
 
     def _grow(self, cell: Cell, found: _Contents) -> bool:
@@ -166,35 +166,45 @@ class Cells:
     def _overflows(self, values: Values) -> bool:
         caps = self._answers.caps
         most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
-        if len(values) <= min(most, caps.values):
-            return False
-        known = values - _waiting(values)
-        return (
-            len(values) > caps.pending
-            or _width(known) > caps.values
-            or _width(filter(is_first_party, known)) > most
-        )
+        return len(values) > caps.values or (len(values) > most and sum(map(is_first_party, values)) > most)
 
     def _widen(self, cell: Cell) -> None:
         """Loses the first-party objects.
 
         The cell keeps what bears on a rule, and its home, so that what is put into it later is seen too.
         """
-        waiting = _waiting(cell.values) if len(cell.values) <= self._answers.caps.pending else v.NO_VALUE
-        known = cell.values - waiting
-        objects = [*filter(is_first_party, known)]
+        objects = [*filter(is_first_party, cell.values)]
         self._heap.lose(objects)
         lost = {each for each in map(v.innermost, objects) if v.is_code(each) or type(each) is v.Instance}
-        homes = [each for each in known if type(each) is v.Home and each.slot == cell.pending.slot]
+        homes = [each for each in cell.values if type(each) is v.Home and each.slot == cell.pending.slot]
+        if not cell.widened:
+            self._enqueue(cell)  # to be salvaged
         cell.widened = True
         cell.lost |= lost
         cell.methods |= {each for each in lost if type(each) is v.Bound}
-        cell.values = waiting.union(map(self._remnant, known), homes)
+        cell.values = frozenset(map(self._remnant, cell.values)).union(homes)
+
+    def _salvaged(self, cell: Cell, value: Value) -> Iterable[Value]:
+        """A widened cell keeps no container of what is pending, but only what matters of its contents."""
+        if type(value) is v.Holds:
+            contents = self._salvaged(cell, value.content)
+            return self._widening.hold(value.part, contents, written_out=True)
+        return filter(self._is_followed_far, self._read(value, cell).values) if type(value) is Pending else ()
+
+    def _is_followed_far(self, value: Value) -> bool:
+        """Any graph can afford to follow handles, and a small one all that a rule may turn on."""
+        is_fragile = value == v.NONE or self._widening.is_fragile(value)
+        return self._widening.is_handle(value) or (is_fragile and self._is_small())
+
+    def _read(self, pending: Pending, reader: Cell) -> Cell:
+        source = self.of(pending)
+        source.readers.add(reader)
+        return source
 
     def _remnant(self, value: Value) -> Value:
         """A small graph can afford to keep all else, such as sets and shared objects."""
         is_kept = self._is_small() and not is_first_party(value)
-        return value if is_kept else self._answers.inference.widening.remnant(value)
+        return value if is_kept else self._widening.remnant(value)
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
@@ -215,7 +225,7 @@ class Cells:
         """For a graph that can afford to match more than handles by name. A mark needs its object."""
         is_shared = any(type(v.innermost(each)) is v.Shared for each in values)
         marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
-        return frozenset(filter(self._answers.inference.widening.is_fragile, values)).union(marked)
+        return frozenset(filter(self._widening.is_fragile, values)).union(marked)
 
     def _stored(self, slot: Slot) -> set[Value]:
         found = self._heap.contents(slot)
@@ -229,19 +239,6 @@ class Cells:
             if heirs:
                 found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
         return found
-
-
-def _waiting(values: Values) -> Values:
-    """What containers hold that is itself pending, and so is capped in a cell of its own."""
-    return frozenset([each for each in values if type(v.innermost(each)) is Pending])
-
-
-def _width(values: Iterable[Value]) -> int:
-    """The most of them that one key or position gives, where it is spelt out."""
-    places = Counter(
-        each.part if type(each) is v.Holds and each.part.kind in DETAILED else None for each in values
-    )
-    return places.pop(None, 0) + max(places.values(), default=0)
 
 
 def is_by_name(pending: Pending) -> bool:
