@@ -124,6 +124,7 @@ class Evaluator:
         nodes, values, most = frame.nodes, frame.values, self._most(frame)
         readers: dict[NodeId, list[NodeId]] = defaultdict(list)
         seen: dict[NodeId, set[Value]] = {}
+        first, thinning = dict(values), None if self._inference.solver.is_busy else self._inference.thinning
         stale = set()
         for index in order:
             for operand in n.operands(nodes[index], nodes):
@@ -140,6 +141,7 @@ class Evaluator:
                     if len(known) > size:
                         found = frozenset(known)
                         found = found if len(found) <= most else self._fewer(frame, found)
+                        found = thinning.after_loop(found, first[index]) if thinning else found
                         stale.update(readers[index] if found != values[index] else ())
                         values[index] = found
 

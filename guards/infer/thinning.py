@@ -36,8 +36,17 @@ class Thinning:
                     for each in values
                 ]
             )
+        return self._at_most(values, self._caps.pending)
+
+    def after_loop(self, values: Values, first: Values) -> Values:
+        """Only a loop can multiply values again and again, so what it adds to the `first` has a lower cap."""
+        if len(values) <= self._caps.looped:
+            return values
+        return (values & first) | self._at_most(values - first, self._caps.looped)
+
+    def _at_most(self, values: Values, cap: int) -> Values:
         waiting = [each for each in values if type(v.innermost(each)) is Pending]
-        if len(waiting) <= self._caps.pending:
+        if len(waiting) <= cap:
             return values
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
         bare = (each for each in waiting if type(each) is Pending and not each.steps)

@@ -4,7 +4,7 @@ Each cap gives a value that covers the one it replaces, so a lower cap may add f
 result does not depend on the order in which values arrive.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -25,12 +25,16 @@ class Caps:
     """
     argument_steps: int = 2
     """The same for an argument, in what a function returns."""
+    relays: int = 2
+    """Calls of pending functions, one inside the other, through which a pending argument is followed."""
     captures: int = 2
     """Closures inside closures."""
     inner_positions: int = 4
     """Positions that are told apart in a tuple inside another container."""
     pending: int = 300
     """Pending values of one expression, outside an exact summary. A `to_dict` has one for each field."""
+    looped: int = 64
+    """Those of them that further passes of a loop add."""
     slots: int = 12
     """Slots that they wait for. Past this, one slot holds them all."""
     summary: int = 300
@@ -59,6 +63,7 @@ _NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
 _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
 _COUNTED = frozenset({v.AttributeStep, v.ItemStep, v.CallStep, v.OperatorStep})
+_FAR = frozenset({v.CallStep, v.VagueStep, v.NotableStep})
 _VIEWS = frozenset({"copy", "items", "keys", "values"})
 _EACH = v.ItemStep(ELEMENT)
 _ITEMS = (v.AttributeStep("items", called=True), v.CallStep())
@@ -256,35 +261,33 @@ class Widening:
         """The result of calling a pending value.
 
         A parameter that is called keeps all that it is given, as a decorator's wrapper needs. Any other
-        callee keeps the values that bear on a rule, and loses track of first-party objects.
+        callee loses track of first-party objects. It keeps handles, and if it is near, as `self.part.find`
+        is, it *relays* what may yet turn out to bear on a rule.
         """
         if type(pending.slot) is v.ArgumentSlot and not pending.steps:
             shapes = list(self.one_by_one(arguments))
         else:
-            notable = tuple(
-                [
-                    v.Argument(
-                        frozenset(filter(self._bears_on_result, each.values)), each.keyword, each.unpacked
-                    )
-                    for each in arguments
-                ]
-            )
-            shapes = [*self.one_by_one(notable)]
-            shapes[0] = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
+            is_kept = self._is_relayed if _is_near(pending) else self._bears_on_result
+            lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
+            shapes = [lost, *_each_alone(arguments, lambda values: filter(is_kept, values))]
         for each in shapes:
             yield from self.further(pending, v.CallStep(each))
 
     def _bears_on_result(self, value: Value) -> bool:
-        return self.is_notable(value) or type(value) is v.Text
+        return self.is_notable(value) or (type(value) is v.Text and self.matters(value))
+
+    def _is_relayed(self, value: Value) -> bool:
+        inner = value.content if type(value) is v.Holds else value
+        if type(inner) is not Pending:
+            return self._bears_on_result(value) or type(inner) is v.Shared or type(inner) is v.Unordered
+        if inner is value and inner.steps and type(inner.steps[-1]) is v.CallStep:
+            return relays(inner) < self.caps.relays and _is_near(Pending(inner.slot, inner.steps[:-1]))
+        return _is_near(inner) and not _is_buried(value, inner)
 
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
-        shape = tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
-        yield shape
-        for place, argument in enumerate(arguments):
-            for value in filter(self.matters, argument.values):
-                one = v.Argument(v.only(self.carried(value)), argument.keyword, argument.unpacked)
-                yield (*shape[:place], one, *shape[place + 1 :])
+        yield _blank(arguments)
+        yield from _each_alone(arguments, lambda values: map(self.carried, filter(self.matters, values)))
 
     def carried(self, value: Value) -> Value:
         """An argument that is kept inside another value holds no arguments itself."""
@@ -408,6 +411,31 @@ def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:
         case v.ItemStep(Part(PartKind.SLICE)) | v.OperatorStep("add" | "mul" | "or") | v.TypeStep():
             return (v.Pending(pending.slot, (*start, order)),)
     return ()
+
+
+def _blank(arguments: Arguments) -> Arguments:
+    return tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
+
+
+def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]]) -> Iterator[Arguments]:
+    blank = _blank(arguments)
+    for place, argument in enumerate(arguments):
+        for value in chosen(argument.values):
+            one = v.Argument(v.only(value), argument.keyword, argument.unpacked)
+            yield (*blank[:place], one, *blank[place + 1 :])
+
+
+def _is_near(pending: Pending) -> bool:
+    """Whether it is at most one attribute or item from its slot, as `self.part.name` is."""
+    is_computed = any(type(each) is v.AttributeStep and v.is_pattern(each.name) for each in pending.steps)
+    return _length(pending.steps) <= 1 and _FAR.isdisjoint(map(type, pending.steps)) and not is_computed
+
+
+def relays(pending: Pending) -> int:
+    """Through how many calls, one inside the other, it hands on another pending value."""
+    calls = (each for each in pending.steps if type(each) is v.CallStep)
+    given = (v.innermost(value) for each in calls for value in v.all_given(each.arguments))
+    return max((1 + relays(each) for each in given if type(each) is Pending), default=0)
 
 
 def _has_arguments(pending: Pending) -> bool:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
+from guards.infer.widening import relays
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
@@ -83,6 +85,8 @@ class Cells:
         self._heap = heap
         self.watchers = Watchers()
         self.all: dict[Pending, Cell] = {}
+        self.size = 0
+        """How many there are, less those that relay an argument. Nearly all of those stay empty."""
         self._queue: list[Cell] = []
 
     def of(self, pending: Pending) -> Cell:
@@ -100,6 +104,7 @@ class Cells:
         if cell.parent:
             cell.parent.readers.add(cell)
         self.all[pending] = cell
+        self.size += not relays(pending)
         self._queue.append(cell)
         return cell
 
@@ -165,7 +170,7 @@ class Cells:
 
     def _overflows(self, values: Values) -> bool:
         caps = self._answers.caps
-        most = caps.objects if len(self.all) <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
+        most = caps.objects if self.size <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
         return len(values) > caps.values or (len(values) > most and sum(map(is_first_party, values)) > most)
 
     def _widen(self, cell: Cell) -> None:
@@ -209,7 +214,8 @@ class Cells:
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
             values = cell.parent.values
-            found = self._answers.after(values, cell.step) if values else v.NO_VALUE
+            step = self._relayed(cell, cell.step) if values and type(cell.step) is v.CallStep else cell.step
+            found = self._answers.after(values, step) if values and step else v.NO_VALUE
             return found | self._fragile(values) if cell.step == v.NOTABLE and self._is_small() else found
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
@@ -218,8 +224,20 @@ class Cells:
             return slot.members
         return self._stored(slot)
 
+    def _relayed(self, cell: Cell, call: v.CallStep) -> v.CallStep | None:
+        """The call, with what matters of a pending argument in its place. None if nothing does."""
+        given = v.all_given(call.arguments)
+        if not self._is_small() and v.Shared in map(type, map(v.innermost, given)):
+            return None
+        if Pending not in map(type, map(v.innermost, given)):
+            return call
+        salvaged = (each for value in given for each in self._salvaged(cell, value))
+        found = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
+        arguments = (replace(each, values=found) if each.values else each for each in call.arguments)
+        return v.CallStep(tuple(arguments)) if found else None
+
     def _is_small(self) -> bool:
-        return len(self.all) <= FEW_CELLS
+        return self.size <= FEW_CELLS
 
     def _fragile(self, values: Values) -> Values:
         """For a graph that can afford to match more than handles by name. A mark needs its object."""

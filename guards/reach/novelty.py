@@ -142,7 +142,9 @@ class Novelty:
             case v.Instance() | v.Class():
                 return self._is_idle_object(value)
             case v.Pending(slot, steps):
-                return all(map(self._is_idle_step, steps)) and self._is_idle_slot(slot, seen)
+                return all(self._is_idle_step(each, seen) for each in steps) and self._is_idle_slot(
+                    slot, seen
+                )
             case v.Object(type_name):
                 return not self._outside.matters(value) or type_name in self._outside.behaviour.everyday
             case v.Outside(name):
@@ -165,9 +167,9 @@ class Novelty:
             return False
         return self._carrying.isdisjoint(self._answers.shape(value.id).lineage)
 
-    def _is_idle_step(self, step: v.Step) -> bool:
+    def _is_idle_step(self, step: v.Step, seen: set[v.Slot]) -> bool:
         if type(step) is v.CallStep:
-            return all(self.is_idle(each) for argument in step.arguments for each in argument.values)
+            return all(self._judge(v.innermost(each), seen) for each in v.all_given(step.arguments))
         return not (type(step) is v.AttributeStep and step.name in self._names)
 
     def _is_idle_slot(self, slot: v.Slot, seen: set[v.Slot]) -> bool:

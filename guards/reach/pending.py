@@ -85,7 +85,7 @@ class PendingOperations:
         """The operations that are new or have changed. All values settle first, so order plays no part."""
         stale, self._stale = self._stale | self._cells.settle(), set()
         self._expanded.cache_clear()
-        if not self._guesses_widely and len(self._cells.all) > _MANY_CELLS:
+        if not self._guesses_widely and self._cells.size > _MANY_CELLS:
             stale = {each for each in stale if not _calls_any_method(self._operations[each])}
         return [self._filled(node) for node in stale]
 
@@ -118,7 +118,7 @@ class PendingOperations:
 
     def _affordable(self, known: Operation) -> Operation:
         """A large graph tells fewer calls apart."""
-        cells = len(self._cells.all)
+        cells = self._cells.size
         if cells <= _MOST_CELLS:
             return known
         if type(known) is Invoke:
@@ -165,11 +165,11 @@ class PendingOperations:
         return Filled(node, None, self._dispatched(dispatch, released | own))
 
     def _dispatched(self, dispatch: Dispatch, released: Values) -> Dispatch | None:
-        if len(self._cells.all) > _MOST_CELLS and len(released) > _MOST_MATCHES:
+        if self._cells.size > _MOST_CELLS and len(released) > _MOST_MATCHES:
             released = frozenset(map(_without_site, released))
             if dispatch.arguments:
                 dispatch = replace(dispatch, arguments=tuple(map(self._coarse, dispatch.arguments)))
-        if len(self._cells.all) > _MOST_CELLS and not (dispatch.owner or self._may_guess(dispatch, released)):
+        if self._cells.size > _MOST_CELLS and not (dispatch.owner or self._may_guess(dispatch, released)):
             return None
         return replace(dispatch, subject=released) if released else None
 
@@ -180,7 +180,7 @@ class PendingOperations:
 
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
         """For guarded code, a call that is dropped leaves the mention, which follows each match anyway."""
-        cells = len(self._cells.all)
+        cells = self._cells.size
         if cells <= FEW_CELLS:
             return True
         if (type(operation) is Invoke and operation.is_guess) or _calls_any_method(operation):
@@ -200,7 +200,7 @@ class PendingOperations:
             self._guesses_widely
             and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
             and not any(isinstance(each, HeirsSlot) and each.name in SAVING for each in slots)
-            and (len(self._cells.all) > _MOST_CELLS or not any(map(is_handle, given)))
+            and (self._cells.size > _MOST_CELLS or not any(map(is_handle, given)))
         )
 
     def _expand(self, values: Values) -> Values:
