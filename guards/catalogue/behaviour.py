@@ -54,6 +54,7 @@ class Result(StrEnum):
     FLATTENED = "flattened"
     REPEATED = "repeated"
     MAPPED = "mapped"
+    SPREAD = "spread"
     GATHERED = "gathered"
     SUM = "sum"
     FOLD = "fold"

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__module__"})
 _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", "__get__"})
 _BINDING = v.Outside("types.MethodType")
+_FIRST_PARTY = (v.Instance, v.Class)
 
 
 class Attributes:
@@ -107,6 +108,8 @@ class Attributes:
         yield from self._of_undescribed(value, step, self._inference.widening.part_of(value), telling=True)
         if v.is_matched_by_name(value) and not step.called:
             yield from _by_name(step.name)
+        if step.name == "__class__" and value.reason is v.Reason.OUTSIDE and type(held) not in _FIRST_PARTY:
+            return  # to be given a handle does not make a result one
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
             # What outside code makes of a shared object is seldom a part of it.
             is_apart = value.reason is v.Reason.OUTSIDE and step.name in CHANGING_METHODS

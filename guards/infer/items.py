@@ -129,6 +129,7 @@ class Items:
             yield from calls.special(receiver, "__getitem__", _ONE_ARGUMENT)
         if part.kind is PartKind.SLICE:  # `**mapping` is read as a slice is
             yield from self._inference.widening.hold(VALUE, results)
+            yield from self._inference.sets.keyed_by(v.only(value)) if results else ()
         if value.origin is v.Origin.HANDED_IN:
             yield v.GRANT
         if classes.lineage(value.id).outside:

@@ -104,6 +104,8 @@ class Members:
                 yield from self.with_receiver(value, class_of(receiver))
             elif role is None and type(value) is Instance and self.is_descriptor(value):
                 yield from calls.special(v.only(value), "__get__", descriptor_arguments(receiver))
+                if type(receiver) is Instance and self._classes.lookup(value.id, "__set__").definitions:
+                    yield v.Pending(v.FieldSlot(value, v.ASSIGNED))
             elif role is Role.STATIC or type(receiver) is Class:
                 yield value
             elif role is None:

@@ -175,6 +175,8 @@ class Methods:
         if name in CONTAINER_METHODS:
             held = inference.items.contents(receiver) | inference.items.served(receiver)
             yield from self._contents(frozenset(held), name, arguments)
+            if name in ("keys", "items", "values"):
+                yield from inference.sets.order_from(v.only(receiver), v.Unordered(None, name != "values"))
             if name in _TAKING and arguments and inference.classes.may_be_record(receiver.id):
                 for key in arguments[0].values:
                     yield from inference.items.fields_at(
@@ -197,7 +199,8 @@ class Methods:
             found = inference.transfer.mapping(arguments) if name in ("update", "__init__") else set()
             for values in positional:
                 found |= hold(n.ELEMENT, inference.items.elements(values))
-                found.update(inference.sets.filled(receivers, values, site) if site else ())
+                ordered = receivers if site else frozenset(filter(inference.sets.is_mapping, receivers))
+                found.update(inference.sets.filled(ordered, values, site))
             return found
         is_foreign = any(
             type(each) is v.Unknown or (type(each) is v.Object and not each.type_name.startswith(_BUILTIN))

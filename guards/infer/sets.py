@@ -38,7 +38,8 @@ class Sets:
         made = frozenset(
             each for each in values if type(each) is v.Instance and each.origin is not v.Origin.HANDED_IN
         )
-        iterators = self._inference.calls.special(made, "__iter__")
+        special = self._inference.calls.special
+        iterators = special(made, "__iter__") | special(made, "__aiter__")
         return values.union([each for each in iterators if type(each) in (v.Unordered, v.Pending)])
 
     def order_from(self, sources: Values, order: v.Unordered) -> Iterator[Value]:
@@ -55,12 +56,17 @@ class Sets:
             elif self.is_set(source):
                 yield order
 
-    def filled(self, containers: Values, sources: Values, site: v.Site) -> Iterator[Value]:
+    def keyed_by(self, sources: Values) -> set[Value]:
+        """The order of a mapping that takes its keys from the sources."""
+        return set(self.order_from(sources, v.Unordered(None, mapping=True)))
+
+    def filled(self, containers: Values, sources: Values, site: v.Site | None) -> Iterator[Value]:
         """The same, for containers of any type. A set has no order to take."""
-        for mapping in {self._is_mapping(each) for each in containers} - {None}:
+        for mapping in {self.is_mapping(each) for each in containers} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping)))
 
-    def _is_mapping(self, container: Value) -> bool | None:
+    def is_mapping(self, container: Value) -> bool | None:
+        """None for what is neither a mapping nor a sequence."""
         if type(container) is not v.Object:
             return None
         ancestry = self._outside.ancestry(container.type_name)

@@ -105,6 +105,7 @@ class Transfer:
             Result.FLATTENED: self._flattened,
             Result.REPEATED: lambda call: hold(n.ELEMENT, call.at(0)),
             Result.MAPPED: self._mapped,
+            Result.SPREAD: lambda call: self._mapped(call, unpacked=True),
             Result.GATHERED: self._gathered,
             Result.SUM: self._sum,
             Result.FOLD: self._fold,
@@ -238,8 +239,8 @@ class Transfer:
         order = self._inference.sets.order_from(inner, v.Unordered(call.site))
         return self._hold(n.ELEMENT, self._elements(inner)) | self._order(call) | set(order)
 
-    def _mapped(self, call: Call) -> set[Value]:
-        passed = tuple(Argument(self._elements(each)) for each in call.positional[1:])
+    def _mapped(self, call: Call, *, unpacked: bool = False) -> set[Value]:
+        passed = tuple(Argument(self._elements(each), unpacked=unpacked) for each in call.positional[1:])
         order = self._order(Call(call.name, call.arguments[1:], call.site))
         return self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), passed)) | order
 
@@ -311,6 +312,8 @@ class Transfer:
             if argument.keyword:
                 found |= self._hold(n.entry(argument.keyword), argument.values)
                 continue
+            if argument.keyword == "":
+                found |= self._inference.sets.keyed_by(argument.values)
             for value in argument.values:
                 if type(value) is not v.Holds or value.part.kind in (PartKind.ELEMENT, PartKind.POSITION):
                     pairs = self._elements([value])
@@ -338,7 +341,9 @@ class Transfer:
 
     def _chained_mapping(self, call: Call) -> set[Value]:
         """It writes to its first mapping, and hands all of them out again."""
-        owners = (as_part(each) for each in call.at(0) if type(each) in (v.Shared, v.Home))
+        is_unpacked = any(each.unpacked for each in call.arguments[:1])
+        first = self._inference.items.take(call.at(0), n.position(0)) if is_unpacked else call.at(0)
+        owners = (as_part(each) for each in first if type(each) in (v.Shared, v.Home))
         handles = (each for values in call.positional for each in values if self._widening.is_handle(each))
         held = self.holding_any((Argument(frozenset(handles)),))
         return {*self.mapping(call.arguments), *owners, *held, *self._order(call, mapping=True)}

@@ -442,6 +442,8 @@ TUPLE: Final = Object("builtins.tuple")
 ITERATOR: Final = Object("collections.abc.Iterator")
 ANY_NAME: Final = "*"
 """In place of an attribute's name, one that is computed. It is the widest *pattern*, as `visit_*` is one."""
+ASSIGNED: Final = "__assigned__"
+"""The field in which a descriptor is taken to keep what its `__set__` stores under a computed name."""
 CONTENTS: Final = "__contents__"
 """The field in which an instance of a container's subclass keeps its items."""
 

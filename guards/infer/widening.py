@@ -267,7 +267,7 @@ class Widening:
         if type(pending.slot) is v.ArgumentSlot and not pending.steps:
             shapes = list(self.one_by_one(arguments))
         else:
-            is_kept = self._is_relayed if _is_near(pending) else self._bears_on_result
+            is_kept = self._is_relayed if _is_near(pending, 2) else self._bears_on_result
             lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
             shapes = [lost, *_each_alone(arguments, lambda values: filter(is_kept, values))]
         for each in shapes:
@@ -281,8 +281,8 @@ class Widening:
         if type(inner) is not Pending:
             return self._bears_on_result(value) or type(inner) is v.Shared or type(inner) is v.Unordered
         if inner is value and inner.steps and type(inner.steps[-1]) is v.CallStep:
-            return relays(inner) < self.caps.relays and _is_near(Pending(inner.slot, inner.steps[:-1]))
-        return _is_near(inner) and not _is_buried(value, inner)
+            return relays(inner) < self.caps.relays and _is_near(Pending(inner.slot, inner.steps[:-1]), 2)
+        return _is_near(inner, 1) and not _is_buried(value, inner)
 
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
@@ -425,10 +425,10 @@ def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]
             yield (*blank[:place], one, *blank[place + 1 :])
 
 
-def _is_near(pending: Pending) -> bool:
-    """Whether it is at most one attribute or item from its slot, as `self.part.name` is."""
+def _is_near(pending: Pending, most: int) -> bool:
+    """Whether it is at most so many attributes and items from its slot. `self.part.name` is one."""
     is_computed = any(type(each) is v.AttributeStep and v.is_pattern(each.name) for each in pending.steps)
-    return _length(pending.steps) <= 1 and _FAR.isdisjoint(map(type, pending.steps)) and not is_computed
+    return _length(pending.steps) <= most and _FAR.isdisjoint(map(type, pending.steps)) and not is_computed
 
 
 def relays(pending: Pending) -> int:

@@ -194,9 +194,9 @@ class Cells:
         if type(value) is v.Holds:
             contents = self._salvaged(cell, value.content)
             return self._widening.hold(value.part, contents, written_out=True)
-        return filter(self._is_followed_far, self._read(value, cell).values) if type(value) is Pending else ()
+        return filter(self.is_followed_far, self._read(value, cell).values) if type(value) is Pending else ()
 
-    def _is_followed_far(self, value: Value) -> bool:
+    def is_followed_far(self, value: Value) -> bool:
         """Any graph can afford to follow handles, and a small one all that a rule may turn on."""
         is_fragile = value == v.NONE or self._widening.is_fragile(value)
         return self._widening.is_handle(value) or (is_fragile and self._is_small())
@@ -214,8 +214,9 @@ class Cells:
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:
             values = cell.parent.values
-            step = self._relayed(cell, cell.step) if values and type(cell.step) is v.CallStep else cell.step
-            found = self._answers.after(values, step) if values and step else v.NO_VALUE
+            if values and type(cell.step) is v.CallStep:
+                return self._called(cell, values, cell.step)
+            found = self._answers.after(values, cell.step) if values else v.NO_VALUE
             return found | self._fragile(values) if cell.step == v.NOTABLE and self._is_small() else found
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
@@ -224,17 +225,18 @@ class Cells:
             return slot.members
         return self._stored(slot)
 
-    def _relayed(self, cell: Cell, call: v.CallStep) -> v.CallStep | None:
-        """The call, with what matters of a pending argument in its place. None if nothing does."""
+    def _called(self, cell: Cell, callees: Values, call: v.CallStep) -> Values:
+        """Of a pending argument, only what matters is relayed, and only to the callees that are known."""
         given = v.all_given(call.arguments)
-        if not self._is_small() and v.Shared in map(type, map(v.innermost, given)):
-            return None
-        if Pending not in map(type, map(v.innermost, given)):
-            return call
-        salvaged = (each for value in given for each in self._salvaged(cell, value))
-        found = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
-        arguments = (replace(each, values=found) if each.values else each for each in call.arguments)
-        return v.CallStep(tuple(arguments)) if found else None
+        kinds = set(map(type, map(v.innermost, given)))
+        if Pending in kinds:
+            salvaged = (each for value in given for each in self._salvaged(cell, value))
+            given = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
+            call = v.CallStep(tuple(replace(each, values=each.values and given) for each in call.arguments))
+            callees = frozenset(each for each in callees if given and not _is_unknown(each))
+        elif v.Shared in kinds and not self._is_small():
+            return v.NO_VALUE
+        return self._answers.after(callees, call) if callees else v.NO_VALUE
 
     def _is_small(self) -> bool:
         return self.size <= FEW_CELLS
@@ -257,6 +259,10 @@ class Cells:
             if heirs:
                 found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
         return found
+
+
+def _is_unknown(callee: Value) -> bool:
+    return type(callee.owner if type(callee) is v.Method else callee) is v.Unknown
 
 
 def is_by_name(pending: Pending) -> bool:

@@ -128,9 +128,10 @@ class Exploration:
         return self._expected | {each for each in used if not self.guarded.holds(each.symbol)}
 
     def _relink(self, filled: Filled) -> None:
+        sure = ((each, False) for each in (filled.known, *filled.widened))
         filled.node.links = [
             Link(0, self.node(rest), by_name=by_name)
-            for operation, by_name in ((filled.known, False), (filled.widened, False), (filled.by_name, True))
+            for operation, by_name in (*sure, (filled.by_name, True))
             if operation and (rest := self._pruning.operation(operation))
         ]
 

@@ -12,6 +12,7 @@ from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.sharing import can_be_filled
 from guards.infer.values import ClassId, Value
 from guards.ir.nodes import Record
 from guards.reach.roots import Guarded
@@ -76,7 +77,7 @@ class Novelty:
                 self._keepers[value.id].add(owner)
                 if value.id in self._carrying or not self.is_wholly_guarded(value.id):
                     self._new_carriers.append(owner)
-            elif self._has_impure_attributes(value):
+            elif can_be_filled(value) or self._has_impure_attributes(value):
                 self._new_carriers.append(owner)
 
     def _has_impure_attributes(self, value: Value) -> bool:

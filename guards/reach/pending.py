@@ -1,5 +1,6 @@
 """Fills in pending operations with what the heap holds, and again whenever that grows."""
 
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 
@@ -40,7 +41,7 @@ class Filled(Struct, frozen=True, gc=False):
     known: Operation | None
     by_name: Operation | None
     """The same, for the subjects that only a name matched."""
-    widened: Operation | None = None
+    widened: tuple[Operation, ...] = ()
     """Reaches the code that the subject had too much of to keep."""
 
 
@@ -108,13 +109,23 @@ class PendingOperations:
         matched = self._expanded(named) - known.subject
         if matched and (not self._may_guess(operation, matched) or self._is_redundant(operation, named)):
             matched = v.NO_VALUE
-        code = self._lost_code(node, own) if isinstance(own, Invoke | Open | Release) else None
         return Filled(
             node,
             known if known.subject else None,
             replace(known, subject=matched) if matched else None,
-            Open(code) if code else None,
+            tuple(self._widened(node, own, known)),
         )
+
+    def _widened(self, node: Node, own: Operation, known: Operation) -> Iterator[Operation]:
+        """Code that the subject has lost is reached. A small graph gives it its arguments too."""
+        if isinstance(own, Invoke | Open | Release) and (code := self._lost_code(node, own)):
+            yield Open(code)
+        if type(known) is not Invoke or known.method or self._cells.size > FEW_CELLS:
+            return
+        lost = (each for one in own.subject if type(one) is Pending for each in self._cells.all[one].lost)
+        callees = frozenset(filter(v.is_code, lost))
+        if callees and any(map(self._cells.is_followed_far, v.all_given(known.arguments))):
+            yield Invoke(callees, known.arguments)
 
     def _affordable(self, known: Operation) -> Operation:
         """A large graph tells fewer calls apart."""

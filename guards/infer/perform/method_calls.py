@@ -103,7 +103,7 @@ class MethodCalls:
                     if len(call.arguments) < 2:
                         outcome.runs(entry, When.BOTH)
                 elif type_name.startswith(("builtins.", "collections.")) and name in _ADDING | _OF_SETS:
-                    self._fills(receiver, name, call, outcome)
+                    self._fills(receiver, name, receivers, call, outcome)
                 elif name in _SHOWING and self._outside.is_set(type_name):
                     outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
                 else:
@@ -147,7 +147,8 @@ class MethodCalls:
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):
             outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
-        if any(_leads_to_code(each) or self._inference.widening.is_fragile(each) for each in given):
+        is_fragile = self._inference.widening.is_fragile
+        if v.NONE in given or any(_leads_to_code(each) or is_fragile(each) for each in given):
             outcome.do(Invoke(callees, call.arguments, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
@@ -163,14 +164,18 @@ class MethodCalls:
             for one in arguments
         )
 
-    def _fills(self, container: v.Object, name: str, call: Invoke, outcome: Outcome) -> None:
-        """A list that the function made remembers an order that it is given. Any other lets it out."""
+    def _fills(
+        self, container: v.Object, name: str, receivers: Values, call: Invoke, outcome: Outcome
+    ) -> None:
+        """A new container remembers an order that it is given, as does a kept mapping. Others let it out."""
         given = all_given(call.arguments)
+        is_kept = v.Home in map(type, receivers) and not container.granted
+        remembers = call.on_fresh or (is_kept and self._inference.sets.is_mapping(container))
         if name in ADDING_MANY or name in _OF_SETS:
             outcome.do(Iterate(given))
         if self._outside.is_set(container.type_name):
             outcome.do(Operate(given, ("__hash__", "__eq__")))
-        elif name in ADDING_MANY and not call.on_fresh:
+        elif name in ADDING_MANY and not remembers:
             outcome.do(Expose(given, Exposure.SEQUENCE))
         if container.granted and not call.on_fresh and name in _ADDING:
             outcome.do(Release(given if name not in ADDING_MANY else self._inference.items.elements(given)))

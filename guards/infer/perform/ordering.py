@@ -22,6 +22,7 @@ REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result
 _KEEPING_ORDER = (
     Result.SAME_ORDER,
     Result.MAPPED,
+    Result.SPREAD,
     Result.FLATTENED,
     Result.KEYS,
     Result.MAPPING,
@@ -46,12 +47,10 @@ class Ordering:
             outcome.do(Expose(arguments[0].values, Exposure.FIRST))
         if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
             return
-        if entry.iterates and Trait.FORMATS not in traits:
-            outcome.do(Iterate(all_given(arguments)))
-        elif Trait.USES_UP in traits:
-            for each in arguments:
-                if marks_in(each.values):
-                    outcome.do(Iterate(each.values))
+        iterates = entry.iterates and Trait.FORMATS not in traits
+        for each in arguments:  # each alone, or the mark of one would be taken for that of another
+            if iterates or (Trait.USES_UP in traits and marks_in(each.values)):
+                outcome.do(Iterate(each.values))
         if (Trait.ORDERLESS in traits and not entry.iterates) or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:

@@ -189,6 +189,9 @@ class OutsideCalls:
             function, source, start = (each.values for each in call.arguments)
             totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
             outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
+        elif kind is Result.SPREAD:
+            rows = self._inference.items.elements(all_given(call.arguments[1:]))
+            outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
         elif entry.calls_back:
             self.call_back(
                 call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")

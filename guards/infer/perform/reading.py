@@ -29,6 +29,7 @@ _ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__h
 _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
+_SETATTR = v.Outside("builtins.setattr")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
 
 
@@ -143,6 +144,8 @@ class Reading:
             arguments = self._opacity.without_functions(arguments)
         self.add(self._replaying.late_steps(frame, call))
         self._registers(frame.nodes[call.callee])
+        if _SETATTR in callees:
+            self._assigns_by_descriptor(v.all_given(arguments[2:]))
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
         invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, use.as_key, use.in_message, elsewhere)
@@ -216,6 +219,15 @@ class Reading:
         value = self._values[use.value]
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
             self._do(o.Store(owners, name, values, use.holder is Holder.RECEIVER))
+        if use.name is None:
+            self._assigns_by_descriptor(value)
+
+    def _assigns_by_descriptor(self, values: Values) -> None:
+        """What `__set__` stores under a computed name, `__get__` gives back."""
+        if self._frame.call and self._frame.code.symbol.name.endswith(".__set__"):
+            inputs = self._inference.program.function(self._frame.call.function).inputs
+            descriptors = frozenset(self._frame.bound.get(inputs[0].node, ()) if inputs else ())
+            self._do(o.Store(descriptors, v.ASSIGNED, values, on_receiver=True, on_copy=True))
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))
