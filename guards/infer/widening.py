@@ -63,7 +63,6 @@ _NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
 _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
 _COUNTED = frozenset({v.AttributeStep, v.ItemStep, v.CallStep, v.OperatorStep})
-_FAR = frozenset({v.CallStep, v.VagueStep, v.NotableStep})
 _VIEWS = frozenset({"copy", "items", "keys", "values"})
 _EACH = v.ItemStep(ELEMENT)
 _ITEMS = (v.AttributeStep("items", called=True), v.CallStep())
@@ -267,7 +266,7 @@ class Widening:
         if type(pending.slot) is v.ArgumentSlot and not pending.steps:
             shapes = list(self.one_by_one(arguments))
         else:
-            is_kept = self._is_relayed if _is_near(pending, 2) else self._bears_on_result
+            is_kept = self._is_relayed if _is_exact(pending) and not relays(pending) else self._bears_on_result
             lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
             shapes = [lost, *_each_alone(arguments, lambda values: filter(is_kept, values))]
         for each in shapes:
@@ -279,10 +278,10 @@ class Widening:
     def _is_relayed(self, value: Value) -> bool:
         inner = value.content if type(value) is v.Holds else value
         if type(inner) is not Pending:
-            return self._bears_on_result(value) or type(inner) is v.Shared or type(inner) is v.Unordered
+            return self._bears_on_result(value) or value == v.NONE or type(inner) in (v.Shared, v.Unordered)
         if inner is value and inner.steps and type(inner.steps[-1]) is v.CallStep:
-            return relays(inner) < self.caps.relays and _is_near(Pending(inner.slot, inner.steps[:-1]), 2)
-        return _is_near(inner, 1) and not _is_buried(value, inner)
+            return relays(inner) < self.caps.relays and _is_exact(inner)
+        return _is_exact(inner) and _length(inner.steps) <= 1 and not relays(inner) and not (inner is not value and inner.steps)
 
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
@@ -425,10 +424,10 @@ def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]
             yield (*blank[:place], one, *blank[place + 1 :])
 
 
-def _is_near(pending: Pending, most: int) -> bool:
-    """Whether it is at most so many attributes and items from its slot. `self.part.name` is one."""
+def _is_exact(pending: Pending) -> bool:
+    """Whether it has lost no step, and rests on no guess."""
     is_computed = any(type(each) is v.AttributeStep and v.is_pattern(each.name) for each in pending.steps)
-    return _length(pending.steps) <= most and _FAR.isdisjoint(map(type, pending.steps)) and not is_computed
+    return _VAGUE not in pending.steps and v.NOTABLE not in pending.steps and not is_computed
 
 
 def relays(pending: Pending) -> int:
