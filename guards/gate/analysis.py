@@ -7,9 +7,9 @@ from pathlib import Path
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.caps import Caps
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.snapshot import Snapshot
-from guards.infer.widening import Caps
 from guards.policy.model import PLAIN_VIEW, Policy, PolicyError, Scope, View
 from guards.policy.names import did_you_mean, lineage
 from guards.project.errors import Error

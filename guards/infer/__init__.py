@@ -4,7 +4,7 @@ Inference never asks what is reached. It answers questions about one piece of co
 can be cached until that code, or something that it consulted, is edited.
 
     value            One thing that an expression may hold. An expression has a set of them. (`values`)
-    widening         Replacing a value that has grown past a cap by an unknown one that covers it.
+    widening         Replacing a value that has grown past a cap by an unknown one that covers it. (`caps`)
     thinning         The same for an expression that has too many values.
     binding          A parameter, with one value that it is given.
     specialisation   A function with the bindings of one call. (`points`)
@@ -14,6 +14,7 @@ can be cached until that code, or something that it consulted, is edited.
     transfer         The same for an outside function, from the catalogue. (`transfer`)
     slot             Somewhere that other code stores values, such as an attribute of an instance.
     pending value    Whatever a slot turns out to hold. Only `reach` knows, since that depends on what runs.
+    relay            A pending result that has a pending argument in it. (`deferring`)
     operation        Something that code does to values, such as calling them. (`operations`)
     effect           What comes of one: an edge to more code, a sink, a store. (`effects`)
     basis            What an answer rests on, and so which edits outdate it. (`provenance`)

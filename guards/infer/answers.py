@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from guards.catalogue import standard_catalogue
 from guards.infer import values as v
+from guards.infer.caps import Caps
 from guards.infer.effects import Edge, Effect, Expects, Placed, Shape, Sink, Stores, When
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
@@ -22,7 +23,6 @@ from guards.infer.snapshot import Answer, Question, Snapshot
 from guards.infer.steps import Derivation
 from guards.infer.transfer import FACTORY
 from guards.infer.values import ClassId, Step, Values
-from guards.infer.widening import Caps
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.dataflow import evaluated_by

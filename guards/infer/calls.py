@@ -86,7 +86,7 @@ class Calls:
     def result(self, callees: Values, arguments: Arguments, site: Site | None = None) -> set[Value]:
         inference = self._inference
         found: set[Value] = set()
-        has_functions = False
+        has_functions, pending = False, []
         for callee in callees:
             if type(callee) is v.Closure or type(callee) is v.Bound:
                 has_functions = True
@@ -95,9 +95,10 @@ class Calls:
             elif type(callee) is v.Method:
                 found.update(inference.methods.result(callee, arguments))
             elif type(callee) is v.Pending:
-                found.update(inference.widening.calls_on(callee, arguments))
+                pending.append(callee)
             else:
                 found.update(self._other(callee, arguments, site, callees))
+        found.update(inference.deferring.results(pending, arguments))
         if has_functions:
             marks = marks_in(callees)
             for each in first_party(callees):
@@ -192,7 +193,12 @@ class Calls:
             v.Instance,
             v.Method,
         ):
-            yield from self.again([held], arguments)
+            yield from self.again(
+                [held],
+                _without_pending(arguments)
+                if type(held) is v.Pending and type(held.slot) is not v.ArgumentSlot
+                else arguments,
+            )
         if held is not None and type(held) not in (v.Closure, v.Bound):
             yield v.Unknown(v.Reason.DISTANCE, held) if callee.reason is v.Reason.COMPUTED else callee
         yield from self._inference.transfer.holding_any(arguments)
@@ -360,6 +366,17 @@ class Calls:
                     if type(v.innermost(each)) is v.Object and inference.widening.matters(each)
                 )
                 yield from inference.widening.hold(n.ELEMENT, kept)
+        yield from inference.deferring.put_by(
+            (each for each in callees if type(each) is v.Pending), arguments, place
+        )
+
+
+def _without_pending(arguments: Arguments) -> Arguments:
+    """Nothing is relayed to a callee that is only a guess."""
+    return tuple(
+        replace(each, values=frozenset(one for one in each.values if type(v.innermost(one)) is not v.Pending))
+        for each in arguments
+    )
 
 
 def _captured_receiver(callee: Callee) -> Iterator[v.Binding]:

@@ -4,8 +4,10 @@ from guards.infer.arguments import Matching
 from guards.infer.attributes import Attributes
 from guards.infer.branches import Branches
 from guards.infer.calls import Calls
+from guards.infer.caps import Caps
 from guards.infer.cases import Cases
 from guards.infer.classes import Classes
+from guards.infer.deferring import Deferring
 from guards.infer.duties import Duties
 from guards.infer.evaluator import Evaluator
 from guards.infer.grants import Grants
@@ -26,7 +28,7 @@ from guards.infer.steps import Steps
 from guards.infer.thinning import Thinning
 from guards.infer.transfer import Transfer
 from guards.infer.type_tests import TypeTests
-from guards.infer.widening import Caps, Widening
+from guards.infer.widening import Widening
 
 
 class Inference:
@@ -37,6 +39,7 @@ class Inference:
         self.resolver = Resolver(program, outside)
         self.widening = Widening(outside, caps)
         self.thinning = Thinning(self.widening)
+        self.deferring = Deferring(self)
         self.classes = Classes(self)
         self.evaluator = Evaluator(self)
         self.steps = Steps(self)

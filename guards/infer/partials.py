@@ -41,7 +41,7 @@ class Partials:
     def shapes(self, arguments: Arguments) -> Iterator[Arguments]:
         """One by one, each with an outline of the rest, so that no branch is ruled out for want of them."""
         outlines = [self._outline(each) for each in arguments]
-        for shape in chain(self._widening.one_by_one(arguments), self._marked(arguments)):
+        for shape in chain(self._inference.deferring.one_by_one(arguments), self._marked(arguments)):
             yield tuple(each if each.values else rest for each, rest in zip(shape, outlines, strict=True))
 
     def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
@@ -51,7 +51,7 @@ class Partials:
         for place, argument in enumerate(arguments):
             marks = [each for each in argument.values if type(each) is v.Shared]
             objects = (each for each in argument.values if is_changeable(each) or type(each) is v.Pending)
-            for pair in product(marks, map(self._widening.carried, objects if marks else ())):
+            for pair in product(marks, map(self._inference.deferring.carried, objects if marks else ())):
                 yield (*blank[:place], replace(blank[place], values=frozenset(pair)), *blank[place + 1 :])
 
     def _outline(self, argument: Argument) -> Argument:

@@ -19,6 +19,7 @@ from typing import TypeAlias
 import msgspec
 from msgspec import Raw, Struct
 
+from guards.infer.caps import Caps
 from guards.infer.effects import Placed, Shape
 from guards.infer.operations import Operation
 from guards.infer.outside import Outside
@@ -27,7 +28,6 @@ from guards.infer.program import Program, changed_facts
 from guards.infer.provenance import Basis
 from guards.infer.steps import Derivation
 from guards.infer.values import Class, ResultSlot, Values
-from guards.infer.widening import Caps
 from guards.ir.nodes import Record
 from guards.project.cache import digest, tool_digest
 from guards.project.modules import Module

@@ -41,6 +41,8 @@ class Steps:
         match step:
             case v.ItemStep(part):
                 return inference.items.of(values, part)
+            case v.CallStep(arguments, int(place)):
+                return inference.calls.added_to(values, arguments, place)
             case v.CallStep(arguments):
                 return inference.calls.result(values, arguments)
             case v.OperatorStep(operator, reflected):
@@ -145,7 +147,7 @@ class Steps:
         )
         for step in pending.steps:
             if type(step) is v.CallStep:
-                step = v.CallStep(self._arguments(step.arguments, given, marks))
+                step = v.CallStep(self._arguments(step.arguments, given, marks), step.filling)
             values = self.take(values, step)
         return self._inference.narrowing.passing(values, pending.passed) if pending.passed else values
 

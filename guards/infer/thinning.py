@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from guards.infer import values as v
+from guards.infer.pendings import vague
 from guards.infer.values import Pending, Reason, Step, Value, Values
 from guards.infer.widening import Widening
 
@@ -90,7 +91,7 @@ class Thinning:
         if type(inner) is v.Closure and inner.captured:
             return widening.unknown(Reason.DEPTH, widening.shallow(inner, 0))
         if type(inner) is Pending and (inner.steps or inner is not value):
-            return widening.vague(inner)
+            return vague(inner)
         is_placed = type(value) is v.Holds and type(value.content) is v.Object
         if (
             type(inner) is v.Object

@@ -345,6 +345,8 @@ class CallStep(Tagged):
     """At most one of the arguments has a value. A call with several takes a step for each."""
 
     arguments: tuple[Argument, ...] = ()
+    filling: int | None = None
+    """The place of an argument. The step then gives what the call puts into that, and not its result."""
 
 
 class OperatorStep(Tagged):

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
+from guards.infer.pendings import is_speculative
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
-from guards.infer.widening import relays
 from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
@@ -86,7 +86,7 @@ class Cells:
         self.watchers = Watchers()
         self.all: dict[Pending, Cell] = {}
         self.size = 0
-        """How many there are, less those that relay an argument. Nearly all of those stay empty."""
+        """How many there are, less the speculative ones."""
         self._queue: list[Cell] = []
 
     def of(self, pending: Pending) -> Cell:
@@ -104,7 +104,7 @@ class Cells:
         if cell.parent:
             cell.parent.readers.add(cell)
         self.all[pending] = cell
-        self.size += not relays(pending)
+        self.size += not is_speculative(pending)
         self._queue.append(cell)
         return cell
 
@@ -232,7 +232,9 @@ class Cells:
         if Pending in kinds:
             salvaged = (each for value in given for each in self._salvaged(cell, value))
             given = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
-            call = v.CallStep(tuple(replace(each, values=each.values and given) for each in call.arguments))
+            call = replace(
+                call, arguments=tuple(replace(each, values=each.values and given) for each in call.arguments)
+            )
             callees = frozenset(each for each in callees if given and not _is_unknown(each))
         elif v.Shared in kinds and not self._is_small():
             return v.NO_VALUE

@@ -1,0 +1,109 @@
+"""Calls of pending values. Each is remembered as a step, once for each argument that may matter.
+
+A parameter that is called keeps all that it is given, as a decorator's wrapper needs. Any other callee loses
+track of first-party objects, and keeps handles. Most also *relay* what may yet turn out to bear on a rule: in
+`self.resolver.locate(self.root)`, the result is pending on the callee, with the pending argument in its step.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.fixed_point import OverflowedError
+from guards.infer.pendings import has_arguments, is_exact, is_speculative, length, relays
+from guards.infer.values import Arguments, Pending, Reason, Value, Values
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_LOST = v.only(v.LOST)
+
+
+class Deferring:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._widening = inference.widening
+
+    def results(self, callees: Collection[Pending], arguments: Arguments) -> Iterator[Value]:
+        return self._steps(callees, arguments, None)
+
+    def put_by(self, callees: Iterable[Pending], arguments: Arguments, place: int) -> Iterator[Value]:
+        """What a call puts into the argument at that place."""
+        others = (*arguments[:place], *_blank(arguments[place : place + 1]), *arguments[place + 1 :])
+        return filter(is_exact, self._steps([*filter(_is_sure, callees)], others, place))
+
+    def _steps(
+        self, callees: Collection[Pending], arguments: Arguments, filling: int | None
+    ) -> Iterator[Pending]:
+        if not callees:
+            return
+        lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
+        kept = [lost, *_each_alone(arguments, lambda values: filter(self._is_kept, values))]
+        relaying = set(filter(_is_sure, callees))
+        relayed = self._relayed(arguments, len(relaying)) if relaying else []
+        for callee in callees:
+            if type(callee.slot) is v.ArgumentSlot and not callee.steps:
+                shapes: Iterable[Arguments] = self.one_by_one(arguments)
+            else:
+                shapes = kept + relayed if callee in relaying else kept
+            for each in shapes:
+                yield from self._widening.further(callee, v.CallStep(each, filling))
+
+    def _relayed(self, arguments: Arguments, callees: int) -> list[Arguments]:
+        """Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows."""
+        found = [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))]
+        if callees * len(found) <= self._widening.caps.relayed:
+            return found
+        if self._inference.solver.is_exact:
+            raise OverflowedError
+        return []
+
+    def _is_kept(self, value: Value) -> bool:
+        return self._widening.is_notable(value) or (type(value) is v.Text and self._widening.matters(value))
+
+    def _is_relayed(self, value: Value) -> bool:
+        inner = value.content if type(value) is v.Holds else value
+        if type(inner) is not Pending:
+            return value == v.NONE or type(inner) is v.Shared or type(inner) is v.Unordered
+        if inner is value and inner.steps and type(inner.steps[-1]) is v.CallStep:
+            return is_exact(inner) and relays(inner) < self._widening.caps.relays
+        return length(inner.steps) <= 1 and _is_sure(inner) and not _is_buried(value, inner)
+
+    def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
+        """The arguments with no values, and then with each value that matters, alone."""
+        yield _blank(arguments)
+        matters = self._widening.matters
+        yield from _each_alone(arguments, lambda values: map(self.carried, filter(matters, values)))
+
+    def carried(self, value: Value) -> Value:
+        """An argument that is kept inside another value holds no arguments itself."""
+        inner = v.innermost(value)
+        if type(inner) is Pending and (has_arguments(inner) or _is_buried(value, inner)):
+            return Pending(inner.slot, (v.VAGUE,))
+        if type(inner) is v.Partial:
+            return self._widening.unknown(Reason.DEPTH, inner.function)
+        if type(inner) is v.Closure and inner.captured:
+            return self._widening.shallow(inner, 0)
+        return value
+
+
+def _blank(arguments: Arguments) -> Arguments:
+    return tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
+
+
+def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]]) -> Iterator[Arguments]:
+    blank = _blank(arguments)
+    for place, argument in enumerate(arguments):
+        for value in chosen(argument.values):
+            one = v.Argument(v.only(value), argument.keyword, argument.unpacked)
+            yield (*blank[:place], one, *blank[place + 1 :])
+
+
+def _is_sure(pending: Pending) -> bool:
+    return is_exact(pending) and not is_speculative(pending)
+
+
+def _is_buried(value: Value, inner: Pending) -> bool:
+    """Whether it is more than an argument as `*args` or `**kwargs` holds it. A recursion makes many such."""
+    is_direct = type(value) is v.Holds and value.content is inner and not inner.steps
+    return value is not inner and not is_direct
