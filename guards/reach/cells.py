@@ -19,7 +19,7 @@ from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_inherited
 
 FEW_CELLS = 1000  # a graph this small can afford to be generous
-CROWDED = 50_000  # cells; past this, each keeps very few objects, since each object makes more cells
+CROWDED = 70_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
 _LISTINGS = (HeirsSlot, v.JoinSlot)
 
