@@ -12,6 +12,7 @@ from guards.cli.selection import engine_options
 from guards.cli.status import Status
 from guards.gate.surveys import Surveyed, Surveys, Terms
 from guards.policy.model import Policy, PolicyError
+from guards.project import history
 from guards.project.git import Git
 from guards.project.repository import repository_root
 from guards.report.difference import compare
@@ -39,12 +40,15 @@ def show_diff(arguments: Namespace) -> Status:
 
 
 def _version(surveys: Surveys, name: str, *, may_be_folder: bool) -> Callable[[Terms | None], Surveyed]:
-    """A ref comes before a folder of the same name. `name/` is always the folder."""
+    """A ref comes before a folder of the same name. `name/` is always the folder.
+
+    `name...` is the merge base of that ref and HEAD.
+    """
     is_folder = may_be_folder and Path(name).is_dir()
     git = commit = None
     if repository_root(Path.cwd()) and not (is_folder and name.endswith(("/", os.sep))):
         git = Git.around(Path.cwd(), "diff")
-        commit = git.commit(name)
+        commit = git.commit(name) or (history.fork(git, name[:-3]).commit if name.endswith("...") else None)
     if not (commit or is_folder):
         cause = (
             "not a commit" if git else f"no ref can be read, since {Path.cwd()} is not in a git repository"

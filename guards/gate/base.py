@@ -110,7 +110,11 @@ class Base:
     def _judged(
         self, base: Checkout, fork: history.Fork, policies: Sequence[Policy], is_wary: bool
     ) -> Iterator[tuple[Path, Report]]:
-        found = [load_policy(file, needs_scope=False, checkout=base) for file in self._files(base)]
+        files = self._files(base)
+        moved = {file: each for each in policies for file in self._moved_to(each, base, fork)}
+        found = [
+            load_policy(file, needs_scope=False, checkout=base) for file in dict.fromkeys((*files, *moved))
+        ]
         homes = {self._checkout.in_copy(base.in_work_tree(each.directory)): each for each in found}
         for home, old in homes.items():
             binds = any(each.binds_changes for each in old.scopes)
@@ -119,10 +123,16 @@ class Base:
             if binds and (fork.paths or fork.unstaged or home not in (each.directory for each in policies)):
                 from guards.gate.weakening.judging import judge
 
-                new = self._heir(home, policies, [each for each in policies if each.directory not in homes])
-                is_narrowed = new.directory != home and not self._command.recursive
+                heir = moved.get(old.directory / (old.file or ""))
+                new = heir or self._heir(
+                    home, policies, [each for each in policies if each.directory not in homes]
+                )
+                is_narrowed = new.directory != home and not (heir or self._command.recursive)
                 paths = [each.resolve() for each in self._command.paths if is_narrowed]
-                yield new.directory, self._report(list(judge(old, new, fork, paths, self._options)))
+                yield (
+                    new.directory,
+                    self._report(list(judge(old, new, fork, paths, self._options, has_moved=bool(heir)))),
+                )
 
     def _files(self, base: Checkout) -> list[Path]:
         command, finder = self._command, Finder(base)
@@ -138,6 +148,27 @@ class Base:
             found += Folders(base).policies_below(start.resolve())
         return [
             each for each in dict.fromkeys(found) if each and base.copy and each.is_relative_to(base.copy)
+        ]
+
+    def _moved_to(self, policy: Policy, base: Checkout, fork: history.Fork) -> list[Path]:
+        """The base's policies that are gone, and whose modules now lie in the same places below this one."""
+        assert base.copy and base.original
+        touched = [
+            (base.copy / path, self._checkout.in_copy(base.original / path)) for path in sorted(fork.paths)
+        ]
+        gone = [old for old, new in touched if old.is_file() and not new.exists()]
+        added = {new for old, new in touched if new.suffix == ".py" and not old.exists()}
+        finder = Finder(base)
+        return [
+            file
+            for file in gone
+            if file.name in (OWN_FILE, PYPROJECT)
+            and finder.nearest(file.parent) == file
+            and any(
+                policy.directory / each.relative_to(file.parent) in added
+                for each in gone
+                if each.is_relative_to(file.parent)
+            )
         ]
 
     def _heir(self, home: Path, policies: Sequence[Policy], fresh: Sequence[Policy]) -> Policy:

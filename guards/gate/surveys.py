@@ -101,12 +101,11 @@ class Surveys:
             named = checkout.in_copy(self._config)
             if named.exists() or checkout is DISK:
                 return load_policy(named, needs_scope=False, checkout=checkout)
-        file = find_policy(existing(here), checkout)
-        return (
-            load_policy(file, needs_scope=False, checkout=checkout)
-            if file
-            else Policy(here, checkout=checkout)
-        )
+        if file := find_policy(existing(here), checkout):
+            return load_policy(file, needs_scope=False, checkout=checkout)
+        while (here / "__init__.py").is_file() and here != checkout.copy and not (here / ".git").exists():
+            here = here.parent  # a part of a package is no project
+        return Policy(here, checkout=checkout)
 
     def _survey(
         self,

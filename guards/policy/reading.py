@@ -218,7 +218,7 @@ def _scope(table: _Table, rules: set[str]) -> Scope:
         boundaries=table.names("boundaries"),
         locked=table.flag("locked"),
         pinned=table.names("pinned"),
-        never_with=table.strings("never-with"),
+        never_with=tuple(each.lstrip("/") for each in table.strings("never-with")),
         may_use=table.names("may-use") if "may-use" in table.values else None,
     )
 

@@ -49,7 +49,16 @@ def _copy(git: Git, commit: str, target: Path) -> None:
         inner = git.submodule(path)
         if inner and inner.commit(pinned):
             _copy(inner, pinned, target / path)
+    for path in reader.symlinks():
+        _keep_inside(target / path, Checkout(copy=target, original=git.top))
     _link_ignored(git, target)
+
+
+def _keep_inside(link: Path, checkout: Checkout) -> None:
+    """An absolute link into the work tree would show today's file in an old commit."""
+    if link.is_symlink() and (place := link.readlink()).is_absolute():
+        link.unlink()
+        link.symlink_to(checkout.in_copy(place))
 
 
 def ignored(git: Git) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from guards.policy.model import PolicyError
 from guards.project.repository import repository_root
 
-_GITLINK = "160000"
+_GITLINK, _SYMLINK = "160000", "120000"
 
 
 class GitError(PolicyError):
@@ -45,8 +45,15 @@ class Git:
 
     def gitlinks(self) -> dict[str, str]:
         """The path of each submodule in the index, with its commit."""
+        return self._staged(_GITLINK)
+
+    def symlinks(self) -> list[str]:
+        """Those in the index."""
+        return list(self._staged(_SYMLINK))
+
+    def _staged(self, mode: str) -> dict[str, str]:
         entries = (record.split("\t", 1) for record in self.records("ls-files", "-z", "--stage"))
-        return {path: about.split()[1] for about, path in entries if about.startswith(_GITLINK)}
+        return {path: about.split()[1] for about, path in entries if about.startswith(mode)}
 
     def commit(self, ref: str) -> str | None:
         try:

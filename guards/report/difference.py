@@ -9,6 +9,7 @@ from operator import or_
 
 from guards.policy.names import lineage
 from guards.project.errors import Error
+from guards.report.origins import origins
 from guards.report.tracing import Request, Tracer
 from guards.rules.findings import Phase, Step
 from guards.rules.survey import Survey
@@ -74,7 +75,7 @@ class _Excess:
         self._selected = sum(
             1 << at for at, (rule, _) in enumerate(one.authorities) if not rules or rule in rules
         )
-        self._origins = _origins(one, other)
+        self._origins = origins(one, other)
         numbers = {key: number for number, key in enumerate(other.authorities)}
         self._counterparts = [
             sum({1 << numbers[rule, each] for each in self._names_there(name) if (rule, each) in numbers})
@@ -158,27 +159,6 @@ class _Excess:
                 called, imported = found.get(name, (0, 0))
                 found[name] = called | entry.called, imported | entry.imported
         return found
-
-
-def _origins(one: Survey, other: Survey) -> dict[str, set[str]]:
-    """For a symbol that only `one` has, its namesakes that only the other has. They are taken to have moved.
-
-    A module stands for each module from which a symbol has come, and a renamed file for its namesake.
-    """
-
-    def short(survey: Survey, name: str) -> str:
-        module = survey.entries[name].module
-        return name[len(module) :] or name.rpartition(".")[2]
-
-    gone = defaultdict(list)
-    for name in other.entries.keys() - one.entries.keys():
-        gone[short(other, name)].append(name)
-    found: dict[str, set[str]] = defaultdict(set)
-    for name in one.entries.keys() - other.entries.keys():
-        for origin in gone.get(short(one, name), ()):
-            found[name].add(origin)
-            found[one.entries[name].module].add(other.entries[origin].module)
-    return found
 
 
 def _numbers(bits: int) -> Iterator[int]:

@@ -35,7 +35,8 @@ def check_whole_change(policy: Policy, modules: Modules, paths: Sequence[str]) -
     """`never-with` holds all that differs from the merge base, however it is split into commits."""
     for scope in (each for each in policy.scopes if each.never_with):
         in_scope = _scope_files(policy, modules, scope)
-        barred = [path for path in paths if globs.any_matches(scope.never_with, path)]
+        patterns = [*scope.never_with, *(f"{each}/" for each in scope.never_with)]  # a folder, with its files
+        barred = [path for path in paths if globs.any_matches(patterns, path)]
         if touched := [path for path in paths if barred and path not in barred and in_scope(path)]:
             for path in barred:
                 found = _finding(scope, "never-with", "the change since the merge base", touched, path)

@@ -1,7 +1,8 @@
 """All the first-party code that a pinned name stands on, with a digest of each piece.
 
 The graph gives the functions that it reaches. The text gives the constants and classes that those name,
-which the graph leaves out if they do nothing. To that comes the code that changes one of these globals.
+which the graph leaves out if they do nothing. To that comes the code that changes one of these globals, or
+assigns an attribute that one of these methods reads.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.resolver import Kind
 from guards.infer.values import ClassId, SymbolId
 from guards.ir import nodes as n
-from guards.ir.facts import Symbol, SymbolKind
+from guards.ir.facts import ImportContext, Symbol, SymbolKind
 from guards.project.errors import Error
 from guards.reach.exploration import Exploration, explore_both
 from guards.reach.graph import places_behind
@@ -100,9 +101,15 @@ class Pin:
     def _needed_by(self, symbol: SymbolId) -> Iterator[SymbolId]:
         answers, module = self._answers, self._modules[symbol.module]
         yield from self._parts(symbol.module)[1][self._part(symbol)]
+        nodes = answers.program.code(symbol).body.nodes
         if owner := module.class_around(symbol.key):
             yield SymbolId(symbol.module, owner)
-        nodes = answers.program.code(symbol).body.nodes
+            yield from self._assigning(SymbolId(symbol.module, owner), nodes)
+        for reference in self._references(symbol):
+            own = f"{symbol.module}.{reference.written.partition('.')[0]}"
+            yield from (
+                each for name in (own, *reference.meaning.target.through) for each in self._choosing(name)
+            )
         yield from (SymbolId(symbol.module, each.symbol) for each in nodes if isinstance(each, n.Definition))
         holds_classes = self._is_table and self._symbol(symbol).kind is SymbolKind.VARIABLE
         for target in (each.meaning.target for each in self._references(symbol)):
@@ -110,6 +117,24 @@ class Pin:
                 yield from (SymbolId(target.name, key) for key in self._modules[target.name].symbols)
             elif target.symbol and not self._may_run_elsewhere(target.symbol):
                 yield from with_members(answers, target.symbol) if holds_classes else [target.symbol]
+
+    def _assigning(self, owner: SymbolId, nodes: Iterable[n.Node]) -> Iterator[SymbolId]:
+        """The methods that give `self` an attribute which this code reads."""
+        lookup = self._answers.inference.classes.lookup
+        for name in {each.name for each in nodes if isinstance(each, n.Attribute)}:
+            yield from (each.symbol for each in lookup(ClassId(owner, 0), name).stored)
+
+    def _choosing(self, name: str) -> Iterator[SymbolId]:
+        """Where a variable is bound in several ways, the `if` or `try` that each import of it stands in."""
+        home, _, word = name.rpartition(".")
+        variable = (
+            self._modules[home].facts.variables.get(word) if home in self._modules.sources.modules else None
+        )
+        if variable and len(variable.imports) + len(variable.definitions) > 1:
+            (outline, symbols), imported = self._parts(home), {each.module for each in variable.imports}
+            for statement in self._modules[home].facts.imports:
+                if statement.module in imported and statement.context is ImportContext.TOP:
+                    yield from symbols[outline.at(statement.offset)]
 
     def _may_run_elsewhere(self, symbol: SymbolId) -> bool:
         """As an activity does. Then the graph alone says whether it is reached."""

@@ -42,6 +42,8 @@ class Definition:
 class Outline:
     def __init__(self, data: bytes) -> None:
         self.definitions: dict[str, Definition] = {}
+        self.bodies: dict[str, str] = {}
+        """For each function, class and method, by its dotted name, what `Definition.body` has."""
         self._changes = [(0, Part(0, ""))]
         """Each offset from which on the text belongs to another part."""
         try:
@@ -50,6 +52,7 @@ class Outline:
             for statement in _parsed(text).body:
                 self._changes += self._parts(statement)
                 self.definitions |= _definitions(statement)
+                self.bodies |= _bodies(statement)
         except _UNREADABLE:
             self._changes = [(0, Part(0, hashlib.sha256(data).hexdigest()))]
             self.definitions = {name.decode(): Definition(False, "") for name in _DEFINITION.findall(data)}
@@ -101,10 +104,7 @@ def _parsed(text: str) -> ast.Module:
 
 def _definitions(statement: ast.stmt) -> dict[str, Definition]:
     if isinstance(statement, _Function | ast.ClassDef):
-        nameless = copy(statement)
-        nameless.name = ""
-        is_empty = all(map(_says_nothing, statement.body))
-        return {statement.name: Definition(False, "" if is_empty else _digest(nameless))}
+        return {statement.name: Definition(False, _nameless(statement))}
     match statement:
         case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
             return {name: Definition(True, _digest(value))}
@@ -112,18 +112,33 @@ def _definitions(statement: ast.stmt) -> dict[str, Definition]:
     return {name: found for each in inner for name, found in _definitions(each).items()}
 
 
+def _bodies(statement: ast.stmt) -> dict[str, str]:
+    if not isinstance(statement, _Function | ast.ClassDef):
+        return {}
+    members = map(_bodies, statement.body if isinstance(statement, ast.ClassDef) else ())
+    inner = {f"{statement.name}.{name}": body for each in members for name, body in each.items()}
+    return {statement.name: _nameless(statement), **inner}
+
+
+def _nameless(definition: _Function | ast.ClassDef) -> str:
+    """It is the same after a rename, though the definition names itself."""
+    return "" if all(map(_says_nothing, definition.body)) else _digest(definition, unsaid=definition.name)
+
+
 def _says_nothing(node: object) -> bool:
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
-def _digest(tree: ast.AST) -> str:
+def _digest(tree: ast.AST, unsaid: str | None = None) -> str:
     summary = hashlib.sha256()
     pending: list[object] = [tree]
     while pending:
         item = pending.pop()
         if isinstance(item, ast.AST):
             word = type(item).__name__
-            pending += (value for field, value in ast.iter_fields(item) if field != "kind")
+            is_named = item is tree or isinstance(item, ast.Name)
+            fields = (value for field, value in ast.iter_fields(item) if field != "kind")
+            pending += ("" if is_named and unsaid and value == unsaid else value for value in fields)
         elif isinstance(item, list):
             kept = [each for each in item if not _says_nothing(each)]
             word = f"[{len(kept)}"

@@ -20,13 +20,16 @@ from guards.rules.findings import Finding
 
 
 def judge(
-    old: Policy, new: Policy, fork: Fork, paths: Sequence[Path], options: engine.Options
+    old: Policy, new: Policy, fork: Fork, paths: Sequence[Path], options: engine.Options, *, has_moved: bool
 ) -> Iterator[Finding | Error]:
-    """`old` lies in a copy of the merge base. `paths`, if any, are the only ones that `new` answers for."""
+    """`old` lies in a copy of the merge base. `paths`, if any, are the only ones that `new` answers for.
+
+    If the project `has_moved`, its old policy is applied in the new folder.
+    """
     base, head = old.checkout, new.checkout
     assert base.original and base.copy
     top, home, here = base.original, base.in_work_tree(old.directory), head.in_work_tree(new.directory)
-    carried = replace(old, directory=head.in_copy(home), checkout=head)
+    carried = replace(old, directory=head.in_copy(here if has_moved else home), checkout=head)
     with ExitStack() as stack:
 
         def version(policy: Policy, folder: Path) -> Version:

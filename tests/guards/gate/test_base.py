@@ -8,7 +8,7 @@ from guards.rules import strictness
 from guards.rules.contracts.configuration import Configuration
 from guards.rules.contracts.strictness import Contracts
 from tests.guards.gate.edits import OWN, assert_finds, branch, edit, judged
-from tests.guards.surface.projects import POLICY, commit, git
+from tests.guards.surface.projects import POLICY, commit, git, write
 
 LOCKED = f"{POLICY}locked = true\n"
 PURE = "def double(n):\n    return 2 * n\n"
@@ -78,6 +78,31 @@ def test_a_renamed_package_keeps_its_lock(cli, tmp_path):
     assert judged(cli) == []
     edit(tmp_path, {"domain/b.py": "def ask():\n    return input()  # authority: allow[console] needed\n"})
     assert_finds(judged(cli), ["a waiver now hides a use of builtins.input"])
+
+
+@pytest.mark.parametrize("old", ["api/", ""])
+def test_a_project_that_moves_keeps_its_lock_and_its_pins(cli, tmp_path, old):
+    branch(tmp_path, {f"{old}{OWN}": f'{LOCKED}pinned = ["core.a.double"]\n', f"{old}core/a.py": PURE})
+    edit(tmp_path, {f"{old}{each}": f"->backend/{each}" for each in (OWN, "core/a.py")})
+    assert judged(cli, "backend") == []
+    edit(tmp_path, {f"backend/{OWN}": '+allow = ["time"]', "backend/core/a.py": ("2 * n", "3 * n")})
+    assert_finds(judged(cli, "backend"), ["`allow` now covers 'time'", "core.a.double is pinned"])
+
+
+def test_a_policy_behind_an_absolute_link(cli, tmp_path):
+    write(tmp_path, {"settings/policy.toml": LOCKED})
+    (tmp_path / OWN).symlink_to(tmp_path / "settings/policy.toml")
+    edit(branch(tmp_path, {"core/a.py": PURE}), {"settings/policy.toml": LAX})
+    assert_finds(judged(cli), ["`allow` now covers 'time'"])
+
+
+@pytest.mark.parametrize("pattern", ["packs", "packs/", "/packs/**"])
+def test_each_way_to_bar_a_folder(cli, tmp_path, pattern):
+    branch(tmp_path, {OWN: f'{LOCKED}never-with = ["{pattern}"]\n', "core/a.py": PURE})
+    edit(tmp_path, {"packs/a.txt": "a"})
+    assert judged(cli) == []
+    edit(tmp_path, {"core/a.py": ("2 * n", "n + n")})
+    assert_finds(judged(cli), ["touches packs/a.txt"])
 
 
 def test_a_workflow_that_is_pinned_and_locked(cli, tmp_path):

@@ -64,6 +64,7 @@ def folders(tmp_path):
     [
         {"shop/dates.py": ("import time\n", "\n\nimport time  # moved\n", "time.time()", "(time\n.time())")},
         {"shop/dates.py": "->shop/util/clock.py"},
+        {"shop/dates.py": ("def today", "def now")},
         {"shop/setup.py": "->shop/config.py", "shop/price.py": ("setup", "config")},
         {
             "shop/dates.py": ("def today():\n    return time.time()\n", ""),
@@ -75,6 +76,30 @@ def test_moving_and_reformatting_change_nothing(cli, folders, changes):
     edit(folders, changes)
     assert shifts(cli, "old", "new/") == ([], [])
     assert not list(folders.parent.rglob(".authority-guard-cache"))
+
+
+def test_a_rename_is_no_gain_unless_the_body_changes(cli, tmp_path):
+    text = (
+        "import time\nclass A:\n    def age(self): return time.time()\n    def twin(self): return A().age()\n"
+    )
+    edit(branch(tmp_path, {"m.py": text}), {"m.py": text.replace("A", "Timer")})
+    assert shifts(cli, "main") == ([], [])
+    edit(tmp_path, {"m.py": "import time\ndef wait(n): return time.time() + n\n"})
+    assert shifts(cli, "main")[0] == [("m.wait", "time", "time.time", "call")]
+
+
+def test_a_part_of_a_package_is_no_project(cli, tmp_path, monkeypatch):
+    edit(branch(tmp_path, FILES), LEAK)
+    monkeypatch.chdir(tmp_path / "shop")
+    assert [each[0] for each in shifts(cli, "main")[0]] == ["shop.price.half", "shop.price.quote"]
+
+
+def test_three_dots_are_the_merge_base(cli, tmp_path):
+    git(branch(tmp_path, FILES), "switch", "-q", "main")
+    commit(tmp_path, {"shop/dates.py": "SEEN = []\n"})
+    git(tmp_path, "switch", "-q", "change")
+    assert shifts(cli, "main")[0]
+    assert shifts(cli, "main...") == ([], [])
 
 
 def test_what_is_new_to_a_package_comes_first_and_then_what_importing_runs(cli, folders):

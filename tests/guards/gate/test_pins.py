@@ -10,17 +10,29 @@ from tests.guards.gate.edits import OWN, edit
 from tests.guards.surface.projects import POLICY, write
 
 FILES = {
-    OWN: f'{POLICY}pinned = ["core.TABLE", "core.price", "core.RULES"]\n',
+    OWN: f'{POLICY}pinned = ["core.TABLE", "core.price", "core.RULES", "core.Flow.run"]\n',
     "core.py": """\
         import math
         from lib import LOW as FLOOR, Key, Op
         TABLE = (Op(),)
         RULES = {}
+        HIGH_FIRST = False
         def price(text):
             return max(math.floor(Key.parse(text)), FLOOR)
         def rule(function):
             RULES[function.__name__] = function
             return function
+        if HIGH_FIRST:
+            from math import ceil as whole
+        else:
+            from math import floor as whole
+        class Flow:
+            def __init__(self):
+                self.retries = 3
+            def rename(self):
+                self.name = "flow"
+            def run(self):
+                return whole(self.retries)
     """,
     "lib.py": """\
         LOW = 100_000
@@ -54,6 +66,10 @@ CHANGED = {
     "an inherited method": ({"lib.py": ('"op"', '"it"')}, "core.TABLE"),
     "a registration": ({"far.py": "from core import rule\n@rule\ndef third(): ...\n"}, "core.RULES"),
     "a deletion": ({"core.py": ("TABLE = (Op(),)", "")}, "core.TABLE"),
+    "an attribute that is read": ({"core.py": ("retries = 3", "retries = 0")}, "core.Flow.run"),
+    "the flag that chooses an import": ({"core.py": ("= False", "= True")}, "core.Flow.run"),
+    "the test that chooses an import": ({"core.py": ("if HIGH", "if not HIGH")}, "core.Flow.run"),
+    "an attribute that is not read": ({"core.py": ('"flow"', '"job"')}, None),
     "a method that is not called": ({"lib.py": ("return 7", "return 8")}, None),
     "another spelling": (
         {"lib.py": ("100_000", "0x186A0", '"op"', "'o' 'p'", "Key:", 'Key:\n    "A key."')},
