@@ -1,6 +1,5 @@
 """What an attribute of a value may be."""
 
-import fnmatch
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -176,7 +175,7 @@ class Attributes:
             if type(owner) is v.Pending:
                 yield from self._inference.widening.further(owner, AttributeStep(pattern))
             elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
-                for name in fnmatch.filter(self._inference.classes.attributes(owner.id), pattern):
+                for name in v.fitting(self._inference.classes.attributes(owner.id), pattern):
                     yield v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))
 
     def as_mapping(self, values: Collection[Value]) -> set[Value]:

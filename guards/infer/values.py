@@ -11,7 +11,9 @@ One object is often several values in a set. `[Path()]` is `Object("builtins.lis
 `Holds(ELEMENT, Object("pathlib.Path"))`. So each value can be treated alone, and more values never mean less.
 """
 
+from collections.abc import Iterable
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import Final, TypeAlias, dataclass_transform
 
 from msgspec import Struct
@@ -465,6 +467,10 @@ def is_matched_by_name(value: Value) -> bool:
 
 def is_pattern(name: str) -> bool:
     return ANY_NAME in name
+
+
+def fitting(names: Iterable[str], pattern: str) -> list[str]:
+    return [each for each in names if fnmatchcase(each, pattern)]
 
 
 def is_vague(value: Value) -> bool:

@@ -1,6 +1,5 @@
 """What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
 
-import fnmatch
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -69,7 +68,7 @@ class Watchers:
 
     def woken(self, heap: Heap) -> Iterator[Cell | Node]:
         """By what has changed since this was last asked."""
-        fitting = [each for each in self._patterns if fnmatch.filter(filter(None, heap.changed_names), each)]
+        fitting = [each for each in self._patterns if v.fitting(filter(None, heap.changed_names), each)]
         lists = [self.by_name.get(each, ()) for each in (*heap.changed_names, *fitting)]
         lists += [self.by_class.get(each, ()) for each in heap.changed_classes]
         lists += [self.by_slot.get(each, ()) for each in heap.changed_slots]
@@ -217,6 +216,8 @@ class Cells:
             if values and type(cell.step) is v.CallStep:
                 return self._called(cell, values, cell.step)
             found = self._answers.after(values, cell.step) if values else v.NO_VALUE
+            if cell.step == v.VAGUE and self._is_small():
+                return found | self._sets_in(values)
             return found | self._fragile(values) if cell.step == v.NOTABLE and self._is_small() else found
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
@@ -248,6 +249,15 @@ class Cells:
         is_shared = any(type(v.innermost(each)) is v.Shared for each in values)
         marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
         return frozenset(filter(self._widening.is_fragile, values)).union(marked)
+
+    def _sets_in(self, values: Values) -> set[Value]:
+        """For a graph that can afford to take what lies further on for any set on the way."""
+        inner = map(v.innermost, values)
+        return {
+            v.Unknown(v.Reason.DEPTH, each)
+            for each in inner
+            if type(each) is v.Object and self._answers.outside.is_set(each.type_name)
+        }
 
     def _stored(self, slot: Slot) -> set[Value]:
         found = self._heap.contents(slot)

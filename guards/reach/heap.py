@@ -1,6 +1,5 @@
 """What the reached code has stored, and which classes it has made."""
 
-import fnmatch
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
@@ -50,15 +49,11 @@ class Heap:
                 table.update(dict.fromkeys(self._answers.shape(each).names, each))
         return table
 
-    def _canonical(self, instance: Instance) -> Instance:
-        """The instances of a guarded class are not told apart, since its methods are roots for all."""
-        return (
-            Instance(instance.id) if instance.site and self._guarded.holds(instance.id.symbol) else instance
-        )
-
     def without_sites(self, slot: v.ResultSlot) -> v.ResultSlot:
         bindings = (
-            v.Binding(each.parameter, self._canonical(each.value)) if type(each.value) is Instance else each
+            v.Binding(each.parameter, self._guarded.merged(each.value))
+            if type(each.value) is Instance
+            else each
             for each in slot.bindings
         )
         return v.ResultSlot(slot.function, frozenset(bindings), slot.argument)
@@ -78,7 +73,7 @@ class Heap:
                 self.changed_names.add(name)
 
     def release(self, instance: Instance) -> None:
-        instance = self._canonical(instance)
+        instance = self._guarded.merged(instance)
         if instance not in self._released[instance.id]:
             self.instantiate(instance.id)
             self._released[instance.id].add(instance)
@@ -98,10 +93,10 @@ class Heap:
             self._guess(slot.name, values)
             values = [*filter(self._survives_guess, values)]
         else:
-            owner = self._canonical(slot.owner)
+            owner = self._guarded.merged(slot.owner)
             known = self._fields[slot.name].setdefault(owner.id, {}).setdefault(owner, set())
         size = len(known)
-        known.update([self._canonical(each) if type(each) is Instance else each for each in values])
+        known.update([self._guarded.merged(each) if type(each) is Instance else each for each in values])
         if len(known) == size:
             return
         self._stores += 1
@@ -176,7 +171,7 @@ class Heap:
             by_class = self._fields.get(slot.name, {}).values()
             return found.union(*(values for each in by_class for values in each.values()))
         for name in {slot.name} if self._is_declared(slot.owner.id, slot.name) else {slot.name, None}:
-            found.update(*self._stored_on(self._canonical(slot.owner), self._fields.get(name, {})))
+            found.update(*self._stored_on(self._guarded.merged(slot.owner), self._fields.get(name, {})))
         if any(map(self._may_be_container, found)):
             found.add(v.Home(slot))
         return found
@@ -213,7 +208,7 @@ class Heap:
 
     def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
         if slot.owner is None and v.is_pattern(slot.name):
-            return set().union(*map(self._definers.__getitem__, fnmatch.filter(self._definers, slot.name)))
+            return set().union(*map(self._definers.__getitem__, v.fitting(self._definers, slot.name)))
         if slot.owner is None:
             return self._definers.get(slot.name, set())
         definers, descendants = self._definers.get(slot.name), self._descendants.get(slot.owner)

@@ -112,8 +112,8 @@ class Pruning:
         return not self._novelty.is_followed(value)
 
     def _without_site(self, value: Value) -> Value:
-        if type(value) is v.Instance and value.site and self._guarded.holds(value.id.symbol):
-            return v.Instance(value.id)
+        if type(value) is v.Instance:
+            return self._guarded.merged(value)
         return v.Holds(value.part, self._without_site(value.content)) if type(value) is v.Holds else value
 
     def _is_root_object(self, value: Value) -> bool:

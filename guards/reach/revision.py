@@ -9,7 +9,6 @@ Answers are compared in the order in which the search asked for them. So each qu
 a new search would ask too, and no question is about code that is gone.
 """
 
-import fnmatch
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -176,7 +175,7 @@ class _Revision:
             names = (old.shape.names ^ new.shape.names) | (old.shape.stored ^ new.shape.stored)
             _expect(old.shape.lineage == new.shape.lineage)
             _expect(names.isdisjoint(self._watched))
-            _expect(not any(fnmatch.filter(names, each) for each in self._patterns))
+            _expect(not any(v.fitting(names, each) for each in self._patterns))
             _expect(not any(old.shape.lineage[0] in each.inheriting for each in self._kept.explorations))
 
     def _exists(self, slot: v.ResultSlot) -> bool:

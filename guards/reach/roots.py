@@ -26,6 +26,10 @@ class Guarded:
     links_roots: bool = False
     """The links between guarded symbols are wanted too, though no finding lies along them."""
 
+    def merged(self, instance: v.Instance) -> v.Instance:
+        """The instances of a guarded class are not told apart, since its methods are roots for all."""
+        return v.Instance(instance.id) if instance.site and self.holds(instance.id.symbol) else instance
+
 
 NOTHING_GUARDED = Guarded(lambda symbol: False, lambda module: False)
 

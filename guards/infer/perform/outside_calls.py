@@ -1,6 +1,5 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
-import fnmatch
 from itertools import permutations
 
 from guards.catalogue import Entry
@@ -297,7 +296,7 @@ class OutsideCalls:
 
     def _reads_any(self, owners: Values, pattern: str, outcome: Outcome) -> None:
         for owner in (each for each in owners if type(each) is v.Instance):
-            for name in fnmatch.filter(self._inference.members.computed(owner), pattern):
+            for name in v.fitting(self._inference.members.computed(owner), pattern):
                 outcome.do(Access(v.only(owner), name))
         with outcome.mentioning():
             outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None, pattern))
