@@ -10,7 +10,6 @@ from guards.infer.sharing import as_part, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
-from guards.ir.uses import CHANGING_METHODS
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -111,7 +110,7 @@ class Attributes:
             return  # to be given a handle does not make a result one
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:
             # What outside code makes of a shared object is seldom a part of it.
-            is_apart = value.reason is v.Reason.OUTSIDE and step.name in CHANGING_METHODS
+            is_apart = value.reason is v.Reason.OUTSIDE
             yield from self._inference.steps.follow(
                 v.only(held), (v.UnsharedStep(), step) if is_apart else (step,)
             )
