@@ -64,7 +64,8 @@ class Deferring:
     def _is_relayed(self, value: Value) -> bool:
         inner = value.content if type(value) is v.Holds else value
         if type(inner) is not Pending:
-            return value == v.NONE or type(inner) is v.Shared or type(inner) is v.Unordered
+            is_named = type(inner) is v.Closure and inner.captured is None
+            return value == v.NONE or is_named or type(inner) is v.Shared or type(inner) is v.Unordered
         if inner is value and inner.steps and type(inner.steps[-1]) is v.CallStep:
             return is_exact(inner) and relays(inner) < self._widening.caps.relays
         return length(inner.steps) <= 1 and _is_sure(inner) and not _is_buried(value, inner)

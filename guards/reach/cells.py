@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -197,8 +197,8 @@ class Cells:
 
     def is_followed_far(self, value: Value) -> bool:
         """Any graph can afford to follow handles, and a small one all that a rule may turn on."""
-        is_fragile = value == v.NONE or self._widening.is_fragile(value)
-        return self._widening.is_handle(value) or (is_fragile and self._is_small())
+        may_matter = value == v.NONE or type(value) is v.Closure or self._widening.is_fragile(value)
+        return self._widening.is_handle(value) or (may_matter and self._is_small())
 
     def _read(self, pending: Pending, reader: Cell) -> Cell:
         source = self.of(pending)
@@ -233,13 +233,15 @@ class Cells:
         if Pending in kinds:
             salvaged = (each for value in given for each in self._salvaged(cell, value))
             given = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
-            call = replace(
-                call, arguments=tuple(replace(each, values=each.values and given) for each in call.arguments)
+            arguments = tuple(replace(each, values=given) if each.values else each for each in call.arguments)
+            known = frozenset(filterfalse(_is_unknown, callees))
+            return (
+                self._answers.after(known, replace(call, arguments=arguments))
+                if known and given
+                else v.NO_VALUE
             )
-            callees = frozenset(each for each in callees if given and not _is_unknown(each))
-        elif v.Shared in kinds and not self._is_small():
-            return v.NO_VALUE
-        return self._answers.after(callees, call) if callees else v.NO_VALUE
+        is_affordable = self._is_small() or kinds.isdisjoint((v.Shared, v.Closure))
+        return self._answers.after(callees, call) if is_affordable else v.NO_VALUE
 
     def _is_small(self) -> bool:
         return self.size <= FEW_CELLS

@@ -7,7 +7,7 @@ from tests.guards.rules.harness import check, rules
 # What the attribute holds in the leak and in its twin, what is done with it, and the rule.
 KINDS = {
     "set": ("set(x)", "sorted(x)", "list({})", "order"),
-    "shared": ("TABLE", "list(TABLE)", "{}.append(1)", "state"),
+    "shared": ("TABLE", "[x]", "{}.append(1)", "state"),
     "seed": ("None", "1", "random.Random({}).random()", "random"),
     "path": ("pathlib.Path(x)", "str(x)", "{}.exists()", "filesystem"),
 }
