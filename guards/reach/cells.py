@@ -216,8 +216,6 @@ class Cells:
             if values and type(cell.step) is v.CallStep:
                 return self._called(cell, values, cell.step)
             found = self._answers.after(values, cell.step) if values else v.NO_VALUE
-            if cell.step == v.VAGUE and self._is_small():
-                return found | self._sets_in(values)
             return found | self._fragile(values) if cell.step == v.NOTABLE and self._is_small() else found
         slot = cell.pending.slot
         if type(slot) is v.ResultSlot:
@@ -251,15 +249,6 @@ class Cells:
         is_shared = any(type(v.innermost(each)) is v.Shared for each in values)
         marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
         return frozenset(filter(self._widening.is_fragile, values)).union(marked)
-
-    def _sets_in(self, values: Values) -> set[Value]:
-        """For a graph that can afford to take what lies further on for any set on the way."""
-        inner = map(v.innermost, values)
-        return {
-            v.Unknown(v.Reason.DEPTH, each)
-            for each in inner
-            if type(each) is v.Object and self._answers.outside.is_set(each.type_name)
-        }
 
     def _stored(self, slot: Slot) -> set[Value]:
         found = self._heap.contents(slot)
