@@ -1,6 +1,6 @@
 """How much inference tells apart. `docs/limits.md` says what is lost past each cap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +42,7 @@ class Caps:
     """Values of any kind there."""
     specialisations: int = 8
     """Of one function. The arguments of further calls are joined."""
+
+    def strict(self) -> "Caps":
+        few = min(self.slots, self.pending)
+        return replace(self, pending=few, looped=few, summary_pending=min(self.summary_pending, self.looped))

@@ -16,6 +16,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
+from guards.infer.thinning import Thinning
 from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
 from guards.ir.facts import Passing, SymbolKind
@@ -24,7 +25,7 @@ from guards.ir.nodes import NodeId
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_SHORT = 24  # nodes
+_SHORT, _LONG = 24, 500  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
     Passing.EXTRA_POSITIONS: v.only(v.Holds(n.ELEMENT, v.HandedIn(derived=True))),
@@ -104,16 +105,22 @@ class Evaluator:
         if frame.repeats:
             self._repeat(frame, order)
 
+    def _thinning(self, frame: Frame) -> Thinning:
+        """Values multiply in a summary that has overflowed, and cost the most in very long code."""
+        inference = self._inference
+        is_rough = frame.is_summary and not inference.solver.is_exact
+        return inference.strict_thinning if is_rough or len(frame.nodes) > _LONG else inference.thinning
+
     def _most(self, frame: Frame) -> float:
         """How many values a node may have before a cap is looked at."""
-        solver, caps = self._inference.solver, self._inference.widening.caps
+        solver, caps = self._inference.solver, self._thinning(frame).caps
         if not solver.is_busy:
             return caps.pending
         return min(caps.summary, caps.summary_pending) if solver.is_exact and frame.is_summary else math.inf
 
     def _fewer(self, frame: Frame, values: Values) -> Values:
         """The solver's answers must only grow, so there they cannot be widened by their number."""
-        thinning = self._inference.thinning
+        thinning = self._thinning(frame)
         if not self._inference.solver.is_exact:
             return thinning.roughly(values) if frame.is_summary else thinning.fewer(values)
         if thinning.overflows(values):
@@ -124,7 +131,7 @@ class Evaluator:
         nodes, values, most = frame.nodes, frame.values, self._most(frame)
         readers: dict[NodeId, list[NodeId]] = defaultdict(list)
         seen: dict[NodeId, set[Value]] = {}
-        first, thinning = dict(values), None if self._inference.solver.is_busy else self._inference.thinning
+        first, thinning = dict(values), None if self._inference.solver.is_busy else self._thinning(frame)
         stale = set()
         for index in order:
             for operand in n.operands(nodes[index], nodes):

@@ -9,19 +9,20 @@ from collections.abc import Iterable
 from itertools import chain
 
 from guards.infer import values as v
+from guards.infer.caps import Caps
 from guards.infer.pendings import vague
 from guards.infer.values import Pending, Reason, Step, Value, Values
 from guards.infer.widening import Widening
 
 
 class Thinning:
-    def __init__(self, widening: Widening) -> None:
+    def __init__(self, widening: Widening, caps: Caps) -> None:
         self._widening = widening
-        self._caps = widening.caps
+        self.caps = caps
 
     def overflows(self, values: Values) -> bool:
         """Steps from pending values multiply. Others come from tables and annotations, which are wide."""
-        caps = self._caps
+        caps = self.caps
         if len(values) <= caps.summary_pending:
             return _exceeds(values, caps.summary)
         waiting = sum([type(each) is Pending and bool(each.steps) for each in map(v.innermost, values)])
@@ -29,7 +30,7 @@ class Thinning:
 
     def fewer(self, values: Values) -> Values:
         """Past the cap, all that is pending on one slot becomes one value, and closures nest no longer."""
-        if len(values) > self._caps.summary:
+        if len(values) > self.caps.summary:
             shallow = self._widening.shallow
             values = frozenset(
                 [
@@ -37,13 +38,13 @@ class Thinning:
                     for each in values
                 ]
             )
-        return self._at_most(values, self._caps.pending)
+        return self._at_most(values, self.caps.pending)
 
     def after_loop(self, values: Values, first: Values) -> Values:
         """Only a loop can multiply values again and again, so what it adds to the `first` has a lower cap."""
-        if len(values) <= self._caps.looped:
+        if len(values) <= self.caps.looped:
             return values
-        return (values & first) | self._at_most(values - first, self._caps.looped)
+        return (values & first) | self._at_most(values - first, self.caps.looped)
 
     def _at_most(self, values: Values, cap: int) -> Values:
         waiting = [each for each in values if type(v.innermost(each)) is Pending]
@@ -56,7 +57,7 @@ class Thinning:
 
     def _joined(self, pending: set[Value]) -> Iterable[Value]:
         """Past the next cap, one slot stands for all the slots whose values end in the same steps."""
-        if len(pending) <= self._caps.slots:
+        if len(pending) <= self.caps.slots:
             return pending
         arguments: list[Value] = []
         groups: dict[tuple[Step, ...], set[Pending]] = defaultdict(set)
@@ -79,7 +80,7 @@ class Thinning:
         """The values of one expression in a rough summary. Each stage is taken only if too many are left."""
         values = self.fewer(values)
         for stage in (self._outlined, self._faded):
-            if _exceeds(values, self._caps.rough):
+            if _exceeds(values, self.caps.rough):
                 values = frozenset(map(stage, values))
         return values
 
