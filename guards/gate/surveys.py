@@ -103,7 +103,7 @@ class Surveys:
                 return load_policy(named, needs_scope=False, checkout=checkout)
         if file := find_policy(existing(here), checkout):
             return load_policy(file, needs_scope=False, checkout=checkout)
-        while (here / "__init__.py").is_file() and here != checkout.copy and not (here / ".git").exists():
+        while (here / "__init__.py").is_file() and not (here / ".git").exists():
             here = here.parent  # a part of a package is no project
         return Policy(here, checkout=checkout)
 

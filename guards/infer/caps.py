@@ -44,5 +44,6 @@ class Caps:
     """Of one function. The arguments of further calls are joined."""
 
     def strict(self) -> "Caps":
+        """For code in which values multiply."""
         few = min(self.slots, self.pending)
         return replace(self, pending=few, looped=few, summary_pending=min(self.summary_pending, self.looped))

@@ -29,7 +29,7 @@ class Deferring:
 
     def put_by(self, callees: Iterable[Pending], arguments: Arguments, place: int) -> Iterator[Value]:
         """What a call puts into the argument at that place."""
-        others = (*arguments[:place], *_blank(arguments[place : place + 1]), *arguments[place + 1 :])
+        others = (*arguments[:place], *blank(arguments[place : place + 1]), *arguments[place + 1 :])
         return filter(is_exact, self._steps([*filter(_is_sure, callees)], others, place))
 
     def _steps(
@@ -72,7 +72,7 @@ class Deferring:
 
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
-        yield _blank(arguments)
+        yield blank(arguments)
         matters = self._widening.matters
         yield from _each_alone(arguments, lambda values: map(self.carried, filter(matters, values)))
 
@@ -88,16 +88,16 @@ class Deferring:
         return value
 
 
-def _blank(arguments: Arguments) -> Arguments:
+def blank(arguments: Arguments) -> Arguments:
     return tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
 
 
 def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]]) -> Iterator[Arguments]:
-    blank = _blank(arguments)
+    empty = blank(arguments)
     for place, argument in enumerate(arguments):
         for value in chosen(argument.values):
             one = v.Argument(v.only(value), argument.keyword, argument.unpacked)
-            yield (*blank[:place], one, *blank[place + 1 :])
+            yield (*empty[:place], one, *empty[place + 1 :])
 
 
 def _is_sure(pending: Pending) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.infer import values as v
+from guards.infer.deferring import blank
 from guards.infer.narrowing import may_fail
 from guards.infer.values import Argument, Arguments, Value
 from guards.ir import nodes as n
@@ -47,12 +48,12 @@ class Partials:
     def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
         """A mark shows a change only together with its object."""
         is_changeable = self._inference.sharing.is_changeable
-        blank = [replace(each, values=v.NO_VALUE, sure=None) for each in arguments]
+        empty = blank(arguments)
         for place, argument in enumerate(arguments):
             marks = [each for each in argument.values if type(each) is v.Shared]
             objects = (each for each in argument.values if is_changeable(each) or type(each) is v.Pending)
             for pair in product(marks, map(self._inference.deferring.carried, objects if marks else ())):
-                yield (*blank[:place], replace(blank[place], values=frozenset(pair)), *blank[place + 1 :])
+                yield (*empty[:place], replace(empty[place], values=frozenset(pair)), *empty[place + 1 :])
 
     def _outline(self, argument: Argument) -> Argument:
         """What is unpacked is never left empty, or the call would seem to leave all of it out."""
