@@ -1,7 +1,8 @@
 """Matches the arguments of a call to the parameters of a first-party function."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from guards.infer import values as v
 from guards.infer.values import Argument, Value, Values
@@ -35,7 +36,9 @@ class Matching:
                 values = frozenset(each.content for each in held if each.part == part)
                 found.append(Argument(values, part.label if isinstance(part.label, str) else None))
             rest = frozenset(
-                each
+                v.Holds(n.ELEMENT, each.content)
+                if _is_placed(each)
+                else each  # they count from another start
                 for each in argument.values
                 if type(each) is not v.Given and not (type(each) is v.Holds and each.part in sure)
             )
@@ -50,6 +53,7 @@ class Matching:
         extra: dict[Passing, set[Value]] = {Passing.EXTRA_POSITIONS: set(), Passing.EXTRA_KEYWORDS: set()}
         anywhere: set[Value] | None = None  # what may be at any later position
         mappings: list[Values] = []
+        placed: dict[n.NodeId, set[Value]] = defaultdict(set)
         place = 0
         for argument in self.spread(arguments) if any(each.unpacked for each in arguments) else arguments:
             values, keyword = argument.values, argument.keyword
@@ -64,6 +68,8 @@ class Matching:
                 else:
                     extra[Passing.EXTRA_KEYWORDS].update(self._surely(n.entry(keyword), values))
             elif argument.unpacked or anywhere is not None:
+                if anywhere is None:  # the places of a tuple are known, if nothing before it is unpacked
+                    values = _without_placed(values, slots[place:], placed)
                 more = self._inference.items.elements(values) if argument.unpacked else values
                 anywhere = {*(anywhere or ()), *more}
             elif place < len(slots):
@@ -73,7 +79,9 @@ class Matching:
                 place += 1
         for each in inputs:
             if each.node not in given:
-                given[each.node] = self._left(each, extra, anywhere, mappings)
+                given[each.node] = self._left(each, extra, anywhere, mappings).union(
+                    placed.get(each.node, ())
+                )
         return given
 
     def _surely(self, part: n.Part, values: Values) -> Iterable[Value]:
@@ -103,3 +111,16 @@ class Matching:
         decides = parameter.tested or parameter.compared
         is_unsure = decides and found == _OMITTED and any(mappings)  # a cap may have lost an entry
         return found | {v.PLAIN} if is_unsure else found
+
+
+def _is_placed(value: Value) -> TypeGuard[v.Holds]:
+    return type(value) is v.Holds and value.part.kind is n.PartKind.POSITION
+
+
+def _without_placed(values: Values, slots: Sequence[Input], placed: dict[n.NodeId, set[Value]]) -> Values:
+    """Moves what a tuple holds at the places of these parameters to `placed`."""
+    nodes = {n.position(index): each.node for index, each in enumerate(slots)}
+    moved = [each for each in values if type(each) is v.Holds and each.part in nodes]
+    for each in moved:
+        placed[nodes[each.part]].add(each.content)
+    return values.difference(moved)

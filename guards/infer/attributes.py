@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue import Entry
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, result_by_name
-from guards.infer.sharing import as_part, marks_in
+from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
@@ -32,7 +32,7 @@ class Attributes:
             return set(self._notable_in(values, step.name))
         found: set[Value] = set()
         marks = marks_in(values)
-        for value in values:
+        for value in values | self._inference.sharing.unaccompanied(values) if marks else values:
             if type(value) is v.Instance or type(value) is v.Class or type(value) is v.Super:
                 found.update(self._inference.members.of(value, step, marks))
             elif type(value) is v.Pending:
@@ -55,7 +55,7 @@ class Attributes:
                 return () if value == v.NONE else (v.Method(value, name) if step.called else v.PLAIN,)
             case v.Holds(part, content):
                 if part.kind is PartKind.ATTRIBUTE:
-                    return (content,) if part.label == name else self._of_named_tuple(value, name)
+                    return (content,) if part.label == name else self._beside_field(value, step)
                 if name == "data":  # of a `UserDict` or a `UserList`
                     return (value,)
                 return (v.Method(value, name),) if name in CONTAINER_METHODS or name == "sort" else ()
@@ -86,10 +86,13 @@ class Attributes:
         return ()
 
     @staticmethod
-    def _of_named_tuple(field: v.Holds, method: str) -> Iterable[Value]:
-        if method == "_asdict":
+    def _beside_field(field: v.Holds, step: AttributeStep) -> Iterable[Value]:
+        """What a field of a named tuple, or of a shallow copy, means for another attribute."""
+        if step.name == "_asdict":
             return (v.Holds(RESULT, v.Holds(n.entry(str(field.part.label)), field.content)),)
-        return (v.Holds(RESULT, field),) if method == "_replace" else ()
+        if step.name == "_replace":
+            return (v.Holds(RESULT, field),)
+        return (v.Method(field, step.name),) if step.called and type(field.content) is v.Shared else ()
 
     def _of_undescribed(
         self, value: Value, step: AttributeStep, part: Value, *, telling: bool
@@ -124,6 +127,8 @@ class Attributes:
             yield value.receiver
         else:
             yield from self._of_undescribed(v.FOREIGN, step, v.FOREIGN, telling=False)
+            if type(value) is v.Closure and (mark := mark_of_attribute(value, step.name, called=step.called)):
+                yield mark
 
     def _of_outside(self, base: str, step: AttributeStep) -> Iterable[Value]:
         dotted = f"{base}.{step.name}"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 TYPED_DICT = "typing.TypedDict"
+_METACLASSES = frozenset({"abc.ABCMeta", "builtins.type", "enum.EnumMeta", "enum.EnumType"})
 
 
 class DeclaredField(Struct, frozen=True, gc=False):
@@ -229,6 +230,9 @@ class Classes:
         return any(
             each.startswith("enum.") and each != "enum.EnumMeta" for each in self.lineage(made).outside
         )
+
+    def is_metaclass(self, made: ClassId) -> bool:
+        return not _METACLASSES.isdisjoint(self.lineage(made).outside)
 
     def is_protocol(self, made: ClassId) -> bool:
         names = (each.name for values in self.bases(made) for each in values if type(each) is v.Outside)

@@ -107,6 +107,9 @@ class Narrowing:
                 yield from self._aware(value)
             elif test is Test.POPPED:
                 yield v.POPPED if self._inference.sets.is_set(value) else value
+            elif test is Test.NEW:
+                unshared = self._inference.sharing.unshared(value, v.UnsharedStep())
+                yield from self.passing(unshared, Test.NOT_NONE)
             elif test is Test.HEAP:
                 yield _as_heap(value)
             elif test is Test.FUNCTION:

@@ -110,8 +110,8 @@ class Store(Tagged):
     on_receiver: bool = False
     is_guess: bool = False
     """The owner is only computed from the subject, so a class or a module there is not taken to change."""
-    on_copy: bool = False
-    """The owner is a copy of the subject, which shares nothing with it."""
+    is_setup: bool = False
+    """The owner is only now being made, as a copy of the subject is, so nothing that lasts is changed."""
 
 
 class Change(Tagged):

@@ -57,6 +57,12 @@ class Sharing:
         own, lineage = mark.identity.made, self._inference.classes.lineage
         return own is not None and (made in lineage(own).classes or own in lineage(made).classes)
 
+    def unaccompanied(self, values: Values) -> Values:
+        """The shared instances of which only the marks are among the values, as after a relay."""
+        marked = {class_of_mark(each) for each in values if type(each) is v.Shared and each.name}
+        present = {each.id for each in values if type(each) is v.Instance}
+        return frozenset(v.Instance(each) for each in marked - present if each)
+
     def method_of(self, mark: v.Shared, name: str) -> Iterable[Value]:
         """If the attribute holds a function that is no method, a call of it acts on a part of the object."""
         own, of_part = v.Method(mark, name), v.Method(as_part(mark), name)
@@ -126,6 +132,13 @@ def _identity_of(values: Values) -> str:
     return names.pop() if len(names) == 1 else ""
 
 
+def mark_of_attribute(function: v.Closure, name: str, *, called: bool) -> v.Shared | None:
+    """What a function of a module or a class is given as an attribute lasts as long as the function."""
+    symbol = function.function.symbol
+    is_own = not (called or function.function.index or name.startswith("__"))
+    return v.Shared(symbol.module, f"{symbol.key.name}.{name}") if is_own else None
+
+
 def class_of_mark(mark: Value) -> v.ClassId | None:
     return mark.identity.made if type(mark) is v.Shared and mark.identity else None
 
@@ -151,6 +164,14 @@ def _is_unseen(value: Value) -> bool:
     """What a cached function computes from an argument is not known until it is called."""
     is_computed = type(value) is v.Pending and type(value.slot) is v.ArgumentSlot and bool(value.steps)
     return is_computed or type(value) is v.Unknown
+
+
+def shared_fields(callees: Values) -> Values:
+    """Those that the object whose methods these are, a shallow copy, still shares with its original."""
+    owners = (each.owner for each in callees if type(each) is v.Method)
+    return frozenset(
+        [each for each in owners if type(each) is v.Holds and each.part.kind is n.PartKind.ATTRIBUTE]
+    )
 
 
 def marks_in(values: Values) -> Values:

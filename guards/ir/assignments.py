@@ -79,7 +79,7 @@ class Assignments:
                     as_list = code.table.add(n.Builtin("builtins.list"))
                     added.append(code.table.add(n.OrderOf(addend, as_list, code.at(tree.value.col_offset))))
             local = replace(scope.get(target.id), node=node, parameter=False)
-            code.conditions.forget((target.id,))
+            code.paths.forget((target.id,))
             scope.grow(code.table, target.id, local, node)
         else:
             self.bind(target, node, again=True)
@@ -164,7 +164,7 @@ class Assignments:
             case ast.Attribute():
                 commutes = again or isinstance(value, ast.Constant) or _keeps_extreme(target, value)
                 self._store(target, node, commutes=commutes, again=again)
-                code.conditions.assigned(target, value)
+                code.paths.assigned(target, value)
                 self._shares(target, value)
             case ast.Subscript():
                 code.records.key(target.slice)
@@ -172,7 +172,7 @@ class Assignments:
                     again or _keeps_extreme(target, value) or code.loops.writes_once(target.slice, value)
                 )
                 self._change_item(target, node, commutes=commutes)
-                code.conditions.assigned(target, value)
+                code.paths.assigned(target, value)
                 self._shares(target, value)
 
     def _local(self, name: str, node: NodeId, value: ast.expr | None) -> Local:

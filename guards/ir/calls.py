@@ -71,6 +71,7 @@ class Calls:
             )
         )
         code.additions.after_call(tree, node, discarded=discarded)
+        code.paths.after_call(tree.func)
         if name == "sort" and isinstance(receiver, ast.Name) and not ties:
             self._arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):

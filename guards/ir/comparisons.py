@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir.nodes import Guard, NodeId, Test
+from guards.ir.paths import Check
 from guards.ir.scopes import Flow
 from guards.ir.trees import dotted, root_name, text_of
 
@@ -70,10 +71,12 @@ class Comparisons:
         self, subject: ast.expr, test: Test, options: list[ast.expr], outcome: bool, flow: Flow
     ) -> None:
         """A local that holds a class may hold another the next time, so to differ from it shows nothing."""
-        name = self._local(subject, flow)
-        if not (name and options and (outcome or all(map(self._is_global, options)))):
+        if not (options and (outcome or all(map(self._is_global, options)))):
             return
-        if known := self._named(options):
+        name, known = self._local(subject, flow), self._named(options)
+        if known and not name:
+            self._code.paths.passes(subject, Check(test, known, outcome), flow)
+        elif known:
             local = flow.locals[name]
             node = self._code.table.add(n.Filtered(local.node, known, outcome, test))
             flow.locals[name] = replace(local, node=node)

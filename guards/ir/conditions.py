@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.ir import nodes as n
-from guards.ir.nodes import Guard, NodeId, Test
+from guards.ir.nodes import Guard, Test
+from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Scope
-from guards.ir.trees import dotted, is_none, text_of
+from guards.ir.trees import dotted, is_none
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -38,28 +39,6 @@ class Conditions:
         flow = start.copy()
         self._assume(test, outcome, flow)
         return flow
-
-    def narrowed(self, tree: ast.expr, node: NodeId) -> NodeId:
-        """The node of an attribute or a global, less what the branches around it have ruled out."""
-        tested = self._code.scope.flow.tested
-        test = tested.get(_path(tree)) if tested else None
-        return self._code.table.add(n.Narrowed(node, test)) if test else node
-
-    def forget(self, assigned: tuple[str, ...]) -> None:
-        """An assignment ends what was known of the name, and of all that is reached through it."""
-        flow = self._code.scope.flow
-        if flow.tested:
-            flow.tested = {
-                path: test for path, test in flow.tested.items() if path[: len(assigned)] != assigned
-            }
-
-    def assigned(self, target: ast.expr, value: ast.expr | None) -> None:
-        """After `if self.seed is None: self.seed = 0`, the seed is not None on either branch."""
-        if path := _path(target):
-            self.forget(path)
-            if isinstance(value, ast.Constant | ast.BinOp) and not is_none(value):
-                flow = self._code.scope.flow
-                flow.tested = flow.tested | {path: Test.NOT_NONE}
 
     def _assume(self, test: ast.expr, outcome: bool, flow: Flow) -> None:
         match test:
@@ -148,8 +127,8 @@ class Conditions:
         name = subject.id if isinstance(subject, ast.Name) else ""
         scope = self._code.names.scope_of_local(name)
         if scope is None or name not in flow.locals:
-            if passes and (path := _path(subject)):
-                flow.tested = flow.tested | {path: test}
+            if passes:
+                self._code.paths.passes(subject, Check(test), flow)
             return
         local = flow.locals[name]
         if passes:
@@ -216,12 +195,3 @@ def _operands(chain: ast.BoolOp) -> list[ast.expr]:
         first, *more = first.values
         found[:0] = more
     return [first, *found]
-
-
-def _path(tree: ast.expr) -> tuple[str, ...]:
-    """`("a", "b")` for `a.b`, `a["b"]` or `a.get("b")`, and nothing for what has no lasting name."""
-    match tree:
-        case ast.Subscript(holder, key) | ast.Call(ast.Attribute(holder, "get"), [key]):
-            parts, text = dotted(holder), text_of(key)
-            return (*parts, text) if parts and text else ()
-    return dotted(tree)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.addresses import mark_keys
 from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Function, Input, Passing, Rank, Receiver, SymbolKind
@@ -139,7 +138,6 @@ class Definitions:
             result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object
         if enclosing:
             enclosing.shares_inputs = True
-        mark_keys(uses, result, table.nodes, in_hash_method=name == "__hash__")
         symbol.functions[index] = Function(
             name=scope.name,
             inputs=tuple(

@@ -105,6 +105,8 @@ class Expressions:
         while isinstance(root, ast.Attribute):
             names.append(root.attr)
             root = root.value
+            if code.paths.bears_on_parts(root):
+                break
         is_local = False
         if isinstance(root, ast.Name):
             node, owner = code.names.lookup(root.id), code.scope.owner_of(root.id)
@@ -131,12 +133,12 @@ class Expressions:
         if root is not tree or not is_local:
             at = code.at(tree.col_offset)
             code.use(u.Names(at, code.guards, node, to.passed, to.given_to, to.returned, called))
-        return node if called else code.conditions.narrowed(tree, node)
+        return node if called else code.paths.narrowed(tree, node)
 
     Name = Attribute = reference
 
     def Call(self, tree: ast.Call, to: Destination) -> NodeId:
-        return self._code.conditions.narrowed(tree, self._code.calls.read(tree, to))
+        return self._code.paths.narrowed(tree, self._code.calls.read(tree, to))
 
     def Lambda(self, tree: ast.Lambda, to: Destination) -> NodeId:
         code = self._code
@@ -336,7 +338,7 @@ class Expressions:
         self.operates(base, ("__getitem__", "__missing__"), tree, index)
         if part.kind is not n.PartKind.ENTRY:
             self.exposes(base, Exposure.FIRST if part == n.position(0) else Exposure.POSITION, tree)
-        return code.conditions.narrowed(tree, code.table.item(base, part))
+        return code.paths.narrowed(tree, code.table.item(base, part))
 
     def Slice(self, tree: ast.Slice, to: Destination) -> NodeId:
         for bound in (tree.lower, tree.upper, tree.step):

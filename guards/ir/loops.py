@@ -174,7 +174,7 @@ class Loops:
         if effects.shows_order:
             self.shows(loop)
         with code.statements.under_header():
-            with self._repeating(bound | changed_by(tree)):
+            with self._repeating(tree, bound):
                 self._depends_on_order(effects.last, loop)
                 code.assignments.bind(
                     tree.target, code.table.item(loop.source, n.ELEMENT), some_part_of(tree.iter)
@@ -191,7 +191,7 @@ class Loops:
         code.start(tree)
         bound = set(code.syntax.bound[tree])
         with code.statements.under_header():
-            with self._repeating(bound | changed_by(tree)) as exits:
+            with self._repeating(tree, bound) as exits:
                 code.expressions.test(tree.test)
                 exits.append(code.scope.flow)
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
@@ -233,17 +233,17 @@ class Loops:
             scope.flow.locals[name] = replace(local, last_of=tuple(dict.fromkeys((*local.last_of, loop))))
 
     @contextmanager
-    def _repeating(self, changed: set[str]) -> Iterator[list[Flow]]:
+    def _repeating(self, tree: ast.For | ast.While, bound: set[str]) -> Iterator[list[Flow]]:
         """A local that the body assigns, or adds to, may hold those values at the top and after the end."""
         code = self._code
         scope, table, since = code.scope, code.table, len(code.scope.history)
-        carried = {}
+        carried, changed = {}, bound | changed_by(tree)
+        code.paths.before_loop(tree, bound, changed & scope.flow.locals.keys())
         for name in sorted(changed & scope.flow.locals.keys()) if scope.kind is ScopeKind.FUNCTION else ():
             local = scope.get(name)
             if name != scope.receiver:
                 carried[name] = table.open_union(local.node)
                 scope.flow.locals[name] = replace(local, node=carried[name], parameter=False)
-            code.conditions.forget((name,))
         outer, self._carried = self._carried, self._carried | set(carried.values())
         before = scope.flow.copy()
         scope.exits.append([])
@@ -299,7 +299,7 @@ class Loops:
         names = {name for clause in tree.generators for name in target_names(clause.target)}
         outer = code.scope
         scope = Scope(ScopeKind.COMPREHENSION, outer, names, outer.name, outer.owner)
-        scope.flow = Flow({}, outer.flow.guards, outer.flow.tested)
+        scope.flow = Flow({}, outer.flow.guards, outer.flow.checks)
         container = table.add(n.Builtin(_RESULT_TYPES[type(tree)]))
         consumer = table.nodes[to.given_to]
         consumed = isinstance(tree, ast.SetComp) or (

@@ -4,10 +4,12 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from msgspec import Raw
 
 from guards.ir.additions import Additions
+from guards.ir.addresses import mark_keys
 from guards.ir.annotations import Annotations
 from guards.ir.assignments import Assignments
 from guards.ir.awaits import Awaits
@@ -23,6 +25,7 @@ from guards.ir.imports import Imports
 from guards.ir.loops import Loops
 from guards.ir.names import Names
 from guards.ir.nodes import Definition, Guard, Key, NodeId
+from guards.ir.paths import Paths
 from guards.ir.records import RecordNotes
 from guards.ir.scopes import ClassDraft, Scope, ScopeKind
 from guards.ir.statements import Statements
@@ -57,6 +60,7 @@ class Lowering:
         self.names = Names(self, syntax.generics)
         self.annotations = Annotations(self)
         self.conditions = Conditions(self)
+        self.paths = Paths(self)
         self.comparisons = Comparisons(self)
         self.expressions = Expressions(self)
         self.calls = Calls(self)
@@ -73,6 +77,8 @@ class Lowering:
 
     def facts(self) -> Facts:
         self.statements.block(self.syntax.module.body)
+        bound = (each for made in self.classes.drafts for each in made.members.values())
+        mark_keys(self.symbols, chain.from_iterable(bound))
         return Facts(
             symbols=tuple(each.finish() for each in self.symbols),
             variables=self.names.variables(),

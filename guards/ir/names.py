@@ -109,7 +109,7 @@ class Names:
     def bind(self, name: str, local: Local, offset: int) -> None:
         code = self._code
         scope = code.scope
-        code.conditions.forget((name,))
+        code.paths.forget((name,))
         scope.aliases.pop(name, None)
         owner = scope if scope.kind is ScopeKind.CLASS and name not in scope.globals else scope.owner_of(name)
         if owner is None:

@@ -83,6 +83,7 @@ class Test(StrEnum):
     SORTED = "sorted"
     HEAP = "heap"  # its least element comes first
     POPPED = "popped"  # its elements are taken with `pop`, which a finding names if it is a set
+    NEW = "new"  # it is a container that was just made, and so no shared one
     AWARE = "aware"  # it has a time zone
     NONE = "None"  # the call is sure to pass None
     FALSE = "false"  # the same, or another literal that is false

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir.drafts import SymbolDraft, Table
 from guards.ir.facts import Field, Rank
-from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId, Test
+from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId
+from guards.ir.paths import Checks, common
 
 
 class Loop(Struct, frozen=True):
@@ -49,13 +50,13 @@ class Flow:
     locals: dict[str, Local] = field(default_factory=dict)
     guards: tuple[Guard, ...] = ()
     """What must hold of the parameters for a call to get here."""
-    tested: dict[tuple[str, ...], Test] = field(default_factory=dict)
+    checks: Checks = field(default_factory=dict)
     """What branches have shown of attributes and globals, such as `self.seed`."""
     awaited: bool = False
     """An `await` may have come before."""
 
     def copy(self) -> "Flow":
-        return Flow(dict(self.locals), self.guards, self.tested, self.awaited)
+        return Flow(dict(self.locals), self.guards, self.checks, self.awaited)
 
 
 class ScopeKind(StrEnum):
@@ -186,13 +187,6 @@ def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
         return flows[0].copy() if flows else None
     first, *others = flows
     guards = tuple(each for each in first.guards if all(each in flow.guards for flow in others))
-    tested = {
-        path: test
-        for path, test in first.tested.items()
-        if all(
-            flow.tested.get(path) in (test, Test.TRUE if test is Test.NOT_NONE else test) for flow in others
-        )
-    }
     merged = dict(first.locals)
     differing = {
         name: None for flow in others for name, local in flow.locals.items() if merged.get(name) is not local
@@ -200,15 +194,15 @@ def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
     differing |= {name: None for flow in others for name in first.locals if name not in flow.locals}
     for name in differing:
         merged[name] = _merge_local(table, name, flows, guards)
-    return Flow(merged, guards, tested, any(flow.awaited for flow in flows))
+    return Flow(merged, guards, common([each.checks for each in flows]), any(flow.awaited for flow in flows))
 
 
-def _merge_local(table: Table, name: str, flows: list[Flow], common: tuple[Guard, ...]) -> Local:
+def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard, ...]) -> Local:
     options = [flow.locals.get(name, _UNBOUND) for flow in flows]
     bound = [each for each in options if each is not _UNBOUND] or options
     is_parameter, nodes = all(each.parameter for each in bound), []
     for flow, local in zip(flows, options, strict=True):
-        own = tuple(each for each in flow.guards if each not in common)
+        own = tuple(each for each in flow.guards if each not in shared)
         guarded = own and local.node and not is_parameter
         nodes.append(table.add(n.Guarded(local.node, own)) if guarded else local.node)
     return Local(

@@ -176,6 +176,13 @@ class Heap:
             found.add(v.Home(slot))
         return found
 
+    def fields(self) -> Iterator[tuple[ClassId, str, set[Value]]]:
+        """All that was stored under each name, on the instances of each class."""
+        for name, by_class in self._fields.items():
+            for made, by_instance in by_class.items():
+                if name:
+                    yield made, name, set[Value]().union(*by_instance.values())
+
     def _may_be_container(self, value: Value) -> bool:
         if type(value) is v.HandedIn:
             return not self._guarded.is_large

@@ -1,7 +1,8 @@
 """Finds the code that changes a global, wherever in the project it is.
 
 Parsing the whole project would cost far more than the check. So a file is parsed only if its text may name
-the global, and of that file only the symbols that do are explored.
+the global, and of that file only the symbols that do are explored. If those keep the object in an attribute,
+that is one more name for it, and the search goes on.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,8 +12,7 @@ from itertools import chain
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Point, Way
-from guards.infer.operations import Change, Invoke, Store, operands
-from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.points import Mode, Specialisation
 from guards.infer.values import SymbolId, Value
 from guards.ir import nodes as n
 from guards.ir import uses as u
@@ -24,10 +24,10 @@ from guards.reach.graph import Graph, Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
 from guards.reach.linking import Following
 from guards.reach.mentions import REFLECTIVE, Handles, Text
-from guards.reach.pruning import may_change
 from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points
 from guards.reach.sinks import placed_uses
 from guards.reach.test_modules import TestModules
+from guards.reach.trail import Trail, named_in
 
 _FINDING_MODULES = frozenset({"modules", "import_module", "__import__"})
 
@@ -50,8 +50,7 @@ class Writers:
         self._found: dict[str, Writer] = {}
         self.every: dict[str, set[SymbolId]] = {}
         """All the writers of each global, of which `of` gives the first."""
-        self._names: set[str] = set()
-        self._holders: set[str] = set()
+        self._trail = Trail(answers)
         self._homes: set[str | None] = set()
         self._handles = Handles()
         self._named: dict[SymbolId, set[str]] = {}
@@ -105,27 +104,26 @@ class Writers:
         others = (name for name, source in sources.modules.items() if source.path and name not in explored)
         if not any(map(self._counts, others)):
             return
-        self._names, self._met = set(names), {}
-        homes = self._homes = {self._add_handles(name) for name in self._names}
+        self._trail.names, self._met = set(names), {}
+        homes = self._homes = {self._add_handles(name) for name in self._trail.names}
         files = {each.name: each for each in sources.files()}
         files |= {name: sources.modules[name] for name in homes if name and sources.modules[name].followed}
         texts = {name: Text(name, data) for name, data in sources.texts(files.values())}
-        unreadable = files.keys() - texts.keys() if self._names else set()
-        starts: set[SymbolId] = set()
+        unreadable = files.keys() - texts.keys() if self._trail.names else set()
         size = -1
-        while size < self._handles.size():
-            size = self._handles.size()
+        while size < (size := self._handles.size() + self._trail.size()):
             chosen = [
                 name for name, text in texts.items() if text.may_write(self._handles) and self._counts(name)
             ]
             self._modules.request(chosen)
-            for name in chosen:
-                starts.update(self._scan(self._modules[name]))
+            symbols = [each for name in chosen for each in self._scan(self._modules[name])]
+            if size == self._handles.size() + self._trail.size():
+                graph, starts = self._explore(each for each in symbols if each.module not in explored)
+        self.record(graph, starts)
         for name in (*chosen, *filter(self._counts, sorted(unreadable))):
             module = self._modules[name]
             if module.error and module.failure:
                 (self.unparsed if module.failure.invalid else self.errors).append(module.error)
-        self._explore(each for each in starts if each.module not in explored)
 
     def _counts(self, module: str) -> bool:
         return not (self._tests and self._tests.is_test(module))
@@ -134,15 +132,24 @@ class Writers:
         """Returns the module that has the name, if that is the project's."""
         holder, _, word = name.rpartition(".")
         home = self._modules.sources.home(holder)
-        self._holders.add(holder)
-        self._handles.holders.add(holder.rpartition(".")[2])
+        self._add_holder(holder)
         self._handles.attributes.add(word)
         if home is None:
             if self._answers.outside.entry(name).kind == "data":
                 self._handles.objects.add(word)
-        elif any(map(self._leads_to_object, self._values_of(home, holder, word))):
+        elif self._is_function(home, holder) or any(
+            map(self._trail.leads_to_object, self._values_of(home, holder, word))
+        ):
             self._handles.objects.add(word)
         return home
+
+    def _is_function(self, home: str, holder: str) -> bool:
+        symbol = self._modules[home].symbols.get(n.Key(holder.removeprefix(f"{home}.")))
+        return symbol is not None and symbol.kind is SymbolKind.FUNCTION
+
+    def _add_holder(self, name: str) -> None:
+        self._trail.holders.add(name)
+        self._handles.holders.add(name.rpartition(".")[2])
 
     def _values_of(self, home: str, holder: str, word: str) -> Iterator[Value]:
         module = self._modules[home]
@@ -167,26 +174,6 @@ class Writers:
             call = any_call(self._modules, symbol, Mode.OPEN)
             yield from inference.evaluator.in_call(call, inference.program.function(call.function).result)
 
-    def _leads_to_object(self, value: Value) -> bool:
-        inner = v.innermost(value)
-        if type(inner) is v.Closure:
-            return self._dispatches(inner.function.symbol)
-        return type(inner) is v.Shared and f"{inner.module}.{inner.name}" in self._names
-
-    def _dispatches(self, symbol: SymbolId) -> bool:
-        """Whether it is a `singledispatch` function in question, to which any module may add."""
-        program = self._answers.program
-        return program.name(symbol) in self._names and "singledispatch" in _named_in(
-            program.code(symbol).body
-        )
-
-    def _leads_to_holder(self, value: Value) -> bool:
-        inner, inference = v.innermost(value), self._answers.inference
-        if type(inner) is v.Class or type(inner) is v.Instance:
-            lineage = inference.classes.lineage(inner.id).classes
-            return any(inference.program.class_name(each) in self._holders for each in lineage)
-        return (type(inner) is v.Module or type(inner) is v.Outside) and inner.name in self._holders
-
     def _scan(self, module: Module) -> Iterator[SymbolId]:
         """The symbols that may write. The names by which the module hands things on become handles."""
         handles = self._handles
@@ -204,7 +191,7 @@ class Writers:
         for symbol in module.facts.symbols:
             identity = SymbolId(module.name, symbol.key)
             body = self._answers.program.code(identity).body
-            named = self._named.get(identity) or self._named.setdefault(identity, _named_in(body))
+            named = self._named.get(identity) or self._named.setdefault(identity, named_in(body))
             if (met := len(named & handles.holders) + len(named & handles.objects)) > self._met.get(
                 identity, 0
             ):
@@ -234,48 +221,41 @@ class Writers:
         values = {each for node in nodes or [n.NO_NODE] for each in self._held_by(symbol, node)}
         words = {symbol.key.name.rpartition(".")[2]} if symbol.key.name else module.names_bound_by(symbol.key)
         owners = {module.name.rpartition(".")[2], *symbol.key.name.split(".")[:-1]}
-        if any(map(self._leads_to_object, values)):
+        if any(map(self._trail.leads_to_object, values)):
             handles.objects |= words
             handles.holders |= owners
-        if any(map(self._leads_to_holder, values)):
+        if any(map(self._trail.leads_to_holder, values)):
             handles.holders |= words
+        for name in self._rebound_to_object(module, symbol, body):
+            handles.objects.add(name)
+            handles.holders |= owners
 
-    def _explore(self, symbols: Iterable[SymbolId]) -> None:
-        exploration = Exploration(self._answers, NOTHING_GUARDED, Following.MENTIONS, wanted=self._may_change)
-        starts = {
-            exploration.node(point)
-            for each in symbols
-            for point in entry_points(self._modules, each, root=False)
-        }
+    def _rebound_to_object(self, module: Module, symbol: SymbolId, body: Body) -> Iterator[str]:
+        """The globals to which a function assigns one of the objects."""
+        at_import = self._answers.inference.evaluator.at_import
+        rebound = {use.name for use in _all_uses(body) if type(use) is u.Rebinds and use.name}
+        for name in rebound & module.facts.variables.keys():
+            own = (
+                each.node for each in module.facts.variables[name].definitions if each.symbol == symbol.key
+            )
+            if any(self._trail.leads_to_object(each) for node in own for each in at_import(symbol, node)):
+                yield name
+
+    def _explore(self, symbols: Iterable[SymbolId]) -> tuple[Graph, frozenset[Node]]:
+        """Returns the symbols' own nodes too. The attributes in which they keep an object become handles."""
+        trail = self._trail
+        exploration = Exploration(self._answers, NOTHING_GUARDED, Following.MENTIONS, wanted=trail.goes_on_at)
+        points = (point for each in symbols for point in entry_points(self._modules, each, root=False))
+        starts = set(map(exploration.node, points))
         exploration.run()
+        trail.learn(exploration.heap)
+        for keeper, attribute in trail.attributes:
+            self._handles.objects.add(attribute)
+            for each in self._answers.shape(keeper).lineage:
+                self._add_holder(self._answers.program.class_name(each))
         own = {each.symbol for each in starts}
         nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
-        self.record(exploration.graph, frozenset((*starts, *nested)))
-
-    def _is_sought(self, value: Value) -> bool:
-        inner = v.innermost(value)
-        if type(inner) is v.Method:
-            return self._is_sought(inner.owner)
-        if type(inner) is v.Outside and inner.name in self._names:
-            return True
-        is_holder = type(inner) in (v.Module, v.Outside) or (type(inner) is v.Class and inner.exact)
-        return self._leads_to_holder(inner) if is_holder else self._leads_to_object(inner)
-
-    def _may_change(self, point: Point) -> bool:
-        """Code that is given nothing sought is a writer by itself, if at all, and is found by its text."""
-        if isinstance(point, Specialisation):
-            return point.function.index > 0 or any(self._is_sought(each.value) for each in point.bindings)
-        if isinstance(point, Load | Statement | Implicit | Factory):
-            return False
-        return (
-            isinstance(point, Store | Change)
-            or (type(point) is Invoke and may_change(point))
-            or any(self._is_sought(each) for values in operands(point) for each in values)
-        )
-
-
-def _named_in(body: Body) -> set[str]:
-    return set(filter(None, map(n.last_name, body.nodes)))
+        return exploration.graph, frozenset((*starts, *nested))
 
 
 def _all_uses(body: Body) -> Iterator[u.Use]:

@@ -12,7 +12,7 @@ from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.resolver import Kind
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import mark_of_attribute, marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.nodes import Role
 
@@ -48,6 +48,10 @@ class Accessing:
                     self._naming.outside(each, outcome)
             elif type(value) in (v.HandedIn, v.Unknown, v.Closure, v.Bound):
                 self._undescribed(value, access, outcome)
+                if type(value) is v.Closure and (
+                    mark := mark_of_attribute(value, name, called=access.called)
+                ):
+                    outcome.add(Reads(f"{mark.module}.{mark.name}"))
 
     def _member(self, value: v.Object, name: str, outcome: Outcome) -> None:
         if self._outside.is_ambient(value):

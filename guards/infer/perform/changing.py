@@ -33,11 +33,11 @@ class Changing:
         name = store.name or ANY_NAME
         self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
         for owner in store.subject:
-            if store.on_copy:
+            if store.is_setup:
                 if type(owner) is v.Class:
                     self._on_class(owner, store, outcome)
                 elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
-                    self._keep(v.FieldSlot(owner, store.name), store.value, outcome)
+                    self._keep(v.FieldSlot(owner, store.name), self._as_kept(owner, store), outcome)
                 continue
             is_guess = store.is_guess or type(owner) is v.Unknown
             match v.innermost(owner) if type(owner) is v.Unknown else owner:
@@ -45,6 +45,8 @@ class Changing:
                     self.writes(f"{module}.{variable}", outcome)
                 case v.Instance() as instance if instance.origin is not v.Origin.HANDED_IN:
                     self._on_instance(instance, store, outcome)
+                    if not is_guess and self._is_a_class(instance):
+                        self.writes(f"{self._program.class_name(instance.id)}.{name}", outcome)
                 case v.Instance(declared):  # it may be any instance of its class
                     notable = filter(self._inference.widening.is_notable, store.value)
                     self._keep(v.FieldSlot(v.Instance(declared, v.Origin.ANY), store.name), notable, outcome)
@@ -66,17 +68,37 @@ class Changing:
                 case v.Unknown() if store.name:
                     self._keep(v.FieldSlot(None, store.name), store.value, outcome)
                 case v.Pending() as pending:
-                    outcome.do(Store(v.only(pending), store.name, store.value, is_guess=is_guess))
+                    owners = v.only(pending)
+                    if type(owner) is v.Unknown and owner.reason is v.Reason.OUTSIDE:
+                        owners = self._inference.steps.take(owners, v.UnsharedStep())
+                    outcome.do(Store(owners, store.name, store.value, is_guess=is_guess))
+
+    def _is_a_class(self, instance: v.Instance) -> bool:
+        """It is, as the first parameter of a metaclass's method."""
+        return instance.origin is v.Origin.ANY and self._inference.classes.is_metaclass(instance.id)
+
+    def _as_kept(self, owner: v.Instance | v.Class, store: Store) -> Values:
+        """A container that a class is given lasts as long as one that its body makes."""
+        if not store.name or (type(owner) is v.Instance and not self._is_a_class(owner)):
+            return store.value
+        made, inference = self._program.class_(owner.id), self._inference
+        written = inference.members.defined(v.Class(owner.id), inference.classes.lookup(owner.id, store.name))
+        if made.nested or marks_in(frozenset(written)):  # it goes by the name of the one that it replaces
+            return store.value
+        lasting = n.Lasting(n.NO_NODE, f"{made.name}.{store.name}", only_containers=True)
+        return frozenset(
+            inference.sharing.lasting(store.value, owner.id.symbol.module, lasting, is_alias=True)
+        )
 
     def _on_class(self, made: v.Class, store: Store, outcome: Outcome) -> None:
         """Read from an instance, a function is a method, and a descriptor gives its result."""
         members, instance = self._inference.members, v.Instance(made.id, v.Origin.ANY)
         bound = members.bind(store.value, instance, v.NO_VALUE)
-        self._keep(v.FieldSlot(instance, store.name), store.value.union(bound), outcome)
+        self._keep(v.FieldSlot(instance, store.name), self._as_kept(made, store).union(bound), outcome)
 
     def _on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
         inference, value, marks = self._inference, Argument(store.value), marks_in(store.subject)
-        self._keep(v.FieldSlot(instance, store.name), store.value, outcome)
+        self._keep(v.FieldSlot(instance, store.name), self._as_kept(instance, store), outcome)
         if store.name is None:
             return
         if store.name == "__class__":

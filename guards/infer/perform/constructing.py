@@ -173,7 +173,7 @@ class Constructing:
         if not is_container:
             added = set(inference.transfer.holding_any(call.arguments))
             given = {v.TUPLE, *inference.widening.hold(ELEMENT, all_given(call.arguments))}
-            outcome.do(Store(v.only(instance), "args", frozenset(given)))
+            outcome.do(Store(v.only(instance), "args", frozenset(given), is_setup=True))
             for each in call.arguments:
                 if each.keyword:
                     outcome.do(Store(v.only(instance), each.keyword, each.values))

@@ -30,7 +30,7 @@ from guards.infer.perform.opening import ANY_ARGUMENTS, FALLBACKS, matcher
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import marks_in, shared_fields
 from guards.infer.transfer import MISSING
 from guards.infer.values import Value, Values, all_given
 from guards.ir.facts import Input
@@ -55,7 +55,7 @@ class Invoking:
             return
         kinds = set(map(type, call.subject))
         if v.Closure in kinds or v.Bound in kinds:
-            marks = marks_in(call.subject)
+            marks = marks_in(call.subject) | shared_fields(call.subject)
             for callee in first_party(call.subject):
                 if v.Duty.BOUNDARY in self._inference.duties.of(callee.function):
                     outcome.do(Expose(all_given(call.arguments), Exposure.WHOLE))

@@ -130,11 +130,11 @@ class OutsideCalls:
         items = self._inference.items
         classes = [each for each in items.elements(bases) if type(each) is v.Class]
         for name, values in named_entries(body):
-            outcome.do(Store(frozenset(classes), name, values, on_copy=True))
+            outcome.do(Store(frozenset(classes), name, values, is_setup=True))
         for one, other in permutations(classes, 2):
             for name in self._inference.classes.names(other.id):
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
-                outcome.do(Store(v.only(one), name, frozenset(held), on_copy=True))
+                outcome.do(Store(v.only(one), name, frozenset(held), is_setup=True))
         outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
 
     @staticmethod
@@ -144,7 +144,7 @@ class OutsideCalls:
         given = [(each.keyword, each.values) for each in arguments if each.keyword]
         given += named_entries(all_given(tuple(each for each in arguments if each.keyword == "")))
         for name, values in given:
-            outcome.do(Store(owners, name, values, on_receiver=True, on_copy=True))
+            outcome.do(Store(owners, name, values, on_receiver=True, is_setup=True))
 
     def _rules(self, entry: Entry, kind: Result | None, call: Invoke, outcome: Outcome) -> None:
         self.cases(entry, call.arguments, outcome)
@@ -197,6 +197,8 @@ class OutsideCalls:
             )
         elif kind is None:
             self._may_call_back(call, outcome)
+        if kind is None and not entry.name.startswith("builtins."):
+            _forwards_shared(call.arguments, outcome)
         methods = self._behaviour.methods_called_by(entry.name)
         if methods is None and kind is not None:
             methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
@@ -214,6 +216,7 @@ class OutsideCalls:
         given = all_given(call.arguments)
         if given:
             self._may_call_back(call, outcome)
+            _forwards_shared(call.arguments, outcome)
             outcome.do(Expose(given, Exposure.WHOLE))
             self._offers_whole(given, outcome)
 
@@ -316,6 +319,18 @@ class OutsideCalls:
 
     def _is_impure(self, type_name: str) -> bool:
         return not type_name.startswith("builtins.") and self._outside.has_authority(type_name)
+
+
+def _forwards_shared(arguments: Arguments, outcome: Outcome) -> None:
+    """`submit(refresh, RATES)` and `Thread(target=refresh, args=(RATES,))` hand the function that object."""
+    for place, function in enumerate(arguments):
+        functions = frozenset(each for each in function.values if type(each) in _FUNCTIONS)
+        later = arguments[place + 1 :] if functions else ()
+        packed = [Argument(each.values, unpacked=True) for each in later if each.keyword == "args"]
+        passed = tuple(packed or (each for each in later if each.keyword is None))
+        if v.Shared in map(type, map(v.innermost, all_given(passed))):
+            with outcome.mentioning():
+                outcome.do(Invoke(functions, passed))
 
 
 def _objects_in(values: Values) -> Values:

@@ -30,6 +30,7 @@ _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
+_CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
 
 
@@ -213,21 +214,32 @@ class Reading:
         self._do(o.Expose(values, use.exposure))
 
     def Stores(self, use: u.Stores) -> None:
-        owners = self._values[use.node]
-        if self._frame.call and self._frame.code.symbol.name.endswith(".__init_subclass__"):
-            owners = frozenset(each for each in owners if type(each) is not v.Class or each.exact)
-        value = self._values[use.value]
+        owners, value, on_receiver = (
+            self._values[use.node],
+            self._values[use.value],
+            use.holder is Holder.RECEIVER,
+        )
+        new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
-            self._do(o.Store(owners, name, values, use.holder is Holder.RECEIVER))
+            self._do(o.Store(owners - new, name, values, on_receiver))
+            self._do(o.Store(new, name, values, on_receiver, is_setup=True))
         if use.name is None:
             self._assigns_by_descriptor(value)
+
+    def _is_class_being_made(self, owner: v.Value) -> bool:
+        """Whether it is the class of some class statement, in a hook that such a statement runs."""
+        if not (self._frame.call and self._frame.code.symbol.name.endswith(_CLASS_HOOKS)):
+            return False
+        if type(owner) is v.Class:
+            return not owner.exact and self._frame.code.symbol.name.endswith(_CLASS_HOOKS[0])
+        return type(owner) is v.Instance and self._inference.classes.is_metaclass(owner.id)
 
     def _assigns_by_descriptor(self, values: Values) -> None:
         """What `__set__` stores under a computed name, `__get__` gives back."""
         if self._frame.call and self._frame.code.symbol.name.endswith(".__set__"):
             inputs = self._inference.program.function(self._frame.call.function).inputs
             descriptors = frozenset(self._frame.bound.get(inputs[0].node, ()) if inputs else ())
-            self._do(o.Store(descriptors, v.ASSIGNED, values, on_receiver=True, on_copy=True))
+            self._do(o.Store(descriptors, v.ASSIGNED, values, on_receiver=True, is_setup=True))
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))

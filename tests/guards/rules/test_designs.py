@@ -78,3 +78,23 @@ def test_a_small_graph_keeps_sets_and_shared_objects_too(tmp_path, name, rule):
     authorities = {each.authority for each in report.findings}
     is_found = not authorities.isdisjoint({"builtins.set", "lib.ways.TABLE"})
     assert is_found != (rule == "state" and name in LOSES_SHARED)
+
+
+LOSES_WRITER = {
+    *LOSES_SHARED,
+    *(f"{each} through six fields" for each in ("append", "store", "item store")),
+    *("event bus", "subclass registry", "decorator registry on an object", "state machine"),
+    *("type() mixin computed", "setattr on class", "global set by a function", "monkeypatch"),
+}
+"""The limits name these: code that is not given the table sets up the way that it takes."""
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_writer_that_guarded_code_never_calls_is_found(tmp_path, name):
+    design = re.sub("USE<(.+?)>", FRAGILE["state"][1], DESIGNS[name])
+    files = {
+        "core/rules.py": "from lib.tables import TABLE\ndef f(): return len(TABLE)\n",
+        "lib/tables.py": "TABLE = []\n",
+        "lib/ways.py": f"from lib.tables import TABLE\n{HELPERS}{design}def go(): return start(TABLE)\n",
+    }
+    assert rules(check(tmp_path, files)) == ([] if name in LOSES_WRITER else ["state"])

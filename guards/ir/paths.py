@@ -1,0 +1,152 @@
+"""What tests and assignments have shown of a *path*, such as `self.seed` or `options["seed"]`.
+
+A local gets a new node when it is narrowed. What a path holds is known only once all is reached, so the flow
+keeps the checks that it has passed, and each reading applies them.
+"""
+
+import ast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from msgspec import Struct
+
+from guards.ir import nodes as n
+from guards.ir.nodes import NO_NODE, NodeId, Test
+from guards.ir.trees import dotted, is_none, last_name, statements_in, text_of
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+    from guards.ir.scopes import Flow
+
+
+class Check(Struct, frozen=True):
+    """With an `operand`, it is a comparison that had the `outcome`."""
+
+    test: Test
+    operand: NodeId = NO_NODE
+    outcome: bool = True
+
+
+Path: TypeAlias = tuple[str, ...]
+Checks: TypeAlias = Mapping[Path, tuple[Check, ...]]
+
+_NOT_NONE, _TRUE, _NEW = Check(Test.NOT_NONE), Check(Test.TRUE), Check(Test.NEW)
+_MOST_CHECKS = 6  # of one path; a long chain of `elif` would be quadratic
+_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
+_MAKERS = frozenset(
+    {
+        *("bytearray", "dict", "list", "set", "sorted", "copy.copy", "copy.deepcopy"),
+        *(f"collections.{name}" for name in ("Counter", "OrderedDict", "defaultdict", "deque")),
+    }
+)
+
+
+class Paths:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+
+    def narrowed(self, tree: ast.expr, node: NodeId) -> NodeId:
+        """The expression's node, less what its checks have ruled out."""
+        known, table = self._code.scope.flow.checks, self._code.table
+        for each in known.get(_path(tree), ()) if known else ():
+            node = table.add(
+                n.Filtered(node, each.operand, each.outcome, each.test)
+                if each.operand
+                else n.Narrowed(node, each.test)
+            )
+        return node
+
+    def bears_on_parts(self, tree: ast.expr) -> bool:
+        """Whether the checks of an attribute of a local change what may be taken from it in turn."""
+        known = self._code.scope.flow.checks
+        if not (known and isinstance(tree, ast.Attribute) and (path := dotted(tree)) in known):
+            return False
+        scope = self._code.names.scope_of_local(path[0])
+        return bool(scope and path[0] not in scope.imported and set(known[path]) - {_NOT_NONE, _TRUE})
+
+    def passes(self, subject: ast.expr, check: Check, flow: "Flow") -> None:
+        """Outside functions each statement has a table of its own, so an operand cannot be kept."""
+        path = _path(subject)
+        known = flow.checks.get(path, ())
+        if path and check not in known and (self._code.scope.function() or not check.operand):
+            flow.checks = {**flow.checks, path: (*known, check)[-_MOST_CHECKS:]}
+
+    def assigned(self, target: ast.expr, value: ast.expr | None) -> None:
+        """After `self.seed = 0` the seed is not None, and after `self.rows = []` the rows are not shared."""
+        if path := _path(target):
+            self.forget(path)
+            if self._is_new(value) and self._code.names.scope_of_local(path[0]):
+                self.passes(target, _NEW, self._code.scope.flow)
+            elif isinstance(value, ast.Constant | ast.BinOp) and not is_none(value):
+                self.passes(target, _NOT_NONE, self._code.scope.flow)
+
+    def _is_new(self, value: ast.expr | None) -> bool:
+        if isinstance(value, ast.Call):
+            is_copy = last_name(value.func) == "copy" and not value.args
+            return is_copy or self._code.names.origin(value.func) in _MAKERS
+        sides = (value.left, value.right) if isinstance(value, ast.BinOp) else (value,)
+        return any(isinstance(each, _DISPLAYS) for each in sides)
+
+    def forget(self, assigned: Path) -> None:
+        """An assignment ends what was known of the path, and of all that is reached through it."""
+        flow = self._code.scope.flow
+        if flow.checks:
+            flow.checks = {path: each for path, each in flow.checks.items() if not _starts(path, assigned)}
+
+    def after_call(self, callee: ast.expr) -> None:
+        """A method may put something shared in place of its object's new attribute."""
+        flow = self._code.scope.flow
+        if flow.checks and (owner := dotted(callee)[:-1]):
+            flow.checks = {
+                path: tuple(each for each in checks if each != _NEW) if _starts(path[:-1], owner) else checks
+                for path, checks in flow.checks.items()
+            }
+
+    def before_loop(self, loop: ast.For | ast.While, bound: Iterable[str], changed: Iterable[str]) -> None:
+        """A later pass sees what the body did. To fill a new container does not make it shared."""
+        flow = self._code.scope.flow
+        if not flow.checks:
+            return
+        new = {path: (_NEW,) for path, checks in flow.checks.items() if _NEW in checks}
+        for name in changed:
+            self.forget((name,))
+        flow.checks = {**new, **flow.checks}
+        for name in bound:
+            self.forget((name,))
+        for statement in statements_in(loop.body):
+            match statement:
+                case ast.Assign(targets):
+                    for target in (each for one in targets for each in getattr(one, "elts", [one])):
+                        self.assigned(target, None)
+                case ast.Expr(ast.Call(callee)):
+                    self.after_call(callee)
+
+
+def common(branches: Sequence[Checks]) -> Checks:
+    """What holds after any one of the branches."""
+    found = {}
+    for path in branches[0]:
+        options = [each.get(path, ()) for each in branches]
+        candidates = dict.fromkeys(check for checks in (*options, [_NOT_NONE]) for check in checks)
+        if held := [each for each in candidates if all(_implies(checks, each) for checks in options)]:
+            found[path] = tuple(each for each in held if not _implies([*set(held) - {each}], each))
+    return found
+
+
+def _implies(checks: Sequence[Check], check: Check) -> bool:
+    if check == _NOT_NONE:
+        return _NOT_NONE in checks or _TRUE in checks or _NEW in checks
+    return check in checks or (check.test is Test.IDENTITY and _NEW in checks)
+
+
+def _starts(path: Path, start: Path) -> bool:
+    return path[: len(start)] == start
+
+
+def _path(tree: ast.expr) -> Path:
+    """`("a", "b")` for `a.b`, `a["b"]` or `a.get("b")`, and nothing for what has no lasting name."""
+    match tree:
+        case ast.Subscript(holder, key) | ast.Call(ast.Attribute(holder, "get"), [key]):
+            parts, text = dotted(holder), text_of(key)
+            return (*parts, text) if parts and text else ()
+    return dotted(tree)

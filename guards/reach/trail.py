@@ -1,0 +1,122 @@
+"""Tells which code a search for writers must follow: that which can get at the globals in question.
+
+Such code is given the object, or a *keeper*: an instance that has it, or another keeper, in an attribute.
+"""
+
+from collections.abc import Iterator
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.effects import Point
+from guards.infer.operations import Change, Invoke, Store, operands
+from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.steps import parts_of
+from guards.infer.values import ClassId, SymbolId, Value
+from guards.ir.facts import Body
+from guards.ir.nodes import last_name
+from guards.reach.heap import Heap
+from guards.reach.pruning import may_change
+
+_CONSTRUCTORS = (".__init__", ".__post_init__")
+_MOST_KEEPERS = 16  # classes; more would lead through the whole project
+
+
+class Trail:
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self.names: set[str] = set()
+        """The globals."""
+        self.holders: set[str] = set()
+        """The modules and classes that have them."""
+        self.attributes: set[tuple[ClassId, str]] = set()
+        """Where code has put the objects themselves."""
+        self._keepers: set[ClassId] = set()
+
+    def size(self) -> int:
+        return len(self._keepers) + len(self.attributes)
+
+    def learn(self, heap: Heap) -> None:
+        """Takes in what the code that was followed has stored."""
+        keepers: set[ClassId] = set()
+        for owner, name, values in heap.fields():
+            marks = {each for value in values for each in self._marks_in(value)}
+            if marks:
+                self.attributes.add((owner, name))
+            is_own = all(each.name.endswith(f".{name}") for each in marks)  # as a class attribute is
+            if not is_own or any(map(self._has_keeper, values)):
+                keepers.add(owner)
+        if len(self._keepers | keepers) <= _MOST_KEEPERS:
+            self._keepers |= keepers
+
+    def _marks_in(self, value: Value) -> Iterator[v.Shared]:
+        marks = (each for each in parts_of(value) if type(each) is v.Shared)
+        return (each for each in marks if f"{each.module}.{each.name}" in self.names)
+
+    def _has_keeper(self, value: Value) -> bool:
+        instances = (each for part in parts_of(value) for each in _instances_behind(part))
+        lineages = (self._answers.shape(each.id).lineage for each in instances)
+        return bool(self._keepers) and not all(map(self._keepers.isdisjoint, lineages))
+
+    def leads_to_object(self, value: Value) -> bool:
+        match v.innermost(value):
+            case v.Closure(function) if self._dispatches(function.symbol):
+                return True
+            case v.Pending(v.FieldSlot(v.Instance(made), str(name))) if self.attributes:
+                return any((each, name) in self.attributes for each in self._answers.shape(made).lineage)
+        return any(self._marks_in(value))
+
+    def _dispatches(self, symbol: SymbolId) -> bool:
+        """Whether it is a `singledispatch` function in question, to which any module may add."""
+        program = self._answers.program
+        return program.name(symbol) in self.names and "singledispatch" in named_in(program.code(symbol).body)
+
+    def leads_to_holder(self, value: Value) -> bool:
+        inner, inference = v.innermost(value), self._answers.inference
+        if type(inner) is v.Class or type(inner) is v.Instance:
+            lineage = inference.classes.lineage(inner.id).classes
+            return any(inference.program.class_name(each) in self.holders for each in lineage)
+        return (type(inner) is v.Module or type(inner) is v.Outside) and inner.name in self.holders
+
+    def _is_sought(self, value: Value) -> bool:
+        inner = v.innermost(value)
+        if type(inner) is v.Method:
+            return self._is_sought(inner.owner)
+        if type(inner) is v.Outside and inner.name in self.names:
+            return True
+        if type(inner) in (v.Module, v.Outside) or (type(inner) is v.Class and inner.exact):
+            return self.leads_to_holder(inner)
+        return self.leads_to_object(inner) or self._has_keeper(inner)
+
+    def goes_on_at(self, point: Point) -> bool:
+        """Code that is given nothing sought is a writer by itself, if at all, and is found by its text.
+
+        A constructor shows what the parts of an object are, to which something sought may then be given.
+        """
+        if isinstance(point, Specialisation):
+            return (
+                point.function.index > 0
+                or point.function.symbol.key.name.endswith(_CONSTRUCTORS)
+                or any(self._is_sought(each.value) for each in point.bindings)
+            )
+        if isinstance(point, Load | Statement | Implicit | Factory):
+            return False
+        return (
+            isinstance(point, Store | Change)
+            or (type(point) is Invoke and may_change(point))
+            or any(self._is_sought(each) for values in operands(point) for each in values)
+        )
+
+
+def _instances_behind(value: Value) -> Iterator[v.Instance]:
+    """The value itself, the receiver of a method, or the instances that a pending value is taken from."""
+    match value:
+        case v.Instance():
+            yield value
+        case v.Bound(receiver=v.Instance() as owner) | v.Pending(v.FieldSlot(v.Instance() as owner)):
+            yield owner
+        case v.Pending(v.ResultSlot(bindings=bindings)):
+            yield from (each.value for each in bindings if type(each.value) is v.Instance)
+
+
+def named_in(body: Body) -> set[str]:
+    return set(filter(None, map(last_name, body.nodes)))
