@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from guards.fixes.spacing import spaced
 from guards.syntax.edits import Edit, EditError
 from guards.syntax.text import encoding_of
 
@@ -72,6 +73,9 @@ def rewritten(data: bytes, edits: Collection[Edit]) -> bytes:
         raise EditError(f"its bytes would not survive being written as {encoding} again")
     lines = split_lines(text)
     plain = [line.rstrip("\r\n") for line in lines]
+    wider, moved = spaced(plain, edits)
+    if wider != plain and _meaning(wider) == _meaning(plain):  # or else a space fell inside a string
+        plain, edits = wider, moved
     before, after = (
         each.removesuffix("\n").split("\n") for each in edited("".join(f"{each}\n" for each in plain), edits)
     )
@@ -90,6 +94,14 @@ def rewritten(data: bytes, edits: Collection[Edit]) -> bytes:
     changed = "".join(result).encode(encoding)
     _require_compiles(changed)
     return changed
+
+
+def _meaning(lines: list[str]) -> str | None:
+    tree = parsed("\n".join(lines))
+    try:
+        return tree and ast.dump(tree)
+    except RecursionError:
+        raise EditError("the file nests too deeply to be edited") from None
 
 
 def _require_compiles(data: bytes) -> None:
