@@ -25,6 +25,7 @@ class _Rewrite:
     call: str = ""
     callee: str = ""
     awaited: bool = False
+    before: tuple[str, ...] = ()
 
     def covers(self, name: str) -> bool:
         module, _, last = name.rpartition(".")
@@ -64,8 +65,10 @@ class Workflows:
             way = self._context(tree, call, context) if context else self._imported(tree, call, api.imports)
             name = self._expressions.name_of(tree, call.func)
             if way and name:
+                arguments = (*call.args, *(each.value for each in call.keywords))
+                given = k.joined(self._expressions.of(tree, each) for each in arguments)
                 rewrites = (each for each in api.rewrites if each.covers(name))
-                found = (_proposal(tree, call, name, each, way) for each in rewrites)
+                found = (_proposal(tree, call, name, each, way, given) for each in rewrites)
                 yield from [each for each in found if each][:1]
 
     def _imported(self, tree: Tree, place: ast.expr, dotted: str) -> tuple[str, tuple[Edit, ...]] | None:
@@ -93,10 +96,21 @@ class Workflows:
 
 
 def _proposal(
-    tree: Tree, call: ast.Call, name: str, rewrite: _Rewrite, way: tuple[str, tuple[Edit, ...]]
+    tree: Tree,
+    call: ast.Call,
+    name: str,
+    rewrite: _Rewrite,
+    way: tuple[str, tuple[Edit, ...]],
+    given: k.Kinds,
 ) -> Proposal | None:
+    """`given` is all that the arguments can be. `now(None)` is naive, and `astimezone(None)` is not."""
     api, edits = way
-    is_whole = bool(rewrite.call) and not (call.args or call.keywords)
+    is_whole = bool(rewrite.call) and given <= k.NONE
+    if rewrite.call and not is_whole and k.Atom.NONE in given:
+        return None
+    user = tree.parents[call]
+    if rewrite.before and not (isinstance(user, ast.Attribute) and user.attr in rewrite.before):
+        return None
     code = (rewrite.call if is_whole else rewrite.callee).format(api=api, name=name.rpartition(".")[2])
     if not code or (rewrite.awaited and not isinstance(tree.scopes[call], ast.AsyncFunctionDef)):
         return None
