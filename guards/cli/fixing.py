@@ -52,11 +52,24 @@ def fix(arguments: Namespace) -> Status:
 
 
 def _write(plan: Plan, waiting: int) -> Status:
-    """A file that cannot be written does not stop the others."""
+    """A file that cannot be written does not stop the others, unless they iterate a set that it does."""
     problems: list[str] = []
+    stuck: set[str] = set()
     for file, change in sorted(plan.changes.items()):
         try:
-            _replace(Path(file), change)
+            _require_writable(Path(file), change)
+        except FileError as error:
+            problems += error.problems
+            stuck.add(change.path)
+    tied = plan.tied_to(stuck)
+    problems += (
+        f"{each}: was left alone, as its fixes go with another file's" for each in sorted(tied - stuck)
+    )
+    for file, change in sorted(plan.changes.items()):
+        if change.path in tied:
+            continue
+        try:
+            user_files.replace(Path(file), change.new)
         except FileError as error:
             problems += error.problems
             continue
@@ -68,7 +81,7 @@ def _write(plan: Plan, waiting: int) -> Status:
     return Status.FINDINGS if plan.report.findings else Status.CLEAN
 
 
-def _replace(file: Path, change: Change) -> None:
+def _require_writable(file: Path, change: Change) -> None:
     try:
         current = file.read_bytes()
     except OSError as error:
@@ -77,7 +90,6 @@ def _replace(file: Path, change: Change) -> None:
         raise FileError(file, "changed while the fixes were being tried, and was left alone; run `fix` again")
     if not os.access(file, os.W_OK):
         raise FileError(file, "is read-only, and was left alone")
-    user_files.replace(file, change.new)
 
 
 def _summary(plan: Plan, verb: str, waiting: int) -> Iterator[str]:

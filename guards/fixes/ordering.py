@@ -2,12 +2,16 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
+from guards.fixes.aliases.contents import Contents
+from guards.fixes.aliases.iterations import Iterations
+from guards.fixes.aliases.search import Search
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.kinds.growth import READERS
-from guards.fixes.proposals import Proposal, Site
-from guards.fixes.trees import Comprehension, Function, Tree
+from guards.fixes.proposals import Iteration, Proposal, Site
+from guards.fixes.trees import Comprehension, Function, Tree, Trees
 from guards.syntax.edits import Wrap
 
 _ALL = range(255)
@@ -34,8 +38,11 @@ _CALLS_FOLLOWED = 2
 
 
 class Ordering:
-    def __init__(self, expressions: Expressions) -> None:
+    def __init__(self, trees: Trees, expressions: Expressions) -> None:
         self._expressions = expressions
+        self._search = Search(trees, expressions)
+        self._iterations = Iterations(expressions)
+        self._contents = Contents(trees, self._search)
 
     def proposals(self, site: Site) -> Iterator[Proposal]:
         if site.finding.rule != "order":
@@ -43,7 +50,7 @@ class Ordering:
         if site.finding.authority == "builtins.set":
             for node in site.tree.expressions_at(site.line):
                 if self._is_sortable_set(site.tree, node):
-                    yield from self._sorting(site.tree, node, "Sort the set")
+                    yield from self._sorting_set(site.tree, node)
             return
         for tree, node in self._leading_to(site):
             yield from self._listing(tree, node, site.finding.authority)
@@ -55,12 +62,21 @@ class Ordering:
             edit = Wrap(tree.span(node), "sorted", key)
             yield Proposal(tree.source.path, node.lineno, title, (edit,), safe)
 
+    def _sorting_set(self, tree: Tree, node: ast.expr) -> Iterator[Proposal]:
+        found, path = self._search.of(tree, node), tree.source.path
+        shown = self._iterations.among(found)
+        together = {Iteration(each.tree.source.path, each.tree.span(each.node)) for each in shown}
+        if not found.is_complete:
+            together.add(Iteration(path, None))
+        for each in self._sorting(tree, node, "Sort the set"):
+            yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
+
     def _is_sortable_set(self, tree: Tree, node: ast.expr) -> bool:
         """Where `join` works, all the elements are text."""
         if not self._is_iterated(tree, node):
             return False
-        kinds = self._expressions.of(tree, node)
-        return k.is_set(kinds) and (self._is_joined(tree, node) or k.is_sortable(k.elements(kinds)))
+        is_set = k.is_set(self._expressions.of(tree, node))
+        return is_set and (self._is_joined(tree, node) or k.is_sortable(self._contents.of(tree, node)))
 
     def _is_joined(self, tree: Tree, node: ast.expr) -> bool:
         match tree.parents[node]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from guards.fixes.encodings import Encodings
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.ordering import Ordering
-from guards.fixes.proposals import Proposal, Site
+from guards.fixes.proposals import Iteration, Proposal, Site
 from guards.fixes.trees import Trees
 from guards.fixes.trials import Trials, Use
 from guards.fixes.workflows import Workflows
@@ -63,6 +63,12 @@ class Plan:
     def contents(self) -> dict[str, bytes]:
         return {file: each.new for file, each in self.changes.items()}
 
+    def tied_to(self, paths: set[str]) -> set[str]:
+        """These, and the files whose fixes are not safe without theirs."""
+        needing = (each for each in self.fixes if any(other.path in paths for other in each.together))
+        more = {each.path for each in needing if each.safe} - paths
+        return self.tied_to(paths | more) if more else paths
+
 
 class Planner:
     def __init__(
@@ -75,7 +81,11 @@ class Planner:
         self._may_edit = may_edit or (lambda source: True)
         self._trials = Trials(self._sources, report, lambda files: project.reading(files).check())
         expressions = Expressions(self._trees)
-        self._fixers = Ordering(expressions), Encodings(expressions), Workflows(expressions, project.policy)
+        self._fixers = (
+            Ordering(self._trees, expressions),
+            Encodings(expressions),
+            Workflows(expressions, project.policy),
+        )
         self._unread: set[Error] = set()
 
     def candidates(self, findings: Iterable[Finding], *, unsafe: bool) -> Candidates:
@@ -103,13 +113,17 @@ class Planner:
             )
         return Site(finding, tree, line) if tree else None
 
-    def plan(self, candidates: Candidates) -> Plan:
+    def plan(self, candidates: Candidates, *, unsafe: bool = True) -> Plan:
+        """A fix that sorts only some of a set's iterations is not safe. Leaving it out may strand another."""
         withheld = set(self._unread)
-        uses = self._unopposed([], list(candidates), candidates, withheld)
-        while (mended := self._mended(uses, candidates)) != uses:
-            uses = mended
-        fixes = self._needed(uses, candidates)
+        fixes = self._chosen(candidates, withheld)
+        while (stranded := _stranded(fixes)) and not unsafe:
+            withheld.update(_note(each, other) for each, other in stranded.items())
+            left = {use: [each for each in candidates[use] if each not in stranded] for use in candidates}
+            candidates = {use: each for use, each in left.items() if each}
+            fixes = self._chosen(candidates, withheld)
         outcome = self._trials.of(fixes)
+        fixes = [replace(each, safe=False) if each in stranded else each for each in fixes]
         edited = {os.path.realpath(self._files[each.path].file): self._files[each.path] for each in fixes}
         changes = {
             file: Change(source.path, old, outcome.files[file])
@@ -117,6 +131,12 @@ class Planner:
             if isinstance(old := self._sources.read(source), bytes)
         }
         return Plan(tuple(fixes), changes, outcome.report, tuple(sorted(withheld, key=str)))
+
+    def _chosen(self, candidates: Candidates, withheld: set[Error]) -> list[Proposal]:
+        uses = self._unopposed([], list(candidates), candidates, withheld)
+        while (mended := self._mended(uses, candidates)) != uses:
+            uses = mended
+        return self._needed(uses, candidates)
 
     def _unopposed(
         self, kept: list[Use], more: list[Use], candidates: Candidates, withheld: set[Error]
@@ -151,6 +171,21 @@ def _proposals(uses: Iterable[Use], candidates: Candidates) -> list[Proposal]:
     return sorted({each for use in uses for each in candidates[use]}, key=_order)
 
 
+def _stranded(fixes: Sequence[Proposal]) -> dict[Proposal, Iteration]:
+    """Those whose set would still be iterated unsorted, each with the first such place."""
+    done = {each.sorts for each in fixes}
+    return {
+        each: min(left, key=lambda other: (other.span is None, other.path, other.span))
+        for each in fixes
+        if (left := [other for other in each.together if other not in done])
+    }
+
+
+def _note(fix: Proposal, other: Iteration) -> Error:
+    where = f"at {other.path}:{other.span.line}" if other.span else "in code that could not be followed"
+    return Error(fix.path, fix.line, f"not fixed: the same set may be iterated unsorted {where}")
+
+
 def _order(proposal: Proposal) -> tuple[str, int, str]:
     return proposal.path, proposal.line, repr(proposal.edits)
 
@@ -160,7 +195,7 @@ def plan_all(project: Project, report: Report, may_edit: Callable[[Source], bool
     fixes, changes = list[Proposal](), dict[str, Change]()
     while True:
         planner = Planner(project, report, may_edit)
-        plan = planner.plan(planner.candidates(report.findings, unsafe=unsafe))
+        plan = planner.plan(planner.candidates(report.findings, unsafe=unsafe), unsafe=unsafe)
         if not plan.fixes:
             return Plan(tuple(fixes), changes, report, plan.withheld)
         fixes += plan.fixes

@@ -99,7 +99,7 @@ def rewritten(data: bytes, edits: Collection[Edit]) -> bytes:
 def _meaning(lines: list[str]) -> str | None:
     tree = parsed("\n".join(lines))
     try:
-        return tree and ast.dump(tree)
+        return ast.dump(tree) if tree else None
     except RecursionError:
         raise EditError("the file nests too deeply to be edited") from None
 

@@ -112,6 +112,12 @@ class Tree:
             and self.variable(each.id, self.scopes[each]) == variable
         ]
 
+    def defaults(self, parameters: ast.arguments) -> dict[ast.arg, ast.expr]:
+        positional = [*parameters.posonlyargs, *parameters.args]
+        named = zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True)
+        found = {parameter: default for parameter, default in named if default}
+        return found | dict(zip(reversed(positional), reversed(parameters.defaults), strict=False))
+
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             yield (node := self.parents[node])

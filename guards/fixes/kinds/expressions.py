@@ -1,6 +1,7 @@
 """The kinds of an expression."""
 
 import ast
+from collections.abc import Callable, Iterator
 
 from guards.fixes.kinds import library
 from guards.fixes.kinds import model as k
@@ -9,8 +10,14 @@ from guards.fixes.kinds.members import Members
 from guards.fixes.kinds.variables import Variables
 from guards.fixes.trees import Tree, Trees
 
-_CONSTANTS = {str: k.Atom.TEXT, bytes: k.Atom.BYTES, int: k.Atom.INTEGER, type(None): k.Atom.NONE}
-_KEEP_THE_RESULT = frozenset(
+_CONSTANTS = {
+    str: k.Atom.TEXT,
+    bytes: k.Atom.BYTES,
+    int: k.Atom.INTEGER,
+    float: k.Atom.FLOAT,
+    type(None): k.Atom.NONE,
+}
+TRANSPARENT = frozenset(
     """abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod functools.cache
     functools.cached_property functools.lru_cache typing.final typing.override""".split()  # noqa: SIM905
 )
@@ -18,7 +25,9 @@ _MOST_NESTED = 60
 
 
 class Expressions:
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, put_into: Callable[[Tree, ast.expr], k.Kinds] | None = None) -> None:
+        """`put_into` says what a container with an annotation holds besides."""
+        self._put_into = put_into
         self._annotations = Annotations(self.of)
         self._variables = Variables(trees, self.of, self._annotations)
         self._members = Members(trees, self.of, self._variables, self._annotations)
@@ -32,7 +41,9 @@ class Expressions:
                 return k.UNKNOWN
             self._known[node] = k.UNKNOWN
             self._depth += 1
-            self._known[node] = self._find(tree, node)
+            found = self._known[node] = self._find(tree, node)
+            if self._put_into and any(map(k.is_declared, found)):
+                self._known[node] = k.belied(found, self._put_into(tree, node))
             self._depth -= 1
         return self._known[node]
 
@@ -43,6 +54,10 @@ class Expressions:
     def meaning(self, tree: Tree, name: str, place: ast.AST) -> k.Kinds:
         """What the name would be if it were written at the place."""
         return self._variables.of(tree, tree.variable(name, tree.scopes[place]))
+
+    def lineage(self, instance: k.Instance) -> Iterator[k.Instance | None]:
+        """Its class, and then the bases. None stands for one that is not understood."""
+        return self._members.lineage(instance, set())
 
     def _find(self, tree: Tree, node: ast.expr) -> k.Kinds:
         match node:
@@ -120,7 +135,7 @@ class Expressions:
     def _result(self, tree: Tree, function: ast.FunctionDef) -> k.Kinds:
         """With no annotation, only a plain function is read: a subclass may replace a method."""
         decorators = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
-        if function.returns and all(self.name_of(tree, each) in _KEEP_THE_RESULT for each in decorators):
+        if function.returns and all(self.name_of(tree, each) in TRANSPARENT for each in decorators):
             return self._annotations.of(tree, function.returns)
         own = [each for each in ast.walk(function) if tree.scopes[each] is function]
         if (

@@ -8,7 +8,7 @@ from guards.fixes.kinds.annotations import Annotations
 from guards.fixes.kinds.variables import Mention, Variables, is_stored
 from guards.fixes.trees import Function, Tree, Trees, Variable
 
-_PROPERTIES = ("builtins.property", "functools.cached_property")
+PROPERTIES = ("builtins.property", "functools.cached_property")
 _BARE_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
@@ -27,7 +27,7 @@ class Members:
         self._assigned: dict[str, k.Kinds] = {}
 
     def of(self, instance: k.Instance, name: str) -> k.Kinds:
-        for owner in self._lineage(instance, set()):
+        for owner in self.lineage(instance, set()):
             if owner is None:
                 return k.UNKNOWN
             if declared := self._declared(owner.tree, owner.node, name):
@@ -37,7 +37,7 @@ class Members:
             self._assigned[name] = self._undeclared(name)
         return self._assigned[name]
 
-    def _lineage(self, instance: k.Instance, seen: set[k.Instance]) -> Iterator[k.Instance | None]:
+    def lineage(self, instance: k.Instance, seen: set[k.Instance]) -> Iterator[k.Instance | None]:
         """None stands for a base that is not understood."""
         seen.add(instance)
         yield instance
@@ -46,7 +46,7 @@ class Members:
             match tuple(self._evaluate(instance.tree, written)):
                 case (k.Defined(tree, ast.ClassDef() as node),):
                     if k.Instance(tree, node) not in seen:
-                        yield from self._lineage(k.Instance(tree, node), seen)
+                        yield from self.lineage(k.Instance(tree, node), seen)
                 case (k.Outside(name),) if name in _BARE_BASES:
                     pass
                 case _:
@@ -57,7 +57,7 @@ class Members:
         own = tree.bindings.get(Variable(owner, name), [])
         if isinstance(first := next(iter(own), None), Function):
             decorators = (k.outside_name(self._evaluate(tree, each)) for each in first.decorator_list)
-            if any(each in _PROPERTIES for each in decorators):
+            if any(each in PROPERTIES for each in decorators):
                 return self._annotations.of(tree, first.returns) if first.returns else k.UNKNOWN
             return k.only(k.Defined(tree, first)) if len(own) == 1 else k.UNKNOWN
         on_self = (

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, TypeGuard
 
 from guards.fixes.trees import Tree
 
@@ -15,6 +15,7 @@ class Atom(Enum):
     TEXT = auto()
     BYTES = auto()
     INTEGER = auto()
+    FLOAT = auto()
     PATH = auto()
     ENTRY = auto()  # of `os.scandir`
 
@@ -157,6 +158,17 @@ def grown(kinds: Kinds, added: Kinds) -> Kinds:
         return replace(kind, elements=kind.elements | (added - UNKNOWN if kind.declared else added))
 
     return frozenset(map(grow, kinds))
+
+
+def belied(kinds: Kinds, added: Kinds) -> Kinds:
+    """With more elements than their annotations declare."""
+    return frozenset(
+        replace(each, elements=each.elements | added) if is_declared(each) else each for each in kinds
+    )
+
+
+def is_declared(kind: Kind) -> TypeGuard[Group]:
+    return isinstance(kind, Group) and kind.declared
 
 
 def is_set(kinds: Kinds) -> bool:

@@ -136,20 +136,18 @@ class Variables:
         return k.UNKNOWN
 
     def _declared(self, tree: Tree, annotation: ast.expr, value: ast.expr | None) -> k.Kinds:
-        """Old code writes `name: str = None`."""
+        """Old code writes `name: str = None`. A constant is what it is, whatever the annotation says."""
         if k.outside_name(self._evaluate(tree, annotation)) in SILENT:
             return self._evaluate(tree, value) if value else k.UNKNOWN
-        is_none = isinstance(value, ast.Constant) and value.value is None
-        return self._annotations.of(tree, annotation) | (k.NONE if is_none else k.NOTHING)
+        constant = self._evaluate(tree, value) if isinstance(value, ast.Constant) else k.NOTHING
+        return self._annotations.of(tree, annotation) | (constant - k.UNKNOWN)
 
     def _parameter(self, tree: Tree, node: ast.arg, parameters: ast.arguments) -> k.Kinds:
         function, positional = tree.parents[parameters], [*parameters.posonlyargs, *parameters.args]
         if node.annotation and node is parameters.vararg:
             return k.holding(k.Form.OTHER, self._annotations.of(tree, node.annotation))
         if node.annotation and node is not parameters.kwarg:
-            defaults = dict(zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True))
-            defaults |= zip(reversed(positional), reversed(parameters.defaults), strict=False)
-            return self._declared(tree, node.annotation, defaults.get(node))
+            return self._declared(tree, node.annotation, tree.defaults(parameters).get(node))
         owner = tree.scopes[function]
         if positional[:1] == [node] and isinstance(function, Function) and isinstance(owner, ast.ClassDef):
             decorators = (k.outside_name(self._evaluate(tree, each)) for each in function.decorator_list)

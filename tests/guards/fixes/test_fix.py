@@ -34,7 +34,8 @@ def test_the_cases(cli, tmp_path):
 
     first = cli("fix")
     assert first.status == 1, first
-    assert files() == safe
+    for name, text in files().items():
+        assert text == safe[name], name
     assert "--unsafe would make" in first.out
     assert "not fixed: an f-string shows this code" in first.err
     cli("fix", "--unsafe")
@@ -87,6 +88,39 @@ def test_what_the_baseline_records_is_left(cli, tmp_path):
     write(tmp_path, {"authority-guard.toml": POLICY, "core.py": LABEL})
     cli("baseline")
     assert cli("fix")[:2] == (0, "Nothing to fix; 0 findings left.\n")
+
+
+PAIRED = {
+    "authority-guard.toml": POLICY,
+    "core/a.py": "def upper(t: set[str]):\n    return [each.upper() for each in t]\n",
+    "core/b.py": "from core.a import upper\ndef f(t: set[str]):\n    return list(t), upper(t)\n",
+}
+
+
+@pytest.mark.parametrize("reason", ["baselined", "not chosen"])
+def test_a_set_is_not_sorted_in_one_file_alone(cli, tmp_path, reason):
+    write(tmp_path, {**PAIRED, "core/b.py": ""})
+    if reason == "baselined":
+        cli("baseline")
+    write(tmp_path, PAIRED)
+    done = cli("fix", *["core/b.py"] * (reason == "not chosen"))
+    assert "core/b.py:3: not fixed: the same set may be iterated unsorted at core/a.py:2" in done.err
+    assert {name: (tmp_path / name).read_text() for name in PAIRED} == PAIRED
+
+
+def test_a_set_that_cannot_be_followed_is_left(cli, tmp_path):
+    callers = {f"user{n}.py": "from core.a import upper\n" for n in range(40)}
+    write(tmp_path, {**PAIRED, **callers})
+    assert "unsorted in code that could not be followed" in cli("fix").err
+    assert {name: (tmp_path / name).read_text() for name in PAIRED} == PAIRED
+
+
+def test_files_that_share_a_set_are_left_together(cli, tmp_path, monkeypatch):
+    write(tmp_path, PAIRED)
+    monkeypatch.setattr(fixing.os, "access", lambda file, mode: Path(file).name != "b.py")
+    done = cli("fix")
+    assert done.status == 2 and "core/a.py: was left alone" in done.err
+    assert {name: (tmp_path / name).read_text() for name in PAIRED} == PAIRED
 
 
 def test_a_fix_that_brings_a_finding_is_withheld(cli, tmp_path):

@@ -1,0 +1,134 @@
+"""Follows the links from an expression. A file is read when the search meets a name that it has."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from guards.fixes.aliases.calls import Calls
+from guards.fixes.aliases.links import links_at
+from guards.fixes.aliases.model import Link, Place, Recipe, Slot
+from guards.fixes.kinds import model as k
+from guards.fixes.kinds.expressions import Expressions
+from guards.fixes.trees import Tree, Trees
+
+_DEEPEST = 4
+_MOST_STEPS = 1000
+_MOST_FILES = 40
+
+
+class Alias(NamedTuple):
+    tree: Tree
+    node: ast.expr
+    depth: int
+    is_followed: bool
+    """The value only goes on from here, to other aliases."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    aliases: tuple[Alias, ...]
+    is_complete: bool
+    """False if there are too many, or a file that may have one cannot be read."""
+
+
+class _Step(NamedTuple):
+    place: Place
+    depth: int = 0
+    was_packed: bool = False
+    """The set was put into a container on the way here. The others that are put there are not it."""
+
+
+class Search:
+    def __init__(self, trees: Trees, expressions: Expressions) -> None:
+        self._trees = trees
+        self._expressions = expressions
+        self._calls = Calls(expressions)
+        self._links = defaultdict[Place, list[Link]](list)
+        self._homes: dict[ast.AST, Tree] = {}
+        self._spelling: dict[str, set[Tree | None]] = {}
+        self._found: dict[_Step, Found] = {}
+
+    def of(self, tree: Tree, node: ast.expr) -> Found:
+        start = _Step(node)
+        if start not in self._found:
+            self._read(tree)
+            self._explore(start)
+        return self._found[start]
+
+    def _explore(self, start: _Step) -> None:
+        pending, seen, aliases, is_complete = [start], {start}, list[Alias](), True
+        files: set[Tree | None] = set()
+        for step in pending:
+            place, depth, _ = step
+            more = self._files_with(place.name) if isinstance(place, Slot) else set()
+            if len(seen) > _MOST_STEPS or None in more or len(files | more) > _MOST_FILES:
+                is_complete = False
+                continue
+            for tree in sorted(filter(None, more - files), key=lambda each: each.source.name):
+                self._read(tree)
+            files |= more
+            if isinstance(place, ast.expr):
+                if self._is_plain(place):
+                    continue
+                onward = (each for each in self._links[place] if each.source is place and each.is_all)
+                is_followed = depth < _DEEPEST and any(depth >= each.least for each in onward)
+                aliases.append(Alias(self._homes[place], place, depth, is_followed))
+            new = [each for each in dict.fromkeys(self._after(step)) if each not in seen]
+            seen.update(new)
+            pending += new
+        found = Found(tuple(aliases), is_complete)
+        for each in seen if is_complete else (start,):
+            self._found.setdefault(each, found)
+
+    def _after(self, step: _Step) -> Iterator[_Step]:
+        place, depth, was_packed = step
+        for link in self._links[place]:
+            ahead, behind = depth + link.deeper, depth - link.deeper
+            if link.source == place and depth >= link.least and ahead <= _DEEPEST:
+                yield _Step(link.target, ahead, was_packed or link.deeper > 0)
+            is_sibling = was_packed and depth > behind == 0
+            if link.target == place and link.least <= behind <= _DEEPEST and not is_sibling:
+                yield _Step(link.source, behind, was_packed)
+
+    def _is_plain(self, node: ast.expr) -> bool:
+        """Whether it is sure to be no set and to hold none, as the key in `for key, tags in ...` may be."""
+        kinds = self._expressions.of(self._homes[node], node)
+        if kinds == k.NONE:  # other code may fill in a global
+            return isinstance(node, ast.Constant)
+        return all(isinstance(each, k.Atom) and each is not k.Atom.UNKNOWN for each in kinds)
+
+    def _files_with(self, name: str) -> set[Tree | None]:
+        """None stands for one that cannot be read."""
+        if name not in self._spelling:
+            self._spelling[name] = {
+                tree
+                for tree in self._trees.naming(name)
+                if not tree or tree.spelling(name) or any(each.name == name for each in tree.bindings)
+            }
+        return self._spelling[name]
+
+    def _read(self, tree: Tree) -> None:
+        if tree.module in self._homes:
+            return
+        self._homes.update(dict.fromkeys((tree.module, *tree.parents), tree))
+        for node in tree.parents:
+            for link in (*links_at(tree, node), *self._calls.links_at(tree, node), *self._alike(tree, node)):
+                self._links[link.source].append(link)
+                self._links[link.target].append(link)
+
+    def _alike(self, tree: Tree, node: ast.AST) -> Iterator[Link]:
+        """A copy of a set tends to have its order, and so does one that a function makes twice."""
+        if not isinstance(node, ast.Call | ast.BinOp | ast.Set | ast.SetComp):
+            return
+        if not k.is_set(self._expressions.of(tree, node)):
+            return
+        match node:
+            case ast.Call(ast.Attribute(original, "copy"), []):
+                yield Link(original, node)
+            case ast.Call(function, [original]) if k.is_set(self._expressions.of(tree, original)):
+                if self._expressions.name_of(tree, function) in ("builtins.set", "builtins.frozenset"):
+                    yield Link(original, node)
+        if not isinstance(node, ast.Call) or node.args:  # each `set()` is filled in its own way
+            yield Link(Recipe(tree.function_of(node), ast.dump(node)), node)
