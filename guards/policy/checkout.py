@@ -1,9 +1,10 @@
 """Which version of a project's files a run reads."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 
@@ -29,6 +30,24 @@ class Checkout:
     @cached_property
     def _unsaved_names(self) -> frozenset[str]:
         return frozenset(map(os.path.basename, self.unsaved))
+
+    @cached_property
+    def new_entries(self) -> Mapping[str, Set[str]]:
+        """The names that saving would add to each folder, by its real path. The folder may be new itself."""
+        entries: dict[str, set[str]] = {}
+        for file in map(Path, self.unsaved):
+            for each in takewhile(lambda path: not os.path.lexists(path), (file, *file.parents)):
+                entries.setdefault(str(each.parent), set()).add(each.name)
+        return entries
+
+    def is_new_folder(self, path: str | Path) -> bool:
+        """Whether it is not on the disk, and saving would make it."""
+        return (
+            bool(self.new_entries) and os.path.realpath(path) in self.new_entries and not os.path.exists(path)
+        )
+
+    def has_folder(self, path: Path) -> bool:
+        return path.is_dir() or self.is_new_folder(path)
 
     def hides(self, path: str | Path) -> bool:
         """A link is hidden if it is absent itself, or leads to what is."""

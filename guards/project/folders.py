@@ -16,20 +16,21 @@ _BUILD_OUTPUT = frozenset({"build", "dist"})
 
 
 @dataclass(frozen=True, slots=True)
-class _NewFile:
-    """Answers as an `os.DirEntry` does, for a file that an editor has not yet saved."""
+class _NewEntry:
+    """Answers as an `os.DirEntry` does, for a file that an editor has not yet saved, or its new folder."""
 
     name: str
     path: str
+    is_folder: bool
 
     def __fspath__(self) -> str:
         return self.path
 
     def is_file(self, *, follow_symlinks: bool = True) -> bool:
-        return True
+        return not self.is_folder
 
     def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return False
+        return self.is_folder
 
     def is_symlink(self) -> bool:
         return False
@@ -41,7 +42,6 @@ class Folders:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._listings: dict[str, Listing] = {}
-        self._new = [os.path.split(each) for each in checkout.unsaved if not os.path.lexists(each)]
         self._policies: dict[str, Path | None] = {}
         self.failures: dict[str, OSError] = {}
         """The folders that could not be listed, which read as empty."""
@@ -53,8 +53,10 @@ class Folders:
                 with os.scandir(folder) as found:
                     entries = sorted(found, key=lambda entry: entry.name)
             except OSError as error:
-                self.failures[folder], entries = error, []
-            if self._new:
+                entries = []
+                if not self._checkout.is_new_folder(folder):
+                    self.failures[folder] = error
+            if self._checkout.new_entries:
                 entries = sorted([*entries, *self._new_in(folder)], key=lambda entry: entry.name)
             if absent := self._checkout.absent:
                 real = os.path.realpath(folder)
@@ -68,9 +70,10 @@ class Folders:
         return self._listings[folder]
 
     def _new_in(self, folder: str) -> list[os.DirEntry[str]]:
-        real = os.path.realpath(folder)
-        files = [_NewFile(name, os.path.join(folder, name)) for home, name in self._new if home == real]
-        return cast("list[os.DirEntry[str]]", files)
+        names = self._checkout.new_entries.get(os.path.realpath(folder), ())
+        paths = {name: os.path.join(folder, name) for name in names}
+        entries = [_NewEntry(name, path, self._checkout.is_new_folder(path)) for name, path in paths.items()]
+        return cast("list[os.DirEntry[str]]", entries)
 
     def why_no_source(self, folder: os.DirEntry[str], *, at_top: bool) -> str | None:
         """What a folder is, if it is not the project's own code."""

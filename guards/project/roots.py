@@ -33,20 +33,21 @@ def roots_of(policy: Policy) -> list[Root]:
 
 
 def _of_project(directory: Path, checkout: Checkout) -> Iterator[Root]:
-    if (directory / "src").is_dir():
+    if checkout.has_folder(directory / "src"):
         yield Root(directory / "src")
     yield Root(directory)
     settings = BuildSettings(directory, checkout)
-    yield from _declared(directory, settings)
+    yield from _declared(directory, settings, checkout)
     for member in settings.members():
-        declared = [*_declared(member, BuildSettings(member, checkout))]
-        yield from declared or [Root(member / "src" if (member / "src").is_dir() else member, inferred=True)]
+        declared = [*_declared(member, BuildSettings(member, checkout), checkout)]
+        usual = member / "src" if checkout.has_folder(member / "src") else member
+        yield from declared or [Root(usual, inferred=True)]
 
 
-def _declared(directory: Path, settings: BuildSettings) -> Iterator[Root]:
+def _declared(directory: Path, settings: BuildSettings, checkout: Checkout) -> Iterator[Root]:
     for path, name in settings.folders():
         folder, package = directory / path, [*filter(None, name.replace("/", ".").split("."))]
         while package and folder.name == package[-1] and folder != directory:
             folder, package = folder.parent, package[:-1]
-        if folder.is_dir():
+        if checkout.has_folder(folder):
             yield Root(folder, tuple(package), inferred=True)

@@ -124,6 +124,18 @@ async def test_the_policy_and_the_baseline_are_watched(editor):
 
 
 @shared
+@pytest.mark.parametrize("name", ["core/x.py", "core/new/v1.2/x.py", "src/core/x.py", "lib/core/x.py"])
+async def test_an_unsaved_file_in_a_new_folder_is_checked(editor, name):
+    (editor.root / "core.py").unlink()
+    write(editor.root, {"pyproject.toml": '[tool.setuptools.packages.find]\nwhere = ["lib"]\n'})
+    (found,) = await editor.type(name, LEAKY["dates.py"])
+    assert found.code == "time" and editor.all_shown() == {editor.uri(name): [found]}
+    assert not (editor.root / name).parent.exists()
+    (editor.root / name).parent.mkdir(parents=True)
+    assert await editor.save(name) == [found]
+
+
+@shared
 async def test_any_edits_end_as_a_fresh_check_does(editor, tmp_path):
     bodies = [
         "0",
