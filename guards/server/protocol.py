@@ -17,7 +17,6 @@ from pygls.uris import to_fs_path
 from guards.gate import engine
 from guards.policy.locating import TOOL
 from guards.project import cache
-from guards.report import baseline
 from guards.report.version import version
 from guards.server.documents import Document
 from guards.server.session import Editor, Session, Verdict
@@ -25,8 +24,6 @@ from guards.server.session import Editor, Session, Verdict
 _Result = TypeVar("_Result")
 
 _PYTHON = (".py", ".pyw")
-_READ = (*_PYTHON, ".ipynb", ".toml", ".cfg", ".ini", ".pth", ".so", ".pyd", ".pyx", "")
-"""The suffixes of what a check may read. Folders and scripts have none."""
 _NEVER_READ = frozenset({cache.FOLDER, ".git", "__pycache__"})
 
 
@@ -115,12 +112,12 @@ class _Conversation:
         self._check_again()
 
     def _notice(self, params: types.DidChangeWatchedFilesParams) -> None:
-        """A check writes to the cache, and that must not start another."""
+        """A folder, a script or a file of contracts may have any name, so a suffix rules nothing out.
+
+        A check writes to the cache, and that must not start another.
+        """
         paths = filter(None, (_path_of(each.uri) for each in params.changes))
-        if any(
-            _NEVER_READ.isdisjoint(each.parts) and (each.suffix in _READ or each.name == baseline.FILE)
-            for each in paths
-        ):
+        if any(_NEVER_READ.isdisjoint(each.parts) for each in paths):
             self._check_again()
 
     def _check_again(self, *owed: str) -> None:

@@ -68,8 +68,8 @@ class Editor:
             types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(self.uri(name)))
         )
 
-    def notice(self, name):
-        event = types.FileEvent(self.uri(name), types.FileChangeType.Changed)
+    def notice(self, name, change=types.FileChangeType.Changed):
+        event = types.FileEvent(self.uri(name), change)
         self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
 
     async def hover(self, name, line, character):

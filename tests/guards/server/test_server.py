@@ -136,6 +136,19 @@ async def test_an_unsaved_file_in_a_new_folder_is_checked(editor, name):
 
 
 @shared
+@pytest.mark.parametrize(("name", "moved"), [("core/v1.2/x.py", "core/v1.2"), ("core/job.cgi",) * 2])
+async def test_a_file_event_counts_whatever_the_name(editor, tmp_path, name, moved):
+    (editor.root / "core.py").unlink()
+    write(editor.root, {"core/__init__.py": "", name: f"#!/usr/bin/python\n{LEAKY['dates.py']}"})
+    await editor.type("dates.py")
+    (found,) = editor.shown(name)
+    (editor.root / moved).rename(tmp_path / "away")
+    assert await editor.answer(name, lambda: editor.notice(moved, types.FileChangeType.Deleted)) == []
+    (tmp_path / "away").rename(editor.root / moved)
+    assert await editor.answer(name, lambda: editor.notice(moved, types.FileChangeType.Created)) == [found]
+
+
+@shared
 async def test_any_edits_end_as_a_fresh_check_does(editor, tmp_path):
     bodies = [
         "0",
