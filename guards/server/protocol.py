@@ -78,6 +78,9 @@ class _Conversation:
         return found
 
     def _begin(self, params: types.InitializedParams) -> None:
+        workspace = self._server.workspace
+        if workspace.root_uri and not workspace.folders:
+            workspace.add_folder(types.WorkspaceFolder(workspace.root_uri, "root"))
         if self._offers("workspace.did_change_watched_files.dynamic_registration"):
             watchers = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
             registration = types.Registration(TOOL, types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers)
@@ -131,7 +134,7 @@ class _Conversation:
 
     def _editor(self) -> Editor:
         workspace = self._server.workspace
-        uris = [each.uri for each in workspace.folders.values()] or [workspace.root_uri or ""]
+        uris = [each.uri for each in workspace.folders.values()]
         return Editor(
             {each.file: each for each in self._documents.values()},
             tuple(filter(None, map(_path_of, uris))),

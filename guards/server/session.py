@@ -18,6 +18,7 @@ from guards.server.diagnostics import Diagnostics, Placed
 from guards.server.documents import Document, Documents, Drafts
 from guards.server.hovering import hover
 from guards.server.pages import Pages
+from guards.server.visits import Visits
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +61,7 @@ class Session:
         self._config = config and config.parent.resolve() / config.name
         self._options = options
         self._drafts = Drafts()
-        self._homes: set[Path] = set()
-        """The folders that have had a policy. Closing a project's last file does not mend its findings."""
+        self._visits = Visits()
         self._latest: _Checked | None = None
 
     def verdict(self, editor: Editor) -> Verdict:
@@ -103,14 +103,12 @@ class Session:
         if self._config:
             return {self._config: None}
         finder, found = Finder(), dict[Path, FileError | None]()
-        places = [*editor.folders, *(each.path for each in editor.documents.values()), *self._homes]
-        for place in places:
+        for place in self._visits.places(editor.folders, (each.path for each in editor.documents.values())):
             try:
                 if file := finder.nearest(existing(place)):
                     found[file] = None
             except FileError as fault:
                 found[fault.path] = fault
-        self._homes |= {file.parent for file in found}
         return dict(sorted(found.items()))
 
     def hover(

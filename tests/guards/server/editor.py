@@ -72,6 +72,14 @@ class Editor:
         event = types.FileEvent(self.uri(name), change)
         self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
 
+    def change_folders(self, *, added=(), removed=()):
+        folders = (
+            [types.WorkspaceFolder(self.uri(name), name) for name in each] for each in (added, removed)
+        )
+        self.client.workspace_did_change_workspace_folders(
+            types.DidChangeWorkspaceFoldersParams(types.WorkspaceFoldersChangeEvent(*folders))
+        )
+
     async def hover(self, name, line, character):
         document, position = types.TextDocumentIdentifier(self.uri(name)), types.Position(line, character)
         found = await self.client.text_document_hover_async(types.HoverParams(document, position))

@@ -11,6 +11,7 @@ import guards
 from guards.report.formats import json_report
 from guards.server.documents import Document
 from guards.server.pages import Page
+from guards.server.visits import Visits
 from tests.guards.server.editor import applied, editing
 from tests.guards.surface.projects import LEAKY, POLICY, run, write
 
@@ -146,6 +147,33 @@ async def test_a_file_event_counts_whatever_the_name(editor, tmp_path, name, mov
     assert await editor.answer(name, lambda: editor.notice(moved, types.FileChangeType.Deleted)) == []
     (tmp_path / "away").rename(editor.root / moved)
     assert await editor.answer(name, lambda: editor.notice(moved, types.FileChangeType.Created)) == [found]
+
+
+@shared
+@pytest.mark.parametrize("folder", ["", "below"])
+async def test_a_removed_folder_takes_its_findings_with_it(editor, folder):
+    (editor.root / folder).mkdir(exist_ok=True)
+    assert await editor.answer("core.py", lambda: editor.change_folders(added=[folder]))
+    assert await editor.answer("core.py", lambda: editor.change_folders(removed=[folder])) == []
+
+
+@shared
+async def test_a_removed_root_is_checked_until_its_last_file_is_closed(tmp_path):
+    async with editing(write(tmp_path, LEAKY)) as editor:
+        await editor.type("dates.py")
+        editor.change_folders(removed=[""])
+        await editor.save("dates.py")
+        assert editor.shown("core.py")
+        assert await editor.answer("core.py", lambda: editor.close("dates.py")) == []
+
+
+def test_a_closed_file_is_forgotten_only_with_its_last_folder(tmp_path):
+    outer, inner, link, loose = (tmp_path / each for each in ("outer", "outer/inner", "link", "x.py"))
+    link.symlink_to(outer)
+    visits, files = Visits(), [link / "inner/x.py", inner / "x.py", loose]
+    visits.places([outer, inner], files)
+    assert visits.places([outer], []) == [outer, *files]
+    assert visits.places([], []) == [loose]
 
 
 @shared
