@@ -19,7 +19,7 @@ class Checkout:
     original: Path | None = None
     """The top of the work tree that the copy stands for."""
     unsaved: Mapping[str, bytes] = field(default_factory=dict, hash=False)
-    """Python source to read in place of a file's own, by its real path. The file need not exist yet."""
+    """Python source or TOML to read in place of a file's own, by its real path. The file may be new."""
 
     def unsaved_source(self, file: str) -> bytes | None:
         """Resolving the path of every file would be slow, so that is done only where it can matter."""

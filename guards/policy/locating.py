@@ -39,7 +39,7 @@ class Finder:
 
     def _held_in(self, folder: Path) -> Path | None:
         own, shared = folder / OWN_FILE, folder / PYPROJECT
-        in_shared = self._checkout.has(shared) and _mentions_policy(read_toml(shared))
+        in_shared = self._checkout.has(shared) and _mentions_policy(read_toml(shared, self._checkout))
         if not self._checkout.has(own):
             return folder.resolve() / PYPROJECT if in_shared else None
         if in_shared:
@@ -52,19 +52,19 @@ def find_policy(start: Path, checkout: Checkout = DISK) -> Path | None:
     return Finder(checkout).nearest(start)
 
 
-def may_hold_policy(pyproject: Path) -> bool:
+def may_hold_policy(pyproject: Path, checkout: Checkout) -> bool:
     """For a file below the project. One that is no TOML, such as a template, counts if it names the guard."""
     with suppress(FileError):
-        return _mentions_policy(read_toml(pyproject))
+        return _mentions_policy(read_toml(pyproject, checkout))
     try:
-        return TOOL in read_text(pyproject)
+        return TOOL in read_text(pyproject, checkout)
     except FileError:
         return True
 
 
-def read_toml(file: Path) -> dict[str, object]:
+def read_toml(file: Path, checkout: Checkout) -> dict[str, object]:
     try:
-        return tomllib.loads(read_text(file))
+        return tomllib.loads(read_text(file, checkout))
     except tomllib.TOMLDecodeError as error:
         raise FileError(file, f"is not valid TOML: {error}") from error
 

@@ -68,7 +68,7 @@ def load_policy(file: Path, *, needs_scope: bool = True, checkout: Checkout = DI
     """Raises `PolicyError` only if the file is not TOML or holds no policy. Other faults are `problems`."""
     if checkout.hides(file):
         raise FileError(file, UNTRACKED)
-    table = read_toml(file)
+    table = read_toml(file, checkout)
     tools = table.get("tool")
     strays: list[str] = []
     if file.name == PYPROJECT or (isinstance(tools, dict) and table.keys().isdisjoint(_POLICY_KEYS)):

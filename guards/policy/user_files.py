@@ -6,6 +6,7 @@ import re
 import stat
 from pathlib import Path
 
+from guards.policy.checkout import DISK, Checkout
 from guards.policy.model import PolicyError
 
 
@@ -20,10 +21,11 @@ class FileError(PolicyError):
         super().__init__(f"{shown}: {reason}" if line is None else f"{shown}:{line}: {reason}")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, checkout: Checkout = DISK) -> str:
     """The file's text, without a byte-order mark and with `\\n` for each line ending."""
+    unsaved = checkout.unsaved_source(str(path))
     try:
-        data = path.read_bytes()
+        data = path.read_bytes() if unsaved is None else unsaved
     except OSError as error:
         is_broken = isinstance(error, FileNotFoundError) and path.is_symlink()
         raise FileError(

@@ -29,7 +29,7 @@ class BuildSettings:
         self._directory = directory
         self._checkout = checkout
         file = directory / PYPROJECT
-        self._tools = read_toml(file).get("tool") if checkout.has(file) else None
+        self._tools = read_toml(file, checkout).get("tool") if checkout.has(file) else None
 
     def members(self) -> list[Path]:
         """The folders of a uv workspace's projects."""

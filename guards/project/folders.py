@@ -96,7 +96,7 @@ class Folders:
             return Path(folder, OWN_FILE)
         if PYPROJECT in names and folder not in self._policies:
             shared = Path(folder, PYPROJECT)
-            self._policies[folder] = shared if may_hold_policy(shared) else None
+            self._policies[folder] = shared if may_hold_policy(shared, self._checkout) else None
         return self._policies.get(folder)
 
     def policies_below(self, top: Path) -> Iterator[Path]:

@@ -115,7 +115,7 @@ def _line_about(problem: str, page: Page) -> int:
         return int(stated[1])
     for quoted in _QUOTED.findall(problem):
         whole = re.compile(rf"^[^#]*(?<![\w.-]){re.escape(quoted)}(?![\w.-])")
-        for number, line in enumerate(page.lines, 1):
+        for number, line in enumerate(page.checked_lines, 1):
             if whole.match(line):
                 return number
     return 1

@@ -1,17 +1,25 @@
 """The text that the editor has, and the text that is checked in its place."""
 
 import os
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from guards.fixes.texts import parsed
 from guards.ir.facts import decode_facts
+from guards.policy.user_files import FileError, read_text
 from guards.project.parsers import Parsers
 from guards.syntax.text import encoding_of
 from guards.syntax.tree import Failure
 
 BYTE_ORDER_MARK = "\ufeff"
+
+
+class Language(Enum):
+    PYTHON = auto()
+    TOML = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,20 +29,36 @@ class Document:
     """As the editor names it, which may be by way of a link."""
     text: str
     version: int
-    is_python: bool
+    language: Language | None
+    """None if a check reads the file from the disk, or not at all."""
 
     @property
     def file(self) -> str:
         return os.path.realpath(self.path)
 
     def encoded(self) -> bytes:
-        """As it would be saved: in the encoding that its cookie names."""
+        """As it would be saved: Python is in the encoding that its cookie names."""
         text = self.text.removeprefix(BYTE_ORDER_MARK)
         data = text.encode(errors="replace")
+        if self.language is not Language.PYTHON:
+            return data
         try:
             return text.encode(encoding_of(data), "replace")
         except (ValueError, LookupError):  # the engine says what is wrong with the cookie
             return data
+
+    def saved(self) -> bytes | None:
+        """What the disk has, in the form that `encoded` gives. None if it cannot be read."""
+        if self.language is Language.PYTHON:
+            return on_disk(self.file)
+        try:
+            return read_text(self.path).encode()
+        except FileError:
+            return None
+
+    def is_saved(self) -> bool:
+        saved = self.saved()
+        return saved is not None and _words(saved) == _words(self.encoded())
 
 
 Documents = Mapping[str, Document]
@@ -48,19 +72,24 @@ class Drafts:
         self._good: dict[str, bytes] = {}
 
     def sources(self, documents: Documents) -> dict[str, bytes]:
-        python = {file: each for file, each in documents.items() if each.is_python}
-        self._good = {file: data for file, data in self._good.items() if file in python}
-        return {file: self._source(file, each.encoded()) for file, each in python.items()}
+        """TOML counts only where it has a file to stand in for, since policies are looked for on the disk."""
+        read = {
+            file: each
+            for file, each in documents.items()
+            if each.language is Language.PYTHON or (each.language and each.saved() is not None)
+        }
+        self._good = {file: data for file, data in self._good.items() if file in read}
+        return {file: self._source(file, each) for file, each in read.items()}
 
-    def _source(self, file: str, typed: bytes) -> bytes:
-        if typed == self._good.get(file) or _parses(typed):
+    def _source(self, file: str, document: Document) -> bytes:
+        typed, parses = document.encoded(), _is_toml if document.language is Language.TOML else _is_python
+        if typed == self._good.get(file) or parses(typed):
             self._good[file] = typed
             return typed
-        saved = on_disk(file)
-        if saved is not None and _words(saved) == _words(typed):
+        if document.is_saved():
             self._good.pop(file, None)
             return typed
-        if file not in self._good and saved is not None and _parses(saved):
+        if file not in self._good and (saved := document.saved()) is not None and parses(saved):
             self._good[file] = saved
         return self._good.get(file, typed)
 
@@ -77,7 +106,15 @@ def _words(data: bytes) -> list[bytes]:
     return data.removeprefix(BYTE_ORDER_MARK.encode()).rstrip().splitlines()
 
 
-def _parses(data: bytes) -> bool:
+def _is_toml(data: bytes) -> bool:
+    try:
+        tomllib.loads(data.decode())
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _is_python(data: bytes) -> bool:
     """The guard's parser is slower than Python's own, and knows newer syntax."""
     if parsed(data):
         return True

@@ -28,9 +28,10 @@ class Page:
         self.text = _text_of(checked) if document is None else document.text.removeprefix(BYTE_ORDER_MARK)
         self.lines = split_lines(self.text)
         self._mark = BYTE_ORDER_MARK if document and document.text.startswith(BYTE_ORDER_MARK) else ""
-        self.is_stale = bool(document and document.is_python and document.encoded() != checked)
+        self.is_stale = bool(document and document.language and document.encoded() != checked)
         """An earlier version was checked, since this one does not parse."""
-        self._moves = counterparts(split_lines(_text_of(checked)), self.lines) if self.is_stale else []
+        self.checked_lines = split_lines(_text_of(checked)) if self.is_stale else self.lines
+        self._moves = counterparts(self.checked_lines, self.lines) if self.is_stale else []
 
     def range(self, line: int | None, column: int | None = None) -> types.Range:
         """Of the name that starts at the column, or else of the line's code from there on."""

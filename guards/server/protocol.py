@@ -18,7 +18,7 @@ from guards.gate import engine
 from guards.policy.locating import TOOL
 from guards.project import cache
 from guards.report.version import version
-from guards.server.documents import Document
+from guards.server.documents import Document, Language
 from guards.server.session import Editor, Session, Verdict
 
 _Result = TypeVar("_Result")
@@ -93,8 +93,8 @@ class _Conversation:
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if path := _path_of(item.uri):
-            is_python = path.suffix in _PYTHON or (item.language_id == "python" and path.suffix != ".ipynb")
-            self._documents[item.uri] = Document(item.uri, path, item.text, item.version, is_python)
+            language = _language_of(path, item.language_id)
+            self._documents[item.uri] = Document(item.uri, path, item.text, item.version, language)
             self._check_again(item.uri)
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -205,6 +205,12 @@ def _as_function(handler: Callable[[Any], Any]) -> Callable[[Any], Any]:
         return await handler(params)
 
     return waiting if inspect.iscoroutinefunction(handler) else lambda params: handler(params)
+
+
+def _language_of(path: Path, stated: str) -> Language | None:
+    if path.suffix in _PYTHON or (stated == "python" and path.suffix != ".ipynb"):
+        return Language.PYTHON
+    return Language.TOML if path.suffix == ".toml" or stated == "toml" else None
 
 
 def _path_of(uri: str) -> Path | None:

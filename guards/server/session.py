@@ -1,5 +1,6 @@
 """Answers for one state of the editor after another. All of this runs on one thread."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from guards.policy.user_files import FileError
 from guards.report.model import Report
 from guards.server.actions import Actions
 from guards.server.diagnostics import Diagnostics, Placed
-from guards.server.documents import Document, Documents, Drafts
+from guards.server.documents import Document, Documents, Drafts, Language
 from guards.server.hovering import hover
 from guards.server.pages import Pages
 from guards.server.visits import Visits
@@ -76,7 +77,7 @@ class Session:
         checkout = Checkout(unsaved=self._drafts.sources(editor.documents))
         pages = Pages(editor.documents, checkout.unsaved, editor.folders, editor.encoding)
         verdict, runs = Verdict(), {}
-        policies = self._policies(editor)
+        policies = self._policies(editor, checkout)
         for file, fault in policies.items():
             diagnostics = Diagnostics(pages, file)
             try:
@@ -86,23 +87,25 @@ class Session:
                 report = project.check()
             except BaseException as failure:  # a panic in a native library is no `Exception`
                 verdict.add(diagnostics.of_failure(failure))
-                verdict.warnings.add(
-                    f"Nothing under {file} is being checked. See the errors reported for it."
-                )
+                document = editor.documents.get(os.path.realpath(file))
+                if document is None or document.is_saved():  # a warning would interrupt the typing
+                    verdict.warnings.add(
+                        f"Nothing under {file} is being checked. See the errors reported for it."
+                    )
             else:
                 runs[file] = project, report
                 verdict.add(diagnostics.of_report(report))
-        if not policies and checkout.unsaved:
+        if not policies and any(each.language is Language.PYTHON for each in editor.documents.values()):
             verdict.warnings.add(
                 "There is no policy, so nothing is checked. `authority-guard init` writes one."
             )
         return _Checked(editor, pages, runs, verdict)
 
-    def _policies(self, editor: Editor) -> dict[Path, FileError | None]:
+    def _policies(self, editor: Editor, checkout: Checkout) -> dict[Path, FileError | None]:
         """The file of each policy in use, or the file that kept one from being found."""
         if self._config:
             return {self._config: None}
-        finder, found = Finder(), dict[Path, FileError | None]()
+        finder, found = Finder(checkout), dict[Path, FileError | None]()
         for place in self._visits.places(editor.folders, (each.path for each in editor.documents.values())):
             try:
                 if file := finder.nearest(existing(place)):

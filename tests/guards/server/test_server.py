@@ -9,7 +9,7 @@ from lsprotocol import types
 
 import guards
 from guards.report.formats import json_report
-from guards.server.documents import Document
+from guards.server.documents import Document, Language
 from guards.server.pages import Page
 from guards.server.visits import Visits
 from tests.guards.server.editor import applied, editing
@@ -40,7 +40,8 @@ def editor(server, tmp_path):
     server.root = write(tmp_path / "a b", LEAKY)
     server.client.diagnostics.clear()
     yield server
-    (server.root / "authority-guard.toml").unlink()
+    for policy in list(server.root.rglob("*.toml")):
+        policy.unlink()
     for name in list(server.texts):
         server.close(name)
 
@@ -177,6 +178,44 @@ def test_a_closed_file_is_forgotten_only_with_its_last_folder(tmp_path):
 
 
 @shared
+@pytest.mark.parametrize(
+    ("name", "good"),
+    [("authority-guard.toml", POLICY), ("pyproject.toml", POLICY.replace("[[", "[[tool.authority-guard."))],
+)
+async def test_an_unsaved_policy_is_checked(editor, name, good):
+    (editor.root / "authority-guard.toml").unlink()
+    write(editor.root, {name: good})
+    assert await editor.type(name, f"{good}allow = [") == []
+    (found,), warnings = editor.shown("core.py"), len(editor.client.messages)
+    for text in (f'{good}allow = ["time"]\n', f'{good}allow = ["time", '):
+        assert await editor.type(name, text) == editor.shown("core.py") == []
+    for text, line in [(f"{good}alow = []\n", 2), (f"[\n{good}alow = []\n", 3)]:
+        (fault,) = await editor.type(name, text)
+        assert fault.range.start.line == line and "'alow'" in fault.message
+    assert await editor.answer("core.py", lambda: editor.close(name)) == [found]
+    assert len(editor.client.messages) == warnings
+    await editor.type(name, f"[\n{good}")
+    (fault,) = await editor.save(name)
+    assert "not valid TOML" in fault.message
+
+
+@shared
+async def test_an_unsaved_pyproject_gives_its_policy_and_its_roots(editor):
+    (editor.root / "authority-guard.toml").unlink()
+    write(editor.root, {"pyproject.toml": "", "lib/shop.py": LEAKY["dates.py"]})
+    text = '[tool.maturin]\npython-source = "lib"\n[[tool.authority-guard.scope]]\nmodules = ["shop"]\n'
+    assert await editor.type("pyproject.toml", text) == []
+    assert [each.code for each in editor.shown("lib/shop.py")] == ["time"]
+
+
+@shared
+async def test_a_new_policy_counts_once_it_is_saved(editor):
+    assert await editor.type("below/authority-guard.toml", "alow = []\n") == []
+    (editor.root / "below").mkdir()
+    assert any("'alow'" in each.message for each in await editor.save("below/authority-guard.toml"))
+
+
+@shared
 async def test_any_edits_end_as_a_fresh_check_does(editor, tmp_path):
     bodies = [
         "0",
@@ -222,7 +261,7 @@ async def test_a_plain_editor_gets_no_watcher_and_its_own_columns(tmp_path):
 
 @pytest.mark.parametrize(("encoding", "width"), [("utf-8", 10), ("utf-16", 5), ("utf-32", 4)])
 def test_columns_count_a_byte_order_mark_that_the_editor_shows(tmp_path, encoding, width):
-    document = Document("", tmp_path, "\ufeff😀é x", 1, is_python=True)
+    document = Document("", tmp_path, "\ufeff😀é x", 1, Language.PYTHON)
     page = Page("", document, document.encoded(), encoding)
     start = page.range(1, 4).start
     assert (start.character, page.column(start)) == (width, 3)
