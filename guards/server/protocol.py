@@ -174,18 +174,23 @@ class _Conversation:
         self._shown, self._owed = verdict, set()
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
+        """It reads the disk, which may have changed unannounced. So the diagnostics are renewed with it."""
         document = self._documents.get(params.text_document.uri)
         if document is None:
             return None
+        self._check_again()
         markdown = types.MarkupKind.Markdown in (self._offers("text_document.hover.content_format") or ())
         return await self._ask(
             partial(self._session.hover, self._editor(), document, params.position, markdown=markdown)
         )
 
     async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        """A fix reads the disk too. Editors ask at each move of the cursor, mostly with nothing to fix."""
         document, kinds = self._documents.get(params.text_document.uri), params.context.only
         if document is None or (kinds and types.CodeActionKind.QuickFix not in kinds):
             return []
+        if params.context.diagnostics:
+            self._check_again()
         versioned = bool(self._offers("workspace.workspace_edit.document_changes"))
         return await self._ask(
             partial(self._session.actions, self._editor(), document, params.range, versioned=versioned)

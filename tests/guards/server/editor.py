@@ -1,6 +1,7 @@
 """An editor for the tests: pytest-lsp's client, with buffers."""
 
 import asyncio
+import inspect
 import json
 import sys
 from contextlib import asynccontextmanager
@@ -34,9 +35,10 @@ class Editor:
         return {uri: list(each) for uri, each in self.client.diagnostics.items() if each}
 
     async def answer(self, name, send):
-        """Sends a notification, and waits until the file's diagnostics come."""
+        """Sends a notification or a request, and waits until the file's diagnostics come."""
         self.client.diagnostics.pop(self.uri(name), None)
-        send()
+        if inspect.isawaitable(sent := send()):
+            await sent
         async with asyncio.timeout(PATIENCE):
             while self.uri(name) not in self.client.diagnostics:
                 await asyncio.sleep(0.002)

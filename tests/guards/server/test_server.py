@@ -216,6 +216,19 @@ async def test_a_new_policy_counts_once_it_is_saved(editor):
 
 
 @shared
+async def test_hover_and_actions_bring_the_diagnostics_up_to_the_disk(editor):
+    (found,) = await editor.type("core.py")
+    write(editor.root, {"dates.py": PURE})
+    assert await editor.answer("core.py", lambda: editor.hover("core.py", 3, 5)) == []
+    assert "reaches no authority" in await editor.hover("core.py", 3, 5)
+    write(editor.root, LEAKY)
+    assert await editor.save("core.py") == [found]
+    write(editor.root, {"authority-guard.toml": f'{POLICY}allow = ["time"]\n'})
+    assert await editor.answer("core.py", lambda: editor.actions("core.py", found)) == []
+    assert await editor.actions("core.py", found) == ()
+
+
+@shared
 async def test_any_edits_end_as_a_fresh_check_does(editor, tmp_path):
     bodies = [
         "0",
