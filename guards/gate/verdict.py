@@ -61,7 +61,8 @@ def _placed(policy: Policy, finding: Finding) -> Finding:
     """A cached report does not depend on how the policy is laid out, so it has no line for an entry."""
     if finding.path != policy.file or finding.rule != "unused-waiver":
         return finding
-    return replace(finding, line=line_of(policy.directory / finding.path, "may-use", finding.authority))
+    file = policy.directory / finding.path
+    return replace(finding, line=line_of(file, "may-use", finding.authority, checkout=policy.checkout))
 
 
 def _strays(policy: Policy, since: Since, options: engine.Options) -> tuple[Finding, ...]:

@@ -40,10 +40,10 @@ def read_text(path: Path, checkout: Checkout = DISK) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def line_of(path: Path, *words: str) -> int:
+def line_of(path: Path, *words: str, checkout: Checkout = DISK) -> int:
     """Of the last of these words that the file has, each looked for after the one before. With none, 1."""
     try:
-        text = read_text(path)
+        text = read_text(path, checkout)
     except FileError:
         return 1
     position = 0

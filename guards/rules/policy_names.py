@@ -15,7 +15,7 @@ from guards.rules.references import symbols_named
 def faults(answers: Answers, policy: Policy) -> Iterator[str]:
     where = f"{policy.file}: " if policy.file else ""
     for root in policy.roots or ():
-        if not (policy.directory / root).is_dir():
+        if not policy.checkout.has_folder(policy.directory / root):
             yield f"{where}roots: {root!r} is not a directory"
     for scope in policy.scopes:
         yield from (where + fault for fault in _scope_faults(answers, scope))
