@@ -15,6 +15,9 @@ _NOT_CALLED_ATTRIBUTE = re.compile(r"\.(?:[\s\\]|#.*\n)*+(\w++)(?![ \t]*[.(])")
 _PLAIN_IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t](?!.*\bas\b)[\w \t,.*]+$", re.MULTILINE
 )
+_IMPORT = re.compile(r"(?:^|[;:])[ \t\f]*(?:from[ \t\f]+\w+|import\b.*)", re.MULTILINE)
+_FINDS_MODULES = re.compile(r"\b(?:import_module|__import__|sys[ \t]*\.[ \t]*modules|import\b.*\bmodules)\b")
+_QUOTED = re.compile(r"""["'](\w+)["'.]""")
 _VALUE = re.compile(r"\b(\w++)(?![ \t]*(?:[.(]|import\b))")
 
 
@@ -44,6 +47,13 @@ class Text:
     def words(self) -> frozenset[str]:
         """With those of its own name, since a module has its own globals, and may import from its package."""
         return frozenset((*_WORD.findall(self._text), *self._module.split(".")))
+
+    @cached_property
+    def imported(self) -> frozenset[str]:
+        """The words with which its imports may start, whether they are statements or calls."""
+        text = self._text.replace("\\\n", " ")
+        quoted = _QUOTED.findall(text) if _FINDS_MODULES.search(text) else []
+        return frozenset(quoted + _WORD.findall(" ".join(_IMPORT.findall(text))))
 
     @cached_property
     def _targets(self) -> frozenset[str]:

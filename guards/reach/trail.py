@@ -3,7 +3,7 @@
 Such code is given the object, or a *keeper*: an instance that has it, or another keeper, in an attribute.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -22,9 +22,9 @@ _MOST_KEEPERS = 16  # classes; more would lead through the whole project
 
 
 class Trail:
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Answers, names: Set[str]) -> None:
         self._answers = answers
-        self.names: set[str] = set()
+        self.names = names
         """The globals."""
         self.holders: set[str] = set()
         """The modules and classes that have them."""
@@ -37,9 +37,13 @@ class Trail:
 
     def learn(self, heap: Heap) -> None:
         """Takes in what the code that was followed has stored."""
-        keepers: set[ClassId] = set()
+        keepers, is_changeable = set[ClassId](), self._answers.inference.sharing.is_changeable
         for owner, name, values in heap.fields():
             marks = {each for value in values for each in self._marks_in(value)}
+            if not any(each.identity for each in marks) and not any(
+                map(is_changeable, map(v.innermost, values))
+            ):
+                marks.clear()  # some part of the object, which is seldom more than a string
             if marks:
                 self.attributes.add((owner, name))
             is_own = all(each.name.endswith(f".{name}") for each in marks)  # as a class attribute is
