@@ -1,6 +1,6 @@
 """Finds the code that changes a global, wherever in the project it is."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from guards.infer import values as v
@@ -32,6 +32,7 @@ class Writers:
         self._modules = answers.modules
         self._tests = None if tests else TestModules(answers.modules)
         self._found: dict[str, Writer] = {}
+        self._sought: set[str] = set()
         self.every: dict[str, set[SymbolId]] = {}
         """All the writers of each global, of which `of` gives the first."""
         self.errors: list[Error] = []
@@ -76,18 +77,20 @@ class Writers:
                 self._found[name] = min(writer, self._found.get(name, writer))
                 self.every.setdefault(name, set()).add(node.symbol)
 
-    def search(self, names: Collection[str], explored: set[str]) -> None:
+    def search(self, names: Iterable[str], explored: set[str]) -> None:
         """Looks for writers of the names, outside the modules whose symbols have all been recorded."""
         sources = self._modules.sources
         others = (name for name, source in sources.modules.items() if source.path and name not in explored)
-        if not any(map(self._counts, others)):
+        names = set(names) - self._sought
+        if not (names and any(map(self._counts, others))):
             return
+        self._sought |= names
         homes = {name: home for name in names if (home := sources.home(name.rpartition(".")[0]))}
         files = {each.name: each for each in sources.files()}
         files |= {name: sources.modules[name] for name in homes.values() if sources.modules[name].followed}
         texts = {name: Text(name, data) for name, data in sources.texts(files.values())}
-        parsed = set(filter(self._counts, files.keys() - texts.keys())) if names else set()
-        for group in filter(None, (set(homes), set(names) - homes.keys())):  # any package may name the second
+        parsed = set(filter(self._counts, files.keys() - texts.keys()))
+        for group in filter(None, (set(homes), names - homes.keys())):  # any package may name the second
             suspects = Suspects(self._answers, group)
             self.record(*suspects.explore(texts, self._counts, explored))
             parsed.update(suspects.files)

@@ -41,8 +41,9 @@ class Piece:
 
 
 class Pin:
-    def __init__(self, answers: Answers, name: str) -> None:
+    def __init__(self, answers: Answers, name: str, writers: Writers) -> None:
         self._answers = answers
+        self._writers = writers
         self._modules = answers.modules
         self._tests = TestModules(answers.modules)
         self._imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
@@ -53,7 +54,7 @@ class Pin:
         roots = symbols_named(answers, name)
         self._is_table = any(self._symbol(each).kind is SymbolKind.VARIABLE for each in roots)
         self._take(roots, root=True)
-        while self._take(self._reached()) or self._take(self._writers()):
+        while self._take(self._reached()) or self._take(self._writing()):
             pass
 
     def pieces(self) -> dict[str, Piece]:
@@ -156,16 +157,15 @@ class Pin:
             for made in node.made if self._is_table else ():
                 yield from with_members(self._answers, made.id.symbol)
 
-    def _writers(self) -> Iterator[SymbolId]:
+    def _writing(self) -> Iterator[SymbolId]:
         """With the statements that call one, since a decorator fills a table wherever it is used."""
         names = {
             f"{each.module}.{name}"
             for each in self._symbols
             for name in self._modules[each.module].names_bound_by(each.key)
         }
-        writers = Writers(self._answers)
-        writers.search(names, set())
-        found = {each for name in names for each in writers.every.get(name, ())}
+        self._writers.search(names, set())
+        found = {each for name in names for each in self._writers.every.get(name, ())}
         yield from found
         for function in (each for each in found if self._symbol(each).kind is SymbolKind.FUNCTION):
             yield from self._run_on_import(function)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 
 from guards.gate.weakening.findings import weakened
 from guards.gate.weakening.versions import Version
@@ -10,6 +11,7 @@ from guards.policy.model import Scope
 from guards.policy.wording import first_few
 from guards.project.errors import Error
 from guards.project.sources import relative
+from guards.reach.writers import Writers
 from guards.rules.findings import Finding, Step
 from guards.rules.pins import Piece, Pin
 
@@ -20,9 +22,11 @@ def check_pins(before: Version, after: Version) -> Iterator[Finding | Error]:
     def moved(path: str | None) -> str:
         return relative(after.policy.directory / (path or "."), after.folder)
 
+    writers = cache(Writers)  # pins stand on much the same globals
     for scope in before.policy.scopes:
         for name in scope.pinned:
-            old, new = (Pin(each.analysis.answers_for(scope.view), name) for each in (before, after))
+            versions = (each.analysis.answers_for(scope.view) for each in (before, after))
+            old, new = (Pin(each, name, writers(each)) for each in versions)
             yield from (replace(each, path=moved(each.path)) for each in new.errors())
             if found := _compared(scope, name, old.pieces(), new.pieces()):
                 chain = tuple(replace(each, path=moved(each.path)) for each in found.chain)
