@@ -179,17 +179,28 @@ class Leads:
                 spreading.next.update(
                     {node: bits & ~self._reported[node.symbol] for node, bits in held.items()}
                 )
-            wave, spreading.next, time = list(spreading.next.items()), defaultdict(int), time + 1
-            for node, bits in wave:
-                if bits:
-                    self._passed[node].append(_Arrival(time, bits))
-                for user in users.get(node, ()) if bits else ():
-                    if fresh := self._filtered(user.node, user.link, bits) & ~self.at[user.node]:
-                        if user.node.module:
-                            self._arrive(user.node, fresh, spreading)
-                        else:  # an operation is no step of a path
-                            self.at[user.node] |= fresh
-                            wave.append((user.node, fresh))
+            wave, spreading.next, time = spreading.next, defaultdict(int), time + 1
+            while wave:  # an operation is no step of a path, so it passes on what it gets at the same time
+                wave = self._pass_on(wave, users, time, spreading)
+
+    def _pass_on(
+        self, wave: dict[Node, int], users: dict[Node, list[User]], time: int, spreading: _Spreading
+    ) -> dict[Node, int]:
+        """Returns what has arrived at operations."""
+        at, operations = self.at, defaultdict[Node, int](int)
+        for node, bits in wave.items():
+            if not bits:
+                continue
+            self._passed[node].append(_Arrival(time, bits))
+            for user in users.get(node, ()):
+                source = user.node
+                if (fresh := bits & ~at[source]) and (fresh := self._filtered(source, user.link, fresh)):
+                    if source.module:
+                        self._arrive(source, fresh, spreading)
+                    else:
+                        at[source] |= fresh
+                        operations[source] |= fresh
+        return operations
 
     def _arrive(self, node: Node, bits: int, spreading: _Spreading) -> None:
         self.at[node] |= bits
