@@ -47,7 +47,7 @@ def _version(surveys: Surveys, name: str, *, may_be_folder: bool) -> Callable[[T
     is_folder = may_be_folder and Path(name).is_dir()
     git = commit = None
     if repository_root(Path.cwd()) and not (is_folder and name.endswith(("/", os.sep))):
-        git = Git.around(Path.cwd(), "diff")
+        git = Git.around(Path.cwd(), f"diff {name}")
         commit = git.commit(name) or (history.fork(git, name[:-3]).commit if name.endswith("...") else None)
     if not (commit or is_folder):
         cause = (

@@ -16,7 +16,7 @@ from guards.policy.reading import load_policy
 from guards.project import checkouts, history
 from guards.project.errors import Error
 from guards.project.folders import Folders
-from guards.project.git import Git
+from guards.project.git import SYMLINK, Git
 from guards.project.repository import repository_root
 from guards.report.model import Report
 from guards.rules.findings import Finding, Step, merged
@@ -103,7 +103,7 @@ class Base:
                     said = repr(tomllib.loads(git.run("cat-file", "blob", blob)))
                 except tomllib.TOMLDecodeError:
                     return True
-                if mode == "120000" or any(key in said for key in _BINDING_KEYS):
+                if mode == SYMLINK or any(key in said for key in _BINDING_KEYS):
                     return True
         return False
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from guards.policy.model import PolicyError
 from guards.project.repository import repository_root
 
-_GITLINK, _SYMLINK = "160000", "120000"
+_GITLINK, SYMLINK = "160000", "120000"
+"""The modes that git gives a submodule and a link."""
 
 
 class GitError(PolicyError):
@@ -49,7 +50,7 @@ class Git:
 
     def symlinks(self) -> list[str]:
         """Those in the index."""
-        return list(self._staged(_SYMLINK))
+        return list(self._staged(SYMLINK))
 
     def _staged(self, mode: str) -> dict[str, str]:
         entries = (record.split("\t", 1) for record in self.records("ls-files", "-z", "--stage"))

@@ -75,7 +75,7 @@ class _History:
         start, head = git.commit(base), git.commit(rev or "HEAD")
         if not (start and head and self._related(start, head)):
             advice = f"; {_FETCH}" if self._is_shallow else ""
-            raise PolicyError(f"--base {base}: not a commit that shares history with {rev or 'HEAD'}{advice}")
+            raise PolicyError(f"{git.purpose}: not a commit that shares history with {rev or 'HEAD'}{advice}")
         self._heads = [head] if rev else list(dict.fromkeys((head, *self._being_merged())))
         self._start = start
         self._range = (*self._heads, f"^{start}", "--")

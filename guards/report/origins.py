@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from guards.rules.survey import Survey
-from guards.syntax.outline import Outline
+from guards.syntax.outline import bodies_of
 
 
 def origins(one: Survey, other: Survey) -> dict[str, set[str]]:
@@ -43,7 +43,7 @@ def _name_in(survey: Survey) -> Callable[[str], str]:
 
 def _body_in(survey: Survey) -> Callable[[str], str]:
     """A survey has the text of the files through which a path leads, and no other symbol matters."""
-    bodies = cache(lambda module: Outline(survey.files[module].data).bodies)
+    bodies = cache(lambda module: bodies_of(survey.files[module].data))
 
     def body(name: str) -> str:
         entry = survey.entries[name]

@@ -42,8 +42,6 @@ class Definition:
 class Outline:
     def __init__(self, data: bytes) -> None:
         self.definitions: dict[str, Definition] = {}
-        self.bodies: dict[str, str] = {}
-        """For each function, class and method, by its dotted name, what `Definition.body` has."""
         self._changes = [(0, Part(0, ""))]
         """Each offset from which on the text belongs to another part."""
         try:
@@ -52,7 +50,6 @@ class Outline:
             for statement in _parsed(text).body:
                 self._changes += self._parts(statement)
                 self.definitions |= _definitions(statement)
-                self.bodies |= _bodies(statement)
         except _UNREADABLE:
             self._changes = [(0, Part(0, hashlib.sha256(data).hexdigest()))]
             self.definitions = {name.decode(): Definition(False, "") for name in _DEFINITION.findall(data)}
@@ -76,6 +73,15 @@ class Outline:
         for each in statement.body:
             is_apart = isinstance(each, _Function | ast.ClassDef)
             yield from self._parts(each) if is_apart else [(self._lines.offset_of(each), own)]
+
+
+def bodies_of(data: bytes) -> dict[str, str]:
+    """For each function, class and method of a file, by its dotted name, what `Definition.body` has."""
+    try:
+        statements = _parsed(decode_source(data)).body
+        return {name: body for each in statements for name, body in _bodies(each).items()}
+    except _UNREADABLE:
+        return {}
 
 
 def shape(statement: str) -> str:
