@@ -12,7 +12,7 @@ from guards.infer.caps import Caps
 from guards.infer.effects import Edge, Effect, Expects, Placed, Shape, Sink, Stores, When
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
-from guards.infer.operations import Invoke, Operation
+from guards.infer.operations import Branch, Invoke, Operation
 from guards.infer.outside import Outside
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.reading import Reading
@@ -129,6 +129,8 @@ class Answers:
         match point:
             case Specialisation():
                 return self._function(point)
+            case Branch():
+                return self._branch(point)
             case Statement():
                 return self._statement(point)
             case Implicit(code):
@@ -151,7 +153,7 @@ class Answers:
         order = sorted({*function.needed, *n.needed_for(extra, frame.nodes)}) if extra else function.needed
         self.inference.evaluator.fill(frame, order)
         reading = Reading(self.inference, self._performer, frame, call)
-        reading.read(function.uses)
+        reading.read(function.uses, defers=True)
         if self.outside.view.follow_types:  # no code need have made the instances, and so reached these
             reading.read_implicit(function.uses)
             declared = (
@@ -170,6 +172,17 @@ class Answers:
                 slot = v.ParameterSlot(frame.code.id, each.node)
                 reading.placed.add(Placed(0, Stores(slot, frame.values[each.node])))
         return reading.placed
+
+    def _branch(self, branch: Branch) -> set[Placed]:
+        call = branch.code
+        use = self.program.function(call.function).uses[branch.index]
+        if not self.inference.branches.may_fail(branch.subject, use.guards[-1].test):
+            return set()
+        frame = Frame(self.program.code(call.function.symbol), call)
+        self.inference.evaluator.fill(frame, n.needed_for(evaluated_by([use], frame.nodes), frame.nodes))
+        reading = Reading(self.inference, self._performer, frame, call)
+        reading.read([use])
+        return {Placed(0, each.effect) for each in reading.placed}
 
     def _statement(self, statement: Statement) -> set[Placed]:
         frame = Frame(self.program.code(statement.symbol), None)

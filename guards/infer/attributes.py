@@ -121,6 +121,12 @@ class Attributes:
     def _of_function(self, value: Value, step: AttributeStep) -> Iterator[Value]:
         if step.name == "__get__" and type(value) is v.Closure:
             yield v.Partial(_BINDING, (v.Argument(v.only(value)),))
+        elif step.name == "__annotations__":
+            yield from self._inference.hints.of(v.only(value))
+        elif step.name == v.DECLARED:
+            function = value.function if type(value) is v.Bound else value
+            if type(function) is v.Closure:
+                yield from self._inference.duties.declared_result(function.function)
         elif step.name in _UNWRAPPING:
             yield value.function if type(value) is v.Described else value
         elif step.name == "__self__" and type(value) is v.Bound:
@@ -189,6 +195,10 @@ class Attributes:
             if type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
                 for name in self._inference.classes.attributes(owner.id):
                     found.add(v.Holds(n.entry(name), v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))))
+            elif type(owner) is v.Instance:
+                for name in (each.field.name for each in self._inference.classes.fields(owner.id)):
+                    described = self._inference.steps.take(v.only(owner), AttributeStep(name))
+                    found |= self._inference.widening.hold(n.entry(name), described)
         return found
 
 

@@ -7,8 +7,9 @@ from guards.infer import values as v
 from guards.infer.frames import Frame
 from guards.infer.narrowing import may_be_among, may_fail
 from guards.infer.points import Mode
+from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
-from guards.ir.nodes import Guard, Parameter, Test, alternatives
+from guards.ir.nodes import Attribute, Guard, Parameter, Test, alternatives
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -22,8 +23,26 @@ class Branches:
         """Whether the arguments, and the profile, leave the code behind these guards able to run."""
         return all(any(self._allows(frame, each) for each in alternatives(guard)) for guard in guards)
 
+    def awaited(self, frame: Frame, proviso: Guard) -> Values:
+        """The pending values that decide it, if it is asked of objects whose making the graph has seen."""
+        attribute, values = frame.nodes[proviso.parameter], frame.values[proviso.parameter]
+        assert isinstance(attribute, Attribute)
+        for owner in frame.values[attribute.base] - marks_in(frame.values[attribute.base]):
+            if type(owner) is not v.Instance or not owner.site:
+                return v.NO_VALUE
+            lookup = self._inference.classes.lookup(owner.id, attribute.name)
+            if not (lookup.is_set_up or (lookup.fields and self._inference.classes.is_record(owner.id))):
+                return v.NO_VALUE
+        pending = frozenset(each for each in values if type(each) is v.Pending)
+        return v.NO_VALUE if self.may_fail(values - pending, proviso.test) else pending
+
+    def may_fail(self, values: Values, test: Test) -> bool:
+        return any(may_fail(each, test) for each in self._inference.narrowing.with_truth(values))
+
     def _allows(self, frame: Frame, guard: Guard) -> bool:
         values = frame.values[guard.parameter]
+        if guard.of_attribute:
+            return True
         if guard.test is Test.GIVES_TRUE or guard.test is Test.GIVES_FALSE:
             return not self._inference.duties.always(values, guard.test)
         if frame.call is None or frame.call.mode in (Mode.OPEN, Mode.ROOT):
@@ -40,8 +59,7 @@ class Branches:
             case Test.TEXT:
                 verdicts = {_is_among(each, frame.values[guard.operand]) for each in values}
             case _:
-                values = self._inference.narrowing.with_truth(values)
-                return any(may_fail(each, guard.test) for each in values)
+                return self.may_fail(values, guard.test)
         if v.NONE in values and frame.surely(guard.parameter) is not Test.NONE:
             return True  # code that is not reached may fill it in
         return verdicts != {not guard.outcome}

@@ -155,7 +155,7 @@ class Calls:
             case v.Unknown():
                 return self._of_unknown(callee, arguments)
             case v.Object(granted=True):
-                return (v.GRANT,)
+                return (v.PLAIN if callee == v.CALLABLE else v.GRANT,)  # its annotation tells the rest
             case v.Object(type_name):
                 returns = inference.outside.member(type_name, "__call__").returns
                 made = inference.transfer.typed(returns, callee) if returns else ()

@@ -10,7 +10,7 @@ from guards.infer import values as v
 from guards.infer.program import Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
 from guards.ir.facts import Field
-from guards.ir.nodes import MATCHED, Attribute, Definition, Holding, Super, Text, needed_for, position
+from guards.ir.nodes import MATCHED, Attribute, Call, Definition, Holding, Super, Text, needed_for, position
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -34,7 +34,7 @@ class Lineage(Struct, frozen=True, gc=False):
     fields: Mapping[str, Sequence[DeclaredField]]
     """All that the classes declare under each name, in their order."""
     is_decorated: bool
-    """One of the classes has a decorator."""
+    """One of the classes has a decorator that may make a record of it."""
 
 
 class Defined(Struct, frozen=True, gc=False):
@@ -52,6 +52,8 @@ class Lookup(Struct, frozen=True, gc=False):
     """Those of the first class that has any."""
     stored: tuple[Defined, ...]
     fields: tuple[DeclaredField, ...]
+    is_set_up: bool = False
+    """Each instance has one of its own, which hides the definitions."""
 
 
 class _Name(Term):
@@ -124,8 +126,21 @@ class Classes:
             tuple(dict.fromkeys((*(name for each in parents for name in each.outside), *outside))),
             uncertain or any(each.uncertain for each in parents),
             fields,
-            bool(self._program.class_(made).decorated) or any(each.is_decorated for each in parents),
+            self._may_generate(made) or any(each.is_decorated for each in parents),
         )
+
+    def _may_generate(self, made: ClassId) -> bool:
+        """Whether it has a decorator beside those that only mark it, as `final` and `workflow.defn` do."""
+        nodes, outside = self._program.code(made.symbol).body.nodes, self._inference.outside
+        stage = nodes[self._program.class_(made).decorated]
+        while type(stage) is Call:
+            with_options = nodes[stage.callee]
+            decorator = with_options.callee if type(with_options) is Call else stage.callee
+            values = self._inference.evaluator.at_import(made.symbol, decorator)
+            if not all(type(each) is v.Outside and outside.only_marks(each.name) for each in values):
+                return True
+            stage = nodes[stage.arguments[0].node]
+        return False
 
     @staticmethod
     def _as_base(value: Value) -> Value | None:
@@ -147,13 +162,17 @@ class Classes:
         classes = lineage.classes[lineage.classes.index(question.after) + 1 if question.after else 0 :]
         definitions: list[Defined] = []
         stored: list[Defined] = []
+        is_set_up = False
         for each, member in self._program.named(classes, question.name).items():
             definitions = definitions or list(_defined(each, member.definitions))
             stored += _defined(each, member.stored)
+            is_set_up |= member.set_up
         declared = [each for each in lineage.fields.get(question.name, ()) if each.owner in classes]
         fields = tuple([each for each in declared if each.owner == declared[0].owner])
         return (
-            Lookup(tuple(definitions), tuple(stored), fields) if definitions or stored or fields else _NOTHING
+            Lookup(tuple(definitions), tuple(stored), fields, is_set_up)
+            if definitions or stored or fields
+            else _NOTHING
         )
 
     def names(self, made: ClassId) -> set[str]:

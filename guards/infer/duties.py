@@ -133,6 +133,8 @@ class Duties:
                 function = value.function if type(value) is v.Bound else value
                 if type(function) is v.Closure:
                     yield from self.declared_result(function.function)
+                elif type(value) is v.Pending and not place:
+                    yield from self._inference.widening.further(value, v.AttributeStep(v.DECLARED))
                 elif type(value) in _DATA and not place and argument.keyword is None:
                     yield value  # a step that was called with its arguments, and is run now
 

@@ -169,7 +169,7 @@ class Evaluator:
                 assert target.symbol is not None
                 values = self.at_import(target.symbol, target.node)
                 if target.kind is Kind.FALLBACK:
-                    return self._inference.calls.result(values, (v.Argument(v.only(v.TEXT)),))
+                    return self._looked_up(values, target.name)
                 return values
             case Kind.MODULE:
                 return (v.Module(target.name),)
@@ -179,6 +179,15 @@ class Evaluator:
                 return (v.TEXT,)
             case Kind.MISSING:
                 return (v.FOREIGN,)
+
+    def _looked_up(self, fallbacks: Values, name: str) -> Iterable[Value]:
+        """What a module's `__getattr__` gives. One that compares the name takes only that branch."""
+        match [*fallbacks]:
+            case [v.Closure(identity, None)] if (function := self._program.function(identity)).inputs:
+                if function.inputs[0].compared:
+                    given = frozenset({v.Binding(function.inputs[0].node, v.Text(name))})
+                    return self.in_call(Specialisation(identity, given), function.result)
+        return self._inference.calls.result(fallbacks, (v.Argument(v.only(v.TEXT)),))
 
     def Literal(self, frame: Frame, index: NodeId, node: n.Literal) -> Values:
         return _LITERALS[node.scalar]
@@ -330,7 +339,10 @@ class Evaluator:
     def TypeArguments(self, frame: Frame, index: NodeId, node: n.TypeArguments) -> Iterable[Value]:
         widening = self._inference.widening
         held = (
-            each for each in frame.values[node.arguments] if type(each) is v.Object and widening.matters(each)
+            each
+            for each in frame.values[node.arguments]
+            if (type(each) is v.Object and widening.matters(each))
+            or (type(each) is v.Instance and each.origin is v.Origin.ANY)
         )
         is_first_party = v.Class in map(type, frame.values[node.generic])
         return [widening.unknown(v.Reason.DEPTH, each) for each in held] if is_first_party else ()

@@ -44,7 +44,9 @@ class Grants:
                     continue
                 if entry.kind == "class" or self._outside.has_opaque_method(entry.name):
                     yield v.Object(entry.name, granted=True)
-                if entry.kind != "class" or (bare and entry.name.startswith(_CONTAINERS)):
+                if bare and entry.name == v.CALLABLE.type_name:
+                    yield v.Holds(n.RESULT, v.GRANT)
+                elif entry.kind != "class" or (bare and entry.name.startswith(_CONTAINERS)):
                     yield _DESCRIBED
             elif type(value) is v.Alias:
                 alias = self._inference.program.code(value.symbol).body.nodes[value.node]
@@ -71,7 +73,7 @@ class Grants:
             if holds_scalars and type(value) is v.Holds and _is_guesswork(value.content):
                 continue
             if type(value) is v.HandedIn:
-                found |= annotation
+                found |= annotation - {v.NONE} if value == _DESCRIBED else annotation
                 continue
             found.add(value)
             if type(value) is v.Unknown:

@@ -11,6 +11,8 @@ from guards.infer.deferring import Deferring
 from guards.infer.duties import Duties
 from guards.infer.evaluator import Evaluator
 from guards.infer.grants import Grants
+from guards.infer.hints import Hints
+from guards.infer.hooks import Hooks
 from guards.infer.items import Items
 from guards.infer.members import Members
 from guards.infer.methods import Methods
@@ -45,7 +47,9 @@ class Inference:
         self.evaluator = Evaluator(self)
         self.steps = Steps(self)
         self.attributes = Attributes(self)
+        self.hooks = Hooks(self)
         self.members = Members(self)
+        self.hints = Hints(self)
         self.items = Items(self)
         self.operators = Operators(self)
         self.matching = Matching(self)

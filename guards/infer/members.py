@@ -41,6 +41,8 @@ class Members:
         if step.name.startswith(MATCHED):
             name = self._classes.attribute_named(receiver.id, step.name)
             return self.of(owner, AttributeStep(name), marks) if name else ()
+        if step.name == "__annotations__":
+            return self._inference.hints.of(v.only(receiver))
         if step.name == "__dict__":
             return self._inference.attributes.as_mapping([receiver])
         lookup = self._classes.lookup(receiver.id, step.name, after)
@@ -66,7 +68,7 @@ class Members:
             for definition in lookup.definitions
             for each in at_import(definition.symbol, definition.node)
         }
-        if type(receiver) is Instance and lookup.stored:  # each instance has one of its own
+        if type(receiver) is Instance and lookup.is_set_up:
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
             return {Instance(receiver.id), *held, *self._as_member(receiver.id, lookup)}
@@ -152,6 +154,7 @@ class Members:
                     held = self.defined(metaclass, meta)
                     yield from self.bind(held, Instance(metaclass.id, Origin.ANY), v.NO_VALUE)
                     yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
+        yield from self.bind(inference.hooks.added(receiver.id, name), receiver, v.NO_VALUE)
         if lookup.stored or lookup.fields:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):

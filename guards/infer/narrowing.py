@@ -9,7 +9,7 @@ from guards.catalogue import Concern
 from guards.infer import values as v
 from guards.infer.type_tests import CONCRETE
 from guards.infer.values import Value, Values
-from guards.ir.nodes import Scalar, Test
+from guards.ir.nodes import RESULT, Scalar, Test
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -28,6 +28,8 @@ _NEVER_EMPTY = (
     "datetime.naive",
     "datetime.aware",
     "io.",
+    "uuid.",
+    "collections.abc.Callable",
 )
 
 
@@ -50,8 +52,8 @@ def may_fail(value: Value, test: Test) -> bool:
             return passed is not Test.TRUE and passed is not test
         case v.Object(type_name):
             return test is Test.TRUE and not type_name.startswith(_NEVER_EMPTY)
-        case v.Holds():
-            return test is Test.TRUE
+        case v.Holds(part):
+            return test is Test.TRUE and part != RESULT
         case v.Unknown():
             return True
         case v.Instance() | v.Outside() | v.Method() | v.Super():
@@ -110,6 +112,8 @@ class Narrowing:
             elif test is Test.NEW:
                 unshared = self._inference.sharing.unshared(value, v.UnsharedStep())
                 yield from self.passing(unshared, Test.NOT_NONE)
+            elif test is Test.STAND_IN:
+                yield from [value] if type(value) in (v.Class, v.Closure, v.Instance) else ()
             elif test is Test.HEAP:
                 yield _as_heap(value)
             elif test is Test.FUNCTION:

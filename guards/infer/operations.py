@@ -131,6 +131,14 @@ class Loop(Tagged):
     index: int
 
 
+class Branch(Tagged):
+    """The use at `index` among those of that code. It runs only if one of these values fails its proviso."""
+
+    subject: Values
+    code: Specialisation
+    index: int
+
+
 class Dispatch(Tagged):
     """Reads an attribute of something that was handed in, and calls it if there are `arguments`.
 
@@ -146,7 +154,7 @@ class Dispatch(Tagged):
 
 Operation: TypeAlias = (
     Access | Invoke | Operate | Iterate | Open | Offer | Release | Expose | Store | Change | Loop | Dispatch
-    | Enter
+    | Enter | Branch
 )  # fmt: skip
 
 
@@ -182,7 +190,7 @@ def with_operands(operation: Operation, change: Callable[[Values], Values]) -> O
             return replace(operation, subject=subject, arguments=tuple(arguments))
         case Store() | Change():
             return replace(operation, subject=subject, value=change(operation.value))
-        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop() | Enter():
+        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop() | Enter() | Branch():
             return replace(operation, subject=subject)
         case _:
             assert_never(operation)

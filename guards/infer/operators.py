@@ -31,6 +31,8 @@ class Operators:
             if operator == STARTING and type(value) is not v.Pending:
                 yield self._inference.widening.blurred(value) if type(value) is v.Text else v.TEXT
             elif type(value) is v.Plain:
+                if self._decides(other, operator, reflected=not reflected):
+                    continue
                 if value.scalar in _NUMBERS:
                     yield v.NUMBER
                 elif value.scalar is not Scalar.NONE:
@@ -39,6 +41,13 @@ class Operators:
                 yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
             else:
                 yield from self._of(value, other, operator, f"__{'r' * reflected}{operator}__")
+
+    def _decides(self, operand: Values, operator: str, *, reflected: bool) -> bool:
+        """Whether the catalogue gives the result by this operand alone, as it does for `day + step`."""
+        member, method = self._inference.outside.member, f"__{'r' * reflected}{operator}__"
+        return bool(operand) and all(
+            type(each) is v.Object and member(each.type_name, method).returns for each in operand
+        )
 
     def _of(self, value: Value, other: Values, operator: str, method: str) -> Iterable[Value]:
         inference = self._inference

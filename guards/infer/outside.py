@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from guards.catalogue import Catalogue, Entry
-from guards.catalogue.behaviour import standard_behaviour
+from guards.catalogue.behaviour import Result, standard_behaviour
 from guards.infer.values import Duty, Object
 from guards.policy.model import PLAIN_VIEW, Policy, View
 from guards.policy.names import lineage, within, within_any
@@ -85,6 +85,11 @@ class Outside:
         if self.view.concerns and (type_name := self.behaviour.telltales_on_request.get(attribute)):
             return type_name if called != (self.member(type_name, attribute).kind == "data") else None
         return self.behaviour.telltales.get(attribute) if called else None
+
+    def only_marks(self, name: str) -> bool:
+        """Whether it is a decorator that hands a class back with no new constructor."""
+        entry = self.entry(name).name
+        return name in self.duties or entry in self.duties or self.behaviour.result(entry) is Result.WRAPPER
 
     def is_authority(self, name: str) -> bool:
         entry = self.entry(name)

@@ -175,5 +175,6 @@ def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
 
 def _outline(members: Mapping[str, Member]) -> dict[str, list[bool]]:
     return {
-        name: [bool(each.definitions), bool(each.stored), each.decorated] for name, each in members.items()
+        name: [bool(each.definitions), bool(each.stored), each.decorated, each.set_up]
+        for name, each in members.items()
     }

@@ -42,7 +42,7 @@ class Kind(StrEnum):
 class Target(Term):
     kind: Kind
     name: str
-    """Of the module, of the outside name, or of what is missing."""
+    """Of the module, of the outside name, or of what is missing. For a fallback, what it is asked for."""
     through: tuple[str, ...] = ()
     """The first-party globals on the way."""
     symbol: SymbolId | None = None
@@ -190,7 +190,9 @@ class Resolver:
             return []
         if self._program.variable(lookup.module, "__getattr__"):
             return [
-                replace(each, kind=Kind.FALLBACK, through=()) if each.kind is Kind.DEFINITION else each
+                replace(each, kind=Kind.FALLBACK, name=lookup.name, through=())
+                if each.kind is Kind.DEFINITION
+                else each
                 for each in self.variable(lookup.module, "__getattr__")
             ]
         is_absent = not has_stars and not self._program.module(lookup.module).failure

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
 _ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
 _FILLING = ("__setitem__", "__delitem__", "write")
+_SENTINEL = v.only(v.Object("builtins.object"))
 _MARKED = frozenset({v.Shared, v.Method})
 
 
@@ -95,6 +96,9 @@ class Sharing:
     def other_than(self, values: Values, known: Values) -> Values:
         """The values where an `is` has shown them not to be the known object."""
         name = _identity_of(known)
+        if known - marks_in(known) == _SENTINEL:
+            values -= _SENTINEL
+        values -= {each for each in known if _is_made_as(each, name)}
         return self._inference.steps.take(values, v.UnsharedStep(name)) if name else values
 
     def unshared(self, value: Value, step: v.UnsharedStep) -> Iterable[Value]:
@@ -158,6 +162,12 @@ def part_marks(values: Values) -> Values:
 
 def _is_made(value: Value) -> bool:
     return type(value) is v.Instance and value.origin is not v.Origin.HANDED_IN
+
+
+def _is_made_as(value: Value, name: str) -> bool:
+    """Whether the statement of that variable makes it, so that the value stands for no other instance."""
+    symbol = value.site.symbol if type(value) is v.Instance and value.site else None
+    return symbol is not None and name == f"{symbol.module}.{symbol.key.name}"
 
 
 def _is_unseen(value: Value) -> bool:

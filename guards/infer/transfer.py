@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 DEFAULT = Part(PartKind.DEFAULT)
 FACTORY = Part(PartKind.FACTORY)
 CONVERTER = Part(PartKind.CONVERTER)
+VALIDATOR = Part(PartKind.VALIDATOR)
 MISSING = Part(PartKind.ATTRIBUTE, "default_factory")
 """What a mapping calls for a key that it lacks."""
 FIELD_DECORATORS: Values = frozenset(
@@ -32,6 +33,7 @@ FIELD_DECORATORS: Values = frozenset(
 )
 """A field of attrs takes methods, as in `@size.validator`."""
 
+_OUTCOME = Part(PartKind.ATTRIBUTE, "result")
 _WRAPPER = v.Outside("functools.update_wrapper")
 
 
@@ -73,6 +75,7 @@ class Transfer:
             Result.UNRELATED: lambda call: (v.FOREIGN,),
             Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
             Result.FIRST: lambda call: call.at(0),
+            Result.TASK: lambda call: call.at(0) | hold(_OUTCOME, hold(n.RESULT, call.at(0))),
             Result.ENTERED: lambda call: (v.FOREIGN, *hold(n.ENTERED, call.at(0) or v.only(v.NONE))),
             Result.REPLACED: self._replaced,
             Result.WRAPPER: self._wrapper,
@@ -120,6 +123,8 @@ class Transfer:
                 inference.attributes.as_mapping(call.at(0)) | part_marks(call.at(0))
             ),
             Result.MEMBERS: self._members,
+            Result.HINTS: lambda call: inference.hints.of(call.at(0)),
+            Result.FIELDS: lambda call: inference.hints.fields(call.at(0)),
             Result.MODULE: self._module,
             Result.TOP_MODULE: self._module,
             Result.INSTANCE: lambda call: self.instances_made(call.at(0), by_metaclass="type" in call.name),
@@ -171,6 +176,8 @@ class Transfer:
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
         kind = self._outside.behaviour.result(entry.name)
         found = list(self.typed(returns, receiver)) if returns else []
+        if kind is None and entry.opaque and self._outside.view.framework:
+            return [v.GRANT, *self._inference.duties.remote_result(arguments)]
         if kind is None:
             if receiver.granted and not self._outside.is_ambient(receiver):
                 return found or [v.GRANT]
@@ -482,6 +489,7 @@ class Transfer:
             | {v.Holds(DEFAULT, each) for each in defaults - factories if type(each) is not v.Holds}
             | self._hold(FACTORY, call.keyword("default_factory", "factory"))
             | self._hold(CONVERTER, call.keyword("converter"))
+            | self._hold(VALIDATOR, map(v.innermost, call.keyword("validator", "on_setattr")))
             | set(self._inference.grants.instances(call.keyword("type"), bare=False))
             | {
                 each

@@ -20,12 +20,14 @@ CONCRETE = frozenset(
 )
 """Types of which the catalogue knows every outside subclass that matters."""
 _SETS = frozenset({"builtins.set", "builtins.frozenset"})
+_SET_CLASSES = frozenset(map(v.Outside, _SETS))
 _OF_SETS = frozenset({"collections.abc.Set", "typing.AbstractSet"})
 _NOT_OF_SETS = frozenset(
     f"{module}.{name}"
     for module in ("collections.abc", "typing")
     for name in ("Sequence", "MutableSequence", "Mapping", "MutableMapping", "Iterator", "Callable")
 )
+_STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", "BinaryIO", "TextIO"))
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
 _STANDING_IN = ("builtins.", "collections.")
@@ -59,7 +61,16 @@ class TypeTests:
                 is_moot = only_scalars and type(value) in v.ABOUT_ANOTHER
                 if verdict == outcome or (verdict is None and not is_moot):
                     found.add(value)
+                if outcome and verdict is None and type(value) is v.Object and value.granted:
+                    found.update(self._subtypes(value, names))
         return found
+
+    def _subtypes(self, described: v.Object, names: set[str]) -> Iterator[Value]:
+        """What is annotated as a `PurePath` may turn out to be a `Path`."""
+        ancestry = self._outside.ancestry
+        return (
+            v.Object(each, granted=True) for each in names - CONCRETE if described.type_name in ancestry(each)
+        )
 
     def not_exactly(self, values: Values, types: Values) -> Values:
         """The values for which `type(value)` can be none of these."""
@@ -78,6 +89,8 @@ class TypeTests:
     def _sure_verdict(self, value: Value, classes: Values, names: set[str]) -> bool | None:
         if type(value) is v.Text or value == v.TEXT:
             verdict = self._is_text(names, may_be_bytes=value == v.TEXT)
+        elif type(value) is v.Holds or value in _STREAMS:
+            return False if _are_scalars(classes, names) else None
         elif type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
             is_container = value.type_name in CONCRETE - _SCALAR_TYPES.keys()
             return False if is_container and _are_scalars(classes, names) else None
@@ -124,12 +137,13 @@ class TypeTests:
         return entry.kind != "data" and not entry.name.rpartition(".")[2].isupper()
 
     def _recognised(self, value: Value, classes: Values, *, only_scalars: bool) -> Iterator[Value]:
-        """An unknown value that passes the test has those types. Sets are left out: such code is generic."""
+        """An unknown value that passes has those types. A set beside others is left out, as generic."""
         grants = self._inference.grants
+        are_sets = type(value) is v.HandedIn and not value.typed and classes <= _SET_CLASSES
         known = [
             each
             for each in grants.instances(classes, bare=True)
-            if not (type(each) is v.Object and self._outside.is_set(each.type_name))
+            if are_sets or not (type(each) is v.Object and self._outside.is_set(each.type_name))
         ]
         if only_scalars:
             yield from known

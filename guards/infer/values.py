@@ -444,10 +444,13 @@ LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 TUPLE: Final = Object("builtins.tuple")
 ITERATOR: Final = Object("collections.abc.Iterator")
+CALLABLE: Final = Object("collections.abc.Callable", granted=True)
 ANY_NAME: Final = "*"
 """In place of an attribute's name, one that is computed. It is the widest *pattern*, as `visit_*` is one."""
 ASSIGNED: Final = "__assigned__"
 """The field in which a descriptor is taken to keep what its `__set__` stores under a computed name."""
+DECLARED: Final = "__declared__"
+"""The attribute in which a function is taken to have the result that its annotation gives."""
 CONTENTS: Final = "__contents__"
 """The field in which an instance of a container's subclass keeps its items."""
 

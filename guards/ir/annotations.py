@@ -63,7 +63,9 @@ class Annotations:
         if name == "Coroutine":
             return self.read(arguments[-1])
         if name == "Callable":
-            return table.union(self.read(tree.value), table.holding(n.RESULT, self.read(arguments[-1])))
+            function = table.add(n.InstanceOf(code.names.peek(tree.value), bare=False))
+            result = self.read(arguments[-1]) or table.add(n.InstanceOf(NO_NODE))
+            return table.union(function, table.holding(n.RESULT, result))
         if name in ("type", "Type"):
             return table.add(n.Attribute(self.read(arguments[0]), "__class__"))
         held = [self.read(each, mentions) for each in arguments]

@@ -165,6 +165,7 @@ class Assignments:
                 commutes = again or isinstance(value, ast.Constant) or _keeps_extreme(target, value)
                 self._store(target, node, commutes=commutes, again=again)
                 code.paths.assigned(target, value)
+                code.paths.does(target)
                 self._shares(target, value)
             case ast.Subscript():
                 code.records.key(target.slice)
@@ -255,6 +256,7 @@ class Assignments:
         part = part_for(target.slice)
         if part is n.SLICE:
             content = table.item(value, n.SLICE)
+            code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
             order = code.loops.order_of(table.add(n.Builtin("builtins.dict"))) if value else NO_NODE

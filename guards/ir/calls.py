@@ -72,6 +72,7 @@ class Calls:
         )
         code.additions.after_call(tree, node, discarded=discarded)
         code.paths.after_call(tree.func)
+        code.paths.does(tree.func)
         if name == "sort" and isinstance(receiver, ast.Name) and not ties:
             self._arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
@@ -172,11 +173,13 @@ class Calls:
                 | ast.ListComp(ast.Tuple([key, value]), clauses)
             ] if not tree.keywords:
                 return read(ast.DictComp(key, value, clauses, col_offset=tree.col_offset), to)
+            case "map", [ast.Name("id" | "hash") as function, source] if code.names.origin(function):
+                return read(_each_of(function, source), to)
             case "type", [subject]:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):
                 read(numbers)
-                return table.add(n.Builtin("builtins.list"))
+                return table.add(n.Builtin("builtins.list" if origin == "set" else "builtins.tuple"))
             case "getattr", [holder, name, *defaults] if text := text_of(name):
                 node = read(ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset), to)
                 return table.union(node, *[read(each, to) for each in defaults])
@@ -240,3 +243,11 @@ class Calls:
             self.only_names(types.value)
         elif not isinstance(types, ast.Name):
             self._code.expressions.read(types, STAYS)
+
+
+def _each_of(function: ast.expr, source: ast.expr) -> ast.GeneratorExp:
+    """`map(function, source)` as a generator expression, in which it shows where each result goes."""
+    at = function.col_offset
+    element = ast.Name("<element>", ast.Load(), col_offset=at)
+    clause = ast.comprehension(element, source, [], 0)
+    return ast.GeneratorExp(ast.Call(function, [element], [], col_offset=at), [clause], col_offset=at)

@@ -71,7 +71,8 @@ class Classes:
             bool(enclosing),
             tuple(made.abstract),
         )
-        code.names.bind(tree.name, Local(plain, named=True), tree.col_offset)
+        stand_in = decorated and table.add(n.Narrowed(decorated, n.Test.STAND_IN))
+        code.names.bind(tree.name, Local(table.union(plain, stand_in), named=True), tree.col_offset)
 
     def declare_field(self, target: ast.Name, annotation: ast.expr, value: ast.expr | None) -> None:
         """The annotations of a class are a part of the class statement, and not symbols of their own."""
@@ -93,6 +94,7 @@ class Classes:
                 per_instance,
                 _passing(made, value),
                 is_kept,
+                _alias(value),
             )
         )
         code.records.field(made, target, is_kept=is_kept)
@@ -113,6 +115,11 @@ def _passing(made: ClassDraft, field: ast.expr | None) -> Passing | None:
     if not options.get("init", True):
         return None
     return Passing.KEYWORD if options.get("kw_only", made.by_keyword) else Passing.EITHER
+
+
+def _alias(field: ast.expr | None) -> str:
+    options = _switches(getattr(field, "keywords", ()))
+    return str(options.get("validation_alias") or options.get("alias") or "")
 
 
 def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:

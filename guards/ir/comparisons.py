@@ -9,7 +9,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import Guard, NodeId, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow
-from guards.ir.trees import dotted, root_name, text_of
+from guards.ir.trees import dotted, is_none, root_name, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -49,7 +49,9 @@ class Comparisons:
             for each in options
             if isinstance(each, ast.MatchClass) and (outcome or not (each.patterns or each.kwd_patterns))
         ]
-        if len(constants) == len(options):
+        if isinstance(pattern, ast.MatchValue) and is_none(pattern.value):
+            self._code.conditions.tested(subject, Test.NOT_NONE, not outcome, flow)
+        elif len(constants) == len(options):
             self._equals(subject, constants, outcome, flow)
         elif len(classes) == len(options):
             self._narrow(subject, Test.TYPE, classes, outcome, flow)

@@ -53,17 +53,17 @@ class Conditions:
                 is_none(left) or is_none(right)
             ):
                 passes = outcome == isinstance(sign, ast.IsNot | ast.NotEq)
-                self._tested(right if is_none(left) else left, Test.NOT_NONE, passes, flow)
+                self.tested(right if is_none(left) else left, Test.NOT_NONE, passes, flow)
             case ast.Compare(left, [sign], [right]):
                 self._compared(left, sign, right, outcome, flow)
             case ast.Call(callee, [subject, types]) if self._code.names.origin(callee) == "isinstance":
                 self._has_type(subject, types, outcome, flow)
             case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "callable":
-                self._tested(subject, Test.NOT_NONE if outcome else Test.FUNCTION, outcome, flow)
+                self.tested(subject, Test.NOT_NONE if outcome else Test.FUNCTION, outcome, flow)
             case ast.Call(callee, [], []) if self._is_asked_of_a_module(callee):
                 self._asked(callee, outcome, flow)
             case _:
-                self._tested(test, Test.TRUE, outcome, flow)
+                self.tested(test, Test.TRUE, outcome, flow)
 
     def _either(self, chain: ast.BoolOp, outcome: bool, flow: Flow) -> None:
         """What `if verbose or debug` guards is ruled out if both are."""
@@ -91,11 +91,11 @@ class Conditions:
             self._is_default(left, right, flow)
         if isinstance(right, ast.Constant) and isinstance(right.value, bool):
             if isinstance(sign, (ast.Is | ast.Eq) if outcome else (ast.IsNot | ast.NotEq)):
-                self._tested(left, Test.TRUE, right.value, flow)
+                self.tested(left, Test.TRUE, right.value, flow)
         elif not isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
             self._code.comparisons.assume(left, sign, right, outcome, flow)
         elif outcome and _excludes_zero(left, _COMPARISONS[type(sign)], right):
-            self._tested(right if isinstance(left, ast.Constant) else left, Test.TRUE, True, flow)
+            self.tested(right if isinstance(left, ast.Constant) else left, Test.TRUE, True, flow)
         if holds := _COMPARISONS.get(type(sign)):
             self._measured(left, holds, right, outcome, flow)
 
@@ -116,19 +116,21 @@ class Conditions:
             case _:
                 return
         if self._code.names.origin(callee) == "len" and outcome not in longer:
-            self._tested(subject, Test.SINGLE, True, flow)
+            self.tested(subject, Test.SINGLE, True, flow)
 
-    def _tested(self, subject: ast.expr, test: Test, passes: bool, flow: Flow) -> None:
+    def tested(self, subject: ast.expr, test: Test, passes: bool, flow: Flow) -> None:
         if isinstance(subject, ast.NamedExpr):
             subject = subject.target
         match subject:
             case ast.Attribute(holder, "tzinfo") | ast.Call(ast.Attribute(holder, "utcoffset")) if passes:
-                self._tested(holder, Test.AWARE, True, flow)
+                self.tested(holder, Test.AWARE, True, flow)
         name = subject.id if isinstance(subject, ast.Name) else ""
         scope = self._code.names.scope_of_local(name)
         if scope is None or name not in flow.locals:
             if passes:
                 self._code.paths.passes(subject, Check(test), flow)
+            elif test in _OPPOSITES and self._code.paths.is_own(subject):
+                flow.proviso = Guard(self._code.names.peek(subject), test, of_attribute=True)
             return
         local = flow.locals[name]
         if passes:
@@ -154,9 +156,9 @@ class Conditions:
         code.comparisons.has_type(subject, types, outcome, flow)
         is_local = isinstance(subject, ast.Name) and code.names.scope_of_local(subject.id)
         if outcome and not is_local and "NoneType" not in ast.dump(types):
-            self._tested(subject, Test.NOT_NONE, True, flow)
+            self.tested(subject, Test.NOT_NONE, True, flow)
         if outcome and code.names.origin(types) == "str":
-            self._tested(subject, Test.FUNCTION, False, flow)
+            self.tested(subject, Test.FUNCTION, False, flow)
 
 
 def written_as(tree: ast.expr | None) -> Test | None:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from msgspec.structs import replace
 
@@ -60,9 +60,10 @@ class Definitions:
         decorators = [code.expressions.read(each, STAYS) for each in written]
         receives = in_class and (role is not Role.STATIC or tree.name == "__new__")
         caches = any(code.names.origin(getattr(each, "func", each)) in _CACHES for each in written)
-        plain = self._function(
-            tree, tree.name, receives=receives, caches=caches and code.scope is code.module
+        is_shared = code.scope is code.module or (
+            role in (Role.STATIC, Role.CLASS) and not code.scope.function()
         )
+        plain = self._function(tree, tree.name, receives=receives, caches=caches and is_shared)
         stages = self.decorated(plain, written, decorators)
         if stages:
             made = code.table.nodes[plain]
@@ -84,7 +85,11 @@ class Definitions:
                 is_class = role is Role.CLASS or tree.name == "__new__"
                 code.symbol.receiver = Receiver(code.scope.owner.symbol.key, first.node, is_class)
             code.records.method(tree, is_property=role is Role.GETTER)
-        local = Local(code.table.add(n.Described(value, role)) if role else value, named=True)
+        inherited = (code.names.peek(each.value) for each in tree.decorator_list if self._extends(each))
+        local = Local(
+            code.table.union(code.table.add(n.Described(value, role)) if role else value, *inherited),
+            named=True,
+        )
         code.names.bind(tree.name, local, tree.col_offset)
         for decorator in written:
             self._generics.note(tree.name, decorator, plain, role)
@@ -95,7 +100,14 @@ class Definitions:
             case ast.Attribute(ast.Name(name), accessor) if code.scope.kind is ScopeKind.CLASS:
                 if name in code.scope.flow.locals and accessor in _ACCESSORS:
                     return _ACCESSORS[accessor]
+        if self._extends(decorator):
+            return _ACCESSORS[decorator.attr]
         return _ROLES.get(code.names.origin(decorator))
+
+    def _extends(self, decorator: ast.expr) -> TypeGuard[ast.Attribute]:
+        """Whether it is such as `@Base.size.setter`, which keeps the rest of that property."""
+        parts = dotted(decorator)
+        return self._code.scope.kind is ScopeKind.CLASS and len(parts) > 2 and parts[-1] in _ACCESSORS
 
     def decorated(
         self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]
@@ -168,6 +180,8 @@ class Definitions:
             code.statements.returns(code.expressions.read(tree.body, RETURNED), tree.body)
             return table.union(*scope.results)
         end = code.statements.block(tree.body)
+        if scope.receiver and scope.owner:
+            scope.owner.done[tree.name] = (end or scope.flow).done
         if declared and not scope.results:  # it only says what its overrides return
             return declared
         if end is not None and not scope.generator:

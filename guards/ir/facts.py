@@ -82,6 +82,8 @@ class Field(Record):
     """How a generated constructor takes it, if at all."""
     is_kept: bool = True
     """False for an `InitVar`, which is only passed on to `__post_init__`."""
+    alias: str = ""
+    """Another keyword by which the constructor takes it."""
 
 
 class Class(Record):
@@ -150,6 +152,8 @@ class Member(Record):
     stored: tuple[Definition, ...] = ()
     """What its methods assign to that attribute of `self`."""
     decorated: bool = False
+    set_up: bool = False
+    """The constructor is sure to give each instance one of its own."""
 
 
 class Members(Record):

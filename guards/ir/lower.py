@@ -93,7 +93,9 @@ class Lowering:
 
     @property
     def guards(self) -> tuple[Guard, ...]:
-        return self.scope.flow.guards
+        """Those of a use at this point. The proviso comes last."""
+        flow = self.scope.flow
+        return (*flow.guards, flow.proviso) if flow.proviso else flow.guards
 
     @property
     def in_main_block(self) -> bool:
@@ -142,6 +144,7 @@ class Lowering:
 
 
 def _members(made: ClassDraft) -> Members:
+    set_up = made.set_up()
     return Members(
         made.symbol.key,
         made.index,
@@ -150,6 +153,7 @@ def _members(made: ClassDraft) -> Members:
                 tuple(made.members.get(name, ())),
                 tuple(dict.fromkeys(made.stored.get(name, ()))),
                 name in made.decorated,
+                name in made.stored and name in set_up,
             )
             for name in (*made.members, *made.stored)
         },

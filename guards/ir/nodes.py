@@ -36,6 +36,7 @@ class PartKind(StrEnum):
     DEFAULT = "default"  # of a record's field, as `dataclasses.field` describes it
     FACTORY = "factory"
     CONVERTER = "converter"
+    VALIDATOR = "validator"
 
 
 class Part(Record, cache_hash=True):
@@ -83,6 +84,7 @@ class Test(StrEnum):
     SORTED = "sorted"
     HEAP = "heap"  # its least element comes first
     POPPED = "popped"  # its elements are taken with `pop`, which a finding names if it is a set
+    STAND_IN = "stand-in"  # a decorator has given it in place of a class
     NEW = "new"  # it is a container that was just made, and so no shared one
     AWARE = "aware"  # it has a time zone
     NONE = "None"  # the call is sure to pass None
@@ -118,6 +120,8 @@ class Guard(Record):
     outcome: bool = False
     alternative: "Guard | None" = None
     """It is enough that this one lets the code run."""
+    of_attribute: bool = False
+    """It is a *proviso*: `parameter` is an attribute of `self`, so only the graph can tell."""
 
 
 class Argument(Record):

@@ -93,6 +93,15 @@ class Paths:
         if flow.checks:
             flow.checks = {path: each for path, each in flow.checks.items() if not _starts(path, assigned)}
 
+    def does(self, member: ast.expr) -> None:
+        """Notes that the expression is assigned or called, if it is an attribute of `self`."""
+        if self.is_own(member):
+            self._code.scope.flow.done |= {last_name(member)}
+
+    def is_own(self, tree: ast.expr) -> bool:
+        """Whether it is an attribute of `self`."""
+        return isinstance(tree, ast.Attribute) and dotted(tree.value) == (self._code.scope.receiver,)
+
     def after_call(self, callee: ast.expr) -> None:
         """A method may put something shared in place of its object's new attribute."""
         flow = self._code.scope.flow

@@ -8,6 +8,7 @@ from guards.ir.trees import last_name, one_or_more
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
 _MERGING = frozenset("abs casefold count get len lower max min round sum upper".split())  # noqa: SIM905
+_TESTS = frozenset({"bool", "endswith", "isinstance", "startswith"})
 _COMPUTED = (ast.BinOp, ast.BoolOp, ast.Compare, ast.Constant)
 
 
@@ -32,7 +33,9 @@ def _merges(part: ast.expr) -> bool:
     if isinstance(part, ast.Subscript):
         return isinstance(part.slice, ast.Name)
     if isinstance(part, ast.Call):
-        return last_name(part.func) in _MERGING
+        return last_name(part.func) in _MERGING | _TESTS
+    if isinstance(part, ast.IfExp):
+        return _merges(part.body) and _merges(part.orelse)
     if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add):  # it may join the texts of its fields
         return _merges(part.left) and _merges(part.right)
     return isinstance(part, _COMPUTED)

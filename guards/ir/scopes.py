@@ -54,9 +54,13 @@ class Flow:
     """What branches have shown of attributes and globals, such as `self.seed`."""
     awaited: bool = False
     """An `await` may have come before."""
+    proviso: Guard | None = None
+    """What must hold of an attribute of `self`."""
+    done: frozenset[str] = frozenset()
+    """The attributes of `self` that are sure to have been assigned, or called."""
 
     def copy(self) -> "Flow":
-        return Flow(dict(self.locals), self.guards, self.checks, self.awaited)
+        return Flow(dict(self.locals), self.guards, self.checks, self.awaited, self.proviso, self.done)
 
 
 class ScopeKind(StrEnum):
@@ -82,6 +86,15 @@ class ClassDraft:
     members: dict[str, list[Definition]] = field(default_factory=dict)
     stored: dict[str, list[Definition]] = field(default_factory=dict)
     decorated: set[str] = field(default_factory=set)
+    done: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For each method, what `Flow.done` has at its end."""
+
+    def set_up(self) -> set[str]:
+        """The attributes that a constructor is sure to assign, by itself or by the methods that it calls."""
+        found = ["__init__", "__post_init__", "__attrs_post_init__"]
+        for name in found:
+            found += self.done.get(name, frozenset()).difference(found)
+        return set(found)
 
 
 class Assignment(Struct, frozen=True):
@@ -194,7 +207,12 @@ def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:
     differing |= {name: None for flow in others for name in first.locals if name not in flow.locals}
     for name in differing:
         merged[name] = _merge_local(table, name, flows, guards)
-    return Flow(merged, guards, common([each.checks for each in flows]), any(flow.awaited for flow in flows))
+    checks, done = (
+        common([each.checks for each in flows]),
+        first.done.intersection(*(each.done for each in others)),
+    )
+    proviso = first.proviso if all(each.proviso == first.proviso for each in others) else None
+    return Flow(merged, guards, checks, any(flow.awaited for flow in flows), proviso, done)
 
 
 def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard, ...]) -> Local:

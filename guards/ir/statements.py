@@ -12,12 +12,13 @@ from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.ranks import rank_of
 from guards.ir.scopes import Flow, Local, merge
-from guards.ir.trees import last_name, text_of
+from guards.ir.trees import functions_in, last_name, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _SELF_MATCHING = frozenset("bool bytes dict float frozenset int list set str tuple".split())  # noqa: SIM905
+_EXITS = ("sys.exit", "typing.assert_never")
 _LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
@@ -28,6 +29,8 @@ class Statements:
         self.depth = 0
         """How many blocks enclose this point. The module's own body is the first."""
         self._falls_through = True
+        functions = functions_in(lowering.syntax.module.body).values()
+        self._raising = {each.name for each in functions if last_name(each.returns) in ("Never", "NoReturn")}
         self._readers: dict[type[ast.stmt], Callable[[Any], None]] = {
             ast.Assign: lowering.assignments.plain,
             ast.AnnAssign: lowering.assignments.annotated,
@@ -67,9 +70,26 @@ class Statements:
         self.depth -= 1
         last = body[-1] if body else None
         branches = isinstance(last, ast.If | ast.Try | ast.With)
-        leaves = isinstance(last, _LEAVING) or (branches and not self._falls_through) or _never_ends(last)
+        leaves = (
+            isinstance(last, _LEAVING) or (branches and not self._falls_through) or self._never_ends(last)
+        )
         self._falls_through = not leaves
         return None if leaves else self._code.scope.flow
+
+    def _never_ends(self, statement: ast.stmt | None) -> bool:
+        match statement:
+            case ast.While(ast.Constant(True)):
+                return not any(isinstance(each, ast.Break) for each in ast.walk(statement))
+            case ast.Expr(ast.Call(callee)):
+                own = (
+                    self._raising
+                    and isinstance(callee, ast.Name)
+                    and not self._code.scope.owner_of(callee.id)
+                )
+                return (
+                    last_name(callee) in self._raising if own else self._code.names.origin(callee) in _EXITS
+                )
+        return False
 
     def _branch(self, body: Sequence[ast.stmt], start: Flow) -> Flow | None:
         self._code.scope.flow = start
@@ -114,7 +134,8 @@ class Statements:
 
     def returns(self, node: NodeId, tree: ast.expr | ast.stmt) -> None:
         code = self._code
-        code.scope.results.append(code.table.add(n.Guarded(node, code.guards)) if code.guards else node)
+        guards = code.scope.flow.guards
+        code.scope.results.append(code.table.add(n.Guarded(node, guards)) if guards else node)
         if isinstance(tree, ast.expr):
             code.scope.ranks.add(rank_of(tree, code.scope.parameters.keys() - {code.scope.receiver}))
         if type(code.table.nodes[node]) not in (n.Literal, n.Text):
@@ -226,7 +247,7 @@ class Statements:
         code.headers = outer
         if tree.finalbody:
             falls_through, guards = self._falls_through, scope.flow.guards
-            scope.flow.guards = before.guards
+            scope.flow.guards, scope.flow.proviso = before.guards, before.proviso
             scope.widen(code.table, since)
             self.block(tree.finalbody)
             self._falls_through, scope.flow.guards = falls_through and self._falls_through, guards
@@ -300,13 +321,6 @@ class Statements:
         named = code.table.add(n.Attribute(value, f"{n.MATCHED}{index}"))
         code.use(u.Names(code.at(offset), code.guards, named))
         return code.table.union(named, code.table.item(value, n.position(index)))
-
-
-def _never_ends(statement: ast.stmt | None) -> bool:
-    match statement:
-        case ast.While(ast.Constant(True)):
-            return not any(isinstance(each, ast.Break) for each in ast.walk(statement))
-    return False
 
 
 def _is_main_test(test: ast.expr) -> bool:

@@ -129,8 +129,11 @@ class Pruning:
         is_named = type(function) is v.Closure and not function.function.index
         return is_named and self._novelty.is_idle(value)
 
-    def _is_unguarded_code(self, value: Value) -> bool:
+    def _tells_arguments_apart(self, value: Value) -> bool:
+        """Unguarded code does, and so does an outside function that takes either a path or a stream."""
         inner = v.innermost(value)
+        if type(inner) is v.Outside:
+            return any(each.types for each in self._outside.entry(inner.name).cases)
         if type(inner) is v.Instance or type(inner) is v.Class:
             return not self._novelty.is_wholly_guarded(inner.id)
         if type(inner) is v.Bound or type(inner) is v.Closure:
@@ -176,7 +179,7 @@ class Pruning:
                 self._leads_to_roots if type(operation) is Invoke else self._is_root_object, subject
             )
             is_idle = all(self._novelty.is_idle(each) for one in operation.arguments for each in one.values)
-            if is_idle and not any(map(self._is_unguarded_code, subject)):
+            if is_idle and not any(map(self._tells_arguments_apart, subject)):
                 operation = replace(operation, arguments=tuple(map(_blank, operation.arguments)))
         else:
             known = ()

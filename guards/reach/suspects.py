@@ -11,7 +11,7 @@ from itertools import chain
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
 from guards.infer.points import Mode, Specialisation
-from guards.infer.values import ClassId, SymbolId, Value
+from guards.infer.values import ClassId, Instance, SymbolId, Value
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.facts import Body, Member, Symbol, SymbolKind, Variable
@@ -102,7 +102,9 @@ class Suspects:
                 module.symbols[each.symbol].kind is not SymbolKind.FUNCTION
                 or module.symbols[each.symbol].acts
             ):
-                yield from self._held_by(symbol, each.node)
+                values = [*self._held_by(symbol, each.node)]
+                self._trail.makers.update([symbol] if Instance in map(type, values) else [])
+                yield from values
 
     def _held_by(self, symbol: SymbolId, node: n.NodeId) -> Iterator[Value]:
         """What a definition holds, and what it returns if it is a function."""
@@ -225,11 +227,11 @@ def _is_dotted(node: n.Node, body: Body) -> bool:
 
 
 def _may_reach_in(body: Body, named: set[str], handles: Handles) -> bool:
-    """Whether it assigns by a computed name or with `global`, or hands on what may be a holder."""
+    """Whether it assigns by a computed name or with `global`, or may hand on or subclass a holder."""
     if not named.isdisjoint(REFLECTIVE):
         return True
     for use in _all_uses(body):
-        if type(use) is u.Rebinds or (type(use) is u.Stores and use.name is None):
+        if type(use) in (u.Rebinds, u.Creates) or (type(use) is u.Stores and use.name is None):
             return True
         if type(use) is u.Names and use.given_to and n.last_name(body.nodes[use.node]) in handles.holders:
             return True

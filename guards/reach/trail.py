@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
-from guards.infer.operations import Change, Invoke, Store, operands
+from guards.infer.operations import Branch, Change, Invoke, Store, operands
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, SymbolId, Value
@@ -28,6 +28,8 @@ class Trail:
         """The globals."""
         self.holders: set[str] = set()
         """The modules and classes that have them."""
+        self.makers: set[SymbolId] = set()
+        """The statements that make those which are instances, and so show what their parts are."""
         self.attributes: set[tuple[ClassId, str]] = set()
         """Where code has put the objects themselves."""
         self._keepers: set[ClassId] = set()
@@ -102,10 +104,12 @@ class Trail:
                 or point.function.symbol.key.name.endswith(_CONSTRUCTORS)
                 or any(self._is_sought(each.value) for each in point.bindings)
             )
-        if isinstance(point, Load | Statement | Implicit | Factory):
+        if isinstance(point, Statement):
+            return point.symbol in self.makers
+        if isinstance(point, Load | Implicit | Factory):
             return False
         return (
-            isinstance(point, Store | Change)
+            isinstance(point, Store | Change | Branch)
             or (type(point) is Invoke and may_change(point))
             or any(self._is_sought(each) for values in operands(point) for each in values)
         )

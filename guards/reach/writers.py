@@ -7,6 +7,8 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Way
 from guards.infer.values import SymbolId
+from guards.ir.facts import SymbolKind
+from guards.ir.nodes import Key
 from guards.project.errors import Error
 from guards.reach.graph import Graph, Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
@@ -41,17 +43,19 @@ class Writers:
         """For those that are not Python, and so cannot run."""
 
     def of(self, name: str) -> Writer | None:
-        found = self._found.get(name)
-        if found is None:
-            module, _, word = name.rpartition(".")
-            computed = self._found.get(f"{module}.{v.ANY_NAME}")
-            if (
-                computed
-                and module in self._modules.sources.modules
-                and self._modules[module].is_variable(word)
-            ):
-                return computed
-        return found
+        holder, _, word = name.rpartition(".")
+        found, computed = self._found.get(name), self._found.get(f"{holder}.{v.ANY_NAME}")
+        return computed if computed and not found and self._is_variable(holder, word) else found
+
+    def _is_variable(self, holder: str, word: str) -> bool:
+        """A store under a computed name is taken to replace data, and nothing private to a class."""
+        home = self._modules.sources.home(holder)
+        if home is None or home == holder:
+            return home is not None and self._modules[home].is_variable(word)
+        module = self._modules[home]
+        member = module.members(Key(holder.removeprefix(f"{home}.")), 0).get(word)
+        kinds = (module.symbols[each.symbol].kind for each in (member.definitions if member else ()))
+        return SymbolKind.STATEMENT in kinds and not word.startswith("_")
 
     def name_of_writer(self, name: str) -> str | None:
         writer = self.of(name)

@@ -1,5 +1,8 @@
 """What reading an attribute does: it may run a property, or name an impure method."""
 
+from collections.abc import Iterable
+from itertools import takewhile
+
 from msgspec.structs import replace
 
 from guards.infer import values as v
@@ -93,12 +96,7 @@ class Accessing:
             if not access.called:
                 outcome.do(Dispatch(v.NO_VALUE, handed_in_class(self._inference, receiver.id), name))
             return
-        holders = (
-            lineage.classes
-            if type(receiver) is Class
-            else {each.owner for each in lookup.definitions} | {each.owner for each in lookup.fields}
-        )
-        for each in holders:
+        for each in lineage.classes if type(receiver) is Class else _searched(lineage.classes, lookup):
             outcome.add(Reads(f"{program.class_name(each)}.{name}"))
         if lookup.definitions:
             if type(receiver) is Instance and self._outside.view.follow_types:
@@ -161,6 +159,18 @@ class Accessing:
             outcome.do(Invoke(found, dispatch.arguments))
             found = self._inference.calls.again(found, dispatch.arguments)
         outcome.do(Release(found))
+
+
+def _searched(classes: tuple[v.ClassId, ...], lookup: Lookup) -> Iterable[v.ClassId]:
+    """Those to which other code could give the name, and so change what an instance finds."""
+    if lookup.is_set_up:
+        return ()
+    owners = {each.owner for each in lookup.definitions} | {each.owner for each in lookup.fields}
+    return (
+        owners
+        if lookup.stored or lookup.fields
+        else (*takewhile(lambda each: each not in owners, classes), *owners)
+    )
 
 
 def _is_callable(value: Value) -> bool:

@@ -17,9 +17,9 @@ from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Factory, Statement
 from guards.infer.sharing import as_part
-from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, made_by
+from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, VALIDATOR, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
-from guards.ir.facts import Input
+from guards.ir.facts import Field, Input
 from guards.ir.nodes import ELEMENT
 from guards.ir.uses import Exposure
 
@@ -31,7 +31,8 @@ _CLASS_STATEMENT = (
     Argument(v.only(v.LOST)),
 )
 """The name, the bases and the namespace, as a metaclass is given them."""
-_FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER)
+_FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER, VALIDATOR)
+_SEQUENCES = frozenset({"builtins.list", "builtins.tuple"})
 
 
 class Constructing:
@@ -47,6 +48,8 @@ class Constructing:
         self._comes_to_be(instance, outcome)
         self._mention_class(made.id, outcome)
         outcome.do(Expose(all_given(arguments), Exposure.WHOLE))
+        unpacked = tuple(each for each in arguments if each.unpacked and each.keyword is None)
+        outcome.do(Expose(all_given(unpacked), Exposure.SEQUENCE))
         outcome.do(Invoke(self.of_metaclass(made, "__call__"), arguments))
         if (lookup := classes.lookup(made.id, "__new__")).definitions:
             outcome.do(Access(v.only(made), "__new__", called=True))
@@ -126,18 +129,16 @@ class Constructing:
             outcome.do(Offer(subject, (*called, *sorted(self._registered(instance)))))
 
     def _registered(self, instance: Instance) -> Iterator[str]:
-        """The methods that an outside decorator was given, and the attributes that an outside base reads."""
-        program, reads_all = (
-            self._inference.program,
-            self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES),
-        )
+        """The methods that a decorator may have marked, and the attributes that a base or a hook reads."""
+        program, is_collected = self._inference.program, self._inference.hooks.collect(instance.id)
+        reads_all = is_collected or self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES)
         for made in self._classes.lineage(instance.id).classes:
             for name, member in program.members(made).items():
                 if member.decorated or (reads_all and member.definitions):
                     held = self._members.defined(instance, self._classes.lookup(instance.id, name))
                     functions = [each.function if type(each) is v.Described else each for each in held]
                     kinds = set(map(type, functions))
-                    if v.Unknown in kinds if member.decorated else v.Closure not in kinds:
+                    if (is_collected or v.Unknown in kinds) if member.decorated else v.Closure not in kinds:
                         yield name
 
     def _mention_class(self, made: v.ClassId, outcome: Outcome) -> None:
@@ -188,7 +189,7 @@ class Constructing:
         fields = self._classes.fields(instance.id)
         keywords = {each.keyword for each in arguments}
         inputs = [
-            Input(_parameter_for(each.field.name, keywords), each.field.passing, node, node, ())
+            Input(_parameter_for(each.field, keywords), each.field.passing, node, node, ())
             for node, each in enumerate(fields, 1)
             if each.field.passing
         ]
@@ -202,8 +203,28 @@ class Constructing:
             declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
             stored = self._inference.grants.declared(values, declared) if each.field.declared else values
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
+            self._checks(instance, each, values, declared, outcome)
             passed_on += [] if each.field.is_kept else [Argument(frozenset(stored))]
         self._finish(instance, outcome, tuple(passed_on))
+
+    def _checks(
+        self, instance: Instance, field: DeclaredField, given: Values, declared: Values, outcome: Outcome
+    ) -> None:
+        """Converters and validators run whether or not the field is given. pydantic makes a set a list."""
+        for each in self._classes.lookup(instance.id, field.field.name).definitions:
+            for value in self._inference.evaluator.at_import(each.symbol, each.node):
+                if type(value) is v.Holds and value.part == CONVERTER:
+                    outcome.do(Invoke(v.only(value.content), (Argument(given),)))
+                elif type(value) is v.Holds and value.part == VALIDATOR:
+                    described = Argument(v.only(v.FOREIGN))
+                    outcome.do(
+                        Invoke(
+                            v.only(value.content), (Argument(v.only(instance)), described, Argument(given))
+                        )
+                    )
+        types = {each.type_name for each in declared if type(each) is v.Object}
+        if types and types <= _SEQUENCES and self._classes.has_trait(instance.id, Trait.VALIDATES):
+            outcome.do(Expose(given, Exposure.SEQUENCE))
 
     def _default(self, instance: Instance, field: DeclaredField, outcome: Outcome) -> Iterator[Value]:
         inference, name = self._inference, field.field.name
@@ -214,10 +235,11 @@ class Constructing:
             if each.symbol != each.owner.symbol:
                 outcome.mentions(Statement(each.symbol))
             own = v.Shared(each.symbol.module, f"{inference.program.class_(each.owner).name}.{name}")
-            is_copied = self._classes.is_record(instance.id) and not self._classes.has_trait(
-                instance.id, Trait.SHARES_DEFAULTS
+            values = inference.evaluator.at_import(each.symbol, each.node) - FIELD_DECORATORS
+            is_copied = self._copies_defaults(instance.id) or any(
+                type(value) is v.Holds and value.part == FACTORY for value in values
             )
-            for value in inference.evaluator.at_import(each.symbol, each.node) - FIELD_DECORATORS:
+            for value in values:
                 if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
                     if not (is_copied and _is_of(v.innermost(value), own)):
                         yield value
@@ -226,6 +248,11 @@ class Constructing:
                 elif value.part == FACTORY and type(value.content) is not v.Shared:
                     outcome.calls(Factory(each.symbol, each.node))
                     yield from inference.calls.again([value.content], ())
+
+    def _copies_defaults(self, record: v.ClassId) -> bool:
+        """pydantic does. A dataclass hands each instance the very object."""
+        has_trait = self._classes.has_trait
+        return has_trait(record, Trait.RECORD) and not has_trait(record, Trait.SHARES_DEFAULTS)
 
     def create(self, made: Class, keywords: Arguments, outcome: Outcome) -> None:
         """What a class statement runs, beside its own body."""
@@ -287,9 +314,12 @@ class Constructing:
 _CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "frozenset", "list", "tuple"))
 
 
-def _parameter_for(field: str, keywords: Set[str | None]) -> str:
-    """attrs takes a private field without its underscore."""
-    return field.lstrip("_") if field not in keywords and field.lstrip("_") in keywords else field
+def _parameter_for(field: Field, keywords: Set[str | None]) -> str:
+    """A field may be given by its alias, and attrs takes a private one without its underscore."""
+    return next(
+        (each for each in (field.alias, field.name, field.name.lstrip("_")) if each and each in keywords),
+        field.name,
+    )
 
 
 def _is_of(value: Value, mark: v.Shared) -> bool:

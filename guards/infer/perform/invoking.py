@@ -110,18 +110,13 @@ class Invoking:
             case v.Instance():
                 outcome.do(Operate(marks_in(call.subject) | {callee}, ("__call__",), call.arguments))
             case v.Partial(function):
-                if (
-                    type(function) is not v.Outside
-                ):  # an outside function's cases were judged with the partial
-                    outcome.do(
-                        replace(
-                            call,
-                            subject=v.only(function),
-                            arguments=self._inference.calls.completed(callee, call.arguments),
-                        )
-                    )
-                else:
+                arguments = self._inference.calls.completed(callee, call.arguments)
+                whole = replace(call, subject=v.only(function), arguments=arguments)
+                if type(function) is not v.Outside:
+                    outcome.do(whole)
+                else:  # its cases were judged with the partial
                     outcome.runs(entry := self._inference.outside.entry(function.name))
+                    self._outside_calls.shows_order(entry, whole, outcome)
                     if entry.mutates and callee.arguments:
                         outcome.do(Change(marks_in(callee.arguments[0].values), v.NO_VALUE))
             case v.Getter(steps) if call.arguments:
@@ -141,7 +136,7 @@ class Invoking:
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
         held = callee.held
         if callee.reason is v.Reason.COMPUTED and isinstance(held, v.Instance | v.Class | v.Pending | None):
-            outcome.do(Operate(v.only(held or v.LOST), (callee.pattern,), call.arguments))
+            outcome.do(Operate(marks_in(call.subject) | {held or v.LOST}, (callee.pattern,), call.arguments))
             return
         if held is not None and type(held) is not v.Plain:
             outcome.do(replace(call, subject=v.only(held)))
@@ -170,7 +165,7 @@ class Invoking:
             outcome.do(Operate(definers, call.methods, widening.only_handles(call.arguments)))
         for owner in known:
             if len(known) > 1:
-                outcome.calls(replace(call, subject=v.only(owner)))
+                outcome.calls(replace(call, subject=marks_in(owners) | {owner}))
             else:
                 self._methods_of(owner, call, outcome)
 
@@ -182,7 +177,7 @@ class Invoking:
         if len(methods) >= inference.widening.caps.values:
             call = replace(call, arguments=inference.widening.only_handles(call.arguments))
         instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
-        outcome.do(Invoke(methods, call.arguments))
+        outcome.do(Invoke(methods and methods | marks_in(call.subject), call.arguments))
         outcome.do(Invoke(v.only(v.Pending(v.FieldSlot(instance, None))), call.arguments))
         if instance.origin is v.Origin.ANY:
             outcome.do(replace(call, subject=v.only(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))))

@@ -48,6 +48,7 @@ _MADE_WHOLE = ("builtins.frozenset", "builtins.tuple")
 _SHOWING = frozenset({"__iter__", "__repr__", "__str__"})
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
+_KEEPING_NOTHING = _OF_SETS | _BY_KEY | {"endswith", "startswith"}
 
 
 class MethodCalls:
@@ -83,8 +84,9 @@ class MethodCalls:
         is_open = v.PLAIN in receivers or any(
             _may_be_anything(each) or can_be_filled(each) for each in receivers
         )
+        containers = (each for each in objects if each.type_name.startswith(("builtins.", "collections.")))
         return name in CHANGING_METHODS and (
-            is_open or any(map(self._inference.sharing.is_changeable, objects))
+            is_open or any(map(self._inference.sharing.is_changeable, containers))
         )
 
     def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
@@ -128,7 +130,9 @@ class MethodCalls:
                 outcome.do(Dispatch(v.NO_VALUE, owner, name, self._that_matter(call.arguments)))
                 if isinstance(receiver, v.HandedIn):
                     self._by_name(name, call, outcome)
-                if name not in _OF_SETS and name not in _BY_KEY:
+                else:
+                    self._dumps(receiver, name, outcome)
+                if name not in _KEEPING_NOTHING:
                     outcome.do(Release(all_given(call.arguments)))
             case v.Unknown(held=held):
                 self._by_name(name, call, outcome)
@@ -139,6 +143,15 @@ class MethodCalls:
                 is_plain = name in _BLIND_TO_ORDER or name in CONTAINER_METHODS or hasattr(str, name)
                 if type(held) is v.Plain and not is_plain:
                     self._outside_calls.unlisted(call, outcome)
+
+    def _dumps(self, record: v.Instance, name: str, outcome: Outcome) -> None:
+        methods = (
+            self._outside.member(each, name) for each in self._inference.classes.lineage(record.id).outside
+        )
+        if any(Trait.DUMPS in self._outside.behaviour.traits(each.name) for each in methods):
+            for field in self._inference.classes.fields(record.id):
+                shown = self._inference.steps.take(v.only(record), v.AttributeStep(field.field.name))
+                outcome.do(Expose(shown, Exposure.MESSAGE))
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
         """Whatever has the name may be called. Of the arguments, only handles are always followed."""
@@ -234,6 +247,7 @@ class MethodCalls:
             return
         if receiver.origin is v.Origin.HANDED_IN:
             return
+        self._dumps(receiver, name, outcome)
         if name == "__init__":
             self._constructing.initialise_base(method.base, receiver, call, outcome)
         elif name == "__setattr__" and len(call.arguments) == 2:

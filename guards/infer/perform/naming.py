@@ -10,7 +10,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Load, Statement
 from guards.infer.resolver import Kind, Target
-from guards.infer.values import TEXT, Argument, FunctionId, SymbolId, only
+from guards.infer.values import Argument, FunctionId, SymbolId, Text, only
 from guards.ir.facts import SymbolKind
 from guards.ir.uses import Imports
 
@@ -39,7 +39,7 @@ class Naming:
                 self.mention(target.symbol, outcome)
                 if target.kind is Kind.FALLBACK:
                     functions = self._inference.evaluator.at_import(target.symbol, target.node)
-                    outcome.do(Invoke(functions, (Argument(only(TEXT)),)))
+                    outcome.do(Invoke(functions, (Argument(only(Text(target.name))),)))
         return names
 
     def mention(self, symbol: SymbolId, outcome: Outcome) -> None:

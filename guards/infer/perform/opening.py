@@ -37,6 +37,7 @@ _CONSTRUCTION = frozenset(
     {
         "__new__",
         "__init__",
+        "__post_init__",
         "__init_subclass__",
         "__class_getitem__",
         "__set_name__",

@@ -15,6 +15,7 @@ from guards.infer.operations import (
 from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
+from guards.ir import nodes as n
 from guards.ir.facts import Rank
 from guards.ir.uses import Exposure
 
@@ -65,11 +66,17 @@ class Ordering:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif Trait.NESTED in traits:
             outcome.do(Expose(self._encoded(given, arguments, outcome), Exposure.MESSAGE))
-        elif entry.iterates:
+        elif entry.iterates and not (kind is Result.FOLD and self._commute(arguments[0].values)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
         elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
             outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
+
+    def _commute(self, functions: Values) -> bool:
+        entry, traits = self._inference.outside.entry, self._behaviour.traits
+        return all(
+            type(each) is v.Outside and Trait.COMMUTES in traits(entry(each.name).name) for each in functions
+        )
 
     def _encoded(self, given: Values, arguments: v.Arguments, outcome: Outcome) -> Values:
         """An encoder that has a `default` hands it each set, and goes on with what it gives."""
@@ -96,10 +103,21 @@ class Ordering:
         ranked = inference.items.elements(source)
         if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
             ranked = inference.calls.again(keys, (Argument(ranked),))
-        ranks = {inference.program.function(each.function).rank for each in first_party(keys)}
+        ranks = {self._rank(each.function) for each in first_party(keys)}
         ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
         if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
+
+    def _rank(self, key: v.FunctionId) -> Rank:
+        """A key that only calls a helper ties if that does."""
+        program = self._inference.program
+        function, nodes = program.function(key), program.code(key.symbol).body.nodes
+        call = nodes[function.result]
+        if function.rank is Rank.UNSURE and type(call) is n.Call and type(nodes[call.callee]) is n.Global:
+            helpers = first_party(self._inference.evaluator.at_import(key.symbol, call.callee))
+            if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
+                return Rank.SHARED
+        return function.rank
 
 
 def _is_unordered_mapping(value: v.Value) -> bool:

@@ -22,7 +22,7 @@ from guards.infer.operations import (
 from guards.infer.perform.naming import load
 from guards.infer.perform.ordering import REFLECTING, Ordering
 from guards.infer.perform.outcome import Outcome
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
@@ -162,6 +162,11 @@ class OutsideCalls:
         elif not call.as_key:
             outcome.runs(entry, When.BOTH)
 
+    def shows_order(self, entry: Entry, call: Invoke, outcome: Outcome) -> None:
+        """For the call of a `partial`, whose other rules were judged where that was made."""
+        if call.arguments:
+            self._ordering.call(entry, self._behaviour.result(entry.name), call, NO_VALUE, outcome)
+
     def cases(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
         for case in entry.cases:
             if case.rule and self._inference.cases.may_hold(case, arguments):
@@ -238,7 +243,9 @@ class OutsideCalls:
         if not only_elements:
             passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
         more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
-        outcome.do(Invoke(callbacks, (Argument(passed), more)))
+        own = (inference.sharing.on(each, marks_in(given)) for each in callbacks if type(each) is v.Instance)
+        marks = filter(class_of_mark, NO_VALUE.union(*own))
+        outcome.do(Invoke(callbacks.union(marks), (Argument(passed), more)))
         for made in (
             each for each in callbacks if type(each) is v.Class
         ):  # such as an encoder, which it uses

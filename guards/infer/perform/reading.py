@@ -54,13 +54,23 @@ class Reading:
         self._loops = 0
         self.placed: set[Placed] = set()
 
-    def read(self, uses: Sequence[Use]) -> None:
+    def read(self, uses: Sequence[Use], *, defers: bool = False) -> None:
+        """If it `defers`, these are all the uses of its function."""
         may_pass = self._inference.branches.may_pass
-        for use in uses:
+        for index, use in enumerate(uses):
             if not use.guards or may_pass(self._frame, use.guards):
                 self._offset = use.offset
-                _READERS[type(use)](self, use)
+                if not (defers and use.guards and use.guards[-1].of_attribute and self._defers(use, index)):
+                    _READERS[type(use)](self, use)
             self._loops += type(use) is u.Loops
+
+    def _defers(self, use: Use, index: int) -> bool:
+        """`if self.at is None: self.at = now()` waits until it is known what the attribute holds."""
+        if type(use) not in (u.Names, u.Calls, u.Stores) or not isinstance(self._code, Specialisation):
+            return False
+        pending = self._inference.branches.awaited(self._frame, use.guards[-1])
+        self._do(o.Branch(pending, self._code, index))
+        return bool(pending)
 
     def read_aside(self, uses: Iterable[Use], *, mentioning: bool) -> None:
         """Reads the uses of a default, which are in no list that a loop could be found in."""
@@ -168,12 +178,16 @@ class Reading:
         self._do(replace(invoke, subject=near | {each for each in invoke.subject if type(each) is v.Marker}))
 
     def _registers(self, callee: n.Node) -> None:
-        """To add to another module's `singledispatch` function changes it. Its own module only sets it up."""
+        """To add to a `singledispatch` function changes it. Its own module's top level only sets it up."""
         if type(callee) is not n.Attribute or callee.name != "register":
             return
         outcome = self._performer.outcome()
         for owner in map(v.innermost, self._values[callee.base]):
-            if type(owner) is v.Closure and owner.function.symbol.module != self._frame.code.id.module:
+            if (
+                type(owner) is v.Closure
+                and not owner.function.index
+                and (self._frame.call or owner.function.symbol.module != self._frame.code.id.module)
+            ):
                 self._performer.changing.writes(self._inference.program.name(owner.function.symbol), outcome)
         self.add(outcome.effects)
 
@@ -276,8 +290,9 @@ class Reading:
         code, outcome = self._frame.code, self._performer.outcome()
         self._performer.changing.keeps(values, outcome)
         instances = frozenset(each for each in values if type(each) is v.Instance)
-        if "." in code.id.key.name:
-            outcome.do(o.Operate(instances, ("__set_name__",), SET_NAME))
+        if instances and (owner := self._inference.program.module(code.id.module).class_around(code.id.key)):
+            made = v.Argument(v.only(v.Class(v.ClassId(v.SymbolId(code.id.module, owner), 0))))
+            outcome.do(o.Operate(instances, ("__set_name__",), (made, *SET_NAME[1:])))
         if not use.as_variable and any(_SINGLE_DISPATCH in each for each in self._values.values()):
             outcome.add(Reads(self._inference.program.name(code.id)))
         if instances and not use.as_variable:  # a decorator made the function an object, which may change

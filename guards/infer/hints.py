@@ -1,0 +1,51 @@
+"""The classes that code reads from annotations, as a container of services or a loader of records does."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.calls import first_party
+from guards.infer.values import SymbolId, Value, Values
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_TYPE = n.Part(n.PartKind.ATTRIBUTE, "type")
+
+
+class Hints:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._hold = inference.widening.hold
+
+    def of(self, owners: Values) -> set[Value]:
+        """What `get_type_hints` gives."""
+        return {v.DICT, v.Holds(n.VALUE, v.FOREIGN), *self._hold(n.VALUE, self._classes(owners))}
+
+    def fields(self, records: Values) -> set[Value]:
+        """What `dataclasses.fields` gives."""
+        field = {v.FOREIGN, *self._hold(_TYPE, self._classes(records))}
+        return {v.TUPLE, *self._hold(n.ELEMENT, field)}
+
+    def _classes(self, owners: Values) -> Iterator[Value]:
+        """The first-party ones. `list[Line]` stands for `Line`, which code may take out of it."""
+        inference = self._inference
+        for symbol, node in self._annotations(owners):
+            described = map(v.innermost, inference.evaluator.at_import(symbol, node))
+            yield from (v.Class(each.id) for each in described if type(each) is v.Instance)
+        for owner in owners:
+            if type(owner) is v.Pending:
+                hints = inference.steps.take(v.only(owner), v.AttributeStep("__annotations__"))
+                yield from inference.items.take(hints, n.VALUE)
+
+    def _annotations(self, owners: Iterable[Value]) -> Iterator[tuple[SymbolId, n.NodeId]]:
+        program = self._inference.program
+        for owner in owners:
+            if type(owner) is v.Class or type(owner) is v.Instance:
+                fields = self._inference.classes.fields(owner.id)
+                yield from ((each.owner.symbol, each.field.declared) for each in fields)
+        for callee in first_party(owners):
+            symbol, inputs = callee.function.symbol, program.function(callee.function).inputs
+            nodes = (program.code(symbol).body.nodes[each.node] for each in inputs)
+            yield from ((symbol, each.declared) for each in nodes if type(each) is n.Parameter)

@@ -1,0 +1,48 @@
+"""What the project's own *hooks* do to a class as it is made: its metaclass, and `__init_subclass__`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from guards.infer import values as v
+from guards.infer.classes import Defined
+from guards.infer.points import Specialisation
+from guards.infer.values import ClassId, Value
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_OF_A_CLASS = frozenset({"__dict__", "dir", "getmembers", "vars"})
+_OF_A_NAMESPACE = _OF_A_CLASS | {"items", "values"}
+
+
+class Hooks:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._classes = inference.classes
+        self._program = inference.program
+
+    def collect(self, made: ClassId) -> bool:
+        """Whether one goes through the class body, as it does to find fields, or methods that are marked."""
+        of_subclass = self._classes.lookup(made, "__init_subclass__", after=made).definitions
+        of_metaclass = (*self._of_metaclass(made, "__new__"), *self._of_metaclass(made, "__init__"))
+        return any(self._names(each, _OF_A_CLASS) for each in of_subclass) or any(
+            self._names(each, _OF_A_NAMESPACE) for each in of_metaclass
+        )
+
+    def added(self, made: ClassId, name: str) -> Iterator[Value]:
+        """What the metaclass puts into the class's namespace under the name."""
+        for hook in self._of_metaclass(made, "__new__"):
+            body = self._program.code(hook.symbol).body
+            for node in body.nodes:
+                if type(node) is n.Holding and node.part == n.entry(name) and body.functions:
+                    lost = frozenset(v.Binding(each.node, v.LOST) for each in body.functions[0].inputs)
+                    call = Specialisation(v.FunctionId(hook.symbol, 0), lost)
+                    yield from self._inference.evaluator.in_call(call, node.content)
+
+    def _of_metaclass(self, made: ClassId, name: str) -> Iterator[Defined]:
+        for each in self._classes.metaclasses(made):
+            yield from self._classes.lookup(each.id, name).definitions if type(each) is v.Class else ()
+
+    def _names(self, hook: Defined, words: frozenset[str]) -> bool:
+        return not words.isdisjoint(map(n.last_name, self._program.code(hook.symbol).body.nodes))
