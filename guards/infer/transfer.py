@@ -15,6 +15,7 @@ from guards.infer.members import instance_of
 from guards.infer.methods import GETATTR
 from guards.infer.resolver import Kind
 from guards.infer.sharing import as_part, marks_in, part_marks
+from guards.infer.switches import FROZEN, frozen_by, states
 from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Part, PartKind, Role
@@ -128,9 +129,7 @@ class Transfer:
             Result.MODULE: self._module,
             Result.TOP_MODULE: self._module,
             Result.INSTANCE: lambda call: self.instances_made(call.at(0), by_metaclass="type" in call.name),
-            Result.RECORD: lambda call: self.record(
-                v.RecordMaker(v.TRUE in call.keyword("frozen")), call.arguments[:1]
-            ),
+            Result.RECORD: self._record_maker,
             Result.FROZEN_RECORD: lambda call: self.record(
                 v.RecordMaker(frozen=True), call.arguments[:1], making=True
             ),
@@ -464,6 +463,16 @@ class Transfer:
             yield v.LOST
             makers = (each.id for each in classes if type(each) is v.Class)
             yield from (v.Unknown(v.Reason.DEPTH, v.Pending(made_by(each))) for each in makers)
+
+    def _record_maker(self, call: Call) -> Iterator[Value]:
+        """A switch that is still pending, as in `return dataclass(**options)`, waits in a partial."""
+        passed_on = (each for each in call.keyword("") if type(each) is v.Pending)
+        switch = frozen_by(call.arguments) or self._inference.items.take(passed_on, FROZEN)
+        if not call.positional and v.Pending in map(type, switch):
+            yield v.Partial(v.Outside(call.name), (Argument(switch, "frozen"),))
+            return
+        for frozen in states(switch) or {False}:
+            yield from self.record(v.RecordMaker(frozen), call.arguments[:1])
 
     def record(self, maker: v.RecordMaker, arguments: Arguments, *, making: bool = False) -> Iterator[Value]:
         """A decorator that is given its options or its class, or a named tuple that is given its fields."""

@@ -11,6 +11,7 @@ from guards.infer import values as v
 from guards.infer.caps import Caps
 from guards.infer.outside import Outside
 from guards.infer.pendings import further, has_arguments, is_speculative
+from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Pending, Reason, Step, Value, Values
 from guards.ir.nodes import ELEMENT, VALUE, NodeId, Part, PartKind, Scalar
 
@@ -78,6 +79,7 @@ class Widening:
             if type(content) is v.Text:
                 content = self.blurred(content)
             if type(content) is v.Plain and content.scalar is not Scalar.NONE:
+                found.update([v.Holds(part, content)] if part == FROZEN else ())
                 if plain := _SCALARS.get(content.scalar):
                     found.add(v.Holds(part if part.kind is PartKind.POSITION else _general(part), plain))
             elif type(content) is v.Holds:

@@ -51,6 +51,7 @@ class Classes:
             )
             for each in tree.keywords
         ]
+        code.records.keywords(made, keywords)
         if enclosing := code.scope.function():
             enclosing.shares_inputs = True
         with code.inside(Scope(ScopeKind.CLASS, code.scope, set(code.syntax.bound[tree]), name, made)):

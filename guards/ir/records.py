@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from guards.ir.nodes import Argument
 from guards.ir.scopes import ClassDraft, ScopeKind
 from guards.ir.structure import ClassShape, Ingredient, IngredientKind, Placed, Recipe, Structure, WrittenKey
 from guards.ir.trees import dotted, last_name, text_of
@@ -30,7 +31,7 @@ _WORDS = {
 @dataclass(slots=True)
 class _Shape:
     offset: int
-    frozen: bool | None = None
+    keywords: tuple[Argument, ...] = ()
     exposed: list[Placed] = field(default_factory=list)
     assigned: list[Placed] = field(default_factory=list)
     typed: list[Placed] = field(default_factory=list)
@@ -50,7 +51,7 @@ class RecordNotes:
                 made.symbol.key,
                 made.index,
                 shape.offset,
-                shape.frozen,
+                shape.keywords,
                 tuple(shape.exposed),
                 tuple(shape.assigned),
                 tuple(shape.typed),
@@ -65,12 +66,9 @@ class RecordNotes:
 
     def class_(self, made: ClassDraft, tree: ast.ClassDef) -> None:
         self._shapes[made] = _Shape(tree.col_offset)
-        for keyword in tree.keywords:
-            self._configure(made, keyword.arg, keyword.value)
 
-    def _configure(self, made: ClassDraft, key: str | None, value: ast.expr) -> None:
-        if key in ("frozen", "allow_mutation"):
-            self._shapes[made].frozen = isinstance(value, ast.Constant) and value.value is (key == "frozen")
+    def keywords(self, made: ClassDraft, keywords: Iterable[Argument]) -> None:
+        self._shapes[made].keywords = tuple(keywords)
 
     def field(self, made: ClassDraft, target: ast.Name, *, is_kept: bool) -> None:
         shape, placed = self._shapes[made], Placed(target.id, target.col_offset)
@@ -105,19 +103,12 @@ class RecordNotes:
                 self._constants[target.id] = value
 
     def _class_variable(self, made: ClassDraft, target: ast.Name, value: ast.expr) -> None:
-        shape, at, outer = self._shapes[made], target.col_offset, self._code.scope.parent
+        shape, at = self._shapes[made], target.col_offset
         called = last_name(value.func) if isinstance(value, ast.Call) else ""
         settings = {each.arg: each.value for each in value.keywords} if isinstance(value, ast.Call) else {}
-        if isinstance(value, ast.Dict):
-            settings = {text_of(key): each for key, each in zip(value.keys, value.values, strict=True)}
         if target.id == "__slots__":
             shape.exposed += (Placed(name, at) for name in self._texts_in(value))
-        elif target.id == "model_config":
-            for key, each in settings.items():
-                self._configure(made, key, each)
-        elif made.name.endswith(".Config") and outer and outer.kind is ScopeKind.CLASS and outer.owner:
-            self._configure(outer.owner, target.id, value)
-        else:
+        elif target.id != "model_config":
             (shape.exposed if called in _PROPERTIES else shape.assigned).append(Placed(target.id, at))
             aliases = (text_of(settings.get(key)) for key in ("alias", "serialization_alias"))
             shape.exposed += (Placed(alias, at) for alias in aliases if alias and called)

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
-from guards.ir.nodes import Key, Record
+from guards.ir.nodes import Argument, Key, Record
 
 
 class Placed(Record):
@@ -16,8 +16,8 @@ class ClassShape(Record):
     symbol: Key
     index: int
     offset: int
-    frozen: bool | None
-    """As its keywords or its model configuration say."""
+    keywords: tuple[Argument, ...]
+    """Those of the class statement."""
     exposed: tuple[Placed, ...]
     """Its fields and properties."""
     assigned: tuple[Placed, ...]

@@ -7,7 +7,8 @@ from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.values import ClassId, SymbolId, Value
+from guards.infer.switches import frozen_by, frozen_in, states
+from guards.infer.values import ClassId, SymbolId, Value, Values
 from guards.ir import nodes as n
 from guards.ir.structure import ClassShape
 from guards.policy.model import Scope
@@ -16,9 +17,12 @@ from guards.project.modules import Module
 _RECORD_BASES: dict[str, bool | None] = {
     "NamedTuple": True,
     "TypedDict": False,
-    **dict.fromkeys(("BaseModel", "RootModel", "BaseSettings", "SQLModel", "Struct")),
+    **dict.fromkeys(("BaseModel", "GenericModel", "RootModel", "BaseSettings", "SQLModel", "Struct")),
 }
 """Whether their subclasses are frozen. None leaves that to the class's configuration."""
+
+_THAWED = "allow_mutation"
+"""Pydantic 1 has this option beside `frozen`, with the opposite sense."""
 
 _MUTABLE_TYPES = frozenset(
     """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter
@@ -38,6 +42,10 @@ class Fault:
     message: str
 
 
+def _frozen_unless(thawed: Values) -> set[bool]:
+    return {each == v.Plain(n.Scalar.FALSE) for each in thawed if type(each) not in v.UNNAMED}
+
+
 class Records:
     def __init__(self, answers: Answers) -> None:
         self._answers = answers
@@ -55,15 +63,35 @@ class Records:
         """None if the class is no record."""
         classes = self._answers.inference.classes
         lineage = classes.lineage(made)
-        for each in lineage.classes:
-            if marks := [mark for mark in classes.decoration(each) if type(mark) is v.RecordMaker]:
-                return all(mark.frozen for mark in marks)
+        marks = (
+            {mark.frozen for mark in classes.decoration(each) if type(mark) is v.RecordMaker}
+            for each in lineage.classes
+        )
+        if decorated := list(filter(None, marks)):
+            return {True} in decorated  # no decorator thaws the heir of a frozen class
         for base in sorted(lineage.outside):
             name = base.rpartition(".")[2]
             if name in _RECORD_BASES:
-                settings = (_RECORD_BASES[name], *(self._shape(each).frozen for each in lineage.classes))
-                return next((setting for setting in settings if setting is not None), False)
+                settings = (each for one in lineage.classes for each in self._settings(one) if each)
+                return next(settings, None) == {True} if _RECORD_BASES[name] is None else _RECORD_BASES[name]
         return None
+
+    def _settings(self, made: ClassId) -> Iterator[set[bool]]:
+        """What each way to configure a model says of its being frozen. The one that wins comes first."""
+        at_import = self._answers.inference.evaluator.at_import
+        keywords = {each: at_import(made.symbol, each.node) for each in self._shape(made).keywords}
+        yield states(frozen_by(tuple(v.Argument(values, each.keyword) for each, values in keywords.items())))
+        yield from (_frozen_unless(values) for each, values in keywords.items() if each.keyword == _THAWED)
+        yield states(frozen_in(self._own(made, "model_config")))
+        for config in (each.id for each in self._own(made, "Config") if type(each) is v.Class):
+            for each in self._answers.inference.classes.lineage(config).classes:
+                yield states(self._own(each, "frozen")) or _frozen_unless(self._own(each, _THAWED))
+
+    def _own(self, made: ClassId, name: str) -> Values:
+        """What the body of this very class binds to the name."""
+        inference = self._answers.inference
+        own = (each for each in inference.classes.lookup(made, name).definitions if each.owner == made)
+        return v.NO_VALUE.union(*(inference.evaluator.at_import(each.symbol, each.node) for each in own))
 
     def _sources_of_fields(self, made: ClassId, scope: Scope) -> Iterator[ClassId]:
         """The class, and its ancestors outside the scope. The others are reported where they are defined."""
