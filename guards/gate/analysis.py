@@ -25,6 +25,7 @@ from guards.rules import policy_names, reaches
 from guards.rules.authority import AuthorityCheck
 from guards.rules.contracts.statements import Statements
 from guards.rules.extent import Extent
+from guards.rules.fields import Fields
 from guards.rules.findings import Finding, Reach, merged
 from guards.rules.may_use import MayUse
 from guards.rules.places import structural
@@ -54,6 +55,7 @@ class Analysis:
         self.answers = self.answers_for(PLAIN_VIEW)
         self.waivers = Waivers(modules, policy)
         self.records = Records(self.answers)
+        self.fields = Fields(self.answers, self.records)
         self.tables = Tables(self.answers, self.records)
         if faults is None:
             return
@@ -219,7 +221,7 @@ class Analysis:
         """Against the structural rules, waived or not."""
         scope, extent, faults = graph.scope, graph.extent, list[Fault]()
         for module in map(self.modules.__getitem__, graph.selected):
-            faults += self.records.forbidden_fields(scope, module) if scope.forbid_fields else ()
+            faults += self.fields.faults(scope, module) if scope.forbid_fields else ()
             faults += self.records.mutable_records(scope, module) if scope.frozen_records else ()
         faults = [
             each

@@ -98,7 +98,7 @@ class Classes:
                 _alias(value),
             )
         )
-        code.records.field(made, target, is_kept=is_kept)
+        code.records.field(made, target, annotation, is_kept=is_kept)
 
     def bare_field(self, target: ast.expr, value: ast.expr, node: NodeId) -> None:
         """attrs also takes a field that has no annotation. Its options may tell its type."""

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 _KEYWORDS_ARE_KEYS = frozenset(
     {"dict", "OrderedDict", "defaultdict", "SimpleNamespace", "update", "create_model", "TypedDict"}
 )
+_FIELD_LISTS = {"namedtuple": "field_names", "make_dataclass": "fields", "make_class": "attrs"}
+"""The second parameter of each, which names a new record's fields."""
+_ALIASES = ("alias", "serialization_alias")
 _PROPERTIES = frozenset({"property", "cached_property", "classproperty", "computed_field", "hybrid_property"})
 _FREEZERS = frozenset({"frozenset", "tuple", "MappingProxyType"})
 _WORDS = {
@@ -70,9 +73,9 @@ class RecordNotes:
     def keywords(self, made: ClassDraft, keywords: Iterable[Argument]) -> None:
         self._shapes[made].keywords = tuple(keywords)
 
-    def field(self, made: ClassDraft, target: ast.Name, *, is_kept: bool) -> None:
+    def field(self, made: ClassDraft, target: ast.Name, annotation: ast.expr, *, is_kept: bool) -> None:
         shape, placed = self._shapes[made], Placed(target.id, target.col_offset)
-        shape.exposed.append(placed)
+        shape.exposed += (placed, *self._aliases(ast.walk(annotation), placed.offset))
         if is_kept:
             shape.typed.append(placed)
 
@@ -80,6 +83,21 @@ class RecordNotes:
         names = {last_name(getattr(each, "func", each)) for each in tree.decorator_list}
         if (made := self._code.scope.owner) and (is_property or names & _PROPERTIES):
             self._shapes[made].exposed.append(Placed(tree.name, tree.col_offset))
+            self._shapes[made].exposed += self._aliases(tree.decorator_list, tree.col_offset)
+
+    def _aliases(self, trees: Iterable[ast.AST], offset: int) -> Iterator[Placed]:
+        """The names under which calls such as `Field(alias="a")` have a field written out."""
+        for call in (each for each in trees if isinstance(each, ast.Call)):
+            options = ("name",) if self._code.names.origin(call.func) == "msgspec.field" else _ALIASES
+            for keyword in (each for each in call.keywords if each.arg in options):
+                yield from self._name(keyword.value, offset)
+
+    def _name(self, tree: ast.expr, offset: int) -> Iterator[Placed]:
+        """The name that a literal or a variable gives."""
+        if text := text_of(tree):
+            yield Placed(text, offset)
+        elif node := self._code.names.peek(tree):
+            yield Placed("", offset, self._code.definition(node))
 
     def attribute(self, target: ast.Attribute, made: ClassDraft | None) -> None:
         """`made` is the class, if the attribute is one of `self`."""
@@ -105,30 +123,31 @@ class RecordNotes:
     def _class_variable(self, made: ClassDraft, target: ast.Name, value: ast.expr) -> None:
         shape, at = self._shapes[made], target.col_offset
         called = last_name(value.func) if isinstance(value, ast.Call) else ""
-        settings = {each.arg: each.value for each in value.keywords} if isinstance(value, ast.Call) else {}
         if target.id == "__slots__":
             shape.exposed += (Placed(name, at) for name in self._texts_in(value))
         elif target.id != "model_config":
             (shape.exposed if called in _PROPERTIES else shape.assigned).append(Placed(target.id, at))
-            aliases = (text_of(settings.get(key)) for key in ("alias", "serialization_alias"))
-            shape.exposed += (Placed(alias, at) for alias in aliases if alias and called)
+            shape.exposed += self._aliases([value], at)
 
     def _writes(self, name: str, offset: int) -> None:
-        self._keys.append(WrittenKey(name, offset, self._code.symbol.name))
+        self._keys.append(WrittenKey(Placed(name, offset), self._code.symbol.name))
 
     def key(self, tree: ast.expr) -> None:
-        if text := text_of(self.literal(tree)):
-            self._writes(text, tree.col_offset)
+        self._keys += (WrittenKey(each, self._code.symbol.name) for each in self._name(tree, tree.col_offset))
 
     def _keys_in(self, tree: ast.expr) -> None:
         for text in self._texts_in(tree):
             self._writes(text, tree.col_offset)
 
     def _texts_in(self, tree: ast.expr) -> list[str]:
-        """The names in `("a", "b")` or `"a b"`."""
-        tree = self.literal(tree)
-        if isinstance(tree, ast.List | ast.Tuple | ast.Set):
-            return [text for each in tree.elts if (text := text_of(each))]
+        """The names in `("a", "b")`, `"a b"` or `"a b".split()`, or in a sum of those."""
+        match tree := self.literal(tree):
+            case ast.List(elements) | ast.Tuple(elements) | ast.Set(elements):
+                return [text for each in elements if (text := text_of(self.literal(each)))]
+            case ast.BinOp(left, ast.Add(), right):
+                return self._texts_in(left) + self._texts_in(right)
+            case ast.Call(ast.Attribute(ast.Constant() as whole, "split")):
+                tree = whole
         return (text_of(tree) or "").replace(",", " ").split()
 
     def pairs(self, elements: Iterable[ast.expr | None]) -> None:
@@ -153,6 +172,12 @@ class RecordNotes:
             for keyword in tree.keywords:
                 if keyword.arg:
                     self._writes(keyword.arg, keyword.col_offset)
+        if name in _FIELD_LISTS:
+            for names in (
+                *arguments[1:2],
+                *(each.value for each in tree.keywords if each.arg == _FIELD_LISTS[name]),
+            ):
+                self._keys_in(names)
         if not arguments:
             return
         first = arguments[0]
@@ -162,8 +187,6 @@ class RecordNotes:
             self._keys_in(first)
         elif name in ("append", "add", "insert"):
             self.pairs(arguments[-1:])
-        elif name in ("namedtuple", "make_dataclass", "make_class") and len(arguments) > 1:
-            self._keys_in(arguments[1])
         elif name in _KEYWORDS_ARE_KEYS and isinstance(first, ast.Call) and last_name(first.func) == "zip":
             for names in first.args[:1]:
                 self._keys_in(names)

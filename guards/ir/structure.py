@@ -4,12 +4,14 @@ from enum import StrEnum
 
 import msgspec
 
-from guards.ir.nodes import Argument, Key, Record
+from guards.ir.nodes import Argument, Definition, Key, Record
 
 
 class Placed(Record):
     name: str
     offset: int
+    source: Definition | None = None
+    """If a variable gives the name, that variable. The name is then empty."""
 
 
 class ClassShape(Record):
@@ -27,10 +29,9 @@ class ClassShape(Record):
 
 
 class WrittenKey(Record):
-    """A literal key or an attribute that the code writes."""
+    """A key or an attribute that the code writes."""
 
-    name: str
-    offset: int
+    key: Placed
     symbol: str
 
 

@@ -1,8 +1,7 @@
-"""`forbidden-field` and `mutable-record`."""
+"""`mutable-record`, and which classes are records."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cache
 
 from guards.infer import values as v
@@ -56,7 +55,7 @@ class Records:
         shapes = self._answers.modules[module].structure.classes
         return {ClassId(SymbolId(module, each.symbol), each.index): each for each in shapes}
 
-    def _shape(self, made: ClassId) -> ClassShape:
+    def shape(self, made: ClassId) -> ClassShape:
         return self._shapes(made.symbol.module)[made]
 
     def is_frozen(self, made: ClassId) -> bool | None:
@@ -79,7 +78,7 @@ class Records:
     def _settings(self, made: ClassId) -> Iterator[set[bool]]:
         """What each way to configure a model says of its being frozen. The one that wins comes first."""
         at_import = self._answers.inference.evaluator.at_import
-        keywords = {each: at_import(made.symbol, each.node) for each in self._shape(made).keywords}
+        keywords = {each: at_import(made.symbol, each.node) for each in self.shape(made).keywords}
         yield states(frozen_by(tuple(v.Argument(values, each.keyword) for each, values in keywords.items())))
         yield from (_frozen_unless(values) for each, values in keywords.items() if each.keyword == _THAWED)
         yield states(frozen_in(self._own(made, "model_config")))
@@ -93,16 +92,16 @@ class Records:
         own = (each for each in inference.classes.lookup(made, name).definitions if each.owner == made)
         return v.NO_VALUE.union(*(inference.evaluator.at_import(each.symbol, each.node) for each in own))
 
-    def _sources_of_fields(self, made: ClassId, scope: Scope) -> Iterator[ClassId]:
+    def sources_of_fields(self, made: ClassId, scope: Scope) -> Iterator[ClassId]:
         """The class, and its ancestors outside the scope. The others are reported where they are defined."""
         lineage = self._answers.inference.classes.lineage(made).classes
         return (each for each in lineage if each == made or not scope.holds(each.symbol.module))
 
-    def _checked(self, scope: Scope, module: Module) -> Iterator[tuple[ClassId, ClassShape, Module]]:
+    def checked(self, scope: Scope, module: Module) -> Iterator[tuple[ClassId, ClassShape, Module]]:
         """The module's classes. With `follow-types`, also the records outside the scope in their fields."""
         queue, at_import = list(self._shapes(module.name)), self._answers.inference.evaluator.at_import
         for made in queue:
-            yield made, self._shape(made), self._answers.modules[made.symbol.module]
+            yield made, self.shape(made), self._answers.modules[made.symbol.module]
             if scope.view.follow_types and self.is_frozen(made) is not None:
                 fields = self._answers.inference.classes.fields(made)
                 held = (
@@ -112,30 +111,8 @@ class Records:
                 outside = (each for each in classes.difference(queue) if not scope.holds(each.symbol.module))
                 queue += sorted(each for each in outside if self.is_frozen(each) is not None)
 
-    def forbidden_fields(self, scope: Scope, module: Module) -> Iterator[Fault]:
-        def forbidden(name: str) -> bool:
-            return any(fnmatchcase(name, pattern) for pattern in scope.forbid_fields)
-
-        for key in module.structure.keys:
-            if forbidden(key.name):
-                symbol = f"{module.name}.{key.symbol}".removesuffix(".")
-                message = f"{key.symbol or symbol} writes the forbidden name {key.name!r}"
-                yield Fault("forbidden-field", module, key.offset, symbol, key.name, message)
-        for made, own, home in self._checked(scope, module):
-            is_record, symbol, seen = self.is_frozen(made) is not None, self._program.class_name(made), set()
-            for each in self._sources_of_fields(made, scope):
-                shape = self._shape(each)
-                for field in (*shape.exposed, *(shape.assigned if is_record else ())):
-                    if forbidden(field.name) and field.name not in seen:
-                        seen.add(field.name)
-                        origin = "" if each == made else f", from {self._program.class_name(each)}"
-                        owner = self._program.class_(made).name
-                        message = f"{owner} exposes the forbidden field {field.name!r}{origin}"
-                        at = field.offset if each == made else own.offset
-                        yield Fault("forbidden-field", home, at, symbol, field.name, message)
-
     def mutable_records(self, scope: Scope, module: Module) -> Iterator[Fault]:
-        for made, own, home in self._checked(scope, module):
+        for made, own, home in self.checked(scope, module):
             name, symbol, frozen = (
                 self._program.class_(made).name,
                 self._program.class_name(made),
@@ -145,9 +122,9 @@ class Records:
                 continue
             if not frozen:
                 yield Fault("mutable-record", home, own.offset, symbol, name, f"{name} is not frozen")
-            for each in self._sources_of_fields(made, scope):
+            for each in self.sources_of_fields(made, scope):
                 mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
-                for field in self._shape(each).typed:
+                for field in self.shape(each).typed:
                     if found := next(
                         self._mutable_types(scope, each.symbol, mentions[field.name], set()), None
                     ):
