@@ -48,6 +48,7 @@ class Annotations:
                 return self._generic(tree, mentions)
             case ast.Call():
                 code.expressions.read(tree)
+                mentions.append(code.names.peek(tree.func))
         return NO_NODE
 
     def _generic(self, tree: ast.Subscript, mentions: list[NodeId]) -> NodeId:

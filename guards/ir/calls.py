@@ -223,8 +223,10 @@ class Calls:
             case "cast", [annotation, value]:
                 return table.add(n.Declared(code.expressions.read(value, to), annotations.read(annotation)))
             case "NewType", [_, base]:
-                instances = annotations.read(base)
-                return table.union(table.add(n.Alias(instances, ())), table.holding(n.RESULT, instances))
+                instances = annotations.read(base, named := list[NodeId]())
+                return table.union(
+                    table.add(n.Alias(instances, tuple(named))), table.holding(n.RESULT, instances)
+                )
             case "TypeVar" | "ParamSpec", [_, *options]:
                 bounds = [*options, *(each.value for each in tree.keywords if each.arg == "bound")]
                 instances = table.union(*map(annotations.read, bounds))

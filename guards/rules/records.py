@@ -26,7 +26,7 @@ _THAWED = "allow_mutation"
 _MUTABLE_TYPES = frozenset(
     """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter
     ChainMap array MutableMapping MutableSequence MutableSet UserDict UserList SimpleNamespace ndarray
-    NDArray DataFrame""".split()  # noqa: SIM905
+    NDArray DataFrame conlist conset""".split()  # noqa: SIM905
 )
 
 
@@ -39,6 +39,10 @@ class Fault:
     subject: str
     """What is wrong, in a word."""
     message: str
+
+
+def _is_mutable(type_name: str) -> bool:
+    return type_name.rpartition(".")[2] in _MUTABLE_TYPES and type_name != "collections.abc.Set"
 
 
 def _frozen_unless(thawed: Values) -> set[bool]:
@@ -122,6 +126,9 @@ class Records:
                 continue
             if not frozen:
                 yield Fault("mutable-record", home, own.offset, symbol, name, f"{name} is not frozen")
+            elif found := min(self._mutable_roots(made), default=None):
+                message = f"{name}.root has the mutable type {found}"
+                yield Fault("mutable-record", home, own.offset, symbol, "root", message)
             for each in self.sources_of_fields(made, scope):
                 mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
                 for field in self.shape(each).typed:
@@ -132,16 +139,22 @@ class Records:
                         message = f"{name}.{field.name} has the mutable type {found}"
                         yield Fault("mutable-record", home, at, symbol, field.name, message)
 
+    def _mutable_roots(self, made: ClassId) -> Iterator[str]:
+        """A base such as `RootModel[list[int]]` declares the field `root`."""
+        inference = self._answers.inference
+        if "pydantic.RootModel" in inference.classes.lineage(made).outside:
+            for each in inference.evaluator.at_import(made.symbol, self._program.class_(made).contents):
+                if type(held := v.innermost(each)) is v.Object and _is_mutable(held.type_name):
+                    yield held.type_name.removeprefix("builtins.")
+
     def _mutable_types(
         self, scope: Scope, symbol: SymbolId, mentions: Iterable[n.NodeId], seen: set[Value]
     ) -> Iterator[str]:
-        at_import = self._answers.inference.evaluator.at_import
+        at_import, classes = self._answers.inference.evaluator.at_import, self._answers.inference.classes
         for value in sorted({each for node in mentions for each in at_import(symbol, node)} - seen, key=repr):
             seen.add(value)
             match value:
-                case v.Outside(name) if (
-                    name.rpartition(".")[2] in _MUTABLE_TYPES and name != "collections.abc.Set"
-                ):
+                case v.Outside(name) if _is_mutable(name):
                     yield name.removeprefix("builtins.")
                 case v.Alias(home, index) if isinstance(
                     alias := self._program.code(home).body.nodes[index], n.Alias
@@ -149,3 +162,5 @@ class Records:
                     yield from self._mutable_types(scope, home, alias.mentions, seen)
                 case v.Class(made) if not scope.holds(made.symbol.module) and self.is_frozen(made) is False:
                     yield from () if scope.view.follow_types else [self._program.class_name(made)]
+                case v.Class(made) if any(map(_is_mutable, classes.lineage(made).outside)):
+                    yield self._program.class_name(made)
