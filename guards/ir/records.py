@@ -110,6 +110,8 @@ class RecordNotes:
         code = self._code
         if code.scope.kind is ScopeKind.CLASS and code.scope.owner:
             self._class_variable(code.scope.owner, target, self.literal(value))
+            if not code.scope.function():
+                self._recipes.append(Recipe(code.symbol.key, tuple(self._ingredients(value))))
         elif not code.dormant:
             ingredients = list(self._ingredients(value))
             if code.statements.depth > 1:
@@ -199,8 +201,13 @@ class RecordNotes:
                 pass
             case ast.Name() | ast.Attribute() if parts := dotted(tree):
                 yield Ingredient(IngredientKind.NAME, ".".join(parts), tree.col_offset)
+            case ast.Call(callee, [_, value]) if self._code.names.typing_name(callee) == "cast":
+                yield from self._ingredients(value, frozen=frozen)
+            case ast.Call(callee, [], keywords) if frozen and self._code.names.origin(callee) == "dict":
+                inner = [each.value if each.arg else None for each in keywords]
             case ast.Call(callee, arguments, keywords) if parts := dotted(callee):
-                yield Ingredient(IngredientKind.CALL, ".".join(parts), tree.col_offset)
+                named = tuple(each.arg or "" for each in keywords)
+                yield Ingredient(IngredientKind.CALL, ".".join(parts), tree.col_offset, len(arguments), named)
                 freezes = self._code.names.origin(callee).rpartition(".")[2] in _FREEZERS
                 for argument in (*arguments, *(each.value for each in keywords)):
                     yield from self._ingredients(argument, frozen=freezes)

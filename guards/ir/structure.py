@@ -48,6 +48,9 @@ class Ingredient(Record):
     subject: str
     """The dotted name, or what the fault is, in words."""
     offset: int
+    positions: int = 0
+    """How many arguments a call gives by position."""
+    keywords: tuple[str, ...] = ()
 
 
 class Recipe(Record):
@@ -59,7 +62,7 @@ class Structure(Record):
     classes: tuple[ClassShape, ...] = ()
     keys: tuple[WrittenKey, ...] = ()
     recipes: tuple[Recipe, ...] = ()
-    """For each module-level variable that has one plain assignment."""
+    """For each variable of a module or a class that has one plain assignment."""
 
 
 decode_structure = msgspec.msgpack.Decoder(Structure).decode

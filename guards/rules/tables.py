@@ -1,13 +1,16 @@
 """`dynamic-table`: a static table is one immutable literal, bound once and never changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.classes import Defined
 from guards.infer.resolver import Kind, Target
-from guards.infer.values import Value
-from guards.ir.facts import SymbolKind
+from guards.infer.transfer import DEFAULT, FACTORY, FIELD_DECORATORS
+from guards.infer.values import ClassId, Value
+from guards.ir.facts import Passing, Symbol, SymbolKind
 from guards.ir.structure import Ingredient, IngredientKind
 from guards.project.modules import Module
 from guards.reach.writers import Writers
@@ -19,6 +22,7 @@ _IMMUTABLE_CALLS = frozenset(
     pathlib.PurePath pathlib.PurePosixPath datetime.date datetime.time datetime.datetime
     datetime.timedelta""".split()  # noqa: SIM905
 )
+_Seen: TypeAlias = set[Target | Defined]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,10 @@ class _Flaw:
     offset: int
     words: str
     """What is wrong there, as the end of a sentence."""
+
+
+def _classes(values: Iterable[Value]) -> list[ClassId]:
+    return sorted(each.id for each in values if type(each) is v.Class)
 
 
 class Tables:
@@ -51,7 +59,7 @@ class Tables:
             yield Fault("dynamic-table", flaw.module, flaw.offset, table, table, f"{name} {flaw.words}")
 
     def _binding(
-        self, targets: tuple[Target, ...], user: Module, offset: int, seen: set[Target]
+        self, targets: tuple[Target, ...], user: Module, offset: int, seen: _Seen
     ) -> Iterator[_Flaw]:
         if not targets or targets[0].kind is not Kind.DEFINITION or targets[0].symbol is None:
             yield _Flaw(user, offset, "is not a literal in first-party code")
@@ -67,13 +75,16 @@ class Tables:
         if first in seen:
             return
         seen.add(first)
+        yield from self._recipe(module, symbol, seen)
+
+    def _recipe(self, module: Module, symbol: Symbol, seen: _Seen) -> Iterator[_Flaw]:
         recipe = next((each for each in module.structure.recipes if each.symbol == symbol.key), None)
         if recipe is None:
             yield _Flaw(module, symbol.offset, "is not bound by one plain assignment")
         for each in recipe.ingredients if recipe else ():
             yield from self._ingredient(module, each, seen)
 
-    def _ingredient(self, module: Module, ingredient: Ingredient, seen: set[Target]) -> Iterator[_Flaw]:
+    def _ingredient(self, module: Module, ingredient: Ingredient, seen: _Seen) -> Iterator[_Flaw]:
         inference, at = self._answers.inference, ingredient.offset
         if ingredient.kind is IngredientKind.FAULT:
             yield _Flaw(module, at, f"is not an immutable literal: it is, or holds, {ingredient.subject}")
@@ -83,17 +94,52 @@ class Tables:
         while rest and (owners := [each.name for each in targets if each.kind is Kind.MODULE]):
             name = rest.pop(0)
             targets = tuple(each for owner in owners for each in inference.resolver.attribute(owner, name))
+        named = frozenset(inference.evaluator.targets(targets))
         if ingredient.kind is IngredientKind.CALL:
-            values = inference.steps.follow(
-                frozenset(inference.evaluator.targets(targets)), map(v.AttributeStep, rest)
-            )
+            values = inference.steps.follow(named, map(v.AttributeStep, rest))
             makers = [each for each in values if type(each) not in (v.Shared, v.Pending)]
             if not (makers and all(map(self._makes_constant, makers))):
                 yield _Flaw(
                     module, at, "is not an immutable literal: it calls something that is not a frozen record"
                 )
-        elif any(map(self._is_variable, targets)):  # the rest are functions, classes and outside constants
+            else:
+                for made in _classes(makers):
+                    yield from self._defaults(made, ingredient, seen)
+        elif any(map(self._is_variable, targets)):
             yield from self._binding(targets, module, at, seen)
+        elif rest:  # otherwise it is a function, a class or an outside constant
+            for made in _classes(inference.steps.follow(named, map(v.AttributeStep, rest[:-1]))):
+                if not inference.classes.is_enum(made):
+                    yield from self._attribute(made, rest[-1], seen)
+
+    def _defaults(self, made: ClassId, call: Ingredient, seen: _Seen) -> Iterator[_Flaw]:
+        """A record also holds the default of each field that its call leaves out."""
+        fields = [each.field for each in self._answers.inference.classes.fields(made)]
+        placed = [each.name for each in fields if each.passing is Passing.EITHER][: call.positions]
+        for each in fields:
+            if each.name not in (*placed, *call.keywords):
+                yield from self._attribute(made, each.name, seen)
+
+    def _attribute(self, made: ClassId, name: str, seen: _Seen) -> Iterator[_Flaw]:
+        """Checks what a class body assigns to the name. Of a `field(...)`, only the default counts."""
+        inference = self._answers.inference
+        for each in inference.classes.lookup(made, name).definitions:
+            module = self._modules[each.symbol.module]
+            symbol = module.symbols[each.symbol.key]
+            if each in seen or symbol.kind is not SymbolKind.STATEMENT:
+                continue
+            seen.add(each)
+            values = inference.evaluator.at_import(each.symbol, each.node)
+            if not values >= FIELD_DECORATORS:
+                yield from self._recipe(module, symbol, seen)
+            elif any(self._is_open_default(one) for one in values if type(one) is v.Holds):
+                words = f"is not an immutable literal: the default of {name} is mutable or computed"
+                yield _Flaw(module, symbol.offset, words)
+
+    def _is_open_default(self, option: v.Holds) -> bool:
+        if option.part == FACTORY:
+            return type(option.content) not in v.UNNAMED and not self._makes_constant(option.content)
+        return option.part == DEFAULT and option.content in (v.LIST, v.DICT)
 
     def _is_in_function(self, target: Target) -> bool:
         """A function that rebinds the name is found as its writer."""
