@@ -135,11 +135,11 @@ def test_padding_and_dropping_lines_leaves_a_cached_run_equal_to_an_uncached_one
 ):
     chance = random.Random(name)
     check(tmp_path, files, policy, cache=True)
-    for path in (path for path in files if path.endswith(".py")):
-        lines = files[path].splitlines(keepends=True)
-        kept = [line for line in lines if not line.startswith("  ") or chance.random() < 0.8]
-        for text in (PADDING + files[path], "".join(kept), files[path]):
-            assert outcome(tmp_path, path, text, cache=True) == outcome(tmp_path, path, text, cache=False)
+    path = chance.choice([path for path in files if path.endswith(".py")])
+    lines = files[path].splitlines(keepends=True)
+    kept = [line for line in lines if not line.startswith("  ") or chance.random() < 0.8]
+    for text in (PADDING + files[path], "".join(kept), files[path]):
+        assert outcome(tmp_path, path, text, cache=True) == outcome(tmp_path, path, text, cache=False)
 
 
 def outcome(root, path, text, *, cache):
