@@ -203,7 +203,8 @@ class Constructing:
             declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
             stored = self._inference.grants.declared(values, declared) if each.field.declared else values
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
-            self._checks(instance, each, values, declared, outcome)
+            if arguments != ANY_ARGUMENTS:  # else the field's statement is reached, with all that it names
+                self._checks(instance, each, values, declared, outcome)
             passed_on += [] if each.field.is_kept else [Argument(frozenset(stored))]
         self._finish(instance, outcome, tuple(passed_on))
 
