@@ -39,6 +39,8 @@ from guards.ir.uses import Exposure
 
 _AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
 _EXITS = ("__exit__", "__aexit__")
+_NEVER_COMPUTED = frozenset({"__new__", "__init__", "__setattr__", "__delattr__"})
+"""Code that calls a method by a computed name has better ways to make an object, or to assign to one."""
 
 
 class Invoking:
@@ -171,7 +173,7 @@ class Invoking:
 
     def _methods_of(self, owner: v.Instance | v.Class, call: Operate, outcome: Outcome) -> None:
         inference, fits = self._inference, matcher((*call.methods, *FALLBACKS))
-        names = filter(fits, inference.classes.names(owner.id) - {"__new__", "__init__"})
+        names = filter(fits, inference.classes.names(owner.id) - _NEVER_COMPUTED)
         held = (inference.steps.take(v.only(owner), v.AttributeStep(name)) for name in names)
         methods = frozenset(each for values in held for each in values if v.is_code(each))
         if len(methods) >= inference.widening.caps.values:
