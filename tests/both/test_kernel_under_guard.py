@@ -12,7 +12,7 @@ from pathlib import Path
 
 from guards.cli import main
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BUILDERS = "kernel/spine/operators/builders.py"
 TABLE = "kernel/spine/operators/table.py"
 SEAL = "kernel/spine/seal.py"
