@@ -68,6 +68,7 @@ class Result(StrEnum):
     MEMBERS = "members"
     HINTS = "hints"
     FIELDS = "fields"
+    SIGNATURE = "signature"
     MODULE = "module"
     TOP_MODULE = "top-module"
     INSTANCE = "instance"

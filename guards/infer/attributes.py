@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__module__"})
 _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", "__get__"})
+_SHOWING = frozenset({"format", "format_map", "join"})
+"""The methods of a string that put their arguments into it."""
 _BINDING = v.Outside("types.MethodType")
 _FIRST_PARTY = (v.Instance, v.Class)
 
@@ -52,7 +54,8 @@ class Attributes:
             case v.Plain() if value == v.PLAIN and name in self._outside.behaviour.giveaways:
                 return self._of_undescribed(value, step, value, telling=False)
             case v.Plain() | v.Text():
-                return () if value == v.NONE else (v.Method(value, name) if step.called else v.PLAIN,)
+                is_method = step.called or name in _SHOWING
+                return () if value == v.NONE else (v.Method(value, name) if is_method else v.PLAIN,)
             case v.Holds(part, content):
                 if part.kind is PartKind.ATTRIBUTE:
                     return (content,) if part.label == name else self._beside_field(value, step)

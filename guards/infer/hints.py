@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _TYPE = n.Part(n.PartKind.ATTRIBUTE, "type")
+_ANNOTATION = n.Part(n.PartKind.ATTRIBUTE, "annotation")
+_PARAMETERS = n.Part(n.PartKind.ATTRIBUTE, "parameters")
 
 
 class Hints:
@@ -27,6 +29,13 @@ class Hints:
         """What `dataclasses.fields` gives."""
         field = {v.FOREIGN, *self._hold(_TYPE, self._classes(records))}
         return {v.TUPLE, *self._hold(n.ELEMENT, field)}
+
+    def signature(self, callees: Values) -> set[Value]:
+        """What `inspect.signature` gives. That of a class is its constructor's."""
+        classes = frozenset(each for each in callees if type(each) is v.Class)
+        constructors = self._inference.steps.take(classes, v.AttributeStep("__init__"))
+        parameter = self._hold(_ANNOTATION, self._classes(callees | constructors))
+        return {v.FOREIGN, *self._hold(_PARAMETERS, self._hold(n.VALUE, parameter))}
 
     def _classes(self, owners: Values) -> Iterator[Value]:
         """The first-party ones. `list[Line]` stands for `Line`, which code may take out of it."""

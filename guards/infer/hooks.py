@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _OF_A_CLASS = frozenset({"__dict__", "dir", "getmembers", "vars"})
 _OF_A_NAMESPACE = _OF_A_CLASS | {"items", "values"}
+_AFFIXES = {"startswith": "{}*", "endswith": "*{}"}
 
 
 class Hooks:
@@ -24,11 +25,23 @@ class Hooks:
 
     def collect(self, made: ClassId) -> bool:
         """Whether one goes through the class body, as it does to find fields, or methods that are marked."""
+        return any(self._collecting(made))
+
+    def sought(self, made: ClassId) -> Iterator[str]:
+        """Patterns for the names that such a hook picks out, as `check_*` is one."""
+        for hook in self._collecting(made):
+            nodes = self._program.code(hook.symbol).body.nodes
+            for call in (each for each in nodes if type(each) is n.Call and each.arguments):
+                form = _AFFIXES.get(n.last_name(nodes[call.callee]) or "")
+                part = nodes[call.arguments[0].node]
+                if form and type(part) is n.Text and part.text.strip("_"):
+                    yield form.format(part.text)
+
+    def _collecting(self, made: ClassId) -> Iterator[Defined]:
         of_subclass = self._classes.lookup(made, "__init_subclass__", after=made).definitions
         of_metaclass = (*self._of_metaclass(made, "__new__"), *self._of_metaclass(made, "__init__"))
-        return any(self._names(each, _OF_A_CLASS) for each in of_subclass) or any(
-            self._names(each, _OF_A_NAMESPACE) for each in of_metaclass
-        )
+        yield from (each for each in of_subclass if self._names(each, _OF_A_CLASS))
+        yield from (each for each in of_metaclass if self._names(each, _OF_A_NAMESPACE))
 
     def added(self, made: ClassId, name: str) -> Iterator[Value]:
         """What the metaclass puts into the class's namespace under the name."""

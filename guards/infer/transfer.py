@@ -126,6 +126,7 @@ class Transfer:
             Result.MEMBERS: self._members,
             Result.HINTS: lambda call: inference.hints.of(call.at(0)),
             Result.FIELDS: lambda call: inference.hints.fields(call.at(0)),
+            Result.SIGNATURE: lambda call: inference.hints.signature(call.at(0)),
             Result.MODULE: self._module,
             Result.TOP_MODULE: self._module,
             Result.INSTANCE: lambda call: self.instances_made(call.at(0), by_metaclass="type" in call.name),

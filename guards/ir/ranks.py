@@ -7,8 +7,12 @@ from guards.ir.facts import Rank
 from guards.ir.trees import last_name, one_or_more
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
-_MERGING = frozenset("abs casefold count get len lower max min round sum upper".split())  # noqa: SIM905
-_TESTS = frozenset({"bool", "endswith", "isinstance", "startswith"})
+_MERGING = frozenset(
+    """__contains__ __getitem__ abs bit_count bit_length bool capitalize casefold count date endswith find get
+    isalnum isalpha isdigit isinstance islower isoweekday isupper len lower max min rfind round startswith
+    sum title type upper weekday""".split()  # noqa: SIM905
+)
+"""The functions and methods of the standard library that give one result for many arguments."""
 _COMPUTED = (ast.BinOp, ast.BoolOp, ast.Compare, ast.Constant)
 
 
@@ -16,6 +20,8 @@ def can_tie(function: str, key: ast.expr) -> bool:
     """Where the key does not show it, a choice is taken to tie, and a sort is not."""
     if isinstance(key, ast.Lambda):
         rank = rank_of(key.body, {each.arg for each in key.args.args})
+    elif isinstance(key, ast.Call) and last_name(key.func) == "itemgetter":
+        rank = Rank.SHARED if all(map(_is_later_position, key.args)) else Rank.UNSURE
     else:
         rank = Rank.SHARED if last_name(key) in _MERGING else Rank.UNSURE
     return rank is Rank.SHARED or (rank is Rank.UNSURE and function in _CHOOSING)
@@ -31,11 +37,19 @@ def rank_of(result: ast.expr, parameters: Set[str]) -> Rank:
 def _merges(part: ast.expr) -> bool:
     """A figure that is computed from the element, or looked up for it."""
     if isinstance(part, ast.Subscript):
-        return isinstance(part.slice, ast.Name)
+        return isinstance(part.slice, ast.Name) or _is_later_position(part.slice)
     if isinstance(part, ast.Call):
-        return last_name(part.func) in _MERGING | _TESTS
+        return last_name(part.func) in _MERGING
     if isinstance(part, ast.IfExp):
         return _merges(part.body) and _merges(part.orelse)
     if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add):  # it may join the texts of its fields
         return _merges(part.left) and _merges(part.right)
     return isinstance(part, _COMPUTED)
+
+
+def _is_later_position(index: ast.expr) -> bool:
+    """The first of a pair is what it is about, as in the items of a dict. The rest is said of that."""
+    match index:
+        case ast.Constant(int(place)) | ast.UnaryOp(ast.USub(), ast.Constant(int(place))):
+            return place != 0
+    return False

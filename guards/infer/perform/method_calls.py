@@ -1,13 +1,14 @@
 """What a call of a method does, where that is no first-party function."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import filterfalse
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
+from guards.infer.items import named_entries
 from guards.infer.members import instance_of
 from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR, STACKING
 from guards.infer.operations import (
@@ -118,7 +119,7 @@ class MethodCalls:
             case v.Text(template) if name in ("format", "format_map"):
                 self._format_fields(template, call, outcome)
                 if not _shows_only_attributes(template):
-                    self._by_name(name, call, outcome)
+                    self._formats(name, call, outcome, _whole_fields(template))
             case v.Text() | v.Plain():
                 self._by_name(name, call, outcome)
             case v.HandedIn() | v.Instance():
@@ -198,13 +199,22 @@ class MethodCalls:
         if name in _IN_ORDER:
             outcome.do(Iterate(given))
             outcome.do(Expose(given, Exposure.SEQUENCE))
-        elif name == "format_map":
-            outcome.do(Operate(given, ("__getitem__", "__missing__"), (v.Argument(v.only(v.TEXT)),)))
-        elif name == "format":
-            shown = all_given(tuple(each for each in call.arguments if each.keyword != ""))
-            outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        elif name in ("format", "format_map"):
+            self._formats(name, call, outcome, None)
         elif name in _FILLING and call.arguments:
             outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
+
+    @staticmethod
+    def _formats(name: str, call: Invoke, outcome: Outcome, fields: Set[str] | None) -> None:
+        """Of a mapping, the entries show that `fields` names, or all if the template is not known."""
+        mappings = tuple(each for each in call.arguments if name == "format_map" or each.keyword == "")
+        shown = all_given(tuple(each for each in call.arguments if each not in mappings))
+        for key, values in named_entries(all_given(mappings)):
+            shown |= values if fields is None or key in fields else v.NO_VALUE
+        outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+        if name == "format_map":
+            key_given = (v.Argument(v.only(v.TEXT)),)
+            outcome.do(Operate(all_given(mappings), ("__getitem__", "__missing__"), key_given))
 
     def _format_fields(self, template: str, call: Invoke, outcome: Outcome) -> None:
         """`"{order.total}".format(order=order)` reads that attribute."""
@@ -283,6 +293,10 @@ def _fields(template: str) -> list[str]:
         return [field for _, field, _, _ in string.Formatter().parse(template) if field is not None]
     except ValueError:
         return []
+
+
+def _whole_fields(template: str) -> set[str]:
+    return set(filter(str.isidentifier, _fields(template)))
 
 
 def _shows_only_attributes(template: str) -> bool:

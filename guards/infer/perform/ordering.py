@@ -64,7 +64,7 @@ class Ordering:
             outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
         elif Trait.RENDERS in traits:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
-        elif Trait.NESTED in traits:
+        elif Trait.NESTED in traits and not any(map(_asks_for_order, arguments)):
             outcome.do(Expose(self._encoded(given, arguments, outcome), Exposure.MESSAGE))
         elif entry.iterates and not (kind is Result.FOLD and self._commute(arguments[0].values)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
@@ -118,6 +118,11 @@ class Ordering:
             if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
                 return Rank.SHARED
         return function.rank
+
+
+def _asks_for_order(argument: Argument) -> bool:
+    """msgspec then sorts each set and mapping that it writes."""
+    return argument.keyword == "order" and v.NONE not in argument.values
 
 
 def _is_unordered_mapping(value: v.Value) -> bool:
