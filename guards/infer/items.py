@@ -73,7 +73,8 @@ class Items:
             case v.Text():
                 return (v.TEXT,)
             case v.Shared():
-                return () if part.kind is PartKind.SLICE else (as_part(value),)
+                is_bare = part.kind is PartKind.SLICE or self._inference.sharing.has_no_parts(value)
+                return () if is_bare else (as_part(value),)
             case v.Home(slot, depth):
                 return () if is_whole else (v.Home(slot, min(depth + 1, _DEEPEST_HOME)),)
             case v.Unordered():

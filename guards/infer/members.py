@@ -15,6 +15,9 @@ from guards.ir.nodes import MATCHED, RESULT, VALUE, Role
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+SAVING = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__getnewargs__")
+"""Special methods that only pickling and copying reach."""
+
 _ENUM_TABLES = ("__members__", "_member_map_", "_value2member_map_")
 _WRAPPERS = {"collections.UserDict": v.DICT, "collections.UserList": v.LIST}
 _FUNCTIONS = (v.Closure, v.Described)

@@ -98,6 +98,7 @@ class Methods:
             yield v.Object(owner.type_name)
         elif name in ("values", "most_common", "elements", "__iter__"):
             yield v.ITERATOR if name == "__iter__" else v.TUPLE
+            yield from self._inference.sets.order_from(v.only(owner), v.Unordered(None))
         elif name in _COUNTING:
             yield v.NUMBER
         elif name not in _COPYING and name not in ("keys", "items"):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
 _ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
 _FILLING = ("__setitem__", "__delitem__", "write")
+_GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
 _SENTINEL = v.only(v.Object("builtins.object"))
 _MARKED = frozenset({v.Shared, v.Method})
 
@@ -92,6 +93,14 @@ class Sharing:
         lineage = classes.lineage(made)
         is_plain = classes.is_enum(made) or not (lineage.outside or lineage.uncertain)
         return is_plain and classes.names(made).isdisjoint(_FILLING) and not classes.attributes(made)
+
+    def has_no_parts(self, mark: v.Shared) -> bool:
+        made = class_of_mark(mark)
+        return (
+            made is not None
+            and self.is_inert(mark)
+            and self._inference.classes.names(made).isdisjoint(_GIVING)
+        )
 
     def other_than(self, values: Values, known: Values) -> Values:
         """The values where an `is` has shown them not to be the known object."""

@@ -1,7 +1,6 @@
 """What a test shows on each of its branches, such as that a value is not None, or has one element."""
 
 import ast
-import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -12,18 +11,11 @@ from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Scope
 from guards.ir.trees import dotted, is_none
+from guards.ir.versions import COMPARISONS
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_COMPARISONS: dict[type[ast.cmpop], Callable[[float, float], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 _OPPOSITES = {Test.NOT_NONE: Test.NONE, Test.TRUE: Test.FALSE}
 _MOST_OPERANDS = 24
 _MOST_ALTERNATIVES = 4
@@ -94,9 +86,9 @@ class Conditions:
                 self.tested(left, Test.TRUE, right.value, flow)
         elif not isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
             self._code.comparisons.assume(left, sign, right, outcome, flow)
-        elif outcome and _excludes_zero(left, _COMPARISONS[type(sign)], right):
+        elif outcome and _excludes_zero(left, COMPARISONS[type(sign)], right):
             self.tested(right if isinstance(left, ast.Constant) else left, Test.TRUE, True, flow)
-        if holds := _COMPARISONS.get(type(sign)):
+        if holds := COMPARISONS.get(type(sign)):
             self._measured(left, holds, right, outcome, flow)
 
     def _measured(

@@ -1,6 +1,7 @@
 """Reads import statements, and what a module says that it exports."""
 
 import ast
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from guards.ir import nodes as n
@@ -33,7 +34,7 @@ class Imports:
     def from_(self, tree: ast.ImportFrom) -> None:
         code = self._code
         code.start(tree)
-        module = "." * tree.level + (tree.module or "")
+        module = _module_of(tree)
         self._imports(module, tuple(alias.name for alias in tree.names), tree)
         for alias in tree.names:
             if alias.name != "*":
@@ -43,11 +44,24 @@ class Imports:
                 self.stars.append(module)
                 code.module.flow.locals = dict.fromkeys(code.module.flow.locals, Local(certain=False))
 
+    def never_run(self, body: Sequence[ast.stmt]) -> None:
+        """Contracts count the imports even of a branch that is never taken."""
+        for tree in (each for statement in body for each in ast.walk(statement)):
+            if isinstance(tree, ast.ImportFrom):
+                self._list(_module_of(tree), tuple(alias.name for alias in tree.names), tree)
+            elif isinstance(tree, ast.Import):
+                for alias in tree.names:
+                    self._list(alias.name, (), tree)
+
     def _imports(self, module: str, names: tuple[str, ...], tree: ast.stmt) -> None:
+        code = self._code
+        self._list(module, names, tree)
+        code.use(u.Imports(code.at(tree.col_offset), code.guards, module, names))
+
+    def _list(self, module: str, names: tuple[str, ...], tree: ast.stmt) -> None:
         code = self._code
         context = code.dormant or (ImportContext.FUNCTION if code.scope.function() else ImportContext.TOP)
         self.statements.append(ImportStatement(module, names, tree.col_offset, context, self.for_types))
-        code.use(u.Imports(code.at(tree.col_offset), code.guards, module, names))
 
     def export(self, names: ast.expr | None) -> None:
         """Adds to `__all__`. Once that has been computed, any name may be in it."""
@@ -59,3 +73,7 @@ class Imports:
         self.exports = (
             (*(self.exports or ()), *texts) if is_literal and self.exports != _COMPUTED else _COMPUTED
         )
+
+
+def _module_of(tree: ast.ImportFrom) -> str:
+    return "." * tree.level + (tree.module or "")

@@ -13,6 +13,7 @@ from guards.ir.nodes import NodeId, Scalar
 from guards.ir.ranks import rank_of
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.trees import functions_in, last_name, text_of
+from guards.ir.versions import outcome_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -184,11 +185,14 @@ class Statements:
         code.headers = outer
 
     def _without_dormant_branch(self, tree: ast.If) -> list[ast.stmt] | None:
-        """If importing never takes one branch, reads that for its bindings alone, and returns the other."""
+        """If importing never takes one branch, reads that for what it declares, and returns the other."""
         code = self._code
         test, body, rest = tree.test, tree.body, tree.orelse
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             test, body, rest = test.operand, rest, body
+        if (outcome := outcome_of(test, code.names.origin)) is not None:
+            code.imports.never_run(rest if outcome else body)
+            return body if outcome else rest
         if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
             if getattr(code.records.literal(test), "value", None) is True:
                 return None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.members import is_special
+from guards.infer.members import SAVING, is_special
 from guards.infer.operations import (
     Dispatch,
     Invoke,
@@ -20,7 +20,6 @@ from guards.infer.operations import (
     operands,
     with_operands,
 )
-from guards.infer.perform.outside_calls import SAVING
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
 from guards.reach.admission import is_first_party
 from guards.reach.cells import CROWDED, FEW_CELLS, Cells, is_by_name

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import filterfalse
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.effects import Instantiates, Sink, Stores, Way, When
 from guards.infer.inference import Inference
@@ -54,9 +56,9 @@ class Changing:
                 case v.HandedIn():
                     outcome.do(Release(store.value))
                 case v.Class() as made:
-                    self._on_class(made, store, outcome)
-                    is_reused = instance_of(made) in store.subject  # a variable that held the class at first
-                    if not (is_guess or is_reused or self._program.class_(made.id).nested):
+                    is_guess |= instance_of(made) in store.subject  # a variable that held the class at first
+                    self._on_class(made, replace(store, is_guess=is_guess), outcome)
+                    if not (is_guess or self._program.class_(made.id).nested):
                         self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
                 case v.Closure(function) if not is_guess:
                     if not self._program.function(function).nested:
@@ -79,7 +81,7 @@ class Changing:
 
     def _as_kept(self, owner: v.Instance | v.Class, store: Store) -> Values:
         """A container that a class is given lasts as long as one that its body makes."""
-        if not store.name or (type(owner) is v.Instance and not self._is_a_class(owner)):
+        if store.is_guess or not store.name or (type(owner) is v.Instance and not self._is_a_class(owner)):
             return store.value
         made, inference = self._program.class_(owner.id), self._inference
         written = inference.members.defined(v.Class(owner.id), inference.classes.lookup(owner.id, store.name))

@@ -20,15 +20,15 @@ from guards.infer.sharing import as_part
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, VALIDATOR, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Field, Input
-from guards.ir.nodes import ELEMENT
+from guards.ir.nodes import ELEMENT, KEY, VALUE
 from guards.ir.uses import Exposure
 
 SPECIAL_METHODS = ("__*__",)
 _AFTER_FIELDS = ("__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "model_post_init")
 _CLASS_STATEMENT = (
     Argument(v.only(v.TEXT)),
-    Argument(v.only(v.LOST)),
-    Argument(v.only(v.LOST)),
+    Argument(frozenset({v.TUPLE, v.Holds(ELEMENT, v.LOST)})),
+    Argument(frozenset({v.DICT, v.Holds(KEY, v.TEXT), v.Holds(VALUE, v.LOST)})),
 )
 """The name, the bases and the namespace, as a metaclass is given them."""
 _FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER, VALIDATOR)
@@ -286,8 +286,10 @@ class Constructing:
 
         outcome.do(Invoke(method("__prepare__"), given))
         namespaces = self._inference.calls.again(method("__prepare__"), given)
-        outcome.do(Operate(namespaces, ("__setitem__",), given[:2]))
-        outcome.do(Invoke(method("__new__"), (Argument(v.only(metaclass)), *given)))
+        name, bases, body, *keywords = given
+        outcome.do(Operate(namespaces, ("__setitem__",), (name, Argument(v.only(v.LOST)))))
+        passed = (name, bases, Argument(body.values | namespaces), *keywords)
+        outcome.do(Invoke(method("__new__"), (Argument(v.only(metaclass)), *passed)))
 
     def _create_members(self, enum: Class, outcome: Outcome) -> None:
         """Each is made from its value, or from the elements of that."""

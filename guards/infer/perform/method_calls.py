@@ -46,7 +46,7 @@ _FILLING = frozenset({"shuffle", "readinto", "readinto1", "recv_into", "recvfrom
 """On a receiver of any type, these change their first argument."""
 _MADE_WHOLE = ("builtins.frozenset", "builtins.tuple")
 """These get their elements in `__new__`."""
-_SHOWING = frozenset({"__iter__", "__repr__", "__str__"})
+_SHOWING = frozenset({"__repr__", "__str__"})
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 _KEEPING_NOTHING = _OF_SETS | _BY_KEY | {"endswith", "startswith"}

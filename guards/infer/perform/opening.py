@@ -12,7 +12,7 @@ from guards.infer import values as v
 from guards.infer.calls import first_party
 from guards.infer.effects import Enters, Releases, Sink, Way, When
 from guards.infer.inference import Inference
-from guards.infer.members import instance_of
+from guards.infer.members import SAVING, instance_of
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
@@ -41,8 +41,7 @@ _CONSTRUCTION = frozenset(
         "__init_subclass__",
         "__class_getitem__",
         "__set_name__",
-        "__getstate__",
-        "__setstate__",
+        *SAVING,
     }
 )
 """These run only where an instance or a class is made or copied."""

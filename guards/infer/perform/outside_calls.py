@@ -8,6 +8,7 @@ from guards.infer import values as v
 from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
+from guards.infer.members import SAVING
 from guards.infer.operations import (
     Access,
     Change,
@@ -26,9 +27,6 @@ from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
-
-SAVING = ("__getstate__", "__setstate__")
-"""Special methods that only pickling and copying reach."""
 
 SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
 """The arguments of `__set_name__`."""

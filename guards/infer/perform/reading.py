@@ -159,12 +159,20 @@ class Reading:
             self._assigns_by_descriptor(v.all_given(arguments[2:]))
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
-        invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, use.as_key, use.in_message, elsewhere)
+        as_key = use.as_key or self._is_unused_repr()
+        invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
         callee = frame.nodes[call.callee]
         if type(callee) is n.Attribute and any(map(v.is_vague, callees)):
             self._call_far_method(invoke, callee)
         else:
             self._do(invoke)
+
+    def _is_unused_repr(self) -> bool:
+        """An address in a `__repr__` counts where the object is shown, as that in the default one does."""
+        call = self._frame.call
+        return (
+            call is not None and call.mode is Mode.OPEN and self._frame.code.symbol.name.endswith(".__repr__")
+        )
 
     def _call_far_method(self, invoke: o.Invoke, method: n.Attribute) -> None:
         """A vague callee has lost the method's name, so the call waits for its receivers instead."""
