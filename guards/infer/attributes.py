@@ -136,6 +136,8 @@ class Attributes:
             yield value.receiver
         else:
             yield from self._of_undescribed(v.FOREIGN, step, v.FOREIGN, telling=False)
+            if step.called:
+                yield v.Pending(of_functions(step.name))
             if type(value) is v.Closure and (mark := mark_of_attribute(value, step.name, called=step.called)):
                 yield mark
 
@@ -203,6 +205,11 @@ class Attributes:
                     described = self._inference.steps.take(v.only(owner), AttributeStep(name))
                     found |= self._inference.widening.hold(n.entry(name), described)
         return found
+
+
+def of_functions(name: str) -> v.FieldSlot:
+    """What any function is given as this attribute, as in `wrapper.clear = clear`."""
+    return v.FieldSlot(None, f"<function>.{name}")
 
 
 def _by_name(name: str) -> Iterable[Value]:

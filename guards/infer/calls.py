@@ -214,6 +214,8 @@ class Calls:
         is_enum = inference.classes.is_enum(made.id)
         yield instance_of(made, None if is_enum else site)
         yield from inference.members.marks_of_members(made.id) if is_enum else ()
+        if inference.classes.is_metaclass(made.id):  # the class is like its bases
+            yield from inference.transfer.holding_any(arguments[1:2])
         lookup = inference.classes.lookup(made.id, "__new__")
         if lookup.definitions:
             makers = inference.members.bind(inference.members.defined(made, lookup), made, v.NO_VALUE)

@@ -9,7 +9,7 @@ from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.program import Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
-from guards.ir.facts import Field
+from guards.ir.facts import Field, SymbolKind
 from guards.ir.nodes import MATCHED, Attribute, Call, Definition, Holding, Super, Text, needed_for, position
 
 if TYPE_CHECKING:
@@ -164,7 +164,8 @@ class Classes:
         stored: list[Defined] = []
         is_set_up = False
         for each, member in self._program.named(classes, question.name).items():
-            definitions = definitions or list(_defined(each, member.definitions))
+            if member.definitions and all(map(self._is_stub, definitions)):
+                definitions = list(_defined(each, member.definitions))
             stored += _defined(each, member.stored)
             is_set_up |= member.set_up
         declared = [each for each in lineage.fields.get(question.name, ()) if each.owner in classes]
@@ -174,6 +175,10 @@ class Classes:
             if definitions or stored or fields
             else _NOTHING
         )
+
+    def _is_stub(self, definition: Defined) -> bool:
+        """What stands under `if TYPE_CHECKING:` does not hide what an ancestor defines."""
+        return self._program.code(definition.symbol).symbol.kind is SymbolKind.DORMANT
 
     def names(self, made: ClassId) -> set[str]:
         """All that the bodies of the class and its ancestors define."""

@@ -52,7 +52,7 @@ class Items:
                 elif value.part == part or value.part.kind in _SELECTED.get(part.kind, ()):
                     found.add(value.content)
             elif type(value) is v.Pending:
-                found.update(self._inference.widening.further(value, v.ItemStep(part)))
+                found.update(self._of_pending(value, v.ItemStep(part)))
             elif type(value) is v.Instance:
                 found.update(self._of_instance(value, part, marks_in(values)))
             else:
@@ -60,6 +60,13 @@ class Items:
                 if type(value) is v.Object and value.type_name in self._outside.behaviour.viewed:
                     found.update(part_marks(values))
         return found
+
+    def _of_pending(self, pending: v.Pending, step: v.ItemStep) -> Iterator[Value]:
+        """Past the cap, it is also an item of whatever has the name of the last attribute."""
+        further, last = self._inference.widening.further, pending.steps[-1] if pending.steps else None
+        yield from (found := further(pending, step))
+        if type(last) is v.AttributeStep and not last.called and any(map(v.is_vague, found)):
+            yield from further(v.Pending(v.FieldSlot(None, last.name), (v.NOTABLE,)), step)
 
     def _of(self, value: Value, part: Part) -> Iterable[Value]:
         is_whole = part.kind is PartKind.SLICE or part.kind is PartKind.ENTERED

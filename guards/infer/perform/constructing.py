@@ -61,6 +61,8 @@ class Constructing:
         else:
             for base in classes.lineage(made.id).outside:
                 self.initialise_base(base, instance, call, outcome)
+        if classes.lookup(made.id, "__del__").definitions:
+            outcome.do(Operate(v.only(instance), ("__del__",)))
         if call.in_message:  # whoever catches it is likely to show it
             outcome.do(Operate(v.only(instance), ("__str__",)))
         if classes.may_be_record(made.id):

@@ -109,6 +109,8 @@ class Invoking:
                 self._constructing.construct(callee, call, outcome)
                 if self._inference.classes.is_enum(callee.id):
                     outcome.do(Offer(v.only(v.Instance(callee.id)), ("_missing_",)))
+                elif self._inference.classes.is_metaclass(callee.id):
+                    self._outside_calls.makes_class(call.arguments, outcome)
             case v.Instance():
                 outcome.do(Operate(marks_in(call.subject) | {callee}, ("__call__",), call.arguments))
             case v.Partial(function):
@@ -118,7 +120,7 @@ class Invoking:
                     outcome.do(whole)
                 else:  # its cases were judged with the partial
                     outcome.runs(entry := self._inference.outside.entry(function.name))
-                    self._outside_calls.shows_order(entry, whole, outcome)
+                    self._outside_calls.completes(entry, whole, outcome)
                     if entry.mutates and callee.arguments:
                         outcome.do(Change(marks_in(callee.arguments[0].values), v.NO_VALUE))
             case v.Getter(steps) if call.arguments:

@@ -76,6 +76,7 @@ class OutsideCalls:
         if not call.arguments:
             if Trait.RANKS in traits:
                 self._ordering.ranks(call, receivers, outcome)
+                outcome.do(Offer(_objects_in(receivers), self._behaviour.methods_called_by(entry.name)))
             return
         self._ordering.call(entry, kind, call, receivers, outcome)
         if entry.reorders or (entry.mutates and not receivers):
@@ -92,8 +93,8 @@ class OutsideCalls:
         for name in all_given(call.arguments[1:2]) if Trait.PROBES in traits else ():
             if type(name) is v.Text:
                 outcome.do(Access(frozenset(each for each in first if type(each) is v.Instance), name.text))
-        if Trait.MAKES_CLASS in traits and len(call.arguments) == 3:
-            self._makes_class(call.arguments[1].values, call.arguments[2].values, outcome)
+        if Trait.MAKES_CLASS in traits:
+            self.makes_class(call.arguments, outcome)
         if kind is Result.REPLACED:
             self.replaces(first, call.arguments, outcome)
             self._remakes(first, outcome)
@@ -123,16 +124,19 @@ class OutsideCalls:
                 )
                 outcome.do(Invoke(v.only(v.Class(each.id)), given))
 
-    def _makes_class(self, bases: Values, body: Values, outcome: Outcome) -> None:
+    def makes_class(self, arguments: Arguments, outcome: Outcome) -> None:
         """The class is not told apart from its bases, so each gets its attributes and the others'."""
-        items = self._inference.items
-        classes = [each for each in items.elements(bases) if type(each) is v.Class]
+        if len(arguments) < 3:
+            return
+        items, bases, body = self._inference.items, arguments[1].values, arguments[2].values
+        classes = {each for each in map(v.innermost, items.elements(bases)) if type(each) is v.Class}
         for name, values in named_entries(body):
             outcome.do(Store(frozenset(classes), name, values, is_setup=True))
         for one, other in permutations(classes, 2):
             for name in self._inference.classes.names(other.id):
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
                 outcome.do(Store(v.only(one), name, frozenset(held), is_setup=True))
+                outcome.do(Store(v.only(one), None, frozenset(filter(v.is_code, held)), is_setup=True))
         outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
 
     @staticmethod
@@ -160,10 +164,12 @@ class OutsideCalls:
         elif not call.as_key:
             outcome.runs(entry, When.BOTH)
 
-    def shows_order(self, entry: Entry, call: Invoke, outcome: Outcome) -> None:
+    def completes(self, entry: Entry, call: Invoke, outcome: Outcome) -> None:
         """For the call of a `partial`, whose other rules were judged where that was made."""
         if call.arguments:
             self._ordering.call(entry, self._behaviour.result(entry.name), call, NO_VALUE, outcome)
+        if entry.calls_back:
+            self.call_back(call, outcome, NO_VALUE, only_elements=False)
 
     def cases(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
         for case in entry.cases:
