@@ -463,6 +463,18 @@ def all_given(arguments: Arguments) -> Values:
     return NO_VALUE.union(*[each.values for each in arguments])
 
 
+def without_site(value: Value) -> Value:
+    """The same value, for any of the instances that its class has made."""
+    match value:
+        case Instance(made, origin, Site()):
+            return Instance(made, origin)
+        case Bound(function, Instance(made, origin, Site())):
+            return Bound(function, Instance(made, origin))
+        case Holds(part, content):
+            return Holds(part, without_site(content))
+    return value
+
+
 def is_matched_by_name(value: Value) -> bool:
     """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)

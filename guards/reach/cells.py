@@ -32,6 +32,8 @@ class Cell:
     readers: set["Cell"] = field(default_factory=set)
     operations: list[Node] = field(default_factory=list)
     queued: bool = True
+    merged: bool = False
+    """It no longer tells the instances of one class apart. That often makes room, so that none is lost."""
     widened: bool = False
     lost: Values = v.NO_VALUE
     """The functions, classes and instances that were lost by widening, here or on the way here."""
@@ -163,6 +165,8 @@ class Cells:
         cell.values |= found.values
         cell.lost = cell.lost | found.lost if found.lost else cell.lost
         is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
+        if not (is_listing or cell.widened) and (cell.merged or self._overflows(cell.values)):
+            cell.merged, cell.values = True, frozenset(map(v.without_site, cell.values))
         if not is_listing and (cell.widened or self._overflows(cell.values)):
             self._widen(cell)
         return before != (cell.values, cell.lost, cell.methods)

@@ -8,7 +8,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.steps import parts_of
-from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value
+from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Instance, Origin, Slot, Value, Values
 from guards.ir.uses import CHANGING_METHODS
 from guards.reach.roots import Guarded
 
@@ -144,9 +144,9 @@ class Heap:
             self._inherited_stores = imports._stores
             self.changed_slots.add(INHERITED)
 
-    def is_registered(self, code: Value) -> bool:
-        """Whether importing has stored the function or class. No reached code need have named it."""
-        return self._imports is not None and code in self._imports._stored_code
+    def registered(self, code: Values) -> Values:
+        """Those of the functions and classes that importing has stored. No reached code need name them."""
+        return code & self._imports._stored_code if self._imports else v.NO_VALUE
 
     def _inherited(self, slot: Slot) -> Iterable[Value]:
         if self._imports is None or not is_inherited(slot):

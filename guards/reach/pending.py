@@ -134,7 +134,7 @@ class PendingOperations:
         if type(known) is Invoke:
             return replace(known, arguments=tuple(map(self._coarse, known.arguments)), site=None)
         if type(known) is Operate and known.is_computed:
-            owners = frozenset(map(_without_site, map(v.innermost, known.subject)))
+            owners = frozenset(map(v.without_site, map(v.innermost, known.subject)))
             return Operate(owners, known.methods, self._widening.only_handles(known.arguments))
         if type(known) is Operate and cells > CROWDED:
             return replace(known, arguments=tuple(map(self._coarse, known.arguments)))
@@ -162,7 +162,7 @@ class PendingOperations:
         if code:
             self._watchers.by_slot[INHERITED].append(node)
         methods = [each.methods for each in subjects if type(operation) is Invoke]
-        return frozenset(filter(self._heap.is_registered, code)).union(*methods)
+        return self._heap.registered(code).union(*methods)
 
     def _filled_dispatch(self, node: Node, dispatch: Dispatch) -> Filled:
         """The methods of guarded classes are roots, so they count only if they are given something new."""
@@ -176,7 +176,7 @@ class PendingOperations:
 
     def _dispatched(self, dispatch: Dispatch, released: Values) -> Dispatch | None:
         if self._cells.size > _MOST_CELLS and len(released) > _MOST_MATCHES:
-            released = frozenset(map(_without_site, released))
+            released = frozenset(map(v.without_site, released))
             if dispatch.arguments:
                 dispatch = replace(dispatch, arguments=tuple(map(self._coarse, dispatch.arguments)))
         if self._cells.size > _MOST_CELLS and not (dispatch.owner or self._may_guess(dispatch, released)):
@@ -221,10 +221,6 @@ class PendingOperations:
         return (
             values.difference(pending).union(*[cells[each].values for each in pending]) if pending else values
         )
-
-
-def _without_site(value: v.Value) -> v.Value:
-    return v.Instance(value.id, value.origin) if type(value) is v.Instance else value
 
 
 def _calls_any_method(operation: Operation) -> bool:
