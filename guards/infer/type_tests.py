@@ -47,7 +47,7 @@ class TypeTests:
             return set(values)
         only_scalars = outcome and _are_scalars(classes, names)
         tells_sets_apart = any(self._outside.matters(v.Object(each)) for each in names) or (
-            outcome and names <= _NOT_OF_SETS and len(names) == len(classes)
+            outcome and names <= _NOT_OF_SETS | (CONCRETE - _SETS) and len(names) == len(classes)
         )
         found: set[Value] = set()
         for value in values:
