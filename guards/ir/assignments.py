@@ -45,11 +45,13 @@ class Assignments:
                 self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
 
     def annotated(self, tree: ast.AnnAssign) -> None:
-        code, target, value = self._code, tree.target, tree.value
-        if isinstance(target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
-            code.classes.declare_field(target, tree.annotation, value)
-            if value is None:
+        code = self._code
+        if isinstance(tree.target, ast.Name) and code.scope.kind is ScopeKind.CLASS:
+            name, tree = tree.target, code.classes.with_default_assigned(tree)
+            code.classes.declare_field(name, tree.annotation, tree.value)
+            if tree.value is None:
                 return
+        target, value = tree.target, tree.value
         self._start(target)
         if value and last_name(tree.annotation) == "TypeAlias":
             self.bind(target, code.annotations.alias(value))

@@ -75,6 +75,21 @@ class Classes:
         stand_in = decorated and table.add(n.Narrowed(decorated, n.Test.STAND_IN))
         code.names.bind(tree.name, Local(table.union(plain, stand_in), named=True), tree.col_offset)
 
+    def with_default_assigned(self, field: ast.AnnAssign) -> ast.AnnAssign:
+        """To pydantic, `at: Annotated[T, Field(default_factory=f)]` is `at: T = Field(default_factory=f)`."""
+        match field.annotation:
+            case ast.Subscript(form, ast.Tuple([*parts, ast.Call(maker, [], options) as default])) if (
+                field.value is None
+                and self._code.names.typing_name(form) == "Annotated"
+                and self._code.names.origin(maker) == "pydantic.Field"
+                and any(each.arg == "default_factory" for each in options)
+            ):
+                rest = ast.Subscript(
+                    form, ast.Tuple(parts, ast.Load()), ast.Load(), col_offset=form.col_offset
+                )
+                return ast.AnnAssign(field.target, rest, default, field.simple, col_offset=field.col_offset)
+        return field
+
     def declare_field(self, target: ast.Name, annotation: ast.expr, value: ast.expr | None) -> None:
         """The annotations of a class are a part of the class statement, and not symbols of their own."""
         code, made = self._code, self._code.scope.owner
