@@ -157,7 +157,7 @@ class Expressions:
         return table.scalar(Scalar.TEXT if isinstance(value, bytes) else Scalar.OTHER)
 
     def JoinedStr(self, tree: ast.JoinedStr, to: Destination) -> NodeId:
-        """A URL stays one when more is put behind it, as in `f"https://{host}"` and `f"{BASE}/users"`."""
+        """A URL stays one when more is put behind it, as in `f"{BASE}/users"`. So does a format of dates."""
         table, start = self._code.table, NO_NODE
         for part in tree.values:
             if not isinstance(part, ast.Constant):
@@ -167,6 +167,8 @@ class Expressions:
                 start = self.read(first)
             case [ast.FormattedValue(value=ast.Name() | ast.Attribute() as base), ast.Constant() as rest, *_]:
                 start = self._code.names.peek(base) if (text_of(rest) or "").startswith("/") else NO_NODE
+            case parts if formats := [each for each in parts if "%" in (text_of(each) or "")]:
+                start = table.union(*map(self.read, formats))
         text = table.scalar(Scalar.TEXT)
         return table.union(text, table.add(n.Binary(start, NO_NODE, n.STARTING))) if start else text
 

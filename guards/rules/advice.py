@@ -86,9 +86,9 @@ class Advice:
         if framework and sink.rule == "environment":
             yield f"pass the value in as an input, or read it in {framework.elsewhere}"
         call = "this call" if len(path.hops) == 1 else f"the call of `{sink.authority}`"
-        yield from (f"pass `{name}`, which {call} leaves out" for name in self._wanted(sink))
-        keys = (f"{sink.rule}:{each}" for each in lineage(sink.authority))
-        yield from filter(None, map(advice.authorities.get, keys))
+        exact, *wider = (advice.authorities.get(f"{sink.rule}:{each}") for each in lineage(sink.authority))
+        wanted = (f"pass `{name}`, which {call} leaves out" for name in self._wanted(sink))
+        yield from filter(None, (exact, *wanted, *wider))
 
     def _wanted(self, sink: Sink) -> list[str]:
         """The argument that would make an outside call pure, if only leaving that out can break the rule."""

@@ -79,6 +79,7 @@ def _unmatched(answers: Answers, name: str) -> Iterator[str]:
         choices |= {
             f"{home}.{each}"
             for each in (*module.facts.variables, *(each.name for each in module.facts.symbols))
+            if each
         }
         targets = answers.inference.resolver.attribute(home, first)
         if module.source.native or not any(target.kind is Kind.MISSING for target in targets):

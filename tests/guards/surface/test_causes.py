@@ -67,6 +67,11 @@ def test_causes_come_in_reading_order_with_fixes_that_fit(cli, tmp_path):
     assert "  also: at lib.py:8; reached from 2 guarded symbols\n" in cli("check").out
 
 
+def test_the_fix_for_a_print_is_not_only_to_name_its_file(cli, tmp_path):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": "def f(): print(1)"})
+    assert report(cli)["causes"][0]["fix"].startswith("return the text, or take a stream")
+
+
 def test_the_advice_makes_the_run_green_in_one_round(cli, tmp_path):
     write(tmp_path, PROJECT)
     out = cli("check").out

@@ -32,6 +32,13 @@ def test_a_clean_run_says_what_it_covered(cli, tmp_path):
     assert cli("check").out == "Clean: checked 1 module and 1 symbol.\n"
 
 
+def test_a_statement_with_no_name_is_not_offered_for_a_misspelt_one(cli, tmp_path):
+    write(tmp_path, {"core.py": "len([])", "authority-guard.toml": f'trusted = ["core.zip"]\n{POLICY}'})
+    err = cli("check").err
+    assert "'core.zip' matches nothing" in err
+    assert "'core.'" not in err
+
+
 def test_faults_in_the_file_and_in_its_names_come_in_one_run(cli, tmp_path):
     write(tmp_path, {**CLEAN, "authority-guard.toml": f"folow = []\n{POLICY.replace('core', 'cor')}"})
     status, out, err = cli("check", "--format", "json")
