@@ -362,12 +362,9 @@ class Calls:
             if type(value) is v.Outside and not place and inference.outside.entry(value.name).mutates:
                 yield from inference.widening.hold(n.ELEMENT, others)
             elif type(value) is v.Pending or value == v.LOST:
-                kept = (
-                    each
-                    for each in others
-                    if type(v.innermost(each)) is v.Object and inference.widening.matters(each)
-                )
-                yield from inference.widening.hold(n.ELEMENT, kept)
+                is_kept = inference.widening.is_notable if value == v.LOST else inference.widening.is_handle
+                objects = (each for each in others if type(v.innermost(each)) is v.Object)
+                yield from inference.widening.hold(n.ELEMENT, filter(is_kept, objects))
         yield from inference.deferring.put_by(
             (each for each in callees if type(each) is v.Pending), arguments, place
         )

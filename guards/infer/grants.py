@@ -97,7 +97,9 @@ class Grants:
                 return v.Bound(function, v.Instance(made, v.Origin.HANDED_IN))
             case v.Method(v.Object() as owner, name):
                 return v.Method(self.granted(owner), name)
-            case v.Plain() | v.Text() | v.HandedIn() | v.Pending(v.ArgumentSlot()):
+            case (
+                v.Plain() | v.Text() | v.HandedIn() | v.Unordered(mapping=True) | v.Pending(v.ArgumentSlot())
+            ):
                 return value
             case v.Unknown(reason, v.Object() as held):
                 return v.Unknown(reason, self.granted(held))

@@ -65,6 +65,11 @@ class Sets:
         for mapping in {self.is_mapping(each) for each in containers} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping)))
 
+    def mappings_among(self, containers: Values) -> Values:
+        """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
+        kinds = (each for each in containers if type(each) not in v.ABOUT_ANOTHER)
+        return v.only(v.DICT) if any(self.is_mapping(each) is not False for each in kinds) else v.NO_VALUE
+
     def is_mapping(self, container: Value) -> bool | None:
         """None for what is neither a mapping nor a sequence."""
         if type(container) is not v.Object:

@@ -5,6 +5,7 @@ with `log = ListLog() if trace else NULL`, what a method of `ListLog` changes is
 """
 
 from collections.abc import Iterable, Iterator
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
 _ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
 _FILLING = ("__setitem__", "__delitem__", "write")
 _GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
+_OF_EVERY_FUNCTION = frozenset({*dir(FunctionType), "__func__", "__type_params__", "__wrapped__"})
 _SENTINEL = v.only(v.Object("builtins.object"))
 _MARKED = frozenset({v.Shared, v.Method})
 
@@ -148,7 +150,7 @@ def _identity_of(values: Values) -> str:
 def mark_of_attribute(function: v.Closure, name: str, *, called: bool) -> v.Shared | None:
     """What a function of a module or a class is given as an attribute lasts as long as the function."""
     symbol = function.function.symbol
-    is_own = not (called or function.function.index or name.startswith("__"))
+    is_own = not (called or function.function.index or name in _OF_EVERY_FUNCTION)
     return v.Shared(symbol.module, f"{symbol.key.name}.{name}") if is_own else None
 
 

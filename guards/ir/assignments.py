@@ -190,7 +190,8 @@ class Assignments:
         if is_part:
             fresh = code.names.holder(value) is Holder.FRESH
         else:
-            fresh = isinstance(value, _MAKING) or (isinstance(value, ast.Call) and self._makes(value))
+            made = value.left if isinstance(value, ast.BinOp) else value  # as in `[0] * size`
+            fresh = isinstance(made, _MAKING) or (isinstance(value, ast.Call) and self._makes(value))
         named = isinstance(value, ast.Name | ast.Attribute | ast.IfExp | ast.BoolOp | ast.Call)
         if isinstance(value, ast.Call):
             named = last_name(value.func) in ("getattr", "cast", "import_module", "__import__")
@@ -261,7 +262,7 @@ class Assignments:
             code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
-            order = code.loops.order_of(table.add(n.Builtin("builtins.dict"))) if value else NO_NODE
+            order = code.loops.order_of(container, by_key=True) if value else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
         if not value:  # what is left depends on what stood at those places
             code.expressions.exposes(container, Exposure.POSITION, target)

@@ -70,7 +70,7 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
         or any(_keeps_first(each, own, elements) for each in statements)
     )
     if not (shows or (around.in_while and _is_repeated(statements))):
-        shows = Progress(statements, target_names(loop.target), around.helper).is_read()
+        shows = Progress(statements, target_names(loop.target), around.helper, around.worklist).is_read()
     return LoopEffects(last, shows)
 
 

@@ -85,13 +85,13 @@ class Loops:
         code = self._code
         code.use(u.Exposes(self._offset(loop), code.guards, self._source(loop), Exposure.SEQUENCE))
 
-    def order_of(self, container: NodeId) -> NodeId:
+    def order_of(self, container: NodeId, *, by_key: bool = False) -> NodeId:
         """The order that a container takes from the loops around this point, if they fill it."""
         table = self._code.table
         orders = (
-            n.OrderOf(self._source(each.loop), container, self._offset(each.loop))
+            n.OrderOf(self._source(each.loop), container, self._offset(each.loop), by_key)
             for each in self._active()
-            if not self._is_made_in(each, container)
+            if by_key or not self._is_made_in(each, container)
         )
         return table.union(*map(table.add, orders))
 

@@ -65,6 +65,8 @@ class Names:
         return owner.owner if owner and isinstance(tree, ast.Name) and owner.receiver == tree.id else None
 
     def holder(self, tree: ast.expr) -> Holder:
+        if isinstance(tree, ast.Call) and self.origin(tree.func) == "super":
+            return Holder.RECEIVER
         name = root_name(tree)
         owner = self._code.scope.owner_of(name)
         if owner is None or owner.function() is not self._code.scope.function():

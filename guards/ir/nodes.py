@@ -345,6 +345,8 @@ class OrderOf(_Node):
     source: NodeId
     container: NodeId
     offset: int
+    by_key: bool = False
+    """It is filled by assigning items, which gives an order to a mapping, but none to a list."""
 
 
 Node: TypeAlias = (

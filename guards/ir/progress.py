@@ -29,11 +29,14 @@ class Place(NamedTuple):
 
 
 class Progress:
-    def __init__(self, statements: Sequence[ast.stmt], elements: Sequence[str], helper: Helper) -> None:
+    def __init__(
+        self, statements: Sequence[ast.stmt], elements: Sequence[str], helper: Helper, worklist: str = ""
+    ) -> None:
         """`statements` are all those of the body, at any depth, and `elements` the loop's targets."""
         self._statements = statements
         self._elements = elements
         self._helper = helper
+        self._worklist = worklist
         own = {*elements, *(name for each in statements for name in begun(each))}
         self._written: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for place in (each for statement in statements for each in _writes(statement)):
@@ -69,7 +72,7 @@ class Progress:
         """Which pass is the first to get to a key shows, if it keeps more than that key."""
         is_element = [read.key] == [ast.dump(ast.Name(each, ast.Load())) for each in self._elements]
         if not (is_element or self._is_written(read)):
-            return True
+            return not self._only_spares_a_visit(read, test)
         kept = [
             each for each in self._behind(test) if any(self._is_other(one, read) for one in _writes(each))
         ]
@@ -77,6 +80,16 @@ class Progress:
             is_alone = self._written[read.container] == {read.key}
             return not is_alone and any(one.key == read.key for each in kept for one in _writes(each))
         return any(_varies_beside(read.key, each, self._varying) for each in kept if _fills(each))
+
+    def _only_spares_a_visit(self, read: Place, test: ast.If | ast.While) -> bool:
+        """Whether it is such as `if other not in seen: todo.append(other)`, where each pass adds its own."""
+        marks = self._written[read.container] == {
+            ast.dump(ast.Name(each, ast.Load())) for each in self._elements
+        }
+        match test:
+            case ast.If(ast.Compare(_, [ast.NotIn()]), [ast.Expr(ast.Call() as call)], []):
+                return marks and place_of(call) == Place((self._worklist,), read.key)
+        return False
 
     def _is_other(self, write: Place, read: Place) -> bool:
         return write.container != read.container and write.container in self._written

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Set
 
 from guards.ir.facts import Rank
-from guards.ir.trees import last_name, one_or_more
+from guards.ir.trees import last_name, names_in, one_or_more
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
 _MERGING = frozenset(
@@ -29,21 +29,30 @@ def can_tie(function: str, key: ast.expr) -> bool:
 
 def rank_of(result: ast.expr, parameters: Set[str]) -> Rank:
     parts = [each.operand if isinstance(each, ast.UnaryOp) else each for each in one_or_more(result)]
-    if any(isinstance(each, ast.Name) and each.id in parameters for each in parts):
+    if any(_is_whole(each, parameters) for each in parts):
         return Rank.OWN
-    return Rank.SHARED if all(map(_merges, parts)) else Rank.UNSURE
+    return Rank.SHARED if all(_merges(each, parameters) for each in parts) else Rank.UNSURE
 
 
-def _merges(part: ast.expr) -> bool:
-    """A figure that is computed from the element, or looked up for it."""
-    if isinstance(part, ast.Subscript):
-        return isinstance(part.slice, ast.Name) or _is_later_position(part.slice)
-    if isinstance(part, ast.Call):
-        return last_name(part.func) in _MERGING
-    if isinstance(part, ast.IfExp):
-        return _merges(part.body) and _merges(part.orelse)
-    if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add):  # it may join the texts of its fields
-        return _merges(part.left) and _merges(part.right)
+def _is_whole(part: ast.expr, parameters: Set[str]) -> bool:
+    """The element itself, or its text."""
+    match part:
+        case ast.Name(name) | ast.Call(ast.Name("str" | "repr"), [ast.Name(name)]):
+            return name in parameters
+    return False
+
+
+def _merges(part: ast.expr, parameters: Set[str]) -> bool:
+    """A figure that is computed from the element, or looked up for it, or any function of such figures."""
+    match part:
+        case ast.Subscript(_, index):
+            return isinstance(index, ast.Name) or _is_later_position(index)
+        case ast.Call(function) if last_name(function) in _MERGING:
+            return True
+        case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
+            return all(_merges(each, parameters) for each in inputs)
+        case ast.IfExp(_, one, other) | ast.BinOp(one, ast.Add(), other):  # a sum may join texts
+            return _merges(one, parameters) and _merges(other, parameters)
     return isinstance(part, _COMPUTED)
 
 

@@ -26,6 +26,8 @@ from guards.ir.uses import CHANGING_METHODS, Holder, Use
 
 _NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
+_ANNOTATED_REMOVE = v.Method(v.HandedIn(typed=True), "remove")
+"""A bare `list` or `set` has this beside its type."""
 _READING = frozenset(
     name
     for kind in (dict, frozenset, str, bytes, tuple, int)
@@ -236,7 +238,11 @@ class Commuting:
             case v.Method(v.HandedIn() | v.Unknown() | v.Instance() as owner, name):
                 if isinstance(owner, v.Instance) and has_bodies:
                     return True
-                if name in _ONLY_OF_SETS or (name, len(arguments)) == ("pop", 2):
+                if (
+                    name in _ONLY_OF_SETS
+                    or (name, len(arguments)) == ("pop", 2)
+                    or callee == _ANNOTATED_REMOVE
+                ):
                     return True
                 if name in _READING and not discarded:
                     return True

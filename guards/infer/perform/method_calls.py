@@ -47,6 +47,7 @@ _FILLING = frozenset({"shuffle", "readinto", "readinto1", "recv_into", "recvfrom
 _MADE_WHOLE = ("builtins.frozenset", "builtins.tuple")
 """These get their elements in `__new__`."""
 _SHOWING = frozenset({"__repr__", "__str__"})
+_PART_HANDED_IN = v.HandedIn(derived=True)
 _SENDING = frozenset({"send", "asend"})
 _BY_KEY = frozenset({"get", "pop", "keys", "values", "items", "total", "subtract"})
 _KEEPING_NOTHING = _OF_SETS | _BY_KEY | {"endswith", "startswith"}
@@ -67,6 +68,8 @@ class MethodCalls:
             elif type(value) is v.Inherited:
                 self._inherited(value, call, outcome)
         for name, receivers in owners.items():
+            if name == "update" and any(map(self._inference.sets.is_set, receivers)):
+                receivers.discard(_PART_HANDED_IN)  # as from `table.setdefault(key, set())`
             for receiver in receivers:
                 self._on(receiver, name, frozenset(receivers), call, outcome)
             if name in STACKING:

@@ -30,6 +30,7 @@ _KEEPING_ORDER = (
     Result.PRODUCT,
 )
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
+_PICKING = (Result.NEXT, Result.ONE_ELEMENT, Result.SOME_ELEMENTS)
 _SORTED = v.Outside("builtins.sorted")
 
 
@@ -69,7 +70,7 @@ class Ordering:
         elif entry.iterates and not (kind is Result.FOLD and self._commute(arguments[0].values)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
-        elif kind in (None, Result.TEXT, Result.UNRELATED, Result.NEXT, Result.ONE_ELEMENT):
+        elif kind in (None, Result.TEXT, Result.UNRELATED, *_PICKING):
             outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
 
     def _commute(self, functions: Values) -> bool:

@@ -19,6 +19,7 @@ from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.references import References
 from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.sharing import marks_in
 from guards.infer.values import Values
 from guards.ir import nodes as n
 from guards.ir import uses as u
@@ -241,12 +242,26 @@ class Reading:
             self._values[use.value],
             use.holder is Holder.RECEIVER,
         )
+        owners -= marks_in(owners) if self._only_remembers(use) else v.NO_VALUE
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
             self._do(o.Store(owners - new, name, values, on_receiver))
             self._do(o.Store(new, name, values, on_receiver, is_setup=True))
         if use.name is None:
             self._assigns_by_descriptor(value)
+
+    def _only_remembers(self, use: u.Stores) -> bool:
+        """Whether it is such as `if self._hash is None: self._hash = ...`, in a method with no arguments."""
+        call, nodes = self._frame.call, self._frame.nodes
+        if not (
+            call and use.guards and use.guards[-1].of_attribute and use.guards[-1].test is n.Test.NOT_NONE
+        ):
+            return False
+        return (
+            nodes[use.guards[-1].parameter] == n.Attribute(use.node, use.name or "")
+            and type(nodes[use.value]) is n.Call
+            and len(self._inference.program.function(call.function).inputs) == 1
+        )
 
     def _is_class_being_made(self, owner: v.Value) -> bool:
         """Whether it is the class of some class statement, in a hook that such a statement runs."""
