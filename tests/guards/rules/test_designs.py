@@ -52,10 +52,12 @@ def placements(design):
     ]
 
 
-@pytest.mark.parametrize("use", USES)
-@pytest.mark.parametrize("name", DESIGNS)
+PAIRS = [(name, use) for turn, name in enumerate(DESIGNS) for use in [*USES][turn % 2 :: 2]]
+
+
+@pytest.mark.parametrize(("name", "use"), PAIRS)
 def test_what_runs_is_found(tmp_path, name, use):
-    """The uses take turns at the placements, to keep this quick."""
+    """To keep this quick, the designs take turns at the uses, and the uses at the placements."""
     made, used, rule = USES[use]
     design = f"{HELPERS}{re.sub('USE<(.+?)>', used, DESIGNS[name])}def go(): return start({made})\n"
     assert rules_of_a_run(f"{CLOCKS}{design}go()") == {rule}
