@@ -182,7 +182,8 @@ class Invoking:
             call = replace(call, arguments=inference.widening.only_handles(call.arguments))
         instance = owner if isinstance(owner, v.Instance) else instance_of(owner)
         outcome.do(Invoke(methods and methods | marks_in(call.subject), call.arguments))
-        outcome.do(Invoke(v.only(v.Pending(v.FieldSlot(instance, None))), call.arguments))
+        added = frozenset(v.Pending(v.FieldSlot(instance, each)) for each in (None, v.MIXED_IN))
+        outcome.do(Invoke(added, call.arguments))
         if instance.origin is v.Origin.ANY:
             outcome.do(replace(call, subject=v.only(v.Pending(v.HeirsSlot(owner.id, v.ANY_NAME)))))
 

@@ -136,7 +136,7 @@ class OutsideCalls:
             for name in self._inference.classes.names(other.id):
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
                 outcome.do(Store(v.only(one), name, frozenset(held), is_setup=True))
-                outcome.do(Store(v.only(one), None, frozenset(filter(v.is_code, held)), is_setup=True))
+                outcome.do(Store(v.only(one), v.MIXED_IN, frozenset(filter(v.is_code, held)), is_setup=True))
         outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
 
     @staticmethod
