@@ -362,9 +362,13 @@ class Calls:
             if type(value) is v.Outside and not place and inference.outside.entry(value.name).mutates:
                 yield from inference.widening.hold(n.ELEMENT, others)
             elif type(value) is v.Pending or value == v.LOST:
-                is_kept = inference.widening.is_notable if value == v.LOST else inference.widening.is_handle
                 objects = (each for each in others if type(v.innermost(each)) is v.Object)
-                yield from inference.widening.hold(n.ELEMENT, filter(is_kept, objects))
+                kept = (  # a pending callee shows in the end where it puts a set
+                    each
+                    for each in objects
+                    if value == v.LOST or not inference.sets.is_set(v.innermost(each))
+                )
+                yield from inference.widening.hold(n.ELEMENT, filter(inference.widening.matters, kept))
         yield from inference.deferring.put_by(
             (each for each in callees if type(each) is v.Pending), arguments, place
         )
