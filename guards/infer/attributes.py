@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
 from guards.infer import values as v
-from guards.infer.methods import CONTAINER_METHODS, result_by_name
+from guards.infer.methods import CONTAINER_METHODS, notable_by_name, result_by_name
 from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
@@ -213,9 +213,9 @@ def of_functions(name: str) -> v.FieldSlot:
 
 
 def _by_name(name: str) -> Iterable[Value]:
-    """What is notable of all that any object keeps under this name. What is put into it gets there too."""
-    slot = v.FieldSlot(None, name)
-    return v.Pending(slot, (v.NOTABLE,)), v.Home(slot)
+    """The attribute of any object that has the name. What is put into it gets there too."""
+    notable = notable_by_name(name)
+    return notable, v.Home(notable.slot)
 
 
 def _method_by_name(name: str) -> Iterable[Value]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.classes import TYPED_DICT
+from guards.infer.methods import notable_by_name
 from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
@@ -66,7 +67,7 @@ class Items:
         further, last = self._inference.widening.further, pending.steps[-1] if pending.steps else None
         yield from (found := further(pending, step))
         if type(last) is v.AttributeStep and not last.called and any(map(v.is_vague, found)):
-            yield from further(v.Pending(v.FieldSlot(None, last.name), (v.NOTABLE,)), step)
+            yield from further(notable_by_name(last.name), step)
 
     def _of(self, value: Value, part: Part) -> Iterable[Value]:
         is_whole = part.kind is PartKind.SLICE or part.kind is PartKind.ENTERED

@@ -42,6 +42,11 @@ _KEYS_VIEW = v.Object("collections.abc.KeysView")
 _BUILTIN = ("builtins.", "collections.")
 
 
+def notable_by_name(name: str) -> v.Pending:
+    """What is notable of all that any object keeps under this name."""
+    return v.Pending(v.FieldSlot(None, name), (v.NOTABLE,))
+
+
 def result_by_name(name: str) -> Value:
     """What is notable of all that any method of this name returns."""
     return v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE))

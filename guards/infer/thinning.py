@@ -113,7 +113,7 @@ class Thinning:
             return value if inner is value or self._widening.matters(value) else v.FOREIGN
         if inner.origin is v.Origin.HANDED_IN:
             return v.HandedIn(derived=True)
-        return v.Instance(inner.id, inner.origin) if inner is value else v.LOST
+        return v.without_site(inner) if inner is value else v.LOST
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -27,6 +27,7 @@ _NOT_OF_SETS = frozenset(
     for module in ("collections.abc", "typing")
     for name in ("Sequence", "MutableSequence", "Mapping", "MutableMapping", "Iterator", "Callable")
 )
+_NEVER_SETS = _NOT_OF_SETS | (CONCRETE - _SETS)
 _STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", "BinaryIO", "TextIO"))
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
@@ -47,7 +48,7 @@ class TypeTests:
             return set(values)
         only_scalars = outcome and _are_scalars(classes, names)
         tells_sets_apart = any(self._outside.matters(v.Object(each)) for each in names) or (
-            outcome and names <= _NOT_OF_SETS | (CONCRETE - _SETS) and len(names) == len(classes)
+            outcome and names <= _NEVER_SETS and len(names) == len(classes)
         )
         found: set[Value] = set()
         for value in values:

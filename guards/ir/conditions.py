@@ -10,8 +10,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Scope
-from guards.ir.trees import dotted, is_none
-from guards.ir.versions import COMPARISONS
+from guards.ir.trees import COMPARISONS, dotted, is_none
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering

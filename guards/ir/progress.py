@@ -34,7 +34,7 @@ class Progress:
     ) -> None:
         """`statements` are all those of the body, at any depth, and `elements` the loop's targets."""
         self._statements = statements
-        self._elements = elements
+        self._element_keys = [ast.dump(ast.Name(each, ast.Load())) for each in elements]
         self._helper = helper
         self._worklist = worklist
         own = {*elements, *(name for each in statements for name in begun(each))}
@@ -70,7 +70,7 @@ class Progress:
 
     def _decides(self, read: Place, test: ast.If | ast.While) -> bool:
         """Which pass is the first to get to a key shows, if it keeps more than that key."""
-        is_element = [read.key] == [ast.dump(ast.Name(each, ast.Load())) for each in self._elements]
+        is_element = [read.key] == self._element_keys
         if not (is_element or self._is_written(read)):
             return not self._only_spares_a_visit(read, test)
         kept = [
@@ -83,9 +83,7 @@ class Progress:
 
     def _only_spares_a_visit(self, read: Place, test: ast.If | ast.While) -> bool:
         """Whether it is such as `if other not in seen: todo.append(other)`, where each pass adds its own."""
-        marks = self._written[read.container] == {
-            ast.dump(ast.Name(each, ast.Load())) for each in self._elements
-        }
+        marks = self._written[read.container] == set(self._element_keys)
         match test:
             case ast.If(ast.Compare(_, [ast.NotIn()]), [ast.Expr(ast.Call() as call)], []):
                 return marks and place_of(call) == Place((self._worklist,), read.key)

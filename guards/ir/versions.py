@@ -1,20 +1,10 @@
 """Tests that tell Python 2 from Python 3. The guard reads only Python 3, so one branch never runs."""
 
 import ast
-import operator
 from collections.abc import Callable, Mapping
-from typing import Any
 
-from guards.ir.trees import one_or_more
+from guards.ir.trees import COMPARISONS, one_or_more
 
-COMPARISONS: Mapping[type[ast.cmpop], Callable[[Any, Any], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 _SPANS: Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "sys.version_info": ((3, 1), (3, 999)),
     "sys.version_info.major": ((3,), (3,)),

@@ -165,16 +165,20 @@ class Cells:
         cell.values |= found.values
         cell.lost = cell.lost | found.lost if found.lost else cell.lost
         is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
-        if not (is_listing or cell.widened) and (cell.merged or self._overflows(cell.values)):
-            cell.merged, cell.values = True, frozenset(map(v.without_site, cell.values))
-        if not is_listing and (cell.widened or self._overflows(cell.values)):
-            self._widen(cell)
+        if not is_listing and (cell.merged or self._overflows(cell.values)):
+            self._make_room(cell)
         return before != (cell.values, cell.lost, cell.methods)
 
     def _overflows(self, values: Values) -> bool:
         caps = self._answers.caps
         most = caps.objects if self.size <= CROWDED else min(caps.objects, _CROWDED_OBJECTS)
         return len(values) > caps.values or (len(values) > most and sum(map(is_first_party, values)) > most)
+
+    def _make_room(self, cell: Cell) -> None:
+        if not cell.widened:
+            cell.merged, cell.values = True, frozenset(map(v.without_site, cell.values))
+        if cell.widened or self._overflows(cell.values):
+            self._widen(cell)
 
     def _widen(self, cell: Cell) -> None:
         """Loses the first-party objects.

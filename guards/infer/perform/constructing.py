@@ -133,7 +133,8 @@ class Constructing:
     def _registered(self, instance: Instance) -> Iterator[str]:
         """The methods that a decorator marks or a hook seeks, and the data that a hook or a base reads."""
         program, is_collected = self._inference.program, self._inference.hooks.collect(instance.id)
-        yield from self._inference.hooks.sought(instance.id)
+        if is_collected:
+            yield from self._inference.hooks.sought(instance.id)
         reads_all = is_collected or self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES)
         for made in self._classes.lineage(instance.id).classes:
             for name, member in program.members(made).items():

@@ -242,7 +242,8 @@ class Reading:
             self._values[use.value],
             use.holder is Holder.RECEIVER,
         )
-        owners -= marks_in(owners) if self._only_remembers(use) else v.NO_VALUE
+        if self._only_remembers(use):
+            owners -= marks_in(owners)
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
             self._do(o.Store(owners - new, name, values, on_receiver))
