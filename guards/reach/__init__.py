@@ -7,6 +7,7 @@
     cell           What one pending value has turned out to be. (`cells`)
     admission      Which specialisations get a node of their own. The rest are joined. (`admission`)
     by name        The last resort for a lost receiver: the methods of that name in all the classes made.
+    trimming       Dropping, once the search has ended, what no rule can find anything along. (`trimming`)
     lead           A sink that a node can get to, with a shortest way there. (`leads`)
     revision       Reusing a kept graph after edits that do not steer its search. (`memory`, `revision`)
     writer         Code that changes a global, anywhere in the project. (`writers`)

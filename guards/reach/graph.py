@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from guards.infer.effects import Point, Sink
-from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
 from guards.infer.values import Instance, SymbolId
 from guards.project.modules import Modules
 
@@ -99,6 +99,13 @@ def node_for(point: Point) -> Node:
     if type(code) is Statement or type(code) is Factory:
         return Node(point, code.symbol.module, code.symbol)
     return Node(point, code.module if type(code) is Load else "", None)
+
+
+def is_root(node: Node) -> bool:
+    point = node.point
+    return (type(point) is Statement and point.root) or (
+        type(point) is Specialisation and point.mode is Mode.ROOT
+    )
 
 
 def name_of(node: Node, modules: Modules) -> str:

@@ -1,7 +1,8 @@
 """Keeps a graph between runs, and gives it back if the edits since have left its search as it was."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
+from itertools import chain, filterfalse
 
 import msgspec
 
@@ -10,9 +11,10 @@ from guards.infer.effects import Point
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.project.cache import digest
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Node
+from guards.reach.graph import Node, is_root
 from guards.reach.remembered import KeptExploration, KeptGraph, KeptLink, KeptNode
 from guards.reach.revision import revised
+from guards.reach.trimming import is_barren, trim
 
 Starts = Mapping[Exploration, Sequence[Point]]
 """Explorations that link to each other, the one that imports go to last, and where each starts."""
@@ -35,14 +37,20 @@ class Memory:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
         if self._recall(starts):
             return
-        counts = [len({*map(each.node, points)}) for each, points in starts.items()]
+        own = [{*map(each.node, points)} for each, points in starts.items()]
         self._answers.asked.clear()
         run()
-        if self._answers.modules.cache.enabled:
-            with suppress(UnicodeError):  # a file's name may not be text
-                self._snapshot.keep_graph(
-                    self._key, msgspec.msgpack.encode(self._as_data(list(starts), counts))
-                )
+        is_kept, idle = (
+            self._answers.modules.cache.enabled,
+            set[Node]().union(*own, *(each.asleep for each in starts)),
+        )
+        steering = {node: _steering(node, idle) for each in starts for node in each.nodes if is_kept}
+        for each, nodes in zip(starts, own, strict=True):
+            trim(each.nodes, set() if each.guarded.links_roots else set(filter(is_root, nodes)))
+        if is_kept:
+            self._keep(dict(zip(starts, map(len, own), strict=True)), steering)
+        for each in starts:
+            each.adopt([*filterfalse(is_barren, each.nodes)], drops_handles=each.drops_handles)
 
     def _recall(self, starts: Starts) -> bool:
         kept, self._kept = self._kept, None
@@ -58,29 +66,35 @@ class Memory:
             exploration.adopt(nodes, drops_handles=was.drops_handles)
         return True
 
-    def _as_data(self, explorations: Sequence[Exploration], counts: Sequence[int]) -> KeptGraph:
-        """An operation that is asleep leads nowhere, and is left out."""
-        awake = [[node for node in each.nodes if node not in each.asleep] for each in explorations]
-        numbers = {node: number for number, node in enumerate(node for nodes in awake for node in nodes)}
+    def _keep(self, counts: Mapping[Exploration, int], steering: Mapping[Node, tuple[int, ...]]) -> None:
+        nodes = {each: [*filterfalse(is_barren, each.nodes)] for each in counts}
+        numbers = {node: number for number, node in enumerate(chain.from_iterable(nodes.values()))}
         kept = [
             KeptExploration(
-                [_kept_node(node, numbers) for node in nodes],
+                [_kept_node(node, steering[node], numbers) for node in nodes[each]],
                 count,
+                {one: steering[node] for node in each.nodes if node not in numbers for one in node.answers},
                 each.novelty.learnt(),
                 frozenset(each.watched_names()),
                 frozenset(each.inheriting),
                 each.drops_handles,
             )
-            for each, nodes, count in zip(explorations, awake, counts, strict=True)
+            for each, count in counts.items()
         ]
-        return KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept)
+        graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept)
+        with suppress(UnicodeError):  # a file's name may not be text
+            self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(graph))
 
 
-def _kept_node(node: Node, numbers: Mapping[Node, int]) -> KeptNode:
+def _steering(node: Node, idle: Set[Node]) -> tuple[int, ...]:
+    """An edge to a start steers nothing, and nor does one to an operation that is asleep."""
+    return tuple({each.effect for each in node.links if each.effect is not None and each.target not in idle})
+
+
+def _kept_node(node: Node, steering: tuple[int, ...], numbers: Mapping[Node, int]) -> KeptNode:
     links = [
         KeptLink(each.offset, numbers[each.target], each.calls, each.by_name, each.effect)
         for each in node.links
-        if each.target in numbers
     ]
     point = node.point if isinstance(node.point, _PLACED) else None
-    return KeptNode(point, node.answers, links, node.uses, node.reads, node.made)
+    return KeptNode(point, node.answers, steering, links, node.uses, node.reads, node.made)

@@ -19,6 +19,8 @@ class KeptNode(Record):
     point: Specialisation | Statement | Implicit | Factory | Load | None
     """None for an operation, which is large, and which no rule looks into."""
     answers: tuple[int, ...]
+    steering: tuple[int, ...]
+    """The numbers of its edges that led to what is no start."""
     links: list[KeptLink]
     uses: list[Use]
     reads: list[Read]
@@ -29,6 +31,8 @@ class KeptExploration(Record):
     nodes: list[KeptNode]
     starts: int
     """How many of the first nodes it started from."""
+    barren: dict[int, tuple[int, ...]]
+    """All that is kept of a barren operation: for the number of its answer, its `steering`."""
     learnt: Learnt
     watched: frozenset[str]
     """The names of the attributes that some operation waited for."""

@@ -23,12 +23,13 @@ from guards.infer.snapshot import Answer, Question
 from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Link, Node, node_for
+from guards.reach.graph import Link, Node, is_root, node_for
 from guards.reach.linking import Linking
 from guards.reach.novelty import Novelty, is_data
 from guards.reach.pruning import Pruning
 from guards.reach.remembered import KeptExploration, KeptGraph
 from guards.reach.roots import Guarded
+from guards.reach.trimming import is_barren
 
 _SOME_OPERATION = Open(v.NO_VALUE)
 
@@ -69,6 +70,7 @@ class _Revision:
         self._answers = answers
         self._snapshot = answers.snapshot
         self._kept = kept
+        self._links_roots = any(each.guarded.links_roots for each in starts)
         self._watched = frozenset[str]().union(*(each.watched for each in kept.explorations))
         self._patterns = [each for each in self._watched - {v.ANY_NAME} if v.is_pattern(each)]
         self._were_starts: set[Node] = set()
@@ -83,7 +85,7 @@ class _Revision:
         self._new_statements: list[Node] = []
 
     def _links(self, node: Node) -> list[Link]:
-        if was := self._unlinked.pop(node, None):
+        if (was := self._unlinked.pop(node, None)) and was.links:
             node.links = [
                 Link(each.offset, self._numbered[each.target], each.calls, each.by_name, each.effect)
                 for each in was.links
@@ -145,15 +147,23 @@ class _Revision:
                         users[number].append((search, node))
         done: set[Node] = set()
         for number in filter(outdated.__contains__, self._kept.asked):
-            if number not in users:
+            barren = [each for each in self._searches if number in each.kept.barren]
+            for search in barren:
+                self._revise_barren(search, self._snapshot.earlier(number))
+            if not barren and number not in users:
                 self._compare(self._snapshot.earlier(number))
             for search, node in users.get(number, ()):
                 if node not in done:
                     done.add(node)
                     were = [*map(self._snapshot.earlier, node.answers)]
-                    self._revise(
-                        search, node, were, [] if node in self._gone else [each.question for each in were]
-                    )
+                    questions = [] if node in self._gone else [each.question for each in were]
+                    self._revise(search, node, questions, were, self._unlinked[node].steering)
+
+    def _revise_barren(self, search: _Search, old: Answer) -> None:
+        """The links to it were not kept, so it must stay barren."""
+        node = node_for(_SOME_OPERATION)
+        self._revise(search, node, [old.question], [old], search.kept.barren[old.number])
+        _expect(is_barren(node))
 
     def _revise_new_nodes(self) -> None:
         _expect(not any(type(each.point) is Load for each in self._gone))
@@ -161,10 +171,10 @@ class _Revision:
             for point, node in search.starts.items():
                 if node not in self._were_starts:
                     _expect(type(point) is not Load)
-                    self._revise(search, node, [], search.linking.questions(point))
+                    self._revise(search, node, search.linking.questions(point))
         imports = self._searches[-1]
         for node in self._new_statements:
-            self._revise(imports, node, [], imports.linking.questions(node.point))
+            self._revise(imports, node, imports.linking.questions(node.point))
 
     def _compare(self, old: Answer) -> None:
         """For an answer that is no node's effects."""
@@ -185,13 +195,23 @@ class _Revision:
             return False
         return slot.function.index < len(self._answers.program.code(symbol).body.functions)
 
-    def _revise(self, search: _Search, node: Node, were: list[Answer], questions: Iterable[Question]) -> None:
+    def _revise(
+        self,
+        search: _Search,
+        node: Node,
+        questions: Iterable[Question],
+        were: Iterable[Answer] = (),
+        steering: Iterable[int] = (),
+    ) -> None:
         old = [placed.effect for each in were for placed in each.effects]
         new = [placed for each in questions for placed in self._answers.answer(each).effects]
         _expect(
             {*_steering(old, self._watched)} == {*_steering((each.effect for each in new), self._watched)}
         )
-        links = self._steering_links(node, old)
+        links = {old[each]: set[Link]() for each in steering}
+        for link in self._links(node):
+            if link.effect is not None and old[link.effect] in links:
+                links[old[link.effect]].add(Link(0, link.target, link.calls))
         _expect(links.keys() <= {each.effect for each in new})
         node.links = [each for each in node.links if each.effect is None]
         node.uses, node.reads, node.made = [], [], []
@@ -200,18 +220,6 @@ class _Revision:
                 node.links += [Link(placed.offset, each.target, each.calls) for each in links[placed.effect]]
             else:
                 self._take(search, node, placed)
-
-    def _steering_links(self, node: Node, effects: Sequence[Effect]) -> dict[Effect, set[Link]]:
-        """All the links that came of each edge that steered."""
-        found: dict[Effect, set[Link]] = defaultdict(set)
-        for each in self._links(node):
-            if each.effect is not None:
-                found[effects[each.effect]].add(Link(0, each.target, each.calls))
-        return {
-            effect: links
-            for effect, links in found.items()
-            if not self._were_starts.issuperset(each.target for each in links)
-        }
 
     def _take(self, search: _Search, node: Node, placed: Placed) -> None:
         edge = placed.effect
@@ -224,12 +232,12 @@ class _Revision:
                 start = search.starts.get(
                     search.pruning.call(target) if type(target) is Specialisation else target
                 )
-            if start:
-                node.links.append(Link(placed.offset, start, edge.calls or type(target) is Load))
-            else:
+            if start is None:
                 _expect(
                     isinstance(target, Operation) and is_pending(target) and search.pruning.may_sleep(target)
                 )
+            elif self._links_roots or not is_root(start):
+                node.links.append(Link(placed.offset, start, edge.calls or type(target) is Load))
 
 
 def _expect(condition: bool) -> None:

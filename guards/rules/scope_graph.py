@@ -7,13 +7,13 @@ from functools import partial
 from guards.infer import widening
 from guards.infer.answers import Answers
 from guards.infer.outside import TRUSTED
-from guards.infer.points import Load, Mode, Specialisation, Statement
+from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
 from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
 from guards.reach.entries import Entries
 from guards.reach.exploration import Exploration, explore_both
-from guards.reach.graph import Node, places_behind
+from guards.reach.graph import Node, is_root, places_behind
 from guards.reach.linking import Following
 from guards.reach.memory import Memory, Starts
 from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points
@@ -154,10 +154,10 @@ class ScopeGraph:
 
     def _anchors(self) -> frozenset[Node]:
         """The guarded symbols that are reached, with the functions nested in them."""
-        found = [each for each in self.calls.nodes if _is_root(each)]
+        found = [each for each in self.calls.nodes if is_root(each)]
         own: dict[SymbolId | None, set[Node]] = defaultdict(set)
         for node in self.calls.nodes:
-            if node.symbol and not _is_root(node) and (self.guarded.holds(node.symbol) or _is_nested(node)):
+            if node.symbol and not is_root(node) and (self.guarded.holds(node.symbol) or _is_nested(node)):
                 own[node.symbol].add(node)
         for node in found:
             for link in node.links if own.get(node.symbol) else ():
@@ -181,13 +181,6 @@ def roots_of(answers: Answers, module: Module, *, top_level: bool) -> Iterator[S
         is_root = top_level or symbol.kind in _DEFINITIONS or "." in symbol.key.name
         if is_root and answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
             yield from entry_points(answers.modules, SymbolId(module.name, symbol.key), root=True)
-
-
-def _is_root(node: Node) -> bool:
-    point = node.point
-    return (type(point) is Statement and point.root) or (
-        type(point) is Specialisation and point.mode is Mode.ROOT
-    )
 
 
 def _is_nested(node: Node) -> bool:
