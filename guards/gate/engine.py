@@ -1,7 +1,6 @@
 """The engine's entry points. When nothing has changed, `check` answers without loading the analysis."""
 
 import gc
-import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from guards.policy.model import Policy
-from guards.project.cache import Cache, digest, tool_digest
+from guards.project.cache import Cache, Warm, digest, tool_digest
 from guards.project.environment import add_followed
 from guards.project.errors import Error
 from guards.project.modules import Modules, Progress
@@ -38,6 +37,7 @@ class Options:
     """A version 1 baseline is to be applied, which needs more said of each finding."""
     recursive: bool = False
     """The caller also runs the policies in the folders below."""
+    warm: Warm | None = None
 
 
 _DEFAULTS = Options()
@@ -48,7 +48,7 @@ class _Run:
         self.policy = policy
         self.options = options
         home = policy.checkout.in_work_tree(policy.directory)
-        self.cache = Cache(home if options.cache and home.is_dir() else None)
+        self.cache = Cache(home if options.cache and home.is_dir() else None, options.warm)
         self.sources = Sources(policy)
         self.faults = add_followed(self.sources, policy, options.python)
         self.omissions = Omissions(self.sources, paths)
@@ -115,7 +115,7 @@ def _checked(run: _Run, paths: Sequence[Path]) -> Report:
     policy, options = run.policy, run.options
     key = run.key(paths) if options.cache else ""
     if stored := run.cache.get(key):
-        return _decode(stored)
+        return msgspec.msgpack.decode(stored, type=Report)
     if not paths and not policy.problems:  # the parsers can start while the analysis is imported
         whole = [each for each in policy.scopes if not each.view.entry_points]
         names = (name for name in sorted(run.sources.modules) if not is_named_like_a_test(name))
@@ -123,7 +123,8 @@ def _checked(run: _Run, paths: Sequence[Path]) -> Report:
     with run.analysis() as analysis:
         report = run.cells.report(analysis.check(paths, upgrading=options.upgrading))
     if options.cache and run.modules.repeatable:
-        run.cache.put(key, _encode(report))
+        with suppress(UnicodeError):  # a file's name may not be text
+            run.cache.put(key, msgspec.msgpack.encode(report))
         run.cache.trim(
             [key, *(each.key for each in analysis.snapshots()), *map(run.modules.key_of, run.sources.modules)]
         )
@@ -161,12 +162,3 @@ def opened(
 
 def modules_of(policy: Policy, options: Options = _DEFAULTS) -> Modules:
     return _Run(policy, options).modules
-
-
-def _encode(report: Report) -> bytes:
-    """By way of `json`, since a file's name may hold what is not text."""
-    return json.dumps(msgspec.to_builtins(report), separators=(",", ":")).encode()
-
-
-def _decode(payload: bytes) -> Report:
-    return msgspec.convert(json.loads(payload), Report)

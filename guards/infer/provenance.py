@@ -14,6 +14,8 @@ Basis = NewType("Basis", int)
 NOTHING = Basis(-1)
 """Of an answer that no edit can change."""
 
+_BLOCK = 64  # bases that are ruled out together, since most rest on nothing that was edited
+
 
 def fact(description: str) -> Basis:
     """Two facts may share a number, and an edit to either then drops a little more than it must."""
@@ -37,11 +39,11 @@ class Provenance:
 
     def resting_on(self, facts: Set[Basis]) -> set[int]:
         """The facts, and every basis that has one of them somewhere below it."""
-        found, parts, start = set[int](facts), self.parts, 0
-        if not found or found.isdisjoint(parts):
-            return found
-        for basis, end in enumerate(self.ends):
-            if not found.isdisjoint(parts[start:end]):
-                found.add(basis)
-            start = end
+        found, parts, bounds = set[int](facts), self.parts, array("i", [0]) + self.ends
+        for first in range(0, len(self.ends), _BLOCK) if facts else ():
+            last = min(first + _BLOCK, len(self.ends))
+            if not found.isdisjoint(parts[bounds[first] : bounds[last]]):
+                for basis in range(first, last):
+                    if not found.isdisjoint(parts[bounds[basis] : bounds[basis + 1]]):
+                        found.add(basis)
         return found

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 import msgspec
 from msgspec import Raw, Struct
@@ -35,6 +35,8 @@ from guards.project.modules import Module
 Question: TypeAlias = (
     Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class
 )
+
+_Graph = TypeVar("_Graph")
 
 _BATCH = 64
 _READ_FOR_ONE_DERIVED = 10  # answers, in the same time
@@ -57,7 +59,7 @@ class _Batch(Record):
     """A list of answers, compressed."""
 
 
-class _Stored(Struct):
+class _Stored(Struct, frozen=True, dict=True):
     versions: dict[str, str] = {}
     """The key of the facts of each module that was looked at."""
     parts: bytes = b""
@@ -68,7 +70,12 @@ class _Stored(Struct):
     batches: list[_Batch] = []
     graphs: dict[str, Raw] = {}
 
+    @cached_property
+    def decoded_graphs(self) -> dict[str, object]:
+        return {}
 
+
+_decode_stored = msgspec.msgpack.Decoder(_Stored).decode
 _decode_batch = msgspec.msgpack.Decoder(list[Answer]).decode
 
 
@@ -83,8 +90,8 @@ class Snapshot:
             tool_digest(),
             ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps, shelf)).encode(),
         )
-        payload = modules.cache.get(self.key)
-        stored = msgspec.msgpack.decode(payload, type=_Stored) if payload else _Stored()
+        self._role = outside.view, shelf
+        stored = modules.cache.decoded(self.key, _decode_stored, self._role) or _Stored()
         if 2 * len(stored.outdated) > len(array("i", stored.bases)):  # to begin again is how it is tidied
             stored = _Stored()
         self._stored = stored
@@ -96,7 +103,7 @@ class Snapshot:
         self._new: list[Answer] = []
         self._split = cache(self._split_batch)
         self._is_restored = False
-        self._has_new_graph = False
+        self._new_graphs: dict[str, Raw] = {}
         self.answers: dict[Question, Answer] = {}
         self.is_wanted = True
         """Whether the stored answers are to be read at the next question that has none."""
@@ -160,18 +167,21 @@ class Snapshot:
     def _split_batch(self, place: int) -> list[Raw]:
         return msgspec.msgpack.decode(zlib.decompress(self._stored.batches[place].packed), type=list[Raw])
 
-    def graph(self, purpose: str) -> Raw | None:
-        return self._stored.graphs.get(purpose)
+    def graph(self, purpose: str, kind: type[_Graph]) -> _Graph | None:
+        """As an earlier run kept it. The caller must not change it."""
+        packed, decoded = self._stored.graphs.get(purpose), self._stored.decoded_graphs
+        if packed is not None and purpose not in decoded:
+            decoded[purpose] = msgspec.msgpack.decode(packed, type=kind)
+        return cast(_Graph | None, decoded.get(purpose))
 
     def keep_graph(self, purpose: str, packed: bytes) -> None:
-        others = [each for each in self._stored.graphs.items() if each[0] != purpose]
-        self._stored.graphs = dict([*others[1 - _MOST_GRAPHS :], (purpose, Raw(packed))])
-        self._has_new_graph = True
+        self._new_graphs[purpose] = Raw(packed)
 
     def save(self) -> None:
-        if not (self._modules.cache.enabled and (self._has_new_graph or (self._new and self._is_restored))):
+        if not (self._modules.cache.enabled and (self._new_graphs or (self._new and self._is_restored))):
             return
         stored, provenance = self._stored, self._provenance
+        older = [each for each in stored.graphs.items() if each[0] not in self._new_graphs]
         with suppress(UnicodeError):  # a file's name may not be text
             updated = _Stored(
                 self.versions(),
@@ -180,9 +190,9 @@ class Snapshot:
                 self._bases.tobytes(),
                 self._outdated,
                 [*stored.batches, *self._new_batches()],
-                stored.graphs,
+                dict([*older, *self._new_graphs.items()][-_MOST_GRAPHS:]),
             )
-            self._modules.cache.put(self.key, msgspec.msgpack.encode(updated))
+            self._modules.cache.put(self.key, msgspec.msgpack.encode(updated), self._role)
 
     def _new_batches(self) -> Iterator[_Batch]:
         for start in range(0, len(self._new), _BATCH):

@@ -9,8 +9,14 @@ import functools
 import hashlib
 import importlib.util
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
+from typing import TypeVar, cast
+
+_Decoded = TypeVar("_Decoded")
+
+Warm = dict[Hashable, tuple[str, object]]
+"""Decoded entries with their keys. A process that checks again and again hands them from run to run."""
 
 FOLDER = ".authority-guard-cache"
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
@@ -31,7 +37,8 @@ def digest(*parts: bytes) -> str:
 def tool_digest() -> bytes:
     """Covers the guard's own code and catalogue, and the versions of the libraries whose work is cached."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
+    found = (os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names)
+    files = [Path(each) for each in sorted(found) if each.endswith((".py", ".toml"))]
     for library, file in (
         ("libcst", "_version.py"),
         ("importlinter", "__init__.py"),
@@ -45,14 +52,19 @@ def tool_digest() -> bytes:
 
 
 class Cache:
-    def __init__(self, directory: Path | None) -> None:
+    def __init__(self, directory: Path | None, warm: Warm | None = None) -> None:
         """With no directory, nothing is kept."""
+        self._warm = {} if warm is None else warm
         self._folder = os.path.join(directory, FOLDER) if directory else None
         self._prepared = False
 
     @property
     def enabled(self) -> bool:
         return self._folder is not None
+
+    def has(self, key: str) -> bool:
+        """The entry may still turn out to be damaged."""
+        return self._folder is not None and os.path.exists(os.path.join(self._folder, key))
 
     def get(self, key: str) -> bytes | None:
         if self._folder is None:
@@ -64,9 +76,19 @@ class Cache:
             return None
         return payload if checksum == _checksum(key, payload) else None
 
-    def put(self, key: str, payload: bytes) -> None:
+    def decoded(self, key: str, decode: Callable[[bytes], _Decoded], role: Hashable) -> _Decoded | None:
+        """What is decoded stays warm until another entry takes its role, so the caller must not change it."""
+        known = self._warm.get((self._folder, role))
+        if known is None or known[0] != key:
+            if not (payload := self.get(key)):
+                return None
+            known = self._warm[self._folder, role] = key, decode(payload)
+        return cast(_Decoded, known[1])
+
+    def put(self, key: str, payload: bytes, role: Hashable = None) -> None:
         if self._folder is None:
             return
+        self._warm.pop((self._folder, role), None)
         with contextlib.suppress(OSError):
             self._prepare(self._folder)
             _write(Path(self._folder, key), _checksum(key, payload), payload)

@@ -52,6 +52,8 @@ class Skipped(NamedTuple):
 
 
 def as_name(*parts: str) -> Parts:
+    if not _NOT_IN_A_NAME.search("".join(parts)):
+        return parts
     return tuple(_NOT_IN_A_NAME.sub("-", part) for part in parts)
 
 

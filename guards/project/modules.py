@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -134,7 +134,7 @@ class Modules:
 
     def request(self, names: Iterable[str]) -> None:
         """Says that the modules will be needed. Those that are not cached are parsed in the background."""
-        cached: dict[str, tuple[bytes, bytes]] = {}
+        cached: dict[str, bytes] = {}
         for name in names:
             if name in self.loaded or name in self._parsing:
                 continue
@@ -144,13 +144,20 @@ class Modules:
                 self.repeatable &= data.lasting
             elif not data:
                 self.loaded[name] = Module(source)
-            elif self.cache.enabled and (payload := self.cache.get(self.key_of(name))):
-                cached[name] = data, payload
+            elif self.cache.enabled and self.cache.has(self.key_of(name)):
+                cached[name] = data
             else:
-                self._parsing[name] = data
-                self._parsers.submit(name, data)
-        for name, (data, payload) in cached.items():  # last, so that the parsers start meanwhile
-            self.loaded[name] = Module(self.sources.modules[name], data, payload)
+                self._parse(name, data)
+        for name, data in cached.items():  # last, so that the parsers start meanwhile
+            source = self.sources.modules[name]
+            if module := self.cache.decoded(self.key_of(name), partial(Module, source, data), source):
+                self.loaded[name] = module
+            else:
+                self._parse(name, data)
+
+    def _parse(self, name: str, data: bytes) -> None:
+        self._parsing[name] = data
+        self._parsers.submit(name, data)
 
     def _receive(self) -> None:
         name, payload = self._parsers.result()

@@ -84,7 +84,8 @@ class Sources:
         starts = (root.package, prefix_of(root, self.roots))
 
         def is_guarded(folder: Parts) -> bool:
-            return any(self.policy.guards(".".join((*start, *as_name(*folder)))) for start in starts)
+            name = as_name(*folder)
+            return any(self.policy.guards(".".join((*start, *name))) for start in starts)
 
         fenced = {str(each.folder) for each in self.roots}
         return Walk(self.folders, root.folder, fenced=fenced, is_guarded=is_guarded)

@@ -29,9 +29,8 @@ class Memory:
         self._answers = answers
         self._snapshot = answers.snapshot
         self._key = digest(ascii(purpose).encode())
-        packed = self._snapshot.graph(self._key)
-        self._kept = None if packed is None else msgspec.msgpack.decode(packed, type=KeptGraph)
-        self.has_graph = packed is not None
+        self._kept = self._snapshot.graph(self._key, KeptGraph)
+        self.has_graph = self._kept is not None
 
     def explore(self, starts: Starts, run: Callable[[], object]) -> None:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""

@@ -1,6 +1,7 @@
 """For one path to an authority: its cause, the fix that fits it, and the narrowest exception."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from guards.catalogue import UNPROVEN
 from guards.infer.answers import Answers
@@ -27,6 +28,7 @@ class Advice:
         self._answers = answers
         self._modules = answers.modules
         self._framework = answers.outside.view.framework
+        self._for_sink = cache(self._find_for_sink)
 
     def cause(self, path: Path, imported: str) -> str:
         """`imported` is the module whose top level acts, if that is all that the scope does wrong."""
@@ -67,25 +69,34 @@ class Advice:
         return module + PACKAGE_FILE * self._modules[module].source.is_package
 
     def fix(self, path: Path) -> str:
-        return next(self._fixes(path), "")
+        return next(self._fixes(path), "") or self._for_sink(path.use.sink, len(path.hops) == 1)
 
     def _fixes(self, path: Path) -> Iterator[str]:
         """The best first."""
-        sink, advice, framework = path.use.sink, manual.advice(), self._framework
-        own = dict(framework.fixes) if framework else {}
+        sink, advice = path.use.sink, manual.advice()
         if self._is_dependency(sink):
             yield advice.ways["dependency"]
         yield from filter(None, [advice.concerns.get(sink.detail) if sink.way is Way.SECOND_RULE else None])
         yield from filter(None, [advice.ways.get(sink.way)])
         for hop in reversed(path.hops[1:]):
-            call = "this call" if hop is path.hops[1] else f"the call of `{name_of(hop.node, self._modules)}`"
-            yield from (f"pass `{name}`, which {call} leaves out" for name in self._left_out(hop, path))
+            for name in self._left_out(hop, path):
+                callee = name_of(hop.node, self._modules)
+                call = "this call" if hop is path.hops[1] else f"the call of `{callee}`"
+                yield f"pass `{name}`, which {call} leaves out"
+
+    def _find_for_sink(self, sink: Sink, is_direct: bool) -> str:
+        return next(self._general_fixes(sink, is_direct), "")
+
+    def _general_fixes(self, sink: Sink, is_direct: bool) -> Iterator[str]:
+        """Those that fit any path to the sink."""
+        advice, framework = manual.advice(), self._framework
+        own = dict(framework.fixes) if framework else {}
         yield from filter(None, map(own.get, (*lineage(sink.authority), sink.rule)))
         if framework and sink.rule in _OUTSIDE_THE_WORKFLOW:
             yield f"move this into {framework.elsewhere}"
         if framework and sink.rule == "environment":
             yield f"pass the value in as an input, or read it in {framework.elsewhere}"
-        call = "this call" if len(path.hops) == 1 else f"the call of `{sink.authority}`"
+        call = "this call" if is_direct else f"the call of `{sink.authority}`"
         exact, *wider = (advice.authorities.get(f"{sink.rule}:{each}") for each in lineage(sink.authority))
         wanted = (f"pass `{name}`, which {call} leaves out" for name in self._wanted(sink))
         yield from filter(None, (exact, *wanted, *wider))

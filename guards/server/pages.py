@@ -23,6 +23,7 @@ class Page:
 
     def __init__(self, uri: str, document: Document | None, checked: bytes, encoding: str) -> None:
         self.uri = uri
+        self.made_from = uri, document, checked, encoding
         self.version = document.version if document else None
         self._codec, self._unit = _CODECS[encoding]
         self.text = _text_of(checked) if document is None else document.text.removeprefix(BYTE_ORDER_MARK)
@@ -87,8 +88,15 @@ def _text_of(data: bytes) -> str:
 
 class Pages:
     def __init__(
-        self, documents: Documents, checked: Mapping[str, bytes], folders: Sequence[Path], encoding: str
+        self,
+        documents: Documents,
+        checked: Mapping[str, bytes],
+        folders: Sequence[Path],
+        encoding: str,
+        earlier: "Pages | None" = None,
     ) -> None:
+        """Those of the `earlier` pages that have not changed are used again."""
+        self._earlier: Mapping[Path, Page] = earlier._pages if earlier else {}
         self._documents = documents
         self._checked = checked
         self._folders = {each.resolve(): each for each in folders}
@@ -101,7 +109,8 @@ class Pages:
             document = self._documents.get(file)
             data = self._checked[file] if file in self._checked else on_disk(file) or b""
             uri = document.uri if document else self._as_opened(Path(file)).as_uri()
-            self._pages[path] = Page(uri, document, data, self._encoding)
+            known, parts = self._earlier.get(path), (uri, document, data, self._encoding)
+            self._pages[path] = known if known and known.made_from == parts else Page(*parts)
         return self._pages[path]
 
     def _as_opened(self, file: Path) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ _Result = TypeVar("_Result")
 
 _PYTHON = (".py", ".pyw")
 _NEVER_READ = frozenset({cache.FOLDER, ".git", "__pycache__"})
+_QUICK_COLLECTIONS = 7  # of new objects alone, between two that also walk all that is kept warm
 
 
 def serve(config: Path | None, options: engine.Options) -> bool:
@@ -53,6 +55,7 @@ class _Conversation:
         self._owed: set[str] = set()
         """The documents that get an answer even if it is the same as before."""
         self._shown = Verdict()
+        self._generations = cycle([2] + [1] * _QUICK_COLLECTIONS)
         self._checking: asyncio.Task[None] | None = None
         quick_fixes = types.CodeActionOptions([types.CodeActionKind.QuickFix])
         handlers: list[tuple[str, Callable[..., Any], object]] = [
@@ -145,7 +148,7 @@ class _Conversation:
     async def _ask(self, question: Callable[[], _Result]) -> _Result:
         """The engine leaves its cycles uncollected. They are cleared away once the answer is out."""
         answer = await asyncio.get_running_loop().run_in_executor(self._thread, question)
-        asyncio.get_running_loop().call_soon(self._thread.submit, gc.collect)
+        asyncio.get_running_loop().call_soon(self._thread.submit, gc.collect, next(self._generations))
         return answer
 
     async def _check(self) -> None:

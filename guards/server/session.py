@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lsprotocol import types
@@ -60,7 +60,7 @@ class _Checked:
 class Session:
     def __init__(self, config: Path | None, options: engine.Options) -> None:
         self._config = config and config.parent.resolve() / config.name
-        self._options = options
+        self._options = replace(options, warm={})
         self._drafts = Drafts()
         self._visits = Visits()
         self._latest: _Checked | None = None
@@ -75,7 +75,8 @@ class Session:
 
     def _check(self, editor: Editor) -> _Checked:
         checkout = Checkout(unsaved=self._drafts.sources(editor.documents))
-        pages = Pages(editor.documents, checkout.unsaved, editor.folders, editor.encoding)
+        earlier = self._latest.pages if self._latest else None
+        pages = Pages(editor.documents, checkout.unsaved, editor.folders, editor.encoding, earlier)
         verdict, runs = Verdict(), {}
         policies = self._policies(editor, checkout)
         for file, fault in policies.items():

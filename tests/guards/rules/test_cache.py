@@ -11,7 +11,9 @@ import msgspec
 import pytest
 
 import guards
+from guards.gate import engine, verdict
 from guards.infer.answers import Answers
+from guards.policy.reading import load_policy
 from guards.project import cache, parsers
 from guards.project.cache import Cache
 from guards.reach.graph import node_for
@@ -169,14 +171,15 @@ def test_after_any_edits_a_cached_run_equals_an_uncached_one(tmp_path, seed):
     write(
         tmp_path, {"core/keep.py": "N = 1", **{f"{name.replace('.', '/')}.py": VERSIONS[0] for name in names}}
     )
-    verdicts = set()
+    verdicts, options = set(), engine.Options(warm={} if seed % 2 else None)
     for _ in range(40):
         file, text = tmp_path / f"{choose(names).replace('.', '/')}.py", choose(VERSIONS + VERSIONS[:-2] * 3)
         if text is None:
             file.unlink(missing_ok=True)
         else:
             file.write_text(text.replace("OTHER", choose(names)))
-        report = cached(tmp_path)
+        write(tmp_path, {"authority-guard.toml": POLICY})
+        report = verdict.run(load_policy(tmp_path / "authority-guard.toml"), options=options)
         assert report == guards.check(tmp_path, cache=False)
         verdicts.add(report)
     assert len(verdicts) > 5
@@ -205,3 +208,18 @@ def test_old_entries_go_once_they_take_much_room(tmp_path, monkeypatch):
     store.put("older", bytes(600))
     store.trim(["current"])
     assert [bool(store.get(each)) for each in ("current", "old", "older")] == [True, False, False]
+
+
+def test_a_warm_entry_is_decoded_once_until_it_is_replaced(tmp_path):
+    warm, seen = {}, []
+
+    def read(key):
+        return Cache(tmp_path, warm).decoded(key, lambda payload: seen.append(payload) or payload, "role")
+
+    store = Cache(tmp_path, warm)
+    store.put("one", b"1")
+    store.put("two", b"2")
+    assert [read("one"), read("one"), read("two"), read("none")] == [b"1", b"1", b"2", None]
+    store.put("two", b"3", "role")
+    assert read("two") == b"3"
+    assert (seen, len(warm)) == ([b"1", b"2", b"3"], 1)
