@@ -384,6 +384,8 @@ class Evaluator:
 
     def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
         sources, containers = frame.values[node.source], frame.values[node.container]
-        if node.by_key:
+        if node.by_missing:
+            containers = self._inference.sets.defaulting(containers)
+        elif node.by_key:
             containers = self._inference.sets.mappings_among(containers)
         return self._inference.sets.filled(containers, sources, frame.site(node.offset))

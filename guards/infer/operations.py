@@ -20,6 +20,7 @@ from guards.infer.values import (
     Pending,
     Site,
     Tagged,
+    Term,
     Values,
     is_pattern,
     only,
@@ -123,12 +124,32 @@ class Change(Tagged):
     """The syntax changes a list or a set in place, but makes a new number or tuple."""
 
 
+class Turn(Term):
+    """How one use in the body of a loop, or of a function that it calls, stands to the passes."""
+
+    is_own: bool
+    """It acts on something that belongs to one pass alone."""
+    is_tracked: bool
+    """It acts on a container that remembers the order in which it is filled."""
+    is_kept: bool
+
+
 class Loop(Tagged):
     """The loop at `index` among those of that code, over these values."""
 
     subject: Values
     code: Specialisation | Statement
     index: int
+
+
+class Repeat(Tagged):
+    """Calls the subject in each pass of a loop over the `sources`, which have no order."""
+
+    subject: Values
+    given: Arguments
+    sources: Values
+    discarded: bool
+    turn: Turn
 
 
 class Branch(Tagged):
@@ -154,7 +175,7 @@ class Dispatch(Tagged):
 
 Operation: TypeAlias = (
     Access | Invoke | Operate | Iterate | Open | Offer | Release | Expose | Store | Change | Loop | Dispatch
-    | Enter | Branch
+    | Enter | Branch | Repeat
 )  # fmt: skip
 
 
@@ -190,7 +211,9 @@ def with_operands(operation: Operation, change: Callable[[Values], Values]) -> O
             return replace(operation, subject=subject, arguments=tuple(arguments))
         case Store() | Change():
             return replace(operation, subject=subject, value=change(operation.value))
-        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Loop() | Enter() | Branch():
+        case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Enter() | Branch():
+            return replace(operation, subject=subject)
+        case Loop() | Repeat():
             return replace(operation, subject=subject)
         case _:
             assert_never(operation)

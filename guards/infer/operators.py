@@ -21,8 +21,10 @@ class Operators:
         self._inference = inference
 
     def result(self, left: Values, right: Values, operator: str) -> set[Value]:
+        if operator == "mul" and v.LIST in right and v.LIST not in left:
+            left, right = right, left
         if operator == "mul" and v.LIST in left:  # then the other operand is a count
-            right = frozenset(each for each in right if type(each) is not v.HandedIn)
+            right = frozenset(each for each in right if type(each) not in (v.HandedIn, v.Plain))
         found = set(self.one_side(left, right, operator, reflected=False))
         found.update(self.one_side(right, left, operator, reflected=True))
         return found

@@ -57,8 +57,10 @@ class Partials:
 
     def _outline(self, argument: Argument) -> Argument:
         """What is unpacked is never left empty, or the call would seem to leave all of it out."""
+        is_changeable = self._inference.sharing.is_changeable
         data = {_as_data(each) for each in argument.values if not self._widening.matters(each)}
         data |= argument.values & {v.NONE}
+        data.update(each for each in argument.values if type(each) is v.Object and is_changeable(each))
         is_unpacked = argument.unpacked and argument.values
         return Argument(
             v.only(v.PLAIN) if is_unpacked else frozenset(filter(None, data)),

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 _SEQUENCES = frozenset({"builtins.list", "builtins.tuple", "builtins.bytearray", "collections.abc.Iterator"})
 
+_DEFAULTING = ("collections.defaultdict", "typing.DefaultDict")
+
 
 class Sets:
     def __init__(self, inference: "Inference") -> None:
@@ -69,6 +71,16 @@ class Sets:
         """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
         kinds = (each for each in containers if type(each) not in v.ABOUT_ANOTHER)
         return v.only(v.DICT) if any(self.is_mapping(each) is not False for each in kinds) else v.NO_VALUE
+
+    def defaulting(self, containers: Values) -> Values:
+        """The `defaultdict` among them, or among what a class's own text gives the attributes among them."""
+        found, classes = set(containers), self._inference.classes
+        for slot in (each.slot for each in containers if type(each) is v.Pending and not each.steps):
+            if type(slot) is v.FieldSlot and slot.owner and slot.name:
+                found.update(
+                    self._inference.members.described(slot.owner, classes.lookup(slot.owner.id, slot.name))
+                )
+        return frozenset(each for each in found if type(each) is v.Object and each.type_name in _DEFAULTING)
 
     def is_mapping(self, container: Value) -> bool | None:
         """None for what is neither a mapping nor a sequence."""

@@ -36,10 +36,13 @@ class Sharing:
         mark = v.Shared(module, node.name)
         name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
         is_open = any(type(each) is v.Object and self.is_changeable(each) for each in values)
+        is_named = any(type(_unwrapped(v.innermost(each))) is v.Shared for each in values)
         for value in values:
             yield value
             if type(value) is v.Holds and value.part == n.RESULT:
                 continue  # each call makes its own
+            if not is_named:
+                yield from self._behind(value, mark, name)
             if (
                 self.is_changeable(value)
                 or (_is_unseen(value) and not node.only_containers)
@@ -50,6 +53,24 @@ class Sharing:
                 yield v.Holds(value.part, mark)  # a shallow copy still shares this part
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
                 yield v.Pending(v.SharedSlot(module, node.name))
+
+    def _behind(self, value: Value, mark: v.Shared, name: str) -> Iterator[Value]:
+        """Marks an object that has no name of its own, and that a bound method or a partial keeps."""
+        match value:
+            case v.Holds(part, content):
+                yield from (v.Holds(part, each) for each in self._behind(content, mark, name))
+            case v.Bound(receiver=owner) if self.is_changeable(owner):
+                yield replace(mark, identity=_identity(owner, name, is_open=False))
+            case v.Method(owner, method) if self.is_changeable(owner):
+                yield v.Method(replace(mark, identity=_identity(owner, name, is_open=True)), method)
+            case v.Partial(function, arguments):
+                for place, argument in enumerate(arguments):
+                    for each in filter(
+                        self.is_changeable, () if marks_in(argument.values) else argument.values
+                    ):
+                        own = replace(mark, identity=_identity(each, name, is_open=True))
+                        marked = replace(argument, values=frozenset((each, own)))
+                        yield v.Partial(function, (*arguments[:place], marked, *arguments[place + 1 :]))
 
     def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:
         """Those of the marks that can be the receiver's own."""
@@ -131,6 +152,10 @@ class Sharing:
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared or can_be_filled(each))
+
+
+def _unwrapped(value: Value) -> Value:
+    return value.owner if type(value) is v.Method else value
 
 
 def _identity(value: Value, name: str, *, is_open: bool) -> v.Identity | None:

@@ -34,6 +34,7 @@ FIELD_DECORATORS: Values = frozenset(
 )
 """A field of attrs takes methods, as in `@size.validator`."""
 
+_SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER}
 _OUTCOME = Part(PartKind.ATTRIBUTE, "result")
 _WRAPPER = v.Outside("functools.update_wrapper")
 
@@ -194,8 +195,8 @@ class Transfer:
         """The values of a type as the catalogue writes it."""
         if returns.startswith("["):
             return [v.TUPLE, *self._hold(n.ELEMENT, self.typed(returns[1:-1], receiver))]
-        if returns == "builtins.str":
-            return [v.TEXT]
+        if returns in _SCALARS:
+            return [_SCALARS[returns]]
         return [v.Object(receiver.type_name if returns == "self" else returns, receiver.granted)]
 
     def holding_any(self, arguments: Arguments, *, iterated: bool = False) -> Iterator[Value]:

@@ -9,12 +9,12 @@ from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import looks_up
 from guards.ir.scopes import Local
 from guards.ir.trees import last_name, root_name
-from guards.ir.uses import CHANGING_METHODS, Holder
+from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-ADDING = ("add", "append", "appendleft", "extend", "insert", "setdefault", "update")
+ADDING = (*APPENDING, "add", "setdefault", "update")
 _REMOVING = ("pop", "remove", "discard")
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -53,8 +53,24 @@ class Additions:
         code, arguments = self._code, self._call(node).arguments
         for each in arguments:
             code.loops.keeps(each.node, unless_set=method.base)
-        order = code.loops.order_of(method.base) if arguments and method.name not in _REMOVING else NO_NODE
+        fills = arguments and method.name not in _REMOVING
+        order = code.loops.order_of(method.base, receiver) if fills else NO_NODE
         self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
+        if method.name == "setdefault" and code.names.holder(receiver) is Holder.RECEIVER and order:
+            at, keyed = code.at(receiver.col_offset), code.loops.order_of(method.base, by_key=True)
+            code.use(u.Changes(at, code.guards, method.base, keyed, Holder.RECEIVER, commutes=True))
+        row = code.table.nodes[method.base]
+        if method.name in ADDING and isinstance(receiver, ast.Subscript) and type(row) is n.Item:
+            self._makes_row(receiver.value, code.loops.order_of_missing(row.base, receiver.slice))
+
+    def _makes_row(self, mapping: ast.expr, order: NodeId) -> None:
+        """`index[term].add(page)` gives a `defaultdict` its keys in the order of the loop."""
+        code = self._code
+        if order and isinstance(mapping, ast.Attribute) and code.names.class_of_receiver(mapping.value):
+            at, owner = code.at(mapping.col_offset), code.names.peek(mapping.value)
+            code.use(u.Stores(at, code.guards, owner, mapping.attr, order, Holder.RECEIVER, commutes=True))
+        elif order:
+            self.put(mapping, order)
 
     def _side_effects(self, tree: ast.Call, receiver: ast.expr, node: NodeId) -> None:
         """The receiver may be a captured variable, a namespace, or the module's `__all__`."""

@@ -171,9 +171,7 @@ class Assignments:
                 self._shares(target, value)
             case ast.Subscript():
                 code.records.key(target.slice)
-                commutes = (
-                    again or _keeps_extreme(target, value) or code.loops.writes_once(target.slice, value)
-                )
+                commutes = again or _keeps_extreme(target, value) or code.loops.writes_once(target, value)
                 self._change_item(target, node, commutes=commutes)
                 code.paths.assigned(target, value)
                 self._shares(target, value)

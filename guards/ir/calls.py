@@ -55,7 +55,7 @@ class Calls:
         if origin in _HEAP_MAKERS and tree.args:
             receiver = tree.args[0]
         if receiver:
-            code.loops.acts_on(receiver)
+            code.loops.acts_on(receiver, appends=name in u.APPENDING)
         code.use(
             u.Calls(
                 code.at(tree.col_offset),

@@ -19,7 +19,7 @@ from guards.ir.loop_effects import Surroundings, changed_by, effects_of
 from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import some_part_of
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
-from guards.ir.trees import last_name, names_in, one_or_more, root_name
+from guards.ir.trees import names_in, one_or_more, root_name
 from guards.ir.uses import Exposure, Use
 from guards.ir.walks import steers_walk
 from guards.ir.worklists import Worklist, worklist_of
@@ -58,6 +58,26 @@ class _Round:
         """Whether no one target tells the passes apart, as the key does in `for key, value in d.items()`."""
         return len(self.targets) > 1 and type(self.loop.symbol.table.nodes[self.loop.source]) is not n.Call
 
+    def has_key(self, key: ast.expr) -> bool:
+        """Whether no two passes give it one value."""
+        keys = _names_of(key)
+        return keys >= self.targets if self.is_of_tuples else not keys.isdisjoint(self.targets)
+
+    def has_row(self, holder: ast.expr | None) -> bool:
+        """Whether it is such as `index[term]`, where no other pass has that key."""
+        match holder:
+            case ast.Subscript(_, key) | ast.Call(ast.Attribute(_, "setdefault"), [key, ast.List()]):
+                return self.has_key(key)
+        return False
+
+    def writes_once(self, key: ast.expr, value: ast.expr) -> bool:
+        """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
+        return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - _names_of(key))
+
+
+def _names_of(key: ast.expr) -> set[str]:
+    return {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
+
 
 class Loops:
     def __init__(self, lowering: "Lowering") -> None:
@@ -85,13 +105,23 @@ class Loops:
         code = self._code
         code.use(u.Exposes(self._offset(loop), code.guards, self._source(loop), Exposure.SEQUENCE))
 
-    def order_of(self, container: NodeId, *, by_key: bool = False) -> NodeId:
+    def order_of(self, container: NodeId, holder: ast.expr | None = None, *, by_key: bool = False) -> NodeId:
         """The order that a container takes from the loops around this point, if they fill it."""
         table = self._code.table
         orders = (
             n.OrderOf(self._source(each.loop), container, self._offset(each.loop), by_key)
             for each in self._active()
-            if by_key or not self._is_made_in(each, container)
+            if by_key or not (self._is_made_in(each, container) or each.has_row(holder))
+        )
+        return table.union(*map(table.add, orders))
+
+    def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:
+        """The order that a `defaultdict` takes from them, where this key is read."""
+        table, names = self._code.table, set(names_in(key))
+        orders = (
+            n.OrderOf(self._source(each.loop), mapping, self._offset(each.loop), by_missing=True)
+            for each in self._active()
+            if not names.isdisjoint(each.bound)
         )
         return table.union(*map(table.add, orders))
 
@@ -123,10 +153,11 @@ class Loops:
                     return True
         return False
 
-    def acts_on(self, holder: ast.expr) -> None:
+    def acts_on(self, holder: ast.expr, *, appends: bool = False) -> None:
         """Notes whether the use that comes next acts on something that belongs to this pass alone."""
         for round_ in self._active():
-            if holder in self._taking or self._is_own(round_, root_name(holder)):
+            is_own = self._is_own(round_, root_name(holder)) or (appends and round_.has_row(holder))
+            if is_own or holder in self._taking:
                 round_.own.append(len(self._code.uses))
 
     def keeps(self, node: NodeId, *, unless_set: NodeId = NO_NODE) -> None:
@@ -153,14 +184,15 @@ class Loops:
         local = self._code.names.local(name)
         return local is not None and self._first_value(local.node) in _FLAGS
 
-    def writes_once(self, key: ast.expr, value: ast.expr | None) -> bool:
-        """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
-        keys = {last_name(each) for each in one_or_more(key) if isinstance(each, ast.Name)}
-        return value is not None and all(
-            (keys >= each.targets if each.is_of_tuples else not keys.isdisjoint(each.targets))
-            or each.bound.isdisjoint(set(names_in(value)) - keys)
-            for each in self._active()
-        )
+    def writes_once(self, target: ast.Subscript, value: ast.expr | None) -> bool:
+        """Whether the innermost loop ends the same in any order. An outer one that does not then shows."""
+        rounds = self._active()
+        if value is None or not all(each.writes_once(target.slice, value) for each in rounds[-1:]):
+            return False
+        for each in rounds:
+            if not (each.writes_once(target.slice, value) or self._is_own(each, root_name(target))):
+                self.shows(each.loop)
+        return True
 
     def for_(self, tree: ast.For) -> None:
         code = self._code
@@ -353,10 +385,7 @@ class Loops:
         code.records.comprehension(tree)
         key, value = code.expressions.read(tree.key), code.expressions.read(tree.value)
         self.keeps(value)
-        own = self._rounds[-len(tree.generators) :]
-        outer, self._rounds = self._rounds, own
-        if not self.writes_once(tree.key, tree.value):
-            for round_ in own:
+        for round_ in self._rounds[-len(tree.generators) :]:
+            if not round_.writes_once(tree.key, tree.value):
                 self.shows(round_.loop)
-        self._rounds = outer
         return [table.holding(n.KEY, key), table.holding(n.VALUE, value)]

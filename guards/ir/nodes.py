@@ -347,6 +347,8 @@ class OrderOf(_Node):
     offset: int
     by_key: bool = False
     """It is filled by assigning items, which gives an order to a mapping, but none to a list."""
+    by_missing: bool = False
+    """Its items are only read, which fills nothing but a `defaultdict`."""
 
 
 Node: TypeAlias = (

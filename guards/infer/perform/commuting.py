@@ -14,7 +14,7 @@ from guards.infer.calls import Callee, first_party
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Loop
+from guards.infer.operations import Loop, Repeat, Turn
 from guards.infer.perform.exposing import order_sink
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Specialisation
@@ -22,7 +22,7 @@ from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.dataflow import evaluated_by
-from guards.ir.uses import CHANGING_METHODS, Holder, Use
+from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder, Use
 
 _NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
@@ -38,21 +38,11 @@ _READING = frozenset(
 _MOST_CALLS = 60  # a body that leads to more is not shown to commute
 
 
-@dataclass(frozen=True, slots=True)
-class _Act:
-    """One use in the body of the loop, or of a function that it calls."""
-
-    frame: Frame
-    is_own: bool
-    """It acts on something that belongs to one pass alone."""
-    is_tracked: bool
-    """It acts on a container that remembers the order in which it is filled."""
-    is_kept: bool
-
-
 @dataclass(slots=True)
 class _Search:
+    sources: Values
     seen: set[Specialisation] = field(default_factory=set)
+    put_off: list[Repeat] = field(default_factory=list)
 
 
 class Commuting:
@@ -61,12 +51,24 @@ class Commuting:
         self._outside = inference.outside
 
     def loop(self, loop: Loop, outcome: Outcome) -> None:
-        unordered = [each for each in loop.subject if self._inference.sets.is_unordered(each)]
-        if unordered and not self._commutes(loop):
-            for value in unordered:
+        search = _Search(frozenset(filter(self._inference.sets.is_unordered, loop.subject)))
+        if search.sources:
+            self._conclude(search, outcome, commutes=self._commutes(loop, search))
+
+    def repeat(self, call: Repeat, outcome: Outcome) -> None:
+        search = _Search(call.sources)
+        commutes = self._call(call.subject, call.given, call.turn, search, discarded=call.discarded)
+        self._conclude(search, outcome, commutes=commutes)
+
+    def _conclude(self, search: _Search, outcome: Outcome, *, commutes: bool) -> None:
+        if commutes:
+            for each in search.put_off:
+                outcome.do(each)
+        else:
+            for value in search.sources:
                 outcome.add(order_sink(value, self._inference.program))
 
-    def _commutes(self, loop: Loop) -> bool:
+    def _commutes(self, loop: Loop, search: _Search) -> bool:
         call = loop.code if isinstance(loop.code, Specialisation) else None
         code = self._inference.program.code(
             loop.code.function.symbol if isinstance(loop.code, Specialisation) else loop.code.symbol
@@ -75,16 +77,14 @@ class Commuting:
         end = [place for place, each in enumerate(uses) if type(each) is u.Loops][loop.index]
         header = uses[end]
         assert isinstance(header, u.Loops)
-        body, search = uses[end - header.length : end], _Search()
+        body = uses[end - header.length : end]
         frame = self._frame(Frame(code, call), body)
         for place, use in enumerate(body):
             holder = getattr(use, "holder", Holder.OTHER)
             is_tracked = (
-                holder is Holder.FRESH
-                or call is None
-                or (holder is Holder.RECEIVER and type(use) is u.Changes)
+                holder is Holder.FRESH or call is None or (holder is Holder.RECEIVER and _keys(use, frame))
             )
-            if not self._use(use, _Act(frame, place in header.own, is_tracked, place in header.kept), search):
+            if not self._use(use, frame, Turn(place in header.own, is_tracked, place in header.kept), search):
                 return False
         return True
 
@@ -92,30 +92,42 @@ class Commuting:
         self._inference.evaluator.fill(frame, n.needed_for(evaluated_by(uses, frame.nodes), frame.nodes))
         return frame
 
-    def _use(self, use: Use, act: _Act, search: _Search) -> bool:
-        if not self._inference.branches.may_pass(act.frame, use.guards):
+    def _use(self, use: Use, frame: Frame, turn: Turn, search: _Search) -> bool:
+        if not self._inference.branches.may_pass(frame, use.guards):
             return True
         match use:
             case u.Calls(node=node, discarded=discarded):
-                call = act.frame.nodes[node]
+                call = frame.nodes[node]
                 assert isinstance(call, n.Call)
-                callees = self._described(act.frame.values[call.callee])
+                callees = self._callees(call, frame)
                 if self._is_recorded(use, callees):
                     return False
                 if use.holder is Holder.FRESH and any(map(self._is_of_a_set, callees)):
                     callees = frozenset(each for each in callees if not _is_of_an_operand(each))
-                return self._call(
-                    callees, act.frame.arguments(call.arguments), act, search, discarded=discarded
-                )
+                arguments = frame.arguments(call.arguments)
+                if any(map(_is_undescribed, callees)):
+                    pending = frozenset(each for each in frame.values[call.callee] if type(each) is v.Pending)
+                    search.put_off.append(Repeat(pending, arguments, search.sources, discarded, turn))
+                return self._call(callees, arguments, turn, search, discarded=discarded)
             case u.Stores(commutes=commutes):
-                return commutes or act.is_own
+                return commutes or turn.is_own
             case u.Changes(commutes=commutes, content=content):
-                return act.is_own or (commutes and (act.is_tracked or not content))
+                return turn.is_own or (commutes and (turn.is_tracked or not content))
             case u.Grows():
-                return act.is_own or self._total(use, act)
+                return turn.is_own or self._total(use, frame, turn)
             case u.Rebinds():
                 return False
         return True
+
+    def _callees(self, call: n.Call, frame: Frame) -> Values:
+        """What `setdefault` gives of an attribute is taken to be like its default."""
+        method = frame.nodes[call.callee]
+        if type(method) is n.Attribute and type(source := frame.nodes[method.base]) is n.Call:
+            is_pending = v.Pending in map(type, frame.values[source.callee])
+            if is_pending and _sets_default(source, frame) and len(source.arguments) == 2:
+                default, step = frame.values[source.arguments[1].node], v.AttributeStep(method.name, True)
+                return self._described(self._inference.steps.take(default, step))
+        return self._described(frame.values[call.callee])
 
     def _is_of_a_set(self, callee: Value) -> bool:
         return type(callee) is v.Method and self._inference.sets.is_set(callee.owner)
@@ -130,8 +142,8 @@ class Commuting:
             call.awaited or any(map(duties.runs_elsewhere, callees)) or any(map(self._outside.is_sdk, names))
         )
 
-    def _total(self, total: u.Grows, act: _Act) -> bool:
-        start, addend = (self._described(act.frame.values[each]) for each in (total.node, total.addend))
+    def _total(self, total: u.Grows, frame: Frame, turn: Turn) -> bool:
+        start, addend = (self._described(frame.values[each]) for each in (total.node, total.addend))
         containers = [
             each
             for each in start
@@ -144,7 +156,7 @@ class Commuting:
         if any(map(self._overwrites, containers)):
             return False
         if containers:
-            return act.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
+            return turn.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
         return total.operator == "or" or not _NUMBERS.isdisjoint(start | addend)
 
     def _overwrites(self, container: v.Object) -> bool:
@@ -171,29 +183,30 @@ class Commuting:
         return frozenset(found)
 
     def _call(
-        self, callees: Values, arguments: Arguments, act: _Act, search: _Search, *, discarded: bool
+        self, callees: Values, arguments: Arguments, turn: Turn, search: _Search, *, discarded: bool
     ) -> bool:
-        functions = list(self._functions(callees, act))
+        functions = list(self._functions(callees, turn))
         if not all(
-            self._function(callee, arguments, search, is_own=is_own, act=act) for callee, is_own in functions
+            self._function(callee, arguments, search, is_own=is_own, turn=turn)
+            for callee, is_own in functions
         ):
             return False
         has_bodies = bool(functions)
         return all(
-            self._other(each, arguments, act, discarded=discarded, has_bodies=has_bodies) for each in callees
+            self._other(each, arguments, turn, discarded=discarded, has_bodies=has_bodies) for each in callees
         )
 
-    def _functions(self, callees: Values, act: _Act) -> Iterator[tuple[Callee, bool]]:
+    def _functions(self, callees: Values, turn: Turn) -> Iterator[tuple[Callee, bool]]:
         """Each first-party function that the call runs, and whether its receiver belongs to one pass."""
         special = self._inference.calls.special_methods
         for callee in first_party(callees | special(callees, "__call__")):
-            yield callee, act.is_own
+            yield callee, turn.is_own
         made = frozenset(instance_of(each) for each in callees if type(each) is v.Class)
         for callee in first_party(special(made, "__init__") | special(made, "__post_init__")):
             yield callee, True
 
     def _function(
-        self, callee: Callee, arguments: Arguments, search: _Search, *, is_own: bool, act: _Act
+        self, callee: Callee, arguments: Arguments, search: _Search, *, is_own: bool, turn: Turn
     ) -> bool:
         inference = self._inference
         function = inference.program.function(callee.function)
@@ -213,27 +226,29 @@ class Commuting:
         for use in function.uses:
             holder = getattr(use, "holder", Holder.OTHER)
             own = holder is Holder.FRESH or (holder is Holder.RECEIVER and is_own)
-            if not self._use(use, _Act(frame, own, is_tracked=False, is_kept=act.is_kept), search):
+            if not self._use(use, frame, Turn(own, is_tracked=False, is_kept=turn.is_kept), search):
                 return False
         return True
 
     def _other(
-        self, callee: Value, arguments: Arguments, act: _Act, *, discarded: bool, has_bodies: bool
+        self, callee: Value, arguments: Arguments, turn: Turn, *, discarded: bool, has_bodies: bool
     ) -> bool:
         match callee:
             case v.Outside(name):
                 entry = self._outside.entry(name)
                 if entry.mutates:
-                    return Trait.MAKES_HEAP in self._outside.behaviour.traits(entry.name) and act.is_tracked
+                    return Trait.MAKES_HEAP in self._outside.behaviour.traits(entry.name) and turn.is_tracked
                 return not (discarded and (entry.rule or entry.cases)) and entry.name != "builtins.setattr"
             case v.Method(v.Object() as owner, name):
                 return self._on_object(
-                    owner, self._outside.member(owner.type_name, name), arguments, act, discarded=discarded
+                    owner, self._outside.member(owner.type_name, name), arguments, turn, discarded=discarded
                 )
+            case v.Method(v.Plain(), name) if name in APPENDING:  # a slot does not keep that it is a list
+                return turn.is_own or turn.is_tracked
             case v.Inherited(base, name):
                 entry = self._outside.member(base, name)
                 return name == "__init__" or self._on_object(
-                    v.Object(base), entry, arguments, act, discarded=discarded
+                    v.Object(base), entry, arguments, turn, discarded=discarded
                 )
             case v.Method(v.HandedIn() | v.Unknown() | v.Instance() as owner, name):
                 if isinstance(owner, v.Instance) and has_bodies:
@@ -249,31 +264,46 @@ class Commuting:
                 is_plain = owner == v.FOREIGN and name not in CHANGING_METHODS
                 return (
                     not discarded
-                    and (act.is_own or is_plain or not act.is_kept)
-                    and (act.is_own or name not in CHANGING_METHODS)
+                    and (turn.is_own or is_plain or not turn.is_kept)
+                    and (turn.is_own or name not in CHANGING_METHODS)
                 )
             case v.HandedIn() | v.Unknown():
-                return not discarded and (not act.is_kept or callee == v.FOREIGN)
+                return not discarded and (not turn.is_kept or callee == v.FOREIGN)
         return True
 
     def _on_object(
-        self, owner: v.Object, entry: Entry, arguments: Arguments, act: _Act, *, discarded: bool
+        self, owner: v.Object, entry: Entry, arguments: Arguments, turn: Turn, *, discarded: bool
     ) -> bool:
-        if act.is_own:
+        if turn.is_own:
             return True
         name, ancestry = entry.name.rpartition(".")[2], self._outside.ancestry(owner.type_name)
         if not entry.mutates:
             is_value = self._outside.catalogue.is_value(owner.type_name)
-            return not (discarded and (entry.rule or not is_value)) and (is_value or not act.is_kept)
+            return not (discarded and (entry.rule or not is_value)) and (is_value or not turn.is_kept)
         if self._outside.is_set(owner.type_name):
             return True
         if "builtins.dict" in ancestry:
             overwrites = name == "setdefault" and discarded and _varies(arguments[1:])
             overwrites = overwrites or (name == "update" and self._overwrites(owner))
-            return name == "pop" or (act.is_tracked and name != "popitem" and not overwrites)
+            return name == "pop" or (turn.is_tracked and name != "popitem" and not overwrites)
         if "builtins.list" in ancestry:
-            return name in ("remove", "sort") or (act.is_tracked and not name.startswith("pop"))
+            return name in ("remove", "sort") or (turn.is_tracked and not name.startswith("pop"))
         return False
+
+
+def _keys(use: Use, frame: Frame) -> bool:
+    """Whether it gives a mapping a key, by an assignment or by `setdefault`."""
+    call = frame.nodes[use.node] if type(use) is u.Calls else None
+    return _sets_default(call, frame) if type(call) is n.Call else type(use) is u.Changes
+
+
+def _sets_default(call: n.Call, frame: Frame) -> bool:
+    return n.last_name(frame.nodes[call.callee]) == "setdefault"
+
+
+def _is_undescribed(callee: Value) -> bool:
+    """A class's text does not show what gets into a container that it makes empty."""
+    return (callee.owner if type(callee) is v.Method else callee) == v.PLAIN
 
 
 def _is_of_an_operand(callee: Value) -> bool:

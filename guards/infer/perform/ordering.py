@@ -53,7 +53,8 @@ class Ordering:
         for each in arguments:  # each alone, or the mark of one would be taken for that of another
             if iterates or (Trait.USES_UP in traits and marks_in(each.values)):
                 outcome.do(Iterate(each.values))
-        if (Trait.ORDERLESS in traits and not entry.iterates) or kind in _KEEPING_ORDER or kind in REFLECTING:
+        is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
+        if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:
             if each.unpacked and each.keyword is None:

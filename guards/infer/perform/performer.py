@@ -30,6 +30,7 @@ class Performer:
         self.changing = Changing(inference)
         self.replaying = Replaying(inference)
         invoking = Invoking(inference, self.constructing, OutsideCalls(inference))
+        commuting = Commuting(inference)
         accessing, opening = Accessing(inference, self.naming), Opening(inference)
         self._parts: Mapping[type, Callable[[Any, Outcome], None]] = {
             o.Access: accessing.access,
@@ -44,7 +45,8 @@ class Performer:
             o.Store: self.changing.store,
             o.Change: self.changing.change,
             o.Expose: Exposing(inference).expose,
-            o.Loop: Commuting(inference).loop,
+            o.Loop: commuting.loop,
+            o.Repeat: commuting.repeat,
         }
 
     def outcome(self) -> Outcome:
