@@ -57,12 +57,12 @@ class Branches:
             case Test.TYPE:
                 verdicts = self._inference.type_tests.sure_verdicts(values, frame.values[guard.operand])
             case Test.TEXT:
-                verdicts = {_is_among(each, frame.values[guard.operand]) for each in values}
+                verdicts = (_is_among(each, frame.values[guard.operand]) for each in values)
             case _:
                 return self.may_fail(values, guard.test)
         if v.NONE in values and frame.surely(guard.parameter) is not Test.NONE:
             return True  # code that is not reached may fill it in
-        return verdicts != {not guard.outcome}
+        return not values or any(each is None or each == guard.outcome for each in verdicts)
 
 
 def _is_among(value: Value, texts: Values) -> bool | None:

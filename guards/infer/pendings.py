@@ -1,5 +1,7 @@
 """Remembers the steps that code takes from a pending value. Past a cap it loses them, and is *vague*."""
 
+from functools import lru_cache
+
 from guards.infer import values as v
 from guards.infer.caps import Caps
 from guards.infer.values import Pending, Step
@@ -58,6 +60,7 @@ def is_speculative(pending: Pending) -> bool:
     return is_filling or bool(relays(pending))
 
 
+@lru_cache(maxsize=1 << 15)
 def relays(pending: Pending) -> int:
     """Through how many calls, one inside the other, it hands on another pending value."""
     calls = (each for each in pending.steps if type(each) is v.CallStep)

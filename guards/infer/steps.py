@@ -5,6 +5,7 @@ the slot's contents are known, the same steps are taken from those.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, assert_never
 
 from guards.infer import values as v
@@ -162,6 +163,7 @@ class Steps:
         )
 
 
+@lru_cache(maxsize=1 << 15)
 def is_open(value: Value) -> bool:
     """Whether the value has a part that each call fills in."""
     return any(

@@ -81,11 +81,11 @@ class TypeTests:
         step = v.TypeStep(classes, outcome=False, exact=True)
         return values.difference(sets, pending).union(*(further(each, step) for each in pending))
 
-    def sure_verdicts(self, values: Values, types: Values) -> set[bool | None]:
+    def sure_verdicts(self, values: Values, types: Values) -> Iterator[bool | None]:
         """What `isinstance` gives for each value. None where it is not sure enough to rule out a branch."""
         classes = self._classes(types)
         names = self._names(classes)
-        return {self._sure_verdict(each, classes, names) if classes else None for each in values}
+        return (self._sure_verdict(each, classes, names) if classes else None for each in values)
 
     def _sure_verdict(self, value: Value, classes: Values, names: set[str]) -> bool | None:
         if type(value) is v.Text or value == v.TEXT:

@@ -5,14 +5,14 @@ result does not depend on the order in which values arrive.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from guards.infer import values as v
 from guards.infer.caps import Caps
 from guards.infer.outside import Outside
 from guards.infer.pendings import further, has_arguments, is_speculative
 from guards.infer.switches import FROZEN
-from guards.infer.values import Arguments, Pending, Reason, Step, Value, Values
+from guards.infer.values import Arguments, Reason, Value, Values
 from guards.ir.nodes import ELEMENT, VALUE, NodeId, Part, PartKind, Scalar
 
 LARGE_SCOPE = 3_000_000
@@ -22,6 +22,7 @@ CAPS = Caps()
 
 _DETAILED = (PartKind.ENTRY, PartKind.POSITION)
 _NEVER_HELD = frozenset({v.Omitted, v.Given, v.Super, v.RecordMaker})
+_HELD_AS_IT_IS = frozenset({v.Instance, v.Unknown, v.HandedIn, v.Closure, v.Class, v.Bound})
 _NOT_OURS = frozenset({v.Object, v.Outside, v.Module})
 _DATA = frozenset({v.Plain, v.Text})
 _LOST = v.only(v.LOST)
@@ -43,6 +44,8 @@ class Widening:
         self.matters = cache(self._matters)
         self.is_handle = cache(self._is_handle)
         self.remnant = cache(self._remnant)
+        self.further = cache(partial(further, caps=caps))
+        self._nested = cache(self._nest)
 
     def blurred(self, value: Value) -> Value:
         """Text that no catalogue case turns on is just text, once it leaves the code that spells it out."""
@@ -76,6 +79,9 @@ class Widening:
         found: set[Value] = set()
         nested: list[v.Holds] = []
         for content in contents:
+            if type(content) in _HELD_AS_IT_IS:
+                found.add(v.Holds(part, content))
+                continue
             if type(content) is v.Text:
                 content = self.blurred(content)
             if type(content) is v.Plain and content.scalar is not Scalar.NONE:
@@ -90,17 +96,14 @@ class Widening:
                 found.add(v.Holds(part, content))
         is_shared = any(type(each.content) is v.Shared for each in nested)  # its type tells if it can change
         for each in nested:
-            inner = v.innermost(each)
-            if (
-                type(inner) is v.HandedIn
-                or self.matters(inner)
-                or (is_shared and type(each.content) is v.Object)
-            ):
-                found.update(self._around(part, each, written_out=written_out))
+            is_kept = is_shared and type(each.content) is v.Object
+            found.update(self._nested(part, each, written_out, is_kept))
         return found
 
-    def _around(self, part: Part, container: v.Holds, *, written_out: bool) -> Iterable[Value]:
+    def _nest(self, part: Part, container: v.Holds, written_out: bool, is_kept: bool) -> Iterable[Value]:
         inner = v.innermost(container)
+        if not (is_kept or type(inner) is v.HandedIn or self.matters(inner)):
+            return ()
         if _depth(container) >= self.caps.depth or (type(inner) is v.Pending and has_arguments(inner)):
             return (
                 self.further(inner, v.VAGUE)
@@ -183,9 +186,6 @@ class Widening:
         if not handles:
             return _LOST
         return handles if handles == values else handles | {v.PLAIN}
-
-    def further(self, pending: Pending, step: Step) -> tuple[Pending, ...]:
-        return further(pending, step, self.caps)
 
     def _matters(self, value: Value) -> bool:
         """Whether code could do something with the value that the code's own text does not show."""
