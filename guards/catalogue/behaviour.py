@@ -26,6 +26,7 @@ class Result(StrEnum):
     ENTERED = "entered"
     REPLACED = "replaced"
     WRAPPER = "wrapper"
+    CACHE = "cache"
     WRAPS = "wraps"
     REFERENCE = "reference"
     GETTER = "getter"
@@ -117,6 +118,8 @@ class Behaviour:
         self._bases = {name: tuple(methods) for name, methods in tables["bases"].items()}
         self.delegates = _by_member(tables["delegates"])
         """For each function, the special method whose result it gives, without the underscores."""
+        self.operators = _by_member(tables["operators"])
+        """For each function, the binary operator that it applies."""
         self.telltales = _by_member(tables["telltales"])
         """The type that each of these method names belongs to."""
         self.telltales_on_request = _by_member(tables["telltales-on-request"])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
 from guards.infer import values as v
-from guards.infer.methods import CONTAINER_METHODS, notable_by_name, result_by_name
+from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
 from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
@@ -18,6 +18,7 @@ _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__doc__", "__module__"})
 _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", "__get__"})
 _SHOWING = frozenset({"format", "format_map", "join"})
 """The methods of a string that put their arguments into it."""
+_KEYS = AttributeStep("keys", called=True)
 _BINDING = v.Outside("types.MethodType")
 _FIRST_PARTY = (v.Instance, v.Class)
 
@@ -40,6 +41,8 @@ class Attributes:
             elif type(value) is v.Pending:
                 further = self._inference.widening.further(value, step)
                 found.update(further)
+                if step == _KEYS and value.steps:  # an operator on the view would be past the cap
+                    found.add(v.Holds(RESULT, KEYS_VIEW))
                 if any(map(v.is_vague, further)):  # the object that has the attribute will be lost
                     found.update(_method_by_name(step.name) if step.called else _by_name(step.name))
             else:

@@ -122,6 +122,18 @@ class Calls:
                 found.update(members.bind(held, receiver, v.NO_VALUE))
         return frozenset(found | marks_in(receivers) if found else found)
 
+    def looked_up(self, fallbacks: Values, name: str) -> Values:
+        """What a `__getattr__` gives for this very name, which a summary would not tell from others."""
+        arguments = (Argument(v.only(v.Text(name))),)
+        match [*first_party(fallbacks)]:
+            case [Callee(captured=[]) as callee] if len(fallbacks) == 1 and not callee.is_granted:
+                function = self._program.function(callee.function)
+                given = self.given(callee, function, arguments, v.NO_VALUE)
+                bindings = frozenset(v.Binding(node, each) for node in given for each in given[node])
+                call = Specialisation(callee.function, bindings)
+                return self._inference.evaluator.in_call(call, function.result)
+        return self.again(fallbacks, (Argument(v.only(v.TEXT)),))
+
     def _other(
         self, callee: Value, arguments: Arguments, site: Site | None, callees: Values
     ) -> Iterable[Value]:
@@ -130,11 +142,10 @@ class Calls:
             case v.Class():
                 return self._constructed(callee, arguments, site)
             case v.Instance(origin=origin):
-                results = self.special(marks_in(callees) | {callee}, "__call__", arguments)
+                own = marks_in(callees) | {callee}
+                results = self.special(own, "__call__", arguments)
                 if inference.classes.has_trait(callee.id, Trait.SURROUNDS):
-                    results = results.union(
-                        *(self.special_methods(v.only(callee), each) for each in ENTERING)
-                    )
+                    results = results.union(*(self.special_methods(own, each) for each in ENTERING))
                     results |= arguments[0].values if arguments else v.NO_VALUE
                 return results | {v.GRANT} if origin is v.Origin.HANDED_IN else results
             case v.Inherited():

@@ -16,6 +16,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
+from guards.infer.sharing import can_be_filled, unshared_at
 from guards.infer.thinning import Thinning
 from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
@@ -169,7 +170,7 @@ class Evaluator:
                 assert target.symbol is not None
                 values = self.at_import(target.symbol, target.node)
                 if target.kind is Kind.FALLBACK:
-                    return self._looked_up(values, target.name)
+                    return self._inference.calls.looked_up(values, target.name)
                 return values
             case Kind.MODULE:
                 return (v.Module(target.name),)
@@ -179,15 +180,6 @@ class Evaluator:
                 return (v.TEXT,)
             case Kind.MISSING:
                 return (v.FOREIGN,)
-
-    def _looked_up(self, fallbacks: Values, name: str) -> Iterable[Value]:
-        """What a module's `__getattr__` gives. One that compares the name takes only that branch."""
-        match [*fallbacks]:
-            case [v.Closure(identity, None)] if (function := self._program.function(identity)).inputs:
-                if function.inputs[0].compared:
-                    given = frozenset({v.Binding(function.inputs[0].node, v.Text(name))})
-                    return self.in_call(Specialisation(identity, given), function.result)
-        return self._inference.calls.result(fallbacks, (v.Argument(v.only(v.TEXT)),))
 
     def Literal(self, frame: Frame, index: NodeId, node: n.Literal) -> Values:
         return _LITERALS[node.scalar]
@@ -245,21 +237,14 @@ class Evaluator:
         return self._inference.widening.hold(node.part, contents, written_out=node.written_out)
 
     def Extended(self, frame: Frame, index: NodeId, node: n.Extended) -> Iterable[Value]:
-        if v.FOREIGN not in frame.values[node.base]:
-            return ()
-        return self._inference.widening.hold(
-            n.Part(n.PartKind.ATTRIBUTE, node.name), frame.values[node.content]
-        )
+        """Of what the caller's own object is given, only the marks of shared containers are kept."""
+        owners, content = frame.values[node.base], frame.values[node.content]
+        if v.FOREIGN not in owners:
+            content = frozenset(filter(can_be_filled, content if any(map(v.is_handed_in, owners)) else ()))
+        return self._inference.widening.hold(n.Part(n.PartKind.ATTRIBUTE, node.name), content)
 
     def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
-        part, values = n.Part(n.PartKind.ATTRIBUTE, node.name), frame.values[node.base]
-        return values.difference(
-            [
-                each
-                for each in values
-                if type(each) is v.Holds and each.part == part and type(each.content) is v.Shared
-            ]
-        )
+        return unshared_at(frame.values[node.base], node.part)
 
     def Added(self, frame: Frame, index: NodeId, node: n.Added) -> Iterable[Value]:
         call = frame.nodes[node.call]

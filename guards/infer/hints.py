@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.calls import first_party
+from guards.infer.transfer import FACTORY, METADATA, MISSING
 from guards.infer.values import SymbolId, Value, Values
 from guards.ir import nodes as n
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _TYPE = n.Part(n.PartKind.ATTRIBUTE, "type")
 _ANNOTATION = n.Part(n.PartKind.ATTRIBUTE, "annotation")
 _PARAMETERS = n.Part(n.PartKind.ATTRIBUTE, "parameters")
+_OPTIONS = {FACTORY: MISSING, METADATA: METADATA}
 
 
 class Hints:
@@ -27,8 +29,28 @@ class Hints:
 
     def fields(self, records: Values) -> set[Value]:
         """What `dataclasses.fields` gives."""
-        field = {v.FOREIGN, *self._hold(_TYPE, self._classes(records))}
+        field = {v.FOREIGN, *self._hold(_TYPE, self._classes(records)), *self._options(records)}
         return {v.TUPLE, *self._hold(n.ELEMENT, field)}
+
+    def _options(self, records: Values) -> Iterator[Value]:
+        """What `field(...)` was given, as attributes of the field."""
+        classes, at_import = self._inference.classes, self._inference.evaluator.at_import
+        for made in {each.id for each in records if type(each) is v.Class or type(each) is v.Instance}:
+            lookups = (classes.lookup(made, each.field.name) for each in classes.fields(made))
+            for definition in (each for lookup in lookups for each in lookup.definitions):
+                for each in at_import(definition.symbol, definition.node):
+                    if type(each) is v.Holds and each.part in _OPTIONS:
+                        yield v.Holds(_OPTIONS[each.part], each.content)
+
+    def generic_bases(self, made: v.ClassId) -> set[Value]:
+        """What `__orig_bases__` gives: types, from which code may take the classes in their brackets."""
+        inference = self._inference
+        nodes = (
+            (each.symbol, inference.program.class_(each).type_arguments)
+            for each in inference.classes.lineage(made).classes
+        )
+        types = (v.Unknown(v.Reason.OUTSIDE, each) for each in self._described(nodes))
+        return {v.TUPLE, *self._hold(n.ELEMENT, {v.FOREIGN, *types})}
 
     def signature(self, callees: Values) -> set[Value]:
         """What `inspect.signature` gives. That of a class is its constructor's."""
@@ -40,13 +62,16 @@ class Hints:
     def _classes(self, owners: Values) -> Iterator[Value]:
         """The first-party ones. `list[Line]` stands for `Line`, which code may take out of it."""
         inference = self._inference
-        for symbol, node in self._annotations(owners):
-            described = map(v.innermost, inference.evaluator.at_import(symbol, node))
-            yield from (v.Class(each.id) for each in described if type(each) is v.Instance)
+        yield from self._described(self._annotations(owners))
         for owner in owners:
             if type(owner) is v.Pending:
                 hints = inference.steps.take(v.only(owner), v.AttributeStep("__annotations__"))
                 yield from inference.items.take(hints, n.VALUE)
+
+    def _described(self, annotations: Iterable[tuple[SymbolId, n.NodeId]]) -> Iterator[Value]:
+        for symbol, node in annotations:
+            described = map(v.innermost, self._inference.evaluator.at_import(symbol, node))
+            yield from (v.Class(each.id) for each in described if type(each) is v.Instance)
 
     def _annotations(self, owners: Iterable[Value]) -> Iterator[tuple[SymbolId, n.NodeId]]:
         program = self._inference.program

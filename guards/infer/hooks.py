@@ -53,6 +53,12 @@ class Hooks:
                     call = Specialisation(v.FunctionId(hook.symbol, 0), lost)
                     yield from self._inference.evaluator.in_call(call, node.content)
 
+    def assigned(self, made: ClassId, name: str) -> Iterator[Value]:
+        """What a method of the metaclass assigns to any of its classes under the name."""
+        for each in self._classes.metaclasses(made):
+            if type(each) is v.Class and self._classes.lookup(each.id, name).stored:
+                yield v.Pending(v.FieldSlot(v.Instance(each.id, v.Origin.ANY), name))
+
     def _of_metaclass(self, made: ClassId, name: str) -> Iterator[Defined]:
         for each in self._classes.metaclasses(made):
             yield from self._classes.lookup(each.id, name).definitions if type(each) is v.Class else ()

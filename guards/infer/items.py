@@ -25,11 +25,13 @@ _DEEPEST_HOME = 2
 _ONE_ARGUMENT = (v.Argument(v.only(v.PLAIN)),)
 
 
-def named_entries(mappings: Values) -> Iterator[tuple[str, Values]]:
+def named_entries(mappings: Values) -> list[tuple[str, Values]]:
     """What the mappings hold under each key that the source spells out."""
+    found: dict[str, set[Value]] = {}
     for value in mappings:
         if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
-            yield str(value.part.label), v.only(value.content)
+            found.setdefault(str(value.part.label), set()).add(value.content)
+    return [(name, frozenset(values)) for name, values in found.items()]
 
 
 class Items:
@@ -90,11 +92,10 @@ class Items:
             case v.Unknown(reason, held):
                 inner = self.take([held], part) if type(held) in (v.Instance, v.Pending) and held else ()
                 return (v.Unknown(v.Reason.DISTANCE, held) if reason is v.Reason.COMPUTED else value, *inner)
-            case v.Class(made):
-                is_member = self._inference.classes.is_enum(made)
-                return (
-                    (v.Instance(made) if is_member else value,) if is_member or part != ELEMENT else (v.LOST,)
-                )
+            case v.Class(made) if self._inference.classes.is_enum(made):
+                return (v.Instance(made), *self._inference.members.marks_of_members(made))
+            case v.Class():
+                return (v.LOST if part == ELEMENT else value,)
             case v.Outside(name):
                 is_generic = part != ELEMENT and self._outside.entry(name).kind == "class"
                 return (value if is_generic else v.FOREIGN,)

@@ -8,6 +8,7 @@ from guards.infer import values as v
 from guards.infer.attributes import is_notable
 from guards.infer.classes import Defined, Lookup
 from guards.infer.points import Mode, Specialisation
+from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
 from guards.ir.nodes import MATCHED, RESULT, VALUE, Role
@@ -46,6 +47,8 @@ class Members:
             return self.of(owner, AttributeStep(name), marks) if name else ()
         if step.name == "__annotations__":
             return self._inference.hints.of(v.only(receiver))
+        if step.name == "__orig_bases__":
+            return self._inference.hints.generic_bases(receiver.id)
         if step.name == "__dict__":
             return self._inference.attributes.as_mapping([receiver])
         lookup = self._classes.lookup(receiver.id, step.name, after)
@@ -158,6 +161,7 @@ class Members:
                     yield from self.bind(held, Instance(metaclass.id, Origin.ANY), v.NO_VALUE)
                     yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
         yield from self.bind(inference.hooks.added(receiver.id, name), receiver, v.NO_VALUE)
+        yield from inference.hooks.assigned(receiver.id, name) if type(receiver) is Instance else ()
         if lookup.stored or lookup.fields:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
@@ -167,7 +171,8 @@ class Members:
         if name in _ENUM_TABLES and self._classes.is_enum(receiver.id):
             yield from (v.DICT, v.Holds(VALUE, Instance(receiver.id)))
         if type(receiver) is Instance and not is_special(name):
-            yield from inference.calls.special(v.only(receiver), "__getattr__", (v.Argument(v.only(v.TEXT)),))
+            fallbacks = inference.calls.special_methods(v.only(receiver), "__getattr__")
+            yield from inference.calls.looked_up(fallbacks, name)
         for base in lineage.outside or (("builtins.object",) if is_special(name) else ()):
             entry = inference.outside.member(base, name)
             if entry.kind == "data" and entry.returns:
@@ -201,7 +206,8 @@ class Members:
     ) -> Iterator[Value]:
         """What code assigns to the attribute, or a subclass defines, is known only once all is reached."""
         instance = receiver if isinstance(receiver, Instance) else instance_of(receiver)
-        if instance.origin is Origin.ANY or lookup.stored or not _is_method(held):
+        has_setter = any(type(each) is v.Described and each.role is Role.SETTER for each in held)
+        if instance.origin is Origin.ANY or (lookup.stored and not has_setter) or not _is_method(held):
             yield v.Pending(v.FieldSlot(instance, name))
         if lookup.fields and (instance.origin is Origin.ANY or not self.is_generated(receiver.id, lookup)):
             yield from (each for each in self._declared(lookup) if v.innermost(each) != v.NONE)
@@ -227,6 +233,7 @@ class Members:
         """Of an object that was handed in, the class tells the types. No reached code need have made it."""
         found.update(self.described(receiver, lookup))
         granted = set(map(self._inference.grants.granted, found))
+        granted.update(() if lookup.stored else filter(can_be_filled, found))  # the class's own container
         return granted | {v.Method(receiver, step.name)} if step.called else granted or {v.GRANT}
 
     def described(self, receiver: Instance, lookup: Lookup) -> Iterator[Value]:

@@ -38,7 +38,7 @@ _MAKING_ANOTHER = frozenset(
         "_replace",
     }
 )
-_KEYS_VIEW = v.Object("collections.abc.KeysView")
+KEYS_VIEW = v.Object("collections.abc.KeysView")
 _BUILTIN = ("builtins.", "collections.")
 
 
@@ -121,7 +121,7 @@ class Methods:
         """What every mapping's method of this name gives, beside its contents."""
         positional = [each.values for each in arguments if each.keyword is None]
         if name in ("keys", "items") and not arguments:
-            yield _KEYS_VIEW
+            yield KEYS_VIEW
         elif name in ("get", "pop", "setdefault") and len(positional) == 2:
             yield from positional[1]
         elif name == "get" and len(arguments) == len(positional) == 1:

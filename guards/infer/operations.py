@@ -85,6 +85,8 @@ class Offer(Tagged):
     methods: tuple[str, ...] | None
     pattern: str = ANY_NAME
     """With no `methods`, what their names are known to fit."""
+    marks: Values = frozenset()
+    """The shared objects that the subject is, where its own outside base calls the methods."""
 
 
 class Release(Tagged):

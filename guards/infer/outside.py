@@ -89,7 +89,11 @@ class Outside:
     def only_marks(self, name: str) -> bool:
         """Whether it is a decorator that hands a class back with no new constructor."""
         entry = self.entry(name).name
-        return name in self.duties or entry in self.duties or self.behaviour.result(entry) is Result.WRAPPER
+        return (
+            name in self.duties
+            or entry in self.duties
+            or self.behaviour.result(entry) in (Result.WRAPPER, Result.CACHE)
+        )
 
     def is_authority(self, name: str) -> bool:
         entry = self.entry(name)

@@ -23,6 +23,7 @@ _FILLING = ("__setitem__", "__delitem__", "write")
 _GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
 _OF_EVERY_FUNCTION = frozenset({*dir(FunctionType), "__func__", "__type_params__", "__wrapped__"})
 _SENTINEL = v.only(v.Object("builtins.object"))
+_SEEN_THROUGH = frozenset({v.Plain, v.Text, v.Object, v.Shared, v.Holds})
 _MARKED = frozenset({v.Shared, v.Method})
 
 
@@ -190,6 +191,27 @@ def can_be_filled(mark: Value) -> bool:
 def as_part(value: Value) -> Value:
     """For a mark, that of the object's parts."""
     return v.Shared(value.module, value.name) if type(value) is v.Shared and value.identity else value
+
+
+def unshared_at(values: Values, part: n.Part) -> Values:
+    """A shallow copy, once it has been given a new object for that part."""
+    held = (each for each in values if type(each) is v.Holds and each.part == part)
+    return values.difference([each for each in held if type(each.content) is v.Shared])
+
+
+def without_outer_marks(values: Values) -> Values:
+    """A shared dict's own marks tell nothing of a copy, if each part that can change has its mark."""
+    contents = [each.content for each in values if type(each) is v.Holds]
+    is_dict = {each for each in values if type(each) is v.Object} == {v.DICT}
+    is_written_out = all(type(each) in _SEEN_THROUGH for each in contents)
+    others = (each for each in values if type(each) not in (v.Object, v.Holds, v.Shared))
+    if is_dict and is_written_out and all(map(_is_filled_later, others)):
+        return frozenset(each for each in values if not can_be_filled(each))
+    return values
+
+
+def _is_filled_later(value: Value) -> bool:
+    return type(value) is v.Pending and type(value.slot) is v.SharedSlot
 
 
 def part_marks(values: Values) -> Values:

@@ -14,7 +14,7 @@ from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.methods import GETATTR
 from guards.infer.resolver import Kind
-from guards.infer.sharing import as_part, marks_in, part_marks
+from guards.infer.sharing import as_part, marks_in, part_marks, unshared_at, without_outer_marks
 from guards.infer.switches import FROZEN, frozen_by, states
 from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value, Values
 from guards.ir import nodes as n
@@ -27,6 +27,7 @@ DEFAULT = Part(PartKind.DEFAULT)
 FACTORY = Part(PartKind.FACTORY)
 CONVERTER = Part(PartKind.CONVERTER)
 VALIDATOR = Part(PartKind.VALIDATOR)
+METADATA = Part(PartKind.ATTRIBUTE, "metadata")
 MISSING = Part(PartKind.ATTRIBUTE, "default_factory")
 """What a mapping calls for a key that it lacks."""
 FIELD_DECORATORS: Values = frozenset(
@@ -36,6 +37,7 @@ FIELD_DECORATORS: Values = frozenset(
 
 _SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER}
 _OUTCOME = Part(PartKind.ATTRIBUTE, "result")
+_CACHE = v.Outside("functools.cache")
 _WRAPPER = v.Outside("functools.update_wrapper")
 
 
@@ -81,6 +83,7 @@ class Transfer:
             Result.ENTERED: lambda call: (v.FOREIGN, *hold(n.ENTERED, call.at(0) or v.only(v.NONE))),
             Result.REPLACED: self._replaced,
             Result.WRAPPER: self._wrapper,
+            Result.CACHE: self._cached,
             Result.WRAPS: lambda call: (_WRAPPER,),
             Result.REFERENCE: lambda call: hold(n.RESULT, call.at(0)),
             Result.GETTER: self._property,
@@ -161,6 +164,8 @@ class Transfer:
         elif method := behaviour.delegates.get(entry.name):
             owners = frozenset(each for each in first if type(each) is v.Instance or type(each) is v.Pending)
             yield from inference.steps.take(owners, v.OperatorStep(method, reflected=False))
+        if (operator := behaviour.operators.get(entry.name)) and len(arguments) == 2:
+            yield from inference.operators.result(first, arguments[1].values, operator)
         yields = Trait.YIELDS_RESULTS in behaviour.traits(entry.name)
         if yields or (behaviour.result(entry.name) in (None, Result.UNRELATED) and not entry.opaque):
             given = (each.values for each in arguments if yields or entry.calls_back or each.keyword)
@@ -311,6 +316,9 @@ class Transfer:
         start = call.at(2) if len(call.arguments) > 2 else elements
         functions = (each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR)
         results = self._inference.calls.again(functions, (Argument(start), Argument(elements)))
+        names = (self._outside.entry(each.name).name for each in call.at(0) if type(each) is v.Outside)
+        for operator in filter(None, map(self._outside.behaviour.operators.get, names)):
+            results |= self._inference.operators.result(start, elements, operator)
         return (each for each in start | results if type(each) is not v.Shared)
 
     def mapping(self, arguments: Arguments) -> set[Value]:
@@ -318,11 +326,12 @@ class Transfer:
         take, found = self._inference.items.take, set[Value]()
         for argument in arguments:
             if argument.keyword:
+                found = set(unshared_at(frozenset(found), n.entry(argument.keyword)))
                 found |= self._hold(n.entry(argument.keyword), argument.values)
                 continue
             if argument.keyword == "":
                 found |= self._inference.sets.keyed_by(argument.values)
-            for value in argument.values:
+            for value in without_outer_marks(argument.values):
                 if type(value) is not v.Holds or value.part.kind in (PartKind.ELEMENT, PartKind.POSITION):
                     pairs = self._elements([value])
                     found |= self._hold(n.KEY, take(pairs, n.position(0))) | self._hold(
@@ -396,6 +405,20 @@ class Transfer:
         if not call.positional or v.Plain in map(type, call.at(0)):
             yield _WRAPPER
         yield from (each for each in call.at(0) if type(each) not in (v.Shared, v.Plain))
+
+    def _cached(self, call: Call) -> Iterator[Value]:
+        """Every caller gets the one object. Given options, it gives a cache."""
+        inference = self._inference
+        yield from (_CACHE if each == _WRAPPER else each for each in self._wrapper(call))
+        for cached in (each for each in call.at(0) if type(each) is v.Closure):
+            symbol, function = cached.function.symbol, inference.program.function(cached.function)
+            code = inference.program.code(symbol)
+            is_shared = not (function.nested or code.symbol.receiver)
+            if is_shared and type(code.body.nodes[function.result]) is not n.Lasting:
+                results = inference.calls.again([cached], (Argument(v.only(v.FOREIGN), unpacked=True),))
+                lasting = n.Lasting(n.NO_NODE, function.name)
+                marked = inference.sharing.lasting(results, symbol.module, lasting, is_alias=False)
+                yield from (v.Holds(n.RESULT, each) for each in set(marked) - results)
 
     def described(self, role: Role, functions: Iterable[Value]) -> Iterator[Value]:
         for each in functions:
@@ -500,6 +523,7 @@ class Transfer:
             | {v.Holds(DEFAULT, each) for each in defaults - factories if type(each) is not v.Holds}
             | self._hold(FACTORY, call.keyword("default_factory", "factory"))
             | self._hold(CONVERTER, call.keyword("converter"))
+            | self._hold(METADATA, call.keyword("metadata"))
             | self._hold(VALIDATOR, map(v.innermost, call.keyword("validator", "on_setattr")))
             | set(self._inference.grants.instances(call.keyword("type"), bare=False))
             | {

@@ -482,6 +482,10 @@ def is_matched_by_name(value: Value) -> bool:
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
 
 
+def is_handed_in(value: Value) -> bool:
+    return type(value) is HandedIn or (type(value) is Instance and value.origin is Origin.HANDED_IN)
+
+
 def is_pattern(name: str) -> bool:
     return ANY_NAME in name
 

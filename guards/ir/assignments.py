@@ -238,18 +238,16 @@ class Assignments:
         code.records.attribute(target, made)
         if made is None:
             code.names.touches_closure(root_name(target))
-            self._reassigns(target)
+            self._reassigns(target.value, n.Part(PartKind.ATTRIBUTE, target.attr))
             code.additions.put(target.value, code.table.add(n.Extended(base, target.attr, value)))
         elif not again:
             made.stored.setdefault(target.attr, []).append(code.definition(value))
 
-    def _reassigns(self, target: ast.Attribute) -> None:
+    def _reassigns(self, holder: ast.expr, part: n.Part) -> None:
         code = self._code
-        name = target.value.id if isinstance(target.value, ast.Name) else ""
+        name = holder.id if isinstance(holder, ast.Name) else ""
         if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
-            scope.flow.locals[name] = replace(
-                local, node=code.table.add(n.Reassigned(local.node, target.attr))
-            )
+            scope.flow.locals[name] = replace(local, node=code.table.add(n.Reassigned(local.node, part)))
 
     def _change_item(self, target: ast.Subscript, value: NodeId, *, commutes: bool) -> None:
         code, table = self._code, self._code.table
@@ -271,6 +269,8 @@ class Assignments:
         code.use(u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes))
         code.names.touches_closure(root_name(target))
         code.additions.changes_namespace(target.value, text_of(target.slice), value)
+        if part.kind is PartKind.ENTRY:
+            self._reassigns(target.value, part)
         code.additions.put(target.value, content)
 
 

@@ -11,7 +11,7 @@ from guards.ir.destinations import STAYS
 from guards.ir.facts import Class, Field, Passing, SymbolKind
 from guards.ir.nodes import NO_NODE, Argument, NodeId
 from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
-from guards.ir.trees import functions_in, last_name, text_of
+from guards.ir.trees import functions_in, last_name, one_or_more, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -43,8 +43,10 @@ class Classes:
         for written, base in zip(tree.bases, bases, strict=True):
             if isinstance(written, ast.Subscript):
                 code.expressions.operates(base, ("__getitem__",), written, table.add(n.Untracked()))
-        generic = (each for each in tree.bases if isinstance(each, ast.Subscript))
+        generic = [each for each in tree.bases if isinstance(each, ast.Subscript)]
         contents = table.union(*map(code.annotations.read, generic))
+        arguments = (code.annotations.read(each) for base in generic for each in one_or_more(base.slice))
+        type_arguments = table.union(*arguments)
         keywords = [
             Argument(
                 code.expressions.read(each.value, STAYS), each.arg or "", not each.arg, written_as(each.value)
@@ -69,6 +71,7 @@ class Classes:
             decorated,
             tuple(made.fields),
             contents,
+            type_arguments,
             bool(enclosing),
             tuple(made.abstract),
         )
@@ -111,6 +114,7 @@ class Classes:
                 _passing(made, value),
                 is_kept,
                 _alias(value),
+                _is_shown(value),
             )
         )
         code.records.field(made, target, annotation, is_kept=is_kept)
@@ -123,7 +127,9 @@ class Classes:
         if isinstance(value, ast.Call) and code.names.origin(value.func) in _FIELD_MAKERS:
             is_typed = any(each.arg in ("converter", "type") for each in value.keywords)
             declared = made.symbol.table.add(code.definition(node)) if is_typed else NO_NODE
-            made.fields.append(Field(target.id, declared, (), True, _passing(made, value)))
+            made.fields.append(
+                Field(target.id, declared, (), True, _passing(made, value), is_shown=_is_shown(value))
+            )
 
 
 def _passing(made: ClassDraft, field: ast.expr | None) -> Passing | None:
@@ -136,6 +142,10 @@ def _passing(made: ClassDraft, field: ast.expr | None) -> Passing | None:
 def _alias(field: ast.expr | None) -> str:
     options = _switches(getattr(field, "keywords", ()))
     return str(options.get("validation_alias") or options.get("alias") or "")
+
+
+def _is_shown(field: ast.expr | None) -> bool:
+    return bool(_switches(getattr(field, "keywords", ())).get("repr", True))
 
 
 def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:

@@ -377,9 +377,9 @@ class Expressions:
     def Dict(self, tree: ast.Dict, to: Destination) -> NodeId:
         code, table = self._code, self._code.table
         parts = [table.add(n.Builtin("builtins.dict"))]
-        for key, value in zip(tree.keys, tree.values, strict=True):
+        for place, (key, value) in enumerate(zip(tree.keys, tree.values, strict=True)):
             if key is None:
-                parts.append(table.item(self.unpacks_mapping(value), n.SLICE))
+                parts.append(self._overridden(self.unpacks_mapping(value), tree.keys[place:][:_MOST_PLACES]))
                 continue
             code.records.key(key)
             part = part_for(key)
@@ -392,6 +392,14 @@ class Expressions:
                 )
             )
         return table.union(*parts)
+
+    def _overridden(self, mapping: NodeId, later: list[ast.expr | None]) -> NodeId:
+        """What `**mapping` brings to a display in which these keys come after it."""
+        table = self._code.table
+        copy = table.item(mapping, n.SLICE)
+        for text in filter(None, map(text_of, filter(None, later))):
+            copy = copy and table.add(n.Reassigned(copy, n.entry(text)))
+        return copy
 
     def ListComp(
         self, tree: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, to: Destination

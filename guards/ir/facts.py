@@ -84,6 +84,8 @@ class Field(Record):
     """False for an `InitVar`, which is only passed on to `__post_init__`."""
     alias: str = ""
     """Another keyword by which the constructor takes it."""
+    is_shown: bool = True
+    """In the generated `repr`."""
 
 
 class Class(Record):
@@ -94,6 +96,7 @@ class Class(Record):
     """What the decorators make of it, if it has any."""
     fields: tuple[Field, ...]
     contents: NodeId
+    type_arguments: NodeId
     """What a base such as `list[Path]` says that an instance holds."""
     nested: bool
     abstract: tuple[str, ...] = ()

@@ -225,7 +225,7 @@ class Holding(_Node):
 
 
 class Extended(_Node):
-    """`base` with a new attribute. That is kept here only for an outside object, which has no slots."""
+    """`base` with a new attribute. That is kept here only for an object that has no slots."""
 
     base: NodeId
     name: str
@@ -233,10 +233,10 @@ class Extended(_Node):
 
 
 class Reassigned(_Node):
-    """`base` after an assignment to that attribute, which it then no longer shares with its original."""
+    """`base` after an assignment to that part, which it then no longer shares with its original."""
 
     base: NodeId
-    name: str
+    part: Part
 
 
 class Added(_Node):

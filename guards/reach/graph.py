@@ -32,6 +32,8 @@ class Use(Struct, frozen=True, array_like=True, gc=False):
     offset: int
     sink: Sink
     by_name: bool = False
+    in_reserve: bool = False
+    """It is a call of an authority, which counts only if no reached code names that authority."""
 
 
 class Read(Struct, frozen=True, array_like=True, gc=False):

@@ -155,9 +155,20 @@ class Leads:
         setup = bits & self._own_setup.get(node.module, 0)
         if setup and type(node.point) is Statement and node in self._boundary.anchors:
             # A registering decorator may seem to return itself. What it did as the module loaded is set-up.
-            for each in node.links:
-                bits &= ~(setup & self._all_passed(each.target)) if each.calls else bits
+            bits &= ~(setup & self._called_by(node, setup))
         return bits
+
+    def _called_by(self, start: Node, wanted: int) -> int:
+        """The sinks that it gets to by calls alone, as far as they may be among the wanted."""
+        queue, seen, found = [start], {start}, 0
+        for node in queue:
+            for use in self._uses.get(node, ()):
+                found |= self.bit(node, use)
+            for link in node.links:
+                if link.calls and link.target not in seen and self.at.get(link.target, 0) & wanted:
+                    seen.add(link.target)
+                    queue.append(link.target)
+        return found
 
     def _filtered(self, node: Node, link: Link, bits: int) -> int:
         if not bits or (type(link.target.point) is Load and not self._boundary.crosses_imports):

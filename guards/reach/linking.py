@@ -67,7 +67,9 @@ class Linking:
             node.reads.append(Read(offset, effect.name))
         elif type(effect) is Instantiates:
             node.made.append(effect.instance)
-        elif type(effect) is Sink and effect.when is not (When.NAMED if self._is_import else When.RUN):
+        elif type(effect) is Sink and not self._is_import:
+            node.uses.append(Use(offset, effect, in_reserve=effect.when is When.RUN))
+        elif type(effect) is Sink and effect.when is not When.NAMED:
             node.uses.append(Use(offset, effect))
 
     def target(self, node: Node, offset: int, edge: Edge) -> Point | None:

@@ -160,7 +160,7 @@ class Pruning:
     def offer(self, offer: Offer) -> Offer | None:
         """One offer serves all the instances of a guarded class."""
         subject = frozenset(map(self._without_site, offer.subject))
-        return replace(offer, subject=subject) if self.operation(offer) else None
+        return replace(offer, subject=subject) if offer.marks or self.operation(offer) else None
 
     def operation(self, operation: Operation) -> Operation | None:
         """The operation, less what could only lead to roots, and less the values that nothing can come of."""

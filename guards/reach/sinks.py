@@ -42,7 +42,7 @@ def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | N
 
     `changer` names a writer of a global, if it has one. A read of such a global is then a sink too.
     """
-    own = {node: set(node.uses) for node in graph.nodes if node.uses}
+    own = _own_uses(graph)
     if changer:
         for node, use in _changed_reads(graph, changer):
             own.setdefault(node, set()).add(use)
@@ -58,6 +58,17 @@ def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | N
                 queue.append(user.node)
     placed = {node: _tidied(node, uses, answers) for node, uses in own.items() if node.module}
     return {node: uses for node, uses in placed.items() if uses}
+
+
+def _own_uses(graph: Graph) -> dict[Node, set[Use]]:
+    """A function may get to a call from code that is not reached, such as a field that a hook collects."""
+    using = [each for each in graph.nodes if each.uses]
+    named = {use.sink.authority for node in using for use in node.uses if not use.in_reserve}
+    own = {
+        node: {use for use in node.uses if not (use.in_reserve and use.sink.authority in named)}
+        for node in using
+    }
+    return {node: uses for node, uses in own.items() if uses}
 
 
 def _changed_reads(graph: Graph, changer: Callable[[str], str | None]) -> Iterator[tuple[Node, Use]]:

@@ -75,15 +75,23 @@ class Suspects:
         if home is None:
             if self._answers.outside.entry(name).kind == "data":
                 self._handles.objects.add(word)
-        elif self._is_function(home, holder) or any(
+        elif self._kind_of(home, holder) is SymbolKind.FUNCTION or any(
             map(self._trail.leads_to_object, self._values_of(home, holder, word))
         ):
             self._handles.objects.add(word)
+        elif self._has_shared_members(home, holder):
+            self._handles.objects |= {word, holder.rpartition(".")[2]}
         return home
 
-    def _is_function(self, home: str, holder: str) -> bool:
-        symbol = self._modules[home].symbols.get(n.Key(holder.removeprefix(f"{home}.")))
-        return symbol is not None and symbol.kind is SymbolKind.FUNCTION
+    def _has_shared_members(self, home: str, holder: str) -> bool:
+        """Whether it is an enum whose members have attributes. Its own name then gives them too."""
+        inference, made = self._answers.inference, ClassId(_symbol_named(home, holder), 0)
+        is_enum = self._kind_of(home, holder) is SymbolKind.CLASS and inference.classes.is_enum(made)
+        return is_enum and any(inference.members.marks_of_members(made))
+
+    def _kind_of(self, home: str, holder: str) -> SymbolKind | None:
+        symbol = self._modules[home].symbols.get(_symbol_named(home, holder).key)
+        return symbol.kind if symbol else None
 
     def _add_holder(self, name: str) -> None:
         self._trail.holders.add(name)
@@ -95,7 +103,7 @@ class Suspects:
         if holder == home:
             known = module.facts.variables.get(word)
         else:
-            known = module.members(n.Key(holder.removeprefix(f"{home}.")), 0).get(word)
+            known = module.members(_symbol_named(home, holder).key, 0).get(word)
         for each in known.definitions if known else ():
             symbol = SymbolId(home, each.symbol)
             if (
@@ -214,6 +222,10 @@ class Suspects:
         own = {each.symbol for each in starts}
         nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
         return exploration.graph, frozenset((*starts, *nested))
+
+
+def _symbol_named(home: str, name: str) -> SymbolId:
+    return SymbolId(home, n.Key(name.removeprefix(f"{home}.")))
 
 
 def _all_uses(body: Body) -> Iterator[u.Use]:

@@ -108,7 +108,7 @@ class Accessing:
             self._of_metaclass(receiver, name, outcome)
         elif not (lookup.stored or lookup.fields or is_special(name)):
             fallback = self._inference.calls.special_methods(marks | {receiver}, "__getattr__")
-            outcome.do(Invoke(fallback, (v.Argument(v.only(v.TEXT)),)))
+            outcome.do(Invoke(fallback, (v.Argument(v.only(v.Text(name))),)))
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
             outcome.do(replace(access, subject=v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name=name))

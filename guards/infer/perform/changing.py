@@ -105,6 +105,8 @@ class Changing:
         self._keep(v.FieldSlot(instance, store.name), self._as_kept(instance, store), outcome)
         if store.name is None:
             return
+        if store.name == "__dict__":  # each assignment to an attribute now changes that mapping
+            outcome.do(Change(marks_in(store.value), v.NO_VALUE))
         if store.name == "__class__":
             self._becomes(store.value, outcome)
         if inference.classes.lookup(instance.id, "__setattr__").definitions:

@@ -16,8 +16,8 @@ from guards.infer.operations import Access, Change, Dispatch, Enter, Expose, Inv
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Factory, Statement
-from guards.infer.sharing import as_part
-from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, VALIDATOR, made_by
+from guards.infer.sharing import as_part, can_be_filled
+from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Field, Input
 from guards.ir.nodes import ELEMENT, KEY, VALUE
@@ -31,7 +31,8 @@ _CLASS_STATEMENT = (
     Argument(frozenset({v.DICT, v.Holds(KEY, v.TEXT), v.Holds(VALUE, v.LOST)})),
 )
 """The name, the bases and the namespace, as a metaclass is given them."""
-_FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER, VALIDATOR)
+_FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER, VALIDATOR, METADATA)
+_COPIED = frozenset({"builtins.dict", "builtins.list", "builtins.set"})
 _SEQUENCES = frozenset({"builtins.list", "builtins.tuple"})
 
 
@@ -205,12 +206,29 @@ class Constructing:
             if v.OMITTED in values:
                 values = values - {v.OMITTED} | frozenset(self._default(instance, each, outcome))
             declared = self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
-            stored = self._inference.grants.declared(values, declared) if each.field.declared else values
+            kept = self._converted(instance.id, each, values)
+            stored = self._inference.grants.declared(kept, declared) if each.field.declared else kept
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
             if arguments != ANY_ARGUMENTS:  # else the field's statement is reached, with all that it names
                 self._checks(instance, each, values, declared, outcome)
             passed_on += [] if each.field.is_kept else [Argument(frozenset(stored))]
         self._finish(instance, outcome, tuple(passed_on))
+
+    def _converted(self, record: v.ClassId, field: DeclaredField, given: Values) -> Values:
+        """pydantic copies a container, and so may a converter. The field is then not the shared object."""
+        at_import = self._inference.evaluator.at_import
+        marks = frozenset(filter(can_be_filled, given))
+        if not marks:
+            return given
+        if self._classes.has_trait(record, Trait.VALIDATES):
+            declared = at_import(field.owner.symbol, field.field.declared) - {v.NONE}
+            kinds = [each for each in declared if type(each) is not v.Holds]
+            is_copied = kinds and all(type(each) is v.Object and each.type_name in _COPIED for each in kinds)
+            return given - marks if is_copied else given
+        definitions = self._classes.lookup(record, field.field.name).definitions
+        options = (value for each in definitions for value in at_import(each.symbol, each.node))
+        converters = [each.content for each in options if type(each) is v.Holds and each.part == CONVERTER]
+        return self._inference.calls.again(converters, (Argument(given),)) if converters else given
 
     def _checks(
         self, instance: Instance, field: DeclaredField, given: Values, declared: Values, outcome: Outcome

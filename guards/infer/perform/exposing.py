@@ -60,9 +60,9 @@ class Exposing:
         if any(classes.lookup(instance.id, name).definitions for name in _FORMATTING):
             outcome.do(Operate(subject, _FORMATTING))
         elif classes.is_record(instance.id):  # its generated `repr` shows its fields
-            for each in classes.fields(instance.id):
+            for each in (each for each in classes.fields(instance.id) if each.field.is_shown):
                 shown = self._inference.steps.take(subject, v.AttributeStep(each.field.name))
-                outcome.do(Expose(shown, Exposure.MESSAGE))
+                outcome.do(Expose(shown, exposure))
         elif (
             exposure is Exposure.TEXT and instance.origin is v.Origin.MADE and self._has_no_repr(instance.id)
         ):

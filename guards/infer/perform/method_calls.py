@@ -269,10 +269,13 @@ class MethodCalls:
             self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
             hooks = self._outside.behaviour.hooks_of(method.base)
             is_mixin = method.base.startswith("collections.") and hooks is not None
-            outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS) if is_mixin else hooks))
+            marks = inference.sharing.on(receiver, marks_in(call.subject))
+            if is_mixin:  # the catalogue tells which of its methods change the object
+                outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS)))
+            else:
+                outcome.do(Offer(v.only(receiver), hooks, marks=marks))
             if self._outside.member(method.base, name).mutates:
                 added = inference.methods.added_by(v.only(v.Object(method.base)), name, call.arguments, None)
-                marks = inference.sharing.on(receiver, marks_in(call.subject))
                 outcome.do(Change(marks | {receiver}, frozenset(added)))
 
 

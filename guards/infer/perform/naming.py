@@ -15,6 +15,7 @@ from guards.ir.facts import SymbolKind
 from guards.ir.uses import Imports
 
 _LONGEST_NAME = 30  # parts; the catalogue has decided long before
+_NOT_BOUND = (Kind.MISSING, Kind.FALLBACK)
 
 
 class Naming:
@@ -100,7 +101,7 @@ class Naming:
                 load(self._inference, submodule, outcome)
             elif is_first_party and not takes_all and not program.modules[base].source.native:
                 targets = () if program.variable(base, name) else self._resolver.attribute(base, name)
-                self.follow((each for each in targets if each.kind is Kind.MISSING), user, outcome)
+                self.follow((each for each in targets if each.kind in _NOT_BOUND), user, outcome)
 
 
 def load(inference: Inference, name: str, outcome: Outcome) -> bool:

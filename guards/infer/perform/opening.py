@@ -155,7 +155,8 @@ class Opening:
             if is_wanted(name) and not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))
                 found = self._inference.steps.take(subject, v.AttributeStep(name))
-                outcome.do(Open(frozenset(each for each in found if type(v.innermost(each)) in _CALLABLE)))
+                methods = frozenset(each for each in found if type(v.innermost(each)) in _CALLABLE)
+                outcome.do(Open(methods and methods | offer.marks))
 
     def _mentions_data(self, instance: v.Instance, name: str, outcome: Outcome) -> bool:
         """A container in the class body is reached with its statement. Only code that names it reads it."""
@@ -182,10 +183,9 @@ class Opening:
             )
             if is_made or has_members or self._inference.widening.is_notable(value):
                 outcome.add(Releases(value))
+        code = frozenset(each for each in inner if type(each) in _CALLABLE or type(each) is v.Alias)
         with outcome.mentioning():
-            outcome.do(
-                Open(frozenset(each for each in inner if type(each) in _CALLABLE or type(each) is v.Alias))
-            )
+            outcome.do(Open(code))
 
 
 def _is_wrapper(value: v.Value) -> bool:

@@ -32,6 +32,7 @@ _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
 _CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
+_KEEPING = frozenset({v.Bound, v.Partial})
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
 
 
@@ -309,6 +310,14 @@ class Reading:
                 values = frozenset(each for each in values if not _is_mapping_order(v.innermost(each)))
             if not (use.as_variable and self._references.declaration(use.node)):
                 self._do(o.Release(_objects(values)))
+            if isinstance(self._code, Statement) and not _KEEPING.isdisjoint(map(type, values)):
+                self._offers_with_state(values)
+
+    def _offers_with_state(self, functions: Values) -> None:
+        """`next_id = IDS.take` is a function of the module, and what it keeps lasts as long."""
+        module, lasting = self._frame.code.id.module, n.Lasting(n.NO_NODE, self._frame.code.symbol.name)
+        marked = self._inference.sharing.lasting(functions, module, lasting, is_alias=False)
+        self._mention(o.Open(frozenset(marked)))
 
     def _kept_by_module(self, values: Values, use: u.Keeps) -> None:
         code, outcome = self._frame.code, self._performer.outcome()

@@ -13,8 +13,9 @@ from tests.guards.catalogue.interpreter import ROOT
 from tests.guards.catalogue.stubs import declared_names
 from tests.guards.catalogue.survey import QUESTIONS, Survey
 
-# Types that the catalogue makes up, and the generator methods that it gives to any iterator.
+# Types that the catalogue makes up, and what it gives to any iterator or class though only some have it.
 INVENTED = (
+    "builtins.type.__*_keys__",
     "datetime.naive",
     "datetime.aware*",
     "hashlib.Hash",
