@@ -301,7 +301,8 @@ def _find_writers(graphs: Sequence[ScopeGraph], writers: Mapping[Answers, Writer
             search.record(graph.calls.graph, graph.anchors)
         if reading:
             names = {name for graph in reading for name in graph.calls.graph.names_read}
-            search.search(names, {name for graph in reading for name in graph.explored()})
+            explored = {name for graph in reading for name in graph.explored()}
+            search.search(names, explored, [graph.purpose for graph in reading])
 
 
 def _scope_of(selected: Sequence[str], modules: Iterable[str]) -> Scope:

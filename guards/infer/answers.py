@@ -19,7 +19,7 @@ from guards.infer.perform.reading import Reading
 from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement
 from guards.infer.program import Program
 from guards.infer.resolver import Kind
-from guards.infer.snapshot import Answer, Question, Snapshot
+from guards.infer.snapshot import Answer, Held, Question, Snapshot
 from guards.infer.steps import Derivation
 from guards.infer.transfer import FACTORY
 from guards.infer.values import ClassId, Step, Values
@@ -101,7 +101,9 @@ class Answers:
 
     def _find(self, question: Question) -> Answer:
         snapshot, program = self.snapshot, self.program
-        if snapshot.is_wanted:  # not before, so that the parsers can be at work by now
+        if type(question) is Held and (known := snapshot.indexed(question)):
+            return known
+        if snapshot.is_wanted and type(question) is not Held:  # not before, so that the parsers are at work
             snapshot.restore()
             if known := snapshot.answers.get(question):
                 return known
@@ -111,13 +113,20 @@ class Answers:
             found = Answer(number, question, values=self.inference.steps.take(question.values, question.step))
         elif type(question) is v.ResultSlot:
             found = Answer(number, question, values=self.inference.calls.pending_part(question))
+        elif type(question) is Held:
+            found = Answer(number, question, values=self._held(question))
         elif type(question) is v.Class:
             found = Answer(number, question, shape=self._shape(question.id))
         else:
-            assert not isinstance(question, Derivation | v.ResultSlot | v.Class)
+            assert not isinstance(question, Derivation | v.ResultSlot | v.Class | Held)
             found = Answer(number, question, tuple(self._derive(question)))
         snapshot.add(found, program.provenance.join(program.consulted))
         return found
+
+    def _held(self, question: Held) -> Values:
+        evaluator, call = self.inference.evaluator, question.call
+        returned = evaluator.in_call(call, self.program.function(call.function).result) if call else ()
+        return evaluator.at_import(question.symbol, question.node).union(returned)
 
     def _shape(self, made: ClassId) -> Shape:
         members = self.program.members(made).items()

@@ -27,20 +27,32 @@ from guards.infer.points import Factory, Implicit, Specialisation, Statement
 from guards.infer.program import Program, changed_facts
 from guards.infer.provenance import Basis
 from guards.infer.steps import Derivation
-from guards.infer.values import Class, ResultSlot, Values
-from guards.ir.nodes import Record
+from guards.infer.values import Class, ResultSlot, SymbolId, Tagged, Values
+from guards.ir.nodes import NodeId, Record
 from guards.project.cache import digest, tool_digest
 from guards.project.modules import Module
 
+
+class Held(Tagged):
+    """The question of what a node holds on import, together with what a call returns.
+
+    Each run asks many of these, so their answers are found by an index, without reading all the others.
+    """
+
+    symbol: SymbolId
+    node: NodeId
+    call: Specialisation | None
+
+
 Question: TypeAlias = (
-    Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class
+    Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class | Held
 )
 
 _Graph = TypeVar("_Graph")
 
 _BATCH = 64
 _READ_FOR_ONE_DERIVED = 10  # answers, in the same time
-_MOST_GRAPHS = 12
+_MOST_GRAPHS = 40
 
 
 class Answer(Record):
@@ -69,6 +81,7 @@ class _Stored(Struct, frozen=True, dict=True):
     outdated: set[int] = set()
     batches: list[_Batch] = []
     graphs: dict[str, Raw] = {}
+    index: dict[Held, int] = {}
 
     @cached_property
     def decoded_graphs(self) -> dict[str, object]:
@@ -119,6 +132,14 @@ class Snapshot:
     def expect(self, questions: int) -> None:
         """If few questions will come, it is quicker to derive their answers than to read all the stored."""
         self.is_wanted = not self._is_restored and questions * _READ_FOR_ONE_DERIVED >= self._stored_count
+
+    def indexed(self, question: Held) -> Answer | None:
+        """The stored answer, if it still holds."""
+        number = self._stored.index.get(question)
+        if number is None or number in self._outdated:
+            return None
+        found = self.answers[question] = self.earlier(number)
+        return found
 
     def restore(self) -> None:
         """Reads the stored answers that still hold."""
@@ -191,6 +212,8 @@ class Snapshot:
                 self._outdated,
                 [*stored.batches, *self._new_batches()],
                 dict([*older, *self._new_graphs.items()][-_MOST_GRAPHS:]),
+                stored.index
+                | {each.question: each.number for each in self._new if type(each.question) is Held},
             )
             self._modules.cache.put(self.key, msgspec.msgpack.encode(updated), self._role)
 

@@ -77,12 +77,13 @@ class Cache:
         return payload if checksum == _checksum(key, payload) else None
 
     def decoded(self, key: str, decode: Callable[[bytes], _Decoded], role: Hashable) -> _Decoded | None:
-        """What is decoded stays warm until another entry takes its role, so the caller must not change it."""
+        return self.warm(key, lambda: decode(payload) if (payload := self.get(key)) else None, role)
+
+    def warm(self, key: str, make: Callable[[], _Decoded], role: Hashable) -> _Decoded:
+        """What is made stays warm until another key takes its role, so the caller must not change it."""
         known = self._warm.get((self._folder, role))
-        if known is None or known[0] != key:
-            if not (payload := self.get(key)):
-                return None
-            known = self._warm[self._folder, role] = key, decode(payload)
+        if known is None or known[0] != key or known[1] is None:
+            known = self._warm[self._folder, role] = key, make()
         return cast(_Decoded, known[1])
 
     def put(self, key: str, payload: bytes, role: Hashable = None) -> None:

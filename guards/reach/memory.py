@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain, filterfalse
+from typing import TypeVar
 
 import msgspec
 
@@ -19,53 +20,69 @@ from guards.reach.trimming import is_barren, trim
 Starts = Mapping[Exploration, Sequence[Point]]
 """Explorations that link to each other, the one that imports go to last, and where each starts."""
 
-_FEW_QUESTIONS = 1500  # about what the rules ask, beside those that build a graph
+_Notes = TypeVar("_Notes")
+
+_FEW_QUESTIONS = 200  # about what the rules ask, beside those that build a graph
 _PLACED = (Specialisation, Statement, Implicit, Factory, Load)
 
 
 class Memory:
     def __init__(self, answers: Answers, purpose: object) -> None:
-        """The `repr` of the purpose covers all that the graph depends on, beside its starts and the code."""
+        """The `repr` of the purpose covers all that the graph depends on, beside its starts and the code.
+
+        With None for a purpose, nothing is kept.
+        """
         self._answers = answers
         self._snapshot = answers.snapshot
         self._key = digest(ascii(purpose).encode())
+        self._keeps = purpose is not None and answers.modules.cache.enabled
         self._kept = self._snapshot.graph(self._key, KeptGraph)
         self.has_graph = self._kept is not None
 
     def explore(self, starts: Starts, run: Callable[[], object]) -> None:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
-        if self._recall(starts):
-            return
+        if not self.recall(starts):
+            self.search(starts, run)
+
+    def notes(self, kind: type[_Notes]) -> _Notes | None:
+        """What `run` gave when the kept graph was built."""
+        return msgspec.msgpack.decode(self._kept.notes, type=kind) if self._kept else None
+
+    def search(self, starts: Starts, run: Callable[[], _Notes]) -> _Notes:
+        expected = (
+            len(self._kept.asked) if self._kept else _FEW_QUESTIONS + 3 * sum(map(len, starts.values()))
+        )
+        self._kept = None
+        self._snapshot.expect(expected)
         own = [{*map(each.node, points)} for each, points in starts.items()]
         self._answers.asked.clear()
-        run()
-        is_kept, idle = (
-            self._answers.modules.cache.enabled,
-            set[Node]().union(*own, *(each.asleep for each in starts)),
-        )
-        steering = {node: _steering(node, idle) for each in starts for node in each.nodes if is_kept}
+        notes = run()
+        idle = set[Node]().union(*own, *(each.asleep for each in starts))
+        steering = {node: _steering(node, idle) for each in starts for node in each.nodes if self._keeps}
         for each, nodes in zip(starts, own, strict=True):
             trim(each.nodes, set() if each.guarded.links_roots else set(filter(is_root, nodes)))
-        if is_kept:
-            self._keep(dict(zip(starts, map(len, own), strict=True)), steering)
+        if self._keeps:
+            self._keep(dict(zip(starts, map(len, own), strict=True)), steering, notes)
         for each in starts:
             each.adopt([*filterfalse(is_barren, each.nodes)], drops_handles=each.drops_handles)
+        return notes
 
-    def _recall(self, starts: Starts) -> bool:
-        kept, self._kept = self._kept, None
-        if kept is None:
-            self._snapshot.expect(_FEW_QUESTIONS + 3 * sum(map(len, starts.values())))
+    def recall(self, starts: Starts) -> bool:
+        """Returns whether the kept graph served."""
+        if (kept := self._kept) is None:
             return False
         self._snapshot.expect(_FEW_QUESTIONS)
         found = revised(self._answers, kept, starts)
         if found is None:
-            self._snapshot.expect(len(kept.asked))
             return False
         for exploration, was, nodes in zip(starts, kept.explorations, found, strict=True):
             exploration.adopt(nodes, drops_handles=was.drops_handles)
+        self._kept = None
         return True
 
-    def _keep(self, counts: Mapping[Exploration, int], steering: Mapping[Node, tuple[int, ...]]) -> None:
+    def _keep(
+        self, counts: Mapping[Exploration, int], steering: Mapping[Node, tuple[int, ...]], notes: object
+    ) -> None:
         nodes = {each: [*filterfalse(is_barren, each.nodes)] for each in counts}
         numbers = {node: number for number, node in enumerate(chain.from_iterable(nodes.values()))}
         kept = [
@@ -80,8 +97,9 @@ class Memory:
             )
             for each, count in counts.items()
         ]
-        graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept)
         with suppress(UnicodeError):  # a file's name may not be text
+            packed = msgspec.Raw(msgspec.msgpack.encode(notes))
+            graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept, packed)
             self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(graph))
 
 

@@ -1,5 +1,7 @@
 """A graph as plain data. Its nodes are numbered through all its explorations."""
 
+from msgspec import Raw
+
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
@@ -45,3 +47,5 @@ class KeptGraph(Record):
     asked: list[int]
     """The numbers of the answers that it was built from, in the order in which they were first given."""
     explorations: list[KeptExploration]
+    notes: Raw
+    """What else the search gave to the code that asked for it."""

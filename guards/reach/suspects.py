@@ -5,38 +5,41 @@ one of the globals, and of that file only the symbols that do are *suspects*. If
 attribute, that is one more name for it, and the search goes on.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 
 from guards.infer.answers import Answers
-from guards.infer.effects import Point
-from guards.infer.points import Mode, Specialisation
-from guards.infer.values import ClassId, Instance, SymbolId, Value
+from guards.infer.points import Mode
+from guards.infer.resolver import Kind, Target
+from guards.infer.snapshot import Held
+from guards.infer.values import ClassId, Instance, SymbolId, Value, Values
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.facts import Body, Member, Symbol, SymbolKind, Variable
+from guards.ir.facts import Body, Member, SymbolKind, Variable
 from guards.project.modules import Module
-from guards.reach.exploration import Exploration
 from guards.reach.graph import Graph, Node
-from guards.reach.linking import Following
-from guards.reach.mentions import REFLECTIVE, Handles, Text
+from guards.reach.mentions import Handles, Text
+from guards.reach.outlines import Outline, all_uses, outlines
 from guards.reach.packages import importers
-from guards.reach.roots import NOTHING_GUARDED, any_call, entry_points
-from guards.reach.trail import Trail, named_in
+from guards.reach.pursuit import Pursued, pursue
+from guards.reach.roots import any_call
+from guards.reach.trail import Trail
 
 _MOST_NODES = 4000  # in so large a graph, keepers lead everywhere
 _FINDING_MODULES = frozenset({"modules", "import_module", "__import__"})
 
 
 class Suspects:
-    def __init__(self, answers: Answers, names: Set[str]) -> None:
+    def __init__(self, answers: Answers, names: Set[str], purpose: object) -> None:
+        """The purpose tells this search from the others of a run, so that each finds its own kept graph."""
         self._answers = answers
+        self._purpose = purpose
         self._modules = answers.modules
         self._trail = Trail(answers, names)
         self._handles = Handles()
         self._givers: set[str] = set()
         """The functions and variables that give a holder."""
-        self._named: dict[SymbolId, set[str]] = {}
+        self._objects: set[str] = set()
+        """The full names of the globals that hold an object, or that give one."""
         self._met: dict[SymbolId, int] = {}
         """How many handles each symbol named when it was last looked at."""
         self._homes = set(map(self._add_handles, names))
@@ -55,16 +58,16 @@ class Suspects:
             self._modules.request(self.files)
             symbols = [each for name in self.files for each in self._scan(self._modules[name])]
             if size == self._size():
-                graph, starts = self._explore(each for each in symbols if each.module not in explored)
-                if size == self._size() or len(graph.nodes) > _MOST_NODES:
-                    return graph, starts
+                found = self._explore(each for each in symbols if each.module not in explored)
+                if size == self._size() or found.size > _MOST_NODES:
+                    return found.graph, found.starts
 
     def _near(self, texts: Mapping[str, Text]) -> Iterable[str]:
         homes = [*filter(None, self._homes)]
         return importers(homes, texts, self._modules.sources) if len(homes) == len(self._homes) else texts
 
     def _size(self) -> int:
-        return self._handles.size() + self._trail.size()
+        return self._handles.size() + self._trail.size() + len(self._objects)
 
     def _add_handles(self, name: str) -> str | None:
         """Returns the module that has the name, if that is the project's."""
@@ -74,14 +77,18 @@ class Suspects:
         self._handles.attributes.add(word)
         if home is None:
             if self._answers.outside.entry(name).kind == "data":
-                self._handles.objects.add(word)
+                self._add_objects(holder, [word])
         elif self._kind_of(home, holder) is SymbolKind.FUNCTION or any(
             map(self._trail.leads_to_object, self._values_of(home, holder, word))
         ):
-            self._handles.objects.add(word)
+            self._add_objects(holder, [word])
         elif self._has_shared_members(home, holder):
-            self._handles.objects |= {word, holder.rpartition(".")[2]}
+            self._add_objects(home, [word, holder.rpartition(".")[2]])
         return home
+
+    def _add_objects(self, holder: str, words: Collection[str]) -> None:
+        self._handles.objects.update(words)
+        self._objects.update(f"{holder}.{each}" for each in words)
 
     def _has_shared_members(self, home: str, holder: str) -> bool:
         """Whether it is an enum whose members have attributes. Its own name then gives them too."""
@@ -111,16 +118,15 @@ class Suspects:
                 or module.symbols[each.symbol].acts
             ):
                 values = [*self._held_by(symbol, each.node)]
-                self._trail.makers.update([symbol] if Instance in map(type, values) else [])
+                if Instance in map(type, values):
+                    self._trail.makers.add(symbol)
                 yield from values
 
-    def _held_by(self, symbol: SymbolId, node: n.NodeId) -> Iterator[Value]:
+    def _held_by(self, symbol: SymbolId, node: n.NodeId) -> Values:
         """What a definition holds, and what it returns if it is a function."""
-        inference = self._answers.inference
-        yield from inference.evaluator.at_import(symbol, node)
-        if self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.FUNCTION:
-            call = any_call(self._modules, symbol, Mode.OPEN)
-            yield from inference.evaluator.in_call(call, inference.program.function(call.function).result)
+        is_function = self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.FUNCTION
+        call = any_call(self._modules, symbol, Mode.OPEN) if is_function else None
+        return self._answers.answer(Held(symbol, node, call)).values
 
     def _scan(self, module: Module) -> Iterator[SymbolId]:
         """The symbols that may write. The names by which the module hands things on become handles."""
@@ -135,35 +141,56 @@ class Suspects:
                             handles.holders.add(module.name.rpartition(".")[2])
         if module.facts.stars:
             handles.holders.add(module.name.rpartition(".")[2])
-        for symbol in module.facts.symbols:
-            identity = SymbolId(module.name, symbol.key)
-            body = self._answers.program.code(identity).body
-            named = self._named.get(identity) or self._named.setdefault(identity, named_in(body))
-            if (met := len(named & handles.holders) + len(named & handles.objects)) > self._met.get(
-                identity, 0
-            ):
-                self._met[identity] = met
-                self._hands_on(module, identity, body, named)
+        for outline in outlines(self._modules, module):
+            symbol, holders = outline.symbol, outline.named & handles.holders
+            objects = set() if outline.named.isdisjoint(handles.objects) else self._objects_in(symbol)
+            if (met := len(holders) + len(objects)) > self._met.get(symbol, 0):
+                self._met[symbol] = met
+                self._hands_on(module, symbol, names_object=bool(objects))
+            reaches_in = outline.reaches_in or not outline.passed.isdisjoint(holders)
             if (
-                not named.isdisjoint(handles.objects)
-                or self._assigns(module.name, symbol, body)
-                or (_may_reach_in(body, named, handles) and self._has_holder(identity, body, named))
+                objects
+                or self._assigns(module, outline)
+                or (reaches_in and self._has_holder(outline, holders))
             ):
-                yield identity
+                yield symbol
 
-    def _assigns(self, module: str, symbol: Symbol, body: Body) -> bool:
+    def _objects_in(self, symbol: SymbolId) -> set[str]:
+        """The words for objects that the code has, less those globals that only share such a word."""
+        words, resolver = self._handles.objects, self._answers.inference.resolver
+        module, body = symbol.module, self._answers.program.code(symbol).body
+        found = {each.name for each in body.nodes if type(each) is n.Attribute and each.name in words}
+        for node in body.nodes:
+            if (type(node) is n.Global or type(node) is n.Import) and (word := n.last_name(node)) in words:
+                targets = (
+                    resolver.variable(module, node.name, early=node.early)
+                    if isinstance(node, n.Global)
+                    else resolver.imported(module, node)
+                )
+                found.update([word] if word and any(map(self._is_object, targets)) else [])
+        return found
+
+    def _is_object(self, target: Target) -> bool:
+        return target.kind is not Kind.DEFINITION or not self._objects.isdisjoint(target.through)
+
+    def _assigns(self, module: Module, outline: Outline) -> bool:
         """An ordinary method that assigns to its `self` changes no module and no class."""
-        words, receiver = self._handles.attributes, symbol.receiver
-        owners = {use.node for use in _all_uses(body) if type(use) is u.Stores and use.name in words}
-        if receiver is None or receiver.is_class or owners != {receiver.parameter}:
-            return bool(owners)
-        return self._answers.inference.classes.is_metaclass(ClassId(SymbolId(module, receiver.owner), 0))
+        words, receiver = self._handles.attributes, module.symbols[outline.symbol.key].receiver
+        if not outline.assigned.isdisjoint(words):
+            return True
+        if receiver is None or outline.assigned_to_self.isdisjoint(words):
+            return False
+        owner = ClassId(SymbolId(module.name, receiver.owner), 0)
+        return self._answers.inference.classes.is_metaclass(owner)
 
-    def _has_holder(self, symbol: SymbolId, body: Body, named: set[str]) -> bool:
+    def _has_holder(self, outline: Outline, words: Set[str]) -> bool:
         """Many a word is that of some holder, so dotted names are looked up."""
+        symbol, named = outline.symbol, outline.named
         if symbol.module in self._homes or named & _FINDING_MODULES or named & self._givers:
             return True
-        at_import, words = self._answers.inference.evaluator.at_import, self._handles.holders
+        if not words:
+            return False
+        at_import, body = self._answers.inference.evaluator.at_import, self._answers.program.code(symbol).body
         names = (
             index
             for index, each in enumerate(body.nodes)
@@ -171,13 +198,14 @@ class Suspects:
         )
         return any(self._trail.leads_to_holder(each) for index in names for each in at_import(symbol, index))
 
-    def _hands_on(self, module: Module, symbol: SymbolId, body: Body, named: set[str]) -> None:
+    def _hands_on(self, module: Module, symbol: SymbolId, *, names_object: bool) -> None:
+        body = self._answers.program.code(symbol).body
         handles, kind = self._handles, module.symbols[symbol.key].kind
         if kind is SymbolKind.FUNCTION:
             returned = (
                 each.node for each in body.functions[0].uses if type(each) is u.Names and each.returned
             )
-            if named.isdisjoint(handles.objects) and handles.holders.isdisjoint(
+            if not names_object and handles.holders.isdisjoint(
                 n.last_name(body.nodes[each]) for each in returned
             ):
                 return
@@ -186,19 +214,19 @@ class Suspects:
         words = {symbol.key.name.rpartition(".")[2]} if symbol.key.name else module.names_bound_by(symbol.key)
         owners = {module.name.rpartition(".")[2], *symbol.key.name.split(".")[:-1]}
         if any(map(self._trail.leads_to_object, values)):
-            handles.objects |= words
+            self._add_objects(module.name, words)
             handles.holders |= owners
         if any(map(self._trail.leads_to_holder, values)):
             handles.holders |= words
             self._givers |= words
         for name in self._rebound_to_object(module, symbol, body):
-            handles.objects.add(name)
+            self._add_objects(module.name, [name])
             handles.holders |= owners
 
     def _rebound_to_object(self, module: Module, symbol: SymbolId, body: Body) -> Iterator[str]:
         """The globals to which a function assigns one of the objects."""
         at_import = self._answers.inference.evaluator.at_import
-        rebound = {use.name for use in _all_uses(body) if type(use) is u.Rebinds and use.name}
+        rebound = {use.name for use in all_uses(body) if type(use) is u.Rebinds and use.name}
         for name in rebound & module.facts.variables.keys():
             own = (
                 each.node for each in module.facts.variables[name].definitions if each.symbol == symbol.key
@@ -206,51 +234,22 @@ class Suspects:
             if any(self._trail.leads_to_object(each) for node in own for each in at_import(symbol, node)):
                 yield name
 
-    def _explore(self, symbols: Iterable[SymbolId]) -> tuple[Graph, frozenset[Node]]:
-        """Returns the symbols' own nodes too. The attributes in which they keep an object become handles."""
-        trail = self._trail
-        exploration = Exploration(self._answers, NOTHING_GUARDED, Following.MENTIONS, wanted=trail.goes_on_at)
-        points = (point for each in symbols for point in entry_points(self._modules, each, root=False))
-        starts = set(map(exploration.node, points))
-        exploration.run()
-        trail.learn(exploration.heap)
-        for keeper, attribute in trail.attributes:
+    def _explore(self, symbols: Iterable[SymbolId]) -> Pursued:
+        """The attributes in which the symbols keep an object become handles."""
+        found = pursue(self._answers, self._trail, symbols, self._purpose)
+        for keeper, attribute in self._trail.attributes:
             self._handles.objects.add(attribute)
             self._homes.add(keeper.symbol.module)
             for each in self._answers.shape(keeper).lineage:
                 self._add_holder(self._answers.program.class_name(each))
-        own = {each.symbol for each in starts}
-        nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
-        return exploration.graph, frozenset((*starts, *nested))
+        return found
 
 
 def _symbol_named(home: str, name: str) -> SymbolId:
     return SymbolId(home, n.Key(name.removeprefix(f"{home}.")))
 
 
-def _all_uses(body: Body) -> Iterator[u.Use]:
-    return chain(body.uses, *(each.uses for each in body.functions))
-
-
 def _is_dotted(node: n.Node, body: Body) -> bool:
     while type(node) is n.Attribute:
         node = body.nodes[node.base]
     return type(node) is n.Global or type(node) is n.Import
-
-
-def _may_reach_in(body: Body, named: set[str], handles: Handles) -> bool:
-    """Whether it assigns by a computed name or with `global`, or may hand on or subclass a holder."""
-    if not named.isdisjoint(REFLECTIVE):
-        return True
-    for use in _all_uses(body):
-        if type(use) in (u.Rebinds, u.Creates) or (type(use) is u.Stores and use.name is None):
-            return True
-        if type(use) is u.Names and use.given_to and n.last_name(body.nodes[use.node]) in handles.holders:
-            return True
-        if type(use) is u.Passes and use.given_to and type(body.nodes[use.node]) is not n.Lambda:
-            return True
-    return False
-
-
-def _is_nested(point: Point) -> bool:
-    return type(point) is Specialisation and point.function.index > 0

@@ -3,7 +3,9 @@
 Such code is given the object, or a *keeper*: an instance that has it, or another keeper, in an attribute.
 """
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import cache
+from typing import Generic, TypeVar
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -12,34 +14,81 @@ from guards.infer.operations import Branch, Change, Invoke, Store, operands
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, SymbolId, Value
-from guards.ir.facts import Body
-from guards.ir.nodes import last_name
+from guards.ir.nodes import Record
 from guards.reach.heap import Heap
+from guards.reach.outlines import named_in
 from guards.reach.pruning import may_change
+
+_Member = TypeVar("_Member")
 
 _CONSTRUCTORS = (".__init__", ".__post_init__")
 _MOST_KEEPERS = 16  # classes; more would lead through the whole project
 
 
+class Lesson(Record):
+    """What a search along a trail has shown, and what its turns depended on."""
+
+    attributes: frozenset[tuple[ClassId, str]]
+    keepers: frozenset[ClassId]
+    size: int
+    names: dict[str, bool]
+    holders: dict[str, bool]
+    makers: dict[SymbolId, bool]
+
+
+class _Watched(Generic[_Member]):
+    """A set that notes what it is asked. Most edits change its members, and few change those answers."""
+
+    def __init__(self, members: Iterable[_Member] = ()) -> None:
+        self._members = set(members)
+        self.add = self._members.add
+        self.asked: dict[_Member, bool] = {}
+
+    def __contains__(self, member: _Member) -> bool:
+        self.asked[member] = found = member in self._members
+        return found
+
+    def agrees(self, asked: Mapping[_Member, bool]) -> bool:
+        return all((each in self._members) == found for each, found in asked.items())
+
+
 class Trail:
     def __init__(self, answers: Answers, names: Set[str]) -> None:
         self._answers = answers
-        self.names = names
+        self.names = _Watched(names)
         """The globals."""
-        self.holders: set[str] = set()
+        self.holders = _Watched[str]()
         """The modules and classes that have them."""
-        self.makers: set[SymbolId] = set()
+        self.makers = _Watched[SymbolId]()
         """The statements that make those which are instances, and so show what their parts are."""
         self.attributes: set[tuple[ClassId, str]] = set()
         """Where code has put the objects themselves."""
         self._keepers: set[ClassId] = set()
+        self._is_sought = cache(self._find_sought)
 
     def size(self) -> int:
         return len(self._keepers) + len(self.attributes)
 
-    def learn(self, heap: Heap) -> None:
-        """Takes in what the code that was followed has stored."""
-        keepers, is_changeable = set[ClassId](), self._answers.inference.sharing.is_changeable
+    def learnt(self) -> object:
+        return sorted(self._keepers), sorted(self.attributes)
+
+    def begin(self) -> None:
+        """Until it learns again, the trail stays as it is."""
+        self._is_sought.cache_clear()
+        self.names.asked, self.holders.asked, self.makers.asked = {}, {}, {}
+
+    def is_as_in(self, lesson: Lesson) -> bool:
+        """Whether a search would be told what that one was."""
+        return (
+            self.names.agrees(lesson.names)
+            and self.holders.agrees(lesson.holders)
+            and self.makers.agrees(lesson.makers)
+        )
+
+    def lesson(self, heap: Heap, size: int) -> Lesson:
+        """From what the code that was followed has stored."""
+        attributes, keepers = set[tuple[ClassId, str]](), set[ClassId]()
+        is_changeable = self._answers.inference.sharing.is_changeable
         for owner, name, values in heap.fields():
             marks = {each for value in values for each in self._marks_in(value)}
             if not any(each.identity for each in marks) and not any(
@@ -47,12 +96,17 @@ class Trail:
             ):
                 marks.clear()  # some part of the object, which is seldom more than a string
             if marks:
-                self.attributes.add((owner, name))
+                attributes.add((owner, name))
             is_own = all(each.name.endswith(f".{name}") for each in marks)  # as a class attribute is
             if not is_own or any(map(self._has_keeper, values)):
                 keepers.add(owner)
-        if len(self._keepers | keepers) <= _MOST_KEEPERS:
-            self._keepers |= keepers
+        asked = self.names.asked, self.holders.asked, self.makers.asked
+        return Lesson(frozenset(attributes), frozenset(keepers), size, *asked)
+
+    def learn(self, lesson: Lesson) -> None:
+        self.attributes |= lesson.attributes
+        if len(self._keepers | lesson.keepers) <= _MOST_KEEPERS:
+            self._keepers |= lesson.keepers
 
     def _marks_in(self, value: Value) -> Iterator[v.Shared]:
         marks = (each for each in parts_of(value) if type(each) is v.Shared)
@@ -79,11 +133,11 @@ class Trail:
     def leads_to_holder(self, value: Value) -> bool:
         inner, inference = v.innermost(value), self._answers.inference
         if type(inner) is v.Class or type(inner) is v.Instance:
-            lineage = inference.classes.lineage(inner.id).classes
+            lineage = self._answers.shape(inner.id).lineage
             return any(inference.program.class_name(each) in self.holders for each in lineage)
         return (type(inner) is v.Module or type(inner) is v.Outside) and inner.name in self.holders
 
-    def _is_sought(self, value: Value) -> bool:
+    def _find_sought(self, value: Value) -> bool:
         inner = v.innermost(value)
         if type(inner) is v.Method:
             return self._is_sought(inner.owner)
@@ -124,7 +178,3 @@ def _instances_behind(value: Value) -> Iterator[v.Instance]:
             yield owner
         case v.Pending(v.ResultSlot(bindings=bindings)):
             yield from (each.value for each in bindings if type(each.value) is v.Instance)
-
-
-def named_in(body: Body) -> set[str]:
-    return set(filter(None, map(last_name, body.nodes)))

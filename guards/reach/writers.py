@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -81,8 +82,11 @@ class Writers:
                 self._found[name] = min(writer, self._found.get(name, writer))
                 self.every.setdefault(name, set()).add(node.symbol)
 
-    def search(self, names: Iterable[str], explored: set[str]) -> None:
-        """Looks for writers of the names, outside the modules whose symbols have all been recorded."""
+    def search(self, names: Iterable[str], explored: set[str], purpose: object = None) -> None:
+        """Looks for writers of the names, outside the modules whose symbols have all been recorded.
+
+        A search with a purpose is kept, for the next run that has the same one.
+        """
         sources = self._modules.sources
         others = (name for name, source in sources.modules.items() if source.path and name not in explored)
         names = set(names) - self._sought
@@ -92,16 +96,20 @@ class Writers:
         homes = {name: home for name in names if (home := sources.home(name.rpartition(".")[0]))}
         files = {each.name: each for each in sources.files()}
         files |= {name: sources.modules[name] for name in homes.values() if sources.modules[name].followed}
-        texts = {name: Text(name, data) for name, data in sources.texts(files.values())}
+        texts = {name: self._text(name, data) for name, data in sources.texts(files.values())}
         parsed = set(filter(self._counts, files.keys() - texts.keys()))
         for group in filter(None, (set(homes), names - homes.keys())):  # any package may name the second
-            suspects = Suspects(self._answers, group)
+            suspects = Suspects(self._answers, group, purpose and (purpose, group.isdisjoint(homes)))
             self.record(*suspects.explore(texts, self._counts, explored))
             parsed.update(suspects.files)
         for name in sorted(parsed):
             module = self._modules[name]
             if module.error and module.failure:
                 (self.unparsed if module.failure.invalid else self.errors).append(module.error)
+
+    def _text(self, module: str, data: bytes) -> Text:
+        modules = self._modules
+        return modules.cache.warm(modules.key_of(module), partial(Text, module, data), (Text, module))
 
     def _counts(self, module: str) -> bool:
         return not (self._tests and self._tests.is_test(module))

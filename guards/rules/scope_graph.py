@@ -46,6 +46,8 @@ class ScopeGraph:
         self.whole = {name for name in selected if extent.holds_module(name) and not self.may_act(name)}
         """The modules whose statements are roots."""
         self.guarded = NOTHING_GUARDED if self.has_entry_points else self._guarded(links_roots=links_roots)
+        self.purpose = self._purpose(following)
+        """Tells it from the other graphs that the cache keeps."""
         self.imports = Exploration(answers, self.guarded, Following.CALLS)
         self.calls = Exploration(answers, self.guarded, following, self.imports)
         if self.has_entry_points or answers.outside.view.follow_types or following is not Following.MENTIONS:
@@ -64,7 +66,7 @@ class ScopeGraph:
             self._add_subclasses()
 
     def _explore_or_recall(self) -> None:
-        memory = self._memory("roots")
+        memory = Memory(self.answers, ("roots", self.purpose))
         if not memory.has_graph:
             self._infer_roots()
         self.answers.modules.request(self.selected)
@@ -73,12 +75,10 @@ class ScopeGraph:
         memory.explore(starts, partial(explore_both, self.calls, self.imports))
         self._start_from(roots)
 
-    def _memory(self, purpose: str) -> Memory:
+    def _purpose(self, following: Following) -> object:
         guarded = self.guarded
-        manner = guarded.holds_all, guarded.is_large, guarded.links_roots, self.has_entry_points
-        return Memory(
-            self.answers, (purpose, manner, self.extent.described(), self.selected, sorted(self.whole))
-        )
+        manner = following, guarded.holds_all, guarded.is_large, guarded.links_roots, self.has_entry_points
+        return manner, self.extent.described(), self.selected, sorted(self.whole)
 
     def _start_from(self, roots: Iterable[Specialisation | Statement]) -> None:
         self.roots = [*map(self.calls.node, roots)]
@@ -142,7 +142,7 @@ class ScopeGraph:
         )
         points = [*map(Statement, sorted(symbols))]
         if points:
-            self._memory("statements").explore({run: points}, run.run)
+            Memory(self.answers, ("statements", self.purpose)).explore({run: points}, run.run)
         return run, [*map(run.node, points)]
 
     def explored(self) -> set[str]:

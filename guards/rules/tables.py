@@ -48,7 +48,7 @@ class Tables:
         module, _, name = table.rpartition(".")
         targets = self._answers.inference.resolver.attribute(module, name)
         names = sorted({table, *(target.through[-1] for target in targets if target.through)})
-        self.writers.search(names, set())
+        self.writers.search(names, set(), table)
         flaws = list(self._binding(targets, self._modules[module], 0, set()))
         for writer in filter(None, map(self.writers.of, names)):
             changer = self._modules[writer.symbol.module]

@@ -10,7 +10,7 @@ import guards
 from guards.gate import engine
 from guards.infer import widening
 from guards.policy.reading import load_policy
-from guards.reach import memory
+from guards.reach import memory, pursuit
 from tests.guards.rules.harness import check, read_cases, rules
 
 FILES = {
@@ -196,3 +196,33 @@ def test_after_any_statement_comes_or_goes_a_kept_graph_gives_what_a_new_one_doe
             (root / path).write_text(texts[path], encoding="utf-8")
             assert outcome(run, root, cache=True) == outcome(run, root, cache=False)
     assert True in reused
+
+
+SEARCHED = {
+    "core/a.py": "from lib import table\ndef rate(key): return table.RATES[key]\n",
+    "lib/table.py": "RATES = {}\nFEES = {}\n",
+    "app/admin.py": """\
+from lib import table
+def size(rows): return len(rows)
+def clear(rows): rows.clear()
+def report(): return size(table.RATES), clear(table.FEES)
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "broken", "is_kept"),
+    [
+        ("app/admin.py", "def size", "def added(): return 1\ndef size", [], True),
+        ("core/a.py", "return table", "return abs(key), table", [], True),
+        ("app/admin.py", "return len(rows)", "return rows.pop(1)", ["state"], False),
+        ("core/a.py", "RATES", "FEES", ["state"], False),
+    ],
+)
+def test_a_search_for_writers_is_kept_too(tmp_path, monkeypatch, path, old, new, broken, is_kept):
+    assert not rules(check(tmp_path, SEARCHED, cache=True))
+    searches, followed = [], pursuit._followed
+    monkeypatch.setattr(pursuit, "_followed", lambda *given: searches.append(1) or followed(*given))
+    report = check(tmp_path, {path: SEARCHED[path].replace(old, new)}, cache=True)
+    assert (rules(report), not searches) == (broken, is_kept)
+    assert report == guards.check(tmp_path, cache=False)

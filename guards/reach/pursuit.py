@@ -1,0 +1,49 @@
+"""Follows a trail from some suspects, or recalls where it led in an earlier run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from guards.infer.answers import Answers
+from guards.infer.effects import Point
+from guards.infer.points import Specialisation
+from guards.infer.values import SymbolId
+from guards.reach.exploration import Exploration
+from guards.reach.graph import Graph, Node
+from guards.reach.linking import Following
+from guards.reach.memory import Memory
+from guards.reach.roots import NOTHING_GUARDED, entry_points
+from guards.reach.trail import Lesson, Trail
+
+
+@dataclass(frozen=True, slots=True)
+class Pursued:
+    graph: Graph
+    starts: frozenset[Node]
+    """The suspects' own nodes."""
+    size: int
+    """How many nodes the search met."""
+
+
+def pursue(answers: Answers, trail: Trail, symbols: Iterable[SymbolId], purpose: object) -> Pursued:
+    """The trail learns from what the code stores. With no purpose, the graph is not kept."""
+    exploration = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, wanted=trail.goes_on_at)
+    points = [point for each in symbols for point in entry_points(answers.modules, each, root=False)]
+    trail.begin()
+    memory = Memory(answers, purpose and (purpose, trail.learnt()))
+    lesson = memory.notes(Lesson)
+    if not (lesson and trail.is_as_in(lesson) and memory.recall({exploration: points})):
+        lesson = memory.search({exploration: points}, lambda: _followed(trail, exploration))
+    trail.learn(lesson)
+    starts = set(map(exploration.node, points))
+    own = {each.symbol for each in starts}
+    nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
+    return Pursued(exploration.graph, frozenset((*starts, *nested)), lesson.size)
+
+
+def _followed(trail: Trail, exploration: Exploration) -> Lesson:
+    exploration.run()
+    return trail.lesson(exploration.heap, len(exploration.nodes))
+
+
+def _is_nested(point: Point) -> bool:
+    return type(point) is Specialisation and point.function.index > 0
