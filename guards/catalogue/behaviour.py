@@ -65,6 +65,7 @@ class Result(StrEnum):
     ITEM_GETTER = "item-getter"
     ATTRIBUTE = "attribute"
     ATTRIBUTES = "attributes"
+    ATTRIBUTE_VALUES = "attribute-values"
     OWN_ATTRIBUTES = "own-attributes"
     MEMBERS = "members"
     HINTS = "hints"

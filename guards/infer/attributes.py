@@ -19,6 +19,7 @@ _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", 
 _SHOWING = frozenset({"format", "format_map", "join"})
 """The methods of a string that put their arguments into it."""
 _KEYS = AttributeStep("keys", called=True)
+_KEPT_IN_A_MAPPING = (v.NOTABLE, v.IfNoneStep(v.NONE))
 _BINDING = v.Outside("types.MethodType")
 _FIRST_PARTY = (v.Instance, v.Class)
 
@@ -202,7 +203,8 @@ class Attributes:
         for owner in values:
             if type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
                 for name in self._inference.classes.attributes(owner.id):
-                    found.add(v.Holds(n.entry(name), v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))))
+                    kept = (v.Pending(v.FieldSlot(owner, name), (step,)) for step in _KEPT_IN_A_MAPPING)
+                    found.update(v.Holds(n.entry(name), each) for each in kept)
             elif type(owner) is v.Instance:
                 for name in (each.field.name for each in self._inference.classes.fields(owner.id)):
                     described = self._inference.steps.take(v.only(owner), AttributeStep(name))

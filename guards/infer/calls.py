@@ -320,10 +320,14 @@ class Calls:
     ) -> set[Value]:
         call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
         summary = self._inference.solver.summary(self._summary, _Summary(call, argument))
-        if summary is None:
-            arguments = tuple(map(Argument, given.values()))
-            return {v.LOST, *self._inference.transfer.holding_any(arguments)}
-        return self._inference.steps.substitute(summary, given, marks)
+        if summary is not None:
+            return self._inference.steps.substitute(summary, given, marks)
+        found = {v.LOST, *self._inference.transfer.holding_any(tuple(map(Argument, given.values())))}
+        if argument is None:
+            return found
+        widening = self._inference.widening
+        found = {each for each in found if not widening.is_fragile(each)}
+        return widening.hold(n.ELEMENT, found) | widening.hold(n.VALUE, found)
 
     def _summary(self, question: _Summary) -> Values:
         call = question.call

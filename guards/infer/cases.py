@@ -32,6 +32,15 @@ class Cases:
         holds = not case.argument or self._meets(case, frozenset(self._passed(case, arguments)))
         return holds and all(self.may_hold(each, arguments) for each in case.also)
 
+    def awaiting_none(self, case: Case, arguments: Arguments) -> Iterator[v.Pending]:
+        """The pending values of the argument, if the case is one that a None there would meet."""
+        pending = (
+            each for each in self._passed(case, arguments) if type(each) is v.Pending and not each.passed
+        )
+        asks_for_none = self._meets(case, v.only(v.NONE)) and not self._meets(case, v.only(v.FOREIGN))
+        if asks_for_none and all(self.may_hold(each, arguments) for each in case.also):
+            yield from pending
+
     def second_rules(self, entry: Entry, arguments: Arguments) -> list[SecondRule]:
         """Those that a call breaks, in a scope that asks for them. Data is read with no arguments."""
         return [each for each in entry.on_request if self.may_hold(each.case, arguments)]

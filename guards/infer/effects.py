@@ -23,6 +23,7 @@ class When(StrEnum):
     NAMED = "named"
     RUN = "run"
     BOTH = "both"
+    NEVER = "never"  # it is named in a branch that the arguments rule out
 
 
 class Way(StrEnum):

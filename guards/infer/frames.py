@@ -68,5 +68,8 @@ class Frame:
             values = frozenset(each for each in values if type(each) is not v.Given)  # it may have changed
             values = values or v.only(v.PLAIN)
         return v.Argument(
-            values, argument.keyword, argument.unpacked, argument.written or self.surely(argument.node)
+            values,
+            argument.keyword,
+            argument.unpacked,
+            argument.written or self.surely(argument.passes_on or argument.node),
         )

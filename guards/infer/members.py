@@ -235,6 +235,8 @@ class Members:
         """Of an object that was handed in, the class tells the types. No reached code need have made it."""
         found.update(self.described(receiver, lookup))
         granted = set(map(self._inference.grants.granted, found))
+        if lookup.stored and self._classes.is_enum(receiver.id):  # it is one of the members
+            granted.add(v.Pending(v.FieldSlot(Instance(receiver.id), step.name)))
         granted.update(() if lookup.stored else filter(can_be_filled, found))  # the class's own container
         return granted | {v.Method(receiver, step.name)} if step.called else granted or {v.GRANT}
 

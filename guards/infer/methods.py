@@ -38,6 +38,7 @@ _MAKING_ANOTHER = frozenset(
         "_replace",
     }
 )
+_AS_MAPPING = ("_asdict", "model_dump")
 KEYS_VIEW = v.Object("collections.abc.KeysView")
 _BUILTIN = ("builtins.", "collections.")
 
@@ -77,7 +78,8 @@ class Methods:
             case v.Instance():
                 if inference.classes.lookup(owner.id, name).definitions:
                     return ()
-                return (v.GRANT, *self._held_by(owner, name, arguments))
+                fields = inference.attributes.as_mapping([owner]) if name in _AS_MAPPING else ()
+                return (v.GRANT, *fields, *self._held_by(owner, name, arguments))
             case v.Unknown():
                 found = [owner if name in CONTAINER_METHODS else self._widening.part_of(owner)]
                 if v.is_matched_by_name(owner):
@@ -167,7 +169,7 @@ class Methods:
         if name == "__getattribute__":
             yield from inference.calls.result(v.only(GETATTR), (v.Argument(v.only(receiver)), *arguments))
             return
-        if name == "_asdict":
+        if name in _AS_MAPPING:
             yield from inference.attributes.as_mapping([receiver])
         if name in _MAKING_ANOTHER or (isinstance(receiver, v.Class) and name != "__init_subclass__"):
             yield receiver if isinstance(receiver, v.Instance) else v.Instance(receiver.id, v.Origin.ANY)

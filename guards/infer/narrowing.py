@@ -130,6 +130,8 @@ class Narrowing:
     def _aware(self, value: Value) -> Iterable[Value]:
         """What has a time zone is a datetime, if nothing else is known of it."""
         if Concern.NAIVE_DATETIMES not in self._outside.view.concerns:
+            if type(value) is v.Pending:
+                return self._inference.widening.further(value, v.NarrowStep(Test.AWARE))
             return [] if value in (v.NONE, _NAIVE) else [value]
         if type(value) is v.Object and "datetime.datetime" not in self._outside.ancestry(value.type_name):
             return [value]

@@ -62,6 +62,10 @@ class Steps:
                 return [each for value in values for each in inference.sharing.unshared(value, step)]
             case v.MarkStep(method):
                 return (method,)
+            case v.IfNoneStep(result):
+                waiting = (each for each in values if type(each) is v.Pending and not each.passed)
+                later = [one for each in waiting for one in self._widening.further(each, step)]
+                return [*later, result] if v.NONE in values else later
             case v.VagueStep():
                 return [each for value in values for each in self._anything_from(value)]
             case _:

@@ -35,7 +35,7 @@ FIELD_DECORATORS: Values = frozenset(
 )
 """A field of attrs takes methods, as in `@size.validator`."""
 
-_SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER}
+_SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER, "types.NoneType": v.NONE}
 _OUTCOME = Part(PartKind.ATTRIBUTE, "result")
 _CACHE = v.Outside("functools.cache")
 _WRAPPER = v.Outside("functools.update_wrapper")
@@ -124,6 +124,7 @@ class Transfer:
             Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(
                 call.at(0) - marks_in(call.at(0))
             ),
+            Result.ATTRIBUTE_VALUES: self._attribute_values,
             Result.OWN_ATTRIBUTES: lambda call: (
                 inference.attributes.as_mapping(call.at(0)) | part_marks(call.at(0))
             ),
@@ -182,6 +183,7 @@ class Transfer:
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
         kind = self._outside.behaviour.result(entry.name)
         found = list(self.typed(returns, receiver)) if returns else []
+        found += self._awaiting_none(entry, receiver, arguments)
         if kind is None and entry.opaque and self._outside.view.framework:
             return [v.GRANT, *self._inference.duties.remote_result(arguments)]
         if kind is None:
@@ -195,6 +197,13 @@ class Transfer:
                 for each in found
             ]
         return [*found, *self._functions[kind](Call(entry.name, arguments, site))]
+
+    def _awaiting_none(self, entry: Entry, receiver: v.Object, arguments: Arguments) -> Iterator[Value]:
+        """`datetime(..., tzinfo=self.zone)` is naive once a None arrives there."""
+        for case in (each for each in entry.cases if each.returns):
+            for pending in self._inference.cases.awaiting_none(case, arguments):
+                for each in self.typed(str(case.returns), receiver):
+                    yield from self._widening.further(pending, v.IfNoneStep(each))
 
     def typed(self, returns: str, receiver: v.Object) -> list[Value]:
         """The values of a type as the catalogue writes it."""
@@ -460,6 +469,10 @@ class Transfer:
                 yield from self._inference.steps.take(call.at(0), v.AttributeStep(name.text))
             elif type(name) not in v.UNNAMED:
                 yield from self._inference.attributes.all_of(call.at(0))
+
+    def _attribute_values(self, call: Call) -> set[Value]:
+        mapping = self._functions[Result.ATTRIBUTES](call)
+        return self._hold(n.ELEMENT, self._inference.items.take(mapping, n.VALUE)) | {v.TUPLE}
 
     def _members(self, call: Call) -> set[Value]:
         return self._rows([v.only(v.TEXT), frozenset(self._inference.attributes.all_of(call.at(0)))]) | {

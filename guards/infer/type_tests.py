@@ -20,7 +20,6 @@ CONCRETE = frozenset(
 )
 """Types of which the catalogue knows every outside subclass that matters."""
 _SETS = frozenset({"builtins.set", "builtins.frozenset"})
-_SET_CLASSES = frozenset(map(v.Outside, _SETS))
 _OF_SETS = frozenset({"collections.abc.Set", "typing.AbstractSet"})
 _NOT_OF_SETS = frozenset(
     f"{module}.{name}"
@@ -138,9 +137,9 @@ class TypeTests:
         return entry.kind != "data" and not entry.name.rpartition(".")[2].isupper()
 
     def _recognised(self, value: Value, classes: Values, *, only_scalars: bool) -> Iterator[Value]:
-        """An unknown value that passes has those types. A set beside others is left out, as generic."""
+        """An unknown value that passes has those types. Only what the caller hands in is taken for a set."""
         grants = self._inference.grants
-        are_sets = type(value) is v.HandedIn and not value.typed and classes <= _SET_CLASSES
+        are_sets = type(value) is v.HandedIn
         known = [
             each
             for each in grants.instances(classes, bare=True)

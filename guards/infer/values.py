@@ -386,6 +386,12 @@ class MarkStep(Tagged):
     method: Method
 
 
+class IfNoneStep(Tagged):
+    """Gives the result, if there is a None."""
+
+    result: "Value"
+
+
 class VagueStep(Tagged):
     """Stands for all the steps past the cap."""
 
@@ -401,6 +407,7 @@ Step: TypeAlias = (
     | NotableStep
     | UnsharedStep
     | MarkStep
+    | IfNoneStep
     | VagueStep
 )
 

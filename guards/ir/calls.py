@@ -106,12 +106,21 @@ class Calls:
             else:
                 node = read(each, replace(given, passed=False) if curries and not index else given)
                 node = self._code.names.held(each, node) if last_name(tree.func) in ADDING else node
-                yield Argument(node, written=written_as(each))
+                yield Argument(node, written=written_as(each), passes_on=self._passed_on(each))
         for keyword in tree.keywords:
             if keyword.arg:
-                yield Argument(read(keyword.value, given), keyword.arg, written=written_as(keyword.value))
+                value = keyword.value
+                yield Argument(
+                    read(value, given), keyword.arg, False, written_as(value), self._passed_on(value)
+                )
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
+
+    def _passed_on(self, argument: ast.expr) -> NodeId:
+        """The parameter, if the argument is one that still has what it was given."""
+        name = argument.id if isinstance(argument, ast.Name) else ""
+        scope = self._code.names.scope_of_local(name)
+        return scope.parameters.get(name, NO_NODE) if scope and scope.get(name).parameter else NO_NODE
 
     def _arranged(self, name: str, test: Test) -> None:
         code = self._code

@@ -13,8 +13,8 @@ from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Function, Input, Passing, Rank, Receiver, SymbolKind
 from guards.ir.generics import Generics
+from guards.ir.loop_effects import calls_show_order
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
-from guards.ir.progress import shows_progress
 from guards.ir.scopes import Local, Scope, ScopeKind
 from guards.ir.trees import dotted, functions_in, last_name
 from guards.ir.uses import Use
@@ -169,7 +169,7 @@ class Definitions:
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
             declared=declared,
-            shows_progress=isinstance(tree, ast.FunctionDef) and shows_progress(tree),
+            shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree),
             rank=scope.ranks.pop() if len(scope.ranks) == 1 else Rank.UNSURE,
         )
         return table.fresh(n.Lambda(index))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from guards.ir.progress import Helper, Progress, begun
+from guards.ir.progress import Helper, Progress, begun, nonlocals_in, shows_progress
 from guards.ir.ranks import can_tie
 from guards.ir.trees import dotted, is_same, last_name, names_in, one_or_more, root_name, statements_in
 from guards.ir.updates import FIGURES, Update, clashing, updates_in
@@ -72,6 +72,21 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
     if not (shows or (around.in_while and _is_repeated(statements))):
         shows = Progress(statements, target_names(loop.target), around.helper, around.worklist).is_read()
     return LoopEffects(last, shows)
+
+
+def calls_show_order(function: ast.FunctionDef) -> bool:
+    """Whether it matters in which order the function is called, whatever the types are."""
+    statements = [*statements_in(function.body)]
+    extremes = {each for statement in statements for each in _extremes(statement)}
+    around = Surroundings(lambda callee: None, lambda name: False)
+    last = {name for each in statements if each not in extremes for name in _overwritten(each, around)}
+    chosen = [*statements_in([each for each in statements if isinstance(each, ast.If | ast.Match)])]
+    receivers = {each.arg for each in function.args.args[:1]}
+    return (
+        shows_progress(function)
+        or not last.isdisjoint(nonlocals_in(statements))
+        or any(len(dotted(each)) > 1 and root_name(each) in receivers for each in _contested(chosen))
+    )
 
 
 def _cut_short(updates: list[Update], statements: list[ast.stmt], bound: set[str]) -> Iterator[Update]:
@@ -169,17 +184,21 @@ def _is_truth(value: ast.expr) -> bool:
 
 
 def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
-    """The assignment in `if size > most: most = size`, which finds a maximum."""
+    """The assignment in `if size > most: most = size`, which finds a maximum.
+
+    So it does in `if (len(name), name) < (len(best), best): best = name`, where no two elements tie.
+    """
     if not isinstance(statement, ast.If):
         return
     for test in ast.walk(statement.test):
         match test:
             case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
-                sides = {ast.dump(left), ast.dump(right)}
+                pairs = zip(one_or_more(left), one_or_more(right), strict=False)
+                sides = [{ast.dump(one), ast.dump(other)} for one, other in (*pairs, (left, right))]
                 for each in statement.body:
                     if (
                         isinstance(each, ast.Assign)
-                        and {ast.dump(each.targets[0]), ast.dump(each.value)} == sides
+                        and {*map(ast.dump, (each.targets[0], each.value))} in sides
                     ):
                         yield each
 
@@ -264,7 +283,11 @@ def _leaves_with(statements: list[ast.stmt], bound: set[str]) -> bool:
     """Leaving a loop shows its order, if what leaves depends on how far the loop got."""
     answers = {ast.dump(each.value) for each in statements if isinstance(each, ast.Return) and each.value}
     return len(answers) > 1 or any(
-        not bound.isdisjoint(names_in(each))
-        for each in statements
-        if isinstance(each, ast.Return | ast.Raise)
+        not bound.isdisjoint(names_in(each)) for each in filter(None, map(_what_leaves, statements))
     )
+
+
+def _what_leaves(statement: ast.stmt) -> ast.AST | None:
+    if isinstance(statement, ast.Assert):
+        return statement.msg
+    return statement if isinstance(statement, ast.Return | ast.Raise) else None

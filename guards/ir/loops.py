@@ -275,7 +275,9 @@ class Loops:
             local = scope.get(name)
             if name != scope.receiver:
                 carried[name] = table.open_union(local.node)
-                scope.flow.locals[name] = replace(local, node=carried[name], parameter=False)
+                scope.flow.locals[name] = replace(
+                    local, node=carried[name], parameter=local.parameter and name not in bound
+                )
         outer, self._carried = self._carried, self._carried | set(carried.values())
         before = scope.flow.copy()
         scope.exits.append([])

@@ -132,6 +132,8 @@ class Argument(Record):
     unpacked: bool = False
     written: Test | None = None
     """`NONE` or `FALSE`, if it is such a literal."""
+    passes_on: NodeId = NO_NODE
+    """The parameter that it is, though earlier calls may have put more into `node`."""
 
 
 class _Node(Record, tag=True):

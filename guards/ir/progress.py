@@ -28,6 +28,9 @@ class Place(NamedTuple):
     """Its expression, dumped."""
 
 
+_YIELDED = Place(("yield",), _WHOLE)
+
+
 class Progress:
     def __init__(
         self, statements: Sequence[ast.stmt], elements: Sequence[str], helper: Helper, worklist: str = ""
@@ -43,6 +46,7 @@ class Progress:
             if place.container and place.container[0] not in own:
                 self._written[place.container].add(place.key)
         self._varying = own
+        self._shared = nonlocals_in(statements)
 
     def is_read(self) -> bool:
         return bool(self._written) and (self._undoes() or any(map(self._depends, self._statements)))
@@ -58,11 +62,16 @@ class Progress:
         return any(one.container == other.container and one != other for one, other in pairs)
 
     def _depends(self, statement: ast.stmt) -> bool:
+        match statement:
+            case ast.While(ast.Compare(_, [ast.In()], [taken])) if dotted(taken) in self._written:
+                return True  # it looks for a key that no other pass has had
         if isinstance(statement, ast.If | ast.While):
             gives_up = len(statement.body) == 1 and isinstance(statement.body[0], _LEAVING)
             reads = self._reads(statement.test, self._helper, testing=True)
             return not gives_up and any(self._decides(each, statement) for each in reads)
-        reads = (each for part in _computed(statement) for each in self._reads(part, self._helper))
+        reads = (
+            each for part in _computed(statement, self._shared) for each in self._reads(part, self._helper)
+        )
         return any(not self._is_written(each) for each in reads if not _continues(statement))
 
     def _is_written(self, read: Place) -> bool:
@@ -133,23 +142,32 @@ class Progress:
 def shows_progress(function: ast.FunctionDef) -> bool:
     """The same for the calls of a function, as one that hands out numbers from a counter does."""
     statements = [*statements_in(function.body)]
+    shared = nonlocals_in(statements)
     figures = [each.target for each in statements if isinstance(each, ast.AugAssign) and not _fills(each)]
-    own = [each.id for each in figures if isinstance(each, ast.Name)]
+    own = [each.id for each in figures if isinstance(each, ast.Name) and each.id not in shared]
     return Progress(statements, own, _no_helper).is_read()
+
+
+def nonlocals_in(statements: Sequence[ast.stmt]) -> set[str]:
+    return {name for each in statements if isinstance(each, ast.Nonlocal) for name in each.names}
 
 
 def _no_helper(callee: tuple[str, ...]) -> None:
     return None
 
 
-def _computed(statement: ast.stmt) -> list[ast.expr]:
+def _computed(statement: ast.stmt, shared: Set[str]) -> list[ast.expr]:
     """What a helper does with a container that it is given is judged later, by its own body."""
     match statement:
         case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.For(iter=value):
             return [value]
         case ast.AnnAssign(value=ast.expr() as value):
             return [value]
-        case ast.Return(ast.Attribute() | ast.Call() | ast.BinOp() | ast.JoinedStr() as value):
+        case ast.Return(
+            ast.Attribute() | ast.Call() | ast.BinOp() | ast.JoinedStr() | ast.Compare() as value
+        ):
+            return [value]
+        case ast.Return(ast.Name(name) as value) if name in shared:
             return [value]
         case ast.Expr(ast.Call(_, arguments)):
             return [each for each in arguments if not dotted(each)]
@@ -181,6 +199,8 @@ def _writes(statement: ast.stmt) -> Iterator[Place]:
             yield place_of(target)
         case ast.Expr(ast.Call(ast.Attribute(_, method)) as call) if method in CHANGING_METHODS:
             yield place_of(call)
+        case ast.Expr(ast.Yield()):
+            yield _YIELDED
 
 
 def place_of(tree: ast.expr) -> Place:

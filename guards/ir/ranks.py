@@ -7,7 +7,7 @@ from guards.ir.facts import Rank
 from guards.ir.trees import last_name, names_in, one_or_more
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
-_MERGING = frozenset(
+MERGING = frozenset(
     """__contains__ __getitem__ abs bit_count bit_length bool capitalize casefold count date endswith find get
     isalnum isalpha isdigit isinstance islower isoweekday isupper len lower max min rfind round startswith
     sum title type upper weekday""".split()  # noqa: SIM905
@@ -23,7 +23,7 @@ def can_tie(function: str, key: ast.expr) -> bool:
     elif isinstance(key, ast.Call) and last_name(key.func) == "itemgetter":
         rank = Rank.SHARED if all(map(_is_later_position, key.args)) else Rank.UNSURE
     else:
-        rank = Rank.SHARED if last_name(key) in _MERGING else Rank.UNSURE
+        rank = Rank.SHARED if last_name(key) in MERGING else Rank.UNSURE
     return rank is Rank.SHARED or (rank is Rank.UNSURE and function in _CHOOSING)
 
 
@@ -46,8 +46,8 @@ def _merges(part: ast.expr, parameters: Set[str]) -> bool:
     """A figure that is computed from the element, or looked up for it, or any function of such figures."""
     match part:
         case ast.Subscript(_, index):
-            return isinstance(index, ast.Name) or _is_later_position(index)
-        case ast.Call(function) if last_name(function) in _MERGING:
+            return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
+        case ast.Call(function) if last_name(function) in MERGING:
             return True
         case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
             return all(_merges(each, parameters) for each in inputs)

@@ -28,6 +28,7 @@ _OF_METHODS = {
     **dict.fromkeys(("append", "appendleft", "extend", "insert", "update"), "fill"),
     **dict.fromkeys(("clear", "intersection_update"), "intersection"),
     "add": "union",
+    "difference_update": "difference",
     "symmetric_difference_update": "BitXor",
 }
 _ALIKE = ({"fill", "sum"}, {"fill", "union"}, {"True", "union"}, {"False", "intersection"})

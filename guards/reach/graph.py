@@ -33,7 +33,7 @@ class Use(Struct, frozen=True, array_like=True, gc=False):
     sink: Sink
     by_name: bool = False
     in_reserve: bool = False
-    """It is a call of an authority, which counts only if no reached code names that authority."""
+    """It counts only if no reached code names the authority, even in a branch that is ruled out."""
 
 
 class Read(Struct, frozen=True, array_like=True, gc=False):

@@ -68,8 +68,8 @@ class Linking:
         elif type(effect) is Instantiates:
             node.made.append(effect.instance)
         elif type(effect) is Sink and not self._is_import:
-            node.uses.append(Use(offset, effect, in_reserve=effect.when is When.RUN))
-        elif type(effect) is Sink and effect.when is not When.NAMED:
+            node.uses.append(Use(offset, effect, in_reserve=effect.when in (When.RUN, When.NEVER)))
+        elif type(effect) is Sink and effect.when in (When.RUN, When.BOTH):
             node.uses.append(Use(offset, effect))
 
     def target(self, node: Node, offset: int, edge: Edge) -> Point | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from guards.infer.answers import Answers
-from guards.infer.effects import Sink, Way
+from guards.infer.effects import Sink, Way, When
 from guards.infer.points import Statement
 from guards.infer.values import Term
 from guards.reach.graph import Graph, Node, Use, offset_in_file
@@ -63,12 +63,16 @@ def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | N
 def _own_uses(graph: Graph) -> dict[Node, set[Use]]:
     """A function may get to a call from code that is not reached, such as a field that a hook collects."""
     using = [each for each in graph.nodes if each.uses]
-    named = {use.sink.authority for node in using for use in node.uses if not use.in_reserve}
+    named = {use.sink.authority for node in using for use in node.uses if not _only_runs(use)}
     own = {
         node: {use for use in node.uses if not (use.in_reserve and use.sink.authority in named)}
         for node in using
     }
     return {node: uses for node, uses in own.items() if uses}
+
+
+def _only_runs(use: Use) -> bool:
+    return use.in_reserve and use.sink.when is When.RUN
 
 
 def _changed_reads(graph: Graph, changer: Callable[[str], str | None]) -> Iterator[tuple[Node, Use]]:

@@ -157,7 +157,16 @@ class Commuting:
             return False
         if containers:
             return turn.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
-        return total.operator == "or" or not _NUMBERS.isdisjoint(start | addend)
+        values = start | addend
+        return total.operator == "or" or not _NUMBERS.isdisjoint(values) or any(map(self._is_amount, values))
+
+    def _is_amount(self, value: Value) -> bool:
+        """Whether it is a record of a number and no container, as `Money` is."""
+        classes, at_import = self._inference.classes, self._inference.evaluator.at_import
+        fields = classes.fields(value.id) if type(value) is v.Instance else ()
+        declared = [at_import(each.owner.symbol, each.field.declared) for each in fields]
+        has_parts = any(type(one) in (v.Holds, v.HandedIn) for each in declared for one in each)
+        return v.only(v.NUMBER) in declared and not has_parts
 
     def _overwrites(self, container: v.Object) -> bool:
         """Of the mappings that are merged into it, the last to have a key wins."""

@@ -71,8 +71,16 @@ class Invoking:
         for value in call.subject:
             if type(value) is v.Outside:
                 self._outside_calls.call(self._inference.outside.entry(value.name), call, outcome)
+                self._on_first_argument(value.name, call, outcome)
             elif type(value) is not v.Bound and type(value) is not v.Method:
                 self._other(value, call, outcome)
+
+    def _on_first_argument(self, name: str, call: Invoke, outcome: Outcome) -> None:
+        """`datetime.timestamp(day)` is judged by the type of the day, which may be the narrower."""
+        owner, _, method = name.rpartition(".")
+        ancestry, first = self._inference.outside.ancestry, all_given(call.arguments[:1])
+        objects = (each for each in first if type(each) is v.Object and each.type_name != owner)
+        outcome.do(Access(frozenset(each for each in objects if owner in ancestry(each.type_name)), method))
 
     def _function(self, callee: Callee, call: Invoke, marks: Values, outcome: Outcome) -> None:
         inference = self._inference

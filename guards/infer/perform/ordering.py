@@ -17,6 +17,7 @@ from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.facts import Rank
+from guards.ir.ranks import MERGING
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -106,6 +107,8 @@ class Ordering:
         if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
             ranked = inference.calls.again(keys, (Argument(ranked),))
         ranks = {self._rank(each.function) for each in first_party(keys)}
+        outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
+        ranks.update(Rank.SHARED for each in outside if each in MERGING)
         ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
         if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))

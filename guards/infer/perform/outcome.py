@@ -70,7 +70,7 @@ def as_mentions(effects: Iterable[Effect]) -> Iterator[Effect]:
     for effect in effects:
         if type(effect) is Edge:
             yield Edge(effect.target, calls=False)
-        elif type(effect) is not Sink:
+        elif type(effect) is not Sink or effect.when is When.NEVER:
             yield effect
         elif effect.when is not When.RUN:
             yield replace(effect, when=When.NAMED)

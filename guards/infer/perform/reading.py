@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import operations as o
 from guards.infer import values as v
-from guards.infer.effects import Effect, Placed, Reads, When
+from guards.infer.effects import Effect, Placed, Reads, Sink, When
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -64,7 +64,16 @@ class Reading:
                 self._offset = use.offset
                 if not (defers and use.guards and use.guards[-1].of_attribute and self._defers(use, index)):
                     _READERS[type(use)](self, use)
+            elif type(use) is u.Names:
+                self._ruled_out(use)
             self._loops += type(use) is u.Loops
+
+    def _ruled_out(self, use: u.Names) -> None:
+        """The value may yet seem to get to a call, which is then not to be charged in place of this."""
+        names = (each.name for each in self._values[use.node] if type(each) is v.Outside)
+        for entry in map(self._inference.outside.entry, names):
+            if entry.rule and not use.called:
+                self.placed.add(Placed(use.offset, Sink(entry.rule, entry.name, when=When.NEVER)))
 
     def _defers(self, use: Use, index: int) -> bool:
         """`if self.at is None: self.at = now()` waits until it is known what the attribute holds."""

@@ -62,7 +62,9 @@ def _references(catalogue, table):
     results = [*table.get("returns", {}).values(), *(case["returns"] for case in cases if "returns" in case)]
     results += [*table.get("passes", {}).values(), table.get("fields", "")]
     for type_name in [*table.get("bases", ()), *(result.strip("[]") for result in results)]:
-        if type_name not in ("self", "") and "kind" not in catalogue.tables.get(type_name, {}):
+        if type_name not in ("self", "", "types.NoneType") and "kind" not in catalogue.tables.get(
+            type_name, {}
+        ):
             yield f"{type_name} is not a class table"
     targets = [*table.get("aliases", {}).values(), *(name for case in cases for name in case.get("is", ()))]
     for target in targets:
