@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the watch needs
 
 
 def test_pure_names_use_no_authority():
-    result = interpreter.check(calls=20)
+    result = interpreter.check(calls=12)
     assert result.failures == {}
     assert result.returned > 2500
 

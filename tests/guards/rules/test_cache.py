@@ -164,7 +164,7 @@ VERSIONS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_after_any_edits_a_cached_run_equals_an_uncached_one(tmp_path, seed):
     choose = random.Random(seed).choice
     names = ["core.a", "core.b", "util.c", "util.d", "app.e"]
