@@ -116,6 +116,7 @@ class Leads:
                 self._own_setup[home] |= bit * is_own_setup(home, found[end].sink, answers)
         self.at: dict[Node, int] = defaultdict(int)
         self._passed: dict[Node, list[_Arrival]] = defaultdict(list)
+        self._all_passed: dict[Node, int] = defaultdict(int)
         self._reported: dict[SymbolId | None, int] = defaultdict(int)
         self._paths: dict[_Stage, Path] = {}
         self._ways = cache(self._find_ways)
@@ -151,7 +152,7 @@ class Leads:
 
     def through(self, node: Node, link: Link) -> int:
         """The sinks that the node gets to by this link."""
-        bits = self._filtered(node, link, self._all_passed(link.target))
+        bits = self._filtered(node, link, self._all_passed.get(link.target, 0))
         setup = bits & self._own_setup.get(node.module, 0)
         if setup and type(node.point) is Statement and node in self._boundary.anchors:
             # A registering decorator may seem to return itself. What it did as the module loaded is set-up.
@@ -203,6 +204,7 @@ class Leads:
             if not bits:
                 continue
             self._passed[node].append(_Arrival(time, bits))
+            self._all_passed[node] |= bits
             for user in users.get(node, ()):
                 source = user.node
                 if (fresh := bits & ~at[source]) and (fresh := self._filtered(source, user.link, fresh)):
@@ -234,6 +236,9 @@ class Leads:
         return [
             Link(link.offset, each.target, link.calls, each.by_name) for each in self._behind[link.target]
         ]
+
+    def passed_by(self, node: Node) -> int:
+        return self._all_passed.get(node, 0)
 
     def distance(self, node: Node, bits: int) -> int | None:
         return next((each.time for each in self._passed.get(node, ()) if each.bits & bits), None)
@@ -285,10 +290,6 @@ class Leads:
             ways += [_Way(choice, each, bits & ~taken) for each, bits in targets.items() if bits & ~taken]
             taken = reduce(or_, targets.values(), taken)
         return ways
-
-    def _all_passed(self, node: Node) -> int:
-        arrivals = self._passed.get(node)
-        return sum([each.bits for each in arrivals]) if arrivals else 0
 
 
 def _rank(use: Use) -> tuple[int, bool, str, str]:

@@ -12,8 +12,8 @@ from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.facts import SymbolKind
 from guards.policy.names import lineage
-from guards.reach.graph import name_of
-from guards.reach.leads import Hop, Path
+from guards.reach.graph import Node, name_of
+from guards.reach.leads import Path
 from guards.rules import manual
 from guards.rules.extent import PACKAGE_FILE
 from guards.rules.findings import Excuse
@@ -28,6 +28,7 @@ class Advice:
         self._answers = answers
         self._modules = answers.modules
         self._framework = answers.outside.view.framework
+        self._left_out = cache(self._find_left_out)
         self._for_sink = cache(self._find_for_sink)
 
     def cause(self, path: Path, imported: str) -> str:
@@ -78,8 +79,9 @@ class Advice:
             yield advice.ways["dependency"]
         yield from filter(None, [advice.concerns.get(sink.detail) if sink.way is Way.SECOND_RULE else None])
         yield from filter(None, [advice.ways.get(sink.way)])
+        has_cases = len(path.hops) > 1 and bool(self._answers.outside.entry(sink.authority).cases)
         for hop in reversed(path.hops[1:]):
-            for name in self._left_out(hop, path):
+            if name := self._left_out(hop.node, hop.offset, has_cases and hop is path.hops[-1]):
                 callee = name_of(hop.node, self._modules)
                 call = "this call" if hop is path.hops[1] else f"the call of `{callee}`"
                 yield f"pass `{name}`, which {call} leaves out"
@@ -109,17 +111,17 @@ class Advice:
             return []
         return [each for each in cases[0].argument if isinstance(each, str) and len(each) > 1][:1]
 
-    def _left_out(self, hop: Hop, path: Path) -> Iterator[str]:
-        """The parameters with a default for the want of which the path goes on from here."""
-        point = hop.node.point
+    def _find_left_out(self, node: Node, offset: int, calls_by_case: bool) -> str:
+        """The parameter with a default for the want of which a path goes on from here, if there is one."""
+        point = node.point
         if type(point) is not Specialisation:
-            return
+            return ""
         body = self._answers.program.code(point.function.symbol).body
         function = body.functions[point.function.index]
-        here = [each for each in function.uses if each.offset == hop.offset]
+        here = [each for each in function.uses if each.offset == offset]
         guards = [one for each in here for guard in each.guards for one in n.alternatives(guard)]
         wanting = {each.parameter for each in guards if each.test not in _NEEDING}
-        if hop is path.hops[-1] and self._answers.outside.entry(path.use.sink.authority).cases:
+        if calls_by_case:
             calls = (body.nodes[each.node] for each in here if type(each) is u.Calls)
             wanting.update(each.node for call in calls if type(call) is n.Call for each in call.arguments)
         for each in function.inputs:
@@ -128,9 +130,10 @@ class Advice:
             if (
                 (is_none and each.node in wanting)
                 or has_sentinel
-                or any(use.offset == hop.offset for use in each.default_uses)
+                or any(use.offset == offset for use in each.default_uses)
             ):
-                yield each.name
+                return each.name
+        return ""
 
 
 def _variable(sink: Sink) -> str:

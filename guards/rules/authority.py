@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
+from typing import NamedTuple
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
@@ -51,6 +52,15 @@ class Draft:
     """The module, if importing it is what acts."""
 
 
+class _Exit(NamedTuple):
+    """A link out of the scope, with the sinks that its target passes on, and those that get through."""
+
+    link: Link
+    name: str
+    passed: int
+    uncut: int
+
+
 class AuthorityCheck:
     def __init__(self, graph: ScopeGraph, waivers: Waivers, writers: Writers) -> None:
         self.graph = graph
@@ -60,6 +70,7 @@ class AuthorityCheck:
         self._chains = Chains(answers.modules)
         self._advice = Advice(answers)
         self._function_at = cache(self._find_function)
+        self._place = cache(self._find_place)
         self.call_uses = self._without_repeats(
             self._allowed(placed_uses(graph.calls.graph, answers, writers.name_of_writer))
         )
@@ -117,24 +128,28 @@ class AuthorityCheck:
     def _through(self, node: Node, name: str, links: list[Link], bits: int) -> None:
         """Each way out gets a finding. Of those that only a name matched, the nearest speaks for all."""
         leads = self.calls
+        exits = [
+            _Exit(
+                each,
+                name_of(each.target, self._modules),
+                leads.passed_by(each.target),
+                leads.through(node, each),
+            )
+            for each in links
+        ]
         for ends in _by_authority(leads.ends_in(bits)):
             wanted = leads.bits_of(ends)
-            ranked = sorted(
-                (each for each in links if leads.distance(each.target, wanted)),
-                key=lambda each: (leads.distance(each.target, wanted), name_of(each.target, self._modules)),
-            )
-            matched = next((name_of(each.target, self._modules) for each in ranked if each.by_name), "")
-            for link in ranked:
-                first_outside = name_of(link.target, self._modules)
-                draft = self.drafts[
-                    Identity(
-                        ends[0].rule, name, matched if link.by_name else first_outside, ends[0].authority
-                    )
-                ]
-                found = leads.through(node, link) & wanted
-                draft.occurrences.update(
-                    Occurrence(node.symbol, link.offset, each) for each in leads.ends_in(found)
+            ranked = [each for each in exits if each.passed & wanted]
+            if len(ranked) > 1:
+                ranked.sort(key=lambda each: (leads.distance(each.link.target, wanted), each.name))
+            matched = next((each.name for each in ranked if each.link.by_name), "")
+            for link, first_outside, _, uncut in ranked:
+                identity = Identity(
+                    ends[0].rule, name, matched if link.by_name else first_outside, ends[0].authority
                 )
+                draft, found = self.drafts[identity], uncut & wanted
+                behind = ends if found == wanted else leads.ends_in(found)
+                draft.occurrences.update([Occurrence(node.symbol, link.offset, each) for each in behind])
                 if found and (first_outside == matched or not link.by_name):
                     path = leads.path(link.target, found)
                     draft.paths.append(Path((Hop(node, link.offset, link.by_name), *path.hops), path.use))
@@ -257,7 +272,7 @@ class AuthorityCheck:
         )
         return found.name if found and found.kind is SymbolKind.FUNCTION else ""
 
-    def _place(self, end: End) -> Place:
+    def _find_place(self, end: End) -> Place:
         module = self._modules[end.module]
         return Place(module.source.path, module.lines.place(end.offset)[0])
 
