@@ -141,6 +141,13 @@ class Outside:
         keys = {key for table in tables for key, verdict in table.items() if verdict != "pure"}
         return not keys.isdisjoint(("default", "cases", *AUTHORITY_RULES)) and type_name != "builtins.type"
 
+    def is_wholly_pure(self, module: str) -> bool:
+        """Whether no name in it is impure or is another module, as holds of `math` and `operator`."""
+        tables = self.catalogue.tables
+        if tables.get(module, {}).get("default") != "pure" or "modules" in tables[module]:
+            return False
+        return not any(self.has_authority(each) for each in tables if module in lineage(each))
+
     def is_set(self, type_name: str) -> bool:
         return "builtins.frozenset" in self.ancestry(type_name)
 

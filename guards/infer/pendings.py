@@ -119,6 +119,11 @@ def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:
         case v.VagueStep():
             unplaced = v.OrderStep(v.Unordered(None, order.order.mapping))
             return (v.Pending(pending.slot, (*_start(start), v.VAGUE, unplaced)),)
-        case v.ItemStep(Part(PartKind.SLICE)) | v.OperatorStep("add" | "mul" | "or") | v.TypeStep():
+        case (
+            v.ItemStep(Part(PartKind.SLICE))
+            | v.OperatorStep("add" | "mul" | "or")
+            | v.TypeStep()
+            | v.CopyStep()
+        ):
             return (v.Pending(pending.slot, (*start, order)),)
     return ()

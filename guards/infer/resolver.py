@@ -149,8 +149,9 @@ class Resolver:
             for place in modules.places(lookup.module, each.module)
         ]
         if lookup.way is _Way.EARLY or not known.certain:
+            starred = tuple(dict.fromkeys((*through, lookup.dotted)))[-_LONGEST_TRAIL:]
             onward += [
-                _Lookup(place, lookup.name, _Way.STAR, through)
+                _Lookup(place, lookup.name, _Way.STAR, starred)
                 for each in modules[lookup.module].facts.stars
                 for place in modules.places(lookup.module, each)
             ]

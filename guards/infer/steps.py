@@ -62,6 +62,8 @@ class Steps:
                 return [each for value in values for each in inference.sharing.unshared(value, step)]
             case v.MarkStep(method):
                 return (method,)
+            case v.CopyStep(function):
+                return inference.transfer.of_name(function, (v.Argument(values),), None)
             case v.IfNoneStep(result):
                 waiting = (each for each in values if type(each) is v.Pending and not each.passed)
                 later = [one for each in waiting for one in self._widening.further(each, step)]

@@ -397,7 +397,9 @@ class Transfer:
         """A new object, whose attributes hold what those of the old one do."""
         classes, marks = self._inference.classes, part_marks(call.at(0))
         for value in call.at(0):
-            if type(value) not in (v.Shared, v.Home):
+            if type(value) is v.Pending:
+                yield from self._widening.further(value, v.CopyStep(call.name))
+            elif type(value) not in (v.Shared, v.Home):
                 yield value
             if marks and type(value) is v.Instance and not classes.lookup(value.id, "__copy__").definitions:
                 for name in classes.attributes(value.id):
@@ -405,8 +407,9 @@ class Transfer:
 
     def _deep_copy(self, call: Call) -> Iterator[Value]:
         for value in call.at(0):
-            inner = v.innermost(value)
-            if type(inner) not in (v.Shared, v.Home):
+            if type(value) is v.Pending:
+                yield from self._widening.further(value, v.CopyStep(call.name))
+            elif type(v.innermost(value)) not in (v.Shared, v.Home):
                 yield value
 
     def _wrapper(self, call: Call) -> Iterator[Value]:

@@ -386,6 +386,11 @@ class MarkStep(Tagged):
     method: Method
 
 
+class CopyStep(Tagged):
+    function: str
+    """`copy.copy` or `copy.deepcopy`."""
+
+
 class IfNoneStep(Tagged):
     """Gives the result, if there is a None."""
 
@@ -407,6 +412,7 @@ Step: TypeAlias = (
     | NotableStep
     | UnsharedStep
     | MarkStep
+    | CopyStep
     | IfNoneStep
     | VagueStep
 )

@@ -8,7 +8,7 @@ from guards.ir import uses as u
 from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import looks_up
 from guards.ir.scopes import Local
-from guards.ir.trees import last_name, root_name
+from guards.ir.trees import last_name, root_name, text_of
 from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ class Additions:
         if method in CHANGING_METHODS:
             code.names.touches_closure(root_name(receiver))
         if method in ("update", "setdefault", "pop", "clear"):
-            self.changes_namespace(receiver, None, table.item(table.add(n.Added(node, None)), n.VALUE))
+            if method != "update" or not all(each.keyword for each in self._call(node).arguments):
+                self.changes_namespace(receiver, None, table.item(table.add(n.Added(node, None)), n.VALUE))
             for each in self._call(node).arguments:
                 self.changes_namespace(receiver, each.keyword or u.BY_ENTRY, each.node)
         if last_name(receiver) == "__all__" and code.scope is code.module:
@@ -125,11 +126,26 @@ class Additions:
                     )
                 )
 
+    def _namespace_in(self, mapping: ast.expr) -> ast.expr:
+        """What a local such as `names = globals()` was given."""
+        local = self._code.names.local(mapping.id) if isinstance(mapping, ast.Name) else None
+        return (local and local.made_as) or mapping
+
+    def changes_module(self, holder: ast.expr, name: str | None, value: NodeId) -> None:
+        """An assignment to an attribute of `sys.modules[...]` is one to that module's global."""
+        code, at = self._code, self._code.at(holder.col_offset)
+        match self._namespace_in(holder):
+            case ast.Subscript(table, key) if code.names.origin(table) == "sys.modules":
+                if last_name(key) == "__name__":
+                    code.use(u.Rebinds(at, code.guards, name))
+                elif module := text_of(key):
+                    code.use(u.Stores(at, code.guards, code.table.add(n.Import(module)), name, value))
+
     def changes_namespace(self, mapping: ast.expr, key: str | None, value: NodeId) -> None:
         """A change to `globals()`, `vars(x)` or `x.__dict__` is an assignment by another name."""
         code = self._code
         at = code.at(mapping.col_offset)
-        match mapping:
+        match self._namespace_in(mapping):
             case ast.Call(callee, []) if code.names.origin(callee) == "globals":
                 if code.scope.body().name != "__getattr__":  # that only keeps what it loads
                     code.use(u.Rebinds(at, code.guards, None if key == u.BY_ENTRY else key))

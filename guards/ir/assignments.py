@@ -195,7 +195,7 @@ class Assignments:
             named = last_name(value.func) in ("getattr", "cast", "import_module", "__import__")
         is_choice = isinstance(value, ast.IfExp) and name not in names_in(value)
         part_of = value if is_choice or (is_part and root_name(value) != name) else None
-        return Local(node, named=named, fresh=fresh, part_of=part_of)
+        return Local(node, named=named, fresh=fresh, part_of=part_of, made_as=value)
 
     def _makes(self, call: ast.Call) -> bool:
         """Whether a call's result may be taken for a new object: it is not a part of a receiver."""
@@ -236,6 +236,7 @@ class Assignments:
             u.Stores(code.at(target.col_offset), code.guards, base, target.attr, value, holder, commutes)
         )
         code.records.attribute(target, made)
+        code.additions.changes_module(target.value, target.attr, value)
         if made is None:
             code.names.touches_closure(root_name(target))
             self._reassigns(target.value, n.Part(PartKind.ATTRIBUTE, target.attr))

@@ -70,6 +70,8 @@ class Calls:
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
             )
         )
+        if origin == "setattr" and len(tree.args) == len(arguments) == 3:
+            code.additions.changes_module(tree.args[0], None, arguments[2].node)
         code.additions.after_call(tree, node, discarded=discarded)
         code.paths.after_call(tree.func)
         code.paths.does(tree.func)

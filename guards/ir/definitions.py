@@ -22,8 +22,8 @@ from guards.ir.uses import Use
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_FALLBACK = "__getattr__"
-"""It is called once for each name, which decides what it does."""
+_BY_NAME = ("__getattr__", "__setattr__")
+"""The name that one of these is called with decides what it does."""
 _ROLES = {
     **dict.fromkeys(("property", "functools.cached_property", "abc.abstractproperty"), Role.GETTER),
     "staticmethod": Role.STATIC,
@@ -159,7 +159,7 @@ class Definitions:
                     each,
                     added=table.union(*scope.added.get(each.name, ())),
                     tested=each.node in scope.tested,
-                    compared=each.node in scope.compared or scope.name.endswith(_FALLBACK),
+                    compared=each.node in scope.compared or scope.name.endswith(_BY_NAME),
                 )
                 for each in inputs
             ),

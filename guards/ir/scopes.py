@@ -36,6 +36,8 @@ class Local(Struct, frozen=True):
     """It is an object that this function made."""
     part_of: ast.expr | None = None
     """Where the object also is, as `groups[key]` for `group = groups[key]`. Changing it changes that."""
+    made_as: ast.expr | None = None
+    """The expression that it was given."""
     last_of: tuple[Loop, ...] = ()
     """The loops whose order decides which value it has."""
 
@@ -230,5 +232,6 @@ def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard
         named=any(each.named for each in bound),
         fresh=all(each.fresh for each in bound),
         part_of=next((each.part_of for each in bound if each.part_of), None),
+        made_as=next((each.made_as for each in bound if each.made_as), None),
         last_of=tuple(dict.fromkeys(loop for each in bound for loop in each.last_of)),
     )

@@ -20,6 +20,7 @@ class Outline:
     """The attributes that it assigns. Those of an argument are left to the caller that passes a holder."""
     assigned_to_self: set[str]
     passed: set[str]
+    """What it gives to a call, or keeps in an attribute."""
     reaches_in: bool
     """It assigns by a computed name or with `global`, or it may hand on or subclass any holder."""
 
@@ -39,6 +40,7 @@ def _outline(module: str, symbol: Symbol) -> Outline:
     reaches_in = not named.isdisjoint(REFLECTIVE)
     for use in all_uses(body):
         if type(use) is u.Stores and use.name:
+            passed.add(n.last_name(body.nodes[use.value]) or "")
             if receiver and use.node == receiver.parameter:
                 (assigned if receiver.is_class else assigned_to_self).add(use.name)
             elif not _is_argument(body.nodes[use.node]):

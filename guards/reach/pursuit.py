@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
-from guards.infer.points import Specialisation
-from guards.infer.values import SymbolId
+from guards.infer.points import Specialisation, Statement
+from guards.infer.values import ClassId, SymbolId
+from guards.project.modules import Modules
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Graph, Node
 from guards.reach.linking import Following
@@ -29,7 +30,10 @@ def pursue(answers: Answers, trail: Trail, symbols: Iterable[SymbolId], purpose:
     exploration = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, wanted=trail.goes_on_at)
     points = [point for each in symbols for point in entry_points(answers.modules, each, root=False)]
     trail.begin()
-    memory = Memory(answers, purpose and (purpose, trail.learnt()))
+    keeping = sorted({made for each in points if (made := _class_with(each, answers.modules))})
+    for made in keeping:  # so that the methods which it inherits see what its body names
+        exploration.heap.instantiate(made)
+    memory = Memory(answers, purpose and (purpose, trail.learnt(), keeping))
     lesson = memory.notes(Lesson)
     if not (lesson and trail.is_as_in(lesson) and memory.recall({exploration: points})):
         lesson = memory.search({exploration: points}, lambda: _followed(trail, exploration))
@@ -38,6 +42,14 @@ def pursue(answers: Answers, trail: Trail, symbols: Iterable[SymbolId], purpose:
     own = {each.symbol for each in starts}
     nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
     return Pursued(exploration.graph, frozenset((*starts, *nested)), lesson.size)
+
+
+def _class_with(point: Point, modules: Modules) -> ClassId | None:
+    """The class whose body has the statement."""
+    if type(point) is not Statement:
+        return None
+    owner = modules[point.symbol.module].class_around(point.symbol.key)
+    return ClassId(SymbolId(point.symbol.module, owner), 0) if owner else None
 
 
 def _followed(trail: Trail, exploration: Exploration) -> Lesson:

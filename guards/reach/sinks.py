@@ -1,6 +1,7 @@
 """Gives each sink its place: the statement at which a path ends."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -8,6 +9,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Sink, Way, When
 from guards.infer.points import Statement
 from guards.infer.values import Term
+from guards.policy.names import lineage
 from guards.reach.graph import Graph, Node, Use, offset_in_file
 
 Uses = dict[Node, list[Use]]
@@ -64,8 +66,9 @@ def _own_uses(graph: Graph) -> dict[Node, set[Use]]:
     """A function may get to a call from code that is not reached, such as a field that a hook collects."""
     using = [each for each in graph.nodes if each.uses]
     named = {use.sink.authority for node in using for use in node.uses if not _only_runs(use)}
+    is_unnamed = cache(lambda authority: named.isdisjoint(lineage(authority)))
     own = {
-        node: {use for use in node.uses if not (use.in_reserve and use.sink.authority in named)}
+        node: {use for use in node.uses if not use.in_reserve or is_unnamed(use.sink.authority)}
         for node in using
     }
     return {node: uses for node, uses in own.items() if uses}

@@ -1,6 +1,7 @@
 """Tells which code a search for writers must follow: that which can get at the globals in question.
 
-Such code is given the object, or a *keeper*: an instance that has it, or another keeper, in an attribute.
+Such code is given the object, or a *keeper*: an instance that has it, its module or another keeper
+in an attribute.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -95,10 +96,11 @@ class Trail:
                 map(is_changeable, map(v.innermost, values))
             ):
                 marks.clear()  # some part of the object, which is seldom more than a string
-            if marks:
+            has_module = any(type(each) is v.Module and each.name in self.holders for each in values)
+            if marks or has_module:
                 attributes.add((owner, name))
             is_own = all(each.name.endswith(f".{name}") for each in marks)  # as a class attribute is
-            if not is_own or any(map(self._has_keeper, values)):
+            if has_module or not is_own or any(map(self._has_keeper, values)):
                 keepers.add(owner)
         asked = self.names.asked, self.holders.asked, self.makers.asked
         return Lesson(frozenset(attributes), frozenset(keepers), size, *asked)

@@ -110,7 +110,9 @@ class Changing:
         if store.name == "__class__":
             self._becomes(store.value, outcome)
         if inference.classes.lookup(instance.id, "__setattr__").definitions:
-            outcome.do(Operate(marks | {instance}, ("__setattr__",), (Argument(v.only(v.TEXT)), value)))
+            outcome.do(
+                Operate(marks | {instance}, ("__setattr__",), (Argument(v.only(v.Text(store.name))), value))
+            )
         lookup = inference.classes.lookup(instance.id, store.name)
         for definition in lookup.definitions:
             for held in inference.evaluator.at_import(definition.symbol, definition.node):
@@ -138,7 +140,10 @@ class Changing:
         outcome.do(Offer(frozenset(instances), None))
 
     def _keep(self, slot: v.Slot, values: Iterable[Value], outcome: Outcome) -> None:
+        """A module is a finding where it is handed on, and under a computed name it would get everywhere."""
         blurred, given = self._inference.widening.blurred, frozenset(values)
+        if type(slot) is v.FieldSlot and slot.name is None:
+            given = frozenset(each for each in given if type(each) is not v.Module)
         kept = frozenset(
             blurred(each)
             for each in self._inference.sharing.without_idle_marks(given)

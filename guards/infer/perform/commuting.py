@@ -270,7 +270,7 @@ class Commuting:
                     return True
                 if name in _READING and not discarded:
                     return True
-                is_plain = owner == v.FOREIGN and name not in CHANGING_METHODS
+                is_plain = _is_foreign_data(owner) and name not in CHANGING_METHODS
                 return (
                     not discarded
                     and (turn.is_own or is_plain or not turn.is_kept)
@@ -313,6 +313,12 @@ def _sets_default(call: n.Call, frame: Frame) -> bool:
 def _is_undescribed(callee: Value) -> bool:
     """A class's text does not show what gets into a container that it makes empty."""
     return (callee.owner if type(callee) is v.Method else callee) == v.PLAIN
+
+
+def _is_foreign_data(value: Value) -> bool:
+    """What outside code made of plain data and of its own constants, as of `timezone.utc`."""
+    is_foreign = type(value) is v.Unknown and value.reason is v.Reason.OUTSIDE
+    return is_foreign and type(v.innermost(value)) in (v.Plain, v.Outside)
 
 
 def _is_of_an_operand(callee: Value) -> bool:

@@ -20,7 +20,7 @@ from guards.infer.sharing import as_part, can_be_filled
 from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Field, Input
-from guards.ir.nodes import ELEMENT, KEY, VALUE
+from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind
 from guards.ir.uses import Exposure
 
 SPECIAL_METHODS = ("__*__",)
@@ -315,8 +315,10 @@ class Constructing:
     def _create_members(self, enum: Class, outcome: Outcome) -> None:
         """Each is made from its value, or from the elements of that."""
         values = frozenset(self._members.enum_values(enum.id))
-        given = self._inference.widening.hold(ELEMENT, values | self._inference.items.elements(values))
-        arguments = (Argument(ANY_ARGUMENTS[0].values | given, unpacked=True),)
+        placed = {each for each in values if type(each) is v.Holds and each.part.kind is PartKind.POSITION}
+        whole = values - placed
+        given = self._inference.widening.hold(ELEMENT, whole | self._inference.items.elements(whole))
+        arguments = (Argument(ANY_ARGUMENTS[0].values | given | placed, unpacked=True),)
         self.construct(enum, Invoke(v.only(enum), arguments), outcome)
         outcome.do(Offer(v.only(Instance(enum.id)), ("_generate_next_value_",)))
 

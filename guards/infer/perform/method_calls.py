@@ -264,7 +264,9 @@ class MethodCalls:
         if name == "__init__":
             self._constructing.initialise_base(method.base, receiver, call, outcome)
         elif name == "__setattr__" and len(call.arguments) == 2:
-            outcome.do(Store(v.only(receiver), None, call.arguments[1].values, on_receiver=True))
+            names, value = (each.values for each in call.arguments)
+            for spelt in {each.text if type(each) is v.Text else None for each in names}:
+                outcome.do(Store(v.only(receiver), spelt, value, on_receiver=True))
         else:
             self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
             hooks = self._outside.behaviour.hooks_of(method.base)

@@ -103,21 +103,30 @@ class Ordering:
         if len(positional) > 1:
             return
         source = positional[0] if positional else receivers
-        ranked = inference.items.elements(source)
+        ranked = elements = inference.items.elements(source)
         if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
             ranked = inference.calls.again(keys, (Argument(ranked),))
-        ranks = {self._rank(each.function) for each in first_party(keys)}
+        ranks = {self._rank(each.function, elements) for each in first_party(keys)}
         outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
         ranks.update(Rank.SHARED for each in outside if each in MERGING)
         ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
         if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
 
-    def _rank(self, key: v.FunctionId) -> Rank:
-        """A key that only calls a helper ties if that does."""
+    def _rank(self, key: v.FunctionId, elements: Values) -> Rank:
+        """A key that only calls a helper ties if that does. No two members of an enum have one value."""
         program = self._inference.program
         function, nodes = program.function(key), program.code(key.symbol).body.nodes
         call = nodes[function.result]
+        if (
+            type(call) is n.Attribute
+            and call.name in ("name", "value")
+            and type(nodes[call.base]) is n.Parameter
+        ):
+            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain)]
+            is_enum = self._inference.classes.is_enum
+            if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
+                return Rank.OWN
         if function.rank is Rank.UNSURE and type(call) is n.Call and type(nodes[call.callee]) is n.Global:
             helpers = first_party(self._inference.evaluator.at_import(key.symbol, call.callee))
             if any(program.function(each.function).rank is Rank.SHARED for each in helpers):

@@ -322,8 +322,9 @@ class OutsideCalls:
                 return name
             case v.Outside(name):
                 entry = self._outside.entry(name)
-                if entry.kind == "module" or self._is_impure(entry.name):
-                    return name
+                if entry.kind == "module":
+                    return "" if self._outside.is_wholly_pure(entry.name) else name
+                return name if self._is_impure(entry.name) else ""
             case v.Object(name) if self._outside.is_ambient(value) and self._is_impure(name):
                 return name
         return ""
