@@ -192,7 +192,8 @@ async def test_an_unsaved_policy_is_checked(editor, name, good):
     for text, line in [(f"{good}alow = []\n", 2), (f"[\n{good}alow = []\n", 3)]:
         (fault,) = await editor.type(name, text)
         assert fault.range.start.line == line and "'alow'" in fault.message
-    assert await editor.answer("core.py", lambda: editor.close(name)) == [found]
+    await editor.answer(max(name, "core.py"), lambda: editor.close(name))  # both are told, in this order
+    assert (editor.shown("core.py"), editor.shown(name)) == ([found], [])
     assert len(editor.client.messages) == warnings
     await editor.type(name, f"[\n{good}")
     (fault,) = await editor.save(name)
