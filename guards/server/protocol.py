@@ -153,19 +153,22 @@ class _Conversation:
 
     async def _check(self) -> None:
         """Edits that come during a check are taken together by the next. Places in old text are not sent."""
-        checked = None
-        while (editor := self._editor()) != checked and not self.is_shut_down:
-            checked = editor
+        checked, owed = None, set[str]()
+        while ((editor := self._editor()) != checked or self._owed) and not self.is_shut_down:
+            checked, owed, self._owed = editor, owed | self._owed, set()
             try:
                 verdict = await self._ask(partial(self._session.verdict, editor))
             except Exception as error:
                 verdict = Verdict(self._shown.diagnostics, {f"It failed, so nothing was checked: {error!r}"})
             if self._editor().documents == editor.documents and not self.is_shut_down:
-                self._publish(verdict)
+                self._publish(verdict, owed)
+                owed = set()
 
-    def _publish(self, verdict: Verdict) -> None:
+    def _publish(self, verdict: Verdict, owed: set[str]) -> None:
+        """A file that was saved during the check waits for the next."""
         old, new = self._shown.diagnostics, verdict.diagnostics
-        for uri in _owed_last({uri for uri in {*old, *new} if old.get(uri) != new.get(uri)}, self._owed):
+        changed = {uri for uri in {*old, *new} if old.get(uri) != new.get(uri)}
+        for uri in _owed_last(changed - self._owed, owed - self._owed):
             document = self._documents.get(uri)
             self._server.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, new.get(uri, []), document.version if document else None)
@@ -174,7 +177,7 @@ class _Conversation:
             self._server.window_show_message(
                 types.ShowMessageParams(types.MessageType.Warning, f"{TOOL}: {warning}")
             )
-        self._shown, self._owed = verdict, set()
+        self._shown = verdict
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
         """It reads the disk, which may have changed unannounced. So the diagnostics are renewed with it."""
