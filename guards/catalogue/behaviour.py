@@ -15,7 +15,7 @@ _Lists = Mapping[str, Sequence[str]]
 
 
 class Result(StrEnum):
-    """What a call's result holds of its arguments. `infer/transfer.py` has a function for each."""
+    """What a call's result holds of its arguments. `infer/results/` has a function for each."""
 
     NUMBER = "number"
     TEXT = "text"

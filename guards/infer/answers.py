@@ -19,9 +19,9 @@ from guards.infer.perform.reading import Reading
 from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement
 from guards.infer.program import Program
 from guards.infer.resolver import Kind
+from guards.infer.results.parts import FACTORY
 from guards.infer.snapshot import Answer, Held, Question, Snapshot
 from guards.infer.steps import Derivation
-from guards.infer.transfer import FACTORY
 from guards.infer.values import ClassId, Step, Values
 from guards.ir import nodes as n
 from guards.ir import uses as u

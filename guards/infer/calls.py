@@ -162,7 +162,7 @@ class Calls:
             case v.Described(n.Role.STATIC, function):
                 return self.again([function], arguments)
             case v.RecordMaker():
-                return inference.transfer.record(callee, arguments)
+                return inference.transfer.records.record(callee, arguments)
             case v.Unknown():
                 return self._of_unknown(callee, arguments)
             case v.Object(granted=True):

@@ -315,7 +315,7 @@ class Evaluator:
                     yield v.Super(owner.id, v.Instance(owner.id, v.Origin.ANY))
 
     def Described(self, frame: Frame, index: NodeId, node: n.Described) -> Iterable[Value]:
-        return self._inference.transfer.described(node.role, frame.values[node.value])
+        return self._inference.transfer.functions.described(node.role, frame.values[node.value])
 
     def InstanceOf(self, frame: Frame, index: NodeId, node: n.InstanceOf) -> Iterable[Value]:
         types = frame.values[node.annotation] if node.annotation else v.only(v.FOREIGN)

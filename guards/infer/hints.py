@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.calls import first_party
-from guards.infer.transfer import FACTORY, METADATA, MISSING
+from guards.infer.results.parts import FACTORY, METADATA, MISSING
 from guards.infer.values import SymbolId, Value, Values
 from guards.ir import nodes as n
 

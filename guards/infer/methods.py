@@ -161,7 +161,7 @@ class Methods:
         inference, receiver, name = self._inference, method.receiver, method.name
         if name == "__new__":
             classes = arguments[0].values if arguments else v.NO_VALUE
-            yield from inference.transfer.instances_made(
+            yield from inference.transfer.records.instances_made(
                 classes,
                 by_metaclass=method.base != "builtins.object" and method.base.endswith(("type", "Meta")),
             )
@@ -204,7 +204,9 @@ class Methods:
         if name in ADDING_AT_KEY and len(positional) == 2:
             return hold(n.KEY, positional[0]) | hold(n.VALUE, positional[1])
         if name in ADDING_MANY or name == "__init__":
-            found = inference.transfer.mapping(arguments) if name in ("update", "__init__") else set()
+            found = (
+                inference.transfer.mappings.mapping(arguments) if name in ("update", "__init__") else set()
+            )
             for values in positional:
                 found |= hold(n.ELEMENT, inference.items.elements(values))
                 ordered = receivers if site else frozenset(filter(inference.sets.is_mapping, receivers))

@@ -141,7 +141,9 @@ class Steps:
             case v.Method(owner, name):
                 return self.take(frozenset(self._substituted(owner, given, marks)), v.AttributeStep(name))
             case v.Described(role, function):
-                return self._inference.transfer.described(role, self._substituted(function, given, marks))
+                return self._inference.transfer.functions.described(
+                    role, self._substituted(function, given, marks)
+                )
             case v.Partial(function, arguments):
                 functions = self._substituted(function, given, marks)
                 return self._inference.partials.of(functions, self._arguments(arguments, given, marks))

@@ -8,7 +8,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.classes import Defined
 from guards.infer.resolver import Kind, Target
-from guards.infer.transfer import DEFAULT, FACTORY, FIELD_DECORATORS
+from guards.infer.results.parts import DEFAULT, FACTORY, FIELD_DECORATORS
 from guards.infer.values import ClassId, Value
 from guards.ir.facts import Passing, Symbol, SymbolKind
 from guards.ir.structure import Ingredient, IngredientKind

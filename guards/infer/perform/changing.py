@@ -14,8 +14,8 @@ from guards.infer.operations import Change, Expose, Invoke, Offer, Operate, Rele
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Statement
+from guards.infer.results.parts import FACTORY
 from guards.infer.sharing import marks_in
-from guards.infer.transfer import FACTORY
 from guards.infer.values import ANY_NAME, Argument, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Role

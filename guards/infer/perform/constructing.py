@@ -16,8 +16,9 @@ from guards.infer.operations import Access, Change, Dispatch, Enter, Expose, Inv
 from guards.infer.perform.opening import ANY_ARGUMENTS
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Factory, Statement
+from guards.infer.results.parts import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR
+from guards.infer.results.records import made_by
 from guards.infer.sharing import as_part, can_be_filled
-from guards.infer.transfer import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR, made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir.facts import Field, Input
 from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind

@@ -30,8 +30,8 @@ from guards.infer.perform.opening import ANY_ARGUMENTS, FALLBACKS, matcher
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
+from guards.infer.results.parts import MISSING
 from guards.infer.sharing import marks_in, shared_fields
-from guards.infer.transfer import MISSING
 from guards.infer.values import Value, Values, all_given
 from guards.ir.facts import Input
 from guards.ir.nodes import Role, Scalar

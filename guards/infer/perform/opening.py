@@ -18,8 +18,8 @@ from guards.infer.outside import TRUSTED
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.results.parts import MISSING
 from guards.infer.sharing import marks_in
-from guards.infer.transfer import MISSING
 from guards.infer.values import Values
 from guards.ir.facts import Passing
 from guards.ir.uses import Exposure

@@ -1,0 +1,151 @@
+"""What functions over iterables give: their elements, arranged anew, and perhaps their order."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.catalogue.behaviour import Result
+from guards.infer import values as v
+from guards.infer.methods import GETATTR
+from guards.infer.results.call import Call, TransferFunctions
+from guards.infer.values import NO_VALUE, Argument, Value, Values
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+
+class Sequences:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._outside = inference.outside
+        self._hold = inference.widening.hold
+        self.table: TransferFunctions = {
+            Result.SAME_ORDER: self._same_order,
+            Result.ELEMENTS: self._collected,
+            Result.GROUPS: lambda call: self._hold(
+                n.ELEMENT, self._hold(n.ELEMENT, self._elements(call.at(0)))
+            ),
+            Result.ONE_ELEMENT: lambda call: self._elements(call.at(0)),
+            Result.SOME_ELEMENTS: lambda call: (v.LIST, *self._hold(n.ELEMENT, self._elements(call.at(0)))),
+            Result.NEXT: self._next,
+            Result.EXTREME: self._extreme,
+            Result.NUMBERED: lambda call: self.rows([v.only(v.NUMBER), self._elements(call.at(0))]),
+            Result.GROUPED: self._grouped,
+            Result.ZIPPED: self._zipped,
+            Result.PADDED: lambda call: self._zipped(call, call.keyword("fillvalue") or v.only(v.NONE)),
+            Result.PRODUCT: lambda call: self._zipped(call) | self.order(call),
+            Result.FLATTENED: self._flattened,
+            Result.REPEATED: lambda call: self._hold(n.ELEMENT, call.at(0)),
+            Result.MAPPED: self._mapped,
+            Result.SPREAD: lambda call: self._mapped(call, unpacked=True),
+            Result.GATHERED: self._gathered,
+            Result.SUM: self._sum,
+            Result.FOLD: self._fold,
+            Result.LISTING: self._listing,
+            Result.WALK: self._walk,
+        }
+
+    def _elements(self, values: Iterable[Value]) -> Values:
+        return self._inference.items.elements(values)
+
+    def _sources(self, call: Call) -> Values:
+        """The iterables among the arguments. A function that filters or ranks them is none."""
+        given = (each for each in call.arguments if each.keyword in (None, "iterable"))
+        found = NO_VALUE.union(
+            *(self._elements(each.values) if each.unpacked else each.values for each in given)
+        )
+        return frozenset(
+            each
+            for each in found
+            if type(each) not in (v.Closure, v.Bound, v.Class, v.Outside) or self._is_iterable(each)
+        )
+
+    def _is_iterable(self, value: Value) -> bool:
+        if type(value) is v.Class:
+            return self._inference.classes.is_enum(value.id)
+        return type(value) is v.Outside and self._outside.entry(value.name).kind == "data"
+
+    def order(self, call: Call, *, mapping: bool = False) -> set[Value]:
+        return set(self._inference.sets.order_from(self._sources(call), v.Unordered(call.site, mapping)))
+
+    def _collected(self, call: Call) -> set[Value]:
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call)) | call.keyword("initial"))
+        return found if self._outside.entry(call.name).returns else found | {v.LIST}
+
+    def _same_order(self, call: Call) -> set[Value]:
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self.order(call)
+        return found if self._outside.entry(call.name).returns else found | {v.TUPLE}
+
+    def _flattened(self, call: Call) -> set[Value]:
+        inner = self._elements(call.at(0))
+        order = self._inference.sets.order_from(inner, v.Unordered(call.site))
+        return self._hold(n.ELEMENT, self._elements(inner)) | self.order(call) | set(order)
+
+    def _mapped(self, call: Call, *, unpacked: bool = False) -> set[Value]:
+        passed = tuple(Argument(self._elements(each), unpacked=unpacked) for each in call.positional[1:])
+        order = self.order(Call(call.name, call.arguments[1:], call.site))
+        return self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), passed)) | order
+
+    def rows(self, columns: list[Values]) -> set[Value]:
+        row = set[Value]().union(*(self._hold(n.position(place), each) for place, each in enumerate(columns)))
+        return self._hold(n.ELEMENT, row | {v.TUPLE})
+
+    def _listing(self, call: Call) -> set[Value]:
+        names = () if self._outside.entry(call.name).returns else (v.LIST, v.Holds(n.ELEMENT, v.TEXT))
+        return {*names, v.Unordered(call.site, lister=call.name)}
+
+    def _walk(self, call: Call) -> set[Value]:
+        """Each row has a folder, and the names of the folders and of the files in it."""
+        order = v.Unordered(call.site, lister=call.name)
+        names: Values = frozenset({v.LIST, v.Holds(n.ELEMENT, v.TEXT), order})
+        folder = v.Object("pathlib.Path") if call.name.startswith("pathlib.") else v.TEXT
+        return self.rows([v.only(folder), names, names]) | {v.TUPLE, order}
+
+    def _zipped(self, call: Call, padding: Values = NO_VALUE) -> set[Value]:
+        if any(each.unpacked or each.keyword == "repeat" for each in call.arguments):
+            return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call)) | padding))
+        return self.rows([self._elements(each) | padding for each in call.positional])
+
+    def _grouped(self, call: Call) -> set[Value]:
+        elements, key = self._elements(call.at(0)), call.at(1, "key")
+        keys = (
+            self._inference.calls.again(key, (Argument(elements),)) if len(call.arguments) > 1 else elements
+        )
+        return self.rows([keys, frozenset(self._hold(n.ELEMENT, elements))])
+
+    def _gathered(self, call: Call) -> set[Value]:
+        if any(each.unpacked for each in call.arguments):
+            return self._hold(n.ELEMENT, self._sources(call)) | {v.LIST}
+        return {
+            v.TUPLE,
+            *(
+                each
+                for at, values in enumerate(call.positional)
+                for each in self._hold(n.position(at), values)
+            ),
+        }
+
+    def _next(self, call: Call) -> Values:
+        return self._elements(call.at(0)) | self._inference.calls.special(call.at(0), "__next__") | call.at(1)
+
+    def _extreme(self, call: Call) -> Values:
+        several = len(call.positional) > 1
+        return (NO_VALUE.union(*call.positional) if several else self._elements(call.at(0))) | call.keyword(
+            "default"
+        )
+
+    def _sum(self, call: Call) -> set[Value]:
+        start = call.at(1, "start") if len(call.arguments) > 1 else v.only(v.NUMBER)
+        order = self.order(call) if v.LIST in start or v.TUPLE in start else set()
+        return self._inference.operators.result(start, self._elements(call.at(0)), "add") | order
+
+    def _fold(self, call: Call) -> Iterator[Value]:
+        """The result is like the start, or like the elements if there is none, or what the function gives."""
+        elements = self._elements(call.at(1))
+        start = call.at(2) if len(call.arguments) > 2 else elements
+        functions = (each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR)
+        results = self._inference.calls.again(functions, (Argument(start), Argument(elements)))
+        names = (self._outside.entry(each.name).name for each in call.at(0) if type(each) is v.Outside)
+        for operator in filter(None, map(self._outside.behaviour.operators.get, names)):
+            results |= self._inference.operators.result(start, elements, operator)
+        return (each for each in start | results if type(each) is not v.Shared)
