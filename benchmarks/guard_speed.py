@@ -167,6 +167,9 @@ def main() -> None:
             compare(
                 f"{arguments.small}, cold", [partial(cold, one, [arguments.small])] * 3, parse, "bare parse"
             )
+            file = one.joinpath(*arguments.small.split(".")).with_suffix(".py")
+            runs = [partial(edited, file, one, add_function)] * 5
+            compare("add_function: that module", runs, linter, "import-linter")
         if not arguments.quick:
             for peer, command in peer_commands(name, peers).items():
                 compare(peer, [partial(run, command, one)], parse, "bare parse")
