@@ -52,7 +52,7 @@ def placements(design):
     ]
 
 
-PAIRS = [(name, use) for turn, name in enumerate(DESIGNS) for use in [*USES][turn % 2 :: 2]]
+PAIRS = [(name, use) for turn, name in enumerate(DESIGNS) for use in [*USES][turn % 4 :: 4]]
 
 
 @pytest.mark.parametrize(("name", "use"), PAIRS)

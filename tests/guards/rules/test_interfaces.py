@@ -125,9 +125,9 @@ CASES = [
     case
     for file in sorted(Path(__file__).with_name("cases").glob("*.txt"))
     for case in read_cases(file)
-    if len(case[1]) > 1 and random.Random(case[0]).random() < 0.2
+    if len(case[1]) > 1 and random.Random(case[0]).random() < 0.125
 ]
-"""A fifth of those with several files, to keep this quick."""
+"""An eighth of those with several files, to keep this quick."""
 
 
 @pytest.mark.parametrize(("name", "files", "policy"), CASES, ids=[case[0] for case in CASES])

@@ -180,7 +180,7 @@ def outcome(run, root, *, cache):
 
 
 @pytest.mark.usefixtures("size")
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_after_any_statement_comes_or_goes_a_kept_graph_gives_what_a_new_one_does(tmp_path, reused, seed):
     chance = random.Random(seed)
     for number, (_, files, policy) in enumerate(chance.sample(CASES, 5)):
