@@ -34,11 +34,10 @@ class Hints:
 
     def _options(self, records: Values) -> Iterator[Value]:
         """What `field(...)` was given, as attributes of the field."""
-        classes, at_import = self._inference.classes, self._inference.evaluator.at_import
+        classes, written = self._inference.classes, self._inference.members.written
         for made in {each.id for each in records if type(each) is v.Class or type(each) is v.Instance}:
-            lookups = (classes.lookup(made, each.field.name) for each in classes.fields(made))
-            for definition in (each for lookup in lookups for each in lookup.definitions):
-                for each in at_import(definition.symbol, definition.node):
+            for declared in classes.fields(made):
+                for each in written(classes.lookup(made, declared.field.name)):
                     if type(each) is v.Holds and each.part in _OPTIONS:
                         yield v.Holds(_OPTIONS[each.part], each.content)
 

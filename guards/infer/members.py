@@ -68,17 +68,17 @@ class Members:
         """What the class body gives the name, as this receiver sees it."""
         if type(receiver) is Instance and self.is_generated(receiver.id, lookup):
             return set()
-        at_import = self._inference.evaluator.at_import
-        held = {
-            each
-            for definition in lookup.definitions
-            for each in at_import(definition.symbol, definition.node)
-        }
+        held = self.written(lookup)
         if type(receiver) is Instance and lookup.is_set_up:
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
             return {Instance(receiver.id), *held, *self._as_member(receiver.id, lookup)}
         return held
+
+    def written(self, lookup: Lookup) -> set[Value]:
+        """What the class body gives the name. For a field of a record, that is its options."""
+        at_import = self._inference.evaluator.at_import
+        return {value for each in lookup.definitions for value in at_import(each.symbol, each.node)}
 
     def marks_of_members(self, enum: v.ClassId) -> Iterator[Value]:
         for name in self._classes.names(enum) if self._assigns_attributes(enum) else ():

@@ -45,6 +45,7 @@ class Outside:
         self.entry = cache(self._entry)
         self.ancestry = cache(lambda type_name: frozenset(catalogue.ancestry(type_name)))
         self.is_mutable = cache(catalogue.is_mutable)
+        self.is_wholly_pure = cache(self._is_wholly_pure)
         self.has_authority = cache(self._has_authority)
         self.is_telling = cache(self._is_telling)
         self.bears_on_rules = cache(self._bears_on_rules)
@@ -141,7 +142,7 @@ class Outside:
         keys = {key for table in tables for key, verdict in table.items() if verdict != "pure"}
         return not keys.isdisjoint(("default", "cases", *AUTHORITY_RULES)) and type_name != "builtins.type"
 
-    def is_wholly_pure(self, module: str) -> bool:
+    def _is_wholly_pure(self, module: str) -> bool:
         """Whether no name in it is impure or is another module, as holds of `math` and `operator`."""
         tables = self.catalogue.tables
         if tables.get(module, {}).get("default") != "pure" or "modules" in tables[module]:

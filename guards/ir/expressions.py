@@ -379,7 +379,9 @@ class Expressions:
         parts = [table.add(n.Builtin("builtins.dict"))]
         for place, (key, value) in enumerate(zip(tree.keys, tree.values, strict=True)):
             if key is None:
-                parts.append(self._overridden(self.unpacks_mapping(value), tree.keys[place:][:_MOST_PLACES]))
+                parts.append(
+                    self._overridden(self.unpacks_mapping(value), tree.keys[place : place + _MOST_PLACES])
+                )
                 continue
             code.records.key(key)
             part = part_for(key)

@@ -96,8 +96,9 @@ class Class(Record):
     """What the decorators make of it, if it has any."""
     fields: tuple[Field, ...]
     contents: NodeId
-    type_arguments: NodeId
     """What a base such as `list[Path]` says that an instance holds."""
+    type_arguments: NodeId
+    """All that stands in the brackets of its bases."""
     nested: bool
     abstract: tuple[str, ...] = ()
     """The methods that it marks as abstract."""

@@ -77,16 +77,32 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
 def calls_show_order(function: ast.FunctionDef) -> bool:
     """Whether it matters in which order the function is called, whatever the types are."""
     statements = [*statements_in(function.body)]
-    extremes = {each for statement in statements for each in _extremes(statement)}
-    around = Surroundings(lambda callee: None, lambda name: False)
-    last = {name for each in statements if each not in extremes for name in _overwritten(each, around)}
-    chosen = [*statements_in([each for each in statements if isinstance(each, ast.If | ast.Match)])]
     receivers = {each.arg for each in function.args.args[:1]}
+    contested = _contested(_in_branches(statements))
     return (
         shows_progress(function)
-        or not last.isdisjoint(nonlocals_in(statements))
-        or any(len(dotted(each)) > 1 and root_name(each) in receivers for each in _contested(chosen))
+        or _keeps_last(statements, nonlocals_in(statements))
+        or any(len(dotted(each)) > 1 and root_name(each) in receivers for each in contested)
     )
+
+
+def _keeps_last(statements: list[ast.stmt], names: set[str]) -> bool:
+    """Whether it overwrites one of the names, so that the last call wins."""
+    if not names:
+        return False
+    extremes = {each for statement in statements for each in _extremes(statement)}
+    around = Surroundings(lambda callee: None, lambda name: False)
+    return any(
+        not names.isdisjoint(_overwritten(each, around)) for each in statements if each not in extremes
+    )
+
+
+def _in_branches(statements: list[ast.stmt]) -> list[ast.stmt]:
+    found: dict[ast.stmt, None] = {}
+    for each in statements:
+        if isinstance(each, ast.If | ast.Match) and each not in found:
+            found.update(dict.fromkeys(statements_in([each])))
+    return list(found)
 
 
 def _cut_short(updates: list[Update], statements: list[ast.stmt], bound: set[str]) -> Iterator[Update]:

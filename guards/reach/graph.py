@@ -110,6 +110,11 @@ def is_root(node: Node) -> bool:
     )
 
 
+def is_nested(node: Node) -> bool:
+    """Whether it is a function inside its symbol."""
+    return type(node.point) is Specialisation and node.point.function.index > 0
+
+
 def name_of(node: Node, modules: Modules) -> str:
     return modules[node.module].symbol_name(node.symbol.key) if node.symbol else node.module
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
-from guards.infer.points import Specialisation, Statement
+from guards.infer.points import Statement
 from guards.infer.values import ClassId, SymbolId
 from guards.project.modules import Modules
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Graph, Node
+from guards.reach.graph import Graph, Node, is_nested
 from guards.reach.linking import Following
 from guards.reach.memory import Memory
 from guards.reach.roots import NOTHING_GUARDED, entry_points
@@ -40,7 +40,7 @@ def pursue(answers: Answers, trail: Trail, symbols: Iterable[SymbolId], purpose:
     trail.learn(lesson)
     starts = set(map(exploration.node, points))
     own = {each.symbol for each in starts}
-    nested = (each for each in exploration.nodes if each.symbol in own and _is_nested(each.point))
+    nested = (each for each in exploration.nodes if each.symbol in own and is_nested(each))
     return Pursued(exploration.graph, frozenset((*starts, *nested)), lesson.size)
 
 
@@ -55,7 +55,3 @@ def _class_with(point: Point, modules: Modules) -> ClassId | None:
 def _followed(trail: Trail, exploration: Exploration) -> Lesson:
     exploration.run()
     return trail.lesson(exploration.heap, len(exploration.nodes))
-
-
-def _is_nested(point: Point) -> bool:
-    return type(point) is Specialisation and point.function.index > 0

@@ -13,7 +13,7 @@ from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
 from guards.reach.entries import Entries
 from guards.reach.exploration import Exploration, explore_both
-from guards.reach.graph import Node, is_root, places_behind
+from guards.reach.graph import Node, is_nested, is_root, places_behind
 from guards.reach.linking import Following
 from guards.reach.memory import Memory, Starts
 from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points
@@ -157,7 +157,7 @@ class ScopeGraph:
         found = [each for each in self.calls.nodes if is_root(each)]
         own: dict[SymbolId | None, set[Node]] = defaultdict(set)
         for node in self.calls.nodes:
-            if node.symbol and not is_root(node) and (self.guarded.holds(node.symbol) or _is_nested(node)):
+            if node.symbol and not is_root(node) and (self.guarded.holds(node.symbol) or is_nested(node)):
                 own[node.symbol].add(node)
         for node in found:
             for link in node.links if own.get(node.symbol) else ():
@@ -181,10 +181,6 @@ def roots_of(answers: Answers, module: Module, *, top_level: bool) -> Iterator[S
         is_root = top_level or symbol.kind in _DEFINITIONS or "." in symbol.key.name
         if is_root and answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
             yield from entry_points(answers.modules, SymbolId(module.name, symbol.key), root=True)
-
-
-def _is_nested(node: Node) -> bool:
-    return type(node.point) is Specialisation and node.point.function.index > 0
 
 
 def _symbol_of(point: Specialisation | Statement) -> SymbolId:

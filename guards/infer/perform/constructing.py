@@ -226,8 +226,7 @@ class Constructing:
             kinds = [each for each in declared if type(each) is not v.Holds]
             is_copied = kinds and all(type(each) is v.Object and each.type_name in _COPIED for each in kinds)
             return given - marks if is_copied else given
-        definitions = self._classes.lookup(record, field.field.name).definitions
-        options = (value for each in definitions for value in at_import(each.symbol, each.node))
+        options = self._members.written(self._classes.lookup(record, field.field.name))
         converters = [each.content for each in options if type(each) is v.Holds and each.part == CONVERTER]
         return self._inference.calls.again(converters, (Argument(given),)) if converters else given
 
@@ -235,17 +234,14 @@ class Constructing:
         self, instance: Instance, field: DeclaredField, given: Values, declared: Values, outcome: Outcome
     ) -> None:
         """Converters and validators run whether or not the field is given. pydantic makes a set a list."""
-        for each in self._classes.lookup(instance.id, field.field.name).definitions:
-            for value in self._inference.evaluator.at_import(each.symbol, each.node):
-                if type(value) is v.Holds and value.part == CONVERTER:
-                    outcome.do(Invoke(v.only(value.content), (Argument(given),)))
-                elif type(value) is v.Holds and value.part == VALIDATOR:
-                    described = Argument(v.only(v.FOREIGN))
-                    outcome.do(
-                        Invoke(
-                            v.only(value.content), (Argument(v.only(instance)), described, Argument(given))
-                        )
-                    )
+        for value in self._members.written(self._classes.lookup(instance.id, field.field.name)):
+            if type(value) is v.Holds and value.part == CONVERTER:
+                outcome.do(Invoke(v.only(value.content), (Argument(given),)))
+            elif type(value) is v.Holds and value.part == VALIDATOR:
+                described = Argument(v.only(v.FOREIGN))
+                outcome.do(
+                    Invoke(v.only(value.content), (Argument(v.only(instance)), described, Argument(given)))
+                )
         types = {each.type_name for each in declared if type(each) is v.Object}
         if types and types <= _SEQUENCES and self._classes.has_trait(instance.id, Trait.VALIDATES):
             outcome.do(Expose(given, Exposure.SEQUENCE))
