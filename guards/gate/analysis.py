@@ -188,7 +188,7 @@ class Analysis:
     def _unneeded_waivers(
         self, graphs: list[ScopeGraph], marked: list[Module], left_out: Set[str]
     ) -> tuple[list[Finding], list[Error]]:
-        """One that release 0.1 needed, for a test, a default or a method that is never called, is a note."""
+        """One that release 0.1 needed, as for a test or for a method that is never called, is a note."""
         unused = [each for module in marked for each in self.waivers.unused(module)]
         if not unused:
             return [], []
@@ -204,7 +204,7 @@ class Analysis:
         for graph in wider:
             WaiverNeeds(AuthorityCheck(graph, formerly, writers[graph.answers]), formerly).spend()
         still = [each for module in marked for each in formerly.unused(module)]
-        advice = "it covers only what guarded code never runs, and can be deleted"
+        advice = "what it covers is clean or never runs, so it can be deleted"
         kept = set(still)
         return still, [
             Error(each.path, each.line, f"this waiver of {each.authority} is not needed: {advice}")

@@ -16,7 +16,8 @@ from guards.infer.operations import Branch, Invoke, Operation
 from guards.infer.outside import Outside
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.reading import Reading
-from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement
+from guards.infer.perform.suspecting import Suspecting
+from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement, Suspected
 from guards.infer.program import Program
 from guards.infer.resolver import Kind
 from guards.infer.results.parts import FACTORY
@@ -29,7 +30,7 @@ from guards.ir.dataflow import evaluated_by
 from guards.policy.model import PLAIN_VIEW, Policy, View
 from guards.project.modules import Modules
 
-Code: TypeAlias = Specialisation | Statement | Implicit | Factory
+Code: TypeAlias = Specialisation | Statement | Implicit | Suspected | Factory
 
 _MOST_SYMBOLS = 45_000  # about 350,000 lines
 
@@ -144,6 +145,9 @@ class Answers:
                 return self._statement(point)
             case Implicit(code):
                 return self._implicit(code)
+            case Suspected(code):
+                frame = Frame.of(code, self.program)
+                return set(Suspecting(self.inference, self._performer, frame).effects(frame.uses))
             case Factory(symbol, node):
                 held = (
                     each for each in self.inference.evaluator.at_import(symbol, node) if type(each) is v.Holds
@@ -208,20 +212,16 @@ class Answers:
 
     def _implicit(self, code: Specialisation | Statement) -> set[Placed]:
         """For a statement, this also has the defaults of the functions that it defines."""
-        call = code if isinstance(code, Specialisation) else None
-        frame = Frame(
-            self.program.code(code.symbol if isinstance(code, Statement) else code.function.symbol), call
-        )
+        frame = Frame.of(code, self.program)
         body = frame.code.body
-        uses = body.functions[call.function.index].uses if call else body.uses
         defaults = [
             use
-            for each in (() if call else body.functions)
+            for each in (() if frame.call else body.functions)
             for one in each.inputs
             for use in one.default_uses
         ]
         implicit = [
-            each for each in (*uses, *defaults) if type(each) is u.Operates or type(each) is u.Iterates
+            each for each in (*frame.uses, *defaults) if type(each) is u.Operates or type(each) is u.Iterates
         ]
         self.inference.evaluator.fill(
             frame, n.needed_for(evaluated_by([*implicit, *defaults], body.nodes), body.nodes)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from guards.infer import values as v
-from guards.infer.points import Mode, Specialisation
-from guards.infer.program import Code
+from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.program import Code, Program
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import NodeId
+from guards.ir.uses import Use
 
 _LEFT_OUT: set[Value] = {v.OMITTED}
 _LOOK_UPS = ("get", "pop", "setdefault")
@@ -28,6 +29,17 @@ class Frame:
         """Some node has an operand that comes later."""
         for binding in call.bindings if call else ():
             self.bound.setdefault(binding.parameter, set()).add(binding.value)
+
+    @classmethod
+    def of(cls, code: Specialisation | Statement, program: Program) -> "Frame":
+        if isinstance(code, Statement):
+            return cls(program.code(code.symbol), None)
+        return cls(program.code(code.function.symbol), code)
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        body = self.code.body
+        return body.functions[self.call.function.index].uses if self.call else body.uses
 
     def site(self, offset: int) -> v.Site:
         return self.code.sites[offset]

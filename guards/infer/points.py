@@ -44,6 +44,12 @@ class Implicit(Tagged):
     code: Specialisation | Statement
 
 
+class Suspected(Tagged):
+    """What release 0.1 may have reported in the code. Only a waiver that seems unused leads to this."""
+
+    code: Specialisation | Statement
+
+
 class Factory(Tagged):
     """Calling the `default_factory` of the field that this node describes."""
 

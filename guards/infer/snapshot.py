@@ -23,7 +23,7 @@ from guards.infer.caps import Caps
 from guards.infer.effects import Placed, Shape
 from guards.infer.operations import Operation
 from guards.infer.outside import Outside
-from guards.infer.points import Factory, Implicit, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Specialisation, Statement, Suspected
 from guards.infer.program import Program, changed_facts
 from guards.infer.provenance import Basis
 from guards.infer.steps import Derivation
@@ -45,8 +45,9 @@ class Held(Tagged):
 
 
 Question: TypeAlias = (
-    Specialisation | Statement | Implicit | Factory | Operation | Derivation | ResultSlot | Class | Held
-)
+    Specialisation | Statement | Implicit | Suspected | Factory | Operation | Derivation | ResultSlot | Class
+    | Held
+)  # fmt: skip
 
 _Graph = TypeVar("_Graph")
 

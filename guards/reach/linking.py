@@ -8,7 +8,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Effect, Instantiates, Placed, Point, Reads, Sink, Way, When
 from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Dispatch, Offer, is_pending
 from guards.infer.outside import TRUSTED
-from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement, Suspected
 from guards.infer.snapshot import Question
 from guards.infer.values import Super, SymbolId, Value
 from guards.reach.graph import BEFORE_ALL, Node, Read, Use, name_of, node_for
@@ -36,6 +36,7 @@ class Linking:
         self._modules = answers.modules
         self._guarded = guarded
         self._is_import = following is Following.CALLS
+        self._suspects = following is Following.WHOLE_CLASSES
         self._pruning = pruning
         self._wanted = wanted
 
@@ -43,7 +44,7 @@ class Linking:
         """Those whose answers are the point's effects."""
         if type(point) is Specialisation or type(point) is Statement:
             if not self._is_import:
-                return (point,)
+                return (point, Suspected(point)) if self._suspects else (point,)
             is_root = type(point) is Specialisation and point.mode is Mode.ROOT
             return () if is_root else (point, Implicit(point))  # guarded code reports its own findings
         if isinstance(point, (Implicit, Factory)):

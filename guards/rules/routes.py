@@ -40,13 +40,16 @@ class Routes:
         return rule is None or not node.module or rule not in self._waivers.rules_at(node, link.offset)
 
     def _search(self, rule: str | None) -> dict[Node, int]:
-        found = dict.fromkeys((*self._graph.loads, *self._graph.roots), 0)
-        queue = list(found)
-        for node in queue:
-            for link in node.links:
-                if link.target not in found and self._is_open(node, link, rule):
-                    found[link.target] = found[node] + 1
-                    queue.append(link.target)
+        """A nested function reports its own findings, so no waiver on the way to it cuts it off."""
+        found: dict[Node, int] = {}
+        for starts in ((*self._graph.loads, *self._graph.roots), self._graph.anchors):
+            queue = [each for each in starts if each not in found]
+            found |= dict.fromkeys(queue, 0)
+            for node in queue:
+                for link in node.links:
+                    if link.target not in found and self._is_open(node, link, rule):
+                        found[link.target] = found[node] + 1
+                        queue.append(link.target)
         return found
 
     def to(self, target: Node, rule: str) -> list[Hop]:

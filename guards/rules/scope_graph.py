@@ -48,7 +48,8 @@ class ScopeGraph:
         self.guarded = NOTHING_GUARDED if self.has_entry_points else self._guarded(links_roots=links_roots)
         self.purpose = self._purpose(following)
         """Tells it from the other graphs that the cache keeps."""
-        self.imports = Exploration(answers, self.guarded, Following.CALLS)
+        on_import = Following.CALLS if following is Following.MENTIONS else following
+        self.imports = Exploration(answers, self.guarded, on_import)
         self.calls = Exploration(answers, self.guarded, following, self.imports)
         if self.has_entry_points or answers.outside.view.follow_types or following is not Following.MENTIONS:
             self._explore()

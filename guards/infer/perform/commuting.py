@@ -69,16 +69,13 @@ class Commuting:
                 outcome.add(order_sink(value, self._inference.program))
 
     def _commutes(self, loop: Loop, search: _Search) -> bool:
-        call = loop.code if isinstance(loop.code, Specialisation) else None
-        code = self._inference.program.code(
-            loop.code.function.symbol if isinstance(loop.code, Specialisation) else loop.code.symbol
-        )
-        uses = code.body.functions[call.function.index].uses if call else code.body.uses
+        frame = Frame.of(loop.code, self._inference.program)
+        call, uses = frame.call, frame.uses
         end = [place for place, each in enumerate(uses) if type(each) is u.Loops][loop.index]
         header = uses[end]
         assert isinstance(header, u.Loops)
         body = uses[end - header.length : end]
-        frame = self._frame(Frame(code, call), body)
+        self._frame(frame, body)
         for place, use in enumerate(body):
             holder = getattr(use, "holder", Holder.OTHER)
             is_tracked = (

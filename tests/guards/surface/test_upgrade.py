@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.guards.rules.harness import read_cases, write
+from tests.guards.rules.harness import check, read_cases, rules, write
 
 RELEASED = Path(__file__).with_name("released")
 ((_, FILES, POLICY),) = read_cases(RELEASED / "project.txt")
@@ -38,3 +38,29 @@ def test_the_report_keeps_its_fields_and_the_fingerprints_of_unchanged_paths(cli
     assert len(unchanged) == 4
     for finding in unchanged:
         assert {key: now[finding["fingerprint"]][key] for key in finding} == finding
+
+
+WAIVED = {name: files for name, files, _ in read_cases(RELEASED / "waivers.txt")}
+
+
+@pytest.mark.parametrize("files", WAIVED.values(), ids=WAIVED)
+def test_a_waiver_of_a_false_alarm_that_is_mended_gets_a_note(tmp_path, files):
+    report = check(tmp_path, files)
+    assert not rules(report)
+    assert ["is not needed" in each.message for each in report.notes] == [True]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "return sorted(set(names))  # authority: allow[order] mended",
+        "return RATES[names[0]]  # authority: allow[state] mended",
+        "return util.h.double(names)  # authority: allow[time] mended",
+    ],
+)
+def test_a_waiver_that_no_release_needs_still_fails(tmp_path, line):
+    files = {
+        "core/a.py": f"import util.h\nRATES = {{'a': 1}}\ndef f(names):\n    {line}\n",
+        "util/h.py": "import time\ndef double(x): return 2 * x\ndef now(): return time.time()\n",
+    }
+    assert rules(check(tmp_path, files)) == ["unused-waiver"]
