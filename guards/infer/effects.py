@@ -67,6 +67,8 @@ class Sink(Tagged):
     """What is looked into, whose address shows, who changes the variable, or the second rule's concern."""
     source: Source | None = None
     """Where the order of a set was taken, if that is not where it escapes."""
+    is_provisional: bool = False
+    """A private function returns that order. This counts only if other code goes on to let it out."""
 
 
 class Reads(Tagged):

@@ -256,7 +256,10 @@ class Evaluator:
         )
         if node.argument is not None:
             callees = frame.values[call.callee]
-            added = self._inference.calls.added_to(callees, arguments, node.argument)
+            added = set(self._inference.calls.added_to(callees, arguments, node.argument))
+            is_helper = node.order and v.Outside not in map(type, callees)
+            if is_helper and any(type(each) is v.Holds and each.part in (n.ELEMENT, n.KEY) for each in added):
+                added |= frame.values[node.order]
             is_empty = type(frame.nodes[call.arguments[node.argument].node]) is n.Builtin
             # An object that is made with an empty container may keep it, and fill it later.
             return (
@@ -373,4 +376,4 @@ class Evaluator:
             containers = self._inference.sets.defaulting(containers)
         elif node.by_key:
             containers = self._inference.sets.mappings_among(containers)
-        return self._inference.sets.filled(containers, sources, frame.site(node.offset))
+        return self._inference.sets.filled(containers, sources, frame.site(node.offset), node.row)

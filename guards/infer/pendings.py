@@ -107,8 +107,9 @@ def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:
     start, order, last = pending.steps[:end], pending.steps[end], pending.steps[-1]
     assert isinstance(order, v.OrderStep)
     match step:
-        case v.OrderStep(v.Unordered(mapping=mapping)):
-            return (v.Pending(pending.slot, (*start, v.OrderStep(v.Unordered(order.order.site, mapping)))),)
+        case v.OrderStep(v.Unordered(mapping=mapping, row=row)):
+            again = v.OrderStep(v.Unordered(order.order.site, mapping, row=row))
+            return (v.Pending(pending.slot, (*start, again)),)
         case v.AttributeStep(called=True) if last is order:
             return (v.Pending(pending.slot, (*start, order, step)),)
         case v.CallStep() if type(last) is v.AttributeStep and last.name in _VIEWS:

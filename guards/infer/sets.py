@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
+from guards.ir.nodes import Row
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -51,7 +52,10 @@ class Sets:
                 source = source.held
             if type(source) is v.Unordered:
                 yield v.Unordered(
-                    order.site if source == v.POPPED else source.site, order.mapping, source.lister
+                    order.site if source == v.POPPED else source.site,
+                    order.mapping,
+                    source.lister,
+                    row=order.row,
                 )
             elif type(source) is v.Pending:
                 yield from self._inference.widening.further(source, v.OrderStep(order))
@@ -62,10 +66,12 @@ class Sets:
         """The order of a mapping that takes its keys from the sources."""
         return set(self.order_from(sources, v.Unordered(None, mapping=True)))
 
-    def filled(self, containers: Values, sources: Values, site: v.Site | None) -> Iterator[Value]:
+    def filled(
+        self, containers: Values, sources: Values, site: v.Site | None, row: Row | None = None
+    ) -> Iterator[Value]:
         """The same, for containers of any type. A set has no order to take."""
         for mapping in {self.is_mapping(each) for each in containers} - {None}:
-            yield from self.order_from(sources, v.Unordered(site, bool(mapping)))
+            yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
     def mappings_among(self, containers: Values) -> Values:
         """A dict stands for whatever has its items assigned, and is not known to be a sequence."""

@@ -18,7 +18,7 @@ from typing import Final, TypeAlias, dataclass_transform
 
 from msgspec import Struct
 
-from guards.ir.nodes import Key, NodeId, Part, Role, Scalar, Test
+from guards.ir.nodes import Key, NodeId, Part, Role, Row, Scalar, Test
 
 
 @dataclass_transform(frozen_default=True)
@@ -271,6 +271,7 @@ class Unordered(Tagged):
     lister: str = ""
     """If the order came from a call instead, such as one that lists a directory, its function."""
     heap: bool = False
+    row: Row | None = None
 
 
 class FieldSlot(Tagged):

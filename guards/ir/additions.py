@@ -31,12 +31,14 @@ class Additions:
             callee := table.nodes[call.callee], n.Attribute
         ):
             if discarded or callee.name in ADDING:
-                self._into_receiver(tree.func.value, callee, node)
+                row = tree.args[0] if callee.name == "append" and tree.args else None
+                self._into_receiver(tree.func.value, callee, node, row)
             self._side_effects(tree, tree.func.value, node)
         given = (*tree.args, *(each.value for each in tree.keywords))
         for index, argument in enumerate(given[: len(call.arguments)]):
             if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
-                code.names.add_to(argument.id, table.add(n.Added(node, index)))
+                order = code.loops.order_of_lent(argument) if discarded else NO_NODE
+                code.names.add_to(argument.id, table.add(n.Added(node, index, order)))
             elif (
                 discarded
                 and isinstance(argument, ast.Subscript)
@@ -49,19 +51,21 @@ class Additions:
         assert isinstance(call, n.Call)
         return call
 
-    def _into_receiver(self, receiver: ast.expr, method: n.Attribute, node: NodeId) -> None:
+    def _into_receiver(
+        self, receiver: ast.expr, method: n.Attribute, node: NodeId, row: ast.expr | None
+    ) -> None:
         code, arguments = self._code, self._call(node).arguments
         for each in arguments:
             code.loops.keeps(each.node, unless_set=method.base)
         fills = arguments and method.name not in _REMOVING
-        order = code.loops.order_of(method.base, receiver) if fills else NO_NODE
+        order = code.loops.order_of(method.base, receiver, row) if fills else NO_NODE
         self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
         if method.name == "setdefault" and code.names.holder(receiver) is Holder.RECEIVER and order:
             at, keyed = code.at(receiver.col_offset), code.loops.order_of(method.base, by_key=True)
             code.use(u.Changes(at, code.guards, method.base, keyed, Holder.RECEIVER, commutes=True))
-        row = code.table.nodes[method.base]
-        if method.name in ADDING and isinstance(receiver, ast.Subscript) and type(row) is n.Item:
-            self._makes_row(receiver.value, code.loops.order_of_missing(row.base, receiver.slice))
+        item = code.table.nodes[method.base]
+        if method.name in ADDING and isinstance(receiver, ast.Subscript) and type(item) is n.Item:
+            self._makes_row(receiver.value, code.loops.order_of_missing(item.base, receiver.slice))
 
     def _makes_row(self, mapping: ast.expr, order: NodeId) -> None:
         """`index[term].add(page)` gives a `defaultdict` its keys in the order of the loop."""

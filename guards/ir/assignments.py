@@ -12,7 +12,7 @@ from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
 from guards.ir.parts import column_of, looks_up
 from guards.ir.scopes import Local, ScopeKind
-from guards.ir.trees import dotted, last_name, names_in, root_name, text_of
+from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, text_of
 from guards.ir.uses import Exposure, Holder
 
 if TYPE_CHECKING:
@@ -171,8 +171,9 @@ class Assignments:
                 self._shares(target, value)
             case ast.Subscript():
                 code.records.key(target.slice)
-                commutes = again or _keeps_extreme(target, value) or code.loops.writes_once(target, value)
-                self._change_item(target, node, commutes=commutes)
+                overwrites = not (again or _keeps_extreme(target, value))
+                commutes = not overwrites or code.loops.writes_once(target, value)
+                self._change_item(target, node, commutes=commutes, overwrites=overwrites)
                 code.paths.assigned(target, value)
                 self._shares(target, value)
 
@@ -250,7 +251,9 @@ class Assignments:
         if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
             scope.flow.locals[name] = replace(local, node=code.table.add(n.Reassigned(local.node, part)))
 
-    def _change_item(self, target: ast.Subscript, value: NodeId, *, commutes: bool) -> None:
+    def _change_item(
+        self, target: ast.Subscript, value: NodeId, *, commutes: bool, overwrites: bool = False
+    ) -> None:
         code, table = self._code, self._code.table
         container, key = code.expressions.read(target.value, STAYS), code.expressions.read(target.slice)
         part = part_for(target.slice)
@@ -267,7 +270,10 @@ class Assignments:
         code.loops.keeps(value)
         code.loops.acts_on(target.value)
         holder = code.names.holder(target.value)
-        code.use(u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes))
+        keys = tuple(map(code.names.parameter, one_or_more(target.slice))) if overwrites else None
+        code.use(
+            u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes, keys)
+        )
         code.names.touches_closure(root_name(target))
         code.additions.changes_namespace(target.value, text_of(target.slice), value)
         if part.kind is PartKind.ENTRY:

@@ -13,7 +13,7 @@ from guards.ir.additions import ADDING
 from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
-from guards.ir.ranks import can_tie
+from guards.ir.ranks import labels_got
 from guards.ir.trees import is_numbers, last_name, text_of
 from guards.ir.uses import Holder
 
@@ -51,11 +51,11 @@ class Calls:
         if self.is_bounded(tree) and tree.args:
             code.expressions.exposes(arguments[0].node, u.Exposure.SEQUENCE, tree)
         key = next((each.value for each in tree.keywords if each.arg == "key"), None)
-        ties = key is not None and can_tie(name, key)
+        ties = key is not None and code.ranks.can_tie(name, key)
         if origin in _HEAP_MAKERS and tree.args:
             receiver = tree.args[0]
         if receiver:
-            code.loops.acts_on(receiver, appends=name in u.APPENDING)
+            code.loops.acts_on(receiver, on_row=name in u.APPENDING or not discarded)
         code.use(
             u.Calls(
                 code.at(tree.col_offset),
@@ -68,6 +68,7 @@ class Calls:
                 ties,
                 in_message=code.expressions.in_message,
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
+                ranks_by=labels_got(key),
             )
         )
         if origin == "setattr" and len(tree.args) == len(arguments) == 3:
@@ -75,7 +76,7 @@ class Calls:
         code.additions.after_call(tree, node, discarded=discarded)
         code.paths.after_call(tree.func)
         code.paths.does(tree.func)
-        if name == "sort" and isinstance(receiver, ast.Name) and not ties:
+        if name == "sort" and isinstance(receiver, ast.Name):
             self._arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
             order = code.loops.order_of(arguments[0].node)
@@ -95,7 +96,7 @@ class Calls:
         return has_bound and self._code.names.origin(tree.func) == "collections.deque"
 
     def _arguments(self, tree: ast.Call, origin: str, callee: NodeId, to: Destination) -> Iterator[Argument]:
-        read = self._code.expressions.read
+        read, parameter = self._code.expressions.read, self._code.names.parameter
         curries = origin == "functools.partial"  # what it makes goes where the function would have gone
         given = Destination(True, to.given_to if curries else callee)
         for index, each in enumerate(tree.args):
@@ -108,21 +109,13 @@ class Calls:
             else:
                 node = read(each, replace(given, passed=False) if curries and not index else given)
                 node = self._code.names.held(each, node) if last_name(tree.func) in ADDING else node
-                yield Argument(node, written=written_as(each), passes_on=self._passed_on(each))
+                yield Argument(node, written=written_as(each), passes_on=parameter(each))
         for keyword in tree.keywords:
             if keyword.arg:
                 value = keyword.value
-                yield Argument(
-                    read(value, given), keyword.arg, False, written_as(value), self._passed_on(value)
-                )
+                yield Argument(read(value, given), keyword.arg, False, written_as(value), parameter(value))
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
-
-    def _passed_on(self, argument: ast.expr) -> NodeId:
-        """The parameter, if the argument is one that still has what it was given."""
-        name = argument.id if isinstance(argument, ast.Name) else ""
-        scope = self._code.names.scope_of_local(name)
-        return scope.parameters.get(name, NO_NODE) if scope and scope.get(name).parameter else NO_NODE
 
     def _arranged(self, name: str, test: Test) -> None:
         code = self._code

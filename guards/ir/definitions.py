@@ -11,10 +11,10 @@ from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
-from guards.ir.facts import Function, Input, Passing, Rank, Receiver, SymbolKind
+from guards.ir.facts import Function, Input, Passing, Receiver, SymbolKind
 from guards.ir.generics import Generics
 from guards.ir.loop_effects import calls_show_order
-from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
+from guards.ir.nodes import NO_NODE, Argument, NodeId, Rank, Role, Scalar
 from guards.ir.scopes import Local, Scope, ScopeKind
 from guards.ir.trees import dotted, functions_in, last_name
 from guards.ir.uses import Use
@@ -171,6 +171,7 @@ class Definitions:
             declared=declared,
             shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree),
             rank=scope.ranks.pop() if len(scope.ranks) == 1 else Rank.UNSURE,
+            ranks_by=scope.labels.pop() if len(scope.labels) == 1 else (),
         )
         return table.fresh(n.Lambda(index))
 

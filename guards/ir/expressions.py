@@ -306,16 +306,16 @@ class Expressions:
         result = table.add(n.Attribute(table.add(n.Untracked()), n.SENT))
         if isinstance(tree, ast.YieldFrom):
             source = self.iterates(tree.value)
-            node, order = self._unpacked(source, tree.value, iterator)
+            (node, order), row = self._unpacked(source, tree.value, iterator), None
             # What a generator returns is among the values of its call.
             result = table.union(result, table.add(n.Narrowed(source, Test.SINGLE)))
         else:
             node, order = self.read(tree.value) if tree.value else table.scalar(Scalar.NONE), NO_NODE
-            code.records.pairs([tree.value])
+            code.records.pairs([row := tree.value])
         code.loops.keeps(node)
         scope.generator = True
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
-        scope.results += (iterator, *held, order, code.loops.order_of(iterator))
+        scope.results += (iterator, *held, order, code.loops.order_of(iterator, row=row))
         return result
 
     YieldFrom = Yield

@@ -6,7 +6,7 @@ from enum import StrEnum
 import msgspec
 from msgspec import Raw, Struct
 
-from guards.ir.nodes import NO_NODE, Definition, Import, Key, Node, NodeId, Record
+from guards.ir.nodes import NO_NODE, Definition, Import, Key, Label, Node, NodeId, Rank, Record
 from guards.ir.uses import Use
 from guards.syntax.tree import Failure
 from guards.syntax.waivers import Waiver
@@ -40,14 +40,6 @@ class Input(Record):
     """Some branch turns on its type, or on which string it is."""
 
 
-class Rank(StrEnum):
-    """What a function gives each element, if it is the `key` of a sort."""
-
-    OWN = "own"  # the element is a part of it
-    SHARED = "shared"  # a figure, which others may have too
-    UNSURE = "unsure"
-
-
 class Function(Record):
     name: str
     inputs: tuple[Input, ...]
@@ -68,6 +60,8 @@ class Function(Record):
     shows_progress: bool = False
     """What a call does, or returns, depends on what earlier calls have changed."""
     rank: Rank = Rank.UNSURE
+    ranks_by: tuple[Label | None, ...] = ()
+    """The columns of its argument that it returns. None stands for anything else."""
 
 
 class Field(Record):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from guards.ir.progress import Helper, Progress, begun, nonlocals_in, shows_progress
-from guards.ir.ranks import can_tie
+from guards.ir.ranks import Ranks
 from guards.ir.trees import dotted, is_same, last_name, names_in, one_or_more, root_name, statements_in
 from guards.ir.updates import FIGURES, Update, clashing, updates_in
 from guards.syntax.expressions import target_names
@@ -164,7 +164,10 @@ def _commutes(name: str, value: ast.expr, around: Surroundings) -> bool:
     For `n = n + x` that depends on the type of `n`, which is judged later.
     """
     if isinstance(value, ast.Call) and last_name(value.func) in _SYMMETRIC:
-        if any(each.arg == "key" and can_tie(last_name(value.func), each.value) for each in value.keywords):
+        if any(
+            each.arg == "key" and Ranks().can_tie(last_name(value.func), each.value)
+            for each in value.keywords
+        ):
             return False
         parts = [*value.args, getattr(value.func, "value", value)]
     elif isinstance(value, ast.BinOp):

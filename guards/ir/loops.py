@@ -44,8 +44,9 @@ class _Round:
     """One pass through a loop's body, while it is read."""
 
     loop: Loop
+    tree: ast.AST
     scope: Scope
-    targets: set[str]
+    targets: list[str]
     bound: set[str]
     uses: list[Use]
     first_use: int
@@ -61,7 +62,7 @@ class _Round:
     def has_key(self, key: ast.expr) -> bool:
         """Whether no two passes give it one value."""
         keys = _names_of(key)
-        return keys >= self.targets if self.is_of_tuples else not keys.isdisjoint(self.targets)
+        return keys.issuperset(self.targets) if self.is_of_tuples else not keys.isdisjoint(self.targets)
 
     def has_row(self, holder: ast.expr | None) -> bool:
         """Whether it is such as `index[term]`, where no other pass has that key."""
@@ -77,6 +78,10 @@ class _Round:
 
 def _names_of(key: ast.expr) -> set[str]:
     return {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
+
+
+def _targets(clauses: list[ast.comprehension]) -> set[str]:
+    return {name for clause in clauses for name in target_names(clause.target)}
 
 
 class Loops:
@@ -105,15 +110,48 @@ class Loops:
         code = self._code
         code.use(u.Exposes(self._offset(loop), code.guards, self._source(loop), Exposure.SEQUENCE))
 
-    def order_of(self, container: NodeId, holder: ast.expr | None = None, *, by_key: bool = False) -> NodeId:
-        """The order that a container takes from the loops around this point, if they fill it."""
+    def order_of(
+        self,
+        container: NodeId,
+        holder: ast.expr | None = None,
+        row: ast.expr | None = None,
+        *,
+        by_key: bool = False,
+    ) -> NodeId:
+        """The order that a container takes from the loops around this point, which give it the `row`."""
         table = self._code.table
         orders = (
-            n.OrderOf(self._source(each.loop), container, self._offset(each.loop), by_key)
+            n.OrderOf(
+                self._source(each.loop),
+                container,
+                self._offset(each.loop),
+                by_key,
+                row=self._row(each, row, each.bound),
+            )
             for each in self._active()
             if by_key or not (self._is_made_in(each, container) or each.has_row(holder))
         )
         return table.union(*map(table.add, orders))
+
+    def _row(self, round_: _Round, row: ast.expr | None, bound: set[str]) -> n.Row | None:
+        """The element is the loop's one target, or the key of `items()`, unless the body assigns it."""
+        element, *rest = round_.targets or ("",)
+        local = self._code.names.local(element)
+        if not (row and local and type(self._code.table.nodes[local.node]) is n.Item):
+            return None
+        source = round_.loop.symbol.table.nodes[round_.loop.source]
+        callee = round_.loop.symbol.table.nodes[source.callee] if type(source) is n.Call else None
+        if rest and not (callee and n.last_name(callee) == "items"):
+            return None
+        return self._code.ranks.row(row, element, bound.difference(rest))
+
+    def order_of_lent(self, container: ast.Name) -> NodeId:
+        """The same for a local that is given to a helper, if the loops do nothing else with it."""
+        names, rounds = self._code.names, self._active()
+        if not rounds or names.holder(container) is not u.Holder.FRESH:
+            return NO_NODE
+        is_alone = all([*names_in(each.tree)].count(container.id) == 1 for each in rounds)
+        return self.order_of(names.peek(container)) if is_alone else NO_NODE
 
     def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:
         """The order that a `defaultdict` takes from them, where this key is read."""
@@ -153,10 +191,10 @@ class Loops:
                     return True
         return False
 
-    def acts_on(self, holder: ast.expr, *, appends: bool = False) -> None:
+    def acts_on(self, holder: ast.expr, *, on_row: bool = False) -> None:
         """Notes whether the use that comes next acts on something that belongs to this pass alone."""
         for round_ in self._active():
-            is_own = self._is_own(round_, root_name(holder)) or (appends and round_.has_row(holder))
+            is_own = self._is_own(round_, root_name(holder)) or (on_row and round_.has_row(holder))
             if is_own or holder in self._taking:
                 round_.own.append(len(self._code.uses))
 
@@ -211,9 +249,9 @@ class Loops:
                 code.assignments.bind(
                     tree.target, code.table.item(loop.source, n.ELEMENT), some_part_of(tree.iter)
                 )
-                targets = set(target_names(tree.target))
+                targets = target_names(tree.target)
                 for part in [tree.body] if code.scope.function() else [[each] for each in tree.body]:
-                    with self._round(loop, targets, bound):
+                    with self._round(loop, tree, targets, bound):
                         code.statements.block(part)
             self._depends_on_order(effects.last, loop)
             code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
@@ -250,7 +288,7 @@ class Loops:
         self._depends_on_order(effects.last, loop)
         self._taking.add(worklist.taking)
         code.statements.block(tree.body[: len(tree.body) - len(worklist.loop.body)])
-        with self._round(loop, set(target_names(worklist.loop.target)), bound):
+        with self._round(loop, tree, target_names(worklist.loop.target), bound):
             code.statements.block(worklist.loop.body)
         self._depends_on_order(effects.last, loop)
 
@@ -289,11 +327,11 @@ class Loops:
         scope.flow = merge(code.table, [before, scope.flow, *exits]) or before
 
     @contextmanager
-    def _round(self, loop: Loop, targets: set[str], bound: set[str]) -> Iterator[None]:
+    def _round(self, loop: Loop, tree: ast.AST, targets: list[str], bound: set[str]) -> Iterator[None]:
         code = self._code
         symbols = len(code.symbols)
         round_ = _Round(
-            loop, code.scope.body(), targets, bound, code.uses, len(code.uses), len(code.table.nodes)
+            loop, tree, code.scope.body(), targets, bound, code.uses, len(code.uses), len(code.table.nodes)
         )
         self._rounds.append(round_)
         yield
@@ -304,7 +342,7 @@ class Loops:
         current = code.symbol
         for symbol in code.symbols[symbols:]:
             code.resume(symbol)
-            self._close(_Round(loop, code.scope, targets, bound, symbol.uses, 0, 0, round_.own))
+            self._close(_Round(loop, tree, code.scope, targets, bound, symbol.uses, 0, 0, round_.own))
         code.resume(current)
 
     def _close(self, round_: _Round) -> None:
@@ -330,7 +368,7 @@ class Loops:
 
     def comprehension(self, tree: _Comprehension, to: Destination) -> NodeId:
         code, table = self._code, self._code.table
-        names = {name for clause in tree.generators for name in target_names(clause.target)}
+        names = _targets(tree.generators)
         outer = code.scope
         scope = Scope(ScopeKind.COMPREHENSION, outer, names, outer.name, outer.owner)
         scope.flow = Flow({}, outer.flow.guards, outer.flow.checks)
@@ -346,8 +384,7 @@ class Loops:
             with code.inside(outer if clause is tree.generators[0] else scope):
                 loop = Loop(code.expressions.iterates(clause.iter), clause.iter.col_offset, code.symbol)
             loops.append(loop)
-            parts.append(table.add(n.OrderOf(loop.source, container, code.at(loop.offset))))
-            with code.inside(scope), self._round(loop, set(target_names(clause.target)), names):
+            with code.inside(scope), self._round(loop, tree, target_names(clause.target), names):
                 code.assignments.bind(clause.target, table.item(loop.source, n.ELEMENT))
                 for condition in clause.ifs:
                     code.expressions.test(condition)
@@ -356,6 +393,8 @@ class Loops:
                     clauses(rest)
                 else:
                     parts.extend(self._entries(tree, to, consumed=consumed))
+                row = self._row(self._rounds[-1], getattr(tree, "elt", None), _targets(remaining))
+                parts.append(table.add(n.OrderOf(loop.source, container, code.at(loop.offset), row=row)))
 
         since = len(outer.history)
         with self._apart(), code.awaits.repeating():

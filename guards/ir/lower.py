@@ -26,6 +26,8 @@ from guards.ir.loops import Loops
 from guards.ir.names import Names
 from guards.ir.nodes import Definition, Guard, Key, NodeId
 from guards.ir.paths import Paths
+from guards.ir.privacy import mark_private_results
+from guards.ir.ranks import Ranks
 from guards.ir.records import RecordNotes
 from guards.ir.scopes import ClassDraft, Scope, ScopeKind
 from guards.ir.statements import Statements
@@ -58,6 +60,7 @@ class Lowering:
         self.resume(SymbolDraft(Key(""), "", SymbolKind.DORMANT, 0, []))
 
         self.names = Names(self, syntax.generics)
+        self.ranks = Ranks(self.names.made_as)
         self.annotations = Annotations(self)
         self.conditions = Conditions(self)
         self.paths = Paths(self)
@@ -79,6 +82,7 @@ class Lowering:
         self.statements.block(self.syntax.module.body)
         bound = (each for made in self.classes.drafts for each in made.members.values())
         mark_keys(self.symbols, chain.from_iterable(bound))
+        mark_private_results(self.symbols, self.imports.exports or ())
         return Facts(
             symbols=tuple(each.finish() for each in self.symbols),
             variables=self.names.variables(),

@@ -59,6 +59,17 @@ class Names:
         owner = self._code.scope.owner_of(name)
         return owner.get(name) if owner and owner.kind is not ScopeKind.CLASS else None
 
+    def parameter(self, tree: ast.expr) -> NodeId:
+        """The parameter, if the expression is one that still has what it was given."""
+        name = tree.id if isinstance(tree, ast.Name) else ""
+        scope = self.scope_of_local(name)
+        return scope.parameters.get(name, NO_NODE) if scope and scope.get(name).parameter else NO_NODE
+
+    def made_as(self, name: str) -> ast.expr | None:
+        """The expression that a local was given, or the literal that a global was."""
+        local = self.local(name)
+        return local.made_as if local else self._code.records.literal(ast.Name(name, ast.Load()))
+
     def class_of_receiver(self, tree: ast.expr) -> ClassDraft | None:
         """The class, if the expression is the `self` of one of its methods."""
         owner = self._code.scope.owner_of(tree.id) if isinstance(tree, ast.Name) else None

@@ -90,6 +90,8 @@ class Test(StrEnum):
     NONE = "None"  # the call is sure to pass None
     FALSE = "false"  # the same, or another literal that is false
     GIVEN = "given"  # the call is sure to pass something other than the default
+    ELEMENT = "element"  # each pass of the loop around the call passes another
+    TRACKED = "tracked"  # it is a container that takes the order of that loop
     GIVES_TRUE = "gives true"  # a call of it does, with no arguments
     GIVES_FALSE = "gives false"
     TYPE = "type"  # `isinstance`. This and the rest compare the value with an operand
@@ -105,6 +107,32 @@ class Role(StrEnum):
     SETTER = "setter"
     STATIC = "static"
     CLASS = "class"
+
+
+class Rank(StrEnum):
+    """What a function gives each element, if it is the `key` of a sort."""
+
+    OWN = "own"  # the element is a part of it
+    SHARED = "shared"  # a figure, which others may have too
+    UNSURE = "unsure"
+
+
+Label: TypeAlias = int | str
+"""The position, the key or the field of a *column*: a part that all the elements of a list have."""
+
+
+class Column(Record):
+    label: Label
+    rank: Rank
+    """What a sort by it gives the element of the set that its row was made for."""
+
+
+class Row(Record):
+    """The tuple, dict or record that a loop makes for each element."""
+
+    maker: str
+    """The last word of what is called to make it. A display has none."""
+    columns: tuple[Column, ...]
 
 
 class Guard(Record):
@@ -246,6 +274,8 @@ class Added(_Node):
 
     call: NodeId
     argument: int | None
+    order: NodeId = NO_NODE
+    """What the argument takes from the loops around the call, if that gives it elements or keys."""
 
 
 class Parameter(_Node):
@@ -351,6 +381,7 @@ class OrderOf(_Node):
     """It is filled by assigning items, which gives an order to a mapping, but none to a list."""
     by_missing: bool = False
     """Its items are only read, which fills nothing but a `defaultdict`."""
+    row: Row | None = None
 
 
 Node: TypeAlias = (
@@ -385,8 +416,8 @@ def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
             return one, other
         case Extended(base=one, content=other) | Super(one, other) | TypeArguments(one, other):
             return one, other
-        case Added(call):
-            return operands(table[call], table)
+        case Added(call, _, order):
+            return (*operands(table[call], table), order)
         case Lambda(captured=captured):
             return captured
         case Guarded(value, guards):

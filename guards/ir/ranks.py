@@ -1,10 +1,11 @@
 """Whether a `key` can rank distinct elements equally, so that the order in which they came decides."""
 
 import ast
-from collections.abc import Set
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
 
-from guards.ir.facts import Rank
-from guards.ir.trees import last_name, names_in, one_or_more
+from guards.ir.nodes import Column, Label, Rank, Row
+from guards.ir.trees import last_name, names_in, one_or_more, text_of
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
 MERGING = frozenset(
@@ -13,47 +14,133 @@ MERGING = frozenset(
     sum title type upper weekday""".split()  # noqa: SIM905
 )
 """The functions and methods of the standard library that give one result for many arguments."""
+_MOST_COLUMNS = 1000
+_LOOK_UPS = ("get", "__getitem__")
 _COMPUTED = (ast.BinOp, ast.BoolOp, ast.Compare, ast.Constant)
 
 
-def can_tie(function: str, key: ast.expr) -> bool:
-    """Where the key does not show it, a choice is taken to tie, and a sort is not."""
-    if isinstance(key, ast.Lambda):
-        rank = rank_of(key.body, {each.arg for each in key.args.args})
-    elif isinstance(key, ast.Call) and last_name(key.func) == "itemgetter":
-        rank = Rank.SHARED if all(map(_is_later_position, key.args)) else Rank.UNSURE
-    else:
-        rank = Rank.SHARED if last_name(key) in MERGING else Rank.UNSURE
-    return rank is Rank.SHARED or (rank is Rank.UNSURE and function in _CHOOSING)
+@dataclass(frozen=True, slots=True)
+class Ranks:
+    made_as: Callable[[str], ast.expr | None] = lambda name: None
+    """The expression that a variable was given, if it is sure to be just that."""
+
+    def can_tie(self, function: str, key: ast.expr) -> bool:
+        """Where the key does not show it, a choice is taken to tie, and a sort is not."""
+        rank = self._of_key(key)
+        return rank is Rank.SHARED or (rank is Rank.UNSURE and function in _CHOOSING)
+
+    def _of_key(self, key: ast.expr) -> Rank:
+        match key:
+            case ast.Lambda(parameters, result):
+                return self.of_result(result, {each.arg for each in parameters.args})
+            case ast.Call(getter, places) if last_name(getter) == "itemgetter":
+                return Rank.SHARED if all(map(_is_later_position, places)) else Rank.UNSURE
+            case ast.Attribute(table, method) if self._gives_places(table, method):
+                return Rank.OWN
+        return Rank.SHARED if last_name(key) in MERGING else Rank.UNSURE
+
+    def of_result(self, result: ast.expr, parameters: Set[str]) -> Rank:
+        parts = _parts(result)
+        if any(self._is_whole(each, parameters) for each in parts):
+            return Rank.OWN
+        return Rank.SHARED if all(self._merges(each, parameters) for each in parts) else Rank.UNSURE
+
+    def row(self, tree: ast.expr, element: str, varying: Set[str]) -> Row | None:
+        """What a loop makes for each `element`. What has none of the `varying` names may be alike for all."""
+        made, columns = self._written(tree, varying - {element}), []
+        for label, value in _cells(made):
+            cell = self._written(value, varying - {element})
+            rank = Rank.SHARED if varying.isdisjoint(names_in(cell)) else self.of_result(cell, {element})
+            if rank is not Rank.UNSURE:
+                columns.append(Column(label, rank))
+        maker = (last_name(made.func) or "?") if isinstance(made, ast.Call) else ""
+        return Row(maker, tuple(columns)) if columns else None
+
+    def _written(self, tree: ast.expr, names: Set[str]) -> ast.expr:
+        return (isinstance(tree, ast.Name) and tree.id in names and self.made_as(tree.id)) or tree
+
+    def _is_whole(self, part: ast.expr, parameters: Set[str]) -> bool:
+        """The element itself, its text, or its place in a table."""
+        match part:
+            case ast.Name(name) | ast.Call(ast.Name("str" | "repr"), [ast.Name(name)]):
+                return name in parameters
+            case ast.Subscript(table, ast.Name(name)):
+                return name in parameters and self._gives_places(table, "get")
+            case ast.Call(ast.Attribute(table, method), [ast.Name(name)]):
+                return name in parameters and self._gives_places(table, method)
+        return False
+
+    def _merges(self, part: ast.expr, parameters: Set[str]) -> bool:
+        """A figure that is computed from the element, or looked up for it, or a function of such figures."""
+        match part:
+            case ast.Subscript(_, index):
+                return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
+            case ast.Call(function) if last_name(function) in MERGING:
+                return True
+            case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
+                return all(self._merges(each, parameters) for each in inputs)
+            case ast.IfExp(_, one, other) | ast.BinOp(one, ast.Add(), other):  # a sum may join texts
+                return self._merges(one, parameters) and self._merges(other, parameters)
+        return isinstance(part, _COMPUTED)
+
+    def _gives_places(self, table: ast.expr, method: str) -> bool:
+        """Whether the method gives each element a number of its own, as `ranking.index` does."""
+        if method not in _LOOK_UPS:
+            return method == "index"
+        match self.made_as(table.id) if isinstance(table, ast.Name) else table:
+            case ast.Dict(_, values) if all(isinstance(each, ast.Constant) for each in values):
+                return (
+                    len({each.value for each in values if isinstance(each, ast.Constant)}) == len(values) > 0
+                )
+            case ast.DictComp(
+                _, ast.Name(value), [ast.comprehension(ast.Tuple([ast.Name(count), _]), source)]
+            ):
+                return value == count and last_name(getattr(source, "func", None)) == "enumerate"
+        return False
 
 
-def rank_of(result: ast.expr, parameters: Set[str]) -> Rank:
-    parts = [each.operand if isinstance(each, ast.UnaryOp) else each for each in one_or_more(result)]
-    if any(_is_whole(each, parameters) for each in parts):
-        return Rank.OWN
-    return Rank.SHARED if all(_merges(each, parameters) for each in parts) else Rank.UNSURE
+def labels_read(result: ast.expr, parameters: Set[str]) -> tuple[Label | None, ...]:
+    """The columns of a parameter that a result is made of. There are none if it has no such part."""
+    labels = tuple(_label(each, parameters) for each in _parts(result))
+    return labels if any(each is not None for each in labels) else ()
 
 
-def _is_whole(part: ast.expr, parameters: Set[str]) -> bool:
-    """The element itself, or its text."""
+def labels_got(key: ast.expr | None) -> tuple[Label | None, ...]:
+    """The same for an `itemgetter` or an `attrgetter`."""
+    match key:
+        case ast.Call(getter, labels) if last_name(getter) in ("attrgetter", "itemgetter"):
+            return tuple(map(_constant_label, labels))
+    return ()
+
+
+def _parts(result: ast.expr) -> list[ast.expr]:
+    return [each.operand if isinstance(each, ast.UnaryOp) else each for each in one_or_more(result)]
+
+
+def _label(part: ast.expr, parameters: Set[str]) -> Label | None:
     match part:
-        case ast.Name(name) | ast.Call(ast.Name("str" | "repr"), [ast.Name(name)]):
-            return name in parameters
-    return False
+        case ast.Attribute(ast.Name(name), field) if name in parameters:
+            return field
+        case ast.Subscript(ast.Name(name), index) if name in parameters:
+            return _constant_label(index)
+    return None
 
 
-def _merges(part: ast.expr, parameters: Set[str]) -> bool:
-    """A figure that is computed from the element, or looked up for it, or any function of such figures."""
-    match part:
-        case ast.Subscript(_, index):
-            return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
-        case ast.Call(function) if last_name(function) in MERGING:
-            return True
-        case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
-            return all(_merges(each, parameters) for each in inputs)
-        case ast.IfExp(_, one, other) | ast.BinOp(one, ast.Add(), other):  # a sum may join texts
-            return _merges(one, parameters) and _merges(other, parameters)
-    return isinstance(part, _COMPUTED)
+def _constant_label(tree: ast.expr) -> Label | None:
+    match tree:
+        case ast.Constant(int(place)) if place < _MOST_COLUMNS:
+            return int(place)
+    return text_of(tree)
+
+
+def _cells(row: ast.expr) -> Iterator[tuple[Label, ast.expr]]:
+    match row:
+        case ast.Tuple(cells) | ast.List(cells) | ast.Call(_, cells):
+            if not any(isinstance(each, ast.Starred) for each in cells):
+                yield from enumerate(cells)
+            yield from ((each.arg, each.value) for each in getattr(row, "keywords", ()) if each.arg)
+        case ast.Dict(keys, cells):
+            yield from ((text, cell) for key, cell in zip(keys, cells, strict=True) if (text := text_of(key)))
 
 
 def _is_later_position(index: ast.expr) -> bool:

@@ -119,7 +119,7 @@ class RecordNotes:
                     Ingredient(IngredientKind.FAULT, "bound under a condition", value.col_offset)
                 )
             self._recipes.append(Recipe(code.symbol.key, tuple(ingredients)))
-            if isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Call):
+            if isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.Call):
                 self._constants[target.id] = value
 
     def _class_variable(self, made: ClassDraft, target: ast.Name, value: ast.expr) -> None:

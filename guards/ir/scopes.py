@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from guards.ir import nodes as n
 from guards.ir.drafts import SymbolDraft, Table
-from guards.ir.facts import Field, Rank
-from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId
+from guards.ir.facts import Field
+from guards.ir.nodes import NO_NODE, Definition, Guard, Label, NodeId, Rank
 from guards.ir.paths import Checks, common
 
 
@@ -136,6 +136,7 @@ class Scope:
     results: list[NodeId] = field(default_factory=list)
     ranks: set[Rank] = field(default_factory=set)
     """Those of its results."""
+    labels: set[tuple[Label | None, ...]] = field(default_factory=set)
     functions: dict[str, ast.FunctionDef] = field(default_factory=dict)
     """Those that its body defines."""
     exits: list[list[Flow]] = field(default_factory=list)

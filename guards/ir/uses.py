@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Final, TypeAlias, assert_never
 
-from guards.ir.nodes import NO_NODE, Argument, Guard, NodeId, Record
+from guards.ir.nodes import NO_NODE, Argument, Guard, Label, NodeId, Record
 
 APPENDING: Final = ("append", "appendleft", "extend", "insert")
 CHANGING_METHODS: Final = frozenset(
@@ -35,6 +35,7 @@ class Exposure(StrEnum):
     POSITION = "position"  # it picks or compares by position, which a set and a dict do not allow
     FIRST = "first"  # it picks the first, which a heap does allow
     WHOLE = "whole"  # it gives the value away. A set stays a set, but a list made from one has its order
+    PRIVATE = "private"  # the same, but only to code that is checked itself
     TEXT = "text"  # it formats the value, with all that is inside
     MESSAGE = "message"  # the same, for the message of an exception
 
@@ -83,6 +84,8 @@ class Calls(_Use):
     awaited: bool = False
     """Its result is awaited at once."""
     after_await: bool = False
+    ranks_by: tuple[Label | None, ...] = ()
+    """The columns that its `key` argument reads."""
 
 
 class Operates(_Use):
@@ -122,6 +125,8 @@ class Changes(_Use):
     content: NodeId
     holder: Holder = Holder.OTHER
     commutes: bool = False
+    keys: tuple[NodeId, ...] | None = None
+    """If it overwrites an item, the parameters that the key is made of."""
 
 
 class Grows(_Use):
@@ -150,6 +155,8 @@ class Keeps(_Use):
 
     node: NodeId
     as_variable: bool = False
+    privately: bool = False
+    """Only the calls in this file get it."""
 
 
 class Raises(_Use):

@@ -71,7 +71,16 @@ def _own_uses(graph: Graph) -> dict[Node, set[Use]]:
         node: {use for use in node.uses if not use.in_reserve or is_unnamed(use.sink.authority)}
         for node in using
     }
-    return {node: uses for node, uses in own.items() if uses}
+    return _confirmed({node: uses for node, uses in own.items() if uses})
+
+
+def _confirmed(own: dict[Node, set[Use]]) -> dict[Node, set[Use]]:
+    """An order that gets out by way of a private function is reported there, where it can be mended."""
+    sinks = {use.sink for uses in own.values() for use in uses}
+    sure = {each.source for each in sinks if each.source and not each.is_provisional}
+    for node in own if any(each.is_provisional for each in sinks) else ():
+        own[node] = {each for each in own[node] if not each.sink.is_provisional or each.sink.source in sure}
+    return own
 
 
 def _only_runs(use: Use) -> bool:

@@ -34,7 +34,7 @@ class Changing:
 
     def store(self, store: Store, outcome: Outcome) -> None:
         name = store.name or ANY_NAME
-        self._lets_order_out(store.value, outcome, mappings=not store.on_receiver)
+        self._lets_order_out(store.value, outcome, mappings=not (store.on_receiver or _is_private(store)))
         for owner in store.subject:
             if store.is_setup:
                 if type(owner) is v.Class:
@@ -187,7 +187,9 @@ class Changing:
                     if entry.kind == "data" and not entry.rule:
                         self.writes(entry.name, outcome)
                 case v.HandedIn() | v.Instance():
-                    outcome.do(Release(change.value))
+                    is_kept = any(type(each) is v.Home for each in subject)  # its readers are checked there
+                    kept = (each for each in change.value if is_kept and is_mapping_order(each))
+                    outcome.do(Release(change.value.difference(kept)))
 
     def keeps(self, values: Values, outcome: Outcome) -> None:
         """A module keeps the values, and what it keeps is called later."""
@@ -210,6 +212,17 @@ def has_order(value: Value, *, mappings: bool) -> bool:
     if type(value) is v.Pending and value.steps and type(value.steps[-1]) is v.OrderStep:
         value = value.steps[-1].order
     return type(value) is v.Unordered and (mappings or not value.mapping)
+
+
+def is_mapping_order(value: Value) -> bool:
+    return has_order(value, mappings=True) and not has_order(value, mappings=False)
+
+
+def _is_private(store: Store) -> bool:
+    """Whether it is to a private attribute of the project's own instances."""
+    owners = (each for each in store.subject if type(each) not in v.ABOUT_ANOTHER)
+    is_own = all(type(each) is v.Instance and each.origin is not v.Origin.HANDED_IN for each in owners)
+    return is_own and (store.name or "").startswith("_")
 
 
 def _is_unordered_sequence(value: Value) -> bool:

@@ -6,6 +6,7 @@ the function made itself may be filled in any order, since it then remembers tha
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Trait
@@ -14,8 +15,9 @@ from guards.infer.calls import Callee, first_party
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Loop, Repeat, Turn
+from guards.infer.operations import Loop, Operation, Repeat, Turn
 from guards.infer.perform.exposing import order_sink
+from guards.infer.perform.filling import TESTS, Filling, gives_key, sets_default
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Specialisation
 from guards.infer.values import Arguments, Value, Values
@@ -26,8 +28,8 @@ from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder, Use
 
 _NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
-_ANNOTATED_REMOVE = v.Method(v.HandedIn(typed=True), "remove")
-"""A bare `list` or `set` has this beside its type."""
+_BARE = v.HandedIn(typed=True)
+"""What is annotated as a bare `list`, `set` or `dict` has this beside its type."""
 _READING = frozenset(
     name
     for kind in (dict, frozenset, str, bytes, tuple, int)
@@ -43,6 +45,8 @@ class _Search:
     sources: Values
     seen: set[Specialisation] = field(default_factory=set)
     put_off: list[Repeat] = field(default_factory=list)
+    filling: Filling | None = None
+    """A call that was put off has none."""
 
 
 class Commuting:
@@ -61,8 +65,10 @@ class Commuting:
         self._conclude(search, outcome, commutes=commutes)
 
     def _conclude(self, search: _Search, outcome: Outcome, *, commutes: bool) -> None:
-        if commutes:
-            for each in search.put_off:
+        filling = search.filling
+        changes = filling.changes() if filling else []
+        if commutes and not (filling and changes and (search.put_off or filling.is_seen())):
+            for each in chain[Operation](search.put_off, changes):
                 outcome.do(each)
         else:
             for value in search.sources:
@@ -75,19 +81,23 @@ class Commuting:
         header = uses[end]
         assert isinstance(header, u.Loops)
         body = uses[end - header.length : end]
-        self._frame(frame, body)
+        search.filling = Filling(self._inference, frame, header, search.sources)
+        self._evaluate(frame, body, search)
         for place, use in enumerate(body):
             holder = getattr(use, "holder", Holder.OTHER)
             is_tracked = (
-                holder is Holder.FRESH or call is None or (holder is Holder.RECEIVER and _keys(use, frame))
+                holder is Holder.FRESH
+                or call is None
+                or (holder is Holder.RECEIVER and gives_key(use, frame))
             )
             if not self._use(use, frame, Turn(place in header.own, is_tracked, place in header.kept), search):
                 return False
         return True
 
-    def _frame(self, frame: Frame, uses: Sequence[Use]) -> Frame:
+    def _evaluate(self, frame: Frame, uses: Sequence[Use], search: _Search) -> None:
         self._inference.evaluator.fill(frame, n.needed_for(evaluated_by(uses, frame.nodes), frame.nodes))
-        return frame
+        if search.filling:
+            search.filling.note(frame)
 
     def _use(self, use: Use, frame: Frame, turn: Turn, search: _Search) -> bool:
         if not self._inference.branches.may_pass(frame, use.guards):
@@ -105,6 +115,8 @@ class Commuting:
                 if any(map(_is_undescribed, callees)):
                     pending = frozenset(each for each in frame.values[call.callee] if type(each) is v.Pending)
                     search.put_off.append(Repeat(pending, arguments, search.sources, discarded, turn))
+                if search.filling:
+                    arguments = search.filling.arguments(frame, node, arguments)
                 return self._call(callees, arguments, turn, search, discarded=discarded)
             case u.Stores(commutes=commutes):
                 return commutes or turn.is_own
@@ -121,7 +133,7 @@ class Commuting:
         method = frame.nodes[call.callee]
         if type(method) is n.Attribute and type(source := frame.nodes[method.base]) is n.Call:
             is_pending = v.Pending in map(type, frame.values[source.callee])
-            if is_pending and _sets_default(source, frame) and len(source.arguments) == 2:
+            if is_pending and sets_default(source, frame) and len(source.arguments) == 2:
                 default, step = frame.values[source.arguments[1].node], v.AttributeStep(method.name, True)
                 return self._described(self._inference.steps.take(default, step))
         return self._described(frame.values[call.callee])
@@ -220,7 +232,8 @@ class Commuting:
         bindings = frozenset(
             v.Binding(node, each) for node, values in given.items() for each in self._described(values)
         )
-        call = Specialisation(callee.function, bindings, elsewhere=is_own)
+        sure = (each for each in inference.calls.sure(callee, function, arguments) if each.test in TESTS)
+        call = Specialisation(callee.function, bindings, elsewhere=is_own, sure=frozenset(sure))
         if function.shows_progress and not is_own:
             return False
         if call in search.seen:
@@ -228,11 +241,13 @@ class Commuting:
         search.seen.add(call)
         if len(search.seen) > _MOST_CALLS:
             return False
-        frame = self._frame(Frame(inference.program.code(callee.function.symbol), call), function.uses)
+        frame = Frame.of(call, inference.program)
+        self._evaluate(frame, function.uses, search)
         for use in function.uses:
             holder = getattr(use, "holder", Holder.OTHER)
             own = holder is Holder.FRESH or (holder is Holder.RECEIVER and is_own)
-            if not self._use(use, frame, Turn(own, is_tracked=False, is_kept=turn.is_kept), search):
+            is_tracked = not own and search.filling is not None and search.filling.is_tracked(use, frame)
+            if not self._use(use, frame, Turn(own, is_tracked, turn.is_kept), search):
                 return False
         return True
 
@@ -259,11 +274,9 @@ class Commuting:
             case v.Method(v.HandedIn() | v.Unknown() | v.Instance() as owner, name):
                 if isinstance(owner, v.Instance) and has_bodies:
                     return True
-                if (
-                    name in _ONLY_OF_SETS
-                    or (name, len(arguments)) == ("pop", 2)
-                    or callee == _ANNOTATED_REMOVE
-                ):
+                if name in _ONLY_OF_SETS or (name, len(arguments)) == ("pop", 2):
+                    return True
+                if owner == _BARE and (name == "remove" or (name == "setdefault" and turn.is_tracked)):
                     return True
                 if name in _READING and not discarded:
                     return True
@@ -295,16 +308,6 @@ class Commuting:
         if "builtins.list" in ancestry:
             return name in ("remove", "sort") or (turn.is_tracked and not name.startswith("pop"))
         return False
-
-
-def _keys(use: Use, frame: Frame) -> bool:
-    """Whether it gives a mapping a key, by an assignment or by `setdefault`."""
-    call = frame.nodes[use.node] if type(use) is u.Calls else None
-    return _sets_default(call, frame) if type(call) is n.Call else type(use) is u.Changes
-
-
-def _sets_default(call: n.Call, frame: Frame) -> bool:
-    return n.last_name(frame.nodes[call.callee]) == "setdefault"
 
 
 def _is_undescribed(callee: Value) -> bool:

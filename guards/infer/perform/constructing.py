@@ -8,6 +8,7 @@ from collections.abc import Iterator, Set
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.calls import first_party
 from guards.infer.classes import TYPED_DICT, DeclaredField
 from guards.infer.effects import Instantiates, Sink, Stores
 from guards.infer.inference import Inference
@@ -20,8 +21,9 @@ from guards.infer.results.parts import CONVERTER, DEFAULT, FACTORY, FIELD_DECORA
 from guards.infer.results.records import made_by
 from guards.infer.sharing import as_part, can_be_filled
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
+from guards.ir import uses as u
 from guards.ir.facts import Field, Input
-from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind
+from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind, needed_for
 from guards.ir.uses import Exposure
 
 SPECIAL_METHODS = ("__*__",)
@@ -49,7 +51,7 @@ class Constructing:
         instance = instance_of(made, None if classes.is_enum(made.id) else call.site)
         self._comes_to_be(instance, outcome)
         self._mention_class(made.id, outcome)
-        outcome.do(Expose(all_given(arguments), Exposure.WHOLE))
+        outcome.do(Expose(self._shown_by(made.id, arguments), Exposure.WHOLE))
         unpacked = tuple(each for each in arguments if each.unpacked and each.keyword is None)
         outcome.do(Expose(all_given(unpacked), Exposure.SEQUENCE))
         outcome.do(Invoke(self.of_metaclass(made, "__call__"), arguments))
@@ -69,6 +71,29 @@ class Constructing:
             outcome.do(Operate(v.only(instance), ("__str__",)))
         if classes.may_be_record(made.id):
             self._fill(instance, arguments if classes.is_record(made.id) else (), outcome)
+
+    def _shown_by(self, made: v.ClassId, arguments: Arguments) -> Values:
+        """What the new object may show. A file may give its own class a mapping to keep privately."""
+        given, program = all_given(arguments), self._inference.program
+        orders = {
+            each
+            for each in given
+            if type(each) is v.Unordered
+            and each.mapping
+            and each.site
+            and each.site.symbol.module == made.symbol.module
+        }
+        if not orders or program.class_(made).bases:
+            return given
+        for init in first_party(self._inference.calls.special_methods(v.only(Instance(made)), "__init__")):
+            function, nodes = program.function(init.function), program.code(init.function.symbol).body.nodes
+            public = (
+                each for each in function.uses if type(each) is u.Stores and (each.name or "")[:1] != "_"
+            )
+            shown = needed_for((each.value for each in public), nodes)
+            passed = self._inference.calls.given(init, function, arguments, v.NO_VALUE)
+            return given - orders.difference(*(passed.get(each, ()) for each in shown))
+        return given
 
     def adopt(self, made: v.ClassId, outcome: Outcome) -> None:
         """A guarded class may be made by anyone. One inside a function has no symbols to be its roots."""

@@ -1,5 +1,7 @@
 """Where an order that differs between runs, or an address, gets out."""
 
+from msgspec.structs import replace
+
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.effects import Sink, Source, Way, When
@@ -42,7 +44,8 @@ class Exposing:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
                 if not _allows(held, exposure):
-                    outcome.add(order_sink(held, self._inference.program))
+                    sink = order_sink(held, self._inference.program)
+                    outcome.add(replace(sink, is_provisional=exposure is Exposure.PRIVATE))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
                 is_guess = is_text and held is not value  # what only may be a record shows no fields
                 outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure))

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
-from guards.infer.calls import first_party
 from guards.infer.inference import Inference
 from guards.infer.operations import (
     Expose,
@@ -13,11 +12,9 @@ from guards.infer.operations import (
     Iterate,
 )
 from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.ranking import Ranking
 from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
-from guards.ir import nodes as n
-from guards.ir.facts import Rank
-from guards.ir.ranks import MERGING
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -39,13 +36,15 @@ class Ordering:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._behaviour = inference.outside.behaviour
+        self.ranking = Ranking(inference)
 
     def call(
         self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
     ) -> None:
         traits, arguments = self._behaviour.traits(entry.name), call.arguments
         if Trait.RANKS in traits:
-            self.ranks(replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :]), receivers, outcome)
+            ranked = replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :])
+            self.ranking.call(ranked, receivers, outcome)
         if Trait.TAKES_LEAST in traits:
             outcome.do(Expose(arguments[0].values, Exposure.FIRST))
         if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
@@ -95,43 +94,6 @@ class Ordering:
         rest = frozenset(each for each in given if v.innermost(each) not in sets)
         outcome.do(Invoke(hooks, (Argument(sets),)))
         return rest | self._inference.calls.again(hooks, (Argument(sets),))
-
-    def ranks(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
-        """Equal elements stay in the order in which they came, and `<` does not put sets in any."""
-        inference = self._inference
-        positional = [each.values for each in call.arguments if each.keyword is None]
-        if len(positional) > 1:
-            return
-        source = positional[0] if positional else receivers
-        ranked = elements = inference.items.elements(source)
-        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
-            ranked = inference.calls.again(keys, (Argument(ranked),))
-        ranks = {self._rank(each.function, elements) for each in first_party(keys)}
-        outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
-        ranks.update(Rank.SHARED for each in outside if each in MERGING)
-        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
-        if ties or any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
-            outcome.do(Expose(source, Exposure.SEQUENCE))
-
-    def _rank(self, key: v.FunctionId, elements: Values) -> Rank:
-        """A key that only calls a helper ties if that does. No two members of an enum have one value."""
-        program = self._inference.program
-        function, nodes = program.function(key), program.code(key.symbol).body.nodes
-        call = nodes[function.result]
-        if (
-            type(call) is n.Attribute
-            and call.name in ("name", "value")
-            and type(nodes[call.base]) is n.Parameter
-        ):
-            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain)]
-            is_enum = self._inference.classes.is_enum
-            if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
-                return Rank.OWN
-        if function.rank is Rank.UNSURE and type(call) is n.Call and type(nodes[call.callee]) is n.Global:
-            helpers = first_party(self._inference.evaluator.at_import(key.symbol, call.callee))
-            if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
-                return Rank.SHARED
-        return function.rank
 
 
 def _asks_for_order(argument: Argument) -> bool:

@@ -75,7 +75,7 @@ class OutsideCalls:
             self._rules(entry, kind, call, outcome)
         if not call.arguments:
             if Trait.RANKS in traits:
-                self._ordering.ranks(call, receivers, outcome)
+                self._ordering.ranking.call(call, receivers, outcome)
                 outcome.do(Offer(_objects_in(receivers), self._behaviour.methods_called_by(entry.name)))
             return
         self._ordering.call(entry, kind, call, receivers, outcome)

@@ -13,7 +13,7 @@ from guards.infer.inference import Inference
 from guards.infer.items import named_entries
 from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
-from guards.infer.perform.changing import has_order
+from guards.infer.perform.changing import has_order, is_mapping_order
 from guards.infer.perform.outcome import as_mentions
 from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
@@ -171,7 +171,17 @@ class Reading:
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
         as_key = use.as_key or self._is_unused_repr()
-        invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
+        invoke = o.Invoke(
+            callees,
+            arguments,
+            site,
+            on_fresh,
+            use.ties,
+            as_key,
+            use.in_message,
+            elsewhere,
+            ranks_by=use.ranks_by,
+        )
         callee = frame.nodes[call.callee]
         if type(callee) is n.Attribute and any(map(v.is_vague, callees)):
             self._call_far_method(invoke, callee)
@@ -316,7 +326,11 @@ class Reading:
             self._kept_by_module(values, use)
         if self._is_root:
             if use.as_variable:  # a mapping is there for looking things up, and its readers are checked
-                values = frozenset(each for each in values if not _is_mapping_order(v.innermost(each)))
+                values = frozenset(each for each in values if not is_mapping_order(v.innermost(each)))
+            if use.privately:
+                orders = frozenset(each for each in values if has_order(v.innermost(each), mappings=True))
+                self._do(o.Expose(frozenset(map(v.innermost, orders)), Exposure.PRIVATE))
+                values -= orders
             if not (use.as_variable and self._references.declaration(use.node)):
                 self._do(o.Release(_objects(values)))
             if isinstance(self._code, Statement) and not _KEEPING.isdisjoint(map(type, values)):
@@ -376,7 +390,3 @@ _READERS: Mapping[type, Callable[[Reading, Any], None]] = {
 def _objects(values: Values) -> Values:
     """Less the values that nothing can come of."""
     return frozenset([each for each in values if type(each) not in _INERT])
-
-
-def _is_mapping_order(value: v.Value) -> bool:
-    return has_order(value, mappings=True) and not has_order(value, mappings=False)

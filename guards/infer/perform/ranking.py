@@ -1,0 +1,85 @@
+"""Whether a sort, or a choice such as `max`, takes away the order of a set.
+
+Equal elements stay in the order in which they came, and `<` does not put sets in any.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from guards.infer import values as v
+from guards.infer.calls import first_party
+from guards.infer.inference import Inference
+from guards.infer.operations import Expose, Invoke
+from guards.infer.perform.outcome import Outcome
+from guards.infer.values import Argument, Value, Values, all_given
+from guards.ir import nodes as n
+from guards.ir.nodes import Label, Rank
+from guards.ir.ranks import MERGING
+from guards.ir.uses import Exposure
+
+
+class Ranking:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._program = inference.program
+
+    def call(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
+        inference = self._inference
+        positional = [each.values for each in call.arguments if each.keyword is None]
+        if len(positional) > 1:
+            return
+        source = positional[0] if positional else receivers
+        ranked = elements = inference.items.elements(source)
+        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
+            ranked = inference.calls.again(keys, (Argument(ranked),))
+        if any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
+            outcome.do(Expose(source, Exposure.SEQUENCE))
+            return
+        functions = [each.function for each in first_party(keys)]
+        ranks = {self._of_function(each, elements) for each in functions}
+        outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
+        ranks.update(Rank.SHARED for each in outside if each in MERGING)
+        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
+        labels = self._program.function(functions[0]).ranks_by if len(functions) == 1 else call.ranks_by
+        tying = {Rank.OWN: False, Rank.SHARED: True, Rank.UNSURE: ties}
+        shown = frozenset(each for each in source if tying[self._by_columns(each, labels, elements)])
+        outcome.do(Expose(shown, Exposure.SEQUENCE))
+
+    def _of_function(self, key: v.FunctionId, elements: Values) -> Rank:
+        """A key that only calls a helper ties if that does. No two members of an enum have one value."""
+        program = self._program
+        function, nodes = program.function(key), program.code(key.symbol).body.nodes
+        if function.ranks_by in (("name",), ("value",)):
+            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain)]
+            is_enum = self._inference.classes.is_enum
+            if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
+                return Rank.OWN
+        call = nodes[function.result]
+        if function.rank is Rank.UNSURE and type(call) is n.Call and type(nodes[call.callee]) is n.Global:
+            helpers = first_party(self._inference.evaluator.at_import(key.symbol, call.callee))
+            if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
+                return Rank.SHARED
+        return function.rank
+
+    def _by_columns(self, source: Value, labels: Sequence[Label | None], elements: Values) -> Rank:
+        """What a key that reads these columns gives, as far as the making of the elements shows."""
+        if labels == (0,) and type(source) is v.Object and self._inference.sets.is_set(source):
+            return Rank.SHARED  # a set of pairs, unlike the items of a mapping, may repeat the first
+        last = source.steps[-1] if type(source) is v.Pending and source.steps else None
+        order = last.order if type(last) is v.OrderStep else source
+        if not (labels and type(order) is v.Unordered and order.row):
+            return Rank.UNSURE
+        columns: dict[Label | None, Rank] = dict(self._columns(order.row, elements))
+        ranks = {columns.get(each, Rank.UNSURE) for each in labels}
+        return Rank.OWN if Rank.OWN in ranks else Rank.SHARED if ranks == {Rank.SHARED} else Rank.UNSURE
+
+    def _columns(self, row: n.Row, elements: Values) -> Iterator[tuple[Label, Rank]]:
+        """What a call is given counts only if it makes a record, whose fields then name the positions."""
+        classes, program = self._inference.classes, self._program
+        made = {each.id for each in elements if type(each) is v.Instance}
+        records = [each for each in made if program.class_(each).name.rpartition(".")[2] == row.maker]
+        if row.maker in ("", "dict"):
+            yield from ((each.label, each.rank) for each in row.columns)
+        elif len(records) == 1 and classes.is_record(records[0]):
+            names = dict[Label, Label](enumerate(each.field.name for each in classes.fields(records[0])))
+            for each in row.columns:
+                yield from ((each.label, each.rank), (names.get(each.label, each.label), each.rank))
