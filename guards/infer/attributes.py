@@ -75,7 +75,8 @@ class Attributes:
             case v.Shared() if name != "__class__":
                 return inference.sharing.method_of(value, name) if step.called else (as_part(value),)
             case v.Home() | v.Unordered():
-                return (v.Method(value, name),) if step.called or name in CONTAINER_METHODS else ()
+                is_method = step.called or name in CONTAINER_METHODS or name == "index"
+                return (v.Method(value, name),) if is_method else ()
             case v.RecordMaker() if name == "_replace":
                 return (value,)
             case v.Unknown():

@@ -37,7 +37,7 @@ class Additions:
         given = (*tree.args, *(each.value for each in tree.keywords))
         for index, argument in enumerate(given[: len(call.arguments)]):
             if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
-                order = code.loops.order_of_lent(argument) if discarded else NO_NODE
+                order = code.rounds.order_of_lent(argument) if discarded else NO_NODE
                 code.names.add_to(argument.id, table.add(n.Added(node, index, order)))
             elif (
                 discarded
@@ -56,20 +56,21 @@ class Additions:
     ) -> None:
         code, arguments = self._code, self._call(node).arguments
         for each in arguments:
-            code.loops.keeps(each.node, unless_set=method.base)
+            code.rounds.keeps(each.node, unless_set=method.base)
         fills = arguments and method.name not in _REMOVING
-        order = code.loops.order_of(method.base, receiver, row) if fills else NO_NODE
+        order = code.rounds.order_of(method.base, receiver, row) if fills else NO_NODE
         self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
         if method.name == "setdefault" and code.names.holder(receiver) is Holder.RECEIVER and order:
-            at, keyed = code.at(receiver.col_offset), code.loops.order_of(method.base, by_key=True)
+            at, keyed = code.at(receiver.col_offset), code.rounds.order_of(method.base, by_key=True)
             code.use(u.Changes(at, code.guards, method.base, keyed, Holder.RECEIVER, commutes=True))
-        item = code.table.nodes[method.base]
-        if method.name in ADDING and isinstance(receiver, ast.Subscript) and type(item) is n.Item:
-            self._makes_row(receiver.value, code.loops.order_of_missing(item.base, receiver.slice))
+        self.makes_row(receiver, method.base)
 
-    def _makes_row(self, mapping: ast.expr, order: NodeId) -> None:
+    def makes_row(self, changed: ast.expr, node: NodeId) -> None:
         """`index[term].add(page)` gives a `defaultdict` its keys in the order of the loop."""
-        code = self._code
+        code, item = self._code, self._code.table.nodes[node]
+        if not (isinstance(changed, ast.Subscript) and type(item) is n.Item):
+            return
+        mapping, order = changed.value, code.rounds.order_of_missing(item.base, changed.slice)
         if order and isinstance(mapping, ast.Attribute) and code.names.class_of_receiver(mapping.value):
             at, owner = code.at(mapping.col_offset), code.names.peek(mapping.value)
             code.use(u.Stores(at, code.guards, owner, mapping.attr, order, Holder.RECEIVER, commutes=True))

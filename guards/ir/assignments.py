@@ -72,7 +72,7 @@ class Assignments:
         result = code.expressions.binary(old, addend, operator, target)
         order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset)))
         kept = old if isinstance(target, ast.Name) else NO_NODE
-        node = code.table.union(result, kept, order, code.loops.order_of(old))
+        node = code.table.union(result, kept, order, code.rounds.order_of(old))
         if isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
             if target.id in scope.parameters:
                 added = scope.added.setdefault(target.id, [])
@@ -96,7 +96,7 @@ class Assignments:
             holder = (
                 Holder.OTHER if is_parameter and in_place and operator not in _ON_NUMBERS else Holder.FRESH
             )
-        code.loops.acts_on(target)
+        code.rounds.acts_on(target)
         code.use(u.Grows(code.at(target.col_offset), code.guards, old, addend, operator, in_place, holder))
 
     def delete(self, tree: ast.Delete) -> None:
@@ -135,7 +135,7 @@ class Assignments:
         )
         if again and isinstance(total, n.Binary):
             self._grows(target, total.left, total.right, total.operator, in_place=False)
-            node = code.table.union(node, code.loops.order_of(total.left))
+            node = code.table.union(node, code.rounds.order_of(total.left))
         self.bind(target, node, value, again=again)
         if isinstance(target, ast.Name) and not code.scope.function():
             if code.scope is code.module and target.id == "__all__":
@@ -172,7 +172,7 @@ class Assignments:
             case ast.Subscript():
                 code.records.key(target.slice)
                 overwrites = not (again or _keeps_extreme(target, value))
-                commutes = not overwrites or code.loops.writes_once(target, value)
+                commutes = not overwrites or code.rounds.writes_once(target, value)
                 self._change_item(target, node, commutes=commutes, overwrites=overwrites)
                 code.paths.assigned(target, value)
                 self._shares(target, value)
@@ -230,13 +230,14 @@ class Assignments:
         code = self._code
         base = code.expressions.read(target.value, STAYS)
         made = code.names.class_of_receiver(target.value)
-        code.loops.keeps(value)
-        code.loops.acts_on(target.value)
+        code.rounds.keeps(value)
+        code.rounds.acts_on(target.value)
         holder = code.names.holder(target.value)
         code.use(
             u.Stores(code.at(target.col_offset), code.guards, base, target.attr, value, holder, commutes)
         )
         code.records.attribute(target, made)
+        code.additions.makes_row(target.value, base)
         code.additions.changes_module(target.value, target.attr, value)
         if made is None:
             code.names.touches_closure(root_name(target))
@@ -262,13 +263,13 @@ class Assignments:
             code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
-            order = code.loops.order_of(container, by_key=True) if value else NO_NODE
+            order = code.rounds.order_of(container, by_key=True) if value else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
         if not value:  # what is left depends on what stood at those places
             code.expressions.exposes(container, Exposure.POSITION, target)
         code.expressions.operates(container, ("__setitem__" if value else "__delitem__",), target, key, value)
-        code.loops.keeps(value)
-        code.loops.acts_on(target.value)
+        code.rounds.keeps(value)
+        code.rounds.acts_on(target.value)
         holder = code.names.holder(target.value)
         keys = tuple(map(code.names.parameter, one_or_more(target.slice))) if overwrites else None
         code.use(

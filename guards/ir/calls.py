@@ -38,7 +38,7 @@ class Calls:
         name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
         if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
             code.expressions.acts_like("builtins", "hash", tree)
-        if receiver and code.loops.gives_next(receiver):
+        if receiver and code.rounds.gives_next(receiver):
             unranked = code.table.add(n.Narrowed(code.names.peek(receiver), Test.SINGLE))
             callee = code.table.add(n.Attribute(unranked, name, called=True))
             code.use(u.Names(code.at(tree.col_offset), code.guards, callee, called=True))
@@ -55,7 +55,7 @@ class Calls:
         if origin in _HEAP_MAKERS and tree.args:
             receiver = tree.args[0]
         if receiver:
-            code.loops.acts_on(receiver, on_row=name in u.APPENDING or not discarded)
+            code.rounds.acts_on(receiver, calls=True)
         code.use(
             u.Calls(
                 code.at(tree.col_offset),
@@ -79,7 +79,7 @@ class Calls:
         if name == "sort" and isinstance(receiver, ast.Name):
             self._arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
-            order = code.loops.order_of(arguments[0].node)
+            order = code.rounds.order_of(arguments[0].node)
             code.names.add_to(receiver.id, order and code.table.add(n.Narrowed(order, Test.HEAP)))
             self._arranged(receiver.id, Test.HEAP)
         if (

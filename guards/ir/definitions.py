@@ -14,7 +14,8 @@ from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Function, Input, Passing, Receiver, SymbolKind
 from guards.ir.generics import Generics
 from guards.ir.loop_effects import calls_show_order
-from guards.ir.nodes import NO_NODE, Argument, NodeId, Rank, Role, Scalar
+from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
+from guards.ir.ranks import labels_read
 from guards.ir.scopes import Local, Scope, ScopeKind
 from guards.ir.trees import dotted, functions_in, last_name
 from guards.ir.uses import Use
@@ -147,7 +148,8 @@ class Definitions:
             if served:
                 code.comparisons.has_type(*served, True, scope.flow)
             scope.functions = functions_in(tree.body) if isinstance(tree, ast.FunctionDef) else {}
-            result = self._body(tree, declared)
+            result, parameters = self._body(tree, declared), scope.parameters.keys() - {scope.receiver}
+            rank = code.ranks.of_results(scope.returned, parameters)
         if caches:
             result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object
         if enclosing:
@@ -170,8 +172,8 @@ class Definitions:
             stateful=scope.stateful,
             declared=declared,
             shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree),
-            rank=scope.ranks.pop() if len(scope.ranks) == 1 else Rank.UNSURE,
-            ranks_by=scope.labels.pop() if len(scope.labels) == 1 else (),
+            rank=rank,
+            ranks_by=labels_read(scope.returned[0], parameters) if len(scope.returned) == 1 else (),
         )
         return table.fresh(n.Lambda(index))
 

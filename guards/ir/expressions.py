@@ -113,7 +113,7 @@ class Expressions:
             if owner is not None and owner.kind is not ScopeKind.CLASS:
                 local, is_local = owner.get(root.id), root.id not in owner.imported
                 for loop in local.last_of:
-                    code.loops.shows(loop)
+                    code.rounds.shows(loop)
                 if is_local and local.named and to.passed and not names:
                     code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
         elif isinstance(root, ast.Compare):
@@ -312,10 +312,10 @@ class Expressions:
         else:
             node, order = self.read(tree.value) if tree.value else table.scalar(Scalar.NONE), NO_NODE
             code.records.pairs([row := tree.value])
-        code.loops.keeps(node)
+        code.rounds.keeps(node)
         scope.generator = True
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
-        scope.results += (iterator, *held, order, code.loops.order_of(iterator, row=row))
+        scope.results += (iterator, *held, order, code.rounds.order_of(iterator, row=row))
         return result
 
     YieldFrom = Yield

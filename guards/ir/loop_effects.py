@@ -66,6 +66,7 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
         or _reads_totals(statements, updates, elements)
         or _notes_records(statements, extremes, updates, own)
         or _leaves_with(statements, bound)
+        or _leaves_half_done(statements, bound, stops=stops)
         or any(_is_common(each, bound) for each in _contested(statements))
         or any(_keeps_first(each, own, elements) for each in statements)
     )
@@ -304,6 +305,19 @@ def _leaves_with(statements: list[ast.stmt], bound: set[str]) -> bool:
     return len(answers) > 1 or any(
         not bound.isdisjoint(names_in(each)) for each in filter(None, map(_what_leaves, statements))
     )
+
+
+def _leaves_half_done(statements: list[ast.stmt], bound: set[str], *, stops: bool) -> bool:
+    """Whether it returns what it was still filling, or ends a generator that yields its elements."""
+    returns = [each for each in statements if isinstance(each, ast.Return)]
+    if not (stops or returns):
+        return False
+    values = (each.value for each in statements if isinstance(each, ast.Expr))
+    yielded = (
+        name for each in values if isinstance(each, ast.Yield | ast.YieldFrom) for name in names_in(each)
+    )
+    returned = {name for each in returns for name in names_in(each)}
+    return not (bound.isdisjoint(yielded) and returned.isdisjoint(map(_collects, statements)))
 
 
 def _what_leaves(statement: ast.stmt) -> ast.AST | None:

@@ -29,6 +29,7 @@ from guards.ir.paths import Paths
 from guards.ir.privacy import mark_private_results
 from guards.ir.ranks import Ranks
 from guards.ir.records import RecordNotes
+from guards.ir.rounds import Rounds
 from guards.ir.scopes import ClassDraft, Scope, ScopeKind
 from guards.ir.statements import Statements
 from guards.ir.templates import Templates
@@ -71,6 +72,7 @@ class Lowering:
         self.assignments = Assignments(self)
         self.additions = Additions(self)
         self.imports = Imports(self)
+        self.rounds = Rounds(self)
         self.loops = Loops(self)
         self.awaits = Awaits(self)
         self.definitions = Definitions(self)

@@ -66,9 +66,10 @@ class Names:
         return scope.parameters.get(name, NO_NODE) if scope and scope.get(name).parameter else NO_NODE
 
     def made_as(self, name: str) -> ast.expr | None:
-        """The expression that a local was given, or the literal that a global was."""
-        local = self.local(name)
-        return local.made_as if local else self._code.records.literal(ast.Name(name, ast.Load()))
+        """What a local was given, if nothing was put into it since, or a global's literal."""
+        if local := self.local(name):
+            return None if local.is_grown else local.made_as
+        return self._code.records.literal(ast.Name(name, ast.Load()))
 
     def class_of_receiver(self, tree: ast.expr) -> ClassDraft | None:
         """The class, if the expression is the `self` of one of its methods."""

@@ -135,6 +135,10 @@ class Row(Record):
     columns: tuple[Column, ...]
 
 
+UNSEEN_ROW: Final = Row("", ())
+"""A helper makes it. Any of its columns may be a figure."""
+
+
 class Guard(Record):
     """A condition on a parameter. The code behind it runs only if the parameter *fails* the test.
 

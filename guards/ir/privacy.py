@@ -49,6 +49,7 @@ def _handed_on(symbol: SymbolDraft) -> Iterator[str]:
     """The names that it uses in any other way."""
     nodes = symbol.table.nodes
     yield from (each.name for each in nodes if type(each) is n.Attribute and not _is_own_call(each, symbol))
+    yield from (each.symbol.name.rpartition(".")[2] for each in nodes if type(each) is n.Definition)
     yield from (each.text for each in nodes if type(each) is n.Text)
     for uses in (symbol.uses, *(each.uses for each in symbol.functions.values())):
         named = (nodes[each.node] for each in uses if type(each) is u.Names and not each.called)

@@ -52,13 +52,18 @@ class Progress:
         return bool(self._written) and (self._undoes() or any(map(self._depends, self._statements)))
 
     def _undoes(self) -> bool:
-        """Whether one pass may take out of a set what another puts in."""
+        """Whether one pass may take out of a set or a mapping what another puts in."""
         places: dict[str, set[Place]] = defaultdict(set)
         for statement in self._statements:
             match statement:
                 case ast.Expr(ast.Call(ast.Attribute(holder, method)) as call):
                     places[method].update([place_of(call)] if dotted(holder) in self._written else ())
-        pairs = product(places["add"], places["discard"] | places["remove"])
+                case ast.Assign([ast.Subscript(holder) as item]) | ast.Delete(
+                    [ast.Subscript(holder) as item]
+                ):
+                    method = "add" if isinstance(statement, ast.Assign) else "pop"
+                    places[method].update([place_of(item)] if dotted(holder) in self._written else ())
+        pairs = product(places["add"], places["discard"] | places["remove"] | places["pop"])
         return any(one.container == other.container and one != other for one, other in pairs)
 
     def _depends(self, statement: ast.stmt) -> bool:

@@ -1,7 +1,7 @@
 """Whether a `key` can rank distinct elements equally, so that the order in which they came decides."""
 
 import ast
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from guards.ir.nodes import Column, Label, Rank, Row
@@ -32,14 +32,21 @@ class Ranks:
     def _of_key(self, key: ast.expr) -> Rank:
         match key:
             case ast.Lambda(parameters, result):
-                return self.of_result(result, {each.arg for each in parameters.args})
+                return self._of_result(result, {each.arg for each in parameters.args})
             case ast.Call(getter, places) if last_name(getter) == "itemgetter":
                 return Rank.SHARED if all(map(_is_later_position, places)) else Rank.UNSURE
             case ast.Attribute(table, method) if self._gives_places(table, method):
                 return Rank.OWN
         return Rank.SHARED if last_name(key) in MERGING else Rank.UNSURE
 
-    def of_result(self, result: ast.expr, parameters: Set[str]) -> Rank:
+    def of_results(self, results: Sequence[ast.expr], parameters: Set[str]) -> Rank:
+        """A place in a table is a figure like any other, if the elements without one get another."""
+        if len(results) > 1 and all(self._merges(each, parameters) for each in results):
+            return Rank.SHARED
+        ranks = {self._of_result(each, parameters) for each in results}
+        return ranks.pop() if len(ranks) == 1 else Rank.UNSURE
+
+    def _of_result(self, result: ast.expr, parameters: Set[str]) -> Rank:
         parts = _parts(result)
         if any(self._is_whole(each, parameters) for each in parts):
             return Rank.OWN
@@ -50,7 +57,7 @@ class Ranks:
         made, columns = self._written(tree, varying - {element}), []
         for label, value in _cells(made):
             cell = self._written(value, varying - {element})
-            rank = Rank.SHARED if varying.isdisjoint(names_in(cell)) else self.of_result(cell, {element})
+            rank = Rank.SHARED if varying.isdisjoint(names_in(cell)) else self._of_result(cell, {element})
             if rank is not Rank.UNSURE:
                 columns.append(Column(label, rank))
         maker = (last_name(made.func) or "?") if isinstance(made, ast.Call) else ""
@@ -76,6 +83,8 @@ class Ranks:
             case ast.Subscript(_, index):
                 return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
             case ast.Call(function) if last_name(function) in MERGING:
+                return True
+            case ast.Call(ast.Attribute(_, "index"), [ast.Name()]):
                 return True
             case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
                 return all(self._merges(each, parameters) for each in inputs)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir.drafts import SymbolDraft, Table
 from guards.ir.facts import Field
-from guards.ir.nodes import NO_NODE, Definition, Guard, Label, NodeId, Rank
+from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId
 from guards.ir.paths import Checks, common
 
 
@@ -38,6 +38,8 @@ class Local(Struct, frozen=True):
     """Where the object also is, as `groups[key]` for `group = groups[key]`. Changing it changes that."""
     made_as: ast.expr | None = None
     """The expression that it was given."""
+    is_grown: bool = False
+    """More may have been put into it since."""
     last_of: tuple[Loop, ...] = ()
     """The loops whose order decides which value it has."""
 
@@ -134,9 +136,7 @@ class Scope:
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)
-    ranks: set[Rank] = field(default_factory=set)
-    """Those of its results."""
-    labels: set[tuple[Label | None, ...]] = field(default_factory=set)
+    returned: list[ast.expr] = field(default_factory=list)
     functions: dict[str, ast.FunctionDef] = field(default_factory=dict)
     """Those that its body defines."""
     exits: list[list[Flow]] = field(default_factory=list)
@@ -183,7 +183,7 @@ class Scope:
 
     def grow(self, table: Table, name: str, local: Local, content: NodeId) -> None:
         """The local is the object that it was, with more in it."""
-        self.assign(table, name, local)
+        self.assign(table, name, replace(local, is_grown=True))
         for alias in self.aliases.get(name, ()):
             table.extend(alias, [content])
 
@@ -234,5 +234,6 @@ def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard
         fresh=all(each.fresh for each in bound),
         part_of=next((each.part_of for each in bound if each.part_of), None),
         made_as=next((each.made_as for each in bound if each.made_as), None),
+        is_grown=any(each.is_grown for each in bound),
         last_of=tuple(dict.fromkeys(loop for each in bound for loop in each.last_of)),
     )

@@ -10,7 +10,6 @@ from guards.ir import uses as u
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
-from guards.ir.ranks import labels_read
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.trees import functions_in, last_name, text_of
 from guards.ir.versions import outcome_of
@@ -138,9 +137,7 @@ class Statements:
         guards = code.scope.flow.guards
         code.scope.results.append(code.table.add(n.Guarded(node, guards)) if guards else node)
         if isinstance(tree, ast.expr):
-            parameters = code.scope.parameters.keys() - {code.scope.receiver}
-            code.scope.ranks.add(code.ranks.of_result(tree, parameters))
-            code.scope.labels.add(labels_read(tree, parameters))
+            code.scope.returned.append(tree)
         if type(code.table.nodes[node]) not in (n.Literal, n.Text):
             code.use(u.Keeps(code.at(tree.col_offset), code.guards, node))
 

@@ -15,6 +15,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.ranking import Ranking
 from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
+from guards.ir.nodes import Column, Rank, Row
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -53,6 +54,8 @@ class Ordering:
         for each in arguments:  # each alone, or the mark of one would be taken for that of another
             if iterates or (Trait.USES_UP in traits and marks_in(each.values)):
                 outcome.do(Iterate(each.values))
+        if kind is Result.MAPPING:
+            outcome.do(Expose(frozenset(filter(_may_collide, all_given(arguments))), Exposure.SEQUENCE))
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
         if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
@@ -99,6 +102,12 @@ class Ordering:
 def _asks_for_order(argument: Argument) -> bool:
     """msgspec then sorts each set and mapping that it writes."""
     return argument.keyword == "order" and v.NONE not in argument.values
+
+
+def _may_collide(value: v.Value) -> bool:
+    """Whether it is a list of pairs, each of a figure and an element. The last with each figure wins."""
+    row = value.row if type(value) is v.Unordered else None
+    return row == Row("", (Column(0, Rank.SHARED), Column(1, Rank.OWN)))
 
 
 def _is_unordered_mapping(value: v.Value) -> bool:

@@ -31,6 +31,8 @@ class Ranking:
         ranked = elements = inference.items.elements(source)
         if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
             ranked = inference.calls.again(keys, (Argument(ranked),))
+        rankings = (each.owner for each in keys if type(each) is v.Method and each.name == "index")
+        outcome.do(Expose(frozenset(rankings), Exposure.POSITION))
         if any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
@@ -68,6 +70,8 @@ class Ranking:
         order = last.order if type(last) is v.OrderStep else source
         if not (labels and type(order) is v.Unordered and order.row):
             return Rank.UNSURE
+        if order.row == n.UNSEEN_ROW:
+            return Rank.SHARED
         columns: dict[Label | None, Rank] = dict(self._columns(order.row, elements))
         ranks = {columns.get(each, Rank.UNSURE) for each in labels}
         return Rank.OWN if Rank.OWN in ranks else Rank.SHARED if ranks == {Rank.SHARED} else Rank.UNSURE

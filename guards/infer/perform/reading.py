@@ -262,7 +262,7 @@ class Reading:
             self._values[use.value],
             use.holder is Holder.RECEIVER,
         )
-        if self._only_remembers(use):
+        if self._only_remembers(use) or self._only_orders(use):
             owners -= marks_in(owners)
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
@@ -270,6 +270,11 @@ class Reading:
             self._do(o.Store(new, name, values, on_receiver, is_setup=True))
         if use.name is None:
             self._assigns_by_descriptor(value)
+
+    def _only_orders(self, use: u.Stores) -> bool:
+        """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
+        node = self._frame.nodes[use.value]
+        return type(node) is n.OrderOf and node.by_missing
 
     def _only_remembers(self, use: u.Stores) -> bool:
         """Whether it is such as `if self._hash is None: self._hash = ...`, in a method with no arguments."""

@@ -1,0 +1,210 @@
+"""The loops around the point that is being read, and what the code there does to each pass of them."""
+
+import ast
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from guards.ir import nodes as n
+from guards.ir import uses as u
+from guards.ir.nodes import NO_NODE, NodeId
+from guards.ir.scopes import Loop, Scope
+from guards.ir.trees import names_in, one_or_more, root_name
+from guards.ir.uses import Exposure, Use
+
+if TYPE_CHECKING:
+    from guards.ir.lower import Lowering
+
+_FLAGS = (n.Literal(n.Scalar.TRUE), n.Literal(n.Scalar.FALSE))
+
+
+@dataclass(slots=True, eq=False)
+class Round:
+    """One pass through a loop's body, while it is read."""
+
+    loop: Loop
+    tree: ast.AST
+    scope: Scope
+    targets: list[str]
+    bound: set[str]
+    uses: list[Use]
+    first_use: int
+    first_node: NodeId
+    own: list[int] = field(default_factory=list)
+    kept: list[NodeId] = field(default_factory=list)
+
+    @property
+    def is_of_tuples(self) -> bool:
+        """Whether no one target tells the passes apart, as the key does in `for key, value in d.items()`."""
+        return len(self.targets) > 1 and type(self.loop.symbol.table.nodes[self.loop.source]) is not n.Call
+
+    def has_key(self, key: ast.expr) -> bool:
+        """Whether no two passes give it one value."""
+        keys = _names_of(key)
+        return keys.issuperset(self.targets) if self.is_of_tuples else not keys.isdisjoint(self.targets)
+
+    def has_row(self, holder: ast.expr | None) -> bool:
+        """Whether it is such as `index[term]`, where no other pass has that key."""
+        match holder:
+            case ast.Subscript(_, key) | ast.Call(ast.Attribute(_, "setdefault"), [key, ast.List()]):
+                return self.has_key(key)
+        return False
+
+    def writes_once(self, key: ast.expr, value: ast.expr) -> bool:
+        """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
+        return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - _names_of(key))
+
+
+def _names_of(key: ast.expr) -> set[str]:
+    return {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
+
+
+class Rounds:
+    def __init__(self, lowering: "Lowering") -> None:
+        self._code = lowering
+        self.open: list[Round] = []
+        """From the outermost in."""
+        self.taking: set[ast.expr] = set()
+        self.carried: frozenset[NodeId] = frozenset()
+        """The nodes by which the enclosing loops pass values from one round to the next."""
+
+    def _active(self) -> list[Round]:
+        body = self._code.scope.body()
+        return [each for each in self.open if each.scope is body] if self.open else []
+
+    def source(self, loop: Loop) -> NodeId:
+        return self._code.node_of(n.Definition(loop.symbol.key, loop.source))
+
+    def offset(self, loop: Loop) -> int:
+        """Outside functions each statement of the body is a symbol, and speaks for the loop itself."""
+        return self._code.at(loop.offset) if loop.symbol is self._code.symbol else 0
+
+    def shows(self, loop: Loop) -> None:
+        """Something happens here that the loop's order decides."""
+        code = self._code
+        code.use(u.Exposes(self.offset(loop), code.guards, self.source(loop), Exposure.SEQUENCE))
+
+    def order_of(
+        self,
+        container: NodeId,
+        holder: ast.expr | None = None,
+        row: ast.expr | n.Row | None = None,
+        *,
+        by_key: bool = False,
+    ) -> NodeId:
+        """The order that a container takes from the loops around this point, which give it the `row`."""
+        table = self._code.table
+        orders = (
+            n.OrderOf(
+                self.source(each.loop),
+                container,
+                self.offset(each.loop),
+                by_key,
+                row=self.row(each, row, each.bound) if isinstance(row, ast.expr) else row,
+            )
+            for each in self._active()
+            if by_key or not (self._is_made_in(each, container) or each.has_row(holder))
+        )
+        return table.union(*map(table.add, orders))
+
+    def row(self, round_: Round, row: ast.expr | None, bound: set[str]) -> n.Row | None:
+        """The element is the loop's one target, or the key of `items()`, unless the body assigns it."""
+        element, *rest = round_.targets or ("",)
+        local = self._code.names.local(element)
+        if not (row and local and type(self._code.table.nodes[local.node]) is n.Item):
+            return None
+        source = round_.loop.symbol.table.nodes[round_.loop.source]
+        callee = round_.loop.symbol.table.nodes[source.callee] if type(source) is n.Call else None
+        if rest and not (callee and n.last_name(callee) == "items"):
+            return None
+        return self._code.ranks.row(row, element, bound.difference(rest))
+
+    def order_of_lent(self, container: ast.Name) -> NodeId:
+        """The same for a local that is given to a helper, if the loops do nothing else with it."""
+        names, rounds = self._code.names, self._active()
+        if not rounds or names.holder(container) is not u.Holder.FRESH:
+            return NO_NODE
+        is_alone = all([*names_in(each.tree)].count(container.id) == 1 for each in rounds)
+        return self.order_of(names.peek(container), row=n.UNSEEN_ROW) if is_alone else NO_NODE
+
+    def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:
+        """The order that a `defaultdict` takes from them, where this key is read."""
+        table, names = self._code.table, set(names_in(key))
+        orders = (
+            n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), by_missing=True)
+            for each in self._active()
+            if not names.isdisjoint(each.bound)
+        )
+        return table.union(*map(table.add, orders))
+
+    def _is_made_in(self, round_: Round, container: NodeId) -> bool:
+        """Whether the container is a local that each pass makes anew."""
+        return any(
+            (local := round_.scope.get(name)).node == container and self._is_own(round_, name) and local.fresh
+            for name in round_.bound
+        )
+
+    def _is_own(self, round_: Round, name: str) -> bool:
+        if name in round_.targets:
+            return True
+        local = self._code.names.local(name)
+        if name not in round_.bound or local is None or not local.fresh:
+            return False
+        if local.part_of is not None:
+            return root_name(local.part_of) in round_.targets
+        return not self._is_carried(round_, local.node)
+
+    def _is_carried(self, round_: Round, node: NodeId) -> bool:
+        """Whether the value may come from before this pass."""
+        nodes, pending = self._code.table.nodes, [node]
+        for index in pending:
+            match nodes[index]:
+                case n.Union(options) if index >= round_.first_node:
+                    pending += (each for each in options if each not in pending)
+                case n.Union(options) if index in self.carried:
+                    return True
+        return False
+
+    def acts_on(self, holder: ast.expr, *, calls: bool = False) -> None:
+        """Notes whether the use that comes next acts on something that belongs to this pass alone."""
+        for round_ in self._active():
+            is_own = self._is_own(round_, root_name(holder)) or (calls and round_.has_row(holder))
+            if is_own or holder in self.taking:
+                round_.own.append(len(self._code.uses))
+
+    def keeps(self, node: NodeId, *, unless_set: NodeId = NO_NODE) -> None:
+        """The value goes into a list, a mapping or an attribute, where it stays with its element."""
+        if not self._is_set(unless_set):
+            for round_ in self._active():
+                round_.kept.append(node)
+
+    def _first_value(self, node: NodeId) -> n.Node:
+        """What a local was made as, before loops and branches added to it."""
+        nodes = self._code.table.nodes
+        made = nodes[node]
+        while isinstance(made, n.Union) and made.options and made.options[0] < node:
+            made = nodes[node := made.options[0]]
+        return self._first_value(made.value) if isinstance(made, n.Declared) else made
+
+    def _is_set(self, node: NodeId) -> bool:
+        nodes, made = self._code.table.nodes, self._first_value(node)
+        return made == n.Builtin("builtins.set") or (
+            isinstance(made, n.Call) and nodes[made.callee] == n.Global("set")
+        )
+
+    def is_flag(self, name: str) -> bool:
+        local = self._code.names.local(name)
+        return local is not None and self._first_value(local.node) in _FLAGS
+
+    def writes_once(self, target: ast.Subscript, value: ast.expr | None) -> bool:
+        """Whether the innermost loop ends the same in any order. An outer one that does not then shows."""
+        rounds = self._active()
+        if value is None or not all(each.writes_once(target.slice, value) for each in rounds[-1:]):
+            return False
+        for each in rounds:
+            if not (each.writes_once(target.slice, value) or self._is_own(each, root_name(target))):
+                self.shows(each.loop)
+        return True
+
+    def gives_next(self, receiver: ast.expr) -> bool:
+        """Whether this is a worklist where an element is taken from it, for a loop that is judged whole."""
+        return receiver in self.taking
