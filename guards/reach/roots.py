@@ -7,8 +7,10 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.operations import Offer
 from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.snapshot import Held
 from guards.infer.values import ClassId, SymbolId
 from guards.ir.facts import SymbolKind
+from guards.ir.uses import Keeps
 from guards.project.modules import Modules
 
 
@@ -41,6 +43,19 @@ def entry_points(modules: Modules, symbol: SymbolId, *, root: bool) -> Iterator[
         yield Statement(symbol, root)
     if found.kind is SymbolKind.FUNCTION:
         yield any_call(modules, symbol, Mode.ROOT if root else Mode.OPEN)
+
+
+def kept_lambdas(answers: Answers, statement: SymbolId) -> Iterator[Specialisation]:
+    """Those that the statement writes and leaves in a variable, where anyone may call them later."""
+    body = answers.program.code(statement).body
+    kept = [each.node for each in body.uses if type(each) is Keeps] if body.functions else []
+    values = (
+        v.innermost(each) for node in kept for each in answers.answer(Held(statement, node, None)).values
+    )
+    functions = {each.function for each in values if type(each) is v.Closure}
+    for index in range(len(body.functions)):
+        if (function := v.FunctionId(statement, index)) in functions:
+            yield Specialisation(function, frozenset(), Mode.ROOT)
 
 
 def any_call(modules: Modules, symbol: SymbolId, mode: Mode) -> Specialisation:

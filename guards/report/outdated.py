@@ -4,7 +4,7 @@ Release 0.1 reached a class whole, from wherever it was named, and treated a gua
 alike. So the same use may now have another fingerprint, or be charged to another symbol.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -18,12 +18,9 @@ class Outdated:
     def __init__(self, entries: Iterable["Entry"]) -> None:
         self._exact: dict[str, int] = {}
         self._by_names = Counter[tuple[str, str, str]]()
-        self._unproven: dict[str, set[str]] = defaultdict(set)
         for each in entries:
             self._exact[each.fingerprint] = each.occurrences
             self._by_names[each.symbol, each.rule, each.authority] += each.occurrences
-            if each.rule == "unproven":
-                self._unproven[each.authority].add(each.symbol)
 
     def allowed(self, findings: Sequence[Finding]) -> dict[str, int]:
         """For each fingerprint that is covered, how many uses it may have."""
@@ -37,8 +34,9 @@ class Outdated:
         as_before = finding.earlier.occurrences if finding.earlier else finding.occurrences
         if recorded := self._exact.get(finding.fingerprint):
             return finding.occurrences if as_before <= recorded else recorded
-        if finding.symbol in self._unproven.get(finding.authority, ()):
-            return finding.occurrences  # the catalogue has since learnt what the name does
+        unproven = self._by_names[finding.symbol, "unproven", finding.authority]
+        if unproven and finding.rule != "unproven":  # the catalogue has since learnt what the name does
+            return finding.occurrences if as_before <= unproven else unproven
         if _is_direct(finding):
             return 0  # both releases give a use in guarded code's own text the same fingerprint
         keys = {(symbol, finding.rule, finding.authority) for symbol in _charged(finding)}

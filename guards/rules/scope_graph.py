@@ -16,7 +16,7 @@ from guards.reach.exploration import Exploration, explore_both
 from guards.reach.graph import Node, is_nested, is_root, places_behind
 from guards.reach.linking import Following
 from guards.reach.memory import Memory, Starts
-from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points
+from guards.reach.roots import NOTHING_GUARDED, Guarded, entry_points, kept_lambdas
 from guards.reach.subclasses import Subclasses
 from guards.rules.allowance import Allowance
 from guards.rules.extent import Extent
@@ -177,11 +177,14 @@ def import_graph(answers: Answers, modules: Iterable[str]) -> Exploration:
 
 
 def roots_of(answers: Answers, module: Module, *, top_level: bool) -> Iterator[Specialisation | Statement]:
-    """Without `top_level`, statements and variables are no roots, but what classes hold is."""
+    """Without `top_level`, statements are no roots, but their lambdas and what classes hold are."""
     for symbol in module.facts.symbols:
         is_root = top_level or symbol.kind in _DEFINITIONS or "." in symbol.key.name
-        if is_root and answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
-            yield from entry_points(answers.modules, SymbolId(module.name, symbol.key), root=True)
+        if answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
+            found = SymbolId(module.name, symbol.key)
+            yield from (
+                entry_points(answers.modules, found, root=True) if is_root else kept_lambdas(answers, found)
+            )
 
 
 def _symbol_of(point: Specialisation | Statement) -> SymbolId:

@@ -5,12 +5,14 @@ instance, where today's guard charges the one that calls the method, and it coun
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 
 from guards.infer.points import Statement
 from guards.infer.values import ClassId, SymbolId
 from guards.ir.facts import SymbolKind
-from guards.reach.graph import Node, name_of, places_behind
+from guards.reach.graph import Node, Read, name_of, places_behind
+from guards.reach.leads import Hop
 from guards.rules.authority import AuthorityCheck, Draft
 from guards.rules.findings import Earlier
 
@@ -31,18 +33,23 @@ class Upgrade:
         classes = {made for hop in hops if hop.node.symbol and (made := self._class_of(hop.node.symbol))}
         makers = sorted({name for made in classes for name in self._makers(made)})
         exits = [path.hops[1].node.symbol for path in draft.paths if len(path.hops) > 1]
-        if draft.imported or not any(each and self._class_of(each) for each in exits):
+        if draft.imported or not exits:
             return Earlier(tuple(makers), len(draft.occurrences))
+        is_method = any(each and self._class_of(each) for each in exits)
         namings = {
-            path.hops[0].offset
-            for path in draft.paths
-            if self._names_a_class(path.hops[0].node, path.hops[0].offset)
+            (start.node.symbol, start.offset)
+            for start, *rest in (path.hops for path in draft.paths)
+            if (self._names_a_class(start.node, start.offset) if is_method else self._names_next(start, rest))
         }
         return Earlier(tuple(makers), max(len(namings), 1) * len({each.end for each in draft.occurrences}))
 
     def _class_of(self, symbol: SymbolId) -> ClassId | None:
         receiver = self._modules[symbol.module].symbols[symbol.key].receiver
         return ClassId(SymbolId(symbol.module, receiver.owner), 0) if receiver else None
+
+    def _names_next(self, start: Hop, rest: Sequence[Hop]) -> bool:
+        """A callback is reached where it is named, and again where something such as `map` calls it."""
+        return not rest or Read(start.offset, name_of(rest[0].node, self._modules)) in start.node.reads
 
     def _names_a_class(self, node: Node, offset: int) -> bool:
         targets = (

@@ -15,6 +15,7 @@ from guards.infer.inference import Inference
 from guards.infer.members import SAVING, instance_of
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
+from guards.infer.perform.changing import has_order
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
@@ -186,6 +187,21 @@ class Opening:
         code = frozenset(each for each in inner if type(each) in _CALLABLE or type(each) is v.Alias)
         with outcome.mentioning():
             outcome.do(Open(code))
+        self._returns_order(code, outcome)
+
+    def _returns_order(self, code: Values, outcome: Outcome) -> None:
+        """Whoever gets a lambda or an inner function gets its results. Any other function may be a root."""
+        function = self._inference.program.function
+        unnamed = (
+            each
+            for each in code
+            if type(each) is v.Closure
+            and ((found := function(each.function)).nested or found.name.endswith("<lambda>"))
+        )
+        results = map(v.innermost, self._inference.calls.again(unnamed, ANY_ARGUMENTS))
+        outcome.do(
+            Expose(frozenset(each for each in results if has_order(each, mappings=True)), Exposure.WHOLE)
+        )
 
 
 def _is_wrapper(value: v.Value) -> bool:

@@ -249,7 +249,11 @@ class OutsideCalls:
         more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
         own = (inference.sharing.on(each, marks_in(given)) for each in callbacks if type(each) is v.Instance)
         marks = filter(class_of_mark, NO_VALUE.union(*own))
-        outcome.do(Invoke(callbacks.union(marks), (Argument(passed), more)))
+        named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
+        outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
+        for each in named:
+            assert isinstance(each, v.Outside)
+            outcome.runs(inference.outside.entry(each.name))
         for made in (
             each for each in callbacks if type(each) is v.Class
         ):  # such as an encoder, which it uses
@@ -257,6 +261,9 @@ class OutsideCalls:
             hooks = tuple(name for base in bases for name in self._behaviour.hooks_of(base) or ())
             if hooks:
                 outcome.do(Offer(v.only(v.Instance(made.id)), hooks))
+
+    def _gives_address(self, value: v.Value) -> bool:
+        return type(value) is v.Outside and Trait.ADDRESS in self._behaviour.traits(value.name)
 
     def _is_callable(self, value: v.Value) -> bool:
         return type(value) is v.Instance and bool(

@@ -64,3 +64,25 @@ def test_a_waiver_that_no_release_needs_still_fails(tmp_path, line):
         "util/h.py": "import time\ndef double(x): return 2 * x\ndef now(): return time.time()\n",
     }
     assert rules(check(tmp_path, files)) == ["unused-waiver"]
+
+
+@pytest.mark.parametrize(("uses", "status"), [(1, 0), (2, 1)])
+def test_an_unproven_entry_hides_no_more_uses_than_it_records(cli, tmp_path, uses, status):
+    """The catalogue knows the name today, and gives it another rule."""
+    entry = {"symbol": "core.f", "rule": "unproven", "authority": "time.time", "fingerprint": "0"}
+    files = {
+        "authority-guard.toml": POLICY,
+        "core.py": "import time\ndef f():\n" + "    time.time()\n" * uses,
+        BASELINE: json.dumps({"version": 1, "findings": [entry | {"occurrences": 1}]}),
+    }
+    write(tmp_path, files)
+    assert cli("check").status == status
+
+
+def test_a_callback_counts_where_it_is_named_as_it_did(cli, tmp_path):
+    ((_, files, policy),) = read_cases(RELEASED / "callbacks.txt")
+    stored = (RELEASED / "callbacks.json").read_text()
+    write(tmp_path, files | {"authority-guard.toml": policy, BASELINE: stored})
+    assert cli("check").status == 0
+    write(tmp_path, {"core.py": files["core.py"].replace("addresses))", "addresses)), lib.locate('a')")})
+    assert cli("check").status == 1
