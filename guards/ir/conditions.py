@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
-from guards.ir.scopes import Flow, Scope
+from guards.ir.scopes import Flow, Local, Scope
 from guards.ir.trees import COMPARISONS, dotted, is_none
 
 if TYPE_CHECKING:
@@ -126,11 +126,18 @@ class Conditions:
         local = flow.locals[name]
         if passes:
             flow.locals[name] = replace(local, node=self._code.table.add(n.Narrowed(local.node, test)))
+        elif test in _OPPOSITES and self._is_own_attribute(local):
+            flow.proviso = Guard(local.node, test, of_attribute=True)
         if not local.parameter:
             return
         unless = _OPPOSITES.get(test) if passes else test
         if unless and _count(flow) < (_MOST_GUARDS // 2 if passes else _MOST_GUARDS):
             _guard(scope, name, unless, flow)
+
+    def _is_own_attribute(self, local: Local) -> bool:
+        """Whether it holds just what `total = self._total` gave it."""
+        made, code = local.made_as, self._code
+        return made is not None and code.paths.is_own(made) and local.node == code.names.peek(made)
 
     def _is_default(self, subject: ast.expr, sentinel: ast.expr, flow: Flow) -> None:
         """With `def f(now=MISSING)`, what `if now is MISSING` does belongs to the calls that leave it out."""

@@ -168,7 +168,7 @@ class Statements:
 
     def _if(self, tree: ast.If) -> None:
         code, ends = self._code, []
-        outer, rest = code.headers, list[ast.stmt]([tree])
+        outer, rest, proviso = code.headers, list[ast.stmt]([tree]), code.scope.flow.proviso
         while len(rest) == 1 and isinstance(clause := rest[0], ast.If):
             if (live := self._without_dormant_branch(clause)) is not None:
                 rest = live
@@ -181,7 +181,7 @@ class Statements:
             ends.append(self._branch(clause.body, code.conditions.assuming(clause.test, True, start)))
             code.scope.flow = code.conditions.assuming(clause.test, False, start)
         self.join([*ends, self.block(rest)])
-        code.headers = outer
+        code.headers, code.scope.flow.proviso = outer, code.scope.flow.proviso or proviso
 
     def _without_dormant_branch(self, tree: ast.If) -> list[ast.stmt] | None:
         """If importing never takes one branch, reads that for what it declares, and returns the other."""

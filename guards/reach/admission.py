@@ -136,7 +136,7 @@ class Admission:
         return Specialisation(call.function, frozenset(bindings), call.mode, call.elsewhere)
 
     def _find_wrapped(self, call: Specialisation) -> frozenset[Binding]:
-        """The bindings of the first parameter that has just one function, or one descriptor."""
+        """The bindings of the first parameter that has just one function, class or descriptor."""
         code = Counter(each.parameter for each in call.bindings if is_first_party(each.value))
         chosen = [
             each.parameter for each in call.bindings if code[each.parameter] == 1 and self._wraps(call, each)
@@ -147,6 +147,10 @@ class Admission:
         value = binding.value
         if type(value) is v.Instance and value.site:
             return call.function.symbol.key.name.endswith(_OF_WRAPPERS) and not call.function.index
+        if type(value) is v.Class:  # a class decorator sets up each class apart
+            symbol = call.function.symbol
+            is_method = self._answers.modules[symbol.module].symbols[symbol.key].receiver is not None
+            return not is_method and (call.function.index > 0 or len(_parameters(call.bindings)) == 1)
         return type(value) is v.Closure and (call.function.index > 0 or not value.function.index)
 
     def _outline(self, value: Value) -> Value:

@@ -39,6 +39,8 @@ class Outdated:
             return finding.occurrences if as_before <= unproven else unproven
         if _is_direct(finding):
             return 0  # both releases give a use in guarded code's own text the same fingerprint
+        if not as_before and self._by_names[finding.symbol, finding.rule, finding.authority]:
+            return finding.occurrences  # that release counted each of its places as a direct use
         keys = {(symbol, finding.rule, finding.authority) for symbol in _charged(finding)}
         recorded = sum(max(self._by_names[each] - direct[each], 0) for each in keys)
         return finding.occurrences if as_before <= recorded else recorded

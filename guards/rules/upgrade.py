@@ -11,8 +11,8 @@ from functools import cache
 from guards.infer.points import Statement
 from guards.infer.values import ClassId, SymbolId
 from guards.ir.facts import SymbolKind
-from guards.reach.graph import Node, Read, name_of, places_behind
-from guards.reach.leads import Hop
+from guards.reach.graph import Node, Read, name_of, offset_in_file, places_behind
+from guards.reach.leads import Hop, Path
 from guards.rules.authority import AuthorityCheck, Draft
 from guards.rules.findings import Earlier
 
@@ -35,6 +35,8 @@ class Upgrade:
         exits = [path.hops[1].node.symbol for path in draft.paths if len(path.hops) > 1]
         if draft.imported or not exits:
             return Earlier(tuple(makers), len(draft.occurrences))
+        if all(map(self._is_behind_a_use, draft.paths)):
+            return Earlier(tuple(makers), 0)
         is_method = any(each and self._class_of(each) for each in exits)
         namings = {
             (start.node.symbol, start.offset)
@@ -46,6 +48,16 @@ class Upgrade:
     def _class_of(self, symbol: SymbolId) -> ClassId | None:
         receiver = self._modules[symbol.module].symbols[symbol.key].receiver
         return ClassId(SymbolId(symbol.module, receiver.owner), 0) if receiver else None
+
+    def _is_behind_a_use(self, path: Path) -> bool:
+        """Whether its first line uses the same authority, as `settings.DEBUG` runs more of `settings`."""
+        start, authority = path.hops[0], path.use.sink.authority
+        own = self._check.call_uses.get(start.node, ())
+        lines = {self._line(start.node, each.offset) for each in own if each.sink.authority == authority}
+        return self._line(start.node, start.offset) in lines
+
+    def _line(self, node: Node, offset: int) -> int:
+        return self._modules[node.module].lines.place(offset_in_file(node, offset, self._modules))[0]
 
     def _names_next(self, start: Hop, rest: Sequence[Hop]) -> bool:
         """A callback is reached where it is named, and again where something such as `map` calls it."""

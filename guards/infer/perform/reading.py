@@ -284,8 +284,10 @@ class Reading:
         ):
             return False
         return (
-            nodes[use.guards[-1].parameter] == n.Attribute(use.node, use.name or "")
-            and type(nodes[use.value]) is n.Call
+            n.last_name(nodes[use.guards[-1].parameter]) == use.name
+            and use.holder is Holder.RECEIVER
+            and type(nodes[use.node]) not in (n.Attribute, n.Item)
+            and type(nodes[use.value]) not in (n.Literal, n.Text, n.Builtin)
             and len(self._inference.program.function(call.function).inputs) == 1
         )
 

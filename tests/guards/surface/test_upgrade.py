@@ -86,3 +86,12 @@ def test_a_callback_counts_where_it_is_named_as_it_did(cli, tmp_path):
     assert cli("check").status == 0
     write(tmp_path, {"core.py": files["core.py"].replace("addresses))", "addresses)), lib.locate('a')")})
     assert cli("check").status == 1
+
+
+def test_what_runs_behind_a_recorded_use_is_covered_by_it(cli, tmp_path):
+    ((_, files, policy),) = read_cases(RELEASED / "settings.txt")
+    stored = (RELEASED / "settings.json").read_text()
+    write(tmp_path, files | {"authority-guard.toml": policy, BASELINE: stored})
+    assert cli("check").status == 0
+    write(tmp_path, {"core.py": files["core.py"].replace("settings.RATE", "settings.RATE, settings.TAX")})
+    assert cli("check").status == 1
