@@ -47,7 +47,7 @@ class Thinning:
         return (values & first) | self._at_most(values - first, self.caps.looped)
 
     def _at_most(self, values: Values, cap: int) -> Values:
-        waiting = [each for each in values if type(v.innermost(each)) is Pending]
+        waiting = [each for each in values if _may_multiply(each)]
         if len(waiting) <= cap:
             return values
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
@@ -91,7 +91,7 @@ class Thinning:
             return widening.unknown(Reason.DEPTH, self._outlined(inner.function))
         if type(inner) is v.Closure and inner.captured:
             return widening.unknown(Reason.DEPTH, widening.shallow(inner, 0))
-        if type(inner) is Pending and (inner.steps or inner is not value):
+        if type(inner) is Pending and _may_multiply(value) and (inner.steps or inner is not value):
             return vague(inner)
         is_placed = type(value) is v.Holds and type(value.content) is v.Object
         if (
@@ -114,6 +114,13 @@ class Thinning:
         if inner.origin is v.Origin.HANDED_IN:
             return v.HandedIn(derived=True)
         return v.without_site(inner) if inner is value else v.LOST
+
+
+def _may_multiply(value: Value) -> bool:
+    """Whether it is pending, and further steps can make more of it. They make nothing of an order."""
+    if type(value) is Pending:
+        return not (value.steps and type(value.steps[-1]) is v.OrderStep and value.steps[-1].order.site)
+    return type(v.innermost(value)) is Pending
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -276,3 +276,9 @@ def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_
         f"def f():\n    queue = filled()\n    return {use}",
     }
     assert rules(check(tmp_path, files)) == ["console"]
+
+
+def test_the_order_of_an_attribute_outlasts_the_cap_on_pending_values(tmp_path, monkeypatch):
+    monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=1))
+    text = "class A:\n    def __init__(self): self.tags = set()\n    def f(self): return tuple(self.tags)\n"
+    assert rules(check(tmp_path, {"core/a.py": text})) == ["order"]
