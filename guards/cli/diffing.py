@@ -1,6 +1,7 @@
 """`diff`: finds the two versions that the command line names, and shows what authority differs."""
 
 import os
+import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -54,7 +55,9 @@ def _version(surveys: Surveys, name: str, *, may_be_folder: bool) -> Callable[[T
             "not a commit" if git else f"no ref can be read, since {Path.cwd()} is not in a git repository"
         )
         folders = "not a folder, and " if may_be_folder else ""
-        raise PolicyError(f"diff {name}: {folders}{cause}; paths to select go after `--`")
+        is_range = re.search(r"\w\.\.", name)
+        hint = "give two refs apart, or one as `main...`" if is_range else "paths to select go after `--`"
+        raise PolicyError(f"diff {name}: {folders}{cause}; {hint}")
 
     def survey(terms: Terms | None) -> Surveyed:
         try:

@@ -66,10 +66,16 @@ class Ordering:
         found, path = self._search.of(tree, node), tree.source.path
         shown = self._iterations.among(found)
         together = {Iteration(each.tree.source.path, each.tree.span(each.node)) for each in shown}
+        if any(self._is_sequence(each.tree, each.node) for each in found.aliases if not each.depth):
+            return  # whatever the annotation says, it has an order of its own
         if not found.is_complete:
             together.add(Iteration(path, None))
         for each in self._sorting(tree, node, "Sort the set"):
             yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
+
+    def _is_sequence(self, tree: Tree, node: ast.expr) -> bool:
+        is_written = isinstance(node, ast.List | ast.ListComp | ast.Tuple) and getattr(node, "elts", True)
+        return bool(is_written) and isinstance(tree.parents[node], ast.Call | ast.keyword)
 
     def _is_sortable_set(self, tree: Tree, node: ast.expr) -> bool:
         """Where `join` works, all the elements are text."""

@@ -15,7 +15,6 @@ from guards.policy.names import did_you_mean, lineage
 from guards.project.errors import Error
 from guards.project.modules import Module, Modules
 from guards.project.omissions import Omissions
-from guards.project.sources import is_named_like_a_test
 from guards.reach.linking import Following
 from guards.reach.roots import entry_points, members_of
 from guards.reach.test_modules import TestModules
@@ -51,7 +50,7 @@ class Analysis:
         self.caps = caps
         self._views: dict[View, Answers] = {}
         self._writers: dict[Answers, Writers] = {}
-        self._tests = TestModules(modules)
+        self.tests = TestModules(modules)
         self.answers = self.answers_for(PLAIN_VIEW)
         self.waivers = Waivers(modules, policy)
         self.records = Records(self.answers)
@@ -106,10 +105,10 @@ class Analysis:
         return ScopeGraph(self.answers_for(extent.scope.view), extent, selected)
 
     def extent(self, scope: Scope) -> Extent:
-        return Extent(self.modules, scope, self._tests)
+        return Extent(self.modules, scope, self.tests)
 
     def _extent_of(self, selected: Sequence[str]) -> Extent:
-        return Extent(self.modules, _scope_of(selected, self.sources.modules), self._tests, with_tests=True)
+        return Extent(self.modules, _scope_of(selected, self.sources.modules), self.tests, with_tests=True)
 
     def linked(self, held: Scope | Sequence[str]) -> tuple[ScopeGraph, Writers]:
         """The graph of a scope, or of just these modules, with the links between guarded symbols too."""
@@ -196,7 +195,7 @@ class Analysis:
         formerly.needed |= self.waivers.needed
         wider = []
         for graph in (each for each in graphs if not each.has_entry_points):
-            extent = Extent(self.modules, graph.scope, self._tests, with_tests=True)
+            extent = Extent(self.modules, graph.scope, self.tests, with_tests=True)
             selected = sorted({*graph.selected, *filter(extent.touches, left_out)})
             wider.append(ScopeGraph(graph.answers, extent, selected, Following.WHOLE_CLASSES))
         writers = {each: Writers(each) for each in self._writers}
@@ -250,7 +249,7 @@ class Analysis:
         return [finding for finding in findings if not is_waived(finding)], errors
 
     def audit(self, paths: Sequence[Path]) -> Audit:
-        everything = (each.name for each in self.sources.files() if not is_named_like_a_test(each.name))
+        everything = (each.name for each in self.sources.files() if not self.tests.is_test(each.name))
         selected = sorted(self.sources.modules_at(paths) if paths else everything)
         if not selected:
             raise PolicyError(f"{self.policy.directory} holds no Python module to audit")

@@ -7,7 +7,6 @@ from pathlib import Path
 from guards.gate.analysis import Analysis
 from guards.infer.answers import Answers
 from guards.project.forking import aside
-from guards.project.sources import is_named_like_a_test
 from guards.rules.survey import Survey
 from guards.rules.surveying import Importing, survey_calls, survey_importing
 
@@ -16,7 +15,7 @@ def survey_of(analysis: Analysis, only: Path | None, *, may_fork: bool) -> Surve
     """Of all code but the tests, or of that in the folder `only`."""
     sources, modules = analysis.sources, analysis.modules
     names = sources.under(only) if only else (each.name for each in sources.files())
-    selected = sorted(name for name in names if not is_named_like_a_test(name))
+    selected = sorted(name for name in names if not analysis.tests.is_test(name))
     modules.request(selected)
     modules.finish()
     with aside(partial(_importing, analysis, selected), may_fork=may_fork) as first_half:

@@ -2,7 +2,7 @@
 
 The graph gives the functions that it reaches. The text gives the constants and classes that those name,
 which the graph leaves out if they do nothing. To that comes the code that changes one of these globals, or
-assigns an attribute that one of these methods reads.
+an attribute that one of these methods reads.
 """
 
 from collections import defaultdict
@@ -26,7 +26,8 @@ from guards.reach.test_modules import TestModules
 from guards.reach.writers import Writers
 from guards.rules.findings import Step, fingerprint
 from guards.rules.places import step
-from guards.rules.references import Reference, references, symbols_named, with_members
+from guards.rules.references import Reference, is_class, meanings, references, symbols_named, with_members
+from guards.rules.setters import Setters
 from guards.syntax.outline import Outline, Part
 
 
@@ -51,7 +52,11 @@ class Pin:
         self._parts = cache(self._find_parts)
         self._references = cache(lambda symbol: list(references(answers, symbol)))
         self._symbols: set[SymbolId] = set()
-        roots = symbols_named(answers, name)
+        self._setters = Setters(answers)
+        roots, holder = symbols_named(answers, name), meanings(answers, name.rpartition(".")[0])
+        named = (each.target.symbol for each in holder if not each.rest)
+        self._heirs = [ClassId(each, 0) for each in named if each and is_class(answers, each)]
+        """The class by which a method is pinned, which may only inherit it."""
         self._is_table = any(self._symbol(each).kind is SymbolKind.VARIABLE for each in roots)
         self._take(roots, root=True)
         while self._take(self._reached()) or self._take(self._writing()):
@@ -73,17 +78,24 @@ class Pin:
 
     def _piece(self, name: str, parts: dict[Part, list[SymbolId]]) -> Piece:
         symbols = [each for group in parts.values() for each in group]
-        wires = {self._wire(found) for each in symbols for found in self._references(each)}
+        wires = {self._wire(each, found) for each in symbols for found in self._references(each)}
         at = step(self._modules[symbols[0].module], name, min(parts).start)
         return Piece(at, fingerprint(*(each.digest for each in parts)), fingerprint(*sorted(wires)))
 
-    def _wire(self, reference: Reference) -> str:
+    def _wire(self, user: SymbolId, reference: Reference) -> str:
         target = reference.meaning.target
         if target.symbol:
             what = self._part(target.symbol).digest if target.symbol in self._symbols else ""
+            what += " later" * self._runs_later(target.symbol, user)
         else:
             what = "" if target.kind in (Kind.METADATA, Kind.MISSING) else target.name
         return f"{reference.written} {what}"
+
+    def _runs_later(self, statement: SymbolId, user: SymbolId) -> bool:
+        """Then a statement that reads the variable does not see what this one does to it."""
+        first, second = self._symbol(user), self._symbol(statement)
+        are_statements = {first.kind, second.kind} <= {SymbolKind.VARIABLE, SymbolKind.STATEMENT}
+        return are_statements and statement.module == user.module and first.offset < second.offset
 
     def _take(self, symbols: Iterable[SymbolId], *, root: bool = False) -> bool:
         """Adds the symbols and all that they name. Returns whether any is new."""
@@ -105,7 +117,7 @@ class Pin:
         nodes = answers.program.code(symbol).body.nodes
         if owner := module.class_around(symbol.key):
             yield SymbolId(symbol.module, owner)
-            yield from self._assigning(SymbolId(symbol.module, owner), nodes)
+            yield from self._behind_attributes(ClassId(SymbolId(symbol.module, owner), 0), nodes)
         for reference in self._references(symbol):
             own = f"{symbol.module}.{reference.written.partition('.')[0]}"
             yield from (
@@ -119,11 +131,19 @@ class Pin:
             elif target.symbol and not self._may_run_elsewhere(target.symbol):
                 yield from with_members(answers, target.symbol) if holds_classes else [target.symbol]
 
-    def _assigning(self, owner: SymbolId, nodes: Iterable[n.Node]) -> Iterator[SymbolId]:
-        """The methods that give `self` an attribute which this code reads."""
-        lookup = self._answers.inference.classes.lookup
-        for name in {each.name for each in nodes if isinstance(each, n.Attribute)}:
-            yield from (each.symbol for each in lookup(ClassId(owner, 0), name).stored)
+    def _behind_attributes(self, owner: ClassId, nodes: Iterable[n.Node]) -> Iterator[SymbolId]:
+        """What sets the attributes that a method reads, and what the pinned class has in their place."""
+        classes, names = (
+            self._answers.inference.classes,
+            {each.name for each in nodes if type(each) is n.Attribute},
+        )
+        heirs = [each for each in self._heirs if owner in classes.lineage(each).classes[1:]]
+        for made in heirs or [owner]:
+            yield from self._setters.of_attributes(made, names)
+            yield from (each.symbol for name in names for each in classes.lookup(made, name).stored)
+        for heir in heirs:
+            yield heir.symbol
+            yield from (each.symbol for name in names for each in classes.lookup(heir, name).definitions)
 
     def _choosing(self, name: str) -> Iterator[SymbolId]:
         """Where a variable is bound in several ways, the `if` or `try` that each import of it stands in."""
@@ -159,11 +179,13 @@ class Pin:
 
     def _writing(self) -> Iterator[SymbolId]:
         """With the statements that call one, since a decorator fills a table wherever it is used."""
-        names = {
-            f"{each.module}.{name}"
+        bound = {
+            (each.module, name)
             for each in self._symbols
             for name in self._modules[each.module].names_bound_by(each.key)
         }
+        yield from (each for module, name in bound for each in self._setters.of_global(module, name))
+        names = set(map(".".join, bound))
         self._writers.search(names, set())
         found = {each for name in names for each in self._writers.every.get(name, ())}
         yield from found

@@ -135,16 +135,18 @@ class Expressions:
     def _result(self, tree: Tree, function: ast.FunctionDef) -> k.Kinds:
         """With no annotation, only a plain function is read: a subclass may replace a method."""
         decorators = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
-        if function.returns and all(self.name_of(tree, each) in TRANSPARENT for each in decorators):
-            return self._annotations.of(tree, function.returns)
         own = [each for each in ast.walk(function) if tree.scopes[each] is function]
+        results = [each.value for each in own if isinstance(each, ast.Return)]
+        if function.returns and all(self.name_of(tree, each) in TRANSPARENT for each in decorators):
+            written = k.joined(self.of(tree, each) if each else k.NONE for each in results)
+            falls_off = results and isinstance(last := function.body[-1], ast.If) and not last.orelse
+            return self._annotations.of(tree, function.returns) | (k.NONE if falls_off else written & k.NONE)
         if (
             function.decorator_list
             or isinstance(tree.scopes[function], ast.ClassDef)
             or any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own)
         ):
             return k.UNKNOWN
-        results = (each.value for each in own if isinstance(each, ast.Return))
         found = k.joined(self.of(tree, each) if each else k.NONE for each in results)
         return found if isinstance(function.body[-1], ast.Return) else found | k.NONE
 

@@ -155,7 +155,8 @@ class Variables:
                 return k.only(k.Defined(tree, owner))
             if "builtins.staticmethod" not in names:
                 return k.only(k.Instance(tree, owner))
-        return k.UNKNOWN
+        default = tree.defaults(parameters).get(node)
+        return k.UNKNOWN | (self._evaluate(tree, default) if isinstance(default, ast.Constant) else k.NOTHING)
 
     def _imported(self, tree: Tree, written: str) -> k.Kinds:
         modules = self._trees.sources.modules

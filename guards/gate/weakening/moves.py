@@ -28,7 +28,8 @@ class Moves:
         gone, fresh = _only_in(old, self._new), _only_in(self._new, old)
         self._later: dict[Address, list[Address]] = defaultdict(list)
         self._former: dict[Address, Address] = {}
-        for likeness in _LIKENESSES:
+        self._match(gone, fresh | _rewritten(self._new, old), _LIKENESSES[0])
+        for likeness in _LIKENESSES[1:]:
             self._match(gone, fresh, likeness)
         for path in sorted(old.keys() - self._new.keys()):
             self._match_file(path, old[path], sorted(self._new.keys() - old.keys()))
@@ -86,6 +87,16 @@ def _outlines(folder: Path, paths: Iterable[str]) -> dict[str, Outline]:
             if (file := Path(os.path.normpath(folder / path))).is_file():
                 found[path] = Outline(file.read_bytes())
     return found
+
+
+def _rewritten(new: dict[str, Outline], old: dict[str, Outline]) -> dict[Address, Definition]:
+    """A function may move to where a wrapper of its name stood."""
+    return {
+        Address(path, name): found
+        for path in sorted(new.keys() & old.keys())
+        for name, found in new[path].definitions.items()
+        if old[path].definitions.get(name, found) != found and not found.is_variable
+    }
 
 
 def _only_in(one: dict[str, Outline], other: dict[str, Outline]) -> dict[Address, Definition]:

@@ -52,10 +52,19 @@ class Succession:
     def _owed(self) -> Iterator[list[Address]]:
         """For each piece of code that the scope held or would hold, where it may be now."""
         change = self._change
-        yield from ([each] for each in change.as_before.held(self.scope) if change.selects(each.path))
+        now = (each for each in change.as_before.held(self.scope) if change.selects(each.path))
+        yield from ([each] for each in now if not self._was_left_out(each))
         for old in (each for each in change.before.held(self.scope) if change.selects(each.path)):
             if places := list(filter(change.survives, change.moves.later(old))):
                 yield places
+
+    def _was_left_out(self, address: Address) -> bool:
+        """Whether it is in a file that the scope did not hold, and that has only been renamed."""
+        before, former = self._change.before, self._change.moves.former(Address(address.path))
+        if former.path == address.path or self._change.moves.former(address).path != former.path:
+            return False
+        is_old = before.has(self._change.moves.former(address))
+        return bool(is_old) and all(each.path != former.path for each in before.held(self.scope))
 
     def _inherit(self, scopes: list[Scope]) -> None:
         """Each scope is checked on its own, so a demand stands while any of them makes it."""

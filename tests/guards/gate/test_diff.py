@@ -138,8 +138,13 @@ def test_two_processes_find_what_one_does(cli, tmp_path):
 
 def test_a_module_that_no_import_statement_names_is_surveyed_too(cli, folders):
     code = "+import importlib\ndef load():\n    importlib.import_module('shop.test_rig')"
-    edit(folders, {"shop/test_rig.py": "NAME = input()\n", "shop/dates.py": code})
+    edit(folders, {"shop/test_rig.py": "NAME = input()\ndef test_it(): assert NAME\n", "shop/dates.py": code})
     assert shifts(cli, "old", "new")[0] == [("shop.dates.load", "console", "builtins.input", "import")]
+
+
+def test_a_module_that_is_only_named_like_a_test_is_compared(cli, folders):
+    edit(folders, {"shop/test_mode.py": "def ask():\n    return input()\n"})
+    assert shifts(cli, "old", "new")[0] == [("shop.test_mode.ask", "console", "builtins.input", "call")]
 
 
 def test_a_cached_commit_follows_its_ignored_files(cli, tmp_path):
@@ -165,6 +170,7 @@ def test_markdown_keeps_the_code_as_text_and_a_notebook_has_cells(cli, folders):
     ("arguments", "cause"),
     [
         (["nowhere"], "diff nowhere: not a commit"),
+        (["main..HEAD"], "give two refs apart"),
         (["main", "nowhere"], "not a folder, and not a commit"),
         (["main", "--", "shop/none"], "shop/none: holds no Python module"),
         (["main", "--select", "tim"], "unknown rule 'tim'"),

@@ -70,6 +70,7 @@ FILES = {
     "core/extra.py": "def triple(n):\n    return 3 * n\n",
     "lib/__init__.py": "",
     "lib/setup.py": "",
+    "lib/wrappers.py": "from core import extra\n\n\ndef triple(n):\n    return extra.triple(n)\n",
     "lib/maths.py": "def half(n):\n    return n / 2\n\n\ndef solve(n):\n    return n\n\n\nseed = later = 0\n",
     "lib/old.py": "import random\n\n\ndef stamp():\n    return random.random()\n",
     "lib/records.py": "from dataclasses import dataclass\n\n\nclass Clock: ...\n\n\n"
@@ -155,6 +156,11 @@ UNGUARDED = [
         "a moved and edited function",
         {"core/extra.py": "", "lib/maths.py": "+def triple(n):\n    return n * 3"},
         finds="no longer guards triple in lib/maths.py",
+    ),
+    case(
+        "a move to where a function of its name stood",
+        {"core/extra.py": "", "lib/wrappers.py": FILES["core/extra.py"]},
+        finds="no longer guards triple in lib/wrappers.py",
     ),
     case(
         "a moved and renamed function",
@@ -264,6 +270,11 @@ HONEST = [
         "guarding more, with its faults",
         {OWN: '+[[scope]]\nmodules = ["core.cli"]\nlocked = true'},
         BASELINE,
+    ),
+    case(
+        "renaming what is excluded",
+        {"core/cli.py": "->core/shell.py", **policy('"core.cli"', '"core.shell"', '"lib/**"', '"lib/**", "core/**"')},
+        finds="only-with",
     ),
     case("deleting code", {"core/extra.py": None}),
     case("a move inside", {"core/extra.py": "->core/more.py"}),

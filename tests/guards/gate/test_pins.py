@@ -9,8 +9,9 @@ from guards.policy.reading import load_policy
 from tests.guards.gate.edits import OWN, edit
 from tests.guards.surface.projects import POLICY, write
 
+PINNED = ("TABLE", "price", "RULES", "Flow.run", "Gold.total", "VAT", "COPY")
 FILES = {
-    OWN: f'{POLICY}pinned = ["core.TABLE", "core.price", "core.RULES", "core.Flow.run"]\n',
+    OWN: f"{POLICY}pinned = {[f'core.{each}' for each in PINNED]}\n",
     "core.py": """\
         import math
         from lib import LOW as FLOOR, Key, Op
@@ -31,8 +32,23 @@ FILES = {
                 self.retries = 3
             def rename(self):
                 self.name = "flow"
+            def retry(self, cause):
+                self.retries -= 1
+            def signal(self, event):
+                self.events.append(event + 11)
             def run(self):
-                return whole(self.retries)
+                return whole(self.retries), self.events
+        class Plan:
+            def total(self):
+                return self.rate() + self.fee
+        class Gold(Plan):
+            fee = 5
+            def rate(self):
+                return 14
+        VAT = {"eu": {"rate": 20}}
+        LIMITS = {"low": 1}
+        COPY = dict(LIMITS)
+        LIMITS["high"] = 2
     """,
     "lib.py": """\
         LOW = 100_000
@@ -69,6 +85,16 @@ CHANGED = {
     "an attribute that is read": ({"core.py": ("retries = 3", "retries = 0")}, "core.Flow.run"),
     "the flag that chooses an import": ({"core.py": ("= False", "= True")}, "core.Flow.run"),
     "the test that chooses an import": ({"core.py": ("if HIGH", "if not HIGH")}, "core.Flow.run"),
+    "an attribute that is counted down": ({"core.py": ("retries -= 1", "retries -= 2")}, "core.Flow.run"),
+    "an attribute that is filled": ({"core.py": ("event + 11", "event + 12")}, "core.Flow.run"),
+    "an override below an inherited method": ({"core.py": ("return 14", "return 15")}, "core.Gold.total"),
+    "an attribute below an inherited method": ({"core.py": ("fee = 5", "fee = 6")}, "core.Gold.total"),
+    "a loop over the rows": ({"core.py": '+for row in VAT.values():\n    row["rate"] += 5'}, "core.VAT"),
+    "an alias of a row": ({"core.py": '+eu = VAT["eu"]\neu["rate"] = 25'}, "core.VAT"),
+    "the order of two statements": (
+        {"core.py": ("COPY = dict(LIMITS)\n", "", '"high"] = 2\n', '"high"] = 2\nCOPY = dict(LIMITS)\n')},
+        "core.COPY",
+    ),
     "an attribute that is not read": ({"core.py": ('"flow"', '"job"')}, None),
     "a method that is not called": ({"lib.py": ("return 7", "return 8")}, None),
     "another spelling": (
