@@ -194,6 +194,7 @@ class Calls:
         held = callee.held
         if held is None or callee.reason is v.Reason.COMPUTED:
             yield v.LOST
+            yield from self._orders_from(held, callee.pattern) if type(held) is v.Instance else ()
         elif type(held) in (
             v.Closure,
             v.Bound,
@@ -213,6 +214,20 @@ class Calls:
         if held is not None and type(held) not in (v.Closure, v.Bound):
             yield v.Unknown(v.Reason.DISTANCE, held) if callee.reason is v.Reason.COMPUTED else callee
         yield from self._inference.transfer.holding_any(arguments)
+
+    def _orders_from(self, owner: v.Instance, pattern: str) -> Iterator[Value]:
+        """What has no order, of all that a method with a computed name may return.
+
+        If no part of the name is spelt out, a set is left out: it is likely to be of some other method.
+        """
+        inference = self._inference
+        names = [each for each in v.fitting(inference.classes.names(owner.id), pattern) if each[-2:] != "__"]
+        if len(names) < inference.widening.caps.values:
+            methods = (each for name in names for each in self.special_methods(v.only(owner), name))
+            for each in self.again(filter(v.is_code, methods), (Argument(v.only(v.GRANT), unpacked=True),)):
+                is_set = type(each) is v.Object and inference.sets.is_set(each)
+                if type(each) is v.Unordered or (is_set and pattern != v.ANY_NAME):
+                    yield each
 
     def _constructed(self, made: v.Class, arguments: Arguments, site: Site | None) -> Iterator[Value]:
         inference = self._inference

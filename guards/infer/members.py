@@ -11,7 +11,7 @@ from guards.infer.points import Mode, Specialisation
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
-from guards.ir.nodes import MATCHED, RESULT, VALUE, Role
+from guards.ir.nodes import ELEMENT, MATCHED, RESULT, VALUE, Role
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -49,6 +49,9 @@ class Members:
             return self._inference.hints.of(v.only(receiver))
         if step.name == "__orig_bases__":
             return self._inference.hints.generic_bases(receiver.id)
+        if step.name in ("__bases__", "__mro__") and type(receiver) is Class:
+            lineage = self._classes.lineage(receiver.id).classes[step.name == "__bases__" :]
+            return v.TUPLE, *self._inference.widening.hold(ELEMENT, (*map(Class, lineage), v.LOST))
         if step.name == "__dict__":
             return self._inference.attributes.as_mapping([receiver])
         lookup = self._classes.lookup(receiver.id, step.name, after)

@@ -5,10 +5,11 @@ step at a time. So one search serves all the sinks and all the rules.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from operator import or_
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -97,13 +98,18 @@ class Leads:
         boundary: Boundary,
         cuts: Cuts | None = None,
         group: Callable[[End], End] = lambda end: end,
+        closed: Mapping[SymbolId | None, Set[str]] = MappingProxyType({}),
     ) -> None:
-        """Ends that `group` takes to one share a bit, and a path then leads to the nearest of them."""
+        """Ends that `group` takes to one share a bit, and a path then leads to the nearest of them.
+
+        No sink of the rules for which a symbol is `closed` gets out of it.
+        """
         self._answers = answers
         self._uses = uses
         self._boundary = boundary
         self._cuts = cuts
         self._group = group
+        self._closed = closed
         found = {group(end_of(node, use, answers)): use for node, each in uses.items() for use in each}
         self.ends = sorted(found)
         self._bits = {end: 1 << number for number, end in enumerate(self.ends)}
@@ -148,7 +154,8 @@ class Leads:
             if source
             else ()
         )
-        return use.sink.rule in (*self._cuts.rules_at(node, use.offset), *at_source)
+        closed = self._closed.get(source.symbol, ()) if source else ()
+        return use.sink.rule in (*self._cuts.rules_at(node, use.offset), *at_source, *closed)
 
     def through(self, node: Node, link: Link) -> int:
         """The sinks that the node gets to by this link."""
@@ -177,6 +184,8 @@ class Leads:
         if link.calls and type(node.point) is Statement:
             bits &= ~self._own_setup.get(node.module, 0)
         for rule in self._cuts.rules_at(node, link.offset) if self._cuts and node.module else ():
+            bits &= ~self.of_rule.get(rule, 0)
+        for rule in self._closed.get(link.target.symbol, ()) if self._closed else ():
             bits &= ~self.of_rule.get(rule, 0)
         return bits
 

@@ -17,6 +17,7 @@ from guards.reach.sinks import End, Uses, end_of, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.advice import Advice
 from guards.rules.findings import Finding, Phase, Place, fingerprint
+from guards.rules.handovers import Handovers
 from guards.rules.messages import message
 from guards.rules.places import Chains
 from guards.rules.routes import Routes
@@ -76,8 +77,11 @@ class AuthorityCheck:
         )
         self.import_uses = self._allowed(placed_uses(graph.imports.graph, answers))
         self.boundary = Boundary(graph.anchors, graph.guarded.holds)
-        self.calls = Leads(answers, graph.calls.graph, self.call_uses, self.boundary, waivers)
         self.routes = Routes(graph, waivers)
+        self.handovers = Handovers(graph, waivers, self.routes.waived)
+        self.calls = Leads(
+            answers, graph.calls.graph, self.call_uses, self.boundary, waivers, closed=self.handovers.closed
+        )
         self.drafts: dict[Identity, Draft] = defaultdict(Draft)
 
     def _allowed(self, uses: Uses) -> Uses:

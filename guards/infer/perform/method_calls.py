@@ -32,7 +32,7 @@ from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.uses import CHANGING_METHODS, ENTERING, Exposure
+from guards.ir.uses import CHANGING_METHODS, ENTERING, UNPACKING, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
 """On a receiver of any type, these take the elements of their argument one after another."""
@@ -190,6 +190,8 @@ class MethodCalls:
         remembers = call.on_fresh or (is_kept and self._inference.sets.is_mapping(container))
         if name in ADDING_MANY or name in _OF_SETS:
             outcome.do(Iterate(given))
+        if name == "update" and self._inference.sets.is_mapping(container):
+            outcome.do(Operate(frozenset(each for each in given if type(each) is v.Instance), UNPACKING))
         if self._outside.is_set(container.type_name):
             outcome.do(Operate(given, ("__hash__", "__eq__")))
         elif name in ADDING_MANY and not remembers:

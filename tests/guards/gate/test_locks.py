@@ -116,6 +116,15 @@ FORBIDDEN = [
         {},
         finds="weakened-gate: the baseline now hides a use of time.time",
     ),
+    case(
+        "a die that a waived statement hands over",
+        {
+            "lib/old.py": "+class Die:\n    def roll(self):\n        return random.random()",
+            "core/timing.py": "+def roll():\n    die = old.Die()  # authority: allow[random] needed\n"
+            "    return die.roll()",
+        },
+        finds="weakened-gate: a waiver now hides a use of random.random (random) in core.timing.roll",
+    ),
     case("a pure call", {"core/ops.py": ("Cue(n)", "Cue(maths.solve(n))")}, finds="names lib.maths.solve"),
     case("a bare import", {"core/extra.py": "+import workbench"}, finds="undeclared-use: core.extra imports"),
     case("a third row", {"core/ops.py": ("first, second)", "first, second, spare)")}, finds="is pinned"),
@@ -273,7 +282,10 @@ HONEST = [
     ),
     case(
         "renaming what is excluded",
-        {"core/cli.py": "->core/shell.py", **policy('"core.cli"', '"core.shell"', '"lib/**"', '"lib/**", "core/**"')},
+        {
+            "core/cli.py": "->core/shell.py",
+            **policy('"core.cli"', '"core.shell"', '"lib/**"', '"lib/**", "core/**"'),
+        },
         finds="only-with",
     ),
     case("deleting code", {"core/extra.py": None}),
