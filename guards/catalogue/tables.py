@@ -142,10 +142,20 @@ def _merged(written: Table, derived: Table) -> Table:
     table = {**derived, **written}
     for key in written.keys() & derived.keys():
         if isinstance(written[key], list):
-            table[key] = [*written[key], *derived[key]]
+            table[key] = [
+                *written[key],
+                *(each for each in derived[key] if not _is_overruled(each, written[key])),
+            ]
         elif isinstance(written[key], dict):
             table[key] = _merged(written[key], derived[key])
     return table
+
+
+def _is_overruled(derived: object, written: list[object]) -> bool:
+    """A written case of what an argument makes a call return takes the place of a rule for its absence."""
+    absent = derived.get("unless", ()) if isinstance(derived, dict) else ()
+    cases = (each for each in written if isinstance(each, dict) and "returns" in each)
+    return any(name in absent for each in cases for name in each.get("if", ()))
 
 
 def read_tables(directory: Path = DATA, *, derived: Iterable[Path] | None = None) -> Tables:

@@ -164,7 +164,7 @@ class Analysis:
         if not (
             errors
             or findings
-            or (left_out and not whole)
+            or (not whole and (left_out or all(self.modules[name].source.is_package for name in selected)))
             or any(self.modules[name].facts.symbols for name in selected)
         ):
             errors.append(
@@ -203,7 +203,7 @@ class Analysis:
         for graph in wider:
             WaiverNeeds(AuthorityCheck(graph, formerly, writers[graph.answers]), formerly).spend()
         still = [each for module in marked for each in formerly.unused(module)]
-        advice = "what it covers is clean or never runs, so it can be deleted"
+        advice = "it hides no finding, so it can be deleted"
         kept = set(still)
         return still, [
             Error(each.path, each.line, f"this waiver of {each.authority} is not needed: {advice}")

@@ -24,7 +24,9 @@ def reports(
     for path in paths:
         for file in filter(None, (config or finder.nearest(path), *folders.policies_below(path.resolve()))):
             selecting.setdefault(file.parent.resolve() / file.name, []).append(path)
-    if not selecting:
+    for folder, error in sorted(folders.failures.items()):  # it may hold a policy
+        yield Path(folder), Report.of_problems(".", [f"cannot be listed: {error.strerror}"])
+    if not (selecting or folders.failures):
         shown = ", ".join(str(checkout.in_work_tree(path)) for path in paths)
         raise PolicyError(f"no policy in, above or below {shown}; `authority-guard init` writes one")
     for file, chosen in sorted(selecting.items()):

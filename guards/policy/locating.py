@@ -67,6 +67,8 @@ def read_toml(file: Path, checkout: Checkout) -> dict[str, object]:
         return tomllib.loads(read_text(file, checkout))
     except tomllib.TOMLDecodeError as error:
         raise FileError(file, f"is not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise FileError(file, "nests its values too deeply") from error
 
 
 def misplaced(document: Mapping[str, object], above: tuple[str, ...] = ()) -> Iterator[str]:

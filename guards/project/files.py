@@ -115,9 +115,12 @@ def form_of(entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
         return Form.NATIVE if stem.isidentifier() else None
     if entry.name.lower().endswith(".ipynb"):
         return Form.NOTEBOOK
-    if entry.name.lower().endswith((".py", ".pyw")) or ((thorough or not suffixes) and _has_shebang(entry)):
+    if entry.name.lower().endswith((".py", ".pyw")):
         return Form.SCRIPT
-    return None
+    try:
+        return Form.SCRIPT if (thorough or not suffixes) and _has_shebang(entry) else None
+    except OSError as error:  # one that may be a script must not pass unseen
+        return Form.SCRIPT if thorough and not suffixes and isinstance(error, PermissionError) else None
 
 
 def python_in(folders: Folders, top: str) -> Iterator[str]:
@@ -132,10 +135,7 @@ def python_in(folders: Folders, top: str) -> Iterator[str]:
 
 
 def _has_shebang(entry: os.DirEntry[str]) -> bool:
-    try:
-        if not entry.is_file():
-            return False
-        with open(entry, "rb", buffering=0) as stream:
-            return bool(_SHEBANG.match(stream.read(256)))
-    except OSError:
+    if not entry.is_file():
         return False
+    with open(entry, "rb", buffering=0) as stream:
+        return bool(_SHEBANG.match(stream.read(256)))

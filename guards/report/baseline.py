@@ -142,6 +142,8 @@ def _parsed(text: str, *, mending: bool) -> Baseline:
     except json.JSONDecodeError as error:
         cause = "holds a merge conflict" if "\n<<<<<<<" in text else f"is not valid JSON: {error.msg}"
         raise PolicyError(f"{FILE}:{error.lineno}: {cause}; {_START_AGAIN}") from error
+    except RecursionError as error:
+        raise PolicyError(f"{FILE}: nests its values too deeply; {_START_AGAIN}") from error
     if not isinstance(document, dict) or "version" not in document:
         raise PolicyError(f"{FILE}: has no 'version'; {_START_AGAIN}")
     if type(document["version"]) is not int or not 1 <= document["version"] <= VERSION:

@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
+from guards.infer import values as v
+from guards.infer.points import Specialisation
 from guards.infer.values import SymbolId
 from guards.reach.graph import Node
 from guards.rules.scope_graph import ScopeGraph
@@ -46,7 +48,10 @@ class Handovers:
                 for read in node.reads
                 if read.name in self._nodes
             ]
-        self._guarded = {_definition(each.symbol) for each in graph.anchors if rules}
+        self._open = (
+            {*(_definition(each.symbol) for each in graph.anchors), *_described(graph)} if rules else set()
+        )
+        """What is reached whoever names it."""
         self.all = [each for rule in sorted(rules) for each in self._of_rule(rule)]
         self.closed: dict[SymbolId | None, set[str]] = defaultdict(set)
         """For each symbol that is handed over, the rules for which it is."""
@@ -57,7 +62,7 @@ class Handovers:
     def _of_rule(self, rule: str) -> Iterator[Handover]:
         """What no code names may be reached in any way, and so is not handed over."""
         waived = [each for namings in self._namings.values() for each in namings if rule in each.waived]
-        behind = self._named_by((each.definition for each in waived), unless="") - self._guarded
+        behind = self._named_by((each.definition for each in waived), unless="") - self._open
         alone = behind - self._named_by(self._nodes.keys() - behind, unless=rule) if behind else behind
         for each in (each for each in waived if each.definition in alone):
             covered = self._named_by([each.definition], unless=rule) & alone
@@ -73,6 +78,16 @@ class Handovers:
             found |= fresh
             queue += fresh
         return found
+
+
+def _described(graph: ScopeGraph) -> Iterator[str]:
+    """The unguarded classes of which code is given any instance, as by an annotation, and their bases."""
+    calls = (each.point for each in graph.calls.nodes if type(each.point) is Specialisation)
+    given = {v.innermost(each.value) for call in calls for each in call.bindings}
+    classes = {each.id for each in given if type(each) is v.Instance and each.origin is v.Origin.ANY}
+    for made in classes | graph.calls.open_classes() if graph.answers.outside.view.follow_types else classes:
+        if not graph.guarded.holds(made.symbol):
+            yield from (_definition(each.symbol) for each in graph.answers.shape(made).lineage)
 
 
 def _definition(symbol: SymbolId | None) -> str:

@@ -45,7 +45,9 @@ def _scope_faults(answers: Answers, scope: Scope) -> Iterator[str]:
     for key, entry in unmatched:
         home = answers.modules.sources.home(entry)
         symbols = map(answers.modules[home].symbol_name, answers.modules[home].symbols) if home else ()
-        yield f"{key}: {entry!r} matches no module{did_you_mean(entry, {*modules, *symbols})}"
+        as_module = entry.removesuffix(".py")
+        choices = [as_module] if as_module in modules else {*modules, *symbols}
+        yield f"{key}: {entry!r} matches no module{did_you_mean(entry, choices)}"
     for name in scope.allow_import_time:
         package = modules.get(name.removesuffix(PACKAGE_FILE))
         if name not in modules and not (package and package.is_package):

@@ -50,7 +50,7 @@ def _replaced(line: str) -> str | None:
     if magic is None:
         return None
     if magic["name"] in _TAKE_PYTHON and (code := _after_options(magic["rest"])):
-        return f"{magic['lead']}{_CALL}; {code}"
+        return f"{code} = {_CALL}" if magic["name"] == "capture" else f"{magic['lead']}{_CALL}; {code}"
     return "".join((magic["lead"], _CALL, *_WAIVER.findall(line)))
 
 

@@ -44,6 +44,10 @@ class Records:
     def _replaced(self, call: Call) -> Iterator[Value]:
         """A new record, which still shares the fields that the call does not give."""
         given, marks = {each.keyword for each in call.arguments}, part_marks(call.at(0))
+        for argument in call.arguments if any(map(v.is_handed_in, call.at(0))) else ():
+            if argument.keyword:  # the caller's own record has no slots to keep them in
+                fields = filter(self._widening.matters, argument.values)
+                yield from self._hold(Part(PartKind.ATTRIBUTE, argument.keyword), fields)
         for value in call.at(0) - marks_in(call.at(0)):
             yield value
             for each in (

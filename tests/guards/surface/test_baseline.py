@@ -129,6 +129,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     [
         ("", ":1: is not valid JSON"),
         ('{\n<<<<<<< HEAD\n"version": 1}', ":2: holds a merge conflict"),
+        pytest.param("[" * 100_000, ": nests its values too deeply", id="deep"),
         ("[]", ": has no 'version'"),
         ('{"version": 3}', ": has format version 3"),
         ('{"version": 1}', ": has no list of 'findings'"),

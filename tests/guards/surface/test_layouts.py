@@ -1,7 +1,10 @@
 """Real repositories: each Python file in a guarded folder is checked, or the report names it."""
 
+import builtins
+import io
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +90,37 @@ def test_a_policy_below_is_named_or_run_and_keeps_its_waivers(cli, tmp_path):
     write(tmp_path, {"plugins/b/authority-guard.toml": "[[scope"})
     status, out, err = cli("check", "--recursive")
     assert (status, "plugins/a/core.py:5" in out, "plugins/b/authority-guard.toml" in err) == (2, True, True)
+
+
+def refusing(monkeypatch, owner, function, name):
+    """Permissions do not stop the root user, who may be running the tests."""
+    original = getattr(owner, function)
+
+    def refuse(path, *arguments, **options):
+        if not isinstance(path, int) and Path(path).name == name:
+            raise PermissionError(13, "Permission denied")
+        return original(path, *arguments, **options)
+
+    monkeypatch.setattr(owner, function, refuse)
+
+
+def test_a_folder_that_may_hold_a_policy_must_be_listed(cli, tmp_path, monkeypatch):
+    write(tmp_path, CLEAN | {"service/authority-guard.toml": ""})
+    refusing(monkeypatch, os, "scandir", "service")
+    assert cli("check", "--recursive")[::2] == (2, "error: service: cannot be listed: Permission denied\n")
+
+
+def test_a_guarded_file_that_may_be_a_script_must_be_read(cli, tmp_path, monkeypatch):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core/a.py": PURE, "core/nightly": "#!/bin/python\n"})
+    refusing(monkeypatch, builtins, "open", "nightly")
+    refusing(monkeypatch, io, "open", "nightly")
+    status, _, err = cli("check")
+    assert (status, "core/nightly: cannot be read" in err) == (2, True)
+
+
+def test_an_empty_package_file_may_be_selected(cli, tmp_path):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core/a.py": PURE, "core/__init__.py": ""})
+    assert cli("check", "core/__init__.py").status == 0
 
 
 def test_the_waivers_of_a_nested_work_tree_are_not_ours(cli, tmp_path):

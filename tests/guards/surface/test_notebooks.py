@@ -22,6 +22,7 @@ def check(root, content):
         ("%%bash\nprint(1) | cat", [("process", 1)]),
         ("\n%%bash\necho $(date", [("process", 2)]),
         ("%%time\nprint(1)", [("process", 1), ("console", 2)]),
+        ("%%capture out\nprint(out)", [("process", 1), ("console", 2)]),
         ("%timeit -n 3 print(1)", [("process", 1), ("console", 1)]),
         ("x = %time input()", [("process", 1), ("console", 1)]),
         ("pip install numpy", [("process", 1)]),
