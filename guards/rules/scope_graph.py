@@ -22,7 +22,7 @@ from guards.rules.allowance import Allowance
 from guards.rules.extent import Extent
 
 _DEFINITIONS = (SymbolKind.FUNCTION, SymbolKind.CLASS)
-_MANY_SYMBOLS = 8000  # the graph of so many needs the memory that inferring them took
+_MANY_SYMBOLS = 20_000  # the graph of so many needs the memory that inferring them took
 
 
 class ScopeGraph:
