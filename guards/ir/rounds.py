@@ -1,6 +1,7 @@
 """The loops around the point that is being read, and what the code there does to each pass of them."""
 
 import ast
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,12 @@ class Round:
     first_node: NodeId
     own: list[int] = field(default_factory=list)
     kept: list[NodeId] = field(default_factory=list)
+    _named: Counter[str] | None = None
+
+    def times_named(self, name: str) -> int:
+        """In all of the loop's text."""
+        self._named = self._named or Counter(names_in(self.tree))
+        return self._named[name]
 
     @property
     def is_of_tuples(self) -> bool:
@@ -123,7 +130,7 @@ class Rounds:
         names, rounds = self._code.names, self._active()
         if not rounds or names.holder(container) is not u.Holder.FRESH:
             return NO_NODE
-        is_alone = all([*names_in(each.tree)].count(container.id) == 1 for each in rounds)
+        is_alone = all(each.times_named(container.id) == 1 for each in rounds)
         return self.order_of(names.peek(container), row=n.UNSEEN_ROW) if is_alone else NO_NODE
 
     def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:

@@ -14,7 +14,6 @@ from guards.reach.sinks import End, end_of
 from guards.reach.writers import Writers
 from guards.rules.authority import AuthorityCheck
 from guards.rules.findings import Finding, Place, Step
-from guards.rules.handovers import Handover
 from guards.rules.places import Chains, step
 from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waiver_needs import WaiverNeeds
@@ -70,7 +69,7 @@ class Excused:
         self._shape = cache(self._find_shape)
         check = AuthorityCheck(graph, waivers, writers)
         WaiverNeeds(check, waivers).spend()
-        self._handovers = check.handovers
+        self._handovers, self._rules = check.handovers, sorted(check.routes.waived)
         self._uses = check.call_uses | check.import_uses
         self._starts = [each for each in graph.roots if counts(name_of(each, self._modules))]
         loads = (each for each in graph.loads if counts(each.module))
@@ -93,8 +92,12 @@ class Excused:
             for link in node.links if self._modules[node.module].facts.waivers and not is_load else ():
                 if self._waivers.rules_at(node, link.offset):
                     yield from self._waived(node, link.offset, [*leads.ends_in(leads.through(node, link))])
-        for handover in self._handovers.all:
-            yield from self._waived(handover.node, handover.offset, self._ends_behind(handover, leads))
+        for rule in self._rules:
+            for naming in self._handovers.namings(rule):
+                ends = self._ends_in([*self._handovers.covered_by(naming, rule)], leads)
+                yield from self._waived(
+                    naming.node, naming.offset, [each for each in ends if each.rule == rule]
+                )
         for each in self._recorded:
             is_reached = not places.isdisjoint(_places(each))
             if is_reached if each.importing else each.rule in STRUCTURAL_RULES or self._counts(each.symbol):
@@ -118,14 +121,14 @@ class Excused:
                 holder = _symbol_at(self._modules[end.module], end.offset)
                 yield Reached(name_of(node, self._modules), end, holder), partial(chain, node, end)
 
-    def _ends_behind(self, handover: Handover, leads: Leads) -> list[End]:
+    def _ends_in(self, covered: Sequence[Node], leads: Leads) -> list[End]:
         """With those at which a set's order is taken there, and gets out elsewhere."""
-        symbols, answers = {each.symbol for each in handover.covered}, self._graph.answers
-        ends = {end for node in handover.covered for end in leads.ends_in(leads.at.get(node, 0))}
+        symbols, answers = {each.symbol for each in covered}, self._graph.answers
+        ends = {end for node in covered for end in leads.ends_in(leads.at.get(node, 0))}
         for node, uses in self._uses.items():
             taken = (each for each in uses if each.sink.source and each.sink.source.symbol in symbols)
             ends.update(end_of(node, each, answers) for each in taken)
-        return sorted(each for each in ends if each.rule == handover.rule)
+        return sorted(ends)
 
     def _waived(self, node: Node, offset: int, ends: Sequence[End]) -> Iterator[Hidden]:
         module, offset = self._modules[node.module], offset_in_file(node, offset, self._modules)

@@ -44,10 +44,14 @@ class WaiverNeeds:
         """Unless every way into what is handed over has a waiver of its own."""
         uses = (use.sink for each in self._check.call_uses.values() for use in each)
         sources = {each.source.symbol for each in uses if each.source and each.rule == rule}
-        for each in self._check.handovers.all:
-            live = (node for node in each.covered if each.rule == rule and node in reached)
-            if any(leads.at.get(node, 0) & leads.of_rule[rule] or node.symbol in sources for node in live):
-                self._waivers.spend_at(each.node, each.offset, rule)
+
+        def breaks_rule(node: Node) -> bool:
+            return node in reached and bool(
+                leads.at.get(node, 0) & leads.of_rule[rule] or node.symbol in sources
+            )
+
+        for each in self._check.handovers.covering(rule, breaks_rule):
+            self._waivers.spend_at(each.node, each.offset, rule)
 
     def _spend_on(self, rule: str, nodes: list[Node], leads: Leads, uses: Uses) -> None:
         for node in nodes:

@@ -33,6 +33,11 @@ class Filling:
         self._order = frozenset(inference.sets.order_from(sources, order))
         self._readers: dict[str, set[v.FunctionId | None]] = defaultdict(set)
         self._filled: dict[str, Values] = defaultdict(frozenset)
+        self._lent: dict[NodeId, dict[NodeId, int | None]] = defaultdict(dict)
+        """For each call, the nodes of what it puts into a local, with the place of that argument."""
+        for index, node in enumerate(frame.nodes):
+            if type(node) is n.Added and node.order:
+                self._lent[node.call][index] = node.argument
 
     def arguments(self, frame: Frame, node: NodeId, arguments: Arguments) -> Arguments:
         """Those of that call, which now say which is the element, and which may be filled."""
@@ -58,11 +63,10 @@ class Filling:
 
     def _tracked(self, call: NodeId) -> Iterator[int | None]:
         frame = self._frame
-        for index, node in enumerate(frame.nodes):
-            if type(node) is n.Added and node.call == call and node.order:
-                self._inference.evaluator.fill(frame, n.needed_for([index], frame.nodes))
-                if any(has_order(each, mappings=True) for each in frame.values[index]):
-                    yield node.argument
+        for index, argument in self._lent.get(call, {}).items():
+            self._inference.evaluator.fill(frame, n.needed_for([index], frame.nodes))
+            if any(has_order(each, mappings=True) for each in frame.values[index]):
+                yield argument
 
     def note(self, frame: Frame) -> None:
         """The loop runs what the frame has evaluated."""
