@@ -14,7 +14,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import ClassId, Value
-from guards.ir.nodes import Record
+from guards.ir.nodes import PartKind, Record
 from guards.reach.roots import Guarded
 
 _DATA = frozenset(
@@ -36,6 +36,12 @@ _NOTHING = Learnt()
 def is_data(value: Value) -> bool:
     """Whether it is idle, whatever is learnt."""
     return type(v.innermost(value)) in _DATA
+
+
+def _is_none(value: Value) -> bool:
+    """Or a mapping with None under a key that is spelt out, as options have."""
+    is_entry = type(value) is v.Holds and value.part.kind is PartKind.ENTRY
+    return (value.content if type(value) is v.Holds and is_entry else value) == v.NONE
 
 
 class Novelty:
@@ -130,7 +136,7 @@ class Novelty:
             return not (self._guarded.holds_all or self._guarded.is_large)
         if not self._guarded.is_large:
             return (
-                not self.is_idle(value) or value == v.NONE or type(v.innermost(value)) in (v.Closure, v.Bound)
+                not self.is_idle(value) or _is_none(value) or type(v.innermost(value)) in (v.Closure, v.Bound)
             )
         if type(value) is v.Shared:
             return True

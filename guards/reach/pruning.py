@@ -35,7 +35,8 @@ from guards.reach.novelty import Novelty
 from guards.reach.roots import Guarded, any_call
 
 _ANY = v.only(v.GRANT)
-_FLAGS = frozenset({v.Plain, v.Text, v.Omitted})
+_OPTIONS = frozenset({v.Plain, v.Text, v.Omitted, v.Outside})
+"""These are no news, and yet decide what becomes of an argument that is, as a flag or a `key` does."""
 _ORDERED = frozenset({v.Object, v.Unordered, v.Instance, v.Pending})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Alias})
 _SUBJECTS: Mapping[type, frozenset[type]] = {
@@ -96,7 +97,7 @@ class Pruning:
         marked = {each.parameter for each in new if type(v.innermost(each.value)) is v.Shared}
         for each in call.bindings:
             is_kept = type(each.value) is v.Given or (each.value == v.NONE and each.parameter in news)
-            is_kept |= type(each.value) in _FLAGS and not self._guarded.is_large
+            is_kept |= type(each.value) in _OPTIONS and not self._guarded.is_large
             if is_kept or each.parameter == receiver or each.parameter in marked:
                 new.add(Binding(each.parameter, self._without_site(each.value)))
             elif each.value == v.OMITTED or each.parameter not in news:
