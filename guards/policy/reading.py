@@ -140,17 +140,22 @@ class _Table:
     def string(self, key: str) -> str | None:
         value = self.values.get(key)
         if value is None or (isinstance(value, str) and value):
-            return value
+            return value if value and self._is_usable(key, value) else None
         self.fault(f"{key!r} must be a string that is not empty, not {value!r}")
         return None
 
     def strings(self, key: str) -> tuple[str, ...]:
         value = self.values.get(key, [])
         if isinstance(value, list) and all(isinstance(item, str) and item for item in value):
-            return tuple(dict.fromkeys(value))
+            return tuple(each for each in dict.fromkeys(value) if self._is_usable(key, each))
         hint = f'; write ["{value}"]' if isinstance(value, str) else ""
         self.fault(f"{key!r} must be a list of strings that are not empty, not {value!r}{hint}")
         return ()
+
+    def _is_usable(self, key: str, text: str) -> bool:
+        if "\0" in text:
+            self.fault(f"{key!r} holds {text!r}, but no path or name can have a NUL character")
+        return "\0" not in text
 
     def names(self, key: str, form: re.Pattern[str] = _DOTTED_NAME) -> tuple[str, ...]:
         names = []

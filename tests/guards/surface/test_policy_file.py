@@ -96,6 +96,8 @@ def test_every_key_is_read(tmp_path, data):
         ('[[scope]]\nmodules = ["core"]\nentry-points = []', "'entry-points' is empty"),
         ('[scope]\nmodules = ["core"]', "double brackets"),
         (f"roots = []\n{POLICY}", "'roots' is empty"),
+        (f'roots = ["a\\u0000b"]\n{POLICY}', "can have a NUL character"),
+        (f'contracts = "a\\u0000b"\n{POLICY}', "can have a NUL character"),
         (f"contracts = true\n{POLICY}", "'contracts' must be a string"),
         (f"authorities = []\n{POLICY}", "'authorities' must be a table"),
         (f'[authorities]\nnetwrk = ["a"]\n{POLICY}', "did you mean 'network'?"),
