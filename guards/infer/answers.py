@@ -159,7 +159,7 @@ class Answers:
     def _function(self, call: Specialisation) -> set[Placed]:
         function, frame = (
             self.program.function(call.function),
-            Frame(self.program.code(call.function.symbol), call),
+            Frame.of(call, self.program),
         )
         extra = [each.node for each in function.inputs if function.shares_inputs]
         extra += [each.node for each in function.uses if call.mode is Mode.ROOT and type(each) is u.Keeps]
@@ -191,14 +191,14 @@ class Answers:
         use = self.program.function(call.function).uses[branch.index]
         if not self.inference.branches.may_fail(branch.subject, use.guards[-1].test):
             return set()
-        frame = Frame(self.program.code(call.function.symbol), call)
+        frame = Frame.of(call, self.program)
         self.inference.evaluator.fill(frame, n.needed_for(evaluated_by([use], frame.nodes), frame.nodes))
         reading = Reading(self.inference, self._performer, frame, call)
         reading.read([use])
         return {Placed(0, each.effect) for each in reading.placed}
 
     def _statement(self, statement: Statement) -> set[Placed]:
-        frame = Frame(self.program.code(statement.symbol), None)
+        frame = Frame.of(statement, self.program)
         body = frame.code.body
         wanted = [
             *evaluated_by(body.uses, body.nodes),

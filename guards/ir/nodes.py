@@ -395,6 +395,13 @@ Node: TypeAlias = (
 )  # fmt: skip
 
 
+def first_value(node: NodeId, table: Sequence[Node]) -> NodeId:
+    """What a variable was, before loops and branches added to it."""
+    while type(union := table[node]) is Union and union.options and union.options[0] < node:
+        node = union.options[0]
+    return node
+
+
 def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
     """The nodes whose values are needed to compute this one's."""
     if type(node) is Attribute:  # the commonest kinds come before the slower `match`

@@ -185,11 +185,9 @@ class Rounds:
                 round_.kept.append(node)
 
     def _first_value(self, node: NodeId) -> n.Node:
-        """What a local was made as, before loops and branches added to it."""
+        """What a local was made as, whatever its annotation."""
         nodes = self._code.table.nodes
-        made = nodes[node]
-        while isinstance(made, n.Union) and made.options and made.options[0] < node:
-            made = nodes[node := made.options[0]]
+        made = nodes[n.first_value(node, nodes)]
         return self._first_value(made.value) if isinstance(made, n.Declared) else made
 
     def _is_set(self, node: NodeId) -> bool:

@@ -40,8 +40,9 @@ def is_data(value: Value) -> bool:
 
 def _is_none(value: Value) -> bool:
     """Or a mapping with None under a key that is spelt out, as options have."""
-    is_entry = type(value) is v.Holds and value.part.kind is PartKind.ENTRY
-    return (value.content if type(value) is v.Holds and is_entry else value) == v.NONE
+    if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
+        return value.content == v.NONE
+    return value == v.NONE
 
 
 class Novelty:

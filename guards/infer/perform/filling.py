@@ -84,7 +84,7 @@ class Filling:
             and Test.ELEMENT not in map(frame.surely, use.keys)
         ):
             return False
-        if frame.surely(_first_value(container, frame)) is Test.TRACKED:
+        if frame.surely(n.first_value(container, frame.nodes)) is Test.TRACKED:
             return True
         attribute, values = frame.nodes[container], frame.values[container]
         if type(attribute) is not n.Attribute or getattr(use, "holder", None) is not Holder.RECEIVER:
@@ -118,10 +118,3 @@ def _container(use: Use, frame: Frame) -> NodeId:
     if type(call) is n.Call and type(method := frame.nodes[call.callee]) is n.Attribute:
         return method.base
     return use.node if type(use) is u.Changes else n.NO_NODE
-
-
-def _first_value(node: NodeId, frame: Frame) -> NodeId:
-    """What a variable was, before anything was put into it."""
-    while type(union := frame.nodes[node]) is n.Union and union.options and union.options[0] < node:
-        node = union.options[0]
-    return node

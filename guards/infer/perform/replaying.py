@@ -77,7 +77,7 @@ class Replaying:
         seen.add((call.function, is_late))
         function, frame = (
             self._program.function(call.function),
-            Frame(self._program.code(call.function.symbol), call),
+            Frame.of(call, self._program),
         )
         self._inference.evaluator.fill(frame, function.needed)
         for use in function.uses:

@@ -79,19 +79,17 @@ def test_an_unproven_entry_hides_no_more_uses_than_it_records(cli, tmp_path, use
     assert cli("check").status == status
 
 
-def test_a_callback_counts_where_it_is_named_as_it_did(cli, tmp_path):
-    ((_, files, policy),) = read_cases(RELEASED / "callbacks.txt")
-    stored = (RELEASED / "callbacks.json").read_text()
+@pytest.mark.parametrize(
+    ("sample", "use", "with_another"),
+    [
+        pytest.param("callbacks", "addresses))", "addresses)), lib.locate('a')", id="a callback where named"),
+        pytest.param("settings", "settings.RATE", "settings.RATE, settings.TAX", id="what runs behind a use"),
+    ],
+)
+def test_uses_count_as_the_release_counted_them(cli, tmp_path, sample, use, with_another):
+    ((_, files, policy),) = read_cases(RELEASED / f"{sample}.txt")
+    stored = (RELEASED / f"{sample}.json").read_text()
     write(tmp_path, files | {"authority-guard.toml": policy, BASELINE: stored})
     assert cli("check").status == 0
-    write(tmp_path, {"core.py": files["core.py"].replace("addresses))", "addresses)), lib.locate('a')")})
-    assert cli("check").status == 1
-
-
-def test_what_runs_behind_a_recorded_use_is_covered_by_it(cli, tmp_path):
-    ((_, files, policy),) = read_cases(RELEASED / "settings.txt")
-    stored = (RELEASED / "settings.json").read_text()
-    write(tmp_path, files | {"authority-guard.toml": policy, BASELINE: stored})
-    assert cli("check").status == 0
-    write(tmp_path, {"core.py": files["core.py"].replace("settings.RATE", "settings.RATE, settings.TAX")})
+    write(tmp_path, {"core.py": files["core.py"].replace(use, with_another)})
     assert cli("check").status == 1
