@@ -107,6 +107,9 @@ class Trait(StrEnum):
     RECORD = "record"
     SHARES_DEFAULTS = "shares-defaults"
     VALIDATES = "validates"
+    BUILDS = "builds"
+    MAKES_BUILDER = "makes-builder"
+    BUILDS_ARGUMENTS = "builds-arguments"
     READS_ATTRIBUTES = "reads-attributes"
     BARE = "bare"
 
@@ -132,6 +135,7 @@ class Behaviour:
         self.common = self.everyday.union(tables["types"]["plentiful"])
         self.viewed = frozenset(tables["types"]["viewed"])
         self.like_text = frozenset(tables["methods"]["like-text"])
+        self.building = tuple(tables["methods"]["building"])
         self.result = functools.cache(self._result)
         self.traits = functools.cache(self._traits_of)
 

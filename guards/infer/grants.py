@@ -84,6 +84,15 @@ class Grants:
                 found.update(each for each in annotation if type(each) is v.Object)
         return found
 
+    def built(self, described: Value) -> Value:
+        """What an annotation describes, as something that outside code has made."""
+        match described:
+            case v.Holds(part, content):
+                return v.Holds(part, self.built(content))
+            case v.Unknown(reason, held) if held:
+                return v.Unknown(reason, self.built(held))
+        return _found_somewhere(described)
+
     def granted(self, value: Value) -> Value:
         """The same value, as something that the caller handed in. A path or a set is still only a value."""
         match value:

@@ -25,11 +25,11 @@ class Hints:
 
     def of(self, owners: Values) -> set[Value]:
         """What `get_type_hints` gives."""
-        return {v.DICT, v.Holds(n.VALUE, v.FOREIGN), *self._hold(n.VALUE, self._classes(owners))}
+        return {v.DICT, v.Holds(n.VALUE, v.FOREIGN), *self._hold(n.VALUE, self.classes(owners))}
 
     def fields(self, records: Values) -> set[Value]:
         """What `dataclasses.fields` gives."""
-        field = {v.FOREIGN, *self._hold(_TYPE, self._classes(records)), *self._options(records)}
+        field = {v.FOREIGN, *self._hold(_TYPE, self.classes(records)), *self._options(records)}
         return {v.TUPLE, *self._hold(n.ELEMENT, field)}
 
     def _options(self, records: Values) -> Iterator[Value]:
@@ -55,11 +55,11 @@ class Hints:
         """What `inspect.signature` gives. That of a class is its constructor's."""
         classes = frozenset(each for each in callees if type(each) is v.Class)
         constructors = self._inference.steps.take(classes, v.AttributeStep("__init__"))
-        parameter = self._hold(_ANNOTATION, self._classes(callees | constructors))
+        parameter = self._hold(_ANNOTATION, self.classes(callees | constructors))
         return {v.FOREIGN, *self._hold(_PARAMETERS, self._hold(n.VALUE, parameter))}
 
-    def _classes(self, owners: Values) -> Iterator[Value]:
-        """The first-party ones. `list[Line]` stands for `Line`, which code may take out of it."""
+    def classes(self, owners: Values) -> Iterator[Value]:
+        """The first-party ones in annotations. `list[Line]` stands for `Line`, which code may take out."""
         inference = self._inference
         yield from self._described(self._annotations(owners))
         for owner in owners:

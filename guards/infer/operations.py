@@ -91,6 +91,12 @@ class Offer(Tagged):
     """The shared objects that the subject is, where its own outside base calls the methods."""
 
 
+class Build(Tagged):
+    """Has outside code make objects of these types from plain data."""
+
+    subject: Values
+
+
 class Release(Tagged):
     """Lets the value leave the scope, from where a caller may hand it back."""
 
@@ -179,7 +185,7 @@ class Dispatch(Tagged):
 
 Operation: TypeAlias = (
     Access | Invoke | Operate | Iterate | Open | Offer | Release | Expose | Store | Change | Loop | Dispatch
-    | Enter | Branch | Repeat
+    | Enter | Branch | Repeat | Build
 )  # fmt: skip
 
 
@@ -217,7 +223,7 @@ def with_operands(operation: Operation, change: Callable[[Values], Values]) -> O
             return replace(operation, subject=subject, value=change(operation.value))
         case Access() | Iterate() | Open() | Offer() | Release() | Expose() | Enter() | Branch():
             return replace(operation, subject=subject)
-        case Loop() | Repeat():
+        case Loop() | Repeat() | Build():
             return replace(operation, subject=subject)
         case _:
             assert_never(operation)

@@ -70,6 +70,6 @@ class Partials:
 
 
 def _as_data(value: Value) -> Value | None:
-    if type(value) is v.HandedIn or type(value) is v.Plain:
+    if type(value) in (v.HandedIn, v.Plain, v.Text, v.Object, v.Outside):
         return value
     return v.PLAIN if type(value) not in v.ABOUT_ANOTHER and may_fail(value, n.Test.TRUE) else None

@@ -73,6 +73,7 @@ class Transfer:
             yield from inference.steps.take(owners, v.OperatorStep(method, reflected=False))
         if (operator := behaviour.operators.get(entry.name)) and len(arguments) == 2:
             yield from inference.operators.result(first, arguments[1].values, operator)
+        yield from self.records.built(entry.name, arguments)
         yields = Trait.YIELDS_RESULTS in behaviour.traits(entry.name)
         if yields or (behaviour.result(entry.name) in (None, Result.UNRELATED) and not entry.opaque):
             given = (each.values for each in arguments if yields or entry.calls_back or each.keyword)

@@ -20,7 +20,6 @@ from guards.ir.uses import Holder
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_BUILD_FROM_TYPES = (".TypeAdapter", ".parse_obj_as")
 _HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
@@ -194,7 +193,7 @@ class Calls:
             case "setattr", [holder, ast.Name(name), ast.Name()] if mapping := self._keyed_by(name):
                 at, owner = code.at(tree.col_offset), code.names.peek(holder)
                 code.use(u.Stores(at, code.guards, owner, u.BY_ENTRY, mapping, code.names.holder(holder)))
-        return self._typing_call(tree, origin, to) if "." in origin and tree.args else None
+        return self._typing_call(tree, to) if "." in origin and tree.args else None
 
     def _keyed_by(self, name: str) -> NodeId:
         """The mapping, if the local is the key in `for key, value in mapping.items()`."""
@@ -216,13 +215,8 @@ class Calls:
         receiver = next(iter(function.parameters.values()))
         return code.table.add(n.Super(code.node_of(function.owner.definition), receiver))
 
-    def _typing_call(self, tree: ast.Call, origin: str, to: Destination) -> NodeId | None:
+    def _typing_call(self, tree: ast.Call, to: Destination) -> NodeId | None:
         code, table, annotations = self._code, self._code.table, self._code.annotations
-        if origin.endswith(_BUILD_FROM_TYPES) and annotations.is_type(tree.args[0]):
-            mentions: list[NodeId] = []
-            annotations.read(tree.args[0], mentions)
-            for mention in mentions:
-                code.use(u.Names(code.at(tree.args[0].col_offset), code.guards, mention, passed=True))
         match code.names.typing_name(tree.func), tree.args:
             case "cast", [annotation, value]:
                 return table.add(n.Declared(code.expressions.read(value, to), annotations.read(annotation)))

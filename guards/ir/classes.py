@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.conditions import written_as
@@ -11,7 +13,7 @@ from guards.ir.destinations import STAYS
 from guards.ir.facts import Class, Field, Passing, SymbolKind
 from guards.ir.nodes import NO_NODE, Argument, NodeId
 from guards.ir.scopes import ClassDraft, Local, Scope, ScopeKind
-from guards.ir.trees import functions_in, last_name, one_or_more, text_of
+from guards.ir.trees import dotted, functions_in, last_name, one_or_more, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -118,6 +120,15 @@ class Classes:
             )
         )
         code.records.field(made, target, annotation, is_kept=is_kept)
+
+    def takes_default(self, decorator: ast.expr, method: str) -> bool:
+        """If the decorator is such as `@size.default`, ties the method to that field."""
+        made = self._code.scope.owner if self._code.scope.kind is ScopeKind.CLASS else None
+        for place, field in enumerate(made.fields if made else ()):
+            if made and dotted(decorator) == (field.name, "default"):
+                made.fields[place] = replace(field, default_method=method)
+                return True
+        return False
 
     def bare_field(self, target: ast.expr, value: ast.expr, node: NodeId) -> None:
         """attrs also takes a field that has no annotation. Its options may tell its type."""

@@ -58,6 +58,8 @@ class Definitions:
         for decorator in tree.decorator_list:
             if known := self._role(decorator):
                 role = known
+            elif code.classes.takes_default(decorator, tree.name):
+                continue
             elif code.names.origin(decorator).replace("typing_extensions", "typing") not in _MARKING:
                 written.append(decorator)
         decorators = [code.expressions.read(each, STAYS) for each in written]
@@ -183,17 +185,18 @@ class Definitions:
         scope, table = code.scope, code.table
         if isinstance(tree, ast.Lambda):
             code.statements.returns(code.expressions.read(tree.body, RETURNED), tree.body)
-            return table.union(*scope.results)
+            return table.union(*scope.results, *scope.yielded)
         end = code.statements.block(tree.body)
         if scope.receiver and scope.owner:
             scope.owner.done[tree.name] = (end or scope.flow).done
-        if declared and not scope.results:  # it only says what its overrides return
+        if declared and not (scope.results or scope.yielded):  # it only says what its overrides return
             return declared
-        if end is not None and not scope.generator:
+        if end is not None and not scope.yielded:
             scope.flow = end
             code.statements.returns(table.scalar(Scalar.NONE), tree)
         result = table.union(*scope.results)
-        if scope.generator:
+        if scope.yielded:
+            result = table.union(*scope.yielded, table.holding(n.RETURNED, result))
             code.use(u.Keeps(code.at(tree.col_offset), (), result))
         return table.add(n.Declared(result, declared)) if declared else result
 

@@ -307,15 +307,13 @@ class Expressions:
         if isinstance(tree, ast.YieldFrom):
             source = self.iterates(tree.value)
             (node, order), row = self._unpacked(source, tree.value, iterator), None
-            # What a generator returns is among the values of its call.
-            result = table.union(result, table.add(n.Narrowed(source, Test.SINGLE)))
+            result = table.union(result, table.add(n.Attribute(source, str(n.RETURNED.label))))
         else:
             node, order = self.read(tree.value) if tree.value else table.scalar(Scalar.NONE), NO_NODE
             code.records.pairs([row := tree.value])
         code.rounds.keeps(node)
-        scope.generator = True
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
-        scope.results += (iterator, *held, order, code.rounds.order_of(iterator, row=row))
+        scope.yielded += (iterator, *held, order, code.rounds.order_of(iterator, row=row))
         return result
 
     YieldFrom = Yield

@@ -80,6 +80,8 @@ class Field(Record):
     """Another keyword by which the constructor takes it."""
     is_shown: bool = True
     """In the generated `repr`."""
+    default_method: str = ""
+    """The method that computes its default, as attrs has for `@size.default`."""
 
 
 class Class(Record):

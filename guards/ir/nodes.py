@@ -226,6 +226,9 @@ class Call(_Node):
     offset: int
 
 
+RETURNED = Part(PartKind.ATTRIBUTE, "<returned>")
+"""Where a generator holds what it returns, for `yield from`."""
+
 SENT = "<sent>"
 """What `send` gives a generator is taken to be stored under this name, on an object that is lost."""
 

@@ -79,6 +79,8 @@ class Ranks:
 
     def _merges(self, part: ast.expr, parameters: Set[str]) -> bool:
         """A figure that is computed from the element, or looked up for it, or a function of such figures."""
+        if _is_part_of_look_up(part, parameters):
+            return True
         match part:
             case ast.Subscript(_, index):
                 return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
@@ -150,6 +152,16 @@ def _cells(row: ast.expr) -> Iterator[tuple[Label, ast.expr]]:
             yield from ((each.arg, each.value) for each in getattr(row, "keywords", ()) if each.arg)
         case ast.Dict(keys, cells):
             yield from ((text, cell) for key, cell in zip(keys, cells, strict=True) if (text := text_of(key)))
+
+
+def _is_part_of_look_up(part: ast.expr, parameters: Set[str]) -> bool:
+    """Whether it is such as `jobs[name].cost`."""
+    match part:
+        case ast.Subscript(table, ast.Name(key)) | ast.Call(ast.Attribute(table, "get"), [ast.Name(key), *_]):
+            return key in parameters and parameters.isdisjoint(names_in(table))
+        case ast.Attribute(whole) | ast.Subscript(whole) | ast.Call(ast.Attribute(whole), []):
+            return _is_part_of_look_up(whole, parameters)
+    return False
 
 
 def _is_later_position(index: ast.expr) -> bool:

@@ -136,12 +136,13 @@ class Scope:
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)
+    yielded: list[NodeId] = field(default_factory=list)
+    """For a generator, what a call of it gives."""
     returned: list[ast.expr] = field(default_factory=list)
     functions: dict[str, ast.FunctionDef] = field(default_factory=dict)
     """Those that its body defines."""
     exits: list[list[Flow]] = field(default_factory=list)
     """For each enclosing loop, the flows at its `break` and `continue` statements."""
-    generator: bool = False
     stateful: bool = False
     shares_inputs: bool = False
 

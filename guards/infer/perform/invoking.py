@@ -24,10 +24,11 @@ from guards.infer.operations import (
     Release,
 )
 from guards.infer.perform.accessing import handed_in_class
+from guards.infer.perform.building import Building
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
-from guards.infer.perform.opening import ANY_ARGUMENTS, FALLBACKS, matcher
-from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.opening import FALLBACKS, matcher
+from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
 from guards.infer.results.parts import MISSING
@@ -44,9 +45,16 @@ _NEVER_COMPUTED = frozenset({"__new__", "__init__", "__setattr__", "__delattr__"
 
 
 class Invoking:
-    def __init__(self, inference: Inference, constructing: Constructing, outside_calls: OutsideCalls) -> None:
+    def __init__(
+        self,
+        inference: Inference,
+        constructing: Constructing,
+        building: Building,
+        outside_calls: OutsideCalls,
+    ) -> None:
         self._inference = inference
         self._constructing = constructing
+        self._building = building
         self._outside_calls = outside_calls
         self._method_calls = MethodCalls(inference, constructing, outside_calls)
 
@@ -123,7 +131,8 @@ class Invoking:
                 outcome.do(Operate(marks_in(call.subject) | {callee}, ("__call__",), call.arguments))
             case v.Partial(function):
                 arguments = self._inference.calls.completed(callee, call.arguments)
-                whole = replace(call, subject=v.only(function), arguments=arguments)
+                marks = marks_in(call.subject) if type(function) is v.Bound else v.NO_VALUE
+                whole = replace(call, subject=marks | {function}, arguments=arguments)
                 if type(function) is not v.Outside:
                     outcome.do(whole)
                 else:  # its cases were judged with the partial
@@ -243,6 +252,7 @@ class Invoking:
         if name == "__getitem__":
             held = members.defined(made, classes.lookup(made.id, "__class_getitem__"))
             outcome.do(Invoke(frozenset(members.bind(held, made, v.NO_VALUE)), arguments))
+            self._building.subscript(made, all_given(arguments), outcome)
         outcome.do(Invoke(self._constructing.of_metaclass(made, name), arguments))
 
     def iterate(self, iteration: Iterate, outcome: Outcome) -> None:

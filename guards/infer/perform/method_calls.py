@@ -26,8 +26,7 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
-from guards.infer.perform.opening import ANY_ARGUMENTS
-from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given

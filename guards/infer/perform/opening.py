@@ -16,7 +16,7 @@ from guards.infer.members import SAVING, instance_of
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.changing import has_order
-from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.results.parts import MISSING
@@ -24,12 +24,6 @@ from guards.infer.sharing import marks_in
 from guards.infer.values import Values
 from guards.ir.facts import Passing
 from guards.ir.uses import Exposure
-
-ANY_ARGUMENTS: v.Arguments = (
-    v.Argument(v.only(v.HANDED_IN), unpacked=True),
-    v.Argument(v.only(v.HANDED_IN), "", unpacked=True),
-)
-"""Whatever a caller may hand in. It may also leave out each argument that has a default."""
 
 FALLBACKS = ("__getattr__", "__getattribute__")
 """Any name may lead to these."""

@@ -6,9 +6,17 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from guards.catalogue import UNPROVEN, Entry
+from guards.infer import values as v
 from guards.infer.effects import Edge, Effect, Point, Sink, Way, When
-from guards.infer.operations import Dispatch, Offer, Operation, is_pending
+from guards.infer.operations import Build, Dispatch, Offer, Operation, is_pending
 
+ANY_ARGUMENTS: v.Arguments = (
+    v.Argument(v.only(v.HANDED_IN), unpacked=True),
+    v.Argument(v.only(v.HANDED_IN), "", unpacked=True),
+)
+"""Whatever a caller may hand in. It may also leave out each argument that has a default."""
+
+_SHARED = (Offer, Build)  # many places do the same, and it is large
 _DEEPEST = 12  # past this, an operation becomes a node of the graph, so that no input can exhaust the stack
 
 
@@ -50,7 +58,7 @@ class Outcome:
         if edge in self._done or not (operation.subject or type(operation) is Dispatch):
             return
         self._done.add(edge)
-        is_shared = type(operation) is Offer and self._depth > 0  # many places do the same, and it is large
+        is_shared = type(operation) in _SHARED and self._depth > 0
         if self._depth >= _DEEPEST or is_shared or is_pending(operation):
             self.effects.add(edge)
         else:

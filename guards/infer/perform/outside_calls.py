@@ -1,5 +1,6 @@
 """What a call of an outside function does, by its entry in the catalogue."""
 
+from contextlib import nullcontext
 from itertools import permutations
 
 from guards.catalogue import Entry
@@ -11,6 +12,7 @@ from guards.infer.items import named_entries
 from guards.infer.members import SAVING
 from guards.infer.operations import (
     Access,
+    Build,
     Change,
     Expose,
     Invoke,
@@ -20,6 +22,7 @@ from guards.infer.operations import (
     Release,
     Store,
 )
+from guards.infer.perform.building import is_type
 from guards.infer.perform.naming import load
 from guards.infer.perform.ordering import REFLECTING, Ordering
 from guards.infer.perform.outcome import Outcome
@@ -95,6 +98,7 @@ class OutsideCalls:
                 outcome.do(Access(frozenset(each for each in first if type(each) is v.Instance), name.text))
         if Trait.MAKES_CLASS in traits:
             self.makes_class(call.arguments, outcome)
+        self._builds(entry, call.arguments, outcome)
         if kind is Result.REPLACED:
             self.replaces(first, call.arguments, outcome)
             self._remakes(first, outcome)
@@ -113,6 +117,16 @@ class OutsideCalls:
             outcome.do(Release(all_given(call.arguments)))
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
             self._hands_over(entry, kind, call, receivers, outcome)
+
+    def _builds(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
+        traits, method = self._behaviour.traits(entry.name), entry.name.rpartition(".")[2]
+        if Trait.BUILDS_ARGUMENTS in traits:
+            with outcome.mentioning():
+                outcome.do(Build(frozenset(self._inference.hints.classes(all_given(arguments)))))
+        elif Trait.BUILDS in traits or Trait.MAKES_BUILDER in traits:
+            is_later = Trait.MAKES_BUILDER in traits and method not in self._behaviour.building
+            with outcome.mentioning() if is_later else nullcontext():
+                outcome.do(Build(frozenset(filter(is_type, all_given(arguments)))))
 
     def _remakes(self, records: Values, outcome: Outcome) -> None:
         """A record that was handed in is made again with its fields, which runs what its class runs."""
@@ -170,6 +184,7 @@ class OutsideCalls:
         """For the call of a `partial`, whose other rules were judged where that was made."""
         if call.arguments:
             self._ordering.call(entry, self._behaviour.result(entry.name), call, NO_VALUE, outcome)
+            self._builds(entry, call.arguments, outcome)
         if entry.calls_back:
             self.call_back(call, outcome, NO_VALUE, only_elements=False)
 

@@ -8,9 +8,11 @@ from guards.infer.effects import Effect
 from guards.infer.inference import Inference
 from guards.infer.operations import Operation
 from guards.infer.perform.accessing import Accessing
+from guards.infer.perform.building import Building
 from guards.infer.perform.changing import Changing
 from guards.infer.perform.commuting import Commuting
 from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.creating import Creating
 from guards.infer.perform.exposing import Exposing
 from guards.infer.perform.invoking import Invoking
 from guards.infer.perform.naming import Naming
@@ -26,10 +28,12 @@ class Performer:
         self._program = inference.program
         self._known: dict[Operation, Recalled[frozenset[Effect]]] = {}
         self.naming = Naming(inference)
-        self.constructing = Constructing(inference)
+        building = Building(inference)
+        self.constructing = Constructing(inference, building)
+        self.creating = Creating(inference, self.constructing)
         self.changing = Changing(inference)
         self.replaying = Replaying(inference)
-        invoking = Invoking(inference, self.constructing, OutsideCalls(inference))
+        invoking = Invoking(inference, self.constructing, building, OutsideCalls(inference))
         commuting = Commuting(inference)
         accessing, opening = Accessing(inference, self.naming), Opening(inference)
         self._parts: Mapping[type, Callable[[Any, Outcome], None]] = {
@@ -42,6 +46,7 @@ class Performer:
             o.Offer: opening.offer,
             o.Release: opening.release,
             o.Enter: opening.enter,
+            o.Build: building.build,
             o.Store: self.changing.store,
             o.Change: self.changing.change,
             o.Expose: Exposing(inference).expose,

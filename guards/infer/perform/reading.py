@@ -372,15 +372,14 @@ class Reading:
     def Creates(self, use: u.Creates) -> None:
         (made,) = self._values[use.node]
         assert isinstance(made, v.Class)
-        constructing, outcome = self._performer.constructing, self._performer.outcome()
-        constructing.create(made, self._frame.arguments(use.keywords), outcome)
+        creating, outcome = self._performer.creating, self._performer.outcome()
+        creating.create(made, self._frame.arguments(use.keywords), outcome)
         if self._is_root:
-            constructing.adopt(made.id, outcome)
+            self._performer.constructing.adopt(made.id, outcome)
         self.add(outcome.effects)
-        for node in constructing.validated_types(made.id):
+        for node in creating.validated_types(made.id):
             self._inference.evaluator.fill(self._frame, n.needed_for([node], self._frame.nodes))
             self.add(as_mentions(self._references.effects(node)))
-            self._mention(o.Open(self._values[node]))
 
     def Loops(self, use: u.Loops) -> None:
         sets = self._inference.sets

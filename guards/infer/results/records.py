@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from guards.catalogue.behaviour import Result
+from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.results.call import Call, TransferFunctions
@@ -85,6 +85,20 @@ class Records:
             yield v.LOST
             makers = (each.id for each in classes if type(each) is v.Class)
             yield from (v.Unknown(v.Reason.DEPTH, v.Pending(made_by(each))) for each in makers)
+
+    def built(self, name: str, arguments: Arguments) -> Iterator[Value]:
+        """What outside code builds from the types among the arguments, or an object that can build that."""
+        inference, behaviour = self._inference, self._inference.outside.behaviour
+        traits, (_, _, last) = behaviour.traits(name), name.rpartition(".")
+        if Trait.BUILDS not in traits and Trait.MAKES_BUILDER not in traits:
+            return
+        types = frozenset(each for each in v.all_given(arguments) if type(each) in (v.Class, v.Alias))
+        if Trait.BUILDS in traits or last in behaviour.building:
+            yield from map(inference.grants.built, inference.grants.instances(types, bare=True))
+            return
+        for method in behaviour.building if types else ():
+            builder = v.Partial(v.Outside(f"{name}.{method}"), (Argument(types),))
+            yield v.Holds(Part(PartKind.ATTRIBUTE, method), builder)
 
     def _record_maker(self, call: Call) -> Iterator[Value]:
         """A switch that is still pending, as in `return dataclass(**options)`, waits in a partial."""

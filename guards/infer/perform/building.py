@@ -1,0 +1,115 @@
+"""What a library such as pydantic does when it *builds* objects from plain data, by their types."""
+
+from collections.abc import Iterable
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.classes import DeclaredField
+from guards.infer.inference import Inference
+from guards.infer.operations import Build, Expose, Invoke, Store
+from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.points import Statement
+from guards.infer.values import Instance, SymbolId, Value, Values
+from guards.ir import nodes as n
+from guards.ir.uses import Exposure
+
+_ROOT = "root"
+"""The field of a model that is generic in its only field."""
+
+
+class Building:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._classes = inference.classes
+        self._at_import = inference.evaluator.at_import
+
+    def build(self, build: Build, outcome: Outcome) -> None:
+        for each in build.subject:
+            if type(each) is v.Alias:
+                self._alias(each, outcome)
+            elif type(each) is v.Class and (self._classes.fields(each.id) or self.validates(each.id)):
+                outcome.do(Invoke(v.only(each), ANY_ARGUMENTS))
+                for field in self._classes.fields(each.id):
+                    self.field(Instance(each.id), field, outcome)
+
+    def _alias(self, alias: v.Alias, outcome: Outcome) -> None:
+        """Its statement has the validators that it is annotated with."""
+        code, outside = self._inference.program.code(alias.symbol), self._inference.outside
+        node = code.body.nodes[alias.node]
+        assert isinstance(node, n.Alias)
+        types = self._mentioned(alias.symbol, node.mentions)
+        outcome.do(Build(types))
+        for each in types:
+            if type(each) is v.Alias and self._inference.program.code(each.symbol).symbol.acts:
+                outcome.mentions(Statement(each.symbol))
+            elif type(each) is v.Outside and Trait.VALIDATES in outside.behaviour.traits(each.name):
+                outcome.names(outside.entry(each.name))
+
+    def _mentioned(self, symbol: SymbolId, nodes: Iterable[n.NodeId]) -> Values:
+        return v.NO_VALUE.union(*(self._at_import(symbol, each) for each in nodes))
+
+    def validates(self, made: v.ClassId) -> bool:
+        """Whether the class builds its own fields."""
+        return self._classes.has_trait(made, Trait.VALIDATES)
+
+    def field(self, record: Instance | None, field: DeclaredField, outcome: Outcome) -> None:
+        """With no record, what is built is not followed any further."""
+        symbol = field.owner.symbol
+        outcome.do(Build(frozenset(filter(is_type, self._mentioned(symbol, field.field.mentions)))))
+        if record:
+            self._keeps(record, field.field.name, self._at_import(symbol, field.field.declared), outcome)
+
+    def _keeps(self, record: Instance, name: str, described: Iterable[Value], outcome: Outcome) -> None:
+        objects = (each for each in described if type(v.innermost(each)) is Instance)
+        if built := frozenset(map(self._inference.grants.built, objects)):
+            outcome.do(Store(v.only(record), name, built, on_receiver=True, is_setup=True))
+
+    def inherited_arguments(self, record: Instance, outcome: Outcome) -> None:
+        """For a model with a base such as `Page[Card]` or `RootModel[list[Card]]`."""
+        for each in self._classes.lineage(record.id).classes:
+            described = self._at_import(each.symbol, self._inference.program.class_(each).type_arguments)
+            self._type_arguments(record, described, outcome)
+
+    def subscript(self, generic: v.Class, index: Values, outcome: Outcome) -> None:
+        """For `Page[Card]` in an expression, which is not told apart from `Page`."""
+        if self.validates(generic.id):
+            described = self._inference.grants.instances(filter(is_type, map(v.innermost, index)), bare=True)
+            with outcome.mentioning():
+                self._type_arguments(Instance(generic.id), frozenset(described), outcome)
+
+    def _type_arguments(self, record: Instance, described: Values, outcome: Outcome) -> None:
+        """A field whose type is a variable may hold any of them."""
+        objects = [each for each in map(v.innermost, described) if type(each) is Instance]
+        if not objects:
+            return
+        outcome.do(Build(frozenset(v.Class(each.id) for each in objects)))
+        self._keeps(record, _ROOT, described, outcome)
+        for field in self._classes.fields(record.id):
+            declared = self._at_import(field.owner.symbol, field.field.declared)
+            if v.HandedIn in map(type, map(v.innermost, declared)):
+                anywhere = (v.Unknown(v.Reason.DEPTH, each) for each in objects)
+                self._keeps(record, field.field.name, anywhere, outcome)
+
+    def validators(self, model: v.ClassId, names: Iterable[str], outcome: Outcome) -> None:
+        """A field keeps what its validator returns. Unless it is meant for a set, that is made a list."""
+        inference = self._inference
+        methods = (inference.steps.take(v.only(v.Class(model)), v.AttributeStep(each)) for each in names)
+        bound = (each for values in methods for each in values if type(each) is v.Bound)
+        results = frozenset(filter(inference.sets.is_unordered, inference.calls.again(bound, ANY_ARGUMENTS)))
+        fields = self._classes.fields(model) if results else ()
+        declared = (one for each in fields for one in self._at_import(each.owner.symbol, each.field.declared))
+        has_set = any(map(inference.sets.is_set, declared))
+        outcome.do(Expose(results, Exposure.WHOLE if has_set else Exposure.SEQUENCE))
+
+
+def is_type(value: Value) -> bool:
+    """Whether it may be one that leads to first-party code."""
+    return type(value) is v.Class or type(value) is v.Alias or type(value) is v.Pending
+
+
+def is_built_already(given: Values) -> bool:
+    """Whether the values are objects, or lists of them, and none is data that one could be built from."""
+    return all(
+        type(each) in (Instance, v.Omitted, *v.ABOUT_ANOTHER) or each in (v.NONE, v.LIST, v.TUPLE)
+        for each in map(v.innermost, given)
+    )
