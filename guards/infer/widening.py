@@ -163,7 +163,10 @@ class Widening:
             or self._outside.ancestry(inner.type_name) & self._outside.behaviour.common
         ):
             return False
-        return self.is_notable(value) and not self._outside.is_set(inner.type_name)
+        is_sure = self.is_notable(value) or (
+            value == v.Unknown(Reason.DEPTH, inner) and self.is_notable(inner)
+        )
+        return is_sure and not self._outside.is_set(inner.type_name)
 
     def is_fragile(self, value: Value) -> bool:
         """Whether it is, or holds, a set, a shared object or an authority. A large graph may lose these."""

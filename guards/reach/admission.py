@@ -20,25 +20,12 @@ from guards.infer.answers import Answers
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import Binding, FunctionId, Value
 from guards.ir.facts import SymbolKind
-from guards.reach.heap import Heap
+from guards.reach.coarsening import Coarsening, parameters
+from guards.reach.heap import Heap, is_first_party
 from guards.reach.roots import Guarded, any_call
 
-_FIRST_PARTY = frozenset(
-    {
-        v.Instance,
-        v.Class,
-        v.Closure,
-        v.Bound,
-        v.Partial,
-        v.Super,
-        v.Described,
-        v.Pending,
-        v.Inherited,
-        v.Alias,
-    }
-)
 _OF_WRAPPERS = (".__get__", ".__call__")
-_MOST_ADMITTED = 2000  # in all; past this, a call keeps only the handles among its arguments
+_MOST_ADMITTED = 2000  # in all; past this, calls are coarsened
 MOST_HANDLING = 2000  # further calls with handles; past this, one handle has got everywhere
 
 
@@ -57,6 +44,7 @@ class Admission:
         self._widening = answers.inference.widening
         self._heap = heap
         self._guarded = guarded
+        self._coarsening = Coarsening(answers, heap)
         self._cap = answers.caps.specialisations
         self._wrapped = cache(self._find_wrapped)
         self._admitted: set[Specialisation] = set()
@@ -69,7 +57,7 @@ class Admission:
 
         First-party values are joined first. What bears on a rule is kept apart for much longer.
         """
-        if len(self._admitted) > _MOST_ADMITTED:
+        if self.is_coarse:
             return self._admit_coarsely(wave)
         standing = {each: each for each in wave}
         for counts, cap, joins in (
@@ -86,7 +74,7 @@ class Admission:
         return standing
 
     def _admit_coarsely(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
-        """Only handles are told apart, and past the cap those are joined too."""
+        """Past the cap for a function, its handles are joined too."""
         if self.is_spent:
             return {each: each if each in self._admitted else self._general(each) for each in wave}
         standing = {each: each if each in self._admitted else self._coarse(each) for each in wave}
@@ -97,6 +85,10 @@ class Admission:
         over = self._over_cap(handling, self._handling, self._cap)
         joined = {each: self._joined(each, is_handle) for each in over}
         return {asked: joined.get(each, each) for asked, each in standing.items()}
+
+    @property
+    def is_coarse(self) -> bool:
+        return len(self._admitted) > _MOST_ADMITTED
 
     @property
     def is_spent(self) -> bool:
@@ -120,20 +112,7 @@ class Admission:
         return self._widening.is_handle(v.innermost(value))
 
     def _coarse(self, call: Specialisation) -> Specialisation:
-        modules, symbol = self._answers.modules, call.function.symbol
-        if call.mode is Mode.ROOT:
-            return call
-        general = frozenset() if call.function.index else any_call(modules, symbol, call.mode).bindings
-        wrapped = self._wrapped(call)
-        general = general if _parameters(general).isdisjoint(_parameters(wrapped)) else frozenset()
-        settled = _parameters(general | wrapped)
-        others = (each for each in call.bindings if each.parameter not in settled)
-        bindings = {
-            *general,
-            *wrapped,
-            *(Binding(each.parameter, self._outline(each.value)) for each in others),
-        }
-        return Specialisation(call.function, frozenset(bindings), call.mode, call.elsewhere)
+        return call if call.mode is Mode.ROOT else self._coarsening.coarse(call, self._wrapped(call))
 
     def _find_wrapped(self, call: Specialisation) -> frozenset[Binding]:
         """The bindings of the first parameter that has just one function, class or descriptor."""
@@ -150,13 +129,8 @@ class Admission:
         if type(value) is v.Class:  # a class decorator sets up each class apart
             symbol = call.function.symbol
             is_method = self._answers.modules[symbol.module].symbols[symbol.key].receiver is not None
-            return not is_method and (call.function.index > 0 or len(_parameters(call.bindings)) == 1)
+            return not is_method and (call.function.index > 0 or len(parameters(call.bindings)) == 1)
         return type(value) is v.Closure and (call.function.index > 0 or not value.function.index)
-
-    def _outline(self, value: Value) -> Value:
-        if is_first_party(value) or value == v.LOST or self._widening.is_handle(value):
-            return self._widening.remnant(value)
-        return value if value in (v.OMITTED, v.NONE, v.HANDED_IN) else v.GRANT
 
     def _over_cap(
         self, calls: set[Specialisation], counts: Counter[_Family], cap: int
@@ -184,9 +158,8 @@ class Admission:
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
         moved = {each for each in call.bindings - self._wrapped(call) if joins(each.value)}
-        slots = {each.parameter: v.ParameterSlot(call.function.symbol, each.parameter) for each in moved}
-        for each in moved:
-            self._heap.store(slots[each.parameter], [each.value])
+        pending = self._heap.join(call.function, moved)
+        slots = parameters(pending)
         kept = (
             each
             for each in call.bindings - moved
@@ -198,16 +171,7 @@ class Admission:
             else Binding(each.parameter, v.GRANT)
             for each in kept
         )
-        pending = (Binding(parameter, v.Pending(slot)) for parameter, slot in slots.items())
-        return Specialisation(call.function, frozenset((*kept, *pending)), call.mode, call.elsewhere)
-
-
-def _parameters(bindings: frozenset[Binding]) -> set[int]:
-    return {each.parameter for each in bindings}
-
-
-def is_first_party(value: Value) -> bool:
-    return type(v.innermost(value)) in _FIRST_PARTY
+        return Specialisation(call.function, pending.union(kept), call.mode, call.elsewhere)
 
 
 def _is_value(value: Value) -> bool:

@@ -13,9 +13,8 @@ from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
-from guards.reach.admission import is_first_party
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, Heap, is_inherited
+from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
 
 FEW_CELLS = 1000  # a graph this small can afford to be generous
 CROWDED = 70_000  # cells; past this, each keeps very few objects, since each object makes more cells

@@ -25,7 +25,7 @@ from guards.infer.operations import Operation
 from guards.infer.points import Load, Specialisation, Statement
 from guards.ir.facts import SymbolKind
 from guards.reach.admission import Admission
-from guards.reach.graph import Graph, Link, Node, node_for
+from guards.reach.graph import Graph, Link, Node, Strain, node_for
 from guards.reach.heap import Heap
 from guards.reach.linking import Following, Linking
 from guards.reach.novelty import Novelty
@@ -74,7 +74,7 @@ class Exploration:
         """The functions and classes that the code makes entry points."""
         self.inheriting: set[v.ClassId] = set()
         """The guarded classes that have ancestors outside the scope, and all their ancestors."""
-        self.drops_handles = False
+        self.strain = Strain.NONE
         self._expected: set[v.ClassId] = set()
         self._known: dict[Point, Node] = {}
         self._visited = 0
@@ -104,19 +104,25 @@ class Exploration:
                 self._reconsider()
                 filled = self._pending.fill()
                 if not filled and self._visited == len(self.nodes):
+                    self.strain = self._strain()
                     return self._visited > start
             for each in filled:
                 self._filled[each.node] = each
                 self._relink(each)
+
+    def _strain(self) -> Strain:
+        if self._admission.is_spent:
+            return Strain.LOSES_HANDLES
+        return Strain.LOSES_OBJECTS if self._admission.is_coarse or self._pending.is_coarse else Strain.NONE
 
     @cached_property
     def graph(self) -> Graph:
         """For when the search has ended."""
         return Graph(self.nodes)
 
-    def adopt(self, nodes: list[Node], *, drops_handles: bool) -> None:
+    def adopt(self, nodes: list[Node], strain: Strain) -> None:
         """Takes the nodes of an earlier run in place of running. Only those of code can be looked up."""
-        self.nodes, self.drops_handles, self._visited = nodes, drops_handles, len(nodes)
+        self.nodes, self.strain, self._visited = nodes, strain, len(nodes)
         self._known = {each.point: each for each in nodes if each.module}
 
     def watched_names(self) -> set[str]:
@@ -139,7 +145,6 @@ class Exploration:
         requests, self._requests = self._requests, []
         pruned = {asked: self._pruning.call(asked) for asked in {each.target for each in requests}}
         standing = self._admission.admit(pruned.values())
-        self.drops_handles = self._admission.is_spent
         for each in requests:
             call = pruned[each.target]
             each.source.links.append(

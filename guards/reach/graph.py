@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from functools import cached_property
 
 from msgspec import Struct
@@ -13,6 +14,14 @@ from guards.project.modules import Modules
 
 BEFORE_ALL = -1
 """The offset at which a module's package is imported."""
+
+
+class Strain(IntEnum):
+    """How much a search has given up for its size."""
+
+    NONE = 0
+    LOSES_OBJECTS = 1
+    LOSES_HANDLES = 2
 
 
 class Link(Struct, frozen=True):

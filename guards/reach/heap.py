@@ -13,6 +13,20 @@ from guards.ir.uses import CHANGING_METHODS
 from guards.reach.roots import Guarded
 
 _ByInstance = dict[Instance, set[Value]]
+_FIRST_PARTY = frozenset(
+    {
+        v.Instance,
+        v.Class,
+        v.Closure,
+        v.Bound,
+        v.Partial,
+        v.Super,
+        v.Described,
+        v.Pending,
+        v.Inherited,
+        v.Alias,
+    }
+)
 
 
 class Heap:
@@ -109,6 +123,13 @@ class Heap:
             )
         else:
             self.changed_names.add(slot.name)
+
+    def join(self, function: v.FunctionId, given: Collection[v.Binding]) -> frozenset[v.Binding]:
+        """Stores the arguments with those of other calls. Returns the bindings that wait for them all."""
+        slots = {each.parameter: v.ParameterSlot(function.symbol, each.parameter) for each in given}
+        for each in given:
+            self.store(slots[each.parameter], [each.value])
+        return frozenset(v.Binding(parameter, v.Pending(slot)) for parameter, slot in slots.items())
 
     def _guess(self, name: str | None, values: Collection[Value]) -> None:
         if fresh := set(filter(self._answers.inference.widening.is_fragile, values)) - self._guessed[name]:
@@ -255,6 +276,10 @@ class Heap:
             return frozenset()
         classes = [owner] if owner else self._definers.get(name, ())
         return frozenset(Instance(each, Origin.ANY) for each in classes if self._guarded.holds(each.symbol))
+
+
+def is_first_party(value: Value) -> bool:
+    return type(v.innermost(value)) in _FIRST_PARTY
 
 
 def is_inherited(slot: Slot) -> bool:

@@ -64,7 +64,7 @@ class Memory:
         if self._keeps:
             self._keep(dict(zip(starts, map(len, own), strict=True)), steering, notes)
         for each in starts:
-            each.adopt([*filterfalse(is_barren, each.nodes)], drops_handles=each.drops_handles)
+            each.adopt([*filterfalse(is_barren, each.nodes)], each.strain)
         return notes
 
     def recall(self, starts: Starts) -> bool:
@@ -76,7 +76,7 @@ class Memory:
         if found is None:
             return False
         for exploration, was, nodes in zip(starts, kept.explorations, found, strict=True):
-            exploration.adopt(nodes, drops_handles=was.drops_handles)
+            exploration.adopt(nodes, was.strain)
         self._kept = None
         return True
 
@@ -93,7 +93,7 @@ class Memory:
                 each.novelty.learnt(),
                 frozenset(each.watched_names()),
                 frozenset(each.inheriting),
-                each.drops_handles,
+                each.strain,
             )
             for each, count in counts.items()
         ]

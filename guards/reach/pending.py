@@ -21,10 +21,9 @@ from guards.infer.operations import (
     with_operands,
 )
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
-from guards.reach.admission import is_first_party
 from guards.reach.cells import CROWDED, FEW_CELLS, Cells, is_by_name
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, RELEASED, Heap
+from guards.reach.heap import INHERITED, RELEASED, Heap, is_first_party
 from guards.reach.novelty import Novelty
 
 _MOST_MATCHES = 16
@@ -72,6 +71,10 @@ class PendingOperations:
                 if dispatch.owner
                 else self._watchers.by_slot[RELEASED]
             ).append(node)
+
+    @property
+    def is_coarse(self) -> bool:
+        return self._cells.size > _MOST_CELLS
 
     def watched_names(self) -> set[str]:
         heirs = (each.slot.name for each in self._cells.all if type(each.slot) is HeirsSlot)
@@ -185,7 +188,7 @@ class PendingOperations:
 
     def _coarsen(self, argument: v.Argument) -> v.Argument:
         remnant = self._widening.remnant
-        values = frozenset([remnant(each) if is_first_party(each) else each for each in argument.values])
+        values = frozenset([remnant(each) if _is_one_of_many(each) else each for each in argument.values])
         return v.Argument(values, argument.keyword, argument.unpacked)
 
     def _may_guess(self, operation: Operation, matched: Values) -> bool:
@@ -221,6 +224,11 @@ class PendingOperations:
         return (
             values.difference(pending).union(*[cells[each].values for each in pending]) if pending else values
         )
+
+
+def _is_one_of_many(value: v.Value) -> bool:
+    """Whether it is first-party, and is not a function that a module or a class defines."""
+    return is_first_party(value) and not (type(value) is v.Closure and not value.function.index)
 
 
 def _calls_any_method(operation: Operation) -> bool:

@@ -5,7 +5,7 @@ from msgspec import Raw
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
-from guards.reach.graph import Read, Use
+from guards.reach.graph import Read, Strain, Use
 from guards.reach.novelty import Learnt
 
 
@@ -39,7 +39,7 @@ class KeptExploration(Record):
     watched: frozenset[str]
     """The names of the attributes that some operation waited for."""
     inheriting: frozenset[ClassId]
-    drops_handles: bool
+    strain: Strain
 
 
 class KeptGraph(Record):

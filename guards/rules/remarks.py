@@ -7,18 +7,24 @@ from guards.policy.model import Scope
 from guards.policy.names import within
 from guards.policy.wording import counted
 from guards.reach.admission import MOST_HANDLING
+from guards.reach.graph import Strain
 from guards.rules.extent import PACKAGE_FILE
 from guards.rules.scope_graph import ScopeGraph
 
 
 def remarks(graph: ScopeGraph) -> Iterator[str]:
-    scope = graph.scope
+    scope, strain = graph.scope, max(graph.calls.strain, graph.imports.strain)
     if graph.guarded.is_large:
         yield (
             f"scope {scope.name!r} holds more than {LARGE_SCOPE // 10**6} MB of code, so sets and shared "
             "containers are not followed from one of its functions into another"
         )
-    if graph.calls.drops_handles or graph.imports.drops_handles:
+    elif strain is not Strain.NONE:
+        yield (
+            f"scope {scope.name!r} reaches so much code that some objects were matched by name, and a set, "
+            "a shared object or None in one may have been missed; a smaller scope is checked more exactly"
+        )
+    if strain is Strain.LOSES_HANDLES:
         yield (
             f"scope {scope.name!r} reaches more than {MOST_HANDLING} calls that pass a handle, such as a "
             "path, so further calls are followed without theirs"

@@ -41,6 +41,8 @@ class Changing:
                     self._on_class(owner, store, outcome)
                 elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
                     self._keep(v.FieldSlot(owner, store.name), self._as_kept(owner, store), outcome)
+                elif owner == v.LOST and store.name:
+                    self._keep(v.FieldSlot(None, store.name), store.value, outcome)
                 continue
             is_guess = store.is_guess or type(owner) is v.Unknown
             match v.innermost(owner) if type(owner) is v.Unknown else owner:

@@ -156,7 +156,9 @@ class OutsideCalls:
     @staticmethod
     def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:
         """The new record is not told apart from the old, which is not changed."""
-        owners = frozenset(each for each in records if type(each) is v.Instance or type(each) is v.Pending)
+        owners = frozenset(
+            each for each in records if type(each) in (v.Instance, v.Pending) or each == v.LOST
+        )
         described = (each for each in owners if type(each) is v.Instance and v.is_handed_in(each))
         owners |= {v.Instance(each.id, v.Origin.ANY) for each in described}
         given = [(each.keyword, each.values) for each in arguments if each.keyword]

@@ -14,7 +14,7 @@ from guards.infer.thinning import Thinning
 from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
 from guards.policy.model import Policy
 from guards.project.modules import Modules
-from guards.reach import admission, pending
+from guards.reach import admission, cells, pending
 from tests.guards.rules.harness import check, rules
 from tests.guards.rules.test_corpus import CASES
 
@@ -73,6 +73,28 @@ def test_a_lower_cap_keeps_what_the_authorities_give(tmp_path, monkeypatch, cap)
         assert set(rules(check(tmp_path / str(number), case["files"]))) & set(case["expect"]), case["name"]
 
 
+IN_A_LARGE_SEARCH = """transitive-registry-call transitive-registry-subclass instance-callback-path
+call-metaclass-call-injects b-import-app-runs-setup-hooks b-path-through-replaced-record startup-hooks-leak
+state-instance-singleton state-foreign-setattr state-nested-object mixin-mro-leak
+union-by-reduce-numbered-in-another-layer-leak"""
+
+
+@pytest.mark.parametrize("name", IN_A_LARGE_SEARCH.split())
+def test_a_large_search_keeps_what_a_rule_turns_on_and_says_that_it_is_large(tmp_path, monkeypatch, name):
+    (case,) = (each for each in LEAKS if each["name"] == name)
+    assert not check(tmp_path, case["files"]).notes
+    for module, cap in (
+        (admission, "_MOST_ADMITTED"),
+        (pending, "_MOST_CELLS"),
+        (pending, "FEW_CELLS"),
+        (cells, "FEW_CELLS"),
+    ):
+        monkeypatch.setattr(module, cap, -1)
+    report = check(tmp_path, {})
+    assert set(rules(report)) & set(case["expect"])
+    assert "a smaller scope is checked more exactly" in report.notes[0].message
+
+
 def test_a_recursion_that_takes_a_tree_apart_is_outlined_and_keeps_its_handle(tmp_path, monkeypatch):
     monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=12))
     sizes, roughly = [], Thinning.roughly
@@ -122,7 +144,7 @@ def test_a_handle_that_has_got_everywhere_is_dropped_with_a_note(tmp_path, monke
     monkeypatch.setattr(admission, "MOST_HANDLING", 2)
     report = check(tmp_path, files)
     assert sorted(each.authority for each in report.findings) == ["builtins.input", "pathlib.Path.read_text"]
-    assert "followed without theirs" in report.notes[0].message
+    assert "followed without theirs" in "".join(each.message for each in report.notes)
 
 
 @pytest.mark.parametrize("seed", range(3))

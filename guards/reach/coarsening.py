@@ -1,0 +1,87 @@
+"""What is left of a call in a search that has too many to tell them all apart.
+
+Instances and containers are what make calls many, so those are lost, and their methods are matched by name.
+All that a rule turns on directly is rare enough to keep: a handle, a set, a shared object or an authority.
+"""
+
+from collections.abc import Set
+
+from guards.infer import values as v
+from guards.infer.answers import Answers
+from guards.infer.points import Specialisation
+from guards.infer.values import Binding, Value
+from guards.reach.heap import Heap, is_first_party
+from guards.reach.roots import any_call
+
+_KNOWN_OBJECTS = (v.Shared, v.Instance, v.Object, v.Plain)
+
+
+class Coarsening:
+    def __init__(self, answers: Answers, heap: Heap) -> None:
+        self._answers = answers
+        self._widening = answers.inference.widening
+        self._heap = heap
+
+    def coarse(self, call: Specialisation, exact: Set[Binding]) -> Specialisation:
+        """The `exact` bindings stay as they are. Functions and classes are joined in a slot."""
+        kept = {*exact, *_shared_objects(call.bindings)}
+        receivers = self._receivers(call)
+        kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
+        settled = parameters(kept)
+        kept.update(each for each in call.bindings if _is_named_mark(each.value))
+        others = {each for each in call.bindings - kept if each.parameter not in settled}
+        code = {each for each in others if v.is_code(v.innermost(each.value))}
+        kept.update(self._heap.join(call.function, code))
+        kept.update(Binding(each.parameter, self._outline(each.value)) for each in others - code)
+        return Specialisation(call.function, frozenset(kept), call.mode, call.elsewhere)
+
+    def _receivers(self, call: Specialisation) -> frozenset[Binding]:
+        """Any instance of the method's own class, unless the method does something else for one of these."""
+        if call.function.index:
+            return frozenset()
+        method = call.function.symbol
+        general = any_call(self._answers.modules, method, call.mode).bindings
+        for each in general:
+            assert isinstance(each.value, v.Instance | v.Class)
+            given = (v.without_site(one.value) for one in call.bindings if one.parameter == each.parameter)
+            objects = [one for one in given if type(one) is v.Instance or type(one) is v.Class]
+            if any(
+                self._differs(method.key.name.rpartition(".")[2], each.value.id, one.id) for one in objects
+            ):
+                return frozenset(Binding(each.parameter, one) for one in objects)
+        return general
+
+    def _differs(self, method: str, owner: v.ClassId, receiver: v.ClassId) -> bool:
+        """A hook is run for one class, and `super()` in a mixin may lead to a sibling."""
+        shape = self._answers.shape
+        lineage = shape(receiver).lineage
+        if owner not in lineage or method == "__init_subclass__":
+            return True
+        siblings = set(lineage[lineage.index(owner) :]).difference(shape(owner).lineage)
+        return any(method in shape(each).names for each in siblings)
+
+    def _outline(self, value: Value) -> Value:
+        widening = self._widening
+        is_set = type(value) in (v.Object, v.Unordered) and widening.is_fragile(value)
+        if is_set or type(value) is v.Module or (type(value) is v.Outside and widening.matters(value)):
+            return value
+        if is_first_party(value) or value == v.LOST or widening.is_handle(value):
+            return widening.remnant(value)
+        return value if value in (v.OMITTED, v.NONE, v.HANDED_IN) else v.GRANT
+
+
+def parameters(bindings: Set[Binding]) -> set[int]:
+    return {each.parameter for each in bindings}
+
+
+def _shared_objects(bindings: Set[Binding]) -> set[Binding]:
+    """The arguments that are shared, if it is known what they are. Any method might change a lost one."""
+    marked = {each.parameter for each in bindings if type(each.value) is v.Shared}
+    marked -= {each.parameter for each in bindings if type(each.value) not in _KNOWN_OBJECTS}
+    return {
+        Binding(each.parameter, v.without_site(each.value)) for each in bindings if each.parameter in marked
+    }
+
+
+def _is_named_mark(value: Value) -> bool:
+    return type(value) is v.Shared and value.identity is not None
