@@ -60,6 +60,7 @@ class Result(StrEnum):
     GATHERED = "gathered"
     SUM = "sum"
     FOLD = "fold"
+    PIPED = "piped"
     ATTRIBUTE_GETTER = "attribute-getter"
     METHOD_CALLER = "method-caller"
     ITEM_GETTER = "item-getter"
@@ -100,6 +101,8 @@ class Trait(StrEnum):
     FILLS_FIRST = "fills-first"
     FILLS_SECOND = "fills-second"
     YIELDS_RESULTS = "yields-results"
+    GIVES_HOOK_RESULTS = "gives-hook-results"
+    DEFERS = "defers"
     PROBES = "probes"
     MAKES_CLASS = "makes-class"
     SURROUNDS = "surrounds"
@@ -133,9 +136,11 @@ class Behaviour:
         self.giveaways = _by_member(tables["giveaways"])
         self.everyday = frozenset(tables["types"]["everyday"])
         self.common = self.everyday.union(tables["types"]["plentiful"])
+        self.sorted = frozenset(tables["types"]["sorted"])
         self.viewed = frozenset(tables["types"]["viewed"])
         self.like_text = frozenset(tables["methods"]["like-text"])
         self.building = tuple(tables["methods"]["building"])
+        self.building_hooks = tuple(tables["methods"]["building-hooks"])
         self.result = functools.cache(self._result)
         self.traits = functools.cache(self._traits_of)
 
@@ -147,6 +152,10 @@ class Behaviour:
     def _traits_of(self, name: str) -> frozenset[Trait]:
         above = set(lineage(name)) if not name.startswith("builtins.") else {name}
         return frozenset(trait for trait, names in self._traits.items() if not names.isdisjoint(above))
+
+    def lists(self, trait: Trait, name: str) -> bool:
+        """Whether this very name has the trait, and not only one above it."""
+        return name in self._traits[trait]
 
     def methods_called_by(self, name: str) -> tuple[str, ...] | None:
         """Patterns for the methods that the outside name calls on an instance. None stands for all."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue import Entry
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
+from guards.infer.results.parts import ENTRIES
 from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
@@ -21,6 +22,7 @@ _SHOWING = frozenset({"format", "format_map", "join"})
 _KEYS = AttributeStep("keys", called=True)
 _KEPT_IN_A_MAPPING = (v.NOTABLE, v.IfNoneStep(v.NONE))
 _BINDING = v.Outside("types.MethodType")
+_CONTAINERS = ("builtins.dict", "builtins.list", "builtins.tuple")
 _FIRST_PARTY = (v.Instance, v.Class)
 
 
@@ -48,7 +50,22 @@ class Attributes:
                     found.update(_method_by_name(step.name) if step.called else _by_name(step.name))
             else:
                 found.update(self._of(value, step))
+                if step.called and type(value) is v.Object and self._is_of_library(value, step.name):
+                    found.update(self._any_contents(values))
         return found
+
+    def _is_of_library(self, container: v.Object, method: str) -> bool:
+        """Whether a library has added the method to a built-in container, and says nothing of its result."""
+        entry = self._outside.member(container.type_name, method)
+        is_described = entry.returns or entry.mutates or method in CONTAINER_METHODS
+        is_own = not (is_described or entry.name.startswith(("builtins.", "collections.")))
+        return is_own and not self._outside.ancestry(container.type_name).isdisjoint(_CONTAINERS)
+
+    def _any_contents(self, values: Values) -> Iterator[Value]:
+        widening = self._inference.widening
+        for each in values:
+            if type(each) is v.Holds and widening.matters(each) and v.innermost(each) != v.NONE:
+                yield v.Holds(RESULT, widening.unknown(v.Reason.DEPTH, each))
 
     def _of(self, value: Value, step: AttributeStep) -> Iterable[Value]:
         name, inference = step.name, self._inference
@@ -61,6 +78,8 @@ class Attributes:
                 is_method = step.called or name in _SHOWING
                 return () if value == v.NONE else (v.Method(value, name) if is_method else v.PLAIN,)
             case v.Holds(part, content):
+                if part == ENTRIES and name != part.label:
+                    return inference.items.take([content], n.entry(name))
                 if part.kind is PartKind.ATTRIBUTE:
                     return (content,) if part.label == name else self._beside_field(value, step)
                 if name == "data":  # of a `UserDict` or a `UserList`
@@ -176,6 +195,8 @@ class Attributes:
             elif type(value) is v.Instance or type(value) is v.Class or type(value) is v.Pending:
                 yield v.Unknown(v.Reason.COMPUTED, value, pattern)
                 yield from self._notable_in([value], pattern)
+            elif type(value) is v.Holds and value.part == ENTRIES:
+                yield from self._inference.items.take([value.content], VALUE)
             elif type(value) is v.Holds and value.part.kind is PartKind.ATTRIBUTE:
                 yield value.content
             elif type(value) is v.HandedIn:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
@@ -176,6 +177,17 @@ class Methods:
         yield from self.result(v.Method(v.Object(method.base), name), arguments)
         if isinstance(receiver, v.Instance):
             yield from self._held_by(receiver, name, arguments)
+            yield from self._from_hooks(receiver, method.base)
+
+    def _from_hooks(self, receiver: v.Instance, base: str) -> Iterable[Value]:
+        """A visitor's `visit` gives what its `visit_Name` returns."""
+        inference, behaviour = self._inference, self._inference.outside.behaviour
+        if Trait.GIVES_HOOK_RESULTS not in behaviour.traits(base):
+            return ()
+        names, patterns = inference.classes.names(receiver.id), behaviour.hooks_of(base) or ("[!_]*",)
+        called = {name for pattern in patterns for name in v.fitting(names, pattern)}
+        hooks = (each for name in called for each in inference.calls.special_methods(v.only(receiver), name))
+        return inference.transfer.from_hooks(hooks, sets=True)
 
     def _held_by(self, receiver: v.Instance, name: str, arguments: Arguments) -> Iterator[Value]:
         """What a method that an instance has from an outside container gives back of what is in it."""
@@ -218,4 +230,8 @@ class Methods:
         )
         if is_foreign and name in CHANGING_METHODS:
             return set(inference.transfer.holding_any(arguments))
+        objects = (each for each in receivers if type(each) is v.Object) if is_foreign else ()
+        if any(inference.outside.member(each.type_name, name).mutates for each in objects):
+            handles = frozenset(filter(self._widening.is_handle, v.all_given(arguments)))
+            return set(inference.transfer.holding_any((v.Argument(handles),)))  # it would pass for any other
         return set()

@@ -31,6 +31,7 @@ class Operators:
 
     def one_side(self, values: Values, other: Values, operator: str, *, reflected: bool) -> Iterator[Value]:
         """What one operand brings to the result."""
+        sets = self._inference.sets
         for value in values:
             if operator == STARTING and type(value) is not v.Pending:
                 yield self._inference.widening.blurred(value) if type(value) is v.Text else v.TEXT
@@ -43,7 +44,7 @@ class Operators:
                     yield value if operator in _ON_TEXT else v.PLAIN
             elif type(value) is v.Pending:
                 yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
-            else:
+            elif not (reflected and sets.is_set(value) and any(map(sets.is_sorted, other))):
                 yield from self._of(value, other, operator, f"__{'r' * reflected}{operator}__")
 
     def _decides(self, operand: Values, operator: str, *, reflected: bool) -> bool:

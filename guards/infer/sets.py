@@ -30,6 +30,9 @@ class Sets:
             return inherits and not classes.lookup(value.id, "__iter__").definitions
         return type(value) is v.Unknown and value.held is not None and self.is_set(value.held)
 
+    def is_sorted(self, value: Value) -> bool:
+        return type(value) is v.Object and value.type_name in self._outside.behaviour.sorted
+
     def is_unordered(self, value: Value) -> bool:
         held = value.held if type(value) is v.Unknown else value
         return type(held) is v.Unordered or self.is_set(value)
@@ -70,12 +73,14 @@ class Sets:
         self, containers: Values, sources: Values, site: v.Site | None, row: Row | None = None
     ) -> Iterator[Value]:
         """The same, for containers of any type. A set has no order to take."""
-        for mapping in {self.is_mapping(each) for each in containers} - {None}:
+        for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
     def mappings_among(self, containers: Values) -> Values:
         """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
-        kinds = (each for each in containers if type(each) not in v.ABOUT_ANOTHER)
+        kinds = (
+            each for each in containers if type(each) not in v.ABOUT_ANOTHER and not self.is_sorted(each)
+        )
         return v.only(v.DICT) if any(self.is_mapping(each) is not False for each in kinds) else v.NO_VALUE
 
     def defaulting(self, containers: Values) -> Values:

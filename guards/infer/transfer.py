@@ -74,13 +74,21 @@ class Transfer:
         if (operator := behaviour.operators.get(entry.name)) and len(arguments) == 2:
             yield from inference.operators.result(first, arguments[1].values, operator)
         yield from self.records.built(entry.name, arguments)
+        if behaviour.lists(Trait.DEFERS, entry.name):  # its `__call__` stands for what it has put off
+            is_applied = any(map(v.is_code, map(v.innermost, first))) and arguments[0].keyword is None
+            yield v.Outside(f"{entry.name}.__call__" if is_applied else entry.name)
         yields = Trait.YIELDS_RESULTS in behaviour.traits(entry.name)
         if yields or (behaviour.result(entry.name) in (None, Result.UNRELATED) and not entry.opaque):
-            given = (each.values for each in arguments if yields or entry.calls_back or each.keyword)
-            hooks = [each for values in given for each in values if type(each) in (v.Closure, v.Bound)]
-            for each in inference.calls.again(hooks, (Argument(v.only(v.GRANT), unpacked=True),)):
-                if type(v.innermost(each)) is v.Instance or self._widening.is_handle(each):
-                    yield self._widening.unknown(v.Reason.OUTSIDE, each)
+            for each in (each for each in arguments if yields or entry.calls_back or each.keyword):
+                yield from self.from_hooks(each.values, sets=each.keyword not in (None, "key"))
+
+    def from_hooks(self, hooks: Iterable[Value], *, sets: bool = False) -> Iterator[Value]:
+        """What outside code may give of the results of the functions among these, which it calls."""
+        functions = (each for each in hooks if type(each) in (v.Closure, v.Bound))
+        for each in self._inference.calls.again(functions, (Argument(v.only(v.GRANT), unpacked=True),)):
+            is_object = type(v.innermost(each)) is v.Instance or self._widening.is_handle(each)
+            if is_object or (sets and self._inference.sets.is_set(each)):
+                yield self._widening.unknown(v.Reason.OUTSIDE, each)
 
     def _described(
         self, entry: Entry, receiver: v.Object, arguments: Arguments, site: Site | None

@@ -27,10 +27,16 @@ class Building:
         for each in build.subject:
             if type(each) is v.Alias:
                 self._alias(each, outcome)
-            elif type(each) is v.Class and (self._classes.fields(each.id) or self.validates(each.id)):
+            elif type(each) is v.Class and self._can_be_built(each.id):
                 outcome.do(Invoke(v.only(each), ANY_ARGUMENTS))
                 for field in self._classes.fields(each.id):
                     self.field(Instance(each.id), field, outcome)
+
+    def _can_be_built(self, made: v.ClassId) -> bool:
+        """An instance of any other class is only checked for its type."""
+        classes, hooks = self._classes, self._inference.outside.behaviour.building_hooks
+        has_hook = any(classes.lookup(made, each).definitions for each in hooks)
+        return has_hook or classes.is_enum(made) or self.validates(made) or bool(classes.fields(made))
 
     def _alias(self, alias: v.Alias, outcome: Outcome) -> None:
         """Its statement has the validators that it is annotated with."""

@@ -152,7 +152,7 @@ class Invoking:
                 outcome.do(Release(all_given(call.arguments)))
             case v.Object(type_name):
                 outcome.runs(self._inference.outside.member(type_name, "__call__"), When.BOTH)
-                self._outside_calls.unlisted(call, outcome)
+                self._outside_calls.handing.unlisted(call, outcome)
 
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
         held = callee.held
@@ -172,7 +172,7 @@ class Invoking:
                 arguments = self._inference.widening.only_handles(call.arguments)
                 outcome.do(Invoke(CALLS_LOOSE_FUNCTIONS.subject, arguments))
         elif type(held) not in (v.Closure, v.Bound, v.Pending):
-            self._outside_calls.unlisted(call, outcome)
+            self._outside_calls.handing.unlisted(call, outcome)
 
     def _any_method(self, call: Operate, outcome: Outcome) -> None:
         """A call of `getattr(owner, name)`, for a computed name. Each of several owners gets a node."""

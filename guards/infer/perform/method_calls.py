@@ -142,10 +142,10 @@ class MethodCalls:
                 if v.is_matched_by_name(receiver):
                     self._by_guess(v.only(v.Pending(v.FieldSlot(None, name))), call, outcome)
                 if name in ("sub", "subn", "sort"):
-                    self._outside_calls.call_back(call, outcome, receivers)
+                    self._outside_calls.handing.call_back(call, outcome, receivers)
                 is_plain = name in _BLIND_TO_ORDER or name in CONTAINER_METHODS or hasattr(str, name)
                 if type(held) is v.Plain and not is_plain:
-                    self._outside_calls.unlisted(call, outcome)
+                    self._outside_calls.handing.unlisted(call, outcome)
 
     def _dumps(self, record: v.Instance, name: str, outcome: Outcome) -> None:
         methods = (
@@ -270,6 +270,9 @@ class MethodCalls:
                 outcome.do(Store(v.only(receiver), spelt, value, on_receiver=True))
         else:
             self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
+            self._outside_calls.handing.encodes(
+                self._outside.member(method.base, name), call, v.only(receiver), outcome
+            )
             hooks = self._outside.behaviour.hooks_of(method.base)
             is_mixin = method.base.startswith("collections.") and hooks is not None
             marks = inference.sharing.on(receiver, marks_in(call.subject))

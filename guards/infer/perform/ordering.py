@@ -57,7 +57,8 @@ class Ordering:
         if kind is Result.MAPPING:
             outcome.do(Expose(frozenset(filter(_may_collide, all_given(arguments))), Exposure.SEQUENCE))
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
-        if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
+        is_orderless |= self._behaviour.lists(Trait.ORDERLESS, entry.name)
+        if is_orderless or kind in (*_KEEPING_ORDER, *REFLECTING, Result.PIPED):
             return
         for each in arguments:
             if each.unpacked and each.keyword is None:

@@ -9,12 +9,10 @@ from guards.infer import values as v
 from guards.infer.effects import Sink, Way, When
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
-from guards.infer.members import SAVING
 from guards.infer.operations import (
     Access,
     Build,
     Change,
-    Expose,
     Invoke,
     Offer,
     Open,
@@ -23,20 +21,18 @@ from guards.infer.operations import (
     Store,
 )
 from guards.infer.perform.building import is_type
+from guards.infer.perform.handing import Handing, objects_in
 from guards.infer.perform.naming import load
 from guards.infer.perform.ordering import REFLECTING, Ordering
 from guards.infer.perform.outcome import Outcome
-from guards.infer.sharing import class_of_mark, marks_in
+from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.uses import Exposure
 
 SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
 """The arguments of `__set_name__`."""
 
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
-_CALLBACKS = frozenset({v.Closure, v.Bound, v.Getter, v.Partial, v.Class, v.Outside, v.Method, v.Inherited})
-_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Partial})
 
 
 def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
@@ -61,6 +57,7 @@ class OutsideCalls:
         self._outside = inference.outside
         self._behaviour = inference.outside.behaviour
         self._ordering = Ordering(inference)
+        self.handing = Handing(inference)
 
     def call(
         self,
@@ -79,7 +76,7 @@ class OutsideCalls:
         if not call.arguments:
             if Trait.RANKS in traits:
                 self._ordering.ranking.call(call, receivers, outcome)
-                outcome.do(Offer(_objects_in(receivers), self._behaviour.methods_called_by(entry.name)))
+                outcome.do(Offer(objects_in(receivers), self._behaviour.methods_called_by(entry.name)))
             return
         self._ordering.call(entry, kind, call, receivers, outcome)
         if entry.reorders or (entry.mutates and not receivers):
@@ -116,7 +113,7 @@ class OutsideCalls:
         elif not ambient:
             outcome.do(Release(all_given(call.arguments)))
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
-            self._hands_over(entry, kind, call, receivers, outcome)
+            self.handing.hands_over(entry, kind, call, receivers, outcome)
 
     def _builds(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
         traits, method = self._behaviour.traits(entry.name), entry.name.rpartition(".")[2]
@@ -151,7 +148,7 @@ class OutsideCalls:
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
                 outcome.do(Store(v.only(one), name, frozenset(held), is_setup=True))
                 outcome.do(Store(v.only(one), v.MIXED_IN, frozenset(filter(v.is_code, held)), is_setup=True))
-        outcome.do(Operate(_objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
+        outcome.do(Operate(objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
 
     @staticmethod
     def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:
@@ -177,6 +174,8 @@ class OutsideCalls:
                 load(self._inference, name.text, outcome)
             if literal != self._inference.sharing.without_idle_marks(names) or not names:
                 outcome.runs(entry, When.BOTH)
+        elif self._behaviour.lists(Trait.DEFERS, entry.name):
+            return
         elif Trait.ADDRESS not in self._behaviour.traits(entry.name):
             outcome.runs(entry)
         elif not call.as_key:
@@ -188,7 +187,7 @@ class OutsideCalls:
             self._ordering.call(entry, self._behaviour.result(entry.name), call, NO_VALUE, outcome)
             self._builds(entry, call.arguments, outcome)
         if entry.calls_back:
-            self.call_back(call, outcome, NO_VALUE, only_elements=False)
+            self.handing.call_back(call, outcome, NO_VALUE, only_elements=False)
 
     def cases(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
         for case in entry.cases:
@@ -196,111 +195,6 @@ class OutsideCalls:
                 outcome.add(Sink(case.rule, entry.name))
         for sink in second_rules(self._inference, entry, arguments):
             outcome.add(sink)
-
-    def _hands_over(
-        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
-    ) -> None:
-        """What the outside code may do with the functions and the instances that it is given."""
-        given = all_given(call.arguments)
-        if entry.passes:
-            parts = frozenset(
-                self._inference.transfer.typed(entry.passes, v.Object(entry.name.rpartition(".")[0]))
-            )
-            self.call_back(
-                call,
-                outcome,
-                frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
-                only_elements=False,
-            )
-        elif kind is Result.FOLD and len(call.arguments) == 3:
-            function, source, start = (each.values for each in call.arguments)
-            totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
-            outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
-        elif kind is Result.SPREAD:
-            rows = self._inference.items.elements(all_given(call.arguments[1:]))
-            outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
-        elif entry.calls_back:
-            self.call_back(
-                call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
-            )
-        elif kind is None:
-            self._may_call_back(call, outcome)
-        if kind is None and not entry.name.startswith("builtins."):
-            _forwards_shared(call.arguments, outcome)
-        methods = self._behaviour.methods_called_by(entry.name)
-        if methods is None and kind is not None:
-            methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
-            methods = None if entry.name.startswith(("csv.", "io.", "codecs.", "subprocess.")) else methods
-        if methods is None:
-            self._offers_whole(given, outcome)
-        elif methods:
-            outcome.do(Offer(_objects_in(given), methods))
-            if SAVING[0] in methods and kind is not Result.COPY and _objects_in(given):
-                for name in SAVING:  # it goes on into their attributes, however deep
-                    outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
-
-    def unlisted(self, call: Invoke, outcome: Outcome) -> None:
-        """A call of outside code that the catalogue has no name for."""
-        given = all_given(call.arguments)
-        if given:
-            self._may_call_back(call, outcome)
-            _forwards_shared(call.arguments, outcome)
-            outcome.do(Expose(given, Exposure.WHOLE))
-            self._offers_whole(given, outcome)
-
-    def _offers_whole(self, given: Values, outcome: Outcome) -> None:
-        """Code that the catalogue does not describe may call any method, then or later."""
-        with outcome.mentioning():
-            outcome.do(Offer(_objects_in(given), None))
-
-    def call_back(
-        self, call: Invoke, outcome: Outcome, receivers: Values, *, only_elements: bool = True
-    ) -> None:
-        """`map(f, xs)` and `sorted(xs, key=f)` call `f` with the elements."""
-        inference, given = self._inference, all_given(call.arguments)
-        callbacks = frozenset(each for each in given if type(each) in _CALLBACKS or self._is_callable(each))
-        if not callbacks:
-            return
-        rest = frozenset(each for each in given if type(each) not in _CALLBACKS)
-        passed = inference.items.elements(rest | receivers) or v.only(v.GRANT)
-        if not only_elements:
-            passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
-        more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
-        own = (inference.sharing.on(each, marks_in(given)) for each in callbacks if type(each) is v.Instance)
-        marks = filter(class_of_mark, NO_VALUE.union(*own))
-        named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
-        outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
-        for each in named:
-            assert isinstance(each, v.Outside)
-            outcome.runs(inference.outside.entry(each.name))
-        for made in (
-            each for each in callbacks if type(each) is v.Class
-        ):  # such as an encoder, which it uses
-            bases = inference.classes.lineage(made.id).outside
-            hooks = tuple(name for base in bases for name in self._behaviour.hooks_of(base) or ())
-            if hooks:
-                outcome.do(Offer(v.only(v.Instance(made.id)), hooks))
-
-    def _gives_address(self, value: v.Value) -> bool:
-        return type(value) is v.Outside and Trait.ADDRESS in self._behaviour.traits(value.name)
-
-    def _is_callable(self, value: v.Value) -> bool:
-        return type(value) is v.Instance and bool(
-            self._inference.classes.lookup(value.id, "__call__").definitions
-        )
-
-    def _may_call_back(self, call: Invoke, outcome: Outcome) -> None:
-        """It may call a function later, with any of its other arguments."""
-        given = all_given(call.arguments)
-        functions = frozenset(each for each in given if type(each) in _FUNCTIONS)
-        if not functions:
-            return
-        with outcome.mentioning():
-            outcome.do(Open(functions))
-            if held := frozenset(self._inference.transfer.holding_any((Argument(given - functions),))):
-                outcome.do(
-                    Invoke(functions, (Argument(held, unpacked=True), Argument(held, "", unpacked=True)))
-                )
 
     def _curries(self, functions: Values, call: Invoke, outcome: Outcome) -> None:
         """An outside function is judged with the arguments that it has by now."""
@@ -357,20 +251,3 @@ class OutsideCalls:
 
     def _is_impure(self, type_name: str) -> bool:
         return not type_name.startswith("builtins.") and self._outside.has_authority(type_name)
-
-
-def _forwards_shared(arguments: Arguments, outcome: Outcome) -> None:
-    """`submit(refresh, RATES)` and `Thread(target=refresh, args=(RATES,))` hand the function that object."""
-    for place, function in enumerate(arguments):
-        functions = frozenset(each for each in function.values if type(each) in _FUNCTIONS)
-        later = arguments[place + 1 :] if functions else ()
-        packed = [Argument(each.values, unpacked=True) for each in later if each.keyword == "args"]
-        passed = tuple(packed or (each for each in later if each.keyword is None))
-        if v.Shared in map(type, map(v.innermost, all_given(passed))):
-            with outcome.mentioning():
-                outcome.do(Invoke(functions, passed))
-
-
-def _objects_in(values: Values) -> Values:
-    found = [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
-    return frozenset([*found, v.LOST] if any(map(v.is_matched_by_name, values)) else found)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue.behaviour import Result
 from guards.infer import values as v
 from guards.infer.results.call import Call, TransferFunctions
-from guards.infer.results.parts import MISSING
+from guards.infer.results.parts import ENTRIES, MISSING
 from guards.infer.sharing import as_part, unshared_at, without_outer_marks
 from guards.infer.values import Argument, Arguments, Value
 from guards.ir import nodes as n
@@ -24,13 +24,16 @@ class Mappings:
         self._hold = inference.widening.hold
         self.table: TransferFunctions = {
             Result.KEYS: self._keys,
-            Result.MAPPING: lambda call: (
-                self.mapping(call.arguments) | self._inference.transfer.sequences.order(call, mapping=True)
-            ),
+            Result.MAPPING: self._made,
             Result.DEFAULT_MAPPING: self._default_mapping,
             Result.CHAINED_MAPPING: self._chained_mapping,
             Result.NAMESPACE: self._namespace,
         }
+
+    def _made(self, call: Call) -> set[Value]:
+        is_sorted = self._inference.sets.is_sorted(v.Object(call.name))
+        order = set() if is_sorted else self._inference.transfer.sequences.order(call, mapping=True)
+        return self.mapping(call.arguments) | order
 
     def mapping(self, arguments: Arguments) -> set[Value]:
         """What a dict holds that is made from these arguments."""
@@ -94,4 +97,6 @@ class Mappings:
             if each.keyword:
                 yield from self._hold(Part(PartKind.ATTRIBUTE, each.keyword), each.values)
             else:
-                yield from self._inference.transfer.holding_any((each,))
+                yield from self._hold(ENTRIES, each.values)
+                handles = frozenset(filter(self._widening.is_handle, each.values))
+                yield from self._inference.transfer.holding_any((Argument(handles),))

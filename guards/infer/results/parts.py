@@ -11,6 +11,8 @@ VALIDATOR = Part(PartKind.VALIDATOR)
 METADATA = Part(PartKind.ATTRIBUTE, "metadata")
 MISSING = Part(PartKind.ATTRIBUTE, "default_factory")
 """What a mapping calls for a key that it lacks."""
+ENTRIES = Part(PartKind.ATTRIBUTE, "__dict__")
+"""A mapping whose entries are the attributes of what holds it, as after `SimpleNamespace(**options)`."""
 FIELD_DECORATORS: Values = frozenset(
     v.Holds(Part(PartKind.ATTRIBUTE, each), v.FOREIGN) for each in ("default", "validator")
 )

@@ -7,7 +7,15 @@ from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.members import instance_of
 from guards.infer.results.call import Call, TransferFunctions
-from guards.infer.results.parts import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR
+from guards.infer.results.parts import (
+    CONVERTER,
+    DEFAULT,
+    ENTRIES,
+    FACTORY,
+    FIELD_DECORATORS,
+    METADATA,
+    VALIDATOR,
+)
 from guards.infer.sharing import marks_in, part_marks
 from guards.infer.switches import FROZEN, frozen_by, states
 from guards.infer.values import Argument, Arguments, Value, Values
@@ -122,6 +130,9 @@ class Records:
             if argument.keyword:
                 yield from self._hold(Part(PartKind.ATTRIBUTE, argument.keyword), argument.values)
                 yield from self._hold(n.ELEMENT, argument.values)
+            elif argument.keyword == "":
+                yield from self._hold(ENTRIES, argument.values)
+                yield from self._hold(n.ELEMENT, self._inference.items.take(argument.values, n.VALUE))
             elif v.Class not in map(type, classes):
                 yield from self._inference.transfer.holding_any((argument,))
 

@@ -7,11 +7,13 @@ from guards.catalogue.behaviour import Result
 from guards.infer import values as v
 from guards.infer.methods import GETATTR
 from guards.infer.results.call import Call, TransferFunctions
-from guards.infer.values import NO_VALUE, Argument, Value, Values
+from guards.infer.values import NO_VALUE, Argument, Arguments, Value, Values, all_given
 from guards.ir import nodes as n
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
+
+_GETITEM = v.Outside("operator.getitem")
 
 
 class Sequences:
@@ -41,6 +43,7 @@ class Sequences:
             Result.GATHERED: self._gathered,
             Result.SUM: self._sum,
             Result.FOLD: self._fold,
+            Result.PIPED: lambda call: self.stages(call.arguments)[-1],
             Result.LISTING: self._listing,
             Result.WALK: self._walk,
         }
@@ -143,9 +146,26 @@ class Sequences:
         """The result is like the start, or like the elements if there is none, or what the function gives."""
         elements = self._elements(call.at(1))
         start = call.at(2) if len(call.arguments) > 2 else elements
-        functions = (each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR)
+        functions = [each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR]
         results = self._inference.calls.again(functions, (Argument(start), Argument(elements)))
+        if sets := frozenset(filter(self._inference.sets.is_set, results)):  # a later pass may list one
+            results |= self._inference.calls.again(functions, (Argument(sets), Argument(elements)))
         names = (self._outside.entry(each.name).name for each in call.at(0) if type(each) is v.Outside)
         for operator in filter(None, map(self._outside.behaviour.operators.get, names)):
             results |= self._inference.operators.result(start, elements, operator)
-        return (each for each in start | results if type(each) is not v.Shared)
+        yield from (each for each in start | results if type(each) is not v.Shared)
+        for _ in range(self._inference.widening.caps.depth if _GETITEM in call.at(0) else 0):
+            start = self._inference.items.take(start, n.VALUE)
+            yield from start
+
+    def stages(self, arguments: Arguments) -> list[Values]:
+        """The first argument, and then what each of the others makes of the last result."""
+        stages = [all_given(arguments[:1])]
+        for each in arguments[1:]:
+            functions = self._elements(each.values) if each.unpacked else each.values
+            given = stages[-1]
+            if each.unpacked:  # any of them may come after any other
+                given |= self._inference.calls.again(functions, (Argument(given),))
+                stages[-1] = given
+            stages.append(self._inference.calls.again(functions, (Argument(given),)))
+        return stages

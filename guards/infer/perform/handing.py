@@ -1,0 +1,172 @@
+"""What outside code may do with the functions and the instances that it is handed."""
+
+from guards.catalogue import Entry
+from guards.catalogue.behaviour import Result, Trait
+from guards.infer import values as v
+from guards.infer.inference import Inference
+from guards.infer.members import SAVING
+from guards.infer.operations import (
+    Expose,
+    Invoke,
+    Offer,
+    Open,
+)
+from guards.infer.perform.outcome import Outcome
+from guards.infer.sharing import class_of_mark, marks_in
+from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
+from guards.ir import nodes as n
+from guards.ir.uses import Exposure
+
+_CALLBACKS = frozenset({v.Closure, v.Bound, v.Getter, v.Partial, v.Class, v.Outside, v.Method, v.Inherited})
+_FUNCTIONS = frozenset({v.Closure, v.Bound, v.Partial})
+
+
+class Handing:
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+        self._behaviour = inference.outside.behaviour
+
+    def hands_over(
+        self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
+    ) -> None:
+        given = all_given(call.arguments)
+        if entry.passes:
+            parts = frozenset(
+                self._inference.transfer.typed(entry.passes, v.Object(entry.name.rpartition(".")[0]))
+            )
+            self.call_back(
+                call,
+                outcome,
+                frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
+                only_elements=False,
+            )
+        elif kind is Result.FOLD and len(call.arguments) == 3:
+            function, source, start = (each.values for each in call.arguments)
+            totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
+            outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
+        elif kind is Result.SPREAD:
+            rows = self._inference.items.elements(all_given(call.arguments[1:]))
+            outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
+        elif kind is Result.PIPED:
+            stages = self._inference.transfer.sequences.stages(call.arguments)
+            for stage, each in zip(stages, call.arguments[1:], strict=False):
+                functions = self._inference.items.elements(each.values) if each.unpacked else each.values
+                outcome.do(Invoke(functions, (Argument(stage),)))
+        elif entry.calls_back:
+            self.call_back(
+                call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
+            )
+        elif kind is None:
+            self._may_call_back(call, outcome)
+        self.encodes(entry, call, receivers, outcome)
+        if kind is None and not entry.name.startswith("builtins."):
+            _forwards_shared(call.arguments, outcome)
+        methods = self._behaviour.methods_called_by(entry.name)
+        if methods is None and kind is not None:
+            methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
+            methods = None if entry.name.startswith(("csv.", "io.", "codecs.", "subprocess.")) else methods
+        if methods is None:
+            self._offers_whole(given, outcome)
+        elif methods:
+            outcome.do(Offer(objects_in(given), methods))
+            if SAVING[0] in methods and kind is not Result.COPY and objects_in(given):
+                for name in SAVING:  # it goes on into their attributes, however deep
+                    outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
+
+    def encodes(self, entry: Entry, call: Invoke, receivers: Values, outcome: Outcome) -> None:
+        """An encoder hands its `default` each object that it meets, also in what that has returned."""
+        inference, arguments = self._inference, call.arguments
+        if Trait.NESTED not in self._behaviour.traits(entry.name):
+            return
+        classes = all_given(tuple(each for each in arguments if each.keyword == "cls"))
+        encoders = receivers.union(v.Instance(each.id) for each in classes if type(each) is v.Class)
+        hooks = all_given(tuple(each for each in arguments if each.keyword == "default"))
+        hooks = frozenset(each for each in hooks if type(each) in _FUNCTIONS)
+        hooks |= inference.calls.special_methods(encoders, "default")
+        if hooks and (objects := self._without_containers(all_given(arguments[:1]))):
+            objects |= self._without_containers(inference.calls.again(hooks, (Argument(objects),)))
+            outcome.do(Invoke(hooks, (Argument(objects),)))
+
+    def _without_containers(self, values: Values) -> Values:
+        handles = filter(self._inference.widening.is_handle, map(v.innermost, values))
+        return objects_in(values).union(handles)
+
+    def unlisted(self, call: Invoke, outcome: Outcome) -> None:
+        """A call of outside code that the catalogue has no name for."""
+        given = all_given(call.arguments)
+        if given:
+            self._may_call_back(call, outcome)
+            _forwards_shared(call.arguments, outcome)
+            outcome.do(Expose(given, Exposure.WHOLE))
+            self._offers_whole(given, outcome)
+
+    def _offers_whole(self, given: Values, outcome: Outcome) -> None:
+        """Code that the catalogue does not describe may call any method, then or later."""
+        with outcome.mentioning():
+            outcome.do(Offer(objects_in(given), None))
+
+    def call_back(
+        self, call: Invoke, outcome: Outcome, receivers: Values, *, only_elements: bool = True
+    ) -> None:
+        """`map(f, xs)` and `sorted(xs, key=f)` call `f` with the elements."""
+        inference, given = self._inference, all_given(call.arguments)
+        callbacks = frozenset(each for each in given if type(each) in _CALLBACKS or self._is_callable(each))
+        if not callbacks:
+            return
+        rest = frozenset(each for each in given if type(each) not in _CALLBACKS)
+        passed = inference.items.elements(rest | receivers) or v.only(v.GRANT)
+        if not only_elements:
+            passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
+        more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)
+        own = (inference.sharing.on(each, marks_in(given)) for each in callbacks if type(each) is v.Instance)
+        marks = filter(class_of_mark, NO_VALUE.union(*own))
+        named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
+        outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
+        for each in named:
+            assert isinstance(each, v.Outside)
+            outcome.runs(inference.outside.entry(each.name))
+        for made in (
+            each for each in callbacks if type(each) is v.Class
+        ):  # such as an encoder, which it uses
+            bases = inference.classes.lineage(made.id).outside
+            hooks = tuple(name for base in bases for name in self._behaviour.hooks_of(base) or ())
+            if hooks:
+                outcome.do(Offer(v.only(v.Instance(made.id)), hooks))
+
+    def _gives_address(self, value: v.Value) -> bool:
+        return type(value) is v.Outside and Trait.ADDRESS in self._behaviour.traits(value.name)
+
+    def _is_callable(self, value: v.Value) -> bool:
+        return type(value) is v.Instance and bool(
+            self._inference.classes.lookup(value.id, "__call__").definitions
+        )
+
+    def _may_call_back(self, call: Invoke, outcome: Outcome) -> None:
+        """It may call a function later, with any of its other arguments."""
+        given = all_given(call.arguments)
+        functions = frozenset(each for each in given if type(each) in _FUNCTIONS)
+        if not functions:
+            return
+        with outcome.mentioning():
+            outcome.do(Open(functions))
+            if held := frozenset(self._inference.transfer.holding_any((Argument(given - functions),))):
+                outcome.do(
+                    Invoke(functions, (Argument(held, unpacked=True), Argument(held, "", unpacked=True)))
+                )
+
+
+def _forwards_shared(arguments: Arguments, outcome: Outcome) -> None:
+    """`submit(refresh, RATES)` and `Thread(target=refresh, args=(RATES,))` hand the function that object."""
+    for place, function in enumerate(arguments):
+        functions = frozenset(each for each in function.values if type(each) in _FUNCTIONS)
+        later = arguments[place + 1 :] if functions else ()
+        packed = [Argument(each.values, unpacked=True) for each in later if each.keyword == "args"]
+        passed = tuple(packed or (each for each in later if each.keyword is None))
+        if v.Shared in map(type, map(v.innermost, all_given(passed))):
+            with outcome.mentioning():
+                outcome.do(Invoke(functions, passed))
+
+
+def objects_in(values: Values) -> Values:
+    found = [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
+    return frozenset([*found, v.LOST] if any(map(v.is_matched_by_name, values)) else found)
