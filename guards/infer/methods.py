@@ -232,6 +232,10 @@ class Methods:
             return set(inference.transfer.holding_any(arguments))
         objects = (each for each in receivers if type(each) is v.Object) if is_foreign else ()
         if any(inference.outside.member(each.type_name, name).mutates for each in objects):
-            handles = frozenset(filter(self._widening.is_handle, v.all_given(arguments)))
+            given = v.all_given(arguments)
+            made = inference.calls.again(
+                (each for each in given if type(each) is v.Outside), ()
+            )  # `type=Path`
+            handles = frozenset(filter(self._widening.is_handle, given | made))
             return set(inference.transfer.holding_any((v.Argument(handles),)))  # it would pass for any other
         return set()

@@ -88,7 +88,7 @@ class Offer(Tagged):
     pattern: str = ANY_NAME
     """With no `methods`, what their names are known to fit."""
     marks: Values = frozenset()
-    """The shared objects that the subject is, where its own outside base calls the methods."""
+    """The shared objects that the subject is, where its own outside base calls the methods, or a copy."""
 
 
 class Build(Tagged):

@@ -41,7 +41,7 @@ class Transfer:
             Result.TEXT: lambda call: (v.TEXT,),
             Result.UNRELATED: lambda call: (v.FOREIGN,),
             Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
-            Result.FIRST: lambda call: call.at(0),
+            Result.FIRST: lambda call: v.all_given(call.arguments[:1]),
             Result.ENTERED: lambda call: (v.FOREIGN, *self._hold(n.ENTERED, call.at(0) or v.only(v.NONE))),
             Result.REFERENCE: lambda call: self._hold(n.RESULT, call.at(0)),
             **self.sequences.table,
@@ -97,7 +97,7 @@ class Transfer:
         cases = (case.returns for case in entry.cases if case.returns and may_hold(case, arguments))
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
         kind = self._outside.behaviour.result(entry.name)
-        found = list(self.typed(returns, receiver)) if returns else []
+        found = list(self.typed(returns, receiver)) if returns and kind is not Result.FIRST else []
         found += self._awaiting_none(entry, receiver, arguments)
         if kind is None and entry.opaque and self._outside.view.framework:
             return [v.GRANT, *self._inference.duties.remote_result(arguments)]

@@ -20,6 +20,7 @@ from guards.ir.uses import Holder
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
+_CURRYING = ("functools.partial", "functools.partialmethod")
 _HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
@@ -96,7 +97,7 @@ class Calls:
 
     def _arguments(self, tree: ast.Call, origin: str, callee: NodeId, to: Destination) -> Iterator[Argument]:
         read, parameter = self._code.expressions.read, self._code.names.parameter
-        curries = origin == "functools.partial"  # what it makes goes where the function would have gone
+        curries = origin in _CURRYING  # what it makes goes where the function would have gone
         given = Destination(True, to.given_to if curries else callee)
         for index, each in enumerate(tree.args):
             if isinstance(each, ast.Starred):

@@ -8,9 +8,10 @@ from guards.ir.nodes import NO_NODE, Argument, Guard, Label, NodeId, Record
 
 APPENDING: Final = ("append", "appendleft", "extend", "insert")
 CHANGING_METHODS: Final = frozenset(
-    """add append appendleft clear difference_update discard extend extendleft insert intersection_update
-    move_to_end pop popitem popleft put put_nowait register remove reverse rotate setdefault sort subtract
-    symmetric_difference_update update __delitem__ __next__ __setitem__""".split()  # noqa: SIM905
+    """add add_note append appendleft clear difference_update discard extend extendleft insert
+    intersection_update move_to_end pop popitem popleft put put_nowait register remove reverse rotate
+    setdefault sort subtract symmetric_difference_update update __delitem__ __next__
+    __setitem__""".split()  # noqa: SIM905
 )
 """Methods that are taken to change a receiver whose type is unknown."""
 BY_ENTRY: Final = "**"

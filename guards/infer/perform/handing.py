@@ -68,9 +68,13 @@ class Handing:
         if methods is None:
             self._offers_whole(given, outcome)
         elif methods:
-            outcome.do(Offer(objects_in(given), methods))
+            copied = given if kind in (Result.COPY, Result.DEEP_COPY) else NO_VALUE
+            marks = frozenset(filter(class_of_mark, copied))
+            outcome.do(Offer(objects_in(given), methods, marks=marks))
             if SAVING[0] in methods and kind is not Result.COPY and objects_in(given):
-                for name in SAVING:  # it goes on into their attributes, however deep
+                for name in filter(
+                    methods.__contains__, SAVING
+                ):  # it goes on into their attributes, however deep
                     outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
 
     def encodes(self, entry: Entry, call: Invoke, receivers: Values, outcome: Outcome) -> None:

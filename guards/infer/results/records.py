@@ -67,6 +67,7 @@ class Records:
     def _copy(self, call: Call) -> Iterator[Value]:
         """A new object, whose attributes hold what those of the old one do."""
         classes, marks = self._inference.classes, part_marks(call.at(0))
+        yield from self._inference.calls.special(call.at(0), "__copy__") if marks else ()
         for value in call.at(0):
             if type(value) is v.Pending:
                 yield from self._widening.further(value, v.CopyStep(call.name))
@@ -77,6 +78,9 @@ class Records:
                     yield from self._hold(Part(PartKind.ATTRIBUTE, name), marks)
 
     def _deep_copy(self, call: Call) -> Iterator[Value]:
+        """A hook of the object's own may still share it, or its parts."""
+        if marks_in(call.at(0)):
+            yield from self._inference.calls.special(call.at(0), "__deepcopy__", (Argument(v.only(v.DICT)),))
         for value in call.at(0):
             if type(value) is v.Pending:
                 yield from self._widening.further(value, v.CopyStep(call.name))
