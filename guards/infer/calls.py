@@ -221,7 +221,7 @@ class Calls:
         If no part of the name is spelt out, a set is left out: it is likely to be of some other method.
         """
         inference = self._inference
-        names = [each for each in v.fitting(inference.classes.names(owner.id), pattern) if each[-2:] != "__"]
+        names = [each for each in inference.classes.fitting(owner.id, [pattern]) if each[-2:] != "__"]
         if len(names) < inference.widening.caps.values:
             methods = (each for name in names for each in self.special_methods(v.only(owner), name))
             for each in self.again(filter(v.is_code, methods), (Argument(v.only(v.GRANT), unpacked=True),)):

@@ -1,13 +1,13 @@
 """First-party classes: their ancestors, in Python's order, and what each defines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.program import Recalled
+from guards.infer.program import Listing, Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
 from guards.ir.facts import Field, SymbolKind
 from guards.ir.nodes import MATCHED, Attribute, Call, Definition, Holding, Super, Text, needed_for, position
@@ -180,9 +180,9 @@ class Classes:
         """What stands under `if TYPE_CHECKING:` does not hide what an ancestor defines."""
         return self._program.code(definition.symbol).symbol.kind is SymbolKind.DORMANT
 
-    def names(self, made: ClassId) -> set[str]:
+    def names(self, made: ClassId, listing: Listing = Listing.ALL) -> set[str]:
         """All that the bodies of the class and its ancestors define."""
-        members = (self._program.members(each) for each in self.lineage(made).classes)
+        members = (self._program.members(each, listing) for each in self.lineage(made).classes)
         return {name for each in members for name, member in each.items() if member.definitions}
 
     def asked_of_super(self, made: ClassId) -> set[str]:
@@ -200,9 +200,26 @@ class Classes:
 
     def attributes(self, made: ClassId) -> set[str]:
         """Those that an instance has of its own."""
-        members = (self._program.members(each) for each in self.lineage(made).classes)
-        stored = {name for each in members for name, member in each.items() if member.stored}
-        return stored | self.lineage(made).fields.keys()
+        return self.stored(made) | self.lineage(made).fields.keys()
+
+    def stored(self, made: ClassId) -> set[str]:
+        """The attributes that its methods assign."""
+        return {
+            name
+            for each in self.lineage(made).classes
+            for name in self._program.members(each, Listing.STORED)
+        }
+
+    def fitting(self, made: ClassId, patterns: Iterable[str]) -> set[str]:
+        """Those of its names that fit. Only a pattern for ordinary methods needs the list of them all."""
+        found: set[str] = set()
+        for each in patterns:
+            if v.is_pattern(each):
+                listing = Listing.SPECIAL if each.startswith("__") else Listing.ALL
+                found.update(v.fitting(self.names(made, listing), each))
+            elif self.lookup(made, each).definitions:
+                found.add(each)
+        return found
 
     def attribute_named(self, made: ClassId, name: str) -> str:
         """The name itself, or for a place in a class pattern, the name that `__match_args__` has there."""

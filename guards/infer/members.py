@@ -84,18 +84,14 @@ class Members:
         return {value for each in lookup.definitions for value in at_import(each.symbol, each.node)}
 
     def marks_of_members(self, enum: v.ClassId) -> Iterator[Value]:
-        for name in self._classes.names(enum) if self._assigns_attributes(enum) else ():
+        for name in self._classes.names(enum) if self._classes.stored(enum) else ():
             held = self.defined(Class(enum), self._classes.lookup(enum, name))
             yield from (each for each in held if type(each) is v.Shared and Instance(enum) in held)
 
     def _as_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
         """The member of an enum is a shared object, if the class gives it attributes of its own."""
-        definitions = lookup.definitions if self._assigns_attributes(made) else ()
+        definitions = lookup.definitions if self._classes.stored(made) else ()
         return [v.Shared(each.symbol.module, each.symbol.key.name) for each in definitions]
-
-    def _assigns_attributes(self, made: v.ClassId) -> bool:
-        members = (self._inference.program.members(each) for each in self._classes.lineage(made).classes)
-        return any(member.stored for each in members for member in each.values())
 
     def is_generated(self, made: v.ClassId, lookup: Lookup) -> bool:
         """Whether this is a field of a record. Its default is stored by each call that leaves it out."""

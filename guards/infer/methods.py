@@ -184,8 +184,7 @@ class Methods:
         inference, behaviour = self._inference, self._inference.outside.behaviour
         if Trait.GIVES_HOOK_RESULTS not in behaviour.traits(base):
             return ()
-        names, patterns = inference.classes.names(receiver.id), behaviour.hooks_of(base) or ("[!_]*",)
-        called = {name for pattern in patterns for name in v.fitting(names, pattern)}
+        called = inference.classes.fitting(receiver.id, behaviour.hooks_of(base) or ("[!_]*",))
         hooks = (each for name in called for each in inference.calls.special_methods(v.only(receiver), name))
         return inference.transfer.from_hooks(hooks, sets=True)
 

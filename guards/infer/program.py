@@ -5,6 +5,7 @@ facts that were consulted to find it, and an edit drops only the answers that re
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import StrEnum
 from functools import cache, cached_property
 from typing import Generic, TypeVar
 
@@ -39,6 +40,26 @@ class Recalled(Struct, Generic[_Answer], frozen=True, gc=False):
     basis: Basis
 
 
+class Listing(StrEnum):
+    """Some of a class's members. Each list is a fact of its own, so that a new method spares most answers."""
+
+    ALL = "<all>"
+    STORED = "<stored>"  # on `self`, by its methods
+    DECORATED = "<decorated>"
+    SPECIAL = "<special>"
+
+    def of(self, members: Mapping[str, Member]) -> Mapping[str, Member]:
+        match self:
+            case Listing.ALL:
+                return members
+            case Listing.STORED:
+                return {name: each for name, each in members.items() if each.stored}
+            case Listing.DECORATED:
+                return {name: each for name, each in members.items() if each.decorated}
+            case Listing.SPECIAL:
+                return {name: each for name, each in members.items() if name.startswith("__")}
+
+
 def _module_fact(module: str) -> Basis:
     return fact(f"module {module}")
 
@@ -51,8 +72,8 @@ def _symbol_fact(module: str, key: Key) -> Basis:
     return fact(f"symbol {module} {key.name} {key.ordinal}")
 
 
-def _member_fact(module: str, key: Key, index: int, name: str = "") -> Basis:
-    """With no name, it stands for the list of the class's names."""
+def _member_fact(module: str, key: Key, index: int, name: str) -> Basis:
+    """For a `Listing`, it stands for those of the class's names."""
     return fact(f"member {module} {key.name} {key.ordinal} {index} {name}")
 
 
@@ -71,6 +92,7 @@ class Program:
         """Whether that has seen an answer that may yet grow."""
         self._code: dict[SymbolId, Code] = {}
         self._members = cache(self._members_of)
+        self._listed = cache(lambda made, listing: Listing.of(listing, self._members(made)))
 
     def forget(self) -> None:
         self._code.clear()
@@ -122,10 +144,10 @@ class Program:
         )
         return found
 
-    def members(self, made: ClassId) -> Mapping[str, Member]:
+    def members(self, made: ClassId, listing: Listing = Listing.ALL) -> Mapping[str, Member]:
         """Only the names, and whether each is defined, stored or decorated, may be relied on."""
-        self.consulted.add(_member_fact(made.symbol.module, made.symbol.key, made.index))
-        return self._members(made)
+        self.consulted.add(_member_fact(made.symbol.module, made.symbol.key, made.index, listing))
+        return self._listed(made, listing)
 
     def _members_of(self, made: ClassId) -> Mapping[str, Member]:
         return self.modules[made.symbol.module].members(made.symbol.key, made.index)
@@ -169,8 +191,9 @@ def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
         yield from (
             _member_fact(name, made.symbol, made.index, each) for each in was if was[each] != now.get(each)
         )
-        if _outline(was) != _outline(now):
-            yield _member_fact(name, made.symbol, made.index)
+        for listing in Listing if was != now else ():
+            if _outline(listing.of(was)) != _outline(listing.of(now)):
+                yield _member_fact(name, made.symbol, made.index, listing)
 
 
 def _outline(members: Mapping[str, Member]) -> dict[str, list[bool]]:

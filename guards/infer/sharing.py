@@ -116,15 +116,11 @@ class Sharing:
             return False
         lineage = classes.lineage(made)
         is_plain = classes.is_enum(made) or not (lineage.outside or lineage.uncertain)
-        return is_plain and classes.names(made).isdisjoint(_FILLING) and not classes.attributes(made)
+        return is_plain and not (classes.fitting(made, _FILLING) or classes.attributes(made))
 
     def has_no_parts(self, mark: v.Shared) -> bool:
         made = class_of_mark(mark)
-        return (
-            made is not None
-            and self.is_inert(mark)
-            and self._inference.classes.names(made).isdisjoint(_GIVING)
-        )
+        return made is not None and self.is_inert(mark) and not self._inference.classes.fitting(made, _GIVING)
 
     def other_than(self, values: Values, known: Values) -> Values:
         """The values where an `is` has shown them not to be the known object."""

@@ -17,6 +17,7 @@ from guards.infer.perform.building import Building
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.records import Records
 from guards.infer.points import Statement
+from guards.infer.program import Listing
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir import uses as u
 from guards.ir.nodes import ELEMENT, needed_for
@@ -140,7 +141,9 @@ class Constructing:
             yield from self._inference.hooks.sought(instance.id)
         reads_all = is_collected or self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES)
         for made in self._classes.lineage(instance.id).classes:
-            for name, member in program.members(made).items():
+            for name, member in program.members(
+                made, Listing.ALL if reads_all else Listing.DECORATED
+            ).items():
                 if member.decorated or (reads_all and member.definitions):
                     held = self._members.defined(instance, self._classes.lookup(instance.id, name))
                     functions = [each.function if type(each) is v.Described else each for each in held]

@@ -27,7 +27,7 @@ from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.building import Building
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.method_calls import MethodCalls
-from guards.infer.perform.opening import FALLBACKS, matcher
+from guards.infer.perform.opening import FALLBACKS
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
@@ -191,8 +191,8 @@ class Invoking:
                 self._methods_of(owner, call, outcome)
 
     def _methods_of(self, owner: v.Instance | v.Class, call: Operate, outcome: Outcome) -> None:
-        inference, fits = self._inference, matcher((*call.methods, *FALLBACKS))
-        names = filter(fits, inference.classes.names(owner.id) - _NEVER_COMPUTED)
+        inference = self._inference
+        names = inference.classes.fitting(owner.id, (*call.methods, *FALLBACKS)) - _NEVER_COMPUTED
         held = (inference.steps.take(v.only(owner), v.AttributeStep(name)) for name in names)
         methods = frozenset(each for values in held for each in values if v.is_code(each))
         if len(methods) >= inference.widening.caps.values:

@@ -1,10 +1,5 @@
 """What follows when a value goes where the guard cannot see it used."""
 
-import re
-from collections.abc import Callable
-from fnmatch import translate
-from functools import lru_cache
-
 from msgspec.structs import replace
 
 from guards.catalogue import UNPROVEN, Entry
@@ -143,11 +138,13 @@ class Opening:
 
     def _methods(self, instance: v.Instance, offer: Offer, outcome: Outcome) -> None:
         subject, patterns = v.only(instance), offer.methods
-        is_wanted = matcher((offer.pattern, *FALLBACKS) if patterns is None else patterns)
+        wanted = self._inference.classes.fitting(
+            instance.id, (offer.pattern, *FALLBACKS) if patterns is None else patterns
+        )
         if patterns is None and instance.origin is v.Origin.ANY:
             outcome.do(replace(offer, subject=v.only(v.Pending(v.HeirsSlot(instance.id, v.ANY_NAME)))))
-        for name in self._inference.classes.names(instance.id) - _CONSTRUCTION.difference(patterns or ()):
-            if is_wanted(name) and not self._mentions_data(instance, name, outcome):
+        for name in wanted - _CONSTRUCTION.difference(patterns or ()):
+            if not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))
                 found = self._inference.steps.take(subject, v.AttributeStep(name))
                 methods = frozenset(each for each in found if type(v.innermost(each)) in _CALLABLE)
@@ -202,14 +199,3 @@ def _is_wrapper(value: v.Value) -> bool:
     inner = v.innermost(value)
     function = inner.function if type(inner) is v.Bound else inner
     return type(function) is v.Closure and function.function.index > 0
-
-
-@lru_cache(maxsize=256)
-def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    if v.ANY_NAME in patterns:
-        return bool
-    names, wild = (
-        frozenset(patterns),
-        re.compile("|".join(translate(each) for each in patterns if v.is_pattern(each)) or "$"),
-    )
-    return lambda name: name in names or wild.match(name)

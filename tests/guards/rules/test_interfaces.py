@@ -106,6 +106,25 @@ def test_an_edit_that_does_not_show_from_outside(tmp_path, judged):
     assert report == guards.check(tmp_path, cache=False)
 
 
+@pytest.mark.parametrize(
+    ("method", "broken"),
+    [
+        ("def later(self): return input()", []),
+        ("def __len__(self): return input()", ["console"]),
+        ("@library.hook\n    def later(self): return input()", ["console"]),
+    ],
+)
+def test_a_new_method_concerns_the_makers_of_its_class_only_if_making_reaches_it(
+    tmp_path, judged, method, broken
+):
+    helper = "import pydantic as library\nclass Box:\n    def __init__(self): self.size = 1\n"
+    files = {"core/a.py": "import u\ndef run(): return vars(u.Box())\n", "u.py": helper}
+    assert check(tmp_path, files, cache=True).ok
+    judged.clear()
+    assert rules(check(tmp_path, {"u.py": f"{helper}    {method}\n"}, cache=True)) == broken
+    assert broken or "core.a" not in judged
+
+
 def test_an_argument_whose_class_has_moved(tmp_path, judged):
     made = PATH + "class C:\n    def __init__(self): self.root = pathlib.Path()\n"
     files = {
