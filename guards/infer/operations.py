@@ -25,7 +25,6 @@ from guards.infer.values import (
     is_pattern,
     only,
 )
-from guards.ir.nodes import Label
 from guards.ir.uses import Exposure
 
 
@@ -55,7 +54,6 @@ class Invoke(Tagged):
     """It takes first-party objects into whatever has a name, which only a small graph can afford."""
     method: str = ""
     """If there is one, the subject has the receivers: they are too far for one more step to be remembered."""
-    ranks_by: tuple[Label | None, ...] = ()
 
 
 class Operate(Tagged):

@@ -12,8 +12,8 @@ from guards.ir import uses as u
 from guards.ir.additions import ADDING
 from guards.ir.conditions import written_as
 from guards.ir.destinations import STAYS, Destination
+from guards.ir.getters import SUBJECT, as_lambda
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Scalar, Test
-from guards.ir.ranks import labels_got
 from guards.ir.trees import is_numbers, last_name, text_of
 from guards.ir.uses import Holder
 
@@ -68,7 +68,6 @@ class Calls:
                 ties,
                 in_message=code.expressions.in_message,
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
-                ranks_by=labels_got(key),
             )
         )
         if origin == "setattr" and len(tree.args) == len(arguments) == 3:
@@ -159,6 +158,9 @@ class Calls:
             return (
                 table.scalar(Scalar.TEXT) if formats and self._formats_globals(tree, tree.args[0]) else None
             )
+        if to.given_to and (getter := as_lambda(origin, tree)):  # in a class body, it would become a method
+            code.syntax.bound[getter] = [SUBJECT]
+            return read(getter, to)
         match origin, tree.args:
             case "locals" | "vars", []:
                 if code.scope is code.module:

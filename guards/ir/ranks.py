@@ -116,14 +116,6 @@ def labels_read(result: ast.expr, parameters: Set[str]) -> tuple[Label | None, .
     return labels if any(each is not None for each in labels) else ()
 
 
-def labels_got(key: ast.expr | None) -> tuple[Label | None, ...]:
-    """The same for an `itemgetter` or an `attrgetter`."""
-    match key:
-        case ast.Call(getter, labels) if last_name(getter) in ("attrgetter", "itemgetter"):
-            return tuple(map(_constant_label, labels))
-    return ()
-
-
 def _parts(result: ast.expr) -> list[ast.expr]:
     return [each.operand if isinstance(each, ast.UnaryOp) else each for each in one_or_more(result)]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Final, TypeAlias, assert_never
 
-from guards.ir.nodes import NO_NODE, Argument, Guard, Label, NodeId, Record
+from guards.ir.nodes import NO_NODE, Argument, Guard, NodeId, Record
 
 APPENDING: Final = ("append", "appendleft", "extend", "insert")
 CHANGING_METHODS: Final = frozenset(
@@ -85,8 +85,6 @@ class Calls(_Use):
     awaited: bool = False
     """Its result is awaited at once."""
     after_await: bool = False
-    ranks_by: tuple[Label | None, ...] = ()
-    """The columns that its `key` argument reads."""
 
 
 class Operates(_Use):

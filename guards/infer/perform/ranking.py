@@ -41,7 +41,7 @@ class Ranking:
         outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
         ranks.update(Rank.SHARED for each in outside if each in MERGING)
         ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
-        labels = self._program.function(functions[0]).ranks_by if len(functions) == 1 else call.ranks_by
+        labels = self._program.function(functions[0]).ranks_by if len(functions) == 1 else ()
         tying = {Rank.OWN: False, Rank.SHARED: True, Rank.UNSURE: ties}
         shown = frozenset(each for each in source if tying[self._by_columns(each, labels, elements)])
         outcome.do(Expose(shown, Exposure.SEQUENCE))

@@ -171,17 +171,7 @@ class Reading:
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
         as_key = use.as_key or self._is_unused_repr()
-        invoke = o.Invoke(
-            callees,
-            arguments,
-            site,
-            on_fresh,
-            use.ties,
-            as_key,
-            use.in_message,
-            elsewhere,
-            ranks_by=use.ranks_by,
-        )
+        invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
         callee = frame.nodes[call.callee]
         if type(callee) is n.Attribute and any(map(v.is_vague, callees)):
             self._call_far_method(invoke, callee)

@@ -105,9 +105,17 @@ class Sequences:
         return self.rows([v.only(folder), names, names]) | {v.TUPLE, order}
 
     def _zipped(self, call: Call, padding: Values = NO_VALUE) -> set[Value]:
+        if call.name == "builtins.zip" and len(call.positional) == 1 and call.arguments[0].unpacked:
+            return self._columns(self._sources(call))
         if any(each.unpacked or each.keyword == "repeat" for each in call.arguments):
             return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call)) | padding))
         return self.rows([self._elements(each) | padding for each in call.positional])
+
+    def _columns(self, rows: Values) -> set[Value]:
+        """`zip(*rows)` keeps the places of a tuple apart."""
+        placed = [each for each in rows if type(each) is v.Holds and each.part.kind is n.PartKind.POSITION]
+        found = self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(rows.difference(placed))))
+        return found.union(*(self._hold(each.part, self._hold(n.ELEMENT, [each.content])) for each in placed))
 
     def _grouped(self, call: Call) -> set[Value]:
         elements, key = self._elements(call.at(0)), call.at(1, "key")
