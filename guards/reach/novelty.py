@@ -45,6 +45,10 @@ def _is_none(value: Value) -> bool:
     return value == v.NONE
 
 
+def _is_shallow_copy(value: Value) -> bool:
+    return type(value) is v.Holds and type(value.content) is v.Shared
+
+
 class Novelty:
     def __init__(self, answers: Answers, guarded: Guarded, learnt: Learnt = _NOTHING) -> None:
         self._answers = answers
@@ -75,7 +79,8 @@ class Novelty:
 
     def learn(self, owner: ClassId | None, name: str | None, values: Iterable[Value]) -> None:
         """The class keeps these values under the name, or its method of that name returns them."""
-        for value in map(v.innermost, values):
+        for whole in values:
+            value = v.innermost(whole)
             if name and name not in self._names and type(value) not in _DATA:
                 self._waiting.add((name, value))
             if owner is None or self._guarded.is_large or not self._guarded.holds(owner.symbol):
@@ -84,7 +89,7 @@ class Novelty:
                 self._keepers[value.id].add(owner)
                 if value.id in self._carrying or not self.is_wholly_guarded(value.id):
                     self._new_carriers.append(owner)
-            elif can_be_filled(value) or self._has_impure_attributes(value):
+            elif can_be_filled(value) or _is_shallow_copy(whole) or self._has_impure_attributes(value):
                 self._new_carriers.append(owner)
 
     def _has_impure_attributes(self, value: Value) -> bool:

@@ -119,7 +119,7 @@ class Commuting:
                     arguments = search.filling.arguments(frame, node, arguments)
                 return self._call(callees, arguments, turn, search, discarded=discarded)
             case u.Stores(commutes=commutes):
-                return commutes or turn.is_own
+                return commutes or turn.is_own or frame.only_remembers(use)
             case u.Changes(commutes=commutes, content=content):
                 return turn.is_own or (commutes and (turn.is_tracked or not content))
             case u.Grows():

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import operations as o
 from guards.infer import values as v
-from guards.infer.effects import Effect, Placed, Reads, Sink, When
+from guards.infer.effects import Effect, Placed, Reads, Releases, Sink, When
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -19,7 +19,7 @@ from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.references import References
 from guards.infer.points import Mode, Specialisation, Statement
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import can_be_filled, marks_in
 from guards.infer.values import Values
 from guards.ir import nodes as n
 from guards.ir import uses as u
@@ -252,7 +252,7 @@ class Reading:
             self._values[use.value],
             use.holder is Holder.RECEIVER,
         )
-        if self._only_remembers(use) or self._only_orders(use):
+        if self._frame.only_remembers(use) or self._only_orders(use):
             owners -= marks_in(owners)
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
@@ -265,21 +265,6 @@ class Reading:
         """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
         node = self._frame.nodes[use.value]
         return type(node) is n.OrderOf and node.by_missing
-
-    def _only_remembers(self, use: u.Stores) -> bool:
-        """Whether it is such as `if self._hash is None: self._hash = ...`, in a method with no arguments."""
-        call, nodes = self._frame.call, self._frame.nodes
-        if not (
-            call and use.guards and use.guards[-1].of_attribute and use.guards[-1].test is n.Test.NOT_NONE
-        ):
-            return False
-        return (
-            n.last_name(nodes[use.guards[-1].parameter]) == use.name
-            and use.holder is Holder.RECEIVER
-            and type(nodes[use.node]) not in (n.Attribute, n.Item)
-            and type(nodes[use.value]) not in (n.Literal, n.Text, n.Builtin)
-            and len(self._inference.program.function(call.function).inputs) == 1
-        )
 
     def _is_class_being_made(self, owner: v.Value) -> bool:
         """Whether it is the class of some class statement, in a hook that such a statement runs."""
@@ -335,15 +320,21 @@ class Reading:
 
     def _offers_with_state(self, functions: Values) -> None:
         """`next_id = IDS.take` is a function of the module, and what it keeps lasts as long."""
+        self._mention(o.Open(self._lasting(functions)))
+
+    def _lasting(self, values: Values) -> Values:
+        """The values, with the marks that they get from this statement."""
         module, lasting = self._frame.code.id.module, n.Lasting(n.NO_NODE, self._frame.code.symbol.name)
-        marked = self._inference.sharing.lasting(functions, module, lasting, is_alias=False)
-        self._mention(o.Open(frozenset(marked)))
+        return frozenset(self._inference.sharing.lasting(values, module, lasting, is_alias=False))
 
     def _kept_by_module(self, values: Values, use: u.Keeps) -> None:
         code, outcome = self._frame.code, self._performer.outcome()
         self._performer.changing.keeps(values, outcome)
         instances = frozenset(each for each in values if type(each) is v.Instance)
-        if instances and (owner := self._inference.program.module(code.id.module).class_around(code.id.key)):
+        owner = self._inference.program.module(code.id.module).class_around(code.id.key)
+        if owner and self._is_root:  # each instance carries the containers of its class
+            outcome.effects.update(map(Releases, filter(can_be_filled, self._lasting(values))))
+        if instances and owner:
             made = v.Argument(v.only(v.Class(v.ClassId(v.SymbolId(code.id.module, owner), 0))))
             outcome.do(o.Operate(instances, ("__set_name__",), (made, *SET_NAME[1:])))
         if not use.as_variable and any(_SINGLE_DISPATCH in each for each in self._values.values()):
