@@ -69,7 +69,10 @@ class Steps:
                 later = [one for each in waiting for one in self._widening.further(each, step)]
                 return [*later, result] if v.NONE in values else later
             case v.VagueStep():
-                return [each for value in values for each in self._anything_from(value)]
+                return [
+                    *(each for value in values for each in self._anything_from(value)),
+                    *self._made_by(values),
+                ]
             case _:
                 assert_never(step)
 
@@ -101,6 +104,15 @@ class Steps:
         if value == v.NONE or (type(inner) is v.Outside and not self._widening.matters(inner)):
             return (v.FOREIGN,)
         return (self._widening.unknown(v.Reason.DISTANCE, value),)
+
+    def _made_by(self, values: Values) -> Iterator[Value]:
+        """The last of the lost steps may be a call of a function in a table."""
+        tabled = (v.innermost(each) for each in values if type(each) is v.Holds)
+        functions = (each for each in tabled if type(each) is v.Closure and each.captured is None)
+        for each in self._inference.calls.again(functions, (v.Argument(v.only(v.GRANT), unpacked=True),)):
+            is_named = type(each) is v.Shared and each.identity is not None
+            if is_named or (type(each) is v.Object and self._widening.matters(each)):
+                yield each
 
     def follow(self, values: Values, steps: Iterable[Step]) -> Values:
         for step in steps:

@@ -6,6 +6,7 @@
     heap           What the reached code has stored in each slot, and which classes it has made. (`heap`)
     cell           What one pending value has turned out to be. (`cells`)
     admission      Which specialisations get a node of their own. The rest are joined. (`admission`)
+    coarsening     What is kept of a call once a search has very many. (`coarsening`)
     by name        The last resort for a lost receiver: the methods of that name in all the classes made.
     trimming       Dropping, once the search has ended, what no rule can find anything along. (`trimming`)
     lead           A sink that a node can get to, with a shortest way there. (`leads`)

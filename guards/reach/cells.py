@@ -193,7 +193,7 @@ class Cells:
         cell.widened = True
         cell.lost |= lost
         cell.methods |= {each for each in lost if type(each) is v.Bound}
-        cell.values = frozenset(map(self._remnant, cell.values)).union(homes)
+        cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(homes)
 
     def _salvaged(self, cell: Cell, value: Value) -> Iterable[Value]:
         """A widened cell keeps no container of what is pending, but only what matters of its contents."""
@@ -212,10 +212,17 @@ class Cells:
         source.readers.add(reader)
         return source
 
-    def _remnant(self, value: Value) -> Value:
-        """A small graph can afford to keep all else, such as sets and shared objects."""
-        is_kept = self._is_small() and not is_first_party(value)
+    def _remnant(self, pending: Pending, value: Value) -> Value:
+        """A small graph can afford to keep all that is not first-party. Any keeps the set in an attribute."""
+        is_set = type(value) is v.Object and self._answers.outside.is_set(value.type_name)
+        is_kept = (is_set and self._is_declared(pending)) or (self._is_small() and not is_first_party(value))
         return value if is_kept else self._widening.remnant(value)
+
+    def _is_declared(self, pending: Pending) -> bool:
+        slot = pending.slot
+        if pending.steps or type(slot) is not FieldSlot or slot.owner is None:
+            return False
+        return self._heap.is_declared(slot.owner.id, slot.name)
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         if cell.parent and cell.step:

@@ -191,7 +191,7 @@ class Heap:
         if slot.owner is None:
             by_class = self._fields.get(slot.name, {}).values()
             return found.union(*(values for each in by_class for values in each.values()))
-        for name in {slot.name} if self._is_declared(slot.owner.id, slot.name) else {slot.name, None}:
+        for name in {slot.name} if self.is_declared(slot.owner.id, slot.name) else {slot.name, None}:
             found.update(*self._stored_on(self._guarded.merged(slot.owner), self._fields.get(name, {})))
         if any(map(self._may_be_container, found)):
             found.add(v.Home(slot))
@@ -209,7 +209,7 @@ class Heap:
             return not self._guarded.is_large
         return type(value) is v.Object and self._answers.outside.is_mutable(value.type_name)
 
-    def _is_declared(self, made: ClassId, name: str | None) -> bool:
+    def is_declared(self, made: ClassId, name: str | None) -> bool:
         """A store under a computed name is taken to make new attributes, or each would hold them all."""
         shapes = map(self._answers.shape, self._answers.shape(made).lineage)
         return any(name in each.names or name in each.stored for each in shapes)

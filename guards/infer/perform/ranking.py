@@ -56,11 +56,20 @@ class Ranking:
             if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
                 return Rank.OWN
         call = nodes[function.result]
-        if function.rank is Rank.UNSURE and type(call) is n.Call and type(nodes[call.callee]) is n.Global:
-            helpers = first_party(self._inference.evaluator.at_import(key.symbol, call.callee))
+        if function.rank is Rank.UNSURE and type(call) is n.Call:
+            helpers = first_party(self._helpers(key, call, elements))
             if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
                 return Rank.SHARED
         return function.rank
+
+    def _helpers(self, key: v.FunctionId, call: n.Call, elements: Values) -> Values:
+        """The function of a module, or the method of the elements, that the key calls."""
+        nodes = self._program.code(key.symbol).body.nodes
+        callee = nodes[call.callee]
+        if type(callee) is n.Attribute and type(nodes[callee.base]) is n.Parameter:
+            return self._inference.calls.special_methods(elements, callee.name)
+        is_global = type(callee) is n.Global
+        return self._inference.evaluator.at_import(key.symbol, call.callee) if is_global else v.NO_VALUE
 
     def _by_columns(self, source: Value, labels: Sequence[Label | None], elements: Values) -> Rank:
         """What a key that reads these columns gives, as far as the making of the elements shows."""

@@ -300,6 +300,16 @@ def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_
     assert rules(check(tmp_path, files)) == ["console"]
 
 
+def test_a_crowded_attribute_of_a_large_graph_keeps_its_set(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "FEW_CELLS", -1)
+    count = widening.CAPS.objects + 1
+    text = "".join(f"class W{n}: ...\n" for n in range(count))
+    words = ", ".join(f"W{n}()" for n in range(count))
+    text += f"class Book:\n    def __init__(self): self.words = {{{words}}}\n"
+    text += "    def by_length(self): return sorted(self.words, key=len)\n"
+    assert rules(check(tmp_path, {"core/a.py": text})) == ["order"]
+
+
 def test_the_order_of_an_attribute_outlasts_the_cap_on_pending_values(tmp_path, monkeypatch):
     monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=1))
     text = "class A:\n    def __init__(self): self.tags = set()\n    def f(self): return tuple(self.tags)\n"
