@@ -231,10 +231,14 @@ class Methods:
             return set(inference.transfer.holding_any(arguments))
         objects = (each for each in receivers if type(each) is v.Object) if is_foreign else ()
         if any(inference.outside.member(each.type_name, name).mutates for each in objects):
-            given = v.all_given(arguments)
-            made = inference.calls.again(
-                (each for each in given if type(each) is v.Outside), ()
-            )  # `type=Path`
-            handles = frozenset(filter(self._widening.is_handle, given | made))
-            return set(inference.transfer.holding_any((v.Argument(handles),)))  # it would pass for any other
+            return set(self._handles_among(v.all_given(arguments)))
         return set()
+
+    def _handles_among(self, given: Values) -> Iterator[Value]:
+        """Also those that a class among them makes, as in `type=Path`.
+
+        The receiver may pass for whatever it holds, which would mislead for a set or a first-party object.
+        """
+        made = self._inference.calls.again((each for each in given if type(each) is v.Outside), ())
+        handles = frozenset(filter(self._widening.is_handle, given | made))
+        return self._inference.transfer.holding_any((v.Argument(handles),))
