@@ -157,6 +157,11 @@ class Behaviour:
         """Whether this very name has the trait, and not only one above it."""
         return name in self._traits[trait]
 
+    def builds(self, name: str) -> bool:
+        """Whether a call builds an object now. A builder's method does, and making the builder does not."""
+        traits, is_building = self.traits(name), name.rpartition(".")[2] in self.building
+        return Trait.BUILDS in traits or (Trait.MAKES_BUILDER in traits and is_building)
+
     def methods_called_by(self, name: str) -> tuple[str, ...] | None:
         """Patterns for the methods that the outside name calls on an instance. None stands for all."""
         return _most_specific(self._given, name)

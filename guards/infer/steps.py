@@ -109,7 +109,7 @@ class Steps:
         """The last of the lost steps may be a call of a function in a table."""
         tabled = (v.innermost(each) for each in values if type(each) is v.Holds)
         functions = (each for each in tabled if type(each) is v.Closure and each.captured is None)
-        for each in self._inference.calls.again(functions, (v.Argument(v.only(v.GRANT), unpacked=True),)):
+        for each in self._inference.calls.again(functions, v.ANY_GRANTS):
             is_named = type(each) is v.Shared and each.identity is not None
             if is_named or (type(each) is v.Object and self._widening.matters(each)):
                 yield each

@@ -17,7 +17,7 @@ from guards.infer.results.mappings import Mappings
 from guards.infer.results.records import Records
 from guards.infer.results.reflection import Reflection
 from guards.infer.results.sequences import Sequences
-from guards.infer.values import NO_VALUE, Argument, Arguments, Site, Value
+from guards.infer.values import NO_VALUE, Arguments, Site, Value
 from guards.ir import nodes as n
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Transfer:
     def from_hooks(self, hooks: Iterable[Value], *, sets: bool = False) -> Iterator[Value]:
         """What outside code may give of the results of the functions among these, which it calls."""
         functions = (each for each in hooks if type(each) in (v.Closure, v.Bound))
-        for each in self._inference.calls.again(functions, (Argument(v.only(v.GRANT), unpacked=True),)):
+        for each in self._inference.calls.again(functions, v.ANY_GRANTS):
             is_object = type(v.innermost(each)) is v.Instance or self._widening.is_handle(each)
             if is_object or (sets and self._inference.sets.is_set(each)):
                 yield self._widening.unknown(v.Reason.OUTSIDE, each)

@@ -447,6 +447,8 @@ VAGUE: Final = VagueStep()
 OMITTED: Final = Omitted()
 HANDED_IN: Final = HandedIn()
 GRANT: Final = HandedIn(typed=True, derived=True)
+ANY_GRANTS: Final = (Argument(frozenset({GRANT}), unpacked=True),)
+"""The arguments of a call that the guard does not see."""
 LOST: Final = Unknown(Reason.UNTRACKED)
 FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
 """An outside result that holds nothing of the project's."""
@@ -477,6 +479,10 @@ def only(value: Value) -> Values:
 
 def all_given(arguments: Arguments) -> Values:
     return NO_VALUE.union(*[each.values for each in arguments])
+
+
+def given_as(keyword: str, arguments: Arguments) -> Values:
+    return NO_VALUE.union(*[each.values for each in arguments if each.keyword == keyword])
 
 
 def without_site(value: Value) -> Value:

@@ -10,6 +10,8 @@ SUBJECT = "<subject>"
 
 def as_lambda(origin: str, getter: ast.Call) -> ast.Lambda | None:
     """None for any other call."""
+    if origin not in ("operator.attrgetter", "operator.itemgetter"):
+        return None
     at = getter.col_offset
     keys = [each for each in getter.args if isinstance(each, ast.Constant)]
     if not keys or len(keys) < len(getter.args):
@@ -17,7 +19,7 @@ def as_lambda(origin: str, getter: ast.Call) -> ast.Lambda | None:
     subject = ast.Name(SUBJECT, ast.Load(), col_offset=at)
     if origin == "operator.itemgetter":
         parts: list[ast.expr] = [ast.Subscript(subject, each, ast.Load(), col_offset=at) for each in keys]
-    elif origin == "operator.attrgetter" and all(map(text_of, keys)):
+    elif all(map(text_of, keys)):
         parts = [_attribute(subject, text_of(each) or "") for each in keys]
     else:
         return None

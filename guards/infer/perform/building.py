@@ -1,26 +1,28 @@
 """What a library such as pydantic does when it *builds* objects from plain data, by their types."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.classes import DeclaredField
 from guards.infer.inference import Inference
 from guards.infer.operations import Build, Expose, Invoke, Store
+from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
-from guards.infer.points import Statement
 from guards.infer.values import Instance, SymbolId, Value, Values
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
 
+_NO_DATA = v.ABOUT_ANOTHER | {Instance, v.Omitted}
 _ROOT = "root"
 """The field of a model that is generic in its only field."""
 
 
 class Building:
-    def __init__(self, inference: Inference) -> None:
+    def __init__(self, inference: Inference, naming: Naming) -> None:
         self._inference = inference
         self._classes = inference.classes
+        self._naming = naming
         self._at_import = inference.evaluator.at_import
 
     def build(self, build: Build, outcome: Outcome) -> None:
@@ -40,16 +42,27 @@ class Building:
 
     def _alias(self, alias: v.Alias, outcome: Outcome) -> None:
         """Its statement has the validators that it is annotated with."""
-        code, outside = self._inference.program.code(alias.symbol), self._inference.outside
-        node = code.body.nodes[alias.node]
+        node = self._inference.program.code(alias.symbol).body.nodes[alias.node]
         assert isinstance(node, n.Alias)
         types = self._mentioned(alias.symbol, node.mentions)
         outcome.do(Build(types))
-        for each in types:
-            if type(each) is v.Alias and self._inference.program.code(each.symbol).symbol.acts:
-                outcome.mentions(Statement(each.symbol))
-            elif type(each) is v.Outside and Trait.VALIDATES in outside.behaviour.traits(each.name):
-                outcome.names(outside.entry(each.name))
+        for each in filter(self._is_validated, types):
+            if type(each) is v.Alias:
+                self._naming.mention(each.symbol, outcome)
+            elif type(each) is v.Outside:
+                outcome.names(self._inference.outside.entry(each.name))
+
+    def validated_types(self, made: v.ClassId) -> Iterator[n.NodeId]:
+        """The nodes of the field types that a model runs: those with validators, and its library's own."""
+        for field in self._inference.program.class_(made).fields if self.validates(made) else ():
+            for node in field.mentions if field.per_instance else ():
+                if any(map(self._is_validated, self._at_import(made.symbol, node))):
+                    yield node
+
+    def _is_validated(self, value: Value) -> bool:
+        if type(value) is v.Outside:
+            return Trait.VALIDATES in self._inference.outside.behaviour.traits(value.name)
+        return type(value) is v.Alias
 
     def _mentioned(self, symbol: SymbolId, nodes: Iterable[n.NodeId]) -> Values:
         return v.NO_VALUE.union(*(self._at_import(symbol, each) for each in nodes))
@@ -116,6 +129,5 @@ def is_type(value: Value) -> bool:
 def is_built_already(given: Values) -> bool:
     """Whether the values are objects, or lists of them, and none is data that one could be built from."""
     return all(
-        type(each) in (Instance, v.Omitted, *v.ABOUT_ANOTHER) or each in (v.NONE, v.LIST, v.TUPLE)
-        for each in map(v.innermost, given)
+        type(each) in _NO_DATA or each in (v.NONE, v.LIST, v.TUPLE) for each in map(v.innermost, given)
     )

@@ -140,10 +140,9 @@ class Constructing:
         if is_collected:
             yield from self._inference.hooks.sought(instance.id)
         reads_all = is_collected or self._classes.has_trait(instance.id, Trait.READS_ATTRIBUTES)
+        listing = Listing.ALL if reads_all else Listing.DECORATED
         for made in self._classes.lineage(instance.id).classes:
-            for name, member in program.members(
-                made, Listing.ALL if reads_all else Listing.DECORATED
-            ).items():
+            for name, member in program.members(made, listing).items():
                 if member.decorated or (reads_all and member.definitions):
                     held = self._members.defined(instance, self._classes.lookup(instance.id, name))
                     functions = [each.function if type(each) is v.Described else each for each in held]

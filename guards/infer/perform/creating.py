@@ -1,8 +1,5 @@
 """What a class statement runs, beside its own body."""
 
-from collections.abc import Iterator
-
-from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.effects import Stores
 from guards.infer.inference import Inference
@@ -10,7 +7,7 @@ from guards.infer.operations import Enter, Invoke, Offer, Operate
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.results.records import made_by
-from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values
+from guards.infer.values import Argument, Arguments, Class, Instance, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind
 
 _CLASS_STATEMENT = (
@@ -71,18 +68,3 @@ class Creating:
         arguments = (Argument(ANY_ARGUMENTS[0].values | given | placed, unpacked=True),)
         self._constructing.construct(enum, Invoke(v.only(enum), arguments), outcome)
         outcome.do(Offer(v.only(Instance(enum.id)), ("_generate_next_value_",)))
-
-    def validated_types(self, made: v.ClassId) -> Iterator[int]:
-        """The nodes of the field types that a base such as pydantic's runs: validators, and its own."""
-        if not self._classes.has_trait(made, Trait.VALIDATES):
-            return
-        inference = self._inference
-        for field in inference.program.class_(made).fields:
-            for node in field.mentions if field.per_instance else ():
-                if any(map(self._is_validated, inference.evaluator.at_import(made.symbol, node))):
-                    yield node
-
-    def _is_validated(self, value: Value) -> bool:
-        if type(value) is v.Outside:
-            return Trait.VALIDATES in self._inference.outside.behaviour.traits(value.name)
-        return type(value) is v.Alias

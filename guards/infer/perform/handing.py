@@ -48,10 +48,8 @@ class Handing:
             rows = self._inference.items.elements(all_given(call.arguments[1:]))
             outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
         elif kind is Result.PIPED:
-            stages = self._inference.transfer.sequences.stages(call.arguments)
-            for stage, each in zip(stages, call.arguments[1:], strict=False):
-                functions = self._inference.items.elements(each.values) if each.unpacked else each.values
-                outcome.do(Invoke(functions, (Argument(stage),)))
+            for stage in self._inference.transfer.sequences.stages(call.arguments):
+                outcome.do(Invoke(stage.functions, (Argument(stage.given),)))
         elif entry.calls_back:
             self.call_back(
                 call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
@@ -72,9 +70,8 @@ class Handing:
             marks = frozenset(filter(class_of_mark, copied))
             outcome.do(Offer(objects_in(given), methods, marks=marks))
             if SAVING[0] in methods and kind is not Result.COPY and objects_in(given):
-                for name in filter(
-                    methods.__contains__, SAVING
-                ):  # it goes on into their attributes, however deep
+                # It goes on into their attributes, however deep.
+                for name in filter(methods.__contains__, SAVING):
                     outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
 
     def encodes(self, entry: Entry, call: Invoke, receivers: Values, outcome: Outcome) -> None:
@@ -82,10 +79,9 @@ class Handing:
         inference, arguments = self._inference, call.arguments
         if Trait.NESTED not in self._behaviour.traits(entry.name):
             return
-        classes = all_given(tuple(each for each in arguments if each.keyword == "cls"))
+        classes = v.given_as("cls", arguments)
         encoders = receivers.union(v.Instance(each.id) for each in classes if type(each) is v.Class)
-        hooks = all_given(tuple(each for each in arguments if each.keyword == "default"))
-        hooks = frozenset(each for each in hooks if type(each) in _FUNCTIONS)
+        hooks = frozenset(each for each in v.given_as("default", arguments) if type(each) in _FUNCTIONS)
         hooks |= inference.calls.special_methods(encoders, "default")
         if hooks and (objects := self._without_containers(all_given(arguments[:1]))):
             objects |= self._without_containers(inference.calls.again(hooks, (Argument(objects),)))

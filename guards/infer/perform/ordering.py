@@ -27,6 +27,7 @@ _KEEPING_ORDER = (
     Result.KEYS,
     Result.MAPPING,
     Result.PRODUCT,
+    Result.PIPED,
 )
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
 _PICKING = (Result.NEXT, Result.ONE_ELEMENT, Result.SOME_ELEMENTS)
@@ -58,7 +59,7 @@ class Ordering:
             outcome.do(Expose(frozenset(filter(_may_collide, all_given(arguments))), Exposure.SEQUENCE))
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
         is_orderless |= self._behaviour.lists(Trait.ORDERLESS, entry.name)
-        if is_orderless or kind in (*_KEEPING_ORDER, *REFLECTING, Result.PIPED):
+        if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:
             if each.unpacked and each.keyword is None:

@@ -116,13 +116,12 @@ class OutsideCalls:
             self.handing.hands_over(entry, kind, call, receivers, outcome)
 
     def _builds(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
-        traits, method = self._behaviour.traits(entry.name), entry.name.rpartition(".")[2]
+        traits = self._behaviour.traits(entry.name)
         if Trait.BUILDS_ARGUMENTS in traits:
             with outcome.mentioning():
                 outcome.do(Build(frozenset(self._inference.hints.classes(all_given(arguments)))))
         elif Trait.BUILDS in traits or Trait.MAKES_BUILDER in traits:
-            is_later = Trait.MAKES_BUILDER in traits and method not in self._behaviour.building
-            with outcome.mentioning() if is_later else nullcontext():
+            with nullcontext() if self._behaviour.builds(entry.name) else outcome.mentioning():
                 outcome.do(Build(frozenset(filter(is_type, all_given(arguments)))))
 
     def _remakes(self, records: Values, outcome: Outcome) -> None:
@@ -159,7 +158,7 @@ class OutsideCalls:
         described = (each for each in owners if type(each) is v.Instance and v.is_handed_in(each))
         owners |= {v.Instance(each.id, v.Origin.ANY) for each in described}
         given = [(each.keyword, each.values) for each in arguments if each.keyword]
-        given += named_entries(all_given(tuple(each for each in arguments if each.keyword == "")))
+        given += named_entries(v.given_as("", arguments))
         for name, values in given:
             outcome.do(Store(owners, name, values, on_receiver=True, is_setup=True))
 

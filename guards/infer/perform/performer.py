@@ -28,12 +28,12 @@ class Performer:
         self._program = inference.program
         self._known: dict[Operation, Recalled[frozenset[Effect]]] = {}
         self.naming = Naming(inference)
-        building = Building(inference)
-        self.constructing = Constructing(inference, building)
+        self.building = Building(inference, self.naming)
+        self.constructing = Constructing(inference, self.building)
         self.creating = Creating(inference, self.constructing)
         self.changing = Changing(inference)
         self.replaying = Replaying(inference)
-        invoking = Invoking(inference, self.constructing, building, OutsideCalls(inference))
+        invoking = Invoking(inference, self.constructing, self.building, OutsideCalls(inference))
         commuting = Commuting(inference)
         accessing, opening = Accessing(inference, self.naming), Opening(inference)
         self._parts: Mapping[type, Callable[[Any, Outcome], None]] = {
@@ -46,7 +46,7 @@ class Performer:
             o.Offer: opening.offer,
             o.Release: opening.release,
             o.Enter: opening.enter,
-            o.Build: building.build,
+            o.Build: self.building.build,
             o.Store: self.changing.store,
             o.Change: self.changing.change,
             o.Expose: Exposing(inference).expose,

@@ -10,7 +10,7 @@ from guards.infer.calls import first_party
 from guards.infer.inference import Inference
 from guards.infer.operations import Expose, Invoke
 from guards.infer.perform.outcome import Outcome
-from guards.infer.values import Argument, Value, Values, all_given
+from guards.infer.values import Argument, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Label, Rank
 from guards.ir.ranks import MERGING
@@ -29,7 +29,7 @@ class Ranking:
             return
         source = positional[0] if positional else receivers
         ranked = elements = inference.items.elements(source)
-        if keys := all_given(tuple(each for each in call.arguments if each.keyword == "key")):
+        if keys := v.given_as("key", call.arguments):
             ranked = inference.calls.again(keys, (Argument(ranked),))
         rankings = (each.owner for each in keys if type(each) is v.Method and each.name == "index")
         outcome.do(Expose(frozenset(rankings), Exposure.POSITION))

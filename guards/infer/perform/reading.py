@@ -353,12 +353,12 @@ class Reading:
     def Creates(self, use: u.Creates) -> None:
         (made,) = self._values[use.node]
         assert isinstance(made, v.Class)
-        creating, outcome = self._performer.creating, self._performer.outcome()
-        creating.create(made, self._frame.arguments(use.keywords), outcome)
+        outcome = self._performer.outcome()
+        self._performer.creating.create(made, self._frame.arguments(use.keywords), outcome)
         if self._is_root:
             self._performer.constructing.adopt(made.id, outcome)
         self.add(outcome.effects)
-        for node in creating.validated_types(made.id):
+        for node in self._performer.building.validated_types(made.id):
             self._inference.evaluator.fill(self._frame, n.needed_for([node], self._frame.nodes))
             self.add(as_mentions(self._references.effects(node)))
 

@@ -15,6 +15,7 @@ from guards.infer.results.parts import CONVERTER, DEFAULT, FACTORY, FIELD_DECORA
 from guards.infer.sharing import as_part, can_be_filled
 from guards.infer.values import Argument, Arguments, Instance, Value, Values
 from guards.ir.facts import Field, Input
+from guards.ir.nodes import Part
 from guards.ir.uses import Exposure
 
 _AFTER_FIELDS = ("__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "model_post_init")
@@ -70,13 +71,14 @@ class Records:
             arguments = tuple(each if each.keyword else Argument(each.values, "", True) for each in arguments)
         return self._inference.matching.match(inputs, arguments)
 
+    def _options(self, record: v.ClassId, field: DeclaredField, part: Part) -> list[Value]:
+        written = self._members.written(self._classes.lookup(record, field.field.name))
+        return [each.content for each in written if type(each) is v.Holds and each.part == part]
+
     def _converted(self, record: v.ClassId, field: DeclaredField, given: Values) -> Values:
         """The field keeps what its converter gives. pydantic copies a container, which is then not shared."""
         if not self._building.validates(record):
-            options = self._members.written(self._classes.lookup(record, field.field.name))
-            converters = [
-                each.content for each in options if type(each) is v.Holds and each.part == CONVERTER
-            ]
+            converters = self._options(record, field, CONVERTER)
             return self._inference.calls.again(converters, (Argument(given),)) or given
         declared = self._inference.evaluator.at_import(field.owner.symbol, field.field.declared) - {v.NONE}
         kinds = [each for each in declared if type(each) is not v.Holds]
@@ -87,14 +89,11 @@ class Records:
         self, instance: Instance, field: DeclaredField, given: Values, declared: Values, outcome: Outcome
     ) -> None:
         """Converters and validators run whether or not the field is given. pydantic makes a set a list."""
-        for value in self._members.written(self._classes.lookup(instance.id, field.field.name)):
-            if type(value) is v.Holds and value.part == CONVERTER:
-                outcome.do(Invoke(v.only(value.content), (Argument(given),)))
-            elif type(value) is v.Holds and value.part == VALIDATOR:
-                described = Argument(v.only(v.FOREIGN))
-                outcome.do(
-                    Invoke(v.only(value.content), (Argument(v.only(instance)), described, Argument(given)))
-                )
+        value, described = Argument(given), Argument(v.only(v.FOREIGN))
+        for each in self._options(instance.id, field, CONVERTER):
+            outcome.do(Invoke(v.only(each), (value,)))
+        for each in self._options(instance.id, field, VALIDATOR):
+            outcome.do(Invoke(v.only(each), (Argument(v.only(instance)), described, value)))
         types = {each.type_name for each in declared if type(each) is v.Object}
         if types and types <= _SEQUENCES and self._building.validates(instance.id):
             outcome.do(Expose(given, Exposure.SEQUENCE))

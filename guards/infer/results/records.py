@@ -101,11 +101,11 @@ class Records:
     def built(self, name: str, arguments: Arguments) -> Iterator[Value]:
         """What outside code builds from the types among the arguments, or an object that can build that."""
         inference, behaviour = self._inference, self._inference.outside.behaviour
-        traits, (_, _, last) = behaviour.traits(name), name.rpartition(".")
+        traits = behaviour.traits(name)
         if Trait.BUILDS not in traits and Trait.MAKES_BUILDER not in traits:
             return
         types = frozenset(each for each in v.all_given(arguments) if type(each) in (v.Class, v.Alias))
-        if Trait.BUILDS in traits or last in behaviour.building:
+        if behaviour.builds(name):
             yield from map(inference.grants.built, inference.grants.instances(types, bare=True))
             return
         for method in behaviour.building if types else ():

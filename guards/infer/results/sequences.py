@@ -1,7 +1,7 @@
 """What functions over iterables give: their elements, arranged anew, and perhaps their order."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from guards.catalogue.behaviour import Result
 from guards.infer import values as v
@@ -14,6 +14,14 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _GETITEM = v.Outside("operator.getitem")
+
+
+class Stage(NamedTuple):
+    """One step of a pipe."""
+
+    functions: Values
+    given: Values
+    result: Values
 
 
 class Sequences:
@@ -43,7 +51,7 @@ class Sequences:
             Result.GATHERED: self._gathered,
             Result.SUM: self._sum,
             Result.FOLD: self._fold,
-            Result.PIPED: lambda call: self.stages(call.arguments)[-1],
+            Result.PIPED: self._piped,
             Result.LISTING: self._listing,
             Result.WALK: self._walk,
         }
@@ -166,14 +174,17 @@ class Sequences:
             start = self._inference.items.take(start, n.VALUE)
             yield from start
 
-    def stages(self, arguments: Arguments) -> list[Values]:
-        """The first argument, and then what each of the others makes of the last result."""
-        stages = [all_given(arguments[:1])]
+    def _piped(self, call: Call) -> Values:
+        stages = [*self.stages(call.arguments)]
+        return stages[-1].result if stages else all_given(call.arguments)
+
+    def stages(self, arguments: Arguments) -> Iterator[Stage]:
+        """The first argument goes through each of the others in turn."""
+        again, given = self._inference.calls.again, all_given(arguments[:1])
         for each in arguments[1:]:
             functions = self._elements(each.values) if each.unpacked else each.values
-            given = stages[-1]
             if each.unpacked:  # any of them may come after any other
-                given |= self._inference.calls.again(functions, (Argument(given),))
-                stages[-1] = given
-            stages.append(self._inference.calls.again(functions, (Argument(given),)))
-        return stages
+                given |= again(functions, (Argument(given),))
+            stage = Stage(functions, given, again(functions, (Argument(given),)))
+            yield stage
+            given = stage.result
