@@ -25,7 +25,7 @@ from guards.infer.operations import Operation
 from guards.infer.points import Load, Specialisation, Statement
 from guards.ir.facts import SymbolKind
 from guards.reach.admission import Admission
-from guards.reach.graph import Graph, Link, Node, Strain, node_for
+from guards.reach.graph import Graph, Link, Node, Strain, node_for, reached_from
 from guards.reach.heap import Heap
 from guards.reach.linking import Following, Linking
 from guards.reach.novelty import Novelty
@@ -77,13 +77,22 @@ class Exploration:
         self.strain = Strain.NONE
         self._expected: set[v.ClassId] = set()
         self._known: dict[Point, Node] = {}
+        self._starts: set[Node] = set()
         self._visited = 0
         self._filled: dict[Node, Filled] = {}
+        self._outdated: set[Node] = set()
+        """Those of them whose links are yet to follow."""
         self._requests: list[_Request] = []
         self._pruned: dict[Specialisation, dict[_Request, Specialisation]] = defaultdict(dict)
         """For each call that was pruned, who asked for it, and what each was given."""
 
     def node(self, point: Point) -> Node:
+        """The search also starts from there."""
+        node = self._node(point)
+        self._starts.add(node)
+        return node
+
+    def _node(self, point: Point) -> Node:
         node = self._known.get(point)
         if node is None:
             node = self._known[point] = node_for(point)
@@ -99,16 +108,26 @@ class Exploration:
                 for node in wave:
                     self._visit(node)
                 self._admit()
-            filled = self._pending.fill()
-            if not filled:
+            if not self._refill():
                 self._reconsider()
-                filled = self._pending.fill()
-                if not filled and self._visited == len(self.nodes):
+                if not self._refill() and self._visited == len(self.nodes):
                     self.strain = self._strain()
                     return self._visited > start
-            for each in filled:
-                self._filled[each.node] = each
-                self._relink(each)
+
+    def _refill(self) -> bool:
+        """Brings pending operations up to date. Returns whether any needed it.
+
+        A call whose arguments grow leaves its earlier specialisation behind. What only that leads to waits
+        until something links to it again, or each would go on making more of its kind.
+        """
+        for each in self._pending.fill():
+            self._filled[each.node] = each
+            self._outdated.add(each.node)
+        due = self._outdated and self._outdated & reached_from(self._starts)
+        self._outdated = self._outdated - due
+        for node in due:
+            self._relink(self._filled[node])
+        return bool(due)
 
     def _strain(self) -> Strain:
         if self._admission.is_spent:
@@ -136,7 +155,7 @@ class Exploration:
     def _relink(self, filled: Filled) -> None:
         sure = ((each, False) for each in (filled.known, *filled.widened))
         filled.node.links = [
-            Link(0, self.node(rest), by_name=by_name)
+            Link(0, self._node(rest), by_name=by_name)
             for operation, by_name in (*sure, (filled.by_name, True))
             if operation and (rest := self._pruning.operation(operation))
         ]
@@ -148,7 +167,7 @@ class Exploration:
         for each in requests:
             call = pruned[each.target]
             each.source.links.append(
-                Link(each.offset, self.node(standing[call]), each.calls, effect=each.effect)
+                Link(each.offset, self._node(standing[call]), each.calls, effect=each.effect)
             )
             if call != each.target:
                 self._pruned[each.target][each] = call
@@ -160,8 +179,7 @@ class Exploration:
                 now = self._pruning.call(asked)
                 self._requests += [each for each, was in pruned.items() if was != now]
             self._admit()
-            for each in self._filled.values():
-                self._relink(each)
+            self._outdated.update(self._filled)
             for node in [node for node, each in self.asleep.items() if not self._pruning.may_sleep(each)]:
                 self._pending.add(node, self.asleep.pop(node))
 
@@ -245,7 +263,7 @@ class Exploration:
         elif type(target) is Load:
             node.links.append(Link(offset, self._imports.node(target), effect=effect))
         elif target:
-            node.links.append(Link(offset, self.node(target), edge.calls, effect=effect))
+            node.links.append(Link(offset, self._node(target), edge.calls, effect=effect))
 
 
 def explore_both(calls: Exploration, imports: Exploration) -> None:

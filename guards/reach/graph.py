@@ -1,7 +1,7 @@
 """The nodes and links of an exploration."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from enum import IntEnum
 from functools import cached_property
 
@@ -110,6 +110,14 @@ def node_for(point: Point) -> Node:
     if type(code) is Statement or type(code) is Factory:
         return Node(point, code.symbol.module, code.symbol)
     return Node(point, code.module if type(code) is Load else "", None)
+
+
+def reached_from(starts: Set[Node]) -> set[Node]:
+    found, wave = set(starts), starts
+    while wave:
+        wave = {link.target for node in wave for link in node.links} - found
+        found |= wave
+    return found
 
 
 def is_root(node: Node) -> bool:
