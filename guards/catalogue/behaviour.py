@@ -89,6 +89,7 @@ class Trait(StrEnum):
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
     MAKES_HEAP = "makes-heap"
+    INSERTS_IN_ORDER = "inserts-in-order"
     TAKES_LEAST = "takes-least"
     COMMUTES = "commutes"
     DUMPS = "dumps"

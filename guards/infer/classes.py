@@ -222,9 +222,9 @@ class Classes:
         return found
 
     def attribute_named(self, made: ClassId, name: str) -> str:
-        """The name itself, or for a place in a class pattern, the name that `__match_args__` has there."""
+        """As the class writes it. For a place in a class pattern, that is what `__match_args__` has there."""
         if not name.startswith(MATCHED):
-            return name
+            return self._unmangled(made, name) if name[:1] == "_" and "__" in name[2:-2] else name
         place = position(int(name.removeprefix(MATCHED)))
         for each in self.lookup(made, "__match_args__").definitions:
             nodes = self._program.code(each.symbol).body.nodes
@@ -236,6 +236,13 @@ class Classes:
                 ):
                     return text.text
         return ""
+
+    def _unmangled(self, made: ClassId, name: str) -> str:
+        for each in self.lineage(made).classes:
+            prefix = "_" + self._program.class_(each).name.rpartition(".")[2].lstrip("_")
+            if name.startswith(f"{prefix}__") and self.lookup(made, name) == _NOTHING:
+                return name.removeprefix(prefix)
+        return name
 
     def fields(self, made: ClassId) -> list[DeclaredField]:
         """In the order in which a generated constructor takes them."""

@@ -11,7 +11,7 @@ from guards.infer.points import Mode, Specialisation
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
-from guards.ir.nodes import ELEMENT, MATCHED, RESULT, VALUE, Role
+from guards.ir.nodes import ELEMENT, RESULT, VALUE, Role
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -42,9 +42,8 @@ class Members:
                 if type(receiver) is Instance
                 else v.FOREIGN,
             )
-        if step.name.startswith(MATCHED):
-            name = self._classes.attribute_named(receiver.id, step.name)
-            return self.of(owner, AttributeStep(name), marks) if name else ()
+        if (name := self._classes.attribute_named(receiver.id, step.name)) != step.name:
+            return self.of(owner, AttributeStep(name, step.called), marks) if name else ()
         if step.name == "__annotations__":
             return self._inference.hints.of(v.only(receiver))
         if step.name == "__orig_bases__":
@@ -75,7 +74,7 @@ class Members:
         if type(receiver) is Instance and lookup.is_set_up:
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
-            return {Instance(receiver.id), *held, *self._as_member(receiver.id, lookup)}
+            return {Instance(receiver.id), *held - {v.BARE_OBJECT}, *self._as_member(receiver.id, lookup)}
         return held
 
     def written(self, lookup: Lookup) -> set[Value]:

@@ -22,7 +22,7 @@ _ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSIT
 _FILLING = ("__setitem__", "__delitem__", "write")
 _GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
 _OF_EVERY_FUNCTION = frozenset({*dir(FunctionType), "__func__", "__type_params__", "__wrapped__"})
-_SENTINEL = v.only(v.Object("builtins.object"))
+_SENTINEL = v.only(v.BARE_OBJECT)
 _SEEN_THROUGH = frozenset({v.Plain, v.Text, v.Object, v.Shared, v.Holds})
 _MARKED = frozenset({v.Shared, v.Method})
 

@@ -40,7 +40,7 @@ class Transfer:
             Result.NUMBER: lambda call: (v.NUMBER,),
             Result.TEXT: lambda call: (v.TEXT,),
             Result.UNRELATED: lambda call: (v.FOREIGN,),
-            Result.SENTINEL: lambda call: (v.Object("builtins.object"),),
+            Result.SENTINEL: lambda call: (v.BARE_OBJECT,),
             Result.FIRST: lambda call: v.all_given(call.arguments[:1]),
             Result.ENTERED: lambda call: (v.FOREIGN, *self._hold(n.ENTERED, call.at(0) or v.only(v.NONE))),
             Result.REFERENCE: lambda call: self._hold(n.RESULT, call.at(0)),

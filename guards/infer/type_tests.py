@@ -193,13 +193,19 @@ class TypeTests:
             case v.Closure() | v.Bound() | v.Module():
                 return False if is_closed and not any(each.startswith("types.") for each in names) else None
             case v.Class():
-                return False if names and names <= CONCRETE and len(names) == len(classes) else None
+                own = [each.id for each in classes if type(each) is v.Class]
+                may_fit = any(map(self._is_structural, own)) or any(map(self._may_make_classes, own))
+                return False if names <= CONCRETE and not may_fit else None
         return None
 
     def _is_subtype(self, type_name: str, names: set[str]) -> bool:
         """The catalogue lets `set` inherit from `frozenset`, and `deque` from `list`. Python does not."""
         related = self._outside.ancestry(type_name) - {"builtins.frozenset", "builtins.list"}
         return type_name in names or not names.isdisjoint(related)
+
+    def _may_make_classes(self, made: v.ClassId) -> bool:
+        lineage = self._inference.classes.lineage(made)
+        return bool(lineage.outside or lineage.uncertain)
 
     def _is_structural(self, made: v.ClassId) -> bool:
         classes = self._inference.classes

@@ -456,6 +456,7 @@ ANY_SHARED: Final = Shared("", "")
 """In a summary, a part of whichever shared object the receiver is. With an identity, the receiver itself."""
 POPPED: Final = Unordered(None, lister="builtins.set.pop")
 """The order in which a set gives up its elements."""
+BARE_OBJECT: Final = Object("builtins.object")
 LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 TUPLE: Final = Object("builtins.tuple")

@@ -109,7 +109,9 @@ class Additions:
                     self.put(holder.orelse, content, room // 2)
                     holder = holder.body
                 elif isinstance(holder, ast.Subscript):
-                    holder, content = holder.value, table.holding(n.VALUE, content)
+                    key = text_of(holder.slice)
+                    part = n.VALUE if key is None else n.entry(key)
+                    holder, content = holder.value, table.holding(part, content, written_out=key is not None)
                 elif isinstance(holder, ast.Attribute):
                     extended = n.Extended(code.names.peek(holder.value), holder.attr, content)
                     holder, content = holder.value, table.add(extended)

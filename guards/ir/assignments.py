@@ -12,7 +12,7 @@ from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
 from guards.ir.parts import column_of, looks_up
 from guards.ir.scopes import Local, ScopeKind
-from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, text_of
+from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, spelling, text_of
 from guards.ir.uses import Exposure, Holder
 
 if TYPE_CHECKING:
@@ -164,8 +164,9 @@ class Assignments:
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
                 self.bind(inner, code.table.union(*rest))
             case ast.Attribute():
-                commutes = again or isinstance(value, ast.Constant) or _keeps_extreme(target, value)
-                self._store(target, node, commutes=commutes, again=again)
+                constant = spelling(value) if value and code.scope.is_constant(value) else ""
+                commutes = again or bool(constant) or _keeps_extreme(target, value)
+                self._store(target, node, commutes=commutes, again=again, constant=constant)
                 code.paths.assigned(target, value)
                 code.paths.does(target)
                 self._shares(target, value)
@@ -226,16 +227,16 @@ class Assignments:
             if local.fresh and root_name(target) not in ("", value.id):
                 scope.flow.locals[value.id] = replace(local, part_of=target)
 
-    def _store(self, target: ast.Attribute, value: NodeId, *, commutes: bool, again: bool = False) -> None:
+    def _store(
+        self, target: ast.Attribute, value: NodeId, *, commutes: bool, again: bool = False, constant: str = ""
+    ) -> None:
         code = self._code
         base = code.expressions.read(target.value, STAYS)
         made = code.names.class_of_receiver(target.value)
         code.rounds.keeps(value)
         code.rounds.acts_on(target.value)
-        holder = code.names.holder(target.value)
-        code.use(
-            u.Stores(code.at(target.col_offset), code.guards, base, target.attr, value, holder, commutes)
-        )
+        at, holder = code.at(target.col_offset), code.names.holder(target.value)
+        code.use(u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant))
         code.records.attribute(target, made)
         code.additions.makes_row(target.value, base)
         code.additions.changes_module(target.value, target.attr, value)

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
 
 _CURRYING = ("functools.partial", "functools.partialmethod")
 _HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
+_BY_NAME = ("getattr", "setattr")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
 
 class Calls:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
+        self.reseeded: set[ast.Call] = set()
 
     def read(self, tree: ast.Call, to: Destination, *, discarded: bool = False) -> NodeId:
         code = self._code
@@ -68,6 +70,7 @@ class Calls:
                 ties,
                 in_message=code.expressions.in_message,
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
+                reseeded=tree in self.reseeded,
             )
         )
         if origin == "setattr" and len(tree.args) == len(arguments) == 3:
@@ -101,8 +104,8 @@ class Calls:
         for index, each in enumerate(tree.args):
             if isinstance(each, ast.Starred):
                 yield Argument(self._code.expressions.iterates(each.value), unpacked=True)
-            elif origin == "getattr" and index == 1:
-                yield Argument(self._code.templates.as_name(self._code.table, each, read(each, STAYS)))
+            elif origin in _BY_NAME and index == 1:
+                yield Argument(self._attribute_name(each, reads=origin == "getattr"))
             elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
                 yield Argument(read(each, STAYS))
             else:
@@ -115,6 +118,14 @@ class Calls:
                 yield Argument(read(value, given), keyword.arg, False, written_as(value), parameter(value))
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
+
+    def _attribute_name(self, tree: ast.expr, *, reads: bool) -> NodeId:
+        """Where that is a parameter, it matters which text a call gives it."""
+        code = self._code
+        node = code.expressions.read(tree, STAYS)
+        if (parameter := code.names.parameter(tree)) and (function := code.scope.function()):
+            function.compared.add(parameter)
+        return code.templates.as_name(code.table, tree, node) if reads else node
 
     def _arranged(self, name: str, test: Test) -> None:
         code = self._code

@@ -27,13 +27,24 @@ class Comparisons:
         options = [right]
         if isinstance(sign, ast.In | ast.NotIn):
             options = right.elts if isinstance(right, ast.Tuple | ast.List | ast.Set) else []
+        of_class = Test.TYPE if holds else Test.EXACT_TYPE
         match left:
-            case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "type" and options:
-                self._narrow(subject, Test.TYPE if holds else Test.EXACT_TYPE, options, holds, flow)
-            case _ if isinstance(sign, ast.Is | ast.IsNot):
-                self._narrow(left, Test.IDENTITY, [] if holds else options, holds, flow)
+            case ast.Call(callee, [subject]) if self._code.names.origin(callee) == "type":
+                self._narrow(subject, of_class, options, holds, flow)
+            case ast.Attribute(subject, "__class__"):
+                self._narrow(subject, of_class, options, holds, flow)
             case _:
-                self._equals(left, options, holds, flow)
+                if not isinstance(sign, ast.Is | ast.IsNot):
+                    self._equals(left, options, holds, flow)
+                for each in () if holds else options[:_MOST_FAILED]:
+                    self._differs(left, each, flow)
+
+    def _differs(self, subject: ast.expr, other: ast.expr, flow: Flow) -> None:
+        """What is not equal to an object is not that object."""
+        if is_none(other):
+            self._code.conditions.tested(subject, Test.NOT_NONE, True, flow)
+        else:
+            self._narrow(subject, Test.IDENTITY, [other], False, flow)
 
     def has_type(self, subject: ast.expr, types: ast.expr, outcome: bool, flow: Flow) -> None:
         self._narrow(subject, Test.TYPE, _options(types), outcome, flow)

@@ -99,7 +99,7 @@ class Conditions:
         flow: Flow,
     ) -> None:
         """A comparison of `len(x)` with a number shows one element if no greater length has its outcome."""
-        match left, right:
+        match self._as_computed(left), self._as_computed(right):
             case ast.Call(callee, [subject]), ast.Constant(int(bound)):
                 longer = (holds(size, bound) for size in (2, max(bound, 2), max(bound, 2) + 1))
             case ast.Constant(int(bound)), ast.Call(callee, [subject]):
@@ -108,6 +108,15 @@ class Conditions:
                 return
         if self._code.names.origin(callee) == "len" and outcome not in longer:
             self.tested(subject, Test.SINGLE, True, flow)
+
+    def _as_computed(self, tree: ast.expr) -> ast.expr:
+        """`len(names)`, for a local that was given that, if `names` is still what it was then."""
+        names, nodes = self._code.names, self._code.table.nodes
+        local = names.local(tree.id) if isinstance(tree, ast.Name) and names.scope_of_local(tree.id) else None
+        match local and local.made_as, local and nodes[local.node]:
+            case ast.Call(_, [ast.Name(name)]) as call, n.Call(_, [argument]) if names.scope_of_local(name):
+                return call if argument.node == names.lookup(name) else tree
+        return tree
 
     def tested(self, subject: ast.expr, test: Test, passes: bool, flow: Flow) -> None:
         if isinstance(subject, ast.NamedExpr):

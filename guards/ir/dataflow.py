@@ -13,6 +13,8 @@ from guards.ir.facts import Function
 from guards.ir.nodes import Node, NodeId
 from guards.ir.uses import Use, nodes_of
 
+_GATHERING = (n.Global("set"), n.Global("frozenset"))
+
 
 def finish_functions(functions: Sequence[Function], nodes: list[Node]) -> tuple[Function, ...]:
     """Fills in what each closure captures, and then what each function needs and uses."""
@@ -43,10 +45,27 @@ def _finished(function: Function, nodes: Sequence[Node]) -> Function:
     read = set(needed)
     if not function.shares_inputs and not read.issuperset(each.node for each in function.inputs):
         read.update(_read_by(function, nodes))
+    gathered = _gathered(function, nodes) if function.name.endswith(".__init__") else ()
     inputs = tuple(
-        replace(each, used=function.shares_inputs or each.node in read) for each in function.inputs
+        replace(each, used=function.shares_inputs or each.node in read, gathered=each.node in gathered)
+        for each in function.inputs
     )
     return replace(function, needed=tuple(needed), inputs=inputs)
+
+
+def _gathered(function: Function, nodes: Sequence[Node]) -> set[NodeId]:
+    """The parameters that get no further than a call of `set`, or a test of their truth."""
+    calls = {at for at, each in enumerate(nodes) if type(each) is n.Call and nodes[each.callee] in _GATHERING}
+    if not calls or function.shares_inputs:
+        return set()
+    tests = (each for each in function.uses if type(each) is not u.Operates or each.methods != u.TRUTH)
+    queue = [function.result, *(node for use in tests for node in nodes_of(use))]
+    seen = set(calls)
+    for index in queue:
+        if index not in seen:
+            seen.add(index)
+            queue += n.operands(nodes[index], nodes)
+    return {each.node for each in function.inputs} - seen
 
 
 def _read_by(function: Function, nodes: Sequence[Node]) -> list[NodeId]:

@@ -173,7 +173,7 @@ class Definitions:
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
             declared=declared,
-            shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree),
+            shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree, scope.is_constant),
             rank=rank,
             ranks_by=labels_read(scope.returned[0], parameters) if len(scope.returned) == 1 else (),
         )

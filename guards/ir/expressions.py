@@ -36,7 +36,6 @@ _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _EQUALITY = ("__eq__", "__ne__")
 _RANKING = ("__lt__", "__le__", "__gt__", "__ge__")
 _MEMBERSHIP = ("__contains__", "__iter__", "__getitem__")
-_TRUTH = ("__bool__", "__len__")
 _LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 _MOST_PLACES = 32  # a larger display is a table whose entries are alike, and is summarised
 _FILLING = ("add", "append", "extend", "put")
@@ -63,7 +62,7 @@ class Expressions:
         """Reads a value of which only the truth matters."""
         node = self.read(tree, STAYS)
         if isinstance(tree, ast.Name | ast.Attribute | ast.Call):
-            self.operates(node, _TRUTH, tree)
+            self.operates(node, u.TRUTH, tree)
 
     def operates(self, node: NodeId, methods: tuple[str, ...], tree: ast.expr, *arguments: NodeId) -> None:
         code = self._code
@@ -219,7 +218,7 @@ class Expressions:
         code, (first, second) = self._code, tree.values
         either = isinstance(tree.op, ast.Or)
         left = self.read(first, to)
-        self.operates(left, _TRUTH, first)
+        self.operates(left, u.TRUTH, first)
         start = code.scope.flow
         right, end = self._branch(second, to, code.conditions.assuming(first, not either, start))
         self._rejoin(start, [start, end])

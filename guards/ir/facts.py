@@ -38,6 +38,8 @@ class Input(Record):
     """Some branch runs only if the argument is None, or false."""
     compared: bool = False
     """Some branch turns on its type, or on which string it is."""
+    gathered: bool = False
+    """A constructor only makes a set of it, so its order is lost."""
 
 
 class Function(Record):

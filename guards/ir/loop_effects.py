@@ -6,7 +6,7 @@ variable happened to be given last.
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Surroundings(NamedTuple):
     """What is known where a loop starts."""
 
     helper: Helper
+    is_constant: Callable[[ast.expr], bool]
     is_flag: Callable[[str], bool]
     """Whether a local is `True` or `False`."""
     in_while: bool = False
@@ -50,9 +51,10 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
     """`bound` are the names that the loop binds."""
     statements, elements = list(statements_in(loop.body)), set(target_names(loop.target))
     extremes = {each for statement in statements for each in _extremes(statement)}
-    updates = [each for each in updates_in(statements) if each.name != around.worklist or not each.name]
+    found = updates_in(statements, around.is_constant)
+    updates = [each for each in found if each.name != around.worklist or not each.name]
     last = elements.union(*(_overwritten(each, around) for each in statements if each not in extremes))
-    last.update(_switches(statements))
+    last.update(_switches(statements, around))
     spoilt = [*clashing(updates, elements)]
     stops = any(isinstance(each, ast.Break) for each in statements_in(loop.body, into_loops=False))
     if stops:
@@ -67,7 +69,7 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
         or _notes_records(statements, extremes, updates, own)
         or _leaves_with(statements, bound)
         or _leaves_half_done(statements, bound, stops=stops)
-        or any(_is_common(each, bound) for each in _contested(statements))
+        or any(_is_common(each, bound) for each in _contested(statements, around))
         or any(_keeps_first(each, own, elements) for each in statements)
     )
     if not (shows or (around.in_while and _is_repeated(statements))):
@@ -75,24 +77,41 @@ def effects_of(loop: ast.For, bound: set[str], around: Surroundings) -> LoopEffe
     return LoopEffects(last, shows)
 
 
-def calls_show_order(function: ast.FunctionDef) -> bool:
+def way_out(loop: ast.For, bound: set[str]) -> Sequence[ast.stmt]:
+    """The one branch that ends the loop, if it names nothing that the passes bind or change.
+
+    It runs once or not at all, and no order decides which.
+    """
+    inside = [*statements_in(loop.body)]
+    exits = [each for each in inside if isinstance(each, ast.Break | ast.Return | ast.Raise)]
+    tests = (each for each in statements_in(loop.body, into_loops=False) if isinstance(each, ast.If))
+    branch = next((each.body for each in tests if each.body[-1:] == exits), [])
+    if not branch or not all(isinstance(each, ast.Expr) for each in branch[:-1]):
+        return ()
+    changed = (name for each in inside if each not in branch for name in _changed(each))
+    return (
+        branch if bound.union(changed).isdisjoint(name for each in branch for name in names_in(each)) else ()
+    )
+
+
+def calls_show_order(function: ast.FunctionDef, is_constant: Callable[[ast.expr], bool]) -> bool:
     """Whether it matters in which order the function is called, whatever the types are."""
     statements = [*statements_in(function.body)]
     receivers = {each.arg for each in function.args.args[:1]}
-    contested = _contested(_in_branches(statements))
+    around = Surroundings(lambda callee: None, is_constant, lambda name: False)
+    contested = _contested(_in_branches(statements), around)
     return (
         shows_progress(function)
-        or _keeps_last(statements, nonlocals_in(statements))
+        or _keeps_last(statements, nonlocals_in(statements), around)
         or any(len(dotted(each)) > 1 and root_name(each) in receivers for each in contested)
     )
 
 
-def _keeps_last(statements: list[ast.stmt], names: set[str]) -> bool:
+def _keeps_last(statements: list[ast.stmt], names: set[str], around: Surroundings) -> bool:
     """Whether it overwrites one of the names, so that the last call wins."""
     if not names:
         return False
     extremes = {each for statement in statements for each in _extremes(statement)}
-    around = Surroundings(lambda callee: None, lambda name: False)
     return any(
         not names.isdisjoint(_overwritten(each, around)) for each in statements if each not in extremes
     )
@@ -177,9 +196,7 @@ def _commutes(name: str, value: ast.expr, around: Surroundings) -> bool:
         parts = value.values if isinstance(value, ast.BoolOp) else []
         if not (around.is_flag(name) or all(_is_truth(each) or last_name(each) == name for each in parts)):
             return False  # as in `first = first or x`
-    return isinstance(value, ast.Constant) or any(
-        isinstance(each, ast.Name) and each.id == name for each in parts
-    )
+    return around.is_constant(value) or any(isinstance(each, ast.Name) and each.id == name for each in parts)
 
 
 def _notes_records(
@@ -223,17 +240,17 @@ def _extremes(statement: ast.stmt) -> Iterator[ast.stmt]:
                         yield each
 
 
-def _constants(statements: list[ast.stmt]) -> Iterator[tuple[ast.expr, ast.Constant]]:
+def _constants(statements: list[ast.stmt], around: Surroundings) -> Iterator[tuple[ast.expr, ast.expr]]:
     for statement in statements:
         match statement:
-            case ast.Assign([target], ast.Constant() as value):
+            case ast.Assign([target], value) if around.is_constant(value):
                 yield target, value
 
 
-def _contested(statements: list[ast.stmt]) -> Iterator[ast.expr]:
+def _contested(statements: list[ast.stmt], around: Surroundings) -> Iterator[ast.expr]:
     """The targets that passes may give different constants, so that the last pass wins."""
     first: dict[str, str] = {}
-    for target, value in _constants(statements):
+    for target, value in _constants(statements, around):
         if first.setdefault(ast.dump(target), ast.dump(value)) != ast.dump(value):
             yield target
 
@@ -244,11 +261,11 @@ def _is_common(target: ast.expr, bound: set[str]) -> bool:
     return not (isinstance(target, ast.Name) or is_by_element or root_name(target) in bound)
 
 
-def _switches(statements: list[ast.stmt]) -> set[str]:
+def _switches(statements: list[ast.stmt], around: Surroundings) -> set[str]:
     """The flags, such as `is_first`, that one pass sets and that decide what another collects."""
     tests = (each for each in statements if isinstance(each, ast.If))
     deciding = (each.test for each in tests if any(map(_collects, statements_in([*each.body, *each.orelse]))))
-    flags = {target.id for target, _ in _constants(statements) if isinstance(target, ast.Name)}
+    flags = {target.id for target, _ in _constants(statements, around) if isinstance(target, ast.Name)}
     return flags and flags.intersection(name for test in deciding for name in names_in(test))
 
 

@@ -5,6 +5,7 @@ that it fills an `OrderOf` node. Both come to nothing unless the source turns ou
 """
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -14,12 +15,13 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.destinations import Destination
-from guards.ir.loop_effects import Surroundings, changed_by, effects_of
+from guards.ir.loop_effects import Surroundings, changed_by, effects_of, way_out
 from guards.ir.nodes import NodeId
 from guards.ir.parts import some_part_of
+from guards.ir.progress import begun
 from guards.ir.rounds import Round
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
-from guards.ir.trees import names_in
+from guards.ir.trees import names_in, statements_in
 from guards.ir.walks import steers_walk
 from guards.ir.worklists import Worklist, worklist_of
 from guards.syntax.expressions import target_names
@@ -56,10 +58,8 @@ class Loops:
             source = code.table.add(n.Narrowed(source, n.Test.SORTED))
         loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
-        effects = effects_of(
-            tree, bound, Surroundings(code.scope.helper, self._rounds.is_flag, self._whiles > 0)
-        )
-        if effects.shows_order:
+        effects = effects_of(tree, bound, self._surroundings()._replace(in_while=self._whiles > 0))
+        if effects.shows_order or self._leaves_last(tree, effects.last):
             self._rounds.shows(loop)
         with code.statements.under_header():
             with self._repeating(tree, bound):
@@ -98,11 +98,7 @@ class Loops:
         code, bound = self._code, bound - {worklist.name}
         source = code.table.add(n.Narrowed(code.names.lookup(worklist.name), n.Test.POPPED))
         loop = Loop(source, worklist.taking.col_offset, code.symbol)
-        effects = effects_of(
-            worklist.loop,
-            bound,
-            Surroundings(code.scope.helper, self._rounds.is_flag, worklist=worklist.name),
-        )
+        effects = effects_of(worklist.loop, bound, self._surroundings()._replace(worklist=worklist.name))
         if effects.shows_order:
             self._rounds.shows(loop)
         self._depends_on_order(effects.last, loop)
@@ -111,6 +107,22 @@ class Loops:
         with self._round(loop, tree, target_names(worklist.loop.target), bound):
             code.statements.block(worklist.loop.body)
         self._depends_on_order(effects.last, loop)
+
+    def _leaves_last(self, tree: ast.For, last: set[str]) -> bool:
+        """Whether a module or a class is left with a variable that the last pass decided.
+
+        Any file may read it. One that the loop begins and reads itself is taken to be only for that.
+        """
+        scope = self._code.scope
+        if scope.function():
+            return False
+        named = Counter(names_in(tree))
+        assigned = Counter(name for each in statements_in(tree.body) for name in begun(each))
+        kept = last.difference(target_names(tree.target))
+        return any(scope.get(name).certain or named[name] == assigned[name] for name in kept)
+
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self._code.scope.helper, self._code.scope.is_constant, self._rounds.is_flag)
 
     def _depends_on_order(self, names: set[str], loop: Loop) -> None:
         scope = self._code.scope
@@ -149,6 +161,8 @@ class Loops:
         round_ = Round(
             loop, tree, code.scope.body(), targets, bound, code.uses, len(code.uses), len(code.table.nodes)
         )
+        if isinstance(tree, ast.For) and code.scope.function():
+            round_.way_out = way_out(tree, bound)
         self._rounds.open.append(round_)
         yield
         self._rounds.open.pop()
@@ -169,8 +183,9 @@ class Loops:
         feeding = self._feeding(round_)
         kept = [at for at, each in enumerate(body) if type(each) is u.Calls and each.node in feeding]
         own = tuple(at - first for at in round_.own)
+        once = tuple(at - first for at in round_.once)
         source, offset = self._rounds.source(round_.loop), self._rounds.offset(round_.loop)
-        code.use(u.Loops(offset, code.guards, source, len(body), own, tuple(kept)))
+        code.use(u.Loops(offset, code.guards, source, len(body), own, tuple(kept), once))
 
     def _feeding(self, round_: Round) -> set[NodeId]:
         """The nodes of this pass that the kept values are computed from."""

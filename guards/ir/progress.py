@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from guards.ir.trees import dotted, statements_in
+from guards.ir.trees import dotted, last_name, statements_in
 from guards.ir.uses import CHANGING_METHODS
 
 _BY_KEY = frozenset({"add", "append", "discard", "get", "pop", "remove", "setdefault"})
+_FILLING_FIRST = frozenset({"heappush", "insort", "insort_left", "insort_right"})
 _WHOLE = ""
 _LEAVING = (ast.Break, ast.Raise, ast.Return)
 """A test that only leads to one of these gives up in every order, or in none."""
@@ -204,6 +205,8 @@ def _writes(statement: ast.stmt) -> Iterator[Place]:
             yield place_of(target)
         case ast.Expr(ast.Call(ast.Attribute(_, method)) as call) if method in CHANGING_METHODS:
             yield place_of(call)
+        case ast.Expr(ast.Call(callee, [holder, *_])) if last_name(callee) in _FILLING_FIRST:
+            yield place_of(holder)
         case ast.Expr(ast.Yield()):
             yield _YIELDED
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,9 @@ class Round:
     first_node: NodeId
     own: list[int] = field(default_factory=list)
     kept: list[NodeId] = field(default_factory=list)
+    way_out: Sequence[ast.stmt] = ()
+    once: Sequence[int] = ()
+    """The places of the uses there."""
     _named: Counter[str] | None = None
 
     def times_named(self, name: str) -> int:
@@ -177,6 +181,10 @@ class Rounds:
             is_own = self._is_own(round_, root_name(holder)) or (calls and round_.has_row(holder))
             if is_own or holder in self.taking:
                 round_.own.append(len(self._code.uses))
+
+    def ends_block(self, block: Sequence[ast.stmt], first_use: int) -> None:
+        if self.open and self.open[-1].way_out is block:
+            self.open[-1].once = range(first_use, len(self._code.uses))
 
     def keeps(self, node: NodeId, *, unless_set: NodeId = NO_NODE) -> None:
         """The value goes into a list, a mapping or an attribute, where it stays with its element."""

@@ -14,6 +14,7 @@ from guards.ir.drafts import SymbolDraft, Table
 from guards.ir.facts import Field
 from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId
 from guards.ir.paths import Checks, common
+from guards.ir.trees import dotted
 
 
 class Loop(Struct, frozen=True):
@@ -172,6 +173,12 @@ class Scope:
         if len(callee) == 1:
             return self.functions.get(callee[0])
         return self.owner.methods.get(callee[1]) if self.owner and callee[:-1] == (self.receiver,) else None
+
+    def is_constant(self, tree: ast.expr | None) -> bool:
+        """Whether it is a literal, or a name such as `Status.FAILED` that this function does not bind."""
+        path = dotted(tree) if tree and self.function() else ()
+        is_global = bool(path) and self.owner_of(path[0]) is None and path[0] not in self.body().globals
+        return is_global or isinstance(tree, ast.Constant)
 
     def get(self, name: str) -> Local:
         return self.flow.locals.get(name, _UNBOUND)

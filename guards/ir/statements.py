@@ -11,6 +11,7 @@ from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.scopes import Flow, Local, merge
+from guards.ir.seeding import reseeded_in
 from guards.ir.trees import functions_in, last_name, text_of
 from guards.ir.versions import outcome_of
 
@@ -60,7 +61,8 @@ class Statements:
     def block(self, body: Sequence[ast.stmt]) -> Flow | None:
         """Returns the flow at the end, or None if the block does not fall through."""
         self.depth += 1
-        self._falls_through = True
+        self._falls_through, first = True, len(self._code.uses)
+        self._code.calls.reseeded.update(reseeded_in(body))
         for statement in body:
             if isinstance(statement, ast.For | ast.AsyncFor | ast.While):
                 with self._code.awaits.repeating():
@@ -68,6 +70,7 @@ class Statements:
             else:
                 self._readers[type(statement)](statement)
         self.depth -= 1
+        self._code.rounds.ends_block(body, first)
         last = body[-1] if body else None
         branches = isinstance(last, ast.If | ast.Try | ast.With)
         leaves = (
@@ -162,9 +165,11 @@ class Statements:
         function = code.scope.function()
         self.asserts_in_tests |= bool(function and function.name.rpartition(".")[2].startswith("test"))
         code.expressions.test(tree.test)
+        start = code.scope.flow
         if tree.msg:
+            code.scope.flow = code.conditions.assuming(tree.test, False, start)
             code.expressions.exposes(self._message(tree.msg), u.Exposure.MESSAGE, tree.msg)
-        code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
+        code.scope.flow = code.conditions.assuming(tree.test, True, start)
 
     def _if(self, tree: ast.If) -> None:
         code, ends = self._code, []

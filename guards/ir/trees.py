@@ -55,6 +55,11 @@ def text_of(tree: ast.expr | None) -> str | None:
     return tree.value if tree.value.isascii() else tree.value.encode(errors="replace").decode()
 
 
+def spelling(constant: ast.expr) -> str:
+    """Tells literals and dotted names apart."""
+    return ascii(constant.value) if isinstance(constant, ast.Constant) else ".".join(dotted(constant))
+
+
 def is_same(one: ast.AST, other: ast.AST) -> bool:
     return type(one) is type(other) and ast.dump(one) == ast.dump(other)
 

@@ -6,12 +6,12 @@ whether the doubling came before the addition.
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import combinations
 from typing import NamedTuple
 
 from guards.ir.progress import Place, place_of
-from guards.ir.trees import is_same, last_name
+from guards.ir.trees import is_same, last_name, spelling
 
 _OF_OPERATORS: dict[type, str] = {
     ast.Add: "sum",
@@ -39,7 +39,7 @@ FIGURES = frozenset({"sum", "product", *_OF_FUNCTIONS})
 class Update(NamedTuple):
     place: Place
     kind: str
-    """For the assignment of a constant to a name, its `repr`."""
+    """For the assignment of a constant to a name, how that is written."""
     operands: tuple[ast.expr, ...]
     statement: ast.stmt
 
@@ -49,13 +49,13 @@ class Update(NamedTuple):
         return self.place.container[0] if len(self.place.container) == 1 and not self.place.key else ""
 
 
-def updates_in(statements: Iterable[ast.stmt]) -> Iterator[Update]:
+def updates_in(statements: Iterable[ast.stmt], is_constant: Callable[[ast.expr], bool]) -> Iterator[Update]:
     for each in statements:
         match each:
             case ast.AugAssign(target, operator, value):
                 yield Update(place_of(target), _kind(operator), (value,), each)
-            case ast.Assign([ast.Name() as target], ast.Constant(constant)):
-                yield Update(place_of(target), repr(constant), (), each)
+            case ast.Assign([ast.Name() as target], constant) if is_constant(constant):
+                yield Update(place_of(target), spelling(constant), (), each)
             case ast.Assign([target], value):
                 kind, parts = _combination(value)
                 others = tuple(part for part in parts if not is_same(part, target))

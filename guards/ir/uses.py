@@ -17,6 +17,7 @@ CHANGING_METHODS: Final = frozenset(
 BY_ENTRY: Final = "**"
 """In place of an attribute's name: the value is a mapping, whose keys are the names."""
 ENTERING: Final = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+TRUTH: Final = ("__bool__", "__len__")
 UNPACKING: Final = ("keys", "__iter__", "__getitem__")
 """What `**mapping` calls."""
 
@@ -85,6 +86,8 @@ class Calls(_Use):
     awaited: bool = False
     """Its result is awaited at once."""
     after_await: bool = False
+    reseeded: bool = False
+    """The next statement seeds its result."""
 
 
 class Operates(_Use):
@@ -115,6 +118,8 @@ class Stores(_Use):
     holder: Holder = Holder.OTHER
     commutes: bool = False
     """Doing this for each element of a loop has one outcome in any order, as storing a constant has."""
+    constant: str = ""
+    """How the value is written, if it is a constant."""
 
 
 class Changes(_Use):
@@ -183,6 +188,8 @@ class Loops(_Use):
     """The uses that act on the current element, or on something made for it."""
     kept: tuple[int, ...]
     """The calls whose results go into a list or a mapping."""
+    once: tuple[int, ...] = ()
+    """The uses on its only way out, if those do the same whichever element leads there."""
 
 
 Use: TypeAlias = (

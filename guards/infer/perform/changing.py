@@ -170,9 +170,8 @@ class Changing:
         for mark in filterfalse(self._inference.sharing.is_inert, marks_in(subject)):
             assert isinstance(mark, v.Shared)
             self.writes(f"{mark.module}.{mark.name}", outcome)
-            self._keep(
-                v.SharedSlot(mark.module, mark.name), {*change.value, *hold(n.VALUE, change.value)}, outcome
-            )
+            below = () if mark.identity else hold(n.VALUE, change.value)  # it may be a part that changes
+            self._keep(v.SharedSlot(mark.module, mark.name), change.value.union(below), outcome)
         for value in subject:
             match value:
                 case v.Home(slot, depth):

@@ -47,6 +47,16 @@ class _Search:
     put_off: list[Repeat] = field(default_factory=list)
     filling: Filling | None = None
     """A call that was put off has none."""
+    constants: dict[v.FieldSlot, dict[v.SymbolId, str]] = field(default_factory=dict)
+    """The last that each method gives an attribute of its `self`."""
+
+    def note(self, store: u.Stores, frame: Frame) -> None:
+        for owner in frame.values[store.node] if store.constant and store.holder is Holder.RECEIVER else ():
+            if type(owner) is v.Instance:
+                self.constants.setdefault(v.FieldSlot(owner, store.name), {})[frame.code.id] = store.constant
+
+    def is_contested(self) -> bool:
+        return any(len(set(each.values())) > 1 for each in self.constants.values())
 
 
 class Commuting:
@@ -67,7 +77,8 @@ class Commuting:
     def _conclude(self, search: _Search, outcome: Outcome, *, commutes: bool) -> None:
         filling = search.filling
         changes = filling.changes() if filling else []
-        if commutes and not (filling and changes and (search.put_off or filling.is_seen())):
+        is_seen = filling and changes and (search.put_off or filling.is_seen())
+        if commutes and not (is_seen or search.is_contested()):
             for each in chain[Operation](search.put_off, changes):
                 outcome.do(each)
         else:
@@ -90,7 +101,8 @@ class Commuting:
                 or call is None
                 or (holder is Holder.RECEIVER and gives_key(use, frame))
             )
-            if not self._use(use, frame, Turn(place in header.own, is_tracked, place in header.kept), search):
+            turn = Turn(place in header.own, is_tracked, place in header.kept)
+            if place not in header.once and not self._use(use, frame, turn, search):
                 return False
         return True
 
@@ -119,6 +131,8 @@ class Commuting:
                     arguments = search.filling.arguments(frame, node, arguments)
                 return self._call(callees, arguments, turn, search, discarded=discarded)
             case u.Stores(commutes=commutes):
+                if not turn.is_own:
+                    search.note(use, frame)
                 return commutes or turn.is_own or frame.only_remembers(use)
             case u.Changes(commutes=commutes, content=content):
                 return turn.is_own or (commutes and (turn.is_tracked or not content))
@@ -257,8 +271,11 @@ class Commuting:
         match callee:
             case v.Outside(name):
                 entry = self._outside.entry(name)
+                traits = self._outside.behaviour.traits(entry.name)
+                if Trait.INSERTS_IN_ORDER in traits:
+                    return len(arguments) == 2  # with a key, elements may tie
                 if entry.mutates:
-                    return Trait.MAKES_HEAP in self._outside.behaviour.traits(entry.name) and turn.is_tracked
+                    return Trait.MAKES_HEAP in traits and turn.is_tracked
                 return not (discarded and (entry.rule or entry.cases)) and entry.name != "builtins.setattr"
             case v.Method(v.Object() as owner, name):
                 return self._on_object(

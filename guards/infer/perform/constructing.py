@@ -64,7 +64,7 @@ class Constructing:
 
     def _shown_by(self, made: v.ClassId, arguments: Arguments) -> Values:
         """What the new object may show. A file may give its own class a mapping to keep privately."""
-        given, program = all_given(arguments), self._inference.program
+        given, program = all_given(arguments) - self._gathered(made, arguments), self._inference.program
         orders = {
             each
             for each in given
@@ -84,6 +84,21 @@ class Constructing:
             passed = self._inference.calls.given(init, function, arguments, v.NO_VALUE)
             return given - orders.difference(*(passed.get(each, ()) for each in shown))
         return given
+
+    def _gathered(self, made: v.ClassId, arguments: Arguments) -> Values:
+        """What `__init__` is given only to make a set of it."""
+        calls, classes = self._inference.calls, self._classes
+        if classes.lookup(made, "__new__").definitions or classes.lineage(made).outside:
+            return v.NO_VALUE
+        gathered, kept = set[Value](), set[Value]()
+        for init in first_party(calls.special_methods(v.only(Instance(made)), "__init__")):
+            function = self._inference.program.function(init.function)
+            if not any(each.gathered for each in function.inputs):
+                return v.NO_VALUE
+            passed = calls.given(init, function, arguments, v.NO_VALUE)
+            for each in function.inputs:
+                (gathered if each.gathered else kept).update(passed[each.node])
+        return frozenset(gathered - kept)
 
     def adopt(self, made: v.ClassId, outcome: Outcome) -> None:
         """A guarded class may be made by anyone. One inside a function has no symbols to be its roots."""

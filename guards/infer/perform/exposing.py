@@ -13,7 +13,6 @@ from guards.infer.values import Value
 from guards.ir.uses import Exposure
 
 _FORMATTING = ("__format__", "__str__", "__repr__")
-_BARE_OBJECT = v.Object("builtins.object")
 
 
 def order_sink(value: Value, program: Program) -> Sink:
@@ -53,7 +52,7 @@ class Exposing:
                 outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
-            elif exposure is Exposure.TEXT and value == _BARE_OBJECT:
+            elif exposure is Exposure.TEXT and value == v.BARE_OBJECT:
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
                 outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)

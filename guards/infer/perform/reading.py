@@ -31,6 +31,7 @@ _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
+_SEED = (v.Argument(v.only(v.NUMBER)),)
 _CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
 _KEEPING = frozenset({v.Bound, v.Partial})
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
@@ -164,6 +165,8 @@ class Reading:
             return
         if self._opacity.is_opaque(frame, call.callee):
             arguments = self._opacity.without_functions(arguments)
+        if use.reseeded and all(type(each) is v.Outside for each in callees):
+            arguments = _SEED
         self.add(self._replaying.late_steps(frame, call))
         self._registers(frame.nodes[call.callee])
         if _SETATTR in callees:

@@ -1,4 +1,4 @@
-"""Where release 0.1 may have seen `order` or `state`, though the code is clean.
+"""Where release 0.1 may have seen `order`, `state` or a missing seed, though the code is clean.
 
 It knew less of where a set's order ends up, and of which object a change is made to. Its users waived those
 places, and such a waiver must not fail their next run. Nothing that is suspected here is ever reported.
@@ -20,6 +20,7 @@ from guards.ir import uses as u
 from guards.ir.uses import CHANGING_METHODS, Exposure, Use
 
 _STATE = Sink("state", "<suspected>", Way.CHANGED)
+_UNSEEDED = Sink("random", "<suspected>")
 _CONTAINERS = (v.LIST, v.DICT)
 
 
@@ -40,6 +41,8 @@ class Suspecting:
             is_container = _is_shared(given) or not given.isdisjoint(_CONTAINERS)
             if (has_shared and (is_container or self._changes(use))) or any(map(self._remembers, given)):
                 yield Placed(use.offset, _STATE)
+            if type(use) is u.Calls and use.reseeded:
+                yield Placed(use.offset, _UNSEEDED)
 
     def _order(self, use: Use) -> frozenset[Effect]:
         """The use goes through a set, or gives one to code that may."""
