@@ -2,6 +2,7 @@
 
 import pytest
 
+from guards.reach import exploration
 from tests.guards.rules.harness import check, rules
 
 # What the attribute holds in the leak and in its twin, what is done with it, and the rule.
@@ -54,3 +55,38 @@ def found(root, value, use, shape):
 def test_a_wide_record_hides_nothing(tmp_path, leak, twin, use, rule, shape):
     assert found(tmp_path, leak, use, shape) == {rule}
     assert found(tmp_path, twin, use, shape) == set()
+
+
+STAGE = """
+class Stage{}:
+    def run(self, job):
+        job.stage = Stage{}()
+        job.log.write(self, job)
+        job.stage.run(job)
+"""
+JOB = """
+import time
+class Stage8:
+    def run(self, job): return time.time()
+class Log:
+    def write(self, stage, job): self.last = stage; note(stage, job.stage, job)
+def note(one, other, job): job.log.write(other, job); job.log.write(one, job)
+class Job:
+    def __init__(self): self.stage = Stage0(); self.log = Log()
+    def go(self): note(self.stage, self.stage, self); self.stage.run(self)
+"""
+
+
+def test_to_leave_superseded_calls_alone_saves_work_and_hides_nothing(tmp_path, monkeypatch):
+    files = {
+        "lib/jobs.py": "".join(STAGE.format(at, at + 1) for at in range(8)) + JOB,
+        "core/a.py": "from lib.jobs import Job\ndef f(): Job().go()",
+    }
+    made, node_for = [], exploration.node_for
+    monkeypatch.setattr(exploration, "node_for", lambda point: made.append(node_for(point)) or made[-1])
+    assert rules(check(tmp_path, files)) == ["time"]
+    spared = len(made)
+    made.clear()
+    monkeypatch.setattr(exploration, "reached_from", lambda starts: set(made))
+    assert rules(check(tmp_path, files)) == ["time"]
+    assert spared < len(made)
