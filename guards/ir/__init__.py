@@ -11,5 +11,6 @@ A local variable is simply the node that it was last given. Facts depend on the 
 else, so they are cached by content.
 
 `nodes`, `uses` and `facts` are the records. `lower` makes them, with `names` for scopes, `additions` for what
-gets into containers, `loops` for what a loop's order decides, and `records` for the structural rules.
+gets into containers, `loops` and `passes` for what a loop's order decides, and `records` for the structural
+rules.
 """

@@ -174,7 +174,12 @@ class Assignments:
                 code.records.key(target.slice)
                 overwrites = not (again or _keeps_extreme(target, value))
                 commutes = not overwrites or code.rounds.writes_once(target, value)
-                self._change_item(target, node, commutes=commutes, overwrites=overwrites)
+                self._change_item(
+                    target,
+                    node,
+                    commutes=commutes,
+                    overwrites=overwrites and self._varies(value, target.slice),
+                )
                 code.paths.assigned(target, value)
                 self._shares(target, value)
 
@@ -253,6 +258,17 @@ class Assignments:
         if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
             scope.flow.locals[name] = replace(local, node=code.table.add(n.Reassigned(local.node, part)))
 
+    def _varies(self, value: ast.expr | None, key: ast.expr) -> bool:
+        """Whether the value names a local that is no part of the key."""
+        parts = {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
+        return value is None or any(map(self._code.scope.owner_of, set(names_in(value)) - parts))
+
+    def _has_entry(self, item: ast.Subscript) -> bool:
+        """Whether a local dict was made with that key, so that to assign it changes no order."""
+        local = self._code.names.local(item.value.id) if isinstance(item.value, ast.Name) else None
+        keys = local.made_as.keys if local and isinstance(local.made_as, ast.Dict) else ()
+        return (text := text_of(item.slice)) is not None and text in map(text_of, keys)
+
     def _change_item(
         self, target: ast.Subscript, value: NodeId, *, commutes: bool, overwrites: bool = False
     ) -> None:
@@ -264,7 +280,8 @@ class Assignments:
             code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
-            order = code.rounds.order_of(container, by_key=True) if value else NO_NODE
+            is_new = value and not self._has_entry(target)
+            order = code.rounds.order_of(container, by_key=True) if is_new else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
         if not value:  # what is left depends on what stood at those places
             code.expressions.exposes(container, Exposure.POSITION, target)

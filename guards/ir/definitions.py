@@ -13,8 +13,8 @@ from guards.ir.conditions import written_as
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import Function, Input, Passing, Receiver, SymbolKind
 from guards.ir.generics import Generics
-from guards.ir.loop_effects import calls_show_order
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
+from guards.ir.passes.functions import Calls
 from guards.ir.ranks import labels_read
 from guards.ir.scopes import Local, Scope, ScopeKind
 from guards.ir.trees import dotted, functions_in, last_name
@@ -173,7 +173,7 @@ class Definitions:
             shares_inputs=scope.shares_inputs,
             stateful=scope.stateful,
             declared=declared,
-            shows_progress=isinstance(tree, ast.FunctionDef) and calls_show_order(tree, scope.is_constant),
+            conflicting=_conflicting(tree, scope) if isinstance(tree, ast.FunctionDef) else (),
             rank=rank,
             ranks_by=labels_read(scope.returned[0], parameters) if len(scope.returned) == 1 else (),
         )
@@ -230,6 +230,16 @@ class Definitions:
         named = isinstance(parameter.default, ast.Name | ast.Attribute)
         scope.flow.locals[name] = Local(node, parameter=True, named=named)
         return Input(name, parameter.passing, node, default, tuple(default_uses))
+
+
+def _conflicting(tree: ast.FunctionDef, scope: Scope) -> tuple[NodeId, ...]:
+    """What a constructor changes belongs to one call alone."""
+    if tree.name == "__init__":
+        return ()
+    around = scope.parent and scope.parent.function()
+    given = {*scope.parameters, *scope.named_in_passing, *(around.names - scope.names if around else ())}
+    names = Calls(tree).conflicting([*scope.parameters], given - {scope.receiver})
+    return tuple(scope.parameters.get(each, NO_NODE) for each in names)
 
 
 def _parameters(tree: ast.arguments) -> Iterator[_Parameter]:

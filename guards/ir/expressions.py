@@ -287,6 +287,7 @@ class Expressions:
         code = self._code
         node = self.read(tree.value, to)
         body, bound = code.scope.body(), node
+        body.named_in_passing.add(tree.target.id)
         if body is not code.scope and body.kind is ScopeKind.FUNCTION:  # a comprehension may have no pass
             bound = code.table.union(node, body.get(tree.target.id).node)
         with code.inside(body):

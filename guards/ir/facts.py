@@ -59,8 +59,8 @@ class Function(Record):
     """What its annotation says that it returns."""
     decorations: tuple[NodeId, ...] = ()
     """What each of its decorators gives."""
-    shows_progress: bool = False
-    """What a call does, or returns, depends on what earlier calls have changed."""
+    conflicting: tuple[NodeId, ...] = ()
+    """Its calls in a loop conflict if one of these parameters gets the element. `NO_NODE` is for none."""
     rank: Rank = Rank.UNSURE
     ranks_by: tuple[Label | None, ...] = ()
     """The columns of its argument that it returns. None stands for anything else."""

@@ -6,8 +6,9 @@ that it fills an `OrderOf` node. Both come to nothing unless the source turns ou
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -15,13 +16,14 @@ from msgspec.structs import replace
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.destinations import Destination
-from guards.ir.loop_effects import Surroundings, changed_by, effects_of, way_out
 from guards.ir.nodes import NodeId
 from guards.ir.parts import some_part_of
-from guards.ir.progress import begun
-from guards.ir.rounds import Round
+from guards.ir.passes.actions import assignments_in
+from guards.ir.passes.helpers import Helpers
+from guards.ir.passes.loops import IN_ORDER, LoopEffects, Surroundings, changed_by, effects_of, way_out
+from guards.ir.rounds import Round, own_key
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
-from guards.ir.trees import names_in, statements_in
+from guards.ir.trees import last_name, names_in, statements_in
 from guards.ir.walks import steers_walk
 from guards.ir.worklists import Worklist, worklist_of
 from guards.syntax.expressions import target_names
@@ -36,6 +38,7 @@ _RESULT_TYPES = {
     ast.DictComp: "builtins.dict",
     ast.GeneratorExp: "collections.abc.Iterator",
 }
+_ORDERED = ("range", "sorted")
 _CONSUMERS = frozenset({"all", "any", "frozenset", "max", "min", "set", "sum"})
 
 
@@ -47,6 +50,7 @@ class Loops:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self._rounds = lowering.rounds
+        self._helpers = Helpers()
         self._whiles = 0
         """How many `while` loops are around this point."""
 
@@ -58,7 +62,7 @@ class Loops:
             source = code.table.add(n.Narrowed(source, n.Test.SORTED))
         loop = Loop(source, tree.iter.col_offset, code.symbol)
         bound = set(code.syntax.bound[tree])
-        effects = effects_of(tree, bound, self._surroundings()._replace(in_while=self._whiles > 0))
+        effects = self._effects(tree, loop, bound)
         if effects.shows_order or self._leaves_last(tree, effects.last):
             self._rounds.shows(loop)
         with code.statements.under_header():
@@ -98,7 +102,12 @@ class Loops:
         code, bound = self._code, bound - {worklist.name}
         source = code.table.add(n.Narrowed(code.names.lookup(worklist.name), n.Test.POPPED))
         loop = Loop(source, worklist.taking.col_offset, code.symbol)
-        effects = effects_of(worklist.loop, bound, self._surroundings()._replace(worklist=worklist.name))
+        effects = effects_of(
+            worklist.loop,
+            bound,
+            set(target_names(worklist.loop.target)),
+            self._surroundings()._replace(worklist=worklist.name),
+        )
         if effects.shows_order:
             self._rounds.shows(loop)
         self._depends_on_order(effects.last, loop)
@@ -108,7 +117,7 @@ class Loops:
             code.statements.block(worklist.loop.body)
         self._depends_on_order(effects.last, loop)
 
-    def _leaves_last(self, tree: ast.For, last: set[str]) -> bool:
+    def _leaves_last(self, tree: ast.For, last: Set[str]) -> bool:
         """Whether a module or a class is left with a variable that the last pass decided.
 
         Any file may read it. One that the loop begins and reads itself is taken to be only for that.
@@ -117,14 +126,29 @@ class Loops:
         if scope.function():
             return False
         named = Counter(names_in(tree))
-        assigned = Counter(name for each in statements_in(tree.body) for name in begun(each))
-        kept = last.difference(target_names(tree.target))
+        assigned = Counter(
+            last_name(one.target)
+            for each in statements_in(tree.body)
+            for one in assignments_in(each)
+            if isinstance(one.target, ast.Name)
+        )
+        kept = last - set(target_names(tree.target))
         return any(scope.get(name).certain or named[name] == assigned[name] for name in kept)
 
-    def _surroundings(self) -> Surroundings:
-        return Surroundings(self._code.scope.helper, self._code.scope.is_constant, self._rounds.is_flag)
+    def _effects(self, tree: ast.For, loop: Loop, bound: set[str]) -> LoopEffects:
+        """Many a loop can be told from its text to have an order."""
+        maker = self._code.names.origin(tree.iter.func) if isinstance(tree.iter, ast.Call) else ""
+        if maker in _ORDERED:
+            return IN_ORDER
+        around = self._surroundings()._replace(in_while=self._whiles > 0)
+        return effects_of(tree, bound, own_key(loop, target_names(tree.target)), around)
 
-    def _depends_on_order(self, names: set[str], loop: Loop) -> None:
+    def _surroundings(self) -> Surroundings:
+        scope = self._code.scope
+        conflicts = partial(self._helpers.conflicts, helper=scope.helper)
+        return Surroundings(conflicts, self._rounds.is_flag, scope.parameters.keys())
+
+    def _depends_on_order(self, names: Set[str], loop: Loop) -> None:
         scope = self._code.scope
         for name in names & scope.flow.locals.keys() if scope.kind is ScopeKind.FUNCTION else ():
             local = scope.get(name)

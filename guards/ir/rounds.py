@@ -65,6 +65,11 @@ class Round:
         return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - _names_of(key))
 
 
+def own_key(loop: Loop, targets: list[str]) -> set[str]:
+    """The targets that together tell the passes apart, as the key does in `for key, value in d.items()`."""
+    return set(targets[:1] if type(loop.symbol.table.nodes[loop.source]) is n.Call else targets)
+
+
 def _names_of(key: ast.expr) -> set[str]:
     return {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
 
@@ -179,7 +184,7 @@ class Rounds:
         """Notes whether the use that comes next acts on something that belongs to this pass alone."""
         for round_ in self._active():
             is_own = self._is_own(round_, root_name(holder)) or (calls and round_.has_row(holder))
-            if is_own or holder in self.taking:
+            if is_own or holder in self.taking or (type(holder) is ast.Call and not root_name(holder)):
                 round_.own.append(len(self._code.uses))
 
     def ends_block(self, block: Sequence[ast.stmt], first_use: int) -> None:

@@ -134,6 +134,8 @@ class Scope:
     """What the function puts into each parameter."""
     tested: set[NodeId] = field(default_factory=set)
     compared: set[NodeId] = field(default_factory=set)
+    named_in_passing: set[str] = field(default_factory=set)
+    """What `:=` binds."""
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)

@@ -37,6 +37,7 @@ _READING = frozenset(
     if name not in CHANGING_METHODS
 )
 """Methods that change none of the built-in types that have them."""
+_INVERSES = {"sub": "add", "truediv": "mul"}
 _MOST_CALLS = 60  # a body that leads to more is not shown to commute
 
 
@@ -44,19 +45,22 @@ _MOST_CALLS = 60  # a body that leads to more is not shown to commute
 class _Search:
     sources: Values
     seen: set[Specialisation] = field(default_factory=set)
+    functions: set[v.FunctionId] = field(default_factory=set)
+    """Those that are given the element. One that calls itself is taken to go on to another."""
     put_off: list[Repeat] = field(default_factory=list)
     filling: Filling | None = None
     """A call that was put off has none."""
-    constants: dict[v.FieldSlot, dict[v.SymbolId, str]] = field(default_factory=dict)
-    """The last that each method gives an attribute of its `self`."""
+    ways: dict[v.FieldSlot, dict[v.SymbolId, str]] = field(default_factory=dict)
+    """The constant or the operator by which each function last changes an attribute."""
 
-    def note(self, store: u.Stores, frame: Frame) -> None:
-        for owner in frame.values[store.node] if store.constant and store.holder is Holder.RECEIVER else ():
-            if type(owner) is v.Instance:
-                self.constants.setdefault(v.FieldSlot(owner, store.name), {})[frame.code.id] = store.constant
+    def note(self, frame: Frame, holder: n.NodeId, name: str | None, way: str) -> None:
+        for owner in frame.values[holder] if frame.surely(holder) is not n.Test.ELEMENT else ():
+            if type(owner) is v.Instance or type(owner) is v.HandedIn:
+                slot = v.FieldSlot(owner if type(owner) is v.Instance else None, name)
+                self.ways.setdefault(slot, {})[frame.code.id] = way
 
     def is_contested(self) -> bool:
-        return any(len(set(each.values())) > 1 for each in self.constants.values())
+        return any(len(set(each.values())) > 1 for each in self.ways.values())
 
 
 class Commuting:
@@ -131,12 +135,14 @@ class Commuting:
                     arguments = search.filling.arguments(frame, node, arguments)
                 return self._call(callees, arguments, turn, search, discarded=discarded)
             case u.Stores(commutes=commutes):
-                if not turn.is_own:
-                    search.note(use, frame)
+                if use.constant and not turn.is_own:
+                    search.note(frame, use.node, use.name, use.constant)
                 return commutes or turn.is_own or frame.only_remembers(use)
             case u.Changes(commutes=commutes, content=content):
                 return turn.is_own or (commutes and (turn.is_tracked or not content))
-            case u.Grows():
+            case u.Grows(operator=operator):
+                if type(total := frame.nodes[use.node]) is n.Attribute and not turn.is_own:
+                    search.note(frame, total.base, total.name, _INVERSES.get(operator, operator))
                 return turn.is_own or self._total(use, frame, turn)
             case u.Rebinds():
                 return False
@@ -248,14 +254,17 @@ class Commuting:
         )
         sure = (each for each in inference.calls.sure(callee, function, arguments) if each.test in TESTS)
         call = Specialisation(callee.function, bindings, elsewhere=is_own, sure=frozenset(sure))
-        if function.shows_progress and not is_own:
+        frame = Frame.of(call, inference.program)
+        elements = {each.node for each in function.inputs if frame.surely(each.node) is n.Test.ELEMENT}
+        is_judged = is_own or (not elements and callee.function in search.functions)
+        if not is_judged and (elements or {n.NO_NODE}).issubset(function.conflicting):
             return False
+        search.functions.update([callee.function] if elements else ())
         if call in search.seen:
             return True
         search.seen.add(call)
         if len(search.seen) > _MOST_CALLS:
             return False
-        frame = Frame.of(call, inference.program)
         self._evaluate(frame, function.uses, search)
         for use in function.uses:
             holder = getattr(use, "holder", Holder.OTHER)

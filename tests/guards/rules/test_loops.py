@@ -1,5 +1,6 @@
 """A loop over a set is a finding if its order shows. Each body is run in every order, to get its label."""
 
+import random
 import textwrap
 from itertools import permutations
 
@@ -18,7 +19,7 @@ def f(names: set[str]):
     n, flag, rows, seen, table, box = 0, False, [], set(), collections.Counter(), Box()
     for x in names:
 BODY
-    return n, flag, sorted(rows), sorted(seen), sorted(table.items()), box.n
+    return n, flag, sorted(rows), sorted(seen), sorted(map(str, table.items())), box.n
 """
 BODIES = [
     "n = n or PRICES[x]",
@@ -54,9 +55,44 @@ BODIES = [
 ]
 
 
+VALUES = ["1", "PRICES[x]", "len(x)", "len(seen)", "table[len(x)]", "box.n"]
+KEYS = ["x", "x[0]", "x[-1]", "len(x)"]
+TESTS = ["is_long(x)", "flag", "not flag", "n < {value}", "{key} in seen", "{key} not in table", "rows"]
+ACTIONS = [
+    *(f"{place} {sign} {{value}}" for place in ("n", "box.n", "table[{key}]") for sign in ("=", "+=", "*=")),
+    *(f"{method}(str({{key}}))" for method in ("seen.add", "seen.discard", "rows.append")),
+    *("n = max(n, {value})", "flag = True", "flag = False", "table.pop({key}, 0)", "break", "continue"),
+]
+
+
+def some_statement(rng):
+    actions = "; ".join(rng.choices(ACTIONS, k=rng.randint(1, 2)))
+    template = rng.choice([actions, f"if {rng.choice(TESTS)}: {actions}"])
+    return template.format(value=rng.choice(VALUES), key=rng.choice(KEYS))
+
+
+def source_of(body):
+    return SOURCE.replace("BODY", textwrap.indent(body, " " * 8))
+
+
+def order_shows(body):
+    module = {}
+    exec(source_of(body), module)
+    return len({repr(module["f"](each)) for each in permutations(NAMES)}) > 1
+
+
 @pytest.mark.parametrize("body", BODIES)
 def test_a_loop_is_a_finding_if_its_order_shows(tmp_path, body):
-    source, module = SOURCE.replace("BODY", textwrap.indent(body, " " * 8)), {}
-    exec(source, module)
-    differs = len({repr(module["f"](each)) for each in permutations(NAMES)}) > 1
-    assert set(rules(check(tmp_path, {"core/rules.py": source}))) == ({"order"} if differs else set())
+    report = check(tmp_path, {"core/rules.py": source_of(body)})
+    assert set(rules(report)) == ({"order"} if order_shows(body) else set())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_random_loop_passes_if_its_order_shows(tmp_path, seed):
+    rng = random.Random(seed)
+    bodies = ("\n".join(some_statement(rng) for _ in range(rng.randint(1, 3))) for _ in range(100))
+    leaks = {f"core/loop{at}.py": each for at, each in enumerate(filter(order_shows, bodies))}
+    report = check(tmp_path, {path: source_of(body) for path, body in leaks.items()})
+    found = {each.path for each in report.findings if each.rule == "order"}
+    assert leaks
+    assert [body for path, body in leaks.items() if path not in found] == []

@@ -1,0 +1,86 @@
+"""Conflicts between a loop and the helpers that know the same objects by the same names.
+
+Those are the methods of its `self`, and the functions that are defined beside it. Their keys go by other
+names, so two places are compared only if one of them has no key.
+"""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from itertools import permutations
+from typing import NamedTuple, TypeAlias
+
+from guards.ir.passes.functions import Calls
+from guards.ir.passes.one_pass import Pass
+from guards.ir.passes.places import Place
+from guards.ir.passes.writes import Kind, Write
+from guards.ir.trees import dotted
+
+Helper: TypeAlias = Callable[[tuple[str, ...]], ast.FunctionDef | None]
+"""Finds one by its dotted name."""
+
+_NAMING = (ast.Call, ast.Attribute)
+_MOST_HELPERS = 8
+
+
+class _Accesses(NamedTuple):
+    writes: list[Write]
+    reads: set[Place]
+    named: Sequence[tuple[str, ...]] = ()
+
+
+class Helpers:
+    """Those of one file."""
+
+    def __init__(self) -> None:
+        self._known: dict[ast.FunctionDef, _Accesses] = {}
+
+    def conflicts(self, one: Pass, parts: Iterable[ast.AST], helper: Helper) -> Iterator[str]:
+        """The roots below which one writes, and another reads or writes in another way.
+
+        `parts` are all that the loop is made of.
+        """
+        found: dict[ast.FunctionDef, _Accesses] = {}
+        names = _named(parts)
+        for name in names:
+            if (function := helper(name)) and function not in found and len(found) < _MOST_HELPERS:
+                found[function] = self._of(function, name[0])
+                names += found[function].named
+        for writer, other in permutations([_accesses(one), *found.values()], 2) if found else ():
+            yield from (each.place.root for each in writer.writes if _disturbs(each, other))
+
+    def _of(self, function: ast.FunctionDef, receiver: str) -> _Accesses:
+        if function not in self._known:
+            parameters = [each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)]
+            one = Calls(function).one(set(parameters) - {receiver})
+            own = {*parameters, *(one.variables.values.keys() - one.shared.keys())} - {receiver}
+            self._known[function] = _accesses(one, own)._replace(named=_named(ast.walk(function)))
+        return self._known[function]
+
+
+def _accesses(one: Pass, own: Set[str] = frozenset()) -> _Accesses:
+    reads = [each for test in one.behind for each in one.reads(test)]
+    reads += (each for action in one.actions for each in one.values_read(action))
+    return _Accesses(
+        [each for root, writes in one.shared.items() if root not in own for each in writes],
+        {each.place for each in reads if each.place.root not in own},
+    )
+
+
+def _named(parts: Iterable[ast.AST]) -> list[tuple[str, ...]]:
+    """What is called, and the attributes that may be properties."""
+    named = (each.func if type(each) is ast.Call else each for each in parts if type(each) in _NAMING)
+    return [*dict.fromkeys(dotted(each) for each in named if isinstance(each, ast.expr))]
+
+
+def _disturbs(write: Write, other: _Accesses) -> bool:
+    """A plain store is told by types, and a read beside its own code's write has been judged with that."""
+    place = write.place
+    if write.kind in (Kind.STORE, Kind.DEFAULT) and not place.keys:
+        return False
+    meeting = [each for each in other.writes if place.meets(each.place)]
+    rivals = (each for each in meeting if each.kind not in (Kind.STORE, Kind.DEFAULT))
+    if write.kind not in (Kind.STORE, Kind.DEFAULT) and any(
+        not (place.keys and each.place.keys) and not write.is_like(each) for each in rivals
+    ):
+        return True
+    return not meeting and any(each.sees(place) and not (each.keys and place.keys) for each in other.reads)

@@ -1,0 +1,107 @@
+"""What the text of a loop's body shows about the order of its passes."""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from guards.ir.passes.actions import Action, Actions
+from guards.ir.passes.one_pass import Pass
+from guards.ir.passes.progress import Progress
+from guards.ir.passes.stops import Stops
+from guards.ir.passes.variables import Variables
+from guards.ir.passes.writes import Write
+from guards.ir.trees import names_in, root_name, statements_in
+from guards.syntax.expressions import target_names
+
+
+@dataclass(frozen=True, slots=True)
+class LoopEffects:
+    last: Set[str]
+    """The names whose values depend on which element came last. To read one shows the order."""
+    shows_order: bool
+    """The order shows, whatever the types are."""
+
+
+IN_ORDER = LoopEffects(frozenset(), shows_order=False)
+
+
+class Surroundings(NamedTuple):
+    """What is known where a loop starts."""
+
+    helper_conflicts: Callable[[Pass, Sequence[ast.AST]], Iterator[str]]
+    is_flag: Callable[[str], bool]
+    """Whether a local is `True` or `False`."""
+    parameters: Set[str]
+    in_while: bool = False
+    worklist: str = ""
+    """The local that the loop works off."""
+
+
+def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surroundings) -> LoopEffects:
+    """`bound` are the names that the loop binds. No two passes agree on all those of `own_key`."""
+    actions, parts = Actions(loop.body, of_loop=True).all, [*ast.walk(loop)]
+    given = {
+        *target_names(loop.target),
+        *(each.target.id for each in parts if type(each) is ast.NamedExpr),
+    }
+    variables = Variables(actions, given, own_key)
+
+    def is_shared(write: Write) -> bool:
+        root = write.place.root
+        return root != around.worklist and (write.rebinds or not (root in given or variables.is_begun(root)))
+
+    one = Pass(actions, variables, is_shared, around.is_flag)
+    stops = Stops(one)
+    half_done = [each for each in stops.half_done(around.parameters) if each.place.root != around.worklist]
+    spoilt = {*one.clashing(), *(each.place.root for each in half_done)}
+    if not (around.in_while and any(map(_sets_a_flag, actions))):
+        spoilt.update([*Progress(one, around.worklist).read_at(one.shared.keys() - spoilt)])
+        spoilt.update(around.helper_conflicts(one, parts))
+    captured = variables.values.keys() - one.shared.keys() - {around.worklist}
+    return LoopEffects(
+        given | captured | (spoilt & bound),
+        not (spoilt <= bound and all(each.rebinds for each in half_done))
+        or stops.differ(bound)
+        or stops.cut_calls_short(),
+    )
+
+
+def _sets_a_flag(action: Action) -> bool:
+    """As `changed = True` does, which can have the loop run until nothing changes."""
+    match action.statement:
+        case ast.Assign(_, ast.Constant(bool())):
+            return True
+    return False
+
+
+def changed_by(loop: ast.For | ast.While) -> set[str]:
+    """The names whose objects the body may add to."""
+    return {name for each in statements_in(loop.body) for name in _changed(each) if name}
+
+
+def way_out(loop: ast.For, bound: set[str]) -> Sequence[ast.stmt]:
+    """The one branch that ends the loop, if it names nothing that the passes bind or change.
+
+    It runs once or not at all, and no order decides which.
+    """
+    inside = [*statements_in(loop.body)]
+    exits = [each for each in inside if isinstance(each, ast.Break | ast.Return | ast.Raise)]
+    tests = (each for each in statements_in(loop.body, into_loops=False) if isinstance(each, ast.If))
+    branch = next((each.body for each in tests if each.body[-1:] == exits), [])
+    if not branch or not all(isinstance(each, ast.Expr) for each in branch[:-1]):
+        return ()
+    varying = bound.union(name for each in inside if each not in branch for name in _changed(each))
+    return branch if varying.isdisjoint(name for each in branch for name in names_in(each)) else ()
+
+
+def _changed(statement: ast.stmt) -> Iterator[str]:
+    if isinstance(statement, ast.Assign):
+        yield from map(root_name, statement.targets)
+    elif isinstance(statement, ast.AugAssign | ast.AnnAssign):
+        yield root_name(statement.target)
+    value = getattr(statement, "value", None)
+    if isinstance(value, ast.Call):
+        yield from map(root_name, (value, *value.args, *(each.value for each in value.keywords)))
+    elif isinstance(value, ast.Subscript | ast.Name):
+        yield root_name(value)

@@ -1,0 +1,137 @@
+"""All that one pass does, and whether its writes commute with those of another."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import cached_property
+from itertools import chain, combinations_with_replacement
+
+from guards.ir.passes.actions import Action, Condition, Conditions, own_parts
+from guards.ir.passes.places import Place
+from guards.ir.passes.reads import Read, reads_in, reads_of
+from guards.ir.passes.variables import Variables
+from guards.ir.passes.writes import Kind, Write, Writes
+
+_MOST_WRITES = 200  # below one root; more are taken to conflict, since comparing them is quadratic
+
+
+class Pass:
+    def __init__(
+        self,
+        actions: Sequence[Action],
+        variables: Variables,
+        is_shared: Callable[[Write], bool],
+        is_flag: Callable[[str], bool] = lambda name: False,
+    ) -> None:
+        """A write `is_shared` unless it is to something that belongs to one pass alone."""
+        self.actions = actions
+        self.variables = variables
+        reader = Writes(variables, is_flag)
+        self._writes = [[*reader.of(each)] for each in actions]
+        self.shared: dict[str, list[Write]] = defaultdict(list)
+        """By the roots of their places."""
+        for each in filter(is_shared, self.writes()):
+            self.shared[each.place.root].append(each)
+
+    def writes(self, *actions: Action) -> Iterator[Write]:
+        """Those of the actions, or of all."""
+        return chain.from_iterable(self._writes[each.number] for each in actions or self.actions)
+
+    def values_read(self, action: Action) -> Iterator[Read]:
+        return reads_of(action, self._writes[action.number], self.variables)
+
+    def reads(self, test: ast.AST) -> Iterator[Read]:
+        """A handler depends on the look-up that the `try` statement starts with."""
+        if isinstance(test, ast.Try):
+            return (each._replace(of_presence=True) for each in reads_in(test.body[0], self.variables))
+        return reads_in(test, self.variables)
+
+    @cached_property
+    def behind(self) -> dict[ast.AST, list[Action]]:
+        """For each test, the actions that it is a condition of."""
+        found: dict[ast.AST, list[Action]] = defaultdict(list)
+        for action in self.actions:
+            for test in {each.test for each in action.conditions}:
+                found[test].append(action)
+        return found
+
+    def header_of(self, test: ast.AST) -> Action:
+        """The statement that makes the test."""
+        before = reversed(self.actions[: self.behind[test][0].number])
+        return next(each for each in before if test in own_parts(each.statement))
+
+    def seen_at(self, place: Place) -> list[Write]:
+        return [each for each in self.shared.get(place.root, ()) if place.sees(each.place)]
+
+    def deciding(self, action: Action, keys: Set[str] = frozenset()) -> Conditions:
+        """Those of its conditions that are not steady."""
+        are_steady = self.variables.are_steady
+        return frozenset(each for each in action.conditions if not are_steady([each.test], keys))
+
+    def is_steady(self, write: Write, keys: Set[str] = frozenset()) -> bool:
+        return self.variables.are_steady(write.operands, keys)
+
+    def fills_a_gap(self, write: Write) -> bool:
+        """Whether it gives the place its first value, as in `if kind not in groups: groups[kind] = []`."""
+        asks = (self.asks_for(write.place, each) for each in write.action.conditions)
+        return write.kind is Kind.DEFAULT or (not write.is_update and any(asks))
+
+    def asks_for(self, place: Place, condition: Condition) -> bool:
+        return Read(place, of_presence=True) in self.reads(condition.test)
+
+    def clashing(self) -> Iterator[str]:
+        """The roots below which two writes do not commute."""
+        for root, writes in self.shared.items():
+            pairs = combinations_with_replacement(writes, 2)
+            if len(writes) > _MOST_WRITES or not all(self._commute(*each) for each in pairs):
+                yield root
+
+    def _commute(self, one: Write, other: Write) -> bool:
+        if not one.place.meets(other.place):
+            return True
+        if one is other and one.kind is Kind.STORE:
+            return not one.rebinds or self._starts_a_fold(one)  # an item or an attribute is judged by types
+        if one is other and one.kind is Kind.DEFAULT:
+            return self.is_steady(one, one.place.keys)
+        return (
+            one.is_like(other)
+            or self._prepares(one, other)
+            or self._prepares(other, one)
+            or self._come_together(one, other)
+        )
+
+    def _starts_a_fold(self, first: Write) -> bool:
+        """Whether it is the first of `if hits is None: hits = set(rows)` and `else: hits &= rows`."""
+        others = [each for each in self.seen_at(first.place) if each is not first]
+        return (
+            self.fills_a_gap(first)
+            and [each.is_update for each in others] == [True]
+            and [*map(ast.dump, others[0].operands)] == [ast.dump(_original(each)) for each in first.operands]
+        )
+
+    def _prepares(self, write: Write, later: Write) -> bool:
+        """Whether it only fills a gap, so that the other has something to go on from."""
+        if write.kind is Kind.STORE and self._starts_a_fold(write):
+            return True
+        if len(later.place.steps) <= len(write.place.steps):
+            goes_on = later.kind is not Kind.REMOVE and (later.is_update or self.fills_a_gap(later))
+            return goes_on and self.fills_a_gap(write)
+        return self.fills_a_gap(write)
+
+    def _come_together(self, one: Write, other: Write) -> bool:
+        """Whether the passes that make one make both, and make the same."""
+        keys = one.place.keys
+        return (
+            one.place.leads(other.place)
+            and other.place.leads(one.place)
+            and self.is_steady(one, keys)
+            and self.is_steady(other, keys)
+            and self.deciding(one.action, keys) == self.deciding(other.action, keys)
+        )
+
+
+def _original(copy: ast.expr) -> ast.expr:
+    match copy:
+        case ast.Call(ast.Name("set" | "frozenset"), [value]) | ast.Call(ast.Attribute(value, "copy"), []):
+            return value
+    return copy

@@ -1,0 +1,197 @@
+"""The changes that an action makes.
+
+Writes of one *kind* commute with each other, as additions do. Two kinds in one place do not: it matters
+whether the doubling came before the addition.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from guards.ir.passes.actions import Action, assignments_in
+from guards.ir.passes.places import Place
+from guards.ir.passes.variables import Variables
+from guards.ir.ranks import Ranks
+from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, one_or_more, spelling
+
+
+class Kind(Enum):
+    STORE = auto()
+    CONSTANT = auto()
+    DEFAULT = auto()  # as by `setdefault`
+    FILL = auto()  # of a list or a mapping, which then remembers that it has no order
+    ADD = auto()  # to a set, or by `or`
+    REMOVE = auto()  # from either, or by `and`
+    SUM = auto()
+    PRODUCT = auto()
+    EXTREME = auto()
+    OTHER = auto()
+
+
+YIELDED = Place("yield")
+
+_OF_OPERATORS: dict[type, Kind] = {
+    **dict.fromkeys((ast.Add, ast.Sub), Kind.SUM),
+    **dict.fromkeys((ast.Mult, ast.Div), Kind.PRODUCT),
+    **dict.fromkeys((ast.BitOr, ast.Or), Kind.ADD),
+    **dict.fromkeys((ast.BitAnd, ast.And), Kind.REMOVE),
+}
+_OF_FUNCTIONS = {
+    **dict.fromkeys(("min", "max"), Kind.EXTREME),
+    **dict.fromkeys(("gcd", "lcm", "symmetric_difference"), Kind.OTHER),
+    **dict.fromkeys(("difference", "intersection"), Kind.REMOVE),
+    "union": Kind.ADD,
+}
+_BY_ELEMENT = {
+    **dict.fromkeys(("discard", "pop", "remove"), Kind.REMOVE),
+    "add": Kind.ADD,
+    "append": Kind.FILL,
+    "setdefault": Kind.DEFAULT,
+}
+_OF_METHODS = {
+    **dict.fromkeys(("appendleft", "extend", "insert", "put", "put_nowait", "update"), Kind.FILL),
+    **dict.fromkeys(("clear", "difference_update", "intersection_update"), Kind.REMOVE),
+    "subtract": Kind.SUM,
+    "symmetric_difference_update": Kind.OTHER,
+}
+_FILLING_FIRST = frozenset({"heappush", "insort", "insort_left", "insort_right"})
+WRITING = _FILLING_FIRST.union(_BY_ELEMENT, _OF_METHODS, ["setattr"])
+"""The last words of the callees that do."""
+_ALIKE = ({Kind.FILL, Kind.SUM}, {Kind.FILL, Kind.ADD})
+_FLAGS = {"True": Kind.ADD, "False": Kind.REMOVE}
+
+
+class Write(NamedTuple):
+    action: Action
+    place: Place
+    target: ast.expr
+    operands: tuple[ast.expr, ...] = ()
+    kind: Kind = Kind.STORE
+    detail: str = ""
+    """Which constant it stores, or which of the other operations it is."""
+
+    @property
+    def is_update(self) -> bool:
+        """Whether it goes on from what is there."""
+        return self.kind not in (Kind.STORE, Kind.CONSTANT, Kind.DEFAULT)
+
+    @property
+    def rebinds(self) -> bool:
+        """Whether it assigns to a variable."""
+        return not self.place.steps and not isinstance(self.action.statement, ast.Expr)
+
+    def is_like(self, other: "Write") -> bool:
+        if self.kind is other.kind:
+            return self.kind is not Kind.STORE and self.detail == other.detail
+        return {self.kind, other.kind} in _ALIKE or _FLAGS.get(self.detail or other.detail) in (
+            self.kind,
+            other.kind,
+        )
+
+
+class Writes:
+    def __init__(self, variables: Variables, is_flag: Callable[[str], bool]) -> None:
+        self._variables = variables
+        self._is_flag = is_flag
+
+    def of(self, action: Action) -> Iterator[Write]:
+        statement, place_of = action.statement, self._variables.place_of
+        for target, value in assignments_in(statement):
+            if isinstance(target, ast.Name) and self._variables.is_alias(target.id):
+                yield Write(action, Place(target.id), value)
+            elif place := place_of(target):
+                yield self._assignment(Write(action, place, target, (value,)))
+        match statement:
+            case ast.AugAssign(target, operator, operand) if place := place_of(target):
+                yield _by_operator(Write(action, place, target, (operand,)), operator)
+            case ast.Delete(targets):
+                places = ((each, place_of(each)) for each in targets)
+                yield from (Write(action, place, each, (), Kind.REMOVE) for each, place in places if place)
+            case ast.Expr(ast.Yield() | ast.YieldFrom() as yielding):
+                yield Write(action, YIELDED, ast.Name(YIELDED.root), (yielding,), Kind.FILL)
+        yield from self._calls(getattr(statement, "value", None), action)
+
+    def _calls(self, tree: ast.expr | None, action: Action) -> Iterator[Write]:
+        """Those of a chain such as `groups.setdefault(kind, []).append(name)`."""
+        variables = self._variables
+        match tree:
+            case ast.Call(callee, [holder, *given]) if last_name(callee) in _FILLING_FIRST:
+                if place := variables.place_of(holder):
+                    yield Write(action, place, holder, tuple(given), Kind.FILL)
+            case ast.Call(ast.Attribute(holder, method), given):
+                if method in _BY_ELEMENT and given and (place := variables.place_at(holder, given[0])):
+                    yield Write(action, place, holder, tuple(given), _BY_ELEMENT[method])
+                elif method in _OF_METHODS and (place := variables.place_of(holder)):
+                    yield Write(action, place, holder, tuple(given), _OF_METHODS[method])
+                yield from self._calls(holder, action)
+
+    def _assignment(self, store: Write) -> Write:
+        (value,), variables = store.operands, self._variables
+        if update := self._continued(store, variables.resolved(value)):
+            others = tuple(each for each in update.operands if variables.place_of(each) != store.place)
+            if len(others) == len(update.operands) - 1:
+                return update._replace(operands=others)
+        if direction := _direction(store):
+            return store._replace(kind=Kind.EXTREME, detail=direction)
+        if isinstance(value, ast.Constant) or (dotted(value) and variables.are_steady([value])):
+            return store._replace(kind=Kind.CONSTANT, detail=spelling(value))
+        return store
+
+    def _continued(self, store: Write, value: ast.expr) -> Write | None:
+        """The update that it is if the target's last value is among the operands, as in `max(n, size)`."""
+        match value:
+            case ast.BinOp(left, operator, right):
+                is_symmetric = isinstance(operator, ast.Mult | ast.BitXor)
+                if is_symmetric or self._variables.place_of(left) == store.place:
+                    return _by_operator(store._replace(operands=(left, right)), operator)
+            case ast.BoolOp(joint, parts):  # but not as in `first = first or name`
+                name = last_name(store.target)
+                if self._is_flag(name) or all(_is_truth(each) or last_name(each) == name for each in parts):
+                    return store._replace(operands=tuple(parts), kind=_OF_OPERATORS[type(joint)])
+            case ast.Call(callee, parts, options) if kind := _OF_FUNCTIONS.get(name := last_name(callee)):
+                if not any(each.arg == "key" and Ranks().can_tie(name, each.value) for each in options):
+                    holders = [callee.value] if isinstance(callee, ast.Attribute) else []
+                    detail = name if kind in (Kind.EXTREME, Kind.OTHER) else ""
+                    return store._replace(operands=(*holders, *parts), kind=kind, detail=detail)
+        return None
+
+
+def _by_operator(write: Write, operator: ast.operator) -> Write:
+    match operator, write.operands[-1]:
+        case ast.Sub(), ast.Set() | ast.SetComp() | ast.Call(ast.Name("set" | "frozenset")):
+            return write._replace(kind=Kind.REMOVE)
+    kind = _OF_OPERATORS.get(type(operator), Kind.OTHER)
+    return write._replace(kind=kind, detail=type(operator).__name__ if kind is Kind.OTHER else "")
+
+
+def _is_truth(value: ast.expr) -> bool:
+    match value:
+        case ast.BoolOp(_, parts):
+            return all(map(_is_truth, parts))
+        case ast.Call(ast.Name("all" | "any" | "bool" | "isinstance")) | ast.UnaryOp(ast.Not()):
+            return True
+    return isinstance(value, ast.Compare | ast.Constant)
+
+
+def _direction(store: Write) -> str:
+    """`max` for the assignment in `if size > most: most = size`.
+
+    So it is in `if (len(name), name) > (len(best), best): best = name`, where no two elements tie.
+    """
+    (value,), target = store.operands, dotted(store.target)
+    tests = (each for each in store.action.conditions if target and isinstance(each.outcome, bool))
+    pairs = [pair for each in tests for pair in _ranked(each.test, bool(each.outcome))]
+    if any(dotted(less) == target and is_same(more, value) for more, less in pairs):
+        return "max"
+    return "min" if any(dotted(more) == target and is_same(less, value) for more, less in pairs) else ""
+
+
+def _ranked(test: ast.AST, outcome: bool) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """The greater and the less of what the test compares, if it has that outcome."""
+    match test:
+        case ast.BoolOp(_, parts):
+            yield from (pair for each in parts for pair in _ranked(each, outcome))
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as sign], [right]):
+            more, less = (left, right) if COMPARISONS[type(sign)](1, 0) == outcome else (right, left)
+            yield from ((more, less), *zip(one_or_more(more), one_or_more(less), strict=False))
