@@ -86,6 +86,7 @@ class Result(StrEnum):
 class Trait(StrEnum):
     ORDERLESS = "orderless"
     USES_UP = "uses-up"
+    PAIRS_UP = "pairs-up"
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
     MAKES_HEAP = "makes-heap"

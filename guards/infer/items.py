@@ -45,6 +45,12 @@ class Items:
     def elements(self, values: Iterable[Value]) -> Values:
         return self.take(values, ELEMENT)
 
+    def passed(self, arguments: Iterable[v.Argument]) -> Values:
+        """What the callee gets. It never sees the iterable behind a star."""
+        return v.NO_VALUE.union(
+            *(self.elements(each.values) if each.is_starred else each.values for each in arguments)
+        )
+
     def of(self, values: Values, part: Part) -> set[Value]:
         found: set[Value] = set()
         for value in values:

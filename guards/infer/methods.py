@@ -154,8 +154,10 @@ class Methods:
             found = found if name == "popitem" else hold(n.ELEMENT, found)
         else:
             return ()
+        row = n.ITEM if name in _PAIRING else None
         return found | {
-            v.Unordered(each.site, name not in ("values", "most_common"), each.lister) for each in orders
+            v.Unordered(each.site, name not in ("values", "most_common"), each.lister, row=row)
+            for each in orders
         }
 
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:

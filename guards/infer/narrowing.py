@@ -9,7 +9,7 @@ from guards.catalogue import Concern
 from guards.infer import values as v
 from guards.infer.type_tests import CONCRETE
 from guards.infer.values import Value, Values
-from guards.ir.nodes import RESULT, Scalar, Test
+from guards.ir.nodes import KEY, RESULT, Scalar, Test
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -116,6 +116,8 @@ class Narrowing:
                 yield from [value] if type(value) in (v.Class, v.Closure, v.Instance) else ()
             elif test is Test.HEAP:
                 yield _as_heap(value)
+            elif test is Test.ROWS_SORTED:
+                yield from self._with_sorted_rows(value)
             elif test is Test.FUNCTION:
                 yield v.Pending(value.slot, value.steps, test) if type(value) is v.Pending else value
             elif type(value) is v.Pending:
@@ -126,6 +128,11 @@ class Narrowing:
                 yield v.LIST
             elif type(value) is not v.Unordered and not (test is Test.SINGLE and self._holds_a_set(value)):
                 yield value
+
+    def _with_sorted_rows(self, value: Value) -> Iterable[Value]:
+        if type(value) is not v.Holds or value.part == KEY:
+            return [value]
+        return self._inference.widening.hold(value.part, self.passing([value.content], Test.SORTED))
 
     def _aware(self, value: Value) -> Iterable[Value]:
         """What has a time zone is a datetime, if nothing else is known of it."""

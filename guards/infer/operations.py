@@ -45,7 +45,7 @@ class Invoke(Tagged):
     """Where the call is, if that tells the instances that it makes apart."""
     on_fresh: bool = False
     """The receiver is an object that the calling function made."""
-    ties: bool = False
+    ties: bool | None = False
     as_key: bool = False
     in_message: bool = False
     elsewhere: bool = False

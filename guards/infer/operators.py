@@ -44,6 +44,8 @@ class Operators:
                     yield value if operator in _ON_TEXT else v.PLAIN
             elif type(value) is v.Pending:
                 yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
+            elif type(value) is v.Unordered and v.COUNTER in values:
+                yield value
             elif not (reflected and sets.is_set(value) and any(map(sets.is_sorted, other))):
                 yield from self._of(value, other, operator, f"__{'r' * reflected}{operator}__")
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.values import Value, Values
-from guards.ir.nodes import Row
+from guards.ir.nodes import SAME_ROW, Column, Rank, Row
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -13,6 +15,14 @@ if TYPE_CHECKING:
 _SEQUENCES = frozenset({"builtins.list", "builtins.tuple", "builtins.bytearray", "collections.abc.Iterator"})
 
 _DEFAULTING = ("collections.defaultdict", "typing.DefaultDict")
+
+
+def colliding(values: Values) -> Values:
+    """The lists of pairs that start with a figure. A mapping keeps the last pair with each figure."""
+    rows = ((each, each.row) for each in values if type(each) is v.Unordered)
+    return frozenset(
+        each for each, row in rows if row and not row.maker and Column(0, Rank.SHARED) in row.columns
+    )
 
 
 class Sets:
@@ -58,12 +68,12 @@ class Sets:
                     order.site if source == v.POPPED else source.site,
                     order.mapping,
                     source.lister,
-                    row=order.row,
+                    row=source.row if order.row == SAME_ROW else order.row,
                 )
             elif type(source) is v.Pending:
                 yield from self._inference.widening.further(source, v.OrderStep(order))
             elif self.is_set(source):
-                yield order
+                yield replace(order, row=None) if order.row == SAME_ROW else order
 
     def keyed_by(self, sources: Values) -> set[Value]:
         """The order of a mapping that takes its keys from the sources."""

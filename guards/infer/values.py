@@ -192,6 +192,10 @@ class Argument(Term):
     sure: Test | None = None
     """It is sure to be None, or false. Values cannot show that: code that is not reached may add to them."""
 
+    @property
+    def is_starred(self) -> bool:
+        return self.unpacked and self.keyword is None
+
 
 class Partial(Tagged):
     """What `functools.partial` makes. Of the arguments that it has, only one has more than an outline."""
@@ -459,6 +463,7 @@ POPPED: Final = Unordered(None, lister="builtins.set.pop")
 BARE_OBJECT: Final = Object("builtins.object")
 LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
+COUNTER: Final = Object("collections.Counter")
 TUPLE: Final = Object("builtins.tuple")
 ITERATOR: Final = Object("collections.abc.Iterator")
 CALLABLE: Final = Object("collections.abc.Callable", granted=True)

@@ -26,7 +26,7 @@ _LOOKING_UP = frozenset(
 _SET = n.Builtin("builtins.set")
 _GATHERING = frozenset(map(n.Global, ("set", "frozenset", "len")))
 _LISTING = frozenset(map(n.Global, ("iter", "list", "tuple")))
-_RANKING = frozenset(map(n.Global, ("max", "min", "sorted", "sum")))
+_RANKING = ("max", "min", "nlargest", "nsmallest", "sorted", "sum")
 
 
 class _Shown(Struct, frozen=True):
@@ -97,6 +97,8 @@ def _sources(index: NodeId, nodes: Sequence[Node]) -> Iterator[_Shown]:
             yield from map(_Shown, options)
         case n.Holding(part, content) if part != n.KEY:
             yield _Shown(content)
+        case n.Item(pair, part) if part == n.position(0) and type(item := nodes[pair]) is n.Item:
+            yield from (_Shown(pair), *_keys_of_items(item.base, nodes))
         case n.Item(base, n.ELEMENT):
             yield from (_Shown(base), _Shown(base, keys=True))
         case n.Narrowed(one) | n.Guarded(one) | n.Declared(one) | n.Filtered(one) | n.Item(one):
@@ -128,6 +130,12 @@ def _with_keys(index: NodeId, nodes: Sequence[Node]) -> Iterator[_Shown]:
             yield _Shown(view.base, keys=True)
 
 
+def _keys_of_items(index: NodeId, nodes: Sequence[Node]) -> Iterator[_Shown]:
+    call = nodes[index]
+    if type(call) is n.Call and type(view := nodes[call.callee]) is n.Attribute and view.name == "items":
+        yield _Shown(view.base, keys=True)
+
+
 def _shown_by(use: Use, nodes: Sequence[Node]) -> Iterator[_Shown]:
     match use:
         case u.Calls(node=node) if isinstance(call := nodes[node], n.Call):
@@ -135,8 +143,9 @@ def _shown_by(use: Use, nodes: Sequence[Node]) -> Iterator[_Shown]:
             keyed = isinstance(callee, n.Attribute) and callee.name in _KEYED_METHODS
             if callee not in _GATHERING:
                 yield from (_Shown(each.node) for each in call.arguments[keyed:])
-            if callee in _RANKING:
-                yield from (_Shown(each.node, keys=True) for each in call.arguments[:1])
+            for each in call.arguments if n.last_name(callee) in _RANKING else ():
+                if each.keyword is None:
+                    yield from (_Shown(each.node, keys=True), *_keys_of_items(each.node, nodes))
         case u.Operates(node=node, methods=methods) if methods[0] not in _LOOKING_UP:
             yield _Shown(node)
         case u.Exposes(node=node, exposure=exposure) if exposure not in (

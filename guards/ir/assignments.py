@@ -26,6 +26,7 @@ _ON_NUMBERS = ("floordiv", "lshift", "mod", "pow", "rshift")
 class Assignments:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
+        self.sorted_next: set[ast.expr] = set()
 
     def plain(self, tree: ast.Assign) -> None:
         code = self._code
@@ -123,6 +124,8 @@ class Assignments:
     def _value(self, targets: list[ast.expr], value: ast.expr) -> NodeId:
         code, stays = self._code, all(isinstance(each, ast.Name) for each in targets)
         node = code.expressions.read(value, STAYS if stays else PASSED)
+        if value in self.sorted_next:
+            node = code.table.add(n.Narrowed(node, n.Test.SORTED))
         if stays and code.scope.function():
             node = code.templates.kept(code.table, value, node)
         return code.names.held(value, node) if stays else node

@@ -53,7 +53,7 @@ class Calls:
         if self.is_bounded(tree) and tree.args:
             code.expressions.exposes(arguments[0].node, u.Exposure.SEQUENCE, tree)
         key = next((each.value for each in tree.keywords if each.arg == "key"), None)
-        ties = key is not None and code.ranks.can_tie(name, key)
+        ties = code.ranks.can_tie(name, key) if key else False
         if origin in _HEAP_MAKERS and tree.args:
             receiver = tree.args[0]
         if receiver:
@@ -79,11 +79,12 @@ class Calls:
         code.paths.after_call(tree.func)
         code.paths.does(tree.func)
         if name == "sort" and isinstance(receiver, ast.Name):
-            self._arranged(receiver.id, Test.SORTED)
+            self.arranged(receiver.id, Test.SORTED)
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
             order = code.rounds.order_of(arguments[0].node)
             code.names.add_to(receiver.id, order and code.table.add(n.Narrowed(order, Test.HEAP)))
-            self._arranged(receiver.id, Test.HEAP)
+            if origin == "heapq.heapify":
+                self.arranged(receiver.id, Test.HEAP)
         if (
             origin == "type" and len(arguments) == 3
         ):  # the class is like its bases, and not like its attributes
@@ -127,7 +128,8 @@ class Calls:
             function.compared.add(parameter)
         return code.templates.as_name(code.table, tree, node) if reads else node
 
-    def _arranged(self, name: str, test: Test) -> None:
+    def arranged(self, name: str, test: Test) -> None:
+        """The local has been put in some order, in place."""
         code = self._code
         if scope := code.names.scope_of_local(name):
             local = scope.get(name)

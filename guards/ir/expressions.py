@@ -179,15 +179,23 @@ class Expressions:
             self.read(tree.format_spec)
         return NO_NODE
 
-    def _formats(self, tree: ast.expr) -> None:
-        self.exposes(self.read(tree, STAYS), Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
+    def _formats(self, tree: ast.expr, *, by_name: bool = False) -> None:
+        node = self.read(tree, STAYS)
+        shown = self._code.table.item(node, n.VALUE) if by_name else node
+        self.exposes(shown, Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
+
+    def _looks_up(self, key: NodeId, tree: ast.expr) -> None:
+        """`tuple(names)` is found by its order."""
+        nodes = self._code.table.nodes
+        if type(call := nodes[key]) is n.Call and nodes[call.callee] == n.Global("tuple"):
+            self.exposes(key, Exposure.POSITION, tree)
 
     def BinOp(self, tree: ast.BinOp, to: Destination) -> NodeId:
         code = self._code
         if isinstance(tree.op, ast.Mod) and (text_of(tree.left) or isinstance(tree.left, ast.JoinedStr)):
             template = self.read(tree.left)
             for part in one_or_more(tree.right):
-                self._formats(part)
+                self._formats(part, by_name="%(" in (text_of(tree.left) or ""))
             text = code.table.scalar(Scalar.TEXT)
             return code.table.union(text, template) if "://" in (text_of(tree.left) or "") else text
         if isinstance(tree.op, ast.BitOr) and not code.scope.function():
@@ -276,10 +284,11 @@ class Expressions:
             if isinstance(sign, ast.In | ast.NotIn):
                 self.operates(right, _MEMBERSHIP, right_tree)
                 self.operates(left, ("__hash__", "__eq__"), left_tree)
+                self._looks_up(left, left_tree)
             elif not isinstance(sign, ast.Is | ast.IsNot) and not is_none(right_tree):
                 for node, side in ((left, left_tree), (right, right_tree)):
                     self.operates(node, _EQUALITY if isinstance(sign, ast.Eq | ast.NotEq) else _RANKING, side)
-                    if self._may_be_object(left) and self._may_be_object(right):
+                    if self._may_be_object(left) and self._may_be_object(right) and not _is_empty(right_tree):
                         self.exposes(node, Exposure.POSITION, side)
             left_tree, left = right_tree, right
 
@@ -336,6 +345,7 @@ class Expressions:
         base, index = self.read(tree.value, STAYS), self.read(tree.slice, STAYS)
         part = part_for(tree.slice)
         self.operates(base, ("__getitem__", "__missing__"), tree, index)
+        self._looks_up(index, tree.slice)
         if part.kind is not n.PartKind.ENTRY:
             self.exposes(base, Exposure.FIRST if part == n.position(0) else Exposure.POSITION, tree)
         return code.paths.narrowed(tree, code.table.item(base, part))
@@ -416,6 +426,10 @@ def part_for(index: ast.expr) -> Part:
     if isinstance(index, ast.Constant) and isinstance(index.value, int) and index.value < _MOST_POSITIONS:
         return n.position(int(index.value))
     return n.SLICE if isinstance(index, ast.Slice) else n.VALUE
+
+
+def _is_empty(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.List | ast.Tuple) and not tree.elts
 
 
 def _options(tree: ast.expr) -> list[ast.expr]:

@@ -19,19 +19,19 @@ from guards.ir.destinations import Destination
 from guards.ir.nodes import NodeId
 from guards.ir.parts import some_part_of
 from guards.ir.passes.actions import assignments_in
+from guards.ir.passes.comprehensions import Comprehension, as_statement
 from guards.ir.passes.helpers import Helpers
 from guards.ir.passes.loops import IN_ORDER, LoopEffects, Surroundings, changed_by, effects_of, way_out
 from guards.ir.rounds import Round, own_key
 from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
+from guards.ir.sorting import rows_sorted_by, steers_walk
 from guards.ir.trees import last_name, names_in, statements_in
-from guards.ir.walks import steers_walk
 from guards.ir.worklists import Worklist, worklist_of
 from guards.syntax.expressions import target_names
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _RESULT_TYPES = {
     ast.ListComp: "builtins.list",
     ast.SetComp: "builtins.set",
@@ -71,11 +71,11 @@ class Loops:
                 code.assignments.bind(
                     tree.target, code.table.item(loop.source, n.ELEMENT), some_part_of(tree.iter)
                 )
-                targets = target_names(tree.target)
                 for part in [tree.body] if code.scope.function() else [[each] for each in tree.body]:
-                    with self._round(loop, tree, targets, bound):
+                    with self._round(loop, tree, tree.target, bound):
                         code.statements.block(part)
             self._depends_on_order(effects.last, loop)
+            code.calls.arranged(rows_sorted_by(tree), n.Test.ROWS_SORTED)
             code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
 
     def while_(self, tree: ast.While) -> None:
@@ -113,7 +113,7 @@ class Loops:
         self._depends_on_order(effects.last, loop)
         self._rounds.taking.add(worklist.taking)
         code.statements.block(tree.body[: len(tree.body) - len(worklist.loop.body)])
-        with self._round(loop, tree, target_names(worklist.loop.target), bound):
+        with self._round(loop, tree, worklist.loop.target, bound):
             code.statements.block(worklist.loop.body)
         self._depends_on_order(effects.last, loop)
 
@@ -141,7 +141,7 @@ class Loops:
         if maker in _ORDERED:
             return IN_ORDER
         around = self._surroundings()._replace(in_while=self._whiles > 0)
-        return effects_of(tree, bound, own_key(loop, target_names(tree.target)), around)
+        return effects_of(tree, bound, own_key(loop, tree.target), around)
 
     def _surroundings(self) -> Surroundings:
         scope = self._code.scope
@@ -179,11 +179,11 @@ class Loops:
         scope.flow = merge(code.table, [before, scope.flow, *exits]) or before
 
     @contextmanager
-    def _round(self, loop: Loop, tree: ast.AST, targets: list[str], bound: set[str]) -> Iterator[None]:
+    def _round(self, loop: Loop, tree: ast.AST, target: ast.expr, bound: set[str]) -> Iterator[None]:
         code = self._code
         symbols = len(code.symbols)
         round_ = Round(
-            loop, tree, code.scope.body(), targets, bound, code.uses, len(code.uses), len(code.table.nodes)
+            loop, tree, code.scope.body(), target, bound, code.uses, len(code.uses), len(code.table.nodes)
         )
         if isinstance(tree, ast.For) and code.scope.function():
             round_.way_out = way_out(tree, bound)
@@ -196,7 +196,7 @@ class Loops:
         current = code.symbol
         for symbol in code.symbols[symbols:]:
             code.resume(symbol)
-            self._close(Round(loop, tree, code.scope, targets, bound, symbol.uses, 0, 0, round_.own))
+            self._close(Round(loop, tree, code.scope, target, bound, symbol.uses, 0, 0, round_.own))
         code.resume(current)
 
     def _close(self, round_: Round) -> None:
@@ -221,7 +221,7 @@ class Loops:
             pending += fresh
         return found
 
-    def comprehension(self, tree: _Comprehension, to: Destination) -> NodeId:
+    def comprehension(self, tree: Comprehension, to: Destination) -> NodeId:
         code, table = self._code, self._code.table
         names = _targets(tree.generators)
         outer = code.scope
@@ -239,7 +239,9 @@ class Loops:
             with code.inside(outer if clause is tree.generators[0] else scope):
                 loop = Loop(code.expressions.iterates(clause.iter), clause.iter.col_offset, code.symbol)
             loops.append(loop)
-            with code.inside(scope), self._round(loop, tree, target_names(clause.target), names):
+            if (twin := as_statement(tree, remaining)) and self._effects(twin, loop, names).shows_order:
+                self._rounds.shows(loop)
+            with code.inside(scope), self._round(loop, tree, clause.target, names):
                 code.assignments.bind(clause.target, table.item(loop.source, n.ELEMENT))
                 for condition in clause.ifs:
                     code.expressions.test(condition)
@@ -270,7 +272,7 @@ class Loops:
         for round_, size in zip(self._rounds.open, sizes, strict=True):
             del round_.kept[size:]
 
-    def _entries(self, tree: _Comprehension, to: Destination, *, consumed: bool) -> list[NodeId]:
+    def _entries(self, tree: Comprehension, to: Destination, *, consumed: bool) -> list[NodeId]:
         code, table = self._code, self._code.table
         if not isinstance(tree, ast.DictComp):
             code.records.pairs([tree.elt])

@@ -82,6 +82,7 @@ class Test(StrEnum):
     FUNCTION = "function"  # it is a function or a class, so it is callable and true, and no string
     SINGLE = "single"  # it has at most one element, so it has no order
     SORTED = "sorted"
+    ROWS_SORTED = "rows sorted"  # each of its values is
     HEAP = "heap"  # its least element comes first
     POPPED = "popped"  # its elements are taken with `pop`, which a finding names if it is a set
     STAND_IN = "stand-in"  # a decorator has given it in place of a class
@@ -114,6 +115,7 @@ class Rank(StrEnum):
 
     OWN = "own"  # the element is a part of it
     SHARED = "shared"  # a figure, which others may have too
+    DELEGATED = "delegated"  # the same, if the functions that it calls give figures
     UNSURE = "unsure"
 
 
@@ -137,6 +139,10 @@ class Row(Record):
 
 UNSEEN_ROW: Final = Row("", ())
 """A helper makes it. Any of its columns may be a figure."""
+SAME_ROW: Final = Row("=", ())
+"""It is the element, as that came."""
+ITEM: Final = Row("", (Column(0, Rank.OWN),))
+"""No two items of a mapping have the same key."""
 
 
 class Guard(Record):

@@ -14,6 +14,7 @@ MERGING = frozenset(
     sum title type upper weekday""".split()  # noqa: SIM905
 )
 """The functions and methods of the standard library that give one result for many arguments."""
+_SURE = (Rank.OWN, Rank.SHARED)
 _MOST_COLUMNS = 1000
 _LOOK_UPS = ("get", "__getitem__")
 _COMPUTED = (ast.BinOp, ast.BoolOp, ast.Compare, ast.Constant)
@@ -24,10 +25,10 @@ class Ranks:
     made_as: Callable[[str], ast.expr | None] = lambda name: None
     """The expression that a variable was given, if it is sure to be just that."""
 
-    def can_tie(self, function: str, key: ast.expr) -> bool:
-        """Where the key does not show it, a choice is taken to tie, and a sort is not."""
+    def can_tie(self, function: str, key: ast.expr) -> bool | None:
+        """Where the key does not show it, a choice is taken to tie, and for a sort the answer is None."""
         rank = self._of_key(key)
-        return rank is Rank.SHARED or (rank is Rank.UNSURE and function in _CHOOSING)
+        return rank is Rank.SHARED if rank in _SURE else function in _CHOOSING or None
 
     def _of_key(self, key: ast.expr) -> Rank:
         match key:
@@ -47,10 +48,11 @@ class Ranks:
         return ranks.pop() if len(ranks) == 1 else Rank.UNSURE
 
     def _of_result(self, result: ast.expr, parameters: Set[str]) -> Rank:
-        parts = _parts(result)
+        parts = [self._spelt_out(each, parameters) for each in _parts(self._spelt_out(result, parameters))]
         if any(self._is_whole(each, parameters) for each in parts):
             return Rank.OWN
-        return Rank.SHARED if all(self._merges(each, parameters) for each in parts) else Rank.UNSURE
+        unsure = {type(each) for each in parts if not self._merges(each, parameters)}
+        return Rank.DELEGATED if unsure == {ast.Call} else Rank.UNSURE if unsure else Rank.SHARED
 
     def row(self, tree: ast.expr, element: str, varying: Set[str]) -> Row | None:
         """What a loop makes for each `element`. What has none of the `varying` names may be alike for all."""
@@ -58,13 +60,16 @@ class Ranks:
         for label, value in _cells(made):
             cell = self._written(value, varying - {element})
             rank = Rank.SHARED if varying.isdisjoint(names_in(cell)) else self._of_result(cell, {element})
-            if rank is not Rank.UNSURE:
+            if rank in _SURE:
                 columns.append(Column(label, rank))
         maker = (last_name(made.func) or "?") if isinstance(made, ast.Call) else ""
         return Row(maker, tuple(columns)) if columns else None
 
     def _written(self, tree: ast.expr, names: Set[str]) -> ast.expr:
         return (isinstance(tree, ast.Name) and tree.id in names and self.made_as(tree.id)) or tree
+
+    def _spelt_out(self, tree: ast.expr, parameters: Set[str]) -> ast.expr:
+        return self._written(tree, {last_name(tree)} - parameters)
 
     def _is_whole(self, part: ast.expr, parameters: Set[str]) -> bool:
         """The element itself, its text, or its place in a table."""
@@ -88,10 +93,13 @@ class Ranks:
                 return True
             case ast.Call(ast.Attribute(_, "index"), [ast.Name()]):
                 return True
+            case ast.Call(ast.Attribute(ast.Call() as receiver)) if self._merges(receiver, parameters):
+                return True
             case ast.Call(function, [_, *_] as inputs, []) if parameters.isdisjoint(names_in(function)):
                 return all(self._merges(each, parameters) for each in inputs)
             case ast.IfExp(_, one, other) | ast.BinOp(one, ast.Add(), other):  # a sum may join texts
-                return self._merges(one, parameters) and self._merges(other, parameters)
+                varying = [each for each in (one, other) if not parameters.isdisjoint(names_in(each))]
+                return all(self._merges(each, parameters) for each in varying or (one, other))
         return isinstance(part, _COMPUTED)
 
     def _gives_places(self, table: ast.expr, method: str) -> bool:
@@ -149,8 +157,10 @@ def _cells(row: ast.expr) -> Iterator[tuple[Label, ast.expr]]:
 def _is_part_of_look_up(part: ast.expr, parameters: Set[str]) -> bool:
     """Whether it is such as `jobs[name].cost`."""
     match part:
-        case ast.Subscript(table, ast.Name(key)) | ast.Call(ast.Attribute(table, "get"), [ast.Name(key), *_]):
-            return key in parameters and parameters.isdisjoint(names_in(table))
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]) if (
+            parameters.isdisjoint(names_in(table)) and not parameters.isdisjoint(names_in(key))
+        ):
+            return True
         case ast.Attribute(whole) | ast.Subscript(whole) | ast.Call(ast.Attribute(whole), []):
             return _is_part_of_look_up(whole, parameters)
     return False

@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from guards.ir import nodes as n
@@ -12,21 +13,25 @@ from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.scopes import Loop, Scope
 from guards.ir.trees import names_in, one_or_more, root_name
 from guards.ir.uses import Exposure, Use
+from guards.syntax.expressions import target_names
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
+_COPYING = ("iter", "list", "reversed", "sorted", "tuple")
+_KEYED = ("enumerate", "items", "most_common")
+"""No two of the pairs that these give start alike."""
 _FLAGS = (n.Literal(n.Scalar.TRUE), n.Literal(n.Scalar.FALSE))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Round:
     """One pass through a loop's body, while it is read."""
 
     loop: Loop
     tree: ast.AST
     scope: Scope
-    targets: list[str]
+    target: ast.expr
     bound: set[str]
     uses: list[Use]
     first_use: int
@@ -36,22 +41,20 @@ class Round:
     way_out: Sequence[ast.stmt] = ()
     once: Sequence[int] = ()
     """The places of the uses there."""
-    _named: Counter[str] | None = None
 
-    def times_named(self, name: str) -> int:
-        """In all of the loop's text."""
-        self._named = self._named or Counter(names_in(self.tree))
-        return self._named[name]
+    @cached_property
+    def named(self) -> Counter[str]:
+        """How often each name is in the loop's text."""
+        return Counter(names_in(self.tree))
 
-    @property
-    def is_of_tuples(self) -> bool:
-        """Whether no one target tells the passes apart, as the key does in `for key, value in d.items()`."""
-        return len(self.targets) > 1 and type(self.loop.symbol.table.nodes[self.loop.source]) is not n.Call
+    @cached_property
+    def targets(self) -> list[str]:
+        return target_names(self.target)
 
     def has_key(self, key: ast.expr) -> bool:
         """Whether no two passes give it one value."""
-        keys = _names_of(key)
-        return keys.issuperset(self.targets) if self.is_of_tuples else not keys.isdisjoint(self.targets)
+        own = own_key(self.loop, self.target)
+        return bool(own) and own <= _names_of(key)
 
     def has_row(self, holder: ast.expr | None) -> bool:
         """Whether it is such as `index[term]`, where no other pass has that key."""
@@ -65,9 +68,22 @@ class Round:
         return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - _names_of(key))
 
 
-def own_key(loop: Loop, targets: list[str]) -> set[str]:
+def own_key(loop: Loop, target: ast.expr) -> set[str]:
     """The targets that together tell the passes apart, as the key does in `for key, value in d.items()`."""
-    return set(targets[:1] if type(loop.symbol.table.nodes[loop.source]) is n.Call else targets)
+    match target:
+        case ast.Tuple([key, _]) | ast.List([key, _]) if _gives_items(loop):
+            return set(target_names(key))
+    return set(target_names(target))
+
+
+def _gives_items(loop: Loop) -> bool:
+    nodes, source = loop.symbol.table.nodes, loop.source
+    while type(call := nodes[n.first_value(source, nodes)]) is n.Call:
+        name = n.last_name(nodes[call.callee])
+        if name not in _COPYING or not call.arguments:
+            return name in _KEYED
+        source = call.arguments[0].node
+    return False
 
 
 def _names_of(key: ast.expr) -> set[str]:
@@ -128,10 +144,10 @@ class Rounds:
         local = self._code.names.local(element)
         if not (row and local and type(self._code.table.nodes[local.node]) is n.Item):
             return None
-        source = round_.loop.symbol.table.nodes[round_.loop.source]
-        callee = round_.loop.symbol.table.nodes[source.callee] if type(source) is n.Call else None
-        if rest and not (callee and n.last_name(callee) == "items"):
+        if own_key(round_.loop, round_.target) != {element}:
             return None
+        if not rest and isinstance(row, ast.Name) and row.id == element:
+            return n.SAME_ROW
         return self._code.ranks.row(row, element, bound.difference(rest))
 
     def order_of_lent(self, container: ast.Name) -> NodeId:
@@ -139,7 +155,7 @@ class Rounds:
         names, rounds = self._code.names, self._active()
         if not rounds or names.holder(container) is not u.Holder.FRESH:
             return NO_NODE
-        is_alone = all(each.times_named(container.id) == 1 for each in rounds)
+        is_alone = all(each.named[container.id] == 1 for each in rounds)
         return self.order_of(names.peek(container), row=n.UNSEEN_ROW) if is_alone else NO_NODE
 
     def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:

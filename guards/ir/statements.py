@@ -12,6 +12,7 @@ from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.seeding import reseeded_in
+from guards.ir.sorting import sorted_next
 from guards.ir.trees import functions_in, last_name, text_of
 from guards.ir.versions import outcome_of
 
@@ -63,6 +64,7 @@ class Statements:
         self.depth += 1
         self._falls_through, first = True, len(self._code.uses)
         self._code.calls.reseeded.update(reseeded_in(body))
+        self._code.assignments.sorted_next.update(sorted_next(body))
         for statement in body:
             if isinstance(statement, ast.For | ast.AsyncFor | ast.While):
                 with self._code.awaits.repeating():

@@ -78,8 +78,8 @@ class Calls(_Use):
     discarded: bool = False
     given_to: NodeId = NO_NODE
     returned: bool = False
-    ties: bool = False
-    """Its `key` argument can rank distinct elements equally."""
+    ties: bool | None = False
+    """Its `key` argument can rank distinct elements equally. None if the text does not show."""
     as_key: bool = False
     """Its result serves only as a key, or in a test for equality."""
     in_message: bool = False

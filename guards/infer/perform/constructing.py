@@ -42,7 +42,7 @@ class Constructing:
         self.comes_to_be(instance, outcome)
         self.mention_class(made.id, outcome)
         outcome.do(Expose(self._shown_by(made.id, arguments), Exposure.WHOLE))
-        unpacked = tuple(each for each in arguments if each.unpacked and each.keyword is None)
+        unpacked = tuple(each for each in arguments if each.is_starred)
         outcome.do(Expose(all_given(unpacked), Exposure.SEQUENCE))
         outcome.do(Invoke(self.of_metaclass(made, "__call__"), arguments))
         if (lookup := classes.lookup(made.id, "__new__")).definitions:

@@ -52,7 +52,7 @@ class Exposing:
                 outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
-            elif exposure is Exposure.TEXT and value == v.BARE_OBJECT:
+            elif exposure is Exposure.TEXT and value in (v.BARE_OBJECT, v.ITERATOR):
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
                 outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)

@@ -10,6 +10,8 @@ from guards.infer.operations import (
     Invoke,
     Offer,
     Open,
+    Repeat,
+    Turn,
 )
 from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import class_of_mark, marks_in
@@ -122,6 +124,12 @@ class Handing:
         marks = filter(class_of_mark, NO_VALUE.union(*own))
         named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
         outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
+        if sources := frozenset(
+            filter(inference.sets.is_unordered, rest | receivers if only_elements else ())
+        ):
+            each_element = (Argument(passed, sure=n.Test.ELEMENT),)
+            functions = frozenset(each for each in callbacks if type(each) in _FUNCTIONS)
+            outcome.do(Repeat(functions, each_element, sources, False, Turn(False, False, False)))
         for each in named:
             assert isinstance(each, v.Outside)
             outcome.runs(inference.outside.entry(each.name))

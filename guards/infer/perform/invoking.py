@@ -72,7 +72,7 @@ class Invoking:
                 elif not callee.is_granted:
                     self._function(callee, call, marks, outcome)
             for argument in call.arguments:
-                if argument.unpacked and argument.keyword is None:
+                if argument.is_starred:
                     outcome.do(Expose(argument.values, Exposure.SEQUENCE))
         if v.Method in kinds or v.Inherited in kinds:
             self._method_calls.call(call, outcome)

@@ -28,6 +28,7 @@ from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
+from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
@@ -116,7 +117,8 @@ class MethodCalls:
                         entry, call, outcome, receivers, ambient=self._outside.is_ambient(receiver)
                     )
             case v.Unordered(mapping=mapping):
-                if name not in _BLIND_TO_ORDER and not (mapping and name in _BY_KEY):
+                is_whole = name == "most_common" and not call.arguments
+                if name not in _BLIND_TO_ORDER and not (mapping and (name in _BY_KEY or is_whole)):
                     outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
             case v.Text(template) if name in ("format", "format_map"):
                 self._format_fields(template, call, outcome)
@@ -191,6 +193,7 @@ class MethodCalls:
             outcome.do(Iterate(given))
         if name == "update" and self._inference.sets.is_mapping(container):
             outcome.do(Operate(frozenset(each for each in given if type(each) is v.Instance), UNPACKING))
+            outcome.do(Expose(colliding(given) if container != v.COUNTER else v.NO_VALUE, Exposure.SEQUENCE))
         if self._outside.is_set(container.type_name):
             outcome.do(Operate(given, ("__hash__", "__eq__")))
         elif name in ADDING_MANY and not remembers:
@@ -208,11 +211,12 @@ class MethodCalls:
         elif name in _FILLING and call.arguments:
             outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
 
-    @staticmethod
-    def _formats(name: str, call: Invoke, outcome: Outcome, fields: Set[str] | None) -> None:
+    def _formats(self, name: str, call: Invoke, outcome: Outcome, fields: Set[str] | None) -> None:
         """Of a mapping, the entries show that `fields` names, or all if the template is not known."""
         mappings = tuple(each for each in call.arguments if name == "format_map" or each.keyword == "")
-        shown = all_given(tuple(each for each in call.arguments if each not in mappings))
+        shown = self._inference.items.passed(each for each in call.arguments if each not in mappings)
+        for starred in (each for each in call.arguments if each.is_starred):
+            outcome.do(Expose(starred.values, Exposure.SEQUENCE))
         for key, values in named_entries(all_given(mappings)):
             shown |= values if fields is None or key in fields else v.NO_VALUE
         outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
@@ -251,6 +255,8 @@ class MethodCalls:
         if isinstance(receiver, v.Class) and name == "__call__":  # a metaclass goes on to make the instance
             outcome.do(Invoke(v.only(receiver), call.arguments))
             return
+        if name == "_make":
+            outcome.do(Expose(all_given(call.arguments), Exposure.SEQUENCE))
         if name == "_replace":
             self._outside_calls.replaces(v.only(receiver), call.arguments, outcome)
         if isinstance(receiver, v.Class):

@@ -13,9 +13,9 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.ranking import Ranking
+from guards.infer.sets import colliding
 from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
-from guards.ir.nodes import Column, Rank, Row
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -55,16 +55,20 @@ class Ordering:
         for each in arguments:  # each alone, or the mark of one would be taken for that of another
             if iterates or (Trait.USES_UP in traits and marks_in(each.values)):
                 outcome.do(Iterate(each.values))
-        if kind is Result.MAPPING:
-            outcome.do(Expose(frozenset(filter(_may_collide, all_given(arguments))), Exposure.SEQUENCE))
+        if kind is Result.MAPPING or kind is Result.DEFAULT_MAPPING:
+            outcome.do(Expose(colliding(all_given(arguments)), Exposure.SEQUENCE))
+        if Trait.PAIRS_UP in traits and len(arguments) > 1 + (kind is Result.MAPPED):
+            outcome.do(Expose(all_given(arguments), Exposure.SEQUENCE))
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
         is_orderless |= self._behaviour.lists(Trait.ORDERLESS, entry.name)
         if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
             return
         for each in arguments:
-            if each.unpacked and each.keyword is None:
-                outcome.do(Expose(each.values, Exposure.SEQUENCE))
-        given = all_given(tuple(each for each in arguments if each.keyword not in ("", "file")))
+            if each.is_starred:
+                inner = self._inference.items.elements(each.values) if iterates else v.NO_VALUE
+                outcome.do(Expose(each.values | inner, Exposure.SEQUENCE))
+        data = tuple(each for each in arguments if each.keyword not in ("", "file"))
+        given = self._inference.items.passed(data) if Trait.FORMATS in traits else all_given(data)
         if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
             given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
         if Trait.FORMATS in traits:
@@ -73,16 +77,18 @@ class Ordering:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif Trait.NESTED in traits and not any(map(_asks_for_order, arguments)):
             outcome.do(Expose(self._encoded(given, arguments, outcome), Exposure.MESSAGE))
-        elif entry.iterates and not (kind is Result.FOLD and self._commute(arguments[0].values)):
+        elif entry.iterates and not (kind is Result.FOLD and self._folds_alike(arguments)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
         elif kind in (None, Result.TEXT, Result.UNRELATED, *_PICKING):
             outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
 
-    def _commute(self, functions: Values) -> bool:
+    def _folds_alike(self, arguments: v.Arguments) -> bool:
+        """Of the dicts that are merged, the last to have a key wins."""
         entry, traits = self._inference.outside.entry, self._behaviour.traits
-        return all(
-            type(each) is v.Outside and Trait.COMMUTES in traits(entry(each.name).name) for each in functions
+        return v.DICT not in self._inference.items.elements(all_given(arguments[1:2])) and all(
+            type(each) is v.Outside and Trait.COMMUTES in traits(entry(each.name).name)
+            for each in arguments[0].values
         )
 
     def _encoded(self, given: Values, arguments: v.Arguments, outcome: Outcome) -> Values:
@@ -104,12 +110,6 @@ class Ordering:
 def _asks_for_order(argument: Argument) -> bool:
     """msgspec then sorts each set and mapping that it writes."""
     return argument.keyword == "order" and v.NONE not in argument.values
-
-
-def _may_collide(value: v.Value) -> bool:
-    """Whether it is a list of pairs, each of a figure and an element. The last with each figure wins."""
-    row = value.row if type(value) is v.Unordered else None
-    return row == Row("", (Column(0, Rank.SHARED), Column(1, Rank.OWN)))
 
 
 def _is_unordered_mapping(value: v.Value) -> bool:

@@ -6,15 +6,18 @@ Equal elements stay in the order in which they came, and `<` does not put sets i
 from collections.abc import Iterator, Sequence
 
 from guards.infer import values as v
-from guards.infer.calls import first_party
+from guards.infer.calls import Callee, first_party
 from guards.infer.inference import Inference
 from guards.infer.operations import Expose, Invoke
 from guards.infer.perform.outcome import Outcome
+from guards.infer.points import Specialisation
 from guards.infer.values import Argument, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Label, Rank
 from guards.ir.ranks import MERGING
 from guards.ir.uses import Exposure
+
+_MOST_HELPERS = 3  # one inside the other
 
 
 class Ranking:
@@ -36,40 +39,43 @@ class Ranking:
         if any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
-        functions = [each.function for each in first_party(keys)]
+        functions = [*first_party(each.function if type(each) is v.Partial else each for each in keys)]
         ranks = {self._of_function(each, elements) for each in functions}
         outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
         ranks.update(Rank.SHARED for each in outside if each in MERGING)
-        ties = Rank.SHARED in ranks or (call.ties and ranks != {Rank.OWN})
-        labels = self._program.function(functions[0]).ranks_by if len(functions) == 1 else ()
+        if call.ties is None:
+            ranks.update(Rank.SHARED for each in keys if type(each) is v.Method and each.name in MERGING)
+        ties = Rank.SHARED in ranks or bool(call.ties and ranks != {Rank.OWN})
+        labels = self._program.function(functions[0].function).ranks_by if len(functions) == 1 else ()
         tying = {Rank.OWN: False, Rank.SHARED: True, Rank.UNSURE: ties}
         shown = frozenset(each for each in source if tying[self._by_columns(each, labels, elements)])
         outcome.do(Expose(shown, Exposure.SEQUENCE))
 
-    def _of_function(self, key: v.FunctionId, elements: Values) -> Rank:
-        """A key that only calls a helper ties if that does. No two members of an enum have one value."""
-        program = self._program
-        function, nodes = program.function(key), program.code(key.symbol).body.nodes
+    def _of_function(self, key: Callee, elements: Values, room: int = _MOST_HELPERS) -> Rank:
+        """A key that only calls helpers ties if they do. No two members of an enum have one value."""
+        function = self._program.function(key.function)
         if function.ranks_by in (("name",), ("value",)):
-            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain)]
+            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
             is_enum = self._inference.classes.is_enum
             if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
                 return Rank.OWN
-        call = nodes[function.result]
-        if function.rank is Rank.UNSURE and type(call) is n.Call:
-            helpers = first_party(self._helpers(key, call, elements))
-            if any(program.function(each.function).rank is Rank.SHARED for each in helpers):
-                return Rank.SHARED
-        return function.rank
+        if function.rank is not Rank.DELEGATED:
+            return function.rank
+        ties = (
+            any(self._of_function(each, elements, room - 1) is Rank.SHARED for each in first_party(helpers))
+            for helpers in self._helpers(key, elements)
+        )
+        return Rank.SHARED if room and set(ties) == {True} else Rank.UNSURE
 
-    def _helpers(self, key: v.FunctionId, call: n.Call, elements: Values) -> Values:
-        """The function of a module, or the method of the elements, that the key calls."""
-        nodes = self._program.code(key.symbol).body.nodes
-        callee = nodes[call.callee]
-        if type(callee) is n.Attribute and type(nodes[callee.base]) is n.Parameter:
-            return self._inference.calls.special_methods(elements, callee.name)
-        is_global = type(callee) is n.Global
-        return self._inference.evaluator.at_import(key.symbol, call.callee) if is_global else v.NO_VALUE
+    def _helpers(self, key: Callee, elements: Values) -> Iterator[Values]:
+        """What each part of the key's result calls, unless its name shows that it gives a figure."""
+        inference, function = self._inference, self._program.function(key.function)
+        given = inference.calls.given(key, function, (Argument(elements),), v.NO_VALUE)
+        bindings = frozenset(v.Binding(node, each) for node in given for each in given[node])
+        nodes = self._program.code(key.function.symbol).body.nodes
+        for callee in _callees_in(function.result, nodes):
+            if n.last_name(nodes[callee]) not in MERGING:
+                yield inference.evaluator.in_call(Specialisation(key.function, bindings), callee)
 
     def _by_columns(self, source: Value, labels: Sequence[Label | None], elements: Values) -> Rank:
         """What a key that reads these columns gives, as far as the making of the elements shows."""
@@ -96,3 +102,14 @@ class Ranking:
             names = dict[Label, Label](enumerate(each.field.name for each in classes.fields(records[0])))
             for each in row.columns:
                 yield from ((each.label, each.rank), (names.get(each.label, each.label), each.rank))
+
+
+def _callees_in(result: n.NodeId, nodes: Sequence[n.Node]) -> Iterator[n.NodeId]:
+    """Those of a result such as `(-cost(name), size(name))`."""
+    match nodes[result]:
+        case n.Call(callee):
+            yield callee
+        case n.Union(options):
+            yield from (each for one in options if one < result for each in _callees_in(one, nodes))
+        case n.Holding(_, part) | n.Binary(part, n.NO_NODE) | n.Declared(part) | n.Guarded(part):
+            yield from _callees_in(part, nodes)

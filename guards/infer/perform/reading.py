@@ -1,6 +1,7 @@
 """Reads the uses of one piece of code, and places their effects."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 
 from msgspec.structs import replace
@@ -218,6 +219,8 @@ class Reading:
         subject = self._values[use.node]
         if use.methods[0] == "__contains__" and v.Shared in map(type, subject):  # it uses up an iterator
             self._do(o.Iterate(frozenset(each for each in subject if type(each) in (v.Shared, v.Object))))
+        if use.methods[0] == "__mod__" and (v.TEXT in subject or v.Text in map(type, subject)):
+            self._interpolates(self._values[use.arguments[0]])
         if use.methods[0] in _ONLY_IMPLICIT:
             return
         kinds = set(map(type, subject))
@@ -233,6 +236,10 @@ class Reading:
             or (given and (v.Instance in kinds or v.Pending in kinds))
         ):
             self._operate(use)
+
+    def _interpolates(self, given: Values) -> None:
+        """`TEMPLATE % given` takes the entries of a mapping by name."""
+        self._do(o.Expose(_objects(frozenset(filterfalse(is_mapping_order, given))), Exposure.MESSAGE))
 
     def _operate(self, use: u.Operates) -> None:
         arguments = tuple(v.Argument(self._values[each]) for each in use.arguments)

@@ -75,7 +75,11 @@ class Mappings:
 
     def _default_mapping(self, call: Call) -> set[Value]:
         made = self._hold(n.VALUE, self._inference.calls.again(call.at(0), ()))
-        return made | self._hold(MISSING, call.at(0)) | self.mapping(call.arguments[1:])
+        return (
+            made
+            | self._hold(MISSING, call.at(0))
+            | self._made(Call(call.name, call.arguments[1:], call.site))
+        )
 
     def _chained_mapping(self, call: Call) -> set[Value]:
         """It writes to its first mapping, and hands all of them out again."""

@@ -76,15 +76,16 @@ class Sequences:
             return self._inference.classes.is_enum(value.id)
         return type(value) is v.Outside and self._outside.entry(value.name).kind == "data"
 
-    def order(self, call: Call, *, mapping: bool = False) -> set[Value]:
-        return set(self._inference.sets.order_from(self._sources(call), v.Unordered(call.site, mapping)))
+    def order(self, call: Call, *, mapping: bool = False, row: n.Row | None = None) -> set[Value]:
+        order = v.Unordered(call.site, mapping, row=row)
+        return set(self._inference.sets.order_from(self._sources(call), order))
 
     def _collected(self, call: Call) -> set[Value]:
         found = self._hold(n.ELEMENT, self._elements(self._sources(call)) | call.keyword("initial"))
         return found if self._outside.entry(call.name).returns else found | {v.LIST}
 
     def _same_order(self, call: Call) -> set[Value]:
-        found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self.order(call)
+        found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self.order(call, row=n.SAME_ROW)
         return found if self._outside.entry(call.name).returns else found | {v.TUPLE}
 
     def _flattened(self, call: Call) -> set[Value]:
@@ -155,8 +156,8 @@ class Sequences:
 
     def _sum(self, call: Call) -> set[Value]:
         start = call.at(1, "start") if len(call.arguments) > 1 else v.only(v.NUMBER)
-        order = self.order(call) if v.LIST in start or v.TUPLE in start else set()
-        return self._inference.operators.result(start, self._elements(call.at(0)), "add") | order
+        order = self._inference.sets.filled(start, call.at(0), call.site)
+        return self._inference.operators.result(start, self._elements(call.at(0)), "add").union(order)
 
     def _fold(self, call: Call) -> Iterator[Value]:
         """The result is like the start, or like the elements if there is none, or what the function gives."""

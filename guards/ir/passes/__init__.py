@@ -12,7 +12,7 @@ as whether `+=` adds numbers or joins strings, is left to `infer/perform/commuti
     read       A look at a place. If other passes write it, only steady things may come of that. (`progress`)
     stop       A `break`, a `return` or a `raise`, which leaves the other passes undone. (`stops`)
 
-`loops` and `functions` give the verdicts. An example:
+`loops` and `functions` give the verdicts, and `comprehensions` restates one as a loop. An example:
 
     for name in names:
         if name[0] not in initials:
