@@ -102,6 +102,8 @@ class Trait(StrEnum):
     ADDRESS = "address"
     FILLS_FIRST = "fills-first"
     FILLS_SECOND = "fills-second"
+    VIEWS = "views"
+    RESEEDS = "reseeds"
     YIELDS_RESULTS = "yields-results"
     GIVES_HOOK_RESULTS = "gives-hook-results"
     DEFERS = "defers"

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.catalogue import Entry
+from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
 from guards.infer.results.parts import ENTRIES
@@ -52,7 +53,12 @@ class Attributes:
                 found.update(self._of(value, step))
                 if step.called and type(value) is v.Object and self._is_of_library(value, step.name):
                     found.update(self._any_contents(values))
+                if marks and type(value) is v.Object and self._gives_view(value, step.name):
+                    found.update(v.Holds(RESULT, each) for each in marks)
         return found
+
+    def _gives_view(self, owner: v.Object, method: str) -> bool:
+        return self._outside.behaviour.lists(Trait.VIEWS, self._outside.member(owner.type_name, method).name)
 
     def _is_of_library(self, container: v.Object, method: str) -> bool:
         """Whether a library has added the method to a built-in container, and says nothing of its result."""

@@ -17,7 +17,7 @@ from guards.infer.members import instance_of
 from guards.infer.narrowing import may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import can_be_filled, marks_in
 from guards.infer.steps import is_open
 from guards.infer.values import Argument, Arguments, Site, Term, Value, Values
 from guards.ir import nodes as n
@@ -279,7 +279,9 @@ class Calls:
         found = self._summarised(callee, function, None, arguments, marks)
         outside, symbol = inference.outside, callee.function.symbol
         is_trusted = outside.declared and outside.declaration(self._program.name(symbol)) == TRUSTED
-        return map(inference.grants.granted, found) if is_trusted or callee.is_granted else found
+        if not (is_trusted or callee.is_granted):
+            return found
+        return *map(inference.grants.granted, found), *filter(can_be_filled, () if is_trusted else found)
 
     def _summarised(
         self, callee: Callee, function: Function, argument: NodeId | None, arguments: Arguments, marks: Values

@@ -16,7 +16,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
-from guards.infer.sharing import can_be_filled, unshared_at
+from guards.infer.sharing import LASTING, can_be_filled, unshared_at
 from guards.infer.thinning import Thinning
 from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
@@ -353,6 +353,11 @@ class Evaluator:
         is_alias = type(frame.nodes[node.value]) in (n.Global, n.Import, n.Attribute)
         sharing, module = self._inference.sharing, frame.code.id.module
         return sharing.lasting(frame.values[node.value], module, node, is_alias=is_alias)
+
+    def Captured(self, frame: Frame, index: NodeId, node: n.Captured) -> Iterable[Value]:
+        is_own = frame.call is not None and frame.call.function.index == node.function
+        marks = frame.bound.get(LASTING, ()) if is_own else ()
+        return self._inference.sharing.of_captured(frame.values[node.value], marks)
 
     def Narrowed(self, frame: Frame, index: NodeId, node: n.Narrowed) -> Iterable[Value]:
         return self._inference.narrowing.passing(frame.values[node.value], node.test)

@@ -57,7 +57,8 @@ class Items:
             if type(value) is v.Holds:
                 if part.kind is PartKind.SLICE:
                     is_placed = value.part.kind is PartKind.POSITION
-                    found.add(v.Holds(ELEMENT, value.content) if is_placed else value)
+                    if not (is_placed and int(value.part.label or 0) < int(part.label or 0)):
+                        found.add(v.Holds(ELEMENT, value.content) if is_placed else value)
                 elif value.part == part or value.part.kind in _SELECTED.get(part.kind, ()):
                     found.add(value.content)
             elif type(value) is v.Pending:

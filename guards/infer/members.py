@@ -8,6 +8,7 @@ from guards.infer import values as v
 from guards.infer.attributes import is_notable
 from guards.infer.classes import Defined, Lookup
 from guards.infer.points import Mode, Specialisation
+from guards.infer.results.parts import DEFAULT
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
@@ -21,6 +22,7 @@ SAVING = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__getn
 
 _ENUM_TABLES = ("__members__", "_member_map_", "_value2member_map_")
 _WRAPPERS = {"collections.UserDict": v.DICT, "collections.UserList": v.LIST}
+_NONE_BY_DEFAULT = (v.NONE, v.Holds(DEFAULT, v.NONE))
 _FUNCTIONS = (v.Closure, v.Described)
 
 
@@ -235,7 +237,11 @@ class Members:
         granted = set(map(self._inference.grants.granted, found))
         if lookup.stored and self._classes.is_enum(receiver.id):  # it is one of the members
             granted.add(v.Pending(v.FieldSlot(Instance(receiver.id), step.name)))
-        granted.update(() if lookup.stored else filter(can_be_filled, found))  # the class's own container
+        granted.update(filter(can_be_filled, found))  # a container of the class, or of a module
+        if v.Text in map(type, granted):  # a subclass may have another
+            granted.add(v.TEXT)
+        if self.is_generated(receiver.id, lookup):  # whatever its annotation says
+            granted.update(v.NONE for each in self.written(lookup) if each in _NONE_BY_DEFAULT)
         return granted | {v.Method(receiver, step.name)} if step.called else granted or {v.GRANT}
 
     def described(self, receiver: Instance, lookup: Lookup) -> Iterator[Value]:

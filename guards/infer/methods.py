@@ -80,7 +80,11 @@ class Methods:
                 if inference.classes.lookup(owner.id, name).definitions:
                     return ()
                 fields = inference.attributes.as_mapping([owner]) if name in _AS_MAPPING else ()
-                return (v.GRANT, *fields, *self._held_by(owner, name, arguments))
+                is_mapping = any(
+                    map(inference.sets.is_mapping, map(v.Object, inference.classes.lineage(owner.id).outside))
+                )
+                defaults = self._by_name(name, arguments) if is_mapping and name in _TAKING else ()
+                return (v.GRANT, *fields, *defaults, *self._held_by(owner, name, arguments))
             case v.Unknown():
                 found = [owner if name in CONTAINER_METHODS else self._widening.part_of(owner)]
                 if v.is_matched_by_name(owner):
@@ -127,8 +131,10 @@ class Methods:
             yield KEYS_VIEW
         elif name in ("get", "pop", "setdefault") and len(positional) == 2:
             yield from positional[1]
-        elif name == "get" and len(arguments) == len(positional) == 1:
+        elif name in ("get", "setdefault") and len(arguments) == len(positional) == 1:
             yield v.NONE
+        elif name == "replace" and v.NONE in v.given_as("tzinfo", arguments):
+            yield v.NAIVE
         elif name in _COPYING:
             yield from (
                 each

@@ -14,10 +14,20 @@ from guards.ir.nodes import KEY, RESULT, Scalar, Test
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_AWARE, _NAIVE = v.Object("datetime.aware"), v.Object("datetime.naive")
+_AWARE = v.Object("datetime.aware")
+_MAY_BE_NAIVE = (v.Object("datetime.datetime"), v.Object("datetime.datetime", granted=True), v.HANDED_IN)
 _FALSE = (Scalar.NONE, Scalar.FALSE)
 _ALWAYS_TRUE = frozenset(
     {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
+)
+_EMPTY_OR_ZERO = (
+    "collections.",
+    "decimal.",
+    "enum.Flag",
+    "enum.Int",
+    "enum.Str",
+    "fractions.",
+    "typing.TypedDict",
 )
 _NEVER_EMPTY = (
     "random.",
@@ -99,14 +109,15 @@ class Narrowing:
         if any(classes.lookup(value.id, name).definitions for name in ("__bool__", "__len__")):
             return True
         return any(
-            each in CONCRETE or each.startswith(("collections.", "enum.Int", "enum.Flag", "enum.Str"))
-            for each in classes.lineage(value.id).outside
+            each in CONCRETE or each.startswith(_EMPTY_OR_ZERO) for each in classes.lineage(value.id).outside
         )
 
     def passing(self, values: Iterable[Value], test: Test) -> Iterator[Value]:
         for value in values:
             if test is Test.AWARE:
                 yield from self._aware(value)
+            elif test is Test.NAIVE:
+                yield from (value, v.NAIVE) if value in _MAY_BE_NAIVE else (value,)
             elif test is Test.POPPED:
                 yield v.POPPED if self._inference.sets.is_set(value) else value
             elif test is Test.NEW:
@@ -139,7 +150,7 @@ class Narrowing:
         if Concern.NAIVE_DATETIMES not in self._outside.view.concerns:
             if type(value) is v.Pending:
                 return self._inference.widening.further(value, v.NarrowStep(Test.AWARE))
-            return [] if value in (v.NONE, _NAIVE) else [value]
+            return [] if value in (v.NONE, v.NAIVE) else [value]
         if type(value) is v.Object and "datetime.datetime" not in self._outside.ancestry(value.type_name):
             return [value]
         return (

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
+from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, STARTING, PartKind, Scalar
 
@@ -47,7 +48,11 @@ class Operators:
             elif type(value) is v.Unordered and v.COUNTER in values:
                 yield value
             elif not (reflected and sets.is_set(value) and any(map(sets.is_sorted, other))):
-                yield from self._of(value, other, operator, f"__{'r' * reflected}{operator}__")
+                method = f"__{'r' * reflected}{operator}__"
+                if type(value) is v.Instance:
+                    yield from self._of_instance(value, marks_in(values), other, operator, method)
+                else:
+                    yield from self._of(value, operator, method)
 
     def _decides(self, operand: Values, operator: str, *, reflected: bool) -> bool:
         """Whether the catalogue gives the result by this operand alone, as it does for `day + step`."""
@@ -56,7 +61,7 @@ class Operators:
             type(each) is v.Object and member(each.type_name, method).returns for each in operand
         )
 
-    def _of(self, value: Value, other: Values, operator: str, method: str) -> Iterable[Value]:
+    def _of(self, value: Value, operator: str, method: str) -> Iterable[Value]:
         inference = self._inference
         match value:
             case v.Text():
@@ -72,21 +77,18 @@ class Operators:
                     return inference.transfer.typed(returns, value)
                 is_container = type_name.startswith(_SEQUENCES) and operator in _ON_CONTAINERS
                 return (v.Object(type_name) if is_container else v.FOREIGN,)
-            case v.Instance(made):
-                results = inference.calls.special(v.only(value), method, (v.Argument(other),))
-                if (
-                    inference.classes.lookup(made, method).definitions
-                    or not inference.classes.lineage(made).outside
-                ):
-                    return results
-                bases = frozenset(map(v.Object, inference.classes.lineage(made).outside))
-                inherited = bases | inference.items.contents(value)
-                return {
-                    *results,
-                    *self.one_side(inherited, other, operator, reflected=method[2:-2] != operator),
-                }
             case v.Unknown(held=v.Plain() | v.Shared()) | v.Outside():
                 return (value, v.FOREIGN) if type(value) is v.Outside and operator == "or" else (v.FOREIGN,)
             case v.Unknown() | v.Class() | v.Alias():
                 return (value,)
         return ()
+
+    def _of_instance(
+        self, value: v.Instance, marks: Values, other: Values, operator: str, method: str
+    ) -> Iterator[Value]:
+        inference, classes = self._inference, self._inference.classes
+        yield from inference.calls.special(marks | {value}, method, (v.Argument(other),))
+        bases = frozenset(map(v.Object, classes.lineage(value.id).outside))
+        if bases and not classes.lookup(value.id, method).definitions:
+            inherited = bases | inference.items.contents(value)
+            yield from self.one_side(inherited, other, operator, reflected=method[2:-2] != operator)

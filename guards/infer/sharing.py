@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.infer import values as v
+from guards.infer.classes import Defined
 from guards.infer.values import Value, Values
 from guards.ir import nodes as n
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
+
+LASTING = n.NO_NODE
+"""In place of a parameter, a closure binds this to its own mark, if it outlives a call."""
 
 _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
 _ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
@@ -55,9 +59,37 @@ class Sharing:
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
                 yield v.Pending(v.SharedSlot(module, node.name))
 
+    def of_captured(self, values: Values, marks: Iterable[Value]) -> Iterator[Value]:
+        """What a closure with these marks has captured gets them too, unless it has a name of its own."""
+        for mark in () if not marks or marks_in(values) else marks:
+            if type(mark) is v.Shared:
+                node = n.Lasting(n.NO_NODE, mark.name, only_containers=True)
+                yield from self.lasting(values, mark.module, node, is_alias=False)
+
+    def may_keep_state(self, closure: v.Closure) -> bool:
+        """Whether it, or a closure that it calls, has captured an object that can change.
+
+        One that plainly changes it is left out, since that is a finding by itself.
+        """
+        program, at_import = self._inference.program, self._inference.evaluator.at_import
+        if not closure.function.index or program.function(closure.function).stateful:
+            return False
+        if closure.captured:
+            return self.is_changeable(closure.captured.value)
+        functions = [closure.function]
+        for function in functions:
+            for node in program.function(function).captures:
+                values = at_import(function.symbol, node)
+                if any(map(self.is_changeable, values)):
+                    return True
+                functions += {each.function for each in values if type(each) is v.Closure} - {*functions}
+        return False
+
     def _behind(self, value: Value, mark: v.Shared, name: str) -> Iterator[Value]:
-        """Marks an object that has no name of its own, and that a bound method or a partial keeps."""
+        """Marks an object that has no name of its own, and that a closure, a method or a partial keeps."""
         match value:
+            case v.Closure(function) if self.may_keep_state(value):
+                yield v.Closure(function, v.Binding(LASTING, mark))
             case v.Holds(part, content):
                 yield from (v.Holds(part, each) for each in self._behind(content, mark, name))
             case v.Bound(receiver=owner) if self.is_changeable(owner):
@@ -72,6 +104,13 @@ class Sharing:
                         own = replace(mark, identity=_identity(each, name, is_open=True))
                         marked = replace(argument, values=frozenset((each, own)))
                         yield v.Partial(function, (*arguments[:place], marked, *arguments[place + 1 :]))
+
+    def of_descriptors(self, definitions: Iterable[Defined], name: str) -> Values:
+        """The marks of descriptors. Their attribute has none, since it gives something else."""
+        owners = {each.symbol.module: self._inference.program.class_(each.owner) for each in definitions}
+        return frozenset(
+            v.Shared(module, f"{each.name}.{name}") for module, each in owners.items() if not each.nested
+        )
 
     def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:
         """Those of the marks that can be the receiver's own."""

@@ -17,6 +17,7 @@ from guards.infer.results.mappings import Mappings
 from guards.infer.results.records import Records
 from guards.infer.results.reflection import Reflection
 from guards.infer.results.sequences import Sequences
+from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Arguments, Site, Value
 from guards.ir import nodes as n
 
@@ -73,6 +74,8 @@ class Transfer:
             yield from inference.steps.take(owners, v.OperatorStep(method, reflected=False))
         if (operator := behaviour.operators.get(entry.name)) and len(arguments) == 2:
             yield from inference.operators.result(first, arguments[1].values, operator)
+        if Trait.VIEWS in behaviour.traits(entry.name) and entry.returns:
+            yield from marks_in(first) if v.Object(entry.returns) in first else ()
         yield from self.records.built(entry.name, arguments)
         if behaviour.lists(Trait.DEFERS, entry.name):  # its `__call__` stands for what it has put off
             is_applied = any(map(v.is_code, map(v.innermost, first))) and arguments[0].keyword is None

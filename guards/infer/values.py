@@ -223,6 +223,8 @@ class RecordMaker(Tagged):
     """A decorator such as `dataclass`, or the class that it was applied to."""
 
     frozen: bool
+    fields: tuple[str, ...] = ()
+    """Those of a `namedtuple`, if the call spells them out."""
 
 
 class Duty(StrEnum):
@@ -465,6 +467,7 @@ LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 COUNTER: Final = Object("collections.Counter")
 TUPLE: Final = Object("builtins.tuple")
+NAIVE: Final = Object("datetime.naive")
 ITERATOR: Final = Object("collections.abc.Iterator")
 CALLABLE: Final = Object("collections.abc.Callable", granted=True)
 ANY_NAME: Final = "*"

@@ -36,6 +36,7 @@ class Assignments:
             for (target, value), node in zip(pairs, nodes, strict=True):
                 self._assigned(target, node, value)
             return
+        pairs = pairs or (None if code.scope.function() else self._as_aliases(tree))
         for targets, value in [([each], part) for each, part in pairs or ()] or [(tree.targets, tree.value)]:
             self._start(targets[0])
             if last_name(targets[0]) == "__hash__":
@@ -44,6 +45,14 @@ class Assignments:
             code.classes.bare_field(targets[0], value, node)
             for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
                 self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
+
+    def _as_aliases(self, tree: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
+        """`SEEN = ALL = []` as `SEEN = []` and `ALL = SEEN`, since a shared object has one first name."""
+        first, *others = tree.targets
+        if not (others and isinstance(first, ast.Name) and self._code.paths.is_new(tree.value)):
+            return []
+        read = (ast.Name(first.id, ast.Load(), col_offset=each.col_offset) for each in others)
+        return [(first, tree.value), *zip(others, read, strict=True)]
 
     def annotated(self, tree: ast.AnnAssign) -> None:
         code = self._code

@@ -37,6 +37,10 @@ class Calls:
         origin = code.names.origin(tree.func)
         if (idiom := self._idiom(tree, origin, to)) is not None:
             return idiom
+        return self._call(tree, origin, to, discarded=discarded)
+
+    def _call(self, tree: ast.Call, origin: str, to: Destination, *, discarded: bool = False) -> NodeId:
+        code = self._code
         name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
         if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
             code.expressions.acts_like("builtins", "hash", tree)
@@ -76,7 +80,7 @@ class Calls:
         if origin == "setattr" and len(tree.args) == len(arguments) == 3:
             code.additions.changes_module(tree.args[0], None, arguments[2].node)
         code.additions.after_call(tree, node, discarded=discarded)
-        code.paths.after_call(tree.func)
+        code.paths.after_call(tree)
         code.paths.does(tree.func)
         if name == "sort" and isinstance(receiver, ast.Name):
             self.arranged(receiver.id, Test.SORTED)
@@ -194,6 +198,13 @@ class Calls:
                 return read(ast.DictComp(key, value, clauses, col_offset=tree.col_offset), to)
             case "map", [ast.Name("id" | "hash") as function, source] if code.names.origin(function):
                 return read(_each_of(function, source), to)
+            case "collections.namedtuple", [name, ast.List(fields) | ast.Tuple(fields)] if all(
+                map(text_of, fields)
+            ):
+                spelt = ast.Constant(" ".join(filter(None, map(text_of, fields))), col_offset=tree.col_offset)
+                return self._call(
+                    ast.Call(tree.func, [name, spelt], tree.keywords, col_offset=tree.col_offset), origin, to
+                )
             case "type", [subject]:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):

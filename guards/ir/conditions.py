@@ -122,8 +122,8 @@ class Conditions:
         if isinstance(subject, ast.NamedExpr):
             subject = subject.target
         match subject:
-            case ast.Attribute(holder, "tzinfo") | ast.Call(ast.Attribute(holder, "utcoffset")) if passes:
-                self.tested(holder, Test.AWARE, True, flow)
+            case ast.Attribute(holder, "tzinfo") | ast.Call(ast.Attribute(holder, "utcoffset")):
+                self.tested(holder, Test.AWARE if passes else Test.NAIVE, True, flow)
         name = subject.id if isinstance(subject, ast.Name) else ""
         scope = self._code.names.scope_of_local(name)
         if scope is None or name not in flow.locals:

@@ -3,6 +3,7 @@
 A nested function may read a variable that is assigned after it, so this cannot be told any sooner.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -36,7 +37,14 @@ def finish_functions(functions: Sequence[Function], nodes: list[Node]) -> tuple[
             )
             if captured != node.captured:
                 nodes[index], changed = n.Lambda(node.function, captured), True
-    return tuple(_finished(function, nodes) for function in functions)
+    captures: dict[int, list[NodeId]] = defaultdict(list)
+    for each in nodes if closures else ():
+        if type(each) is n.Captured:
+            captures[each.function].append(each.value)
+    return tuple(
+        _finished(replace(function, captures=tuple(captures[index])), nodes)
+        for index, function in enumerate(functions)
+    )
 
 
 def _finished(function: Function, nodes: Sequence[Node]) -> Function:

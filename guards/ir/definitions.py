@@ -139,7 +139,9 @@ class Definitions:
         symbol, table, enclosing = code.symbol, code.table, code.scope.function()
         index, symbol.functions_begun = symbol.functions_begun, symbol.functions_begun + 1
         names = set(code.syntax.bound[tree])
-        scope = Scope(ScopeKind.FUNCTION, code.scope, names, code.scope.qualified(name), code.scope.owner)
+        scope = Scope(
+            ScopeKind.FUNCTION, code.scope, names, code.scope.qualified(name), code.scope.owner, index
+        )
         inputs = [self._input(each, index, scope) for each in _parameters(tree.args)]
         if receives and inputs and inputs[0].passing in (Passing.POSITION, Passing.EITHER):
             scope.receiver = inputs[0].name
@@ -188,7 +190,7 @@ class Definitions:
             return table.union(*scope.results, *scope.yielded)
         end = code.statements.block(tree.body)
         if scope.receiver and scope.owner:
-            scope.owner.done[tree.name] = (end or scope.flow).done
+            scope.owner.done[tree.name] = (end or scope.flow).done.intersection(*scope.done_at_returns)
         if declared and not (scope.results or scope.yielded):  # it only says what its overrides return
             return declared
         if end is not None and not scope.yielded:
@@ -213,8 +215,12 @@ class Definitions:
             # Inside a function, the default is computed with the code around it.
             with code.inside(code.scope, None if code.scope.function() else default_uses):
                 default = code.expressions.read(parameter.default, STAYS)
-            if not code.scope.function() and not isinstance(parameter.default, ast.Constant):
-                default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
+            if not isinstance(parameter.default, ast.Constant):
+                default = (
+                    table.union(default, table.add(n.Captured(default, function)))
+                    if code.scope.function()
+                    else table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
+                )
         node = scope.parameters[name] = table.fresh(
             n.Parameter(
                 function,

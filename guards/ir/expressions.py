@@ -119,6 +119,8 @@ class Expressions:
             node = self._compared(root)
         else:
             node = self.read(root, STAYS)
+        if len(names) > called and code.paths.may_be_of_class(root, names[-1]):
+            node = code.table.union(node, code.table.add(n.Attribute(node, "__class__")))
         while names:
             node = code.table.add(n.Attribute(node, names.pop(), called and not names))
         if (
@@ -204,6 +206,8 @@ class Expressions:
             if options := _options(tree):
                 return self._combination(tree, options)
         left = self.read(tree.left, STAYS)
+        if isinstance(tree.op, ast.BitOr) and isinstance(tree.right, ast.Dict):
+            left = self._overridden(left, tree.right.keys[:_MOST_PLACES])
         return self.binary(left, self.read(tree.right, STAYS), OPERATORS[type(tree.op)], tree)
 
     def _combination(self, tree: ast.BinOp, options: list[ast.expr]) -> NodeId:
@@ -348,6 +352,9 @@ class Expressions:
         self._looks_up(index, tree.slice)
         if part.kind is not n.PartKind.ENTRY:
             self.exposes(base, Exposure.FIRST if part == n.position(0) else Exposure.POSITION, tree)
+        match tree.slice:
+            case ast.Slice(ast.Constant(int(start)), _, None) if 0 < start < _MOST_PLACES:
+                part = Part(n.PartKind.SLICE, start)
         return code.paths.narrowed(tree, code.table.item(base, part))
 
     def Slice(self, tree: ast.Slice, to: Destination) -> NodeId:
@@ -387,9 +394,8 @@ class Expressions:
         parts = [table.add(n.Builtin("builtins.dict"))]
         for place, (key, value) in enumerate(zip(tree.keys, tree.values, strict=True)):
             if key is None:
-                parts.append(
-                    self._overridden(self.unpacks_mapping(value), tree.keys[place : place + _MOST_PLACES])
-                )
+                copy = table.item(self.unpacks_mapping(value), n.SLICE)
+                parts.append(self._overridden(copy, tree.keys[place : place + _MOST_PLACES]))
                 continue
             code.records.key(key)
             part = part_for(key)
@@ -404,12 +410,10 @@ class Expressions:
         return table.union(*parts)
 
     def _overridden(self, mapping: NodeId, later: list[ast.expr | None]) -> NodeId:
-        """What `**mapping` brings to a display in which these keys come after it."""
-        table = self._code.table
-        copy = table.item(mapping, n.SLICE)
+        """What a mapping brings to a merge in which these keys come after it."""
         for text in filter(None, map(text_of, filter(None, later))):
-            copy = copy and table.add(n.Reassigned(copy, n.entry(text)))
-        return copy
+            mapping = mapping and self._code.table.add(n.Reassigned(mapping, n.entry(text)))
+        return mapping
 
     def ListComp(
         self, tree: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, to: Destination

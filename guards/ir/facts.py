@@ -55,6 +55,8 @@ class Function(Record):
     """It changes a variable of an enclosing function."""
     needed: tuple[NodeId, ...] = ()
     """The nodes that its uses are computed from, in order."""
+    captures: tuple[NodeId, ...] = ()
+    """What it has from the functions around it."""
     declared: NodeId = NO_NODE
     """What its annotation says that it returns."""
     decorations: tuple[NodeId, ...] = ()

@@ -100,7 +100,8 @@ class Names:
             return owner.get(name).node
         capture = table.open_union(owner.get(name).node)
         owner.captures.setdefault(name, []).append(capture)
-        return capture
+        function = scope.function()
+        return table.union(capture, table.add(n.Captured(capture, function.index))) if function else capture
 
     def _global(self, name: str) -> NodeId:
         code = self._code
@@ -136,7 +137,8 @@ class Names:
         else:
             self.touches_closure(name)
             old = owner.get(name)
-            owner.assign(code.table, name, Local(code.table.union(old.node, local.node), named=local.named))
+            owner.nonlocals.setdefault(name, []).append(local.node)
+            owner.assign(code.table, name, Local(old.node, named=local.named))
 
     def _bind_global(self, name: str, value: NodeId, offset: int) -> None:
         code = self._code
@@ -201,7 +203,8 @@ class Names:
             return
         while name in self._definitions and name not in seen:
             seen.add(name)
-            self._definitions[name].append(code.definition(content))
+            lasting = content and code.table.add(n.Lasting(content, name, only_containers=True))
+            self._definitions[name].append(code.definition(lasting))
             name = self._aliases.get(name, "")
 
     def touches_closure(self, name: str) -> None:

@@ -32,7 +32,7 @@ class PartKind(StrEnum):
     ATTRIBUTE = "attribute"  # of a namespace or a named tuple that has no class in the source
     RESULT = "result"  # what calling it returns
     ENTERED = "entered"  # what `with` binds
-    SLICE = "slice"  # only as a request
+    SLICE = "slice"  # only as a request; a label is the position at which it starts
     DEFAULT = "default"  # of a record's field, as `dataclasses.field` describes it
     FACTORY = "factory"
     CONVERTER = "converter"
@@ -88,6 +88,7 @@ class Test(StrEnum):
     STAND_IN = "stand-in"  # a decorator has given it in place of a class
     NEW = "new"  # it is a container that was just made, and so no shared one
     AWARE = "aware"  # it has a time zone
+    NAIVE = "naive"  # it has none
     NONE = "None"  # the call is sure to pass None
     FALSE = "false"  # the same, or another literal that is false
     GIVEN = "given"  # the call is sure to pass something other than the default
@@ -363,6 +364,13 @@ class Lasting(_Node):
     only_containers: bool = False
 
 
+class Captured(_Node):
+    """The marks of what a nested function has from the code around it, which lasts as long as it does."""
+
+    value: NodeId
+    function: int
+
+
 class Narrowed(_Node):
     value: NodeId
     test: Test
@@ -400,7 +408,8 @@ class OrderOf(_Node):
 Node: TypeAlias = (
     Literal | Text | Builtin | Untracked | Global | Import | Definition | Attribute | Item | Call | Binary
     | Union | Holding | Extended | Reassigned | Added | Parameter | Lambda | ClassObject | Super | Described
-    | InstanceOf | TypeArguments | Alias | Declared | Lasting | Narrowed | Filtered | Guarded | OrderOf
+    | InstanceOf | TypeArguments | Alias | Declared | Lasting | Captured | Narrowed | Filtered | Guarded
+    | OrderOf
 )  # fmt: skip
 
 
@@ -430,7 +439,7 @@ def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
             Builtin() | Definition() | Import() | ClassObject() | Untracked() | Global() | Literal() | Text()
         ):
             return ()
-        case Narrowed(one) | Reassigned(one) | Lasting(one) | Described(one):
+        case Narrowed(one) | Reassigned(one) | Lasting(one) | Captured(one) | Described(one):
             return (one,)
         case Binary(one, other) | Declared(one, other) | OrderOf(one, other) | Filtered(one, other):
             return one, other

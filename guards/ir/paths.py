@@ -5,7 +5,7 @@ keeps the checks that it has passed, and each reading applies them.
 """
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec import Struct
@@ -75,12 +75,12 @@ class Paths:
         """After `self.seed = 0` the seed is not None, and after `self.rows = []` the rows are not shared."""
         if path := _path(target):
             self.forget(path)
-            if self._is_new(value) and self._code.names.scope_of_local(path[0]):
+            if self.is_new(value) and self._code.names.scope_of_local(path[0]):
                 self.passes(target, _NEW, self._code.scope.flow)
             elif isinstance(value, ast.Constant | ast.BinOp) and not is_none(value):
                 self.passes(target, _NOT_NONE, self._code.scope.flow)
 
-    def _is_new(self, value: ast.expr | None) -> bool:
+    def is_new(self, value: ast.expr | None) -> bool:
         if isinstance(value, ast.Call):
             is_copy = last_name(value.func) == "copy" and not value.args
             return is_copy or self._code.names.origin(value.func) in _MAKERS
@@ -91,7 +91,7 @@ class Paths:
         """An assignment ends what was known of the path, and of all that is reached through it."""
         flow = self._code.scope.flow
         if flow.checks:
-            flow.checks = {path: each for path, each in flow.checks.items() if not _starts(path, assigned)}
+            flow.checks = {path: each for path, each in flow.checks.items() if not _turns_on(path, assigned)}
 
     def does(self, member: ast.expr) -> None:
         """Notes that the expression is assigned or called, if it is an attribute of `self`."""
@@ -102,14 +102,28 @@ class Paths:
         """Whether it is an attribute of `self`."""
         return isinstance(tree, ast.Attribute) and dotted(tree.value) == (self._code.scope.receiver,)
 
-    def after_call(self, callee: ast.expr) -> None:
-        """A method may put something shared in place of its object's new attribute."""
-        flow = self._code.scope.flow
-        if flow.checks and (owner := dotted(callee)[:-1]):
+    def after_call(self, call: ast.Call) -> None:
+        """A method may put something shared in place of its object's new attribute, or clear one."""
+        scope, callee = self._code.scope, dotted(call.func)
+        flow, owner = scope.flow, callee[:-1]
+        if any(_starts(path[:-1], owner) for path in flow.checks if owner):
             flow.checks = {
                 path: tuple(each for each in checks if each != _NEW) if _starts(path[:-1], owner) else checks
                 for path, checks in flow.checks.items()
             }
+            for name in _cleared_by(method) if (method := scope.helper(callee)) else ():
+                self.forget((*owner, name))
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "update":
+            for key, value in _entries_given(call):
+                self.assigned(ast.Subscript(call.func.value, key, ast.Store()), value)
+
+    def may_be_of_class(self, holder: ast.expr, name: str) -> bool:
+        """Whether a constructor reads an attribute that its class has, before it assigns one of its own."""
+        scope = self._code.scope
+        if not (scope.owner and name in scope.owner.members and scope.name.endswith(".__init__")):
+            return False
+        is_data = name not in scope.owner.methods and dotted(holder) == (scope.receiver,)
+        return is_data and scope.flow.done.isdisjoint((name, *scope.owner.methods))
 
     def before_loop(self, loop: ast.For | ast.While, bound: Iterable[str], changed: Iterable[str]) -> None:
         """A later pass sees what the body did. To fill a new container does not make it shared."""
@@ -127,8 +141,8 @@ class Paths:
                 case ast.Assign(targets):
                     for target in (each for one in targets for each in getattr(one, "elts", [one])):
                         self.assigned(target, None)
-                case ast.Expr(ast.Call(callee)):
-                    self.after_call(callee)
+                case ast.Expr(ast.Call() as call):
+                    self.after_call(call)
 
 
 def common(branches: Sequence[Checks]) -> Checks:
@@ -152,10 +166,28 @@ def _starts(path: Path, start: Path) -> bool:
     return path[: len(start)] == start
 
 
+def _turns_on(path: Path, assigned: Path) -> bool:
+    return _starts(path, assigned) or (len(assigned) == 1 and path[-1] == f"[{assigned[0]}]")
+
+
+def _cleared_by(method: ast.FunctionDef) -> Iterator[str]:
+    """The attributes to which it assigns None."""
+    for statement in statements_in(method.body):
+        if isinstance(statement, ast.Assign) and is_none(statement.value):
+            yield from (each.attr for each in statement.targets if isinstance(each, ast.Attribute))
+
+
+def _entries_given(update: ast.Call) -> Iterator[tuple[ast.expr, ast.expr]]:
+    for each in update.args:
+        pairs = zip(each.keys, each.values, strict=True) if isinstance(each, ast.Dict) else ()
+        yield from ((key, value) for key, value in pairs if key)
+    yield from ((ast.Constant(each.arg), each.value) for each in update.keywords if each.arg)
+
+
 def _path(tree: ast.expr) -> Path:
     """`("a", "b")` for `a.b`, `a["b"]` or `a.get("b")`, and nothing for what has no lasting name."""
     match tree:
         case ast.Subscript(holder, key) | ast.Call(ast.Attribute(holder, "get"), [key]):
-            parts, text = dotted(holder), text_of(key)
+            parts, text = dotted(holder), f"[{key.id}]" if isinstance(key, ast.Name) else text_of(key)
             return (*parts, text) if parts and text else ()
     return dotted(tree)

@@ -67,6 +67,16 @@ class Flow:
     def copy(self) -> "Flow":
         return Flow(dict(self.locals), self.guards, self.checks, self.awaited, self.proviso, self.done)
 
+    def resume(self, earlier: "Flow", *, since: "Flow") -> None:
+        """Takes up what an earlier flow knew, of all that has not changed since that other one."""
+        self.locals |= {
+            name: local
+            for name, local in earlier.locals.items()
+            if self.locals.get(name) is since.locals.get(name)
+        }
+        self.checks = earlier.checks if self.checks == since.checks else self.checks
+        self.guards, self.done = earlier.guards, self.done | earlier.done
+
 
 class ScopeKind(StrEnum):
     MODULE = "module"
@@ -118,11 +128,15 @@ class Scope:
     name: str = ""
     owner: ClassDraft | None = None
     """The class, or the class in one of whose methods this lies."""
+    index: int = 0
+    """Which of its symbol's functions it is."""
     flow: Flow = field(default_factory=Flow)
     history: list[Assignment] = field(default_factory=list)
     """Every assignment so far. Loops and handlers can see any of them."""
     captures: Captures = field(default_factory=dict)
     """What nested functions read. They run later, so they see later assignments too."""
+    nonlocals: Captures = field(default_factory=dict)
+    """What nested functions assign. They may run after any later assignment."""
     aliases: Captures = field(default_factory=dict)
     """Where each local container is held too. What is added to it later is there as well."""
     globals: set[str] = field(default_factory=set)
@@ -146,6 +160,7 @@ class Scope:
     """Those that its body defines."""
     exits: list[list[Flow]] = field(default_factory=list)
     """For each enclosing loop, the flows at its `break` and `continue` statements."""
+    done_at_returns: list[frozenset[str]] = field(default_factory=list)
     stateful: bool = False
     shares_inputs: bool = False
 
@@ -186,6 +201,8 @@ class Scope:
         return self.flow.locals.get(name, _UNBOUND)
 
     def assign(self, table: Table, name: str, local: Local) -> None:
+        if name in self.nonlocals:
+            local = replace(local, node=table.union(local.node, *self.nonlocals[name]))
         self.flow.locals[name] = local
         self.history.append(Assignment(name, local.node))
         for capture in self.captures.get(name, ()):

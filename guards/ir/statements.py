@@ -135,6 +135,7 @@ class Statements:
     def _return(self, tree: ast.Return) -> None:
         code = self._code
         node = code.expressions.read(tree.value, RETURNED) if tree.value else code.table.scalar(Scalar.NONE)
+        code.scope.done_at_returns.append(code.scope.flow.done)
         self.returns(node, tree.value or tree)
 
     def returns(self, node: NodeId, tree: ast.expr | ast.stmt) -> None:
@@ -205,6 +206,9 @@ class Statements:
             dormant = ImportContext.TYPING
         elif code.scope is code.module and _is_main_test(test):
             dormant = ImportContext.MAIN
+            for other in _before_main_test(test):
+                code.start(tree)
+                code.expressions.test(other)
         else:
             return None
         outer, flow = code.dormant, code.module.flow.copy()
@@ -223,7 +227,7 @@ class Statements:
             code.expressions.operates(manager, u.ENTERING, item.context_expr)
             if item.optional_vars:
                 code.assignments.bind(item.optional_vars, code.table.item(manager, n.ENTERED))
-        before = code.scope.flow.copy()
+        before, since = code.scope.flow.copy(), len(code.scope.history)
         with self.under_header():
             self.block(tree.body)
         suppresses = any(
@@ -231,6 +235,7 @@ class Statements:
         )
         if suppresses or not code.scope.function():
             self.join([before, code.scope.flow])
+            code.scope.widen(code.table, since)
 
     def _try(self, tree: ast.Try) -> None:
         code = self._code
@@ -256,11 +261,19 @@ class Statements:
         self.join([*ends, finished and rest])
         code.headers = outer
         if tree.finalbody:
-            falls_through, guards = self._falls_through, scope.flow.guards
-            scope.flow.guards, scope.flow.proviso = before.guards, before.proviso
-            scope.widen(code.table, since)
-            self.block(tree.finalbody)
-            self._falls_through, scope.flow.guards = falls_through and self._falls_through, guards
+            self._finally(tree.finalbody, before, since)
+
+    def _finally(self, body: Sequence[ast.stmt], before: Flow, since: int) -> None:
+        """It also runs where the statement is left early, but the code after it does not."""
+        scope, table = self._code.scope, self._code.table
+        falls_through, after = self._falls_through, scope.flow
+        scope.flow = merge(table, [before, after]) or before
+        scope.flow.proviso = before.proviso
+        scope.widen(table, since)
+        start = scope.flow.copy()
+        self.block(body)
+        scope.flow.resume(after, since=start)
+        self._falls_through &= falls_through
 
     def _depend_on_success(self, first: int) -> None:
         """What a module binds in a `try` statement depends on whether the statements before it raised."""
@@ -333,7 +346,17 @@ class Statements:
         return code.table.union(named, code.table.item(value, n.position(index)))
 
 
+def _before_main_test(test: ast.expr) -> list[ast.expr]:
+    """What importing evaluates of `a and __name__ == "__main__" and b`."""
+    if not isinstance(test, ast.BoolOp):
+        return []
+    first, second = test.values
+    return _before_main_test(first) if _is_main_test(first) else [first, *_before_main_test(second)]
+
+
 def _is_main_test(test: ast.expr) -> bool:
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return any(map(_is_main_test, test.values))
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
         return False
     sides = (test.left, test.comparators[0])

@@ -27,7 +27,7 @@ from guards.infer.operations import (
     operands,
 )
 from guards.infer.points import Mode, Specialisation
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import LASTING, marks_in
 from guards.infer.values import Binding, Value
 from guards.ir.facts import SymbolKind
 from guards.ir.uses import CHANGING_METHODS
@@ -37,6 +37,8 @@ from guards.reach.roots import Guarded, any_call
 _ANY = v.only(v.GRANT)
 _OPTIONS = frozenset({v.Plain, v.Text, v.Omitted, v.Outside})
 """These are no news, and yet decide what becomes of an argument that is, as a flag or a `key` does."""
+_CONTAINERS = frozenset({v.LIST, v.DICT})
+"""These are news only to a constructor: its object may turn out to be shared, and they with it."""
 _ORDERED = frozenset({v.Object, v.Unordered, v.Instance, v.Pending})
 _FUNCTIONS = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described, v.Alias})
 _SUBJECTS: Mapping[type, frozenset[type]] = {
@@ -71,16 +73,7 @@ class Pruning:
             return call
         found = modules[symbol.module].symbols[symbol.key]
         if call.function.index or found.kind is not SymbolKind.FUNCTION:
-            if (
-                self._guarded.is_large
-                and call.mode is Mode.CALLED
-                and all(self._is_known(each.value, is_receiver=False) for each in call.bindings)
-            ):
-                return Specialisation(call.function, frozenset(), Mode.OPEN)
-            bindings = frozenset(
-                [Binding(each.parameter, self._without_site(each.value)) for each in call.bindings]
-            )
-            return Specialisation(call.function, bindings, call.mode, call.elsewhere)
+            return self._prune_nested(call)
         root, receiver = self._root(symbol), found.receiver and found.receiver.parameter
         new = {
             Binding(each.parameter, self._without_site(each.value))
@@ -88,6 +81,8 @@ class Pruning:
             if not self._is_known(each.value, is_receiver=each.parameter == receiver)
             and not (each.value == v.NONE and each.parameter in found.optional)
         }
+        if found.name.endswith(".__init__") and not self._guarded.is_large:
+            new.update(each for each in call.bindings if each.value in _CONTAINERS)
         if new and self._guarded.is_large:
             objects = {each.parameter for each in call.bindings if _is_singleton(each.value)}
             new = {each for each in new if type(each.value) is not v.Shared or each.parameter in objects}
@@ -106,6 +101,18 @@ class Pruning:
                 new.add(Binding(each.parameter, v.PLAIN))  # or a branch might be ruled out for want of it
         sure = frozenset() if self._guarded.is_large else call.sure
         return Specialisation(call.function, frozenset(new), call.mode, call.elsewhere, sure)
+
+    def _prune_nested(self, call: Specialisation) -> Specialisation:
+        """A nested function has no root. A large scope does not tell apart the uses of one decorator."""
+        given = list(call.bindings)
+        if self._guarded.is_large:
+            given = [each for each in given if each.parameter != LASTING]
+            if call.mode is Mode.CALLED and all(
+                self._is_known(each.value, is_receiver=False) for each in given
+            ):
+                return Specialisation(call.function, frozenset(), Mode.OPEN)
+        bindings = frozenset([Binding(each.parameter, self._without_site(each.value)) for each in given])
+        return Specialisation(call.function, bindings, call.mode, call.elsewhere)
 
     def _is_known(self, value: Value, *, is_receiver: bool) -> bool:
         if is_receiver and (type(value) is v.Instance or type(value) is v.Class):
@@ -188,11 +195,18 @@ class Pruning:
         return replace(operation, subject=rest) if rest else None
 
     def _passes_nothing(self, call: Invoke | Operate) -> bool:
-        return not any(map(self._novelty.is_followed, v.all_given(call.arguments)))
+        given = v.all_given(call.arguments)
+        if not (self._guarded.is_large or _CONTAINERS.isdisjoint(given)) and _constructs(call):
+            return False
+        return not any(map(self._novelty.is_followed, given))
 
     def _is_among(self, value: Value, kinds: frozenset[type]) -> bool:
         inner = v.innermost(value)
         return type(inner) in kinds and (type(inner) is not v.Object or self._outside.matters(inner))
+
+
+def _constructs(call: Invoke | Operate) -> bool:
+    return "__init__" in call.methods if isinstance(call, Operate) else v.Class in map(type, call.subject)
 
 
 def _blank(argument: v.Argument) -> v.Argument:

@@ -94,6 +94,12 @@ class Accessing:
                 self._undescribed(v.GRANT, access, outcome)
         if is_granted:
             if not access.called:
+                for defined in (
+                    ()
+                    if lookup.stored or any(each.field.per_instance for each in lookup.fields)
+                    else lookup.definitions
+                ):
+                    outcome.add(Reads(f"{program.class_name(defined.owner)}.{name}"))
                 outcome.do(Dispatch(v.NO_VALUE, handed_in_class(self._inference, receiver.id), name))
             return
         for each in lineage.classes if type(receiver) is Class else _searched(lineage.classes, lookup):
@@ -101,7 +107,7 @@ class Accessing:
         if lookup.definitions:
             if type(receiver) is Instance and self._outside.view.follow_types:
                 self._loads(lookup, outcome)
-            self._defined(receiver, lookup, marks, outcome)
+            self._defined(receiver, name, lookup, marks, outcome)
             if access.loses_result:
                 self._opens(receiver, lookup, outcome)
         elif type(receiver) is Class:
@@ -125,7 +131,9 @@ class Accessing:
                 if type(value) is v.Object:
                     outcome.names(self._outside.member(value.type_name, "__get__"))
 
-    def _defined(self, receiver: Instance | Class, lookup: Lookup, marks: Values, outcome: Outcome) -> None:
+    def _defined(
+        self, receiver: Instance | Class, name: str, lookup: Lookup, marks: Values, outcome: Outcome
+    ) -> None:
         members = self._inference.members
         if type(receiver) is Instance and members.is_generated(receiver.id, lookup):
             return
@@ -137,7 +145,8 @@ class Accessing:
             if type(value) is v.Described and value.role is Role.GETTER and type(receiver) is Instance:
                 getters.update(members.with_receiver(value.function, receiver))
             elif type(value) is Instance and members.is_descriptor(value):
-                reader = self._inference.calls.special_methods(v.only(value), "__get__")
+                own = self._inference.sharing.of_descriptors(lookup.definitions, name)
+                reader = self._inference.calls.special_methods(own | {value}, "__get__")
                 outcome.do(Invoke(reader, descriptor_arguments(receiver)))
             elif type(value) is v.Unknown and type(value.held) is v.Closure and type(receiver) is Instance:
                 with outcome.mentioning():  # the outside decorator may have made it a property

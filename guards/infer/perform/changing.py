@@ -123,15 +123,8 @@ class Changing:
                     outcome.do(Invoke(setters | marks, (value,)))
                 elif type(held) is v.Instance and inference.classes.lookup(held.id, "__set__").definitions:
                     outcome.mentions(Statement(definition.symbol))
-                    owner = self._program.class_(definition.owner)
-                    mark = (
-                        ()
-                        if owner.nested
-                        else [v.Shared(definition.symbol.module, f"{owner.name}.{store.name}")]
-                    )
-                    outcome.do(
-                        Operate(frozenset({held, *mark}), ("__set__",), (Argument(marks | {instance}), value))
-                    )
+                    own = inference.sharing.of_descriptors([definition], store.name)
+                    outcome.do(Operate(own | {held}, ("__set__",), (Argument(marks | {instance}), value)))
 
     @staticmethod
     def _becomes(classes: Values, outcome: Outcome) -> None:

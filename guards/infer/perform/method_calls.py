@@ -268,12 +268,13 @@ class MethodCalls:
         if receiver.origin is v.Origin.HANDED_IN:
             return
         self._dumps(receiver, name, outcome)
+        marks = inference.sharing.on(receiver, marks_in(call.subject))
         if name == "__init__":
             self._constructing.initialise_base(method.base, receiver, call, outcome)
         elif name == "__setattr__" and len(call.arguments) == 2:
             names, value = (each.values for each in call.arguments)
             for spelt in {each.text if type(each) is v.Text else None for each in names}:
-                outcome.do(Store(v.only(receiver), spelt, value, on_receiver=True))
+                outcome.do(Store(marks | {receiver}, spelt, value, on_receiver=True))
         else:
             self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
             self._outside_calls.handing.encodes(
@@ -281,7 +282,6 @@ class MethodCalls:
             )
             hooks = self._outside.behaviour.hooks_of(method.base)
             is_mixin = method.base.startswith("collections.") and hooks is not None
-            marks = inference.sharing.on(receiver, marks_in(call.subject))
             if is_mixin:  # the catalogue tells which of its methods change the object
                 outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS)))
             else:

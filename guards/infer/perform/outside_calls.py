@@ -71,7 +71,7 @@ class OutsideCalls:
         """`receivers` are there for a method. Its rules count only on an `ambient` object."""
         kind, traits = self._behaviour.result(entry.name), self._behaviour.traits(entry.name)
         first = call.arguments[0].values if call.arguments and call.arguments[0].keyword is None else NO_VALUE
-        if ambient:
+        if ambient or Trait.RESEEDS in traits:
             self._rules(entry, kind, call, outcome)
         if not call.arguments:
             if Trait.RANKS in traits:

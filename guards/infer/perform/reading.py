@@ -30,11 +30,11 @@ _ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__h
 """These operations pass no value that making the instance has not accounted for."""
 _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
+_NUMBERS = frozenset({v.NUMBER, v.Plain(n.Scalar.NONZERO)})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
 _SEED = (v.Argument(v.only(v.NUMBER)),)
 _CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
-_KEEPING = frozenset({v.Bound, v.Partial})
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
 
 
@@ -295,12 +295,15 @@ class Reading:
         self._do(o.Change(self._values[use.node], self._values[use.content]))
 
     def Grows(self, use: u.Grows) -> None:
-        if use.in_place:
-            addend = self._values[use.addend]
-            content = frozenset(each for each in addend if type(each) is v.Holds)
-            self._do(
-                o.Change(_objects(self._values[use.node]), content, only_containers=v.LIST not in addend)
-            )
+        if not use.in_place:
+            return
+        subject, addend = _objects(self._values[use.node]), self._values[use.addend]
+        if use.operator != "mul" and addend and addend <= _NUMBERS:  # an array takes one, and a list does not
+            subject = frozenset(filterfalse(_is_builtin, subject))
+        if v.LIST in subject and marks_in(addend):
+            self._do(o.Iterate(addend))
+        content = frozenset(each for each in addend if type(each) is v.Holds)
+        self._do(o.Change(subject, content, only_containers=v.LIST not in addend))
 
     def Rebinds(self, use: u.Rebinds) -> None:
         outcome = self._performer.outcome()
@@ -325,8 +328,13 @@ class Reading:
                 values -= orders
             if not (use.as_variable and self._references.declaration(use.node)):
                 self._do(o.Release(_objects(values)))
-            if isinstance(self._code, Statement) and not _KEEPING.isdisjoint(map(type, values)):
+            if isinstance(self._code, Statement) and any(map(self._may_keep_state, values)):
                 self._offers_with_state(values)
+
+    def _may_keep_state(self, value: v.Value) -> bool:
+        if type(value) is v.Closure:
+            return self._inference.sharing.may_keep_state(value)
+        return type(value) is v.Bound or type(value) is v.Partial
 
     def _offers_with_state(self, functions: Values) -> None:
         """`next_id = IDS.take` is a function of the module, and what it keeps lasts as long."""
@@ -382,6 +390,10 @@ class Reading:
 _READERS: Mapping[type, Callable[[Reading, Any], None]] = {
     kind: getattr(Reading, kind.__name__) for kind in Use.__args__
 }
+
+
+def _is_builtin(value: v.Value) -> bool:
+    return type(value) is v.Object and value.type_name.startswith("builtins.")
 
 
 def _objects(values: Values) -> Values:

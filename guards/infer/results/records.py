@@ -42,9 +42,7 @@ class Records:
             Result.DEEP_COPY: self._deep_copy,
             Result.INSTANCE: lambda call: self.instances_made(call.at(0), by_metaclass="type" in call.name),
             Result.RECORD: self._record_maker,
-            Result.FROZEN_RECORD: lambda call: self.record(
-                v.RecordMaker(frozen=True), call.arguments[:1], making=True
-            ),
+            Result.FROZEN_RECORD: self._frozen_record,
             Result.FIELD: self._field,
             Result.FACTORY: lambda call: self._hold(FACTORY, call.at(0)),
         }
@@ -122,12 +120,21 @@ class Records:
         for frozen in states(switch) or {False}:
             yield from self.record(v.RecordMaker(frozen), call.arguments[:1])
 
+    def _frozen_record(self, call: Call) -> Iterator[Value]:
+        match [*call.at(1)]:
+            case [v.Text(spelt)]:
+                maker = v.RecordMaker(True, tuple(spelt.replace(",", " ").split()))
+            case _:
+                maker = v.RecordMaker(True)
+        return self.record(maker, call.arguments[:1], making=True)
+
     def record(self, maker: v.RecordMaker, arguments: Arguments, *, making: bool = False) -> Iterator[Value]:
         """A decorator that is given its options or its class, or a named tuple that is given its fields."""
         yield maker
+        fields = () if any(each.is_starred for each in arguments) else maker.fields
         for place, argument in enumerate(arguments):
             classes = [each for each in argument.values if type(each) is v.Class or type(each) is v.Pending]
-            if argument.keyword is None and not place:
+            if argument.keyword is None and not (place or fields):
                 yield from classes
             if making or not maker.frozen:
                 continue
@@ -137,6 +144,9 @@ class Records:
             elif argument.keyword == "":
                 yield from self._hold(ENTRIES, argument.values)
                 yield from self._hold(n.ELEMENT, self._inference.items.take(argument.values, n.VALUE))
+            elif place < len(fields):
+                yield from self._hold(Part(PartKind.ATTRIBUTE, fields[place]), argument.values)
+                yield from self._hold(n.position(place), argument.values)
             elif v.Class not in map(type, classes):
                 yield from self._inference.transfer.holding_any((argument,))
 
