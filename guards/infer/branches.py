@@ -67,5 +67,5 @@ class Branches:
 
 def _is_among(value: Value, texts: Values) -> bool | None:
     """None if that cannot be told."""
-    are_known = texts and all(type(each) is v.Text for each in texts)
+    are_known = texts and all(type(each) is v.Text for each in texts - {v.NONE})
     return value in texts if are_known and (type(value) is v.Text or value == v.NONE) else None

@@ -247,6 +247,7 @@ class Calls:
             makers = inference.members.bind(inference.members.defined(made, lookup), made, v.NO_VALUE)
             results = self.again(makers, (Argument(v.only(made)), *arguments))
             yield from (each for each in results if type(each) is v.Instance and each.id != made.id)
+            yield from filter(inference.widening.is_handle, results)
 
     def given(
         self, callee: Callee, function: Function, arguments: Arguments, marks: Values

@@ -9,7 +9,7 @@ from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.program import Listing, Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
-from guards.ir.facts import Field, SymbolKind
+from guards.ir.facts import Field, Passing, SymbolKind
 from guards.ir.nodes import MATCHED, Attribute, Call, Definition, Holding, Super, Text, needed_for, position
 
 if TYPE_CHECKING:
@@ -225,8 +225,12 @@ class Classes:
         """As the class writes it. For a place in a class pattern, that is what `__match_args__` has there."""
         if not name.startswith(MATCHED):
             return self._unmangled(made, name) if name[:1] == "_" and "__" in name[2:-2] else name
-        place = position(int(name.removeprefix(MATCHED)))
-        for each in self.lookup(made, "__match_args__").definitions:
+        index, written = int(name.removeprefix(MATCHED)), self.lookup(made, "__match_args__").definitions
+        if not written and self.may_be_record(made):
+            placed = [each.field.name for each in self.fields(made) if each.field.passing is Passing.EITHER]
+            return "".join(placed[index : index + 1])
+        place = position(index)
+        for each in written:
             nodes = self._program.code(each.symbol).body.nodes
             for holding in map(nodes.__getitem__, needed_for([each.node], nodes)):
                 if (
@@ -245,10 +249,13 @@ class Classes:
         return name
 
     def fields(self, made: ClassId) -> list[DeclaredField]:
-        """In the order in which a generated constructor takes them."""
+        """In the order of the generated constructor. A dataclass has none from a plain base."""
+        owners = self.lineage(made).classes
+        if len(owners) > 1 and self.lineage(made).is_decorated and not self.has_trait(made, Trait.RECORD):
+            owners = tuple(each for each in owners if self.lineage(each).is_decorated)
         found = {
             field.name: DeclaredField(each, field)
-            for each in reversed(self.lineage(made).classes)
+            for each in reversed(owners)
             for field in self._program.class_(each).fields
             if field.per_instance
         }

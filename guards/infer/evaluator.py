@@ -209,7 +209,9 @@ class Evaluator:
         return self._inference.steps.take(frame.values[node.base], v.AttributeStep(node.name, node.called))
 
     def Item(self, frame: Frame, index: NodeId, node: n.Item) -> Values:
-        return self._inference.steps.take(frame.values[node.base], v.ItemStep(node.part))
+        base = frame.values[node.base]
+        found = self._inference.steps.take(base, v.ItemStep(node.part))
+        return found | self._inference.items.for_class(base, frame.values[node.key]) if node.key else found
 
     def Call(self, frame: Frame, index: NodeId, node: n.Call) -> Iterable[Value]:
         inference, arguments = self._inference, frame.arguments(node.arguments)
@@ -245,6 +247,14 @@ class Evaluator:
 
     def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
         return unshared_at(frame.values[node.base], node.part)
+
+    def Removed(self, frame: Frame, index: NodeId, node: n.Removed) -> Iterable[Value]:
+        values = frame.values[node.base]
+        if node.part == n.VALUE:
+            return [each for each in values if type(each) is not v.Given]
+        return [
+            each for each in values if not (isinstance(each, v.Given | v.Holds) and each.part == node.part)
+        ]
 
     def Added(self, frame: Frame, index: NodeId, node: n.Added) -> Iterable[Value]:
         call = frame.nodes[node.call]

@@ -87,6 +87,8 @@ class Frame:
     def _argument(self, argument: n.Argument) -> v.Argument:
         values = self.values[argument.node]
         node = self.nodes[argument.node]
+        while type(node) is n.Removed:
+            node = self.nodes[node.base]
         if argument.unpacked and type(node) is n.Parameter:
             values = values - {v.Object(node.container)} if node.container else values
         elif argument.unpacked:

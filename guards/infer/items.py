@@ -51,6 +51,13 @@ class Items:
             *(self.elements(each.values) if each.is_starred else each.values for each in arguments)
         )
 
+    def for_class(self, owners: Values, keys: Values) -> Values:
+        """What `services[Clock]` gives, where a `__getitem__` may make use of the class."""
+        classes = frozenset(each for each in keys if type(each) is v.Class)
+        objects = frozenset(each for each in owners if classes and type(each) in (v.Instance, v.Pending))
+        methods = self._inference.steps.take(objects, v.AttributeStep("__getitem__", called=True))
+        return self._inference.calls.again(methods, (v.Argument(classes),))
+
     def of(self, values: Values, part: Part) -> set[Value]:
         found: set[Value] = set()
         for value in values:
@@ -144,6 +151,8 @@ class Items:
             yield from self.take(results - {value}, part)
         else:
             yield from calls.special(receiver, "__getitem__", _ONE_ARGUMENT)
+            for name in ("__next__", "__anext__"):  # an outside base gives the object itself as its iterator
+                yield from calls.special(receiver, name)
         if part.kind is PartKind.SLICE:  # `**mapping` is read as a slice is
             yield from self._inference.widening.hold(VALUE, results)
             yield from self._inference.sets.keyed_by(v.only(value)) if results else ()

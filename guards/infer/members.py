@@ -164,6 +164,9 @@ class Members:
                     yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
         yield from self.bind(inference.hooks.added(receiver.id, name), receiver, v.NO_VALUE)
         yield from inference.hooks.assigned(receiver.id, name) if type(receiver) is Instance else ()
+        if type(receiver) is Instance and self.may_fall_back(receiver.id, name, lookup):
+            fallbacks = inference.calls.special_methods(v.only(receiver), "__getattr__")
+            yield from inference.calls.looked_up(fallbacks, name)
         if lookup.stored or lookup.fields:
             return
         if type(receiver) is Instance and name in ("value", "_value_") and self._classes.is_enum(receiver.id):
@@ -172,9 +175,6 @@ class Members:
             yield from self._wrapped(receiver, lineage.outside)
         if name in _ENUM_TABLES and self._classes.is_enum(receiver.id):
             yield from (v.DICT, v.Holds(VALUE, Instance(receiver.id)))
-        if type(receiver) is Instance and not is_special(name):
-            fallbacks = inference.calls.special_methods(v.only(receiver), "__getattr__")
-            yield from inference.calls.looked_up(fallbacks, name)
         for base in lineage.outside or (("builtins.object",) if is_special(name) else ()):
             entry = inference.outside.member(base, name)
             if entry.kind == "data" and entry.returns:
@@ -189,6 +189,10 @@ class Members:
             yield from inference.attributes.of_object(v.Object(owner), step)
         if lineage.uncertain:
             yield v.Method(v.FOREIGN, name) if step.called else v.FOREIGN
+
+    def may_fall_back(self, made: v.ClassId, name: str, lookup: Lookup) -> bool:
+        """Whether `__getattr__` is asked for a name that no class defines. An annotation sets nothing."""
+        return not (lookup.stored or is_special(name) or self.is_generated(made, lookup))
 
     def _wrapped(self, receiver: Instance, bases: Iterable[str]) -> Iterator[Value]:
         """The container in which a `UserDict` or a `UserList` keeps its items."""

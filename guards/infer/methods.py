@@ -12,7 +12,8 @@ from guards.ir.uses import CHANGING_METHODS
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_TAKING = frozenset({"get", "pop", "setdefault", "popleft", "get_nowait", "__getitem__", "__next__", "send"})
+_ADVANCING = frozenset({"__anext__", "__next__", "asend", "athrow", "send", "throw"})
+_TAKING = _ADVANCING | {"get", "pop", "setdefault", "popleft", "get_nowait", "__getitem__"}
 _PAIRING = frozenset({"items", "most_common", "popitem"})
 _COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference", "__iter__"})
 _VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"})

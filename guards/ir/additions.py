@@ -3,6 +3,8 @@
 import ast
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.nodes import NO_NODE, NodeId
@@ -82,6 +84,8 @@ class Additions:
         code, table, method = self._code, self._code.table, last_name(tree.func)
         if method in CHANGING_METHODS:
             code.names.touches_closure(root_name(receiver))
+        if method in ("pop", "popitem", "clear"):
+            self.removes(receiver, next(iter(tree.args), None))
         if method in ("update", "setdefault", "pop", "clear"):
             if method != "update" or not all(each.keyword for each in self._call(node).arguments):
                 self.changes_namespace(receiver, None, table.item(table.add(n.Added(node, None)), n.VALUE))
@@ -90,6 +94,16 @@ class Additions:
         if last_name(receiver) == "__all__" and code.scope is code.module:
             listed = ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
             code.imports.export(listed)
+
+    def removes(self, mapping: ast.expr, key: ast.expr | None) -> None:
+        """A keyword that is taken out of `**kwargs` is not passed on with them."""
+        name, table = mapping.id if isinstance(mapping, ast.Name) else "", self._code.table
+        scope = self._code.names.scope_of_local(name)
+        parameter = table.nodes[scope.parameters.get(name, NO_NODE) if scope else NO_NODE]
+        if scope and type(parameter) is n.Parameter and parameter.container:
+            local, text = scope.get(name), text_of(key)
+            node = table.add(n.Removed(local.node, n.VALUE if text is None else n.entry(text)))
+            scope.flow.locals[name] = replace(local, node=node)
 
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
         code = self._code

@@ -71,7 +71,9 @@ class Assignments:
                 target, code.table.add(n.Declared(node, code.annotations.read(tree.annotation))), value
             )
         elif isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
-            scope.assign(code.table, target.id, Local(code.annotations.read(tree.annotation)))
+            local, declared = scope.get(target.id), code.annotations.read(tree.annotation)
+            node = code.table.add(n.Declared(local.node, declared)) if local.node else declared
+            scope.assign(code.table, target.id, replace(local, node=node))
 
     def augmented(self, tree: ast.AugAssign) -> None:
         code, target, operator = self._code, tree.target, OPERATORS[type(tree.op)]
@@ -118,6 +120,7 @@ class Assignments:
                 targets += target.elts
             elif isinstance(target, ast.Subscript):
                 self._change_item(target, NO_NODE, commutes=True)
+                code.additions.removes(target.value, target.slice)
             elif isinstance(target, ast.Attribute):
                 self._store(target, NO_NODE, commutes=True)
             elif (

@@ -58,7 +58,8 @@ class Comparisons:
         classes = [
             each.cls
             for each in options
-            if isinstance(each, ast.MatchClass) and (outcome or not (each.patterns or each.kwd_patterns))
+            if isinstance(each, ast.MatchClass)
+            and (outcome or all(map(_only_captures, each.patterns + each.kwd_patterns)))
         ]
         if isinstance(pattern, ast.MatchValue) and is_none(pattern.value):
             self._code.conditions.tested(subject, Test.NOT_NONE, not outcome, flow)
@@ -102,6 +103,7 @@ class Comparisons:
         if not (name and options and flow.locals[name].parameter):
             return
         texts = [table.add(n.Text(text)) for each in options if (text := text_of(each)) is not None]
+        texts += [table.scalar(n.Scalar.NONE) for each in options if outcome and texts and is_none(each)]
         named = [self._code.names.peek(each) for each in options if outcome and self._is_global(each)]
         if len(texts) + len(named) == len(options):
             self._guard(name, Test.TEXT, table.union(*texts, *named), outcome, flow)
@@ -116,6 +118,10 @@ class Comparisons:
         if scope and flow.locals[name].parameter and has_room:
             scope.compared.add(scope.parameters[name])
             flow.guards = (*flow.guards, Guard(scope.parameters[name], test, operand, outcome))
+
+
+def _only_captures(pattern: ast.pattern) -> bool:
+    return isinstance(pattern, ast.MatchAs) and not pattern.pattern
 
 
 def _options(types: ast.expr) -> list[ast.expr]:

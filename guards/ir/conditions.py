@@ -10,7 +10,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Local, Scope
-from guards.ir.trees import COMPARISONS, dotted, is_none
+from guards.ir.trees import COMPARISONS, dotted, is_none, names_in
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -36,7 +36,7 @@ class Conditions:
             case ast.UnaryOp(ast.Not(), operand):
                 self._assume(operand, not outcome, flow)
             case ast.BoolOp(joint) if outcome == isinstance(joint, ast.And):
-                for each in _operands(test):
+                for each in self._still_true(_operands(test)):
                     self._assume(each, outcome, flow)
             case ast.BoolOp():
                 self._either(test, outcome, flow)
@@ -55,6 +55,16 @@ class Conditions:
                 self._asked(callee, outcome, flow)
             case _:
                 self.tested(test, Test.TRUE, outcome, flow)
+
+    def _still_true(self, operands: list[ast.expr]) -> list[ast.expr]:
+        """Less those that test a name which a later one binds anew with `:=`."""
+        if not self._code.scope.body().named_in_passing:
+            return operands
+        found, rebound = list[ast.expr](), set[str]()
+        for operand in reversed(operands):
+            found[:0] = [operand] if rebound.isdisjoint(names_in(operand)) else []
+            rebound.update(each.target.id for each in ast.walk(operand) if isinstance(each, ast.NamedExpr))
+        return found
 
     def _either(self, chain: ast.BoolOp, outcome: bool, flow: Flow) -> None:
         """What `if verbose or debug` guards is ruled out if both are."""

@@ -355,7 +355,8 @@ class Expressions:
         match tree.slice:
             case ast.Slice(ast.Constant(int(start)), _, None) if 0 < start < _MOST_PLACES:
                 part = Part(n.PartKind.SLICE, start)
-        return code.paths.narrowed(tree, code.table.item(base, part))
+        key = index if dotted(tree.slice) and code.scope.is_constant(tree.slice) else NO_NODE
+        return code.paths.narrowed(tree, base and code.table.add(n.Item(base, part, key)))
 
     def Slice(self, tree: ast.Slice, to: Destination) -> NodeId:
         for bound in (tree.lower, tree.upper, tree.step):

@@ -171,7 +171,9 @@ class Loops:
         outer, self._rounds.carried = self._rounds.carried, self._rounds.carried | set(carried.values())
         before = scope.flow.copy()
         scope.exits.append([])
+        scope.unbound.append(dict.fromkeys(bound - scope.flow.locals.keys(), n.NO_NODE))
         yield scope.exits[-1]
+        carried |= {name: node for name, node in scope.unbound.pop().items() if node}
         exits, self._rounds.carried = scope.exits.pop(), outer
         for each in scope.history[since:]:
             if each.name in carried:

@@ -97,7 +97,7 @@ class Names:
         if owner.kind is ScopeKind.CLASS and owner.owner:
             return table.union(*map(code.node_of, owner.owner.members.get(name, ())))
         if owner is scope or owner.function() is scope.function():
-            return owner.get(name).node
+            return owner.read(table, name)
         capture = table.open_union(owner.get(name).node)
         owner.captures.setdefault(name, []).append(capture)
         function = scope.function()

@@ -225,6 +225,8 @@ class Attribute(_Node):
 class Item(_Node):
     base: NodeId
     part: Part
+    key: NodeId = NO_NODE
+    """The subscript, if it is a global. That may be a class, of which `__getitem__` makes an instance."""
 
 
 class Call(_Node):
@@ -278,6 +280,13 @@ class Extended(_Node):
 
 class Reassigned(_Node):
     """`base` after an assignment to that part, which it then no longer shares with its original."""
+
+    base: NodeId
+    part: Part
+
+
+class Removed(_Node):
+    """`**kwargs` after an entry has been taken out. The part is `VALUE` if its key is computed."""
 
     base: NodeId
     part: Part
@@ -407,9 +416,9 @@ class OrderOf(_Node):
 
 Node: TypeAlias = (
     Literal | Text | Builtin | Untracked | Global | Import | Definition | Attribute | Item | Call | Binary
-    | Union | Holding | Extended | Reassigned | Added | Parameter | Lambda | ClassObject | Super | Described
-    | InstanceOf | TypeArguments | Alias | Declared | Lasting | Captured | Narrowed | Filtered | Guarded
-    | OrderOf
+    | Union | Holding | Extended | Reassigned | Removed | Added | Parameter | Lambda | ClassObject | Super
+    | Described | InstanceOf | TypeArguments | Alias | Declared | Lasting | Captured | Narrowed | Filtered
+    | Guarded | OrderOf
 )  # fmt: skip
 
 
@@ -433,13 +442,15 @@ def operands(node: Node, table: Sequence[Node]) -> Iterable[NodeId]:
     if type(node) is Parameter:
         return node.declared, node.default
     match node:
-        case Holding(content=one) | Item(base=one) | InstanceOf(annotation=one) | Alias(named=one):
+        case Item(base, _, key):
+            return (base, key) if key else (base,)
+        case Holding(content=one) | InstanceOf(annotation=one) | Alias(named=one):
             return (one,)
         case (
             Builtin() | Definition() | Import() | ClassObject() | Untracked() | Global() | Literal() | Text()
         ):
             return ()
-        case Narrowed(one) | Reassigned(one) | Lasting(one) | Captured(one) | Described(one):
+        case Narrowed(one) | Reassigned(one) | Removed(one) | Lasting(one) | Captured(one) | Described(one):
             return (one,)
         case Binary(one, other) | Declared(one, other) | OrderOf(one, other) | Filtered(one, other):
             return one, other

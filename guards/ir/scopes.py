@@ -158,6 +158,8 @@ class Scope:
     returned: list[ast.expr] = field(default_factory=list)
     functions: dict[str, ast.FunctionDef] = field(default_factory=dict)
     """Those that its body defines."""
+    unbound: list[dict[str, NodeId]] = field(default_factory=list)
+    """For each enclosing loop, the locals that it is the first to bind, with what an earlier pass left."""
     exits: list[list[Flow]] = field(default_factory=list)
     """For each enclosing loop, the flows at its `break` and `continue` statements."""
     done_at_returns: list[frozenset[str]] = field(default_factory=list)
@@ -199,6 +201,16 @@ class Scope:
 
     def get(self, name: str) -> Local:
         return self.flow.locals.get(name, _UNBOUND)
+
+    def read(self, table: Table, name: str) -> NodeId:
+        """A local that this pass of a loop may not have bound has the value from an earlier one."""
+        local = self.get(name)
+        for earlier in () if local.certain else self.unbound:
+            if name in earlier:
+                earlier[name] = earlier[name] or table.open_union(NO_NODE)
+                local = replace(local, node=table.union(local.node, earlier[name]), certain=True)
+                self.flow.locals[name] = local
+        return local.node
 
     def assign(self, table: Table, name: str, local: Local) -> None:
         if name in self.nonlocals:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from guards.ir import nodes as n
@@ -295,7 +296,7 @@ class Statements:
         with self.under_header():
             for case in tree.cases:
                 code.start(tree)
-                code.scope.flow = start.copy()
+                code.scope.flow, since = start.copy(), len(code.scope.history)
                 code.comparisons.matches(tree.subject, case.pattern, True, code.scope.flow)
                 local = code.scope.flow.locals.get(name) if code.names.scope_of_local(name) else None
                 self._pattern(case.pattern, local.node if local else code.node_of(subject), tree.col_offset)
@@ -303,9 +304,19 @@ class Statements:
                     code.comparisons.matches(tree.subject, case.pattern, False, start)
                 else:
                     code.expressions.test(case.guard)
+                    self._keeps_bound(start, since)
                     code.scope.flow = code.conditions.assuming(case.guard, True, code.scope.flow)
                 ends.append(self.block(case.body))
         self.join([start, *ends])
+
+    def _keeps_bound(self, later_cases: Flow, since: int) -> None:
+        """A case whose guard fails has bound its names all the same."""
+        scope = self._code.scope
+        for each in scope.history[since:]:
+            old = later_cases.locals.get(each.name, Local())
+            later_cases.locals[each.name] = Local(
+                self._code.table.union(old.node, each.node), named=old.named
+            )
 
     def _pattern(self, pattern: ast.pattern, value: NodeId, offset: int) -> NodeId:
         """Binds the names in the pattern. Returns the value, less what the pattern rules out."""
@@ -322,9 +333,11 @@ class Statements:
                     code.expressions.read(key, STAYS)
                 if isinstance(pattern, ast.MatchSequence) and len(parts) > 1:
                     code.use(u.Exposes(code.at(offset), code.guards, value, u.Exposure.POSITION))
-                for each in parts:
-                    whole = isinstance(each, ast.MatchStar)
-                    self._pattern(each, table.item(value, n.SLICE if whole else n.VALUE), offset)
+                for each, key in zip_longest(parts, getattr(pattern, "keys", ())):
+                    part = n.VALUE if (text := text_of(key)) is None else n.entry(text)
+                    self._pattern(
+                        each, table.item(value, n.SLICE if isinstance(each, ast.MatchStar) else part), offset
+                    )
             case ast.MatchClass(named, parts, attributes, by_name):
                 value = table.add(n.Filtered(value, code.names.peek(named), True))
                 whole = code.names.origin(named) in _SELF_MATCHING

@@ -9,7 +9,7 @@ from guards.infer import values as v
 from guards.infer.classes import Lookup
 from guards.infer.effects import Reads
 from guards.infer.inference import Inference
-from guards.infer.members import descriptor_arguments, is_special
+from guards.infer.members import descriptor_arguments
 from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
 from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
@@ -112,7 +112,7 @@ class Accessing:
                 self._opens(receiver, lookup, outcome)
         elif type(receiver) is Class:
             self._of_metaclass(receiver, name, outcome)
-        elif not (lookup.stored or lookup.fields or is_special(name)):
+        elif self._inference.members.may_fall_back(receiver.id, name, lookup):
             fallback = self._inference.calls.special_methods(marks | {receiver}, "__getattr__")
             outcome.do(Invoke(fallback, (v.Argument(v.only(v.Text(name))),)))
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE

@@ -59,8 +59,23 @@ class Constructing:
             outcome.do(Operate(v.only(instance), ("__del__",)))
         if call.in_message:  # whoever catches it is likely to show it
             outcome.do(Operate(v.only(instance), ("__str__",)))
-        if classes.may_be_record(made.id):
+        if classes.may_be_record(made.id) and not self._leaves_fields_to_base(made.id):
             self._records.fill(instance, arguments if classes.is_record(made.id) else (), outcome)
+
+    def _leaves_fields_to_base(self, made: v.ClassId) -> bool:
+        """Whether it adds to a dataclass only an `__init__` that calls the generated one."""
+        classes, program = self._classes, self._inference.program
+        return (
+            not (
+                program.class_(made).decorated
+                or program.class_(made).fields
+                or classes.has_trait(made, Trait.RECORD)
+            )
+            and any(each.owner == made for each in classes.lookup(made, "__init__").definitions)
+            and not classes.lookup(made, "__init__", after=made).definitions
+            and "__init__" in classes.asked_of_super(made)
+            and classes.is_record(made)
+        )
 
     def _shown_by(self, made: v.ClassId, arguments: Arguments) -> Values:
         """What the new object may show. A file may give its own class a mapping to keep privately."""

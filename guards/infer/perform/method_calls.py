@@ -4,6 +4,8 @@ import string
 from collections.abc import Iterator, Set
 from itertools import filterfalse
 
+from msgspec.structs import replace
+
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.effects import Instantiates, When
@@ -255,6 +257,10 @@ class MethodCalls:
         if isinstance(receiver, v.Class) and name == "__call__":  # a metaclass goes on to make the instance
             outcome.do(Invoke(v.only(receiver), call.arguments))
             return
+        if name == "__init__" and isinstance(receiver, v.Class) and inference.classes.is_record(receiver.id):
+            for made in (each for each in all_given(call.arguments[:1]) if type(each) is v.Instance):
+                rest = replace(call, arguments=call.arguments[1:])
+                self._constructing.initialise_base(method.base, made, rest, outcome)
         if name == "_make":
             outcome.do(Expose(all_given(call.arguments), Exposure.SEQUENCE))
         if name == "_replace":

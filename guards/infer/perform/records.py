@@ -100,7 +100,7 @@ class Records:
 
     def _default(self, instance: Instance, field: DeclaredField, outcome: Outcome) -> Iterator[Value]:
         inference, name = self._inference, field.field.name
-        definitions = self._classes.lookup(instance.id, name).definitions
+        definitions = self._classes.lookup(field.owner, name).definitions
         if method := field.field.default_method:
             outcome.do(Operate(v.only(instance), (method,)))
             yield from inference.calls.special(v.only(instance), method)

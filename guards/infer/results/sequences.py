@@ -86,6 +86,8 @@ class Sequences:
 
     def _same_order(self, call: Call) -> set[Value]:
         found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self.order(call, row=n.SAME_ROW)
+        if call.name == "builtins.iter" and len(call.positional) == 2:  # it calls the first
+            found |= self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), ()))
         return found if self._outside.entry(call.name).returns else found | {v.TUPLE}
 
     def _flattened(self, call: Call) -> set[Value]:
