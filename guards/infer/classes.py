@@ -1,6 +1,7 @@
 """First-party classes: their ancestors, in Python's order, and what each defines."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -35,6 +36,8 @@ class Lineage(Struct, frozen=True, gc=False):
     """All that the classes declare under each name, in their order."""
     is_decorated: bool
     """One of the classes has a decorator that may make a record of it."""
+    alternatives: tuple[frozenset[ClassId], ...] = ()
+    """Where a base may be any of several classes, the ancestors that come with each, and not with all."""
 
 
 class Defined(Struct, frozen=True, gc=False):
@@ -49,7 +52,7 @@ class Lookup(Struct, frozen=True, gc=False):
     """What a class and its ancestors have under one name."""
 
     definitions: tuple[Defined, ...]
-    """Those of the first class that has any."""
+    """Those of the first class that is sure to have any, and of the classes before it."""
     stored: tuple[Defined, ...]
     fields: tuple[DeclaredField, ...]
     is_set_up: bool = False
@@ -102,15 +105,17 @@ class Classes:
     def _linearise(self, made: ClassId, found: dict[ClassId, Lineage]) -> Lineage:
         parents: list[Lineage] = []
         outside: list[str] = []
-        uncertain = False
+        uncertain, alternatives = False, list[frozenset[ClassId]]()
         for values in self.bases(made):
             options = [each for each in map(self._as_base, values) if each is not None]
+            known = len(parents)
             for each in sorted(each.id for each in options if type(each) is v.Class and each.id != made):
                 if each in self._lineages:
                     parents.append(self.lineage(each))
                 elif each in found:  # it was not kept, so it may yet grow, and this one with it
                     parents.append(found[each])
                     self._program.provisional = True
+            alternatives += _apart(parents[known:])
             outside += sorted(
                 self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
             )
@@ -127,6 +132,7 @@ class Classes:
             uncertain or any(each.uncertain for each in parents),
             fields,
             self._may_generate(made) or any(each.is_decorated for each in parents),
+            tuple(dict.fromkeys((*alternatives, *(one for each in parents for one in each.alternatives)))),
         )
 
     def _may_generate(self, made: ClassId) -> bool:
@@ -162,10 +168,16 @@ class Classes:
         classes = lineage.classes[lineage.classes.index(question.after) + 1 if question.after else 0 :]
         definitions: list[Defined] = []
         stored: list[Defined] = []
-        is_set_up = False
+        is_set_up, is_settled, undecided = False, False, lineage.alternatives
         for each, member in self._program.named(classes, question.name).items():
-            if member.definitions and all(map(self._is_stub, definitions)):
-                definitions = list(_defined(each, member.definitions))
+            if member.definitions and not is_settled:
+                definitions = [*filterfalse(self._is_stub, definitions), *_defined(each, member.definitions)]
+                if not (
+                    member.conditional or _is_private(question.name) or all(map(self._is_stub, definitions))
+                ):
+                    is_optional = any(each in one for one in lineage.alternatives)
+                    undecided = tuple(one for one in undecided if each not in one)
+                    is_settled = not (is_optional and undecided)
             stored += _defined(each, member.stored)
             is_set_up |= member.set_up
         declared = [each for each in lineage.fields.get(question.name, ()) if each.owner in classes]
@@ -312,6 +324,16 @@ class Classes:
 
 def _defined(owner: ClassId, definitions: Sequence[Definition]) -> Iterator[Defined]:
     return (Defined(owner, SymbolId(owner.symbol.module, each.symbol), each.node) for each in definitions)
+
+
+def _is_private(name: str) -> bool:
+    """Python keeps such a name apart for each class, so that none hides another's."""
+    return name.startswith("__") and not name.endswith("__")
+
+
+def _apart(options: Sequence[Lineage]) -> list[frozenset[ClassId]]:
+    lines = [frozenset(each.classes) for each in options]
+    return [each - frozenset.intersection(*lines) for each in lines] if len(lines) > 1 else []
 
 
 def _merged(lines: Sequence[Sequence[ClassId]]) -> Sequence[ClassId]:

@@ -93,7 +93,7 @@ class Duties:
             names += [each.name + suffix for each in frame.values[node.base] if type(each) is v.Module]
             node = frame.nodes[node.base]
         if type(node) is n.Global:
-            targets = self._inference.resolver.variable(frame.code.id.module, node.name)
+            targets = self._inference.resolver.variable(frame.code.id.module, n.Global(node.name))
             names += [name + suffix for target in targets for name in target.through]
         return names if suffix or v.Class not in map(type, frame.values[callee]) else self._decorating(names)
 

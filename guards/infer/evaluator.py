@@ -46,8 +46,7 @@ class _LongNode(Term):
 
 class _Global(Term):
     module: str
-    name: str
-    early: bool
+    node: n.Global
 
 
 class Evaluator:
@@ -194,10 +193,10 @@ class Evaluator:
         return (v.LOST,)
 
     def Global(self, frame: Frame, index: NodeId, node: n.Global) -> Values:
-        return self._ask(self._global, _Global(frame.code.id.module, node.name, node.early))
+        return self._ask(self._global, _Global(frame.code.id.module, node))
 
     def _global(self, name: _Global) -> set[Value]:
-        return self.targets(self._inference.resolver.variable(name.module, name.name, early=name.early))
+        return self.targets(self._inference.resolver.variable(name.module, name.node))
 
     def Import(self, frame: Frame, index: NodeId, node: n.Import) -> Iterable[Value]:
         return self.targets(self._inference.resolver.imported(frame.code.id.module, node))

@@ -60,8 +60,11 @@ class Items:
 
     def of(self, values: Values, part: Part) -> set[Value]:
         found: set[Value] = set()
+        is_array = self._is_array(values)
         for value in values:
             if type(value) is v.Holds:
+                if is_array and type(value.content) is v.Shared and part.kind is not PartKind.SLICE:
+                    continue  # what was assigned to a part of it was copied
                 if part.kind is PartKind.SLICE:
                     is_placed = value.part.kind is PartKind.POSITION
                     if not (is_placed and int(value.part.label or 0) < int(part.label or 0)):
@@ -77,6 +80,10 @@ class Items:
                 if type(value) is v.Object and value.type_name in self._outside.behaviour.viewed:
                     found.update(part_marks(values))
         return found
+
+    def _is_array(self, values: Values) -> bool:
+        types = {each.type_name for each in values if type(each) is v.Object}
+        return bool(types) and types <= self._outside.behaviour.viewed
 
     def _of_pending(self, pending: v.Pending, step: v.ItemStep) -> Iterator[Value]:
         """Past the cap, it is also an item of whatever has the name of the last attribute."""

@@ -164,7 +164,8 @@ class Members:
                     yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
         yield from self.bind(inference.hooks.added(receiver.id, name), receiver, v.NO_VALUE)
         yield from inference.hooks.assigned(receiver.id, name) if type(receiver) is Instance else ()
-        if type(receiver) is Instance and self.may_fall_back(receiver.id, name, lookup):
+        is_described = lookup.fields and Instance in map(type, self._declared(lookup))
+        if type(receiver) is Instance and not is_described and self.may_fall_back(receiver.id, name, lookup):
             fallbacks = inference.calls.special_methods(v.only(receiver), "__getattr__")
             yield from inference.calls.looked_up(fallbacks, name)
         if lookup.stored or lookup.fields:

@@ -10,7 +10,7 @@ from guards.infer.outside import Outside
 from guards.infer.program import Program, Recalled
 from guards.infer.values import SymbolId, Term
 from guards.ir.facts import Variable
-from guards.ir.nodes import NO_NODE, Import, NodeId
+from guards.ir.nodes import NO_NODE, Global, Import, NodeId
 
 BUILTINS = frozenset(
     {name for name in vars(builtins) if not name.startswith("_")}
@@ -47,6 +47,8 @@ class Target(Term):
     """The first-party globals on the way."""
     symbol: SymbolId | None = None
     node: NodeId = NO_NODE
+    loads: tuple[str, ...] = ()
+    """The modules that a `__getattr__` on the way is taken to import."""
 
 
 class _Way(StrEnum):
@@ -54,6 +56,7 @@ class _Way(StrEnum):
     STAR = "star"
     GLOBAL = "global"  # from inside the module
     EARLY = "early"  # from inside, before it is sure to be bound
+    BOUND = "bound"  # from inside, where it is sure to be
 
 
 class _Lookup(Term):
@@ -105,18 +108,18 @@ class Resolver:
         """`module.name`, seen from outside the module."""
         return self._program.recall(self._known, _Lookup(module, name, _Way.ATTRIBUTE), self._resolve)
 
-    def variable(self, module: str, name: str, *, early: bool = False) -> tuple[Target, ...]:
+    def variable(self, module: str, node: Global) -> tuple[Target, ...]:
         """A global name in the module's own code."""
-        lookup = _Lookup(module, name, _Way.EARLY if early else _Way.GLOBAL)
-        return self._program.recall(self._known, lookup, self._resolve)
+        way = _Way.EARLY if node.early else _Way.BOUND if node.bound else _Way.GLOBAL
+        return self._program.recall(self._known, _Lookup(module, node.name, way), self._resolve)
 
     def _resolve(self, first: _Lookup) -> tuple[Target, ...]:
         found: list[Target] = []
         guesses: list[Target] = []
         broken = False  # a file on the way does not parse, which is an error and not a missing name
-        queue, seen = [first], {first.dotted}
+        queue, seen, loads = [first], {first.dotted}, list[str]()
         for lookup in queue:
-            is_inside = lookup.way in (_Way.GLOBAL, _Way.EARLY)
+            is_inside = lookup.way not in (_Way.ATTRIBUTE, _Way.STAR)
             kind = Kind.MODULE if is_inside else self.module(lookup.module).kind
             if kind is not Kind.MODULE:
                 target = Target(
@@ -132,12 +135,24 @@ class Resolver:
             onward = self._onward(lookup, known or Variable())
             targets = self._bindings(lookup, known or Variable(), onward)
             found += targets
-            if lookup.way is not _Way.STAR and not targets and known is None:
+            if not is_inside and not (known and known.certain) and self._is_lazy(lookup.module):
+                loads += (each.name for each in targets if each.kind is Kind.MODULE)
+                loads += (
+                    each.module
+                    for each in onward
+                    if each.way is _Way.ATTRIBUTE and self.is_module(each.module)
+                )
+            is_listed = lookup.name in (module.facts.exports or ()) and self._is_lazy(lookup.module)
+            if (lookup.way is not _Way.STAR or is_listed) and not targets and known is None:
                 (guesses if onward else found).extend(self._unbound(lookup, has_stars=bool(onward)))
             queue += [each for each in onward if each.dotted not in seen]
             seen.update(each.dotted for each in onward)
         found += self._likely(guesses, found)
+        found = [replace(each, loads=tuple(loads)) for each in found] if loads else found
         return tuple(dict.fromkeys(found)) if found or broken else (Target(Kind.MISSING, first.dotted),)
+
+    def _is_lazy(self, module: str) -> bool:
+        return self._program.variable(module, "__getattr__") is not None
 
     def _onward(self, lookup: _Lookup, known: Variable) -> list[_Lookup]:
         """Where else the name may come from."""
@@ -174,8 +189,10 @@ class Resolver:
         if is_builtin and (lookup.way is _Way.EARLY or not known.certain):
             targets.append(Target(Kind.OUTSIDE, f"builtins.{lookup.name}"))
         # Importing a submodule binds its name in the package, over a placeholder such as `x = None`.
-        is_taken = is_builtin or any(
-            each.dotted != lookup.dotted for each in onward if each.way is not _Way.STAR
+        is_taken = (
+            (is_builtin and not known.imports)
+            or (known.certain and known.follows_namesake)
+            or any(each.dotted != lookup.dotted for each in onward if each.way is not _Way.STAR)
         )
         submodule = self._program.modules.sources.canonical(lookup.dotted)
         if submodule in self._sources and not is_taken:
@@ -187,14 +204,14 @@ class Resolver:
             return [Target(Kind.METADATA, lookup.dotted)]
         if lookup.name in _REFLECTION:
             return [Target(Kind.OUTSIDE, "builtins.globals")]
-        if lookup.way is not _Way.ATTRIBUTE:
+        if lookup.way not in (_Way.ATTRIBUTE, _Way.STAR):
             return []
-        if self._program.variable(lookup.module, "__getattr__"):
+        if self._is_lazy(lookup.module):
             return [
                 replace(each, kind=Kind.FALLBACK, name=lookup.name, through=())
                 if each.kind is Kind.DEFINITION
                 else each
-                for each in self.variable(lookup.module, "__getattr__")
+                for each in self.variable(lookup.module, Global("__getattr__"))
             ]
         is_absent = not has_stars and not self._program.module(lookup.module).failure
         return [Target(Kind.MISSING, lookup.dotted)] if is_absent else []

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.infer import values as v
-from guards.infer.classes import Defined
+from guards.infer.classes import TYPED_DICT, Defined
 from guards.infer.values import Value, Values
 from guards.ir import nodes as n
 
@@ -38,7 +38,7 @@ class Sharing:
 
     def lasting(self, values: Values, module: str, node: n.Lasting, *, is_alias: bool) -> Iterator[Value]:
         """An *alias* is given the value of another name."""
-        mark = v.Shared(module, node.name)
+        mark, classes = v.Shared(module, node.name), self._inference.classes
         name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
         is_open = any(type(each) is v.Object and self.is_changeable(each) for each in values)
         is_named = any(type(_unwrapped(v.innermost(each))) is v.Shared for each in values)
@@ -56,6 +56,8 @@ class Sharing:
                 yield replace(mark, identity=_identity(value, name, is_open=is_open))
             if type(value) is v.Holds and self.is_changeable(value.content):
                 yield v.Holds(value.part, mark)  # a shallow copy still shares this part
+            if type(value) is v.Instance and TYPED_DICT in classes.lineage(value.id).outside:
+                yield from (v.Holds(n.entry(each.field.name), mark) for each in classes.fields(value.id))
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
                 yield v.Pending(v.SharedSlot(module, node.name))
 

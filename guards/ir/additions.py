@@ -10,7 +10,7 @@ from guards.ir import uses as u
 from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import looks_up
 from guards.ir.scopes import Local
-from guards.ir.trees import last_name, root_name, text_of
+from guards.ir.trees import dotted, last_name, root_name, text_of
 from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder
 
 if TYPE_CHECKING:
@@ -94,6 +94,8 @@ class Additions:
         if last_name(receiver) == "__all__" and code.scope is code.module:
             listed = ast.List(tree.args, ast.Load()) if method == "append" else next(iter(tree.args), None)
             code.imports.export(listed)
+        elif dotted(receiver) == ("__all__",) and method in ADDING and not code.scope.owner_of("__all__"):
+            code.imports.export(None)
 
     def removes(self, mapping: ast.expr, key: ast.expr | None) -> None:
         """A keyword that is taken out of `**kwargs` is not passed on with them."""

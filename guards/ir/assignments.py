@@ -167,6 +167,8 @@ class Assignments:
         match target:
             case ast.Name(name):
                 code.names.bind(name, self._local(name, node, value), target.col_offset)
+                if code.scope.function() and not code.names.scope_of_local(name):
+                    code.paths.assigned(target, value)
             case ast.Tuple(elements) | ast.List(elements):
                 starred = any(isinstance(each, ast.Starred) for each in elements)
                 code.use(u.Iterates(code.at(target.col_offset), code.guards, node))
@@ -291,7 +293,7 @@ class Assignments:
         container, key = code.expressions.read(target.value, STAYS), code.expressions.read(target.slice)
         part = part_for(target.slice)
         if part is n.SLICE:
-            content = table.item(value, n.SLICE)
+            content = table.holding(n.ELEMENT, table.item(value, n.ELEMENT))
             code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)

@@ -212,6 +212,8 @@ class Calls:
                 return table.add(n.Builtin("builtins.list" if origin == "set" else "builtins.tuple"))
             case "getattr", [holder, name, *defaults] if text := text_of(name):
                 node = read(ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset), to)
+                if defaults and code.uses and type(last := code.uses[-1]) is u.Names:
+                    code.uses[-1] = replace(last, optional=True)
                 return table.union(node, *[read(each, to) for each in defaults])
             case "setattr" | "object.__setattr__", [holder, name, value] if text := text_of(name):
                 target = ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset)

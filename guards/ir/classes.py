@@ -60,6 +60,7 @@ class Classes:
             enclosing.shares_inputs = True
         with code.inside(Scope(ScopeKind.CLASS, code.scope, set(code.syntax.bound[tree]), name, made)):
             code.statements.block(tree.body)
+            made.conditional = {name for name in made.members if not code.scope.get(name).certain}
         if not enclosing:
             code.resume(symbol)
         passed = tuple(each for each in keywords if each.keyword != "metaclass")

@@ -10,7 +10,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Local, Scope
-from guards.ir.trees import COMPARISONS, dotted, is_none, names_in
+from guards.ir.trees import COMPARISONS, dotted, is_none, last_name, names_in
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -90,8 +90,11 @@ class Conditions:
     def _compared(self, left: ast.expr, sign: ast.cmpop, right: ast.expr, outcome: bool, flow: Flow) -> None:
         if isinstance(sign, ast.Is | ast.IsNot) and outcome == isinstance(sign, ast.Is):
             self._is_default(left, right, flow)
+        is_same = isinstance(sign, (ast.Is | ast.Eq) if outcome else (ast.IsNot | ast.NotEq))
+        if is_same and last_name(left) == "tzinfo" and self._code.names.origin(right).startswith("datetime."):
+            self.tested(left, Test.NOT_NONE, True, flow)
         if isinstance(right, ast.Constant) and isinstance(right.value, bool):
-            if isinstance(sign, (ast.Is | ast.Eq) if outcome else (ast.IsNot | ast.NotEq)):
+            if is_same:
                 self.tested(left, Test.TRUE, right.value, flow)
         elif not isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
             self._code.comparisons.assume(left, sign, right, outcome, flow)

@@ -158,6 +158,8 @@ class Member(Record):
     decorated: bool = False
     set_up: bool = False
     """The constructor is sure to give each instance one of its own."""
+    conditional: bool = False
+    """The class body may end without having bound it."""
 
 
 class Members(Record):
@@ -175,6 +177,8 @@ class Variable(Record):
     """It is bound on every way through the module, after any star import."""
     definitions: tuple[Definition, ...] = ()
     imports: tuple[Import, ...] = ()
+    follows_namesake: bool = False
+    """It is assigned after an import from a module of that name, which it replaces in a package."""
 
 
 class ImportContext(StrEnum):

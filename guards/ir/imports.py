@@ -23,6 +23,8 @@ class Imports:
         self.stars: list[str] = []
         self.exports: tuple[str, ...] | None = None
         self.for_types = False
+        self.loaded: set[str] = set()
+        """The last words of the modules that the top level has so far imported from."""
 
     def plain(self, tree: ast.Import) -> None:
         self._code.start(tree)
@@ -56,6 +58,8 @@ class Imports:
     def _imports(self, module: str, names: tuple[str, ...], tree: ast.stmt) -> None:
         code = self._code
         self._list(module, names, tree)
+        if code.scope is code.module and names and not code.dormant:
+            self.loaded.add(module.rpartition(".")[2])
         code.use(u.Imports(code.at(tree.col_offset), code.guards, module, names))
 
     def _list(self, module: str, names: tuple[str, ...], tree: ast.stmt) -> None:

@@ -160,6 +160,7 @@ def _members(made: ClassDraft) -> Members:
                 tuple(dict.fromkeys(made.stored.get(name, ()))),
                 name in made.decorated,
                 name in made.stored and name in set_up,
+                name in made.conditional,
             )
             for name in (*made.members, *made.stored)
         },

@@ -1,6 +1,7 @@
 """Reads and binds names, by Python's rules of scope."""
 
 import ast
+import builtins
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ class Names:
         self._definitions: dict[str, list[Definition]] = defaultdict(list)
         self._imports: dict[str, list[n.Import]] = defaultdict(list)
         self._aliases: dict[str, str] = {}
+        self._after_namesakes: set[str] = set()
 
     def variables(self) -> dict[str, Variable]:
         return {
@@ -35,6 +37,7 @@ class Names:
                 self._code.module.get(name).certain,
                 tuple(self._definitions.get(name, ())),
                 tuple(dict.fromkeys(self._imports.get(name, ()))),
+                name in self._after_namesakes,
             )
             for name in (*self._definitions, *self._imports)
         }
@@ -95,7 +98,10 @@ class Names:
         if owner is None:
             return self._global(name)
         if owner.kind is ScopeKind.CLASS and owner.owner:
-            return table.union(*map(code.node_of, owner.owner.members.get(name, ())))
+            otherwise = (
+                NO_NODE if owner.get(name).certain or name not in code.module.names else self._global(name)
+            )
+            return table.union(*map(code.node_of, owner.owner.members.get(name, ())), otherwise)
         if owner is scope or owner.function() is scope.function():
             return owner.read(table, name)
         capture = table.open_union(owner.get(name).node)
@@ -110,8 +116,10 @@ class Names:
             return code.node_of(function.owner.definition)
         if name in self._generics and name not in code.module.names:
             return code.table.add(n.Import("typing", "Any"))
-        early = not function and name in code.module.names and not code.module.get(name).certain
-        return code.table.add(n.Global(name, early))
+        if function or name not in code.module.names:
+            return code.table.add(n.Global(name))
+        is_bound = code.module.get(name).certain
+        return code.table.add(n.Global(name, not is_bound, is_bound and name in vars(builtins)))
 
     def peek(self, tree: ast.expr) -> NodeId:
         """The node of a dotted name, without using it."""
@@ -149,6 +157,8 @@ class Names:
             code.use(u.Rebinds(code.at(offset), code.guards, name))
         else:
             code.module.flow.locals[name] = Local()
+            if name in code.imports.loaded and not code.dormant:
+                self._after_namesakes.add(name)
             original = code.table.nodes[value]
             if isinstance(original, n.Global) and original.name in self._definitions:
                 self._aliases.setdefault(name, original.name)
@@ -156,6 +166,8 @@ class Names:
 
     def bind_import(self, name: str, imported: n.Import, origin: str, offset: int) -> None:
         code = self._code
+        if code.in_main_block and (name in self._imports or name in self._definitions):
+            return
         owner = code.scope if code.scope.kind is ScopeKind.CLASS else code.scope.owner_of(name)
         self._origins[name] = origin if self._origins.get(name, origin) == origin else ""
         (owner or code.module).imported.add(name)
@@ -209,8 +221,9 @@ class Names:
 
     def touches_closure(self, name: str) -> None:
         owner, function = self._code.scope.owner_of(name), self._code.scope.function()
-        if owner and function and owner.function() is not function:
+        while owner and function and owner.function() is not function:
             function.stateful = function.shares_inputs = True
+            function = function.parent and function.parent.function()
 
     def scope_of_local(self, name: str) -> Scope | None:
         """The scope of a local of the function that is being read."""

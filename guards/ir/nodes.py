@@ -201,6 +201,8 @@ class Global(_Node):
     name: str
     early: bool = False
     """It is read before the module is sure to have bound it, so it may yet be a builtin."""
+    bound: bool = False
+    """It is named like a builtin, and the module is sure to have bound it here, if not at its end."""
 
 
 class Import(_Node):

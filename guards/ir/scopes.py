@@ -1,7 +1,8 @@
 """Python's scopes, and what each local holds at the point being read."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
@@ -67,16 +68,6 @@ class Flow:
     def copy(self) -> "Flow":
         return Flow(dict(self.locals), self.guards, self.checks, self.awaited, self.proviso, self.done)
 
-    def resume(self, earlier: "Flow", *, since: "Flow") -> None:
-        """Takes up what an earlier flow knew, of all that has not changed since that other one."""
-        self.locals |= {
-            name: local
-            for name, local in earlier.locals.items()
-            if self.locals.get(name) is since.locals.get(name)
-        }
-        self.checks = earlier.checks if self.checks == since.checks else self.checks
-        self.guards, self.done = earlier.guards, self.done | earlier.done
-
 
 class ScopeKind(StrEnum):
     MODULE = "module"
@@ -101,6 +92,7 @@ class ClassDraft:
     members: dict[str, list[Definition]] = field(default_factory=dict)
     stored: dict[str, list[Definition]] = field(default_factory=dict)
     decorated: set[str] = field(default_factory=set)
+    conditional: set[str] = field(default_factory=set)
     done: dict[str, frozenset[str]] = field(default_factory=dict)
     """For each method, what `Flow.done` has at its end."""
 
@@ -225,6 +217,26 @@ class Scope:
         self.assign(table, name, replace(local, is_grown=True))
         for alias in self.aliases.get(name, ()):
             table.extend(alias, [content])
+
+    @contextmanager
+    def aside(self, table: Table, main: Flow) -> Iterator[None]:
+        """For code that other ways lead to too. After it, `main` holds again of what it left alone."""
+        start = self.flow.copy()
+        kept = {
+            name: table.open_union(local.node)
+            for name, local in main.locals.items()
+            if local.node != self.get(name).node
+        }
+        for name, alias in kept.items():
+            self.aliases.setdefault(name, []).append(alias)
+        yield
+        flow = self.flow
+        for name, alias in kept.items():
+            if alias in self.aliases.get(name, ()):  # else it was assigned
+                is_alone = self.get(name) is start.locals[name]
+                flow.locals[name] = main.locals[name] if is_alone else replace(main.locals[name], node=alias)
+        flow.checks = main.checks if flow.checks == start.checks else flow.checks
+        flow.guards, flow.done = main.guards, flow.done | main.done
 
     def widen(self, table: Table, since: int) -> None:
         """Lets each local also hold whatever it was given since that point of the history."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from guards.ir import nodes as n
@@ -201,24 +201,32 @@ class Statements:
         if (outcome := outcome_of(test, code.names.origin)) is not None:
             code.imports.never_run(rest if outcome else body)
             return body if outcome else rest
-        if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
-            if getattr(code.records.literal(test), "value", None) is True:
-                return None
-            dormant = ImportContext.TYPING
-        elif code.scope is code.module and _is_main_test(test):
-            dormant = ImportContext.MAIN
-            for other in _before_main_test(test):
-                code.start(tree)
-                code.expressions.test(other)
-        else:
+        operands = _conjuncts(test)
+        evaluated = list(takewhile(lambda each: not self._context_of(each), operands))
+        if len(evaluated) == len(operands):
             return None
+        for each in evaluated:
+            code.start(tree)
+            code.expressions.test(each)
+        dormant, own = self._context_of(operands[len(evaluated)]), code.scope.flow.copy()
         outer, flow = code.dormant, code.module.flow.copy()
         code.dormant, for_types = outer or dormant, code.imports.for_types
         code.imports.for_types |= last_name(tree.test) == "TYPE_CHECKING"
         with code.inside(code.scope, []):
             self.block(body)
         code.dormant, code.module.flow, code.imports.for_types = outer, flow, for_types
+        if code.scope.function():  # its annotations may name what the block imports
+            self.join([own, code.scope.flow])
         return rest
+
+    def _context_of(self, test: ast.expr) -> ImportContext | None:
+        """Where the test holds, if it never does on import."""
+        code = self._code
+        if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
+            return (
+                None if getattr(code.records.literal(test), "value", None) is True else ImportContext.TYPING
+            )
+        return ImportContext.MAIN if code.scope is code.module and _is_main_test(test) else None
 
     def _with(self, tree: ast.With) -> None:
         code = self._code
@@ -271,9 +279,8 @@ class Statements:
         scope.flow = merge(table, [before, after]) or before
         scope.flow.proviso = before.proviso
         scope.widen(table, since)
-        start = scope.flow.copy()
-        self.block(body)
-        scope.flow.resume(after, since=start)
+        with scope.aside(table, after):
+            self.block(body)
         self._falls_through &= falls_through
 
     def _depend_on_success(self, first: int) -> None:
@@ -359,17 +366,16 @@ class Statements:
         return code.table.union(named, code.table.item(value, n.position(index)))
 
 
-def _before_main_test(test: ast.expr) -> list[ast.expr]:
-    """What importing evaluates of `a and __name__ == "__main__" and b`."""
-    if not isinstance(test, ast.BoolOp):
-        return []
-    first, second = test.values
-    return _before_main_test(first) if _is_main_test(first) else [first, *_before_main_test(second)]
+def _conjuncts(test: ast.expr) -> list[ast.expr]:
+    """The operands of `a and b and c`."""
+    found = []
+    while isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        test, last = test.values
+        found.append(last)
+    return [test, *reversed(found)]
 
 
 def _is_main_test(test: ast.expr) -> bool:
-    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
-        return any(map(_is_main_test, test.values))
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
         return False
     sides = (test.left, test.comparators[0])

@@ -56,6 +56,8 @@ class Names(_Use):
     """The callee, if the value is an argument."""
     returned: bool = False
     called: bool = False
+    optional: bool = False
+    """The code has a default for an object that lacks the attribute."""
 
 
 class Passes(_Use):

@@ -163,7 +163,7 @@ class Suspects:
         for node in body.nodes:
             if (type(node) is n.Global or type(node) is n.Import) and (word := n.last_name(node)) in words:
                 targets = (
-                    resolver.variable(module, node.name, early=node.early)
+                    resolver.variable(module, node)
                     if isinstance(node, n.Global)
                     else resolver.imported(module, node)
                 )

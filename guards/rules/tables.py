@@ -11,6 +11,7 @@ from guards.infer.resolver import Kind, Target
 from guards.infer.results.parts import DEFAULT, FACTORY, FIELD_DECORATORS
 from guards.infer.values import ClassId, Value
 from guards.ir.facts import Passing, Symbol, SymbolKind
+from guards.ir.nodes import Global
 from guards.ir.structure import Ingredient, IngredientKind
 from guards.project.modules import Module
 from guards.reach.writers import Writers
@@ -90,7 +91,7 @@ class Tables:
             yield _Flaw(module, at, f"is not an immutable literal: it is, or holds, {ingredient.subject}")
             return
         first, *rest = ingredient.subject.split(".")
-        targets = inference.resolver.variable(module.name, first)
+        targets = inference.resolver.variable(module.name, Global(first))
         while rest and (owners := [each.name for each in targets if each.kind is Kind.MODULE]):
             name = rest.pop(0)
             targets = tuple(each for owner in owners for each in inference.resolver.attribute(owner, name))

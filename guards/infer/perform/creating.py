@@ -62,6 +62,8 @@ class Creating:
     def _create_members(self, enum: Class, outcome: Outcome) -> None:
         """Each is made from its value, or from the elements of that."""
         values = frozenset(self._members.enum_values(enum.id))
+        if not values:
+            return
         placed = {each for each in values if type(each) is v.Holds and each.part.kind is PartKind.POSITION}
         whole = values - placed
         given = self._inference.widening.hold(ELEMENT, whole | self._inference.items.elements(whole))

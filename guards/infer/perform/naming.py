@@ -32,6 +32,8 @@ class Naming:
                 continue
             for name in target.through:
                 outcome.add(Reads(name))
+            for module in target.loads:
+                outcome.calls(Load(module))
             if target.kind is Kind.OUTSIDE:
                 names.append(target.name)
             elif target.kind is Kind.MISSING:
@@ -100,8 +102,16 @@ class Naming:
             if submodule in program.modules.sources.modules:
                 load(self._inference, submodule, outcome)
             elif is_first_party and not takes_all and not program.modules[base].source.native:
-                targets = () if program.variable(base, name) else self._resolver.attribute(base, name)
-                self.follow((each for each in targets if each.kind in _NOT_BOUND), user, outcome)
+                self._takes(base, name, user, outcome)
+
+    def _takes(self, base: str, name: str, user: str, outcome: Outcome) -> None:
+        """To import a name that the module has not bound fails, or runs its `__getattr__`."""
+        known = self._inference.program.variable(base, name)
+        for target in () if known and known.certain else self._resolver.attribute(base, name):
+            for module in target.loads:
+                outcome.calls(Load(module))
+            if target.kind in _NOT_BOUND and not known:
+                self.follow([target], user, outcome)
 
 
 def load(inference: Inference, name: str, outcome: Outcome) -> bool:

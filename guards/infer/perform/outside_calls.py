@@ -142,6 +142,10 @@ class OutsideCalls:
         classes = {each for each in map(v.innermost, items.elements(bases)) if type(each) is v.Class}
         for name, values in named_entries(body):
             outcome.do(Store(frozenset(classes), name, values, is_setup=True))
+        for base in classes:
+            members, heir = self._inference.members, v.Class(base.id, exact=False)
+            hooks = members.defined(base, self._inference.classes.lookup(base.id, "__init_subclass__"))
+            outcome.do(Invoke(frozenset(members.bind(hooks, heir, NO_VALUE)), arguments[3:]))
         for one, other in permutations(classes, 2):
             for name in self._inference.classes.names(other.id):
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from guards.infer import operations as o
 from guards.infer import values as v
-from guards.infer.effects import Effect, Placed, Reads, Releases, Sink, When
+from guards.infer.effects import Effect, Placed, Reads, Releases, Sink, Way, When
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -131,7 +131,9 @@ class Reading:
         if self._runs_elsewhere(use) and any(map(self._opacity.is_function, values)):
             self.add(self._replaying.lost_changes(self._frame, values))
             return
-        self.add(self._references.effects(use.node, called=use.called))
+        effects = self._references.effects(use.node, called=use.called)
+        name = n.last_name(self._frame.nodes[use.node]) if use.optional else None
+        self.add([_if_present(each, name) for each in effects] if name else effects)
         if use.passed and not self._references.declaration(use.node):
             self._mention(o.Open(_objects(values)))
 
@@ -390,6 +392,13 @@ class Reading:
 _READERS: Mapping[type, Callable[[Reading, Any], None]] = {
     kind: getattr(Reading, kind.__name__) for kind in Use.__args__
 }
+
+
+def _if_present(effect: Effect, attribute: str) -> Effect:
+    """An attribute that a module may lack is no finding, unless other code assigns it."""
+    if type(effect) is Sink and effect.way is Way.UNDEFINED and effect.authority.endswith(f".{attribute}"):
+        return Reads(effect.authority)
+    return effect
 
 
 def _is_builtin(value: v.Value) -> bool:

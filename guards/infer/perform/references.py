@@ -70,7 +70,7 @@ class References:
         resolver = self._inference.resolver
         if isinstance(node, n.Import):
             return resolver.imported(self._module, node)
-        return resolver.variable(self._module, node.name, early=node.early)
+        return resolver.variable(self._module, node)
 
     def _step(self, index: NodeId, step: n.Attribute, named: list[str], outcome: Outcome) -> list[str]:
         inference, values = self._inference, self._frame.values[step.base]

@@ -101,6 +101,6 @@ class Mappings:
             if each.keyword:
                 yield from self._hold(Part(PartKind.ATTRIBUTE, each.keyword), each.values)
             else:
-                yield from self._hold(ENTRIES, each.values)
+                yield from self._hold(ENTRIES, without_outer_marks(each.values), written_out=True)
                 handles = frozenset(filter(self._widening.is_handle, each.values))
                 yield from self._inference.transfer.holding_any((Argument(handles),))
