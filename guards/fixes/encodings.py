@@ -43,6 +43,7 @@ def _takes_encoding(call: ast.Call, case: Case) -> bool:
     if is_unpacked or _given(call, case):
         return False
     modes = [mode for each in case.also if each.form for mode in _given(call, each)]
+    modes += [switch for each in case.also if each.switch for switch in _given(call, each)]
     return all(isinstance(each, ast.Constant) and "b" not in str(each.value) for each in modes)
 
 

@@ -74,8 +74,16 @@ class Ordering:
             yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
 
     def _is_sequence(self, tree: Tree, node: ast.expr) -> bool:
-        is_written = isinstance(node, ast.List | ast.ListComp | ast.Tuple) and getattr(node, "elts", True)
-        return bool(is_written) and isinstance(tree.parents[node], ast.Call | ast.keyword)
+        """Whether it is an argument, or a default, that is no set and may have elements."""
+        if not (
+            isinstance(tree.parents[node], ast.Call | ast.keyword | ast.arguments)
+            and getattr(node, "elts", True)
+        ):
+            return False
+        return any(
+            isinstance(each, k.Row) or (isinstance(each, k.Group) and not k.is_set(k.only(each)))
+            for each in self._expressions.of(tree, node)
+        )
 
     def _is_sortable_set(self, tree: Tree, node: ast.expr) -> bool:
         """Where `join` works, all the elements are text."""
@@ -181,7 +189,10 @@ class Ordering:
             whole = tree.parents[parent]
             return not isinstance(whole, ast.GeneratorExp) or self._is_started(tree, whole)
         if isinstance(parent, ast.Call) and self._is_given_to(tree, node, _BY_DEGREES):
-            return self._is_started(tree, parent)
+            is_first = (
+                parent.args.index(node) == _BY_DEGREES[self._expressions.name_of(tree, parent.func) or ""][0]
+            )
+            return is_first and self._is_started(tree, parent)
         return self._is_iterated(tree, node)
 
     def _is_only_use(self, tree: Tree, node: ast.expr) -> bool:

@@ -14,6 +14,7 @@ from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.proposals import Proposal, Site
 from guards.fixes.trees import Function, Tree
+from guards.ir.trees import last_name
 from guards.policy.model import Policy
 from guards.policy.profiles import Context
 from guards.syntax.edits import AddImport, Await, Edit, Replace
@@ -25,6 +26,8 @@ class _Rewrite:
     call: str = ""
     callee: str = ""
     awaited: bool = False
+    blocks: bool = False
+    by_position: bool = False
     before: tuple[str, ...] = ()
 
     def covers(self, name: str) -> bool:
@@ -36,6 +39,8 @@ class _Rewrite:
 class _Api:
     rewrites: tuple[_Rewrite, ...]
     imports: str = ""
+    read_only: tuple[str, ...] = ()
+    drawing: tuple[str, ...] = ()
 
 
 @cache
@@ -64,7 +69,7 @@ class Workflows:
             context = profile.framework.context
             way = self._context(tree, call, context) if context else self._imported(tree, call, api.imports)
             name = self._expressions.name_of(tree, call.func)
-            if way and name:
+            if way and name and not (name.startswith(api.drawing) and _only_reads(tree, call, api)):
                 arguments = (*call.args, *(each.value for each in call.keywords))
                 given = k.joined(self._expressions.of(tree, each) for each in arguments)
                 rewrites = (each for each in api.rewrites if each.covers(name))
@@ -111,6 +116,11 @@ def _proposal(
     user = tree.parents[call]
     if rewrite.before and not (isinstance(user, ast.Attribute) and user.attr in rewrite.before):
         return None
+    is_in_coroutine = any(isinstance(each, ast.AsyncFunctionDef) for each in tree.around(call))
+    if (rewrite.blocks and is_in_coroutine) or (
+        rewrite.by_position and (call.keywords or len(call.args) != 1)
+    ):
+        return None
     code = (rewrite.call if is_whole else rewrite.callee).format(api=api, name=name.rpartition(".")[2])
     if not code or (rewrite.awaited and not isinstance(tree.scopes[call], ast.AsyncFunctionDef)):
         return None
@@ -118,6 +128,14 @@ def _proposal(
     edits += (Await(tree.span(call)),) * rewrite.awaited
     title = f"Use {'await ' * rewrite.awaited}{code}{'' if is_whole else '(...)'}"
     return Proposal(tree.source.path, call.lineno, title, edits, safe=False)
+
+
+def _only_reads(tree: Tree, place: ast.AST, api: _Api) -> bool:
+    """Whether it is in a handler that may not change the workflow, as drawing a number does."""
+    decorators = (
+        each for one in tree.around(place) if isinstance(one, Function) for each in one.decorator_list
+    )
+    return any(last_name(getattr(each, "func", each)) in api.read_only for each in decorators)
 
 
 def _always_runs(tree: Tree, node: ast.AST) -> bool:

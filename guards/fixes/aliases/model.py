@@ -29,9 +29,9 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """All the sets that one function makes with the same code."""
+    """All the sets that one function makes with the same code, or one class from its attributes."""
 
-    function: ast.AST
+    maker: ast.AST
     code: str
 
 

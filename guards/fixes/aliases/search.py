@@ -12,6 +12,7 @@ from guards.fixes.aliases.model import Link, Place, Recipe, Slot
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.trees import Tree, Trees
+from guards.ir.trees import names_in
 
 _DEEPEST = 4
 _MOST_STEPS = 1000
@@ -131,4 +132,6 @@ class Search:
                 if self._expressions.name_of(tree, function) in ("builtins.set", "builtins.frozenset"):
                     yield Link(original, node)
         if not isinstance(node, ast.Call) or node.args:  # each `set()` is filled in its own way
-            yield Link(Recipe(tree.function_of(node), ast.dump(node)), node)
+            maker = tree.function_of(node)
+            is_method = isinstance(tree.scopes[maker], ast.ClassDef) and "self" in names_in(node)
+            yield Link(Recipe(tree.scopes[maker] if is_method else maker, ast.dump(node)), node)

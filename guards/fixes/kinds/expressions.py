@@ -30,7 +30,7 @@ class Expressions:
         self._put_into = put_into
         self._annotations = Annotations(self.of)
         self._variables = Variables(trees, self.of, self._annotations)
-        self._members = Members(trees, self.of, self._variables, self._annotations)
+        self._members = Members(trees, self.of, self._result, self._variables)
         self._known: dict[ast.expr, k.Kinds] = {}
         self._depth = 0
 
@@ -79,6 +79,8 @@ class Expressions:
                 return k.holding(_form(node), self.of(tree, element))
             case ast.IfExp(_, one, other):
                 return self.of(tree, one) | self.of(tree, other)
+            case ast.BoolOp(ast.Or(), [*first, last]):
+                return (k.joined(self.of(tree, each) for each in first) - k.NONE) | self.of(tree, last)
             case ast.BoolOp(_, options):
                 return k.joined(self.of(tree, each) for each in options)
             case ast.BinOp(left, operator, right):
@@ -138,9 +140,11 @@ class Expressions:
         own = [each for each in ast.walk(function) if tree.scopes[each] is function]
         results = [each.value for each in own if isinstance(each, ast.Return)]
         if function.returns and all(self.name_of(tree, each) in TRANSPARENT for each in decorators):
-            written = k.joined(self.of(tree, each) if each else k.NONE for each in results)
-            falls_off = results and isinstance(last := function.body[-1], ast.If) and not last.orelse
-            return self._annotations.of(tree, function.returns) | (k.NONE if falls_off else written & k.NONE)
+            yielded = [each.value for each in own if isinstance(each, ast.Yield)]
+            written = k.joined(self.of(tree, each) if each else k.NONE for each in yielded or results)
+            written |= k.NONE if results and not yielded and _falls_off(function.body) else k.NOTHING
+            given = k.holding(k.Form.OTHER, written) if yielded else written
+            return k.corrected(self._annotations.of(tree, function.returns), given)
         if (
             function.decorator_list
             or isinstance(tree.scopes[function], ast.ClassDef)
@@ -149,6 +153,22 @@ class Expressions:
             return k.UNKNOWN
         found = k.joined(self.of(tree, each) if each else k.NONE for each in results)
         return found if isinstance(function.body[-1], ast.Return) else found | k.NONE
+
+
+def _falls_off(body: list[ast.stmt]) -> bool:
+    """Whether the end of the block may be reached."""
+    match body[-1:]:
+        case [ast.Return() | ast.Raise() | ast.While(ast.Constant(True))]:
+            return False
+        case [ast.If(_, one, other)]:
+            return _falls_off(one) or _falls_off(other)
+        case [ast.With(body=inner) | ast.For(orelse=inner)]:
+            return _falls_off(inner)
+        case [ast.Try(inner, handlers, orelse)]:
+            return _falls_off(orelse or inner) or any(_falls_off(each.body) for each in handlers)
+        case [ast.Match(_, [*_, ast.match_case(ast.MatchAs(None), None)] as cases)]:
+            return any(_falls_off(each.body) for each in cases)
+    return True
 
 
 def _form(node: ast.expr) -> k.Form:

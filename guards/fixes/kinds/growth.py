@@ -36,6 +36,8 @@ class Growth:
                 return k.NOTHING if self._only_reads(tree, parent, read) else k.UNKNOWN
             case ast.Subscript(ctx=ast.Load()):
                 return k.NOTHING
+            case ast.Subscript() if isinstance(store := tree.parents[parent], ast.Assign):
+                return k.UNKNOWN | self._evaluate(tree, store.value)
             case ast.BoolOp() | ast.IfExp():
                 return self.at(tree, parent, is_local=is_local)
             case ast.Return() if is_local:

@@ -105,6 +105,8 @@ def operated(left: k.Kind, operator: ast.operator, right: k.Kinds) -> k.Kinds:
             return _combined(group, operator, right)
         case k.Group(k.Form.LIST, found), ast.Add():
             return k.holding(k.Form.LIST, found | k.elements(right))
+        case k.Group(k.Form.LIST, found), ast.Mult():
+            return k.holding(k.Form.LIST, found | k.UNKNOWN if right != k.INTEGER else found)
         case k.Atom.TEXT, ast.Mod():
             return k.TEXT
         case k.Atom.PATH, ast.Div():

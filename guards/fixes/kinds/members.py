@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from guards.fixes.kinds import model as k
-from guards.fixes.kinds.annotations import Annotations
 from guards.fixes.kinds.variables import Mention, Variables, is_stored
 from guards.fixes.trees import Function, Tree, Trees, Variable
+from guards.ir.trees import last_name
 
 PROPERTIES = ("builtins.property", "functools.cached_property")
 _BARE_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
@@ -17,13 +17,13 @@ class Members:
         self,
         trees: Trees,
         evaluate: Callable[[Tree, ast.expr], k.Kinds],
+        result: Callable[[Tree, ast.FunctionDef], k.Kinds],
         variables: Variables,
-        annotations: Annotations,
     ) -> None:
         self._trees = trees
         self._evaluate = evaluate
         self._variables = variables
-        self._annotations = annotations
+        self._result = result
         self._assigned: dict[str, k.Kinds] = {}
 
     def of(self, instance: k.Instance, name: str) -> k.Kinds:
@@ -32,6 +32,8 @@ class Members:
                 return k.UNKNOWN
             if declared := self._declared(owner.tree, owner.node, name):
                 return declared
+        if any(map(_stores_by_computed_name, filter(None, self.lineage(instance, set())))):
+            return k.UNKNOWN
         if name not in self._assigned:
             self._assigned[name] = k.UNKNOWN
             self._assigned[name] = self._undeclared(name)
@@ -58,21 +60,19 @@ class Members:
         if isinstance(first := next(iter(own), None), Function):
             decorators = (k.outside_name(self._evaluate(tree, each)) for each in first.decorator_list)
             if any(each in PROPERTIES for each in decorators):
-                return self._annotations.of(tree, first.returns) if first.returns else k.UNKNOWN
+                return self._result(tree, first) if isinstance(first, ast.FunctionDef) else k.UNKNOWN
             return k.only(k.Defined(tree, first)) if len(own) == 1 else k.UNKNOWN
-        on_self = (
+        on_instances = (
             each
-            for each in tree.spelling(name)
+            for each in filter(is_stored, tree.spelling(name))
             if isinstance(each, ast.Attribute)
-            and isinstance(tree.parents[each], ast.AnnAssign)
             and self._evaluate(tree, each.value) == {k.Instance(tree, owner)}
         )
-        annotated = [
-            (tree, each)
-            for each in (*own, *on_self)
-            if isinstance(tree.parents[each], ast.AnnAssign) and is_stored(each)
-        ]
-        return k.shared(self._variables.bound(annotated)) if annotated else k.NOTHING
+        stores = [(tree, each) for each in (*own, *on_instances) if is_stored(each)]
+        annotated = [(tree, each) for _, each in stores if isinstance(tree.parents[each], ast.AnnAssign)]
+        if not annotated:
+            return k.NOTHING
+        return k.shared(k.corrected(self._variables.bound(annotated), self._variables.bound(stores)))
 
     def _undeclared(self, name: str) -> k.Kinds:
         """All that any code assigns to an attribute of this name, whatever its object is."""
@@ -87,3 +87,8 @@ class Members:
                     stores += ((tree, each) for each in bindings)
                     reads += ((tree, each) for each in tree.reads(variable))
         return self._variables.filled(self._variables.bound(stores), reads)
+
+
+def _stores_by_computed_name(made: k.Instance) -> bool:
+    words = (last_name(each) for each in ast.walk(made.node) if isinstance(each, ast.Name | ast.Attribute))
+    return not {"setattr", "__dict__"}.isdisjoint(words)

@@ -167,6 +167,30 @@ def belied(kinds: Kinds, added: Kinds) -> Kinds:
     )
 
 
+def corrected(declared: Kinds, written: Kinds) -> Kinds:
+    """What an annotation declares, with the plain values that the code is seen to give in its place."""
+
+    def correct(kind: Kind) -> Kind:
+        match kind:
+            case Group():
+                groups = frozenset(each for each in written if isinstance(each, Group | Row))
+                return replace(kind, elements=corrected(kind.elements, elements(groups)))
+            case Row(items):
+                rows = frozenset(each for each in written if isinstance(each, Row))
+                return Row(
+                    tuple(corrected(each, item(rows, at, len(items))) for at, each in enumerate(items))
+                )
+            case Table(keys, values):
+                tables = [each for each in written if isinstance(each, Table)]
+                return Table(
+                    corrected(keys, joined(each.keys for each in tables)),
+                    corrected(values, joined(each.values for each in tables)),
+                )
+        return kind
+
+    return frozenset(map(correct, declared)) | {each for each in written - UNKNOWN if isinstance(each, Atom)}
+
+
 def is_declared(kind: Kind) -> TypeGuard[Group]:
     return isinstance(kind, Group) and kind.declared
 

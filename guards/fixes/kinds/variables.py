@@ -136,11 +136,23 @@ class Variables:
         return k.UNKNOWN
 
     def _declared(self, tree: Tree, annotation: ast.expr, value: ast.expr | None) -> k.Kinds:
-        """Old code writes `name: str = None`. A constant is what it is, whatever the annotation says."""
+        """Old code writes `name: str = None`. A value is what it is, whatever the annotation says."""
         if k.outside_name(self._evaluate(tree, annotation)) in SILENT:
             return self._evaluate(tree, value) if value else k.UNKNOWN
-        constant = self._evaluate(tree, value) if isinstance(value, ast.Constant) else k.NOTHING
-        return self._annotations.of(tree, annotation) | (constant - k.UNKNOWN)
+        return k.corrected(self._annotations.of(tree, annotation), self._written(tree, value))
+
+    def _written(self, tree: Tree, value: ast.expr | None) -> k.Kinds:
+        match value:
+            case ast.Dict(keys, values):
+                given = (
+                    k.joined(self._evaluate(tree, each) for each in part if each) for part in (keys, values)
+                )
+                return k.only(k.Table(*given))
+            case ast.Call(keywords=options) if defaults := [
+                each for each in options if each.arg == "default"
+            ]:
+                return self._evaluate(tree, defaults[0].value)
+        return self._evaluate(tree, value) if value else k.NOTHING
 
     def _parameter(self, tree: Tree, node: ast.arg, parameters: ast.arguments) -> k.Kinds:
         function, positional = tree.parents[parameters], [*parameters.posonlyargs, *parameters.args]
