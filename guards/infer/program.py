@@ -180,7 +180,8 @@ def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
         yield _module_fact(name)
     for key in old.symbols.keys() | new.symbols.keys():
         one, other = old.symbols.get(key), new.symbols.get(key)
-        if not (one and other and (one.name, one.kind, one.body) == (other.name, other.kind, other.body)):
+        is_same = one and other and (one.name, one.kind, one.body) == (other.name, other.kind, other.body)
+        if not is_same or old.class_around(key) != new.class_around(key):
             yield _symbol_fact(name, key)
     for each in before.variables.keys() | after.variables.keys():
         if before.variables.get(each) != after.variables.get(each):

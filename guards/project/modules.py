@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, count, takewhile
 from typing import TYPE_CHECKING
 
 from guards.ir.facts import Facts, ImportContext, ImportStatement, Member, SymbolKind, decode_facts, encode
@@ -72,8 +72,14 @@ class Module:
 
     def class_around(self, key: Key) -> Key | None:
         """The class in whose body the symbol stands."""
-        receiver, owner = self.symbols[key].receiver, Key(key.name.rpartition(".")[0])
-        return receiver.owner if receiver else owner if owner.name and owner in self._members else None
+        symbol, name = self.symbols[key], key.name.rpartition(".")[0]
+        if symbol.receiver:
+            return symbol.receiver.owner
+        if not name:
+            return None
+        namesakes = takewhile(self.symbols.__contains__, (Key(name, each) for each in count()))
+        earlier = (each for each in namesakes if self.symbols[each].offset <= symbol.offset)
+        return max(filter(self._members.__contains__, earlier), default=None)
 
     def names_bound_by(self, key: Key) -> set[str]:
         variables = self.facts.variables.items()

@@ -18,7 +18,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Effect, Placed, Point, Reads, Sink, Stores, Way
 from guards.infer.operations import Open, Operation, is_pending
-from guards.infer.points import Load, Specialisation
+from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.snapshot import Answer, Question
 from guards.ir.facts import SymbolKind
 from guards.project.modules import Module
@@ -157,6 +157,8 @@ class _Revision:
                     done.add(node)
                     were = [*map(self._snapshot.earlier, node.answers)]
                     questions = [] if node in self._gone else [each.question for each in were]
+                    if questions and type(node.point) is Statement:  # only the other search may know it gone
+                        _expect(node.point.symbol.key in self._answers.modules[node.module].symbols)
                     self._revise(search, node, questions, were, self._unlinked[node].steering)
 
     def _revise_barren(self, search: _Search, old: Answer) -> None:
@@ -168,6 +170,9 @@ class _Revision:
     def _revise_new_nodes(self) -> None:
         _expect(not any(type(each.point) is Load for each in self._gone))
         for search in self._searches:
+            for node, was in zip(search.nodes, search.kept.nodes[: search.kept.starts], strict=False):
+                if node in self._gone:  # an edit elsewhere may have ended a root whose answers still hold
+                    self._revise(search, node, (), map(self._snapshot.earlier, was.answers), was.steering)
             for point, node in search.starts.items():
                 if node not in self._were_starts:
                     _expect(type(point) is not Load)

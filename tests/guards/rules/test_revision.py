@@ -11,7 +11,7 @@ from guards.gate import engine
 from guards.infer import widening
 from guards.policy.reading import load_policy
 from guards.reach import memory, pursuit
-from tests.guards.rules.harness import check, read_cases, rules
+from tests.guards.rules.harness import POLICY, check, read_cases, rules
 
 FILES = {
     "core/a.py": """\
@@ -226,3 +226,40 @@ def test_a_search_for_writers_is_kept_too(tmp_path, monkeypatch, path, old, new,
     report = check(tmp_path, {path: SEARCHED[path].replace(old, new)}, cache=True)
     assert (rules(report), not searches) == (broken, is_kept)
     assert report == guards.check(tmp_path, cache=False)
+
+
+BOTH_SEARCHES = '[[scope]]\nmodules = ["core"]\nallow-import-time = ["core.rules"]\n'
+CLOCK = "import time\nclass C:\n    def now(self): return time.time()\n"
+NAMED = "import time\nclass D:\n    def __set_name__(self, owner, name): time.time()\n"
+# The policy, the guarded code, the library, its edit, and the rules before and after that.
+AFAR = {
+    "a global that both searches reach is renamed": (
+        BOTH_SEARCHES,
+        "import lib\ndef f(): return lib.RATES",
+        "RATES = {'a': 1}",
+        ("RATES", "PRICES"),
+        ([], ["unproven"]),
+    ),
+    "a lambda is no longer kept": (
+        BOTH_SEARCHES,
+        "from lib import keep, C\nX = keep([lambda: C()])\ndef f(c): return c.now()",
+        f"{CLOCK}keep = list",
+        ("= list", "= len"),
+        (["time"], []),
+    ),
+    "a class loses its earlier namesake": (
+        POLICY,
+        "import lib",
+        f"{NAMED}Row = None\nclass Row:\n    x = D()",
+        ("Row = None", ""),
+        (["time"], ["time"]),
+    ),
+}
+
+
+@pytest.mark.parametrize(("policy", "code", "library", "change", "broken"), AFAR.values(), ids=AFAR)
+def test_an_edit_to_a_library_leaves_nothing_stale(tmp_path, policy, code, library, change, broken):
+    before = check(tmp_path, {"core/rules.py": code, "lib.py": library}, policy, cache=True)
+    after = check(tmp_path, {"lib.py": library.replace(*change)}, policy, cache=True)
+    assert after == guards.check(tmp_path, cache=False)
+    assert (rules(before), rules(after)) == broken
