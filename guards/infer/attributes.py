@@ -104,6 +104,8 @@ class Attributes:
                 return (v.Method(value, name),) if is_method else ()
             case v.RecordMaker() if name == "_replace":
                 return (value,)
+            case v.RecordMaker(frozen) if name == "_make":
+                return (v.RecordMaker(frozen),)  # any field may be any part of the row
             case v.Unknown():
                 return self._of_unknown(value, step)
             case (

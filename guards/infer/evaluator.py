@@ -6,7 +6,7 @@ that come later, and then the pass is repeated until nothing grows.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from guards.infer import values as v
@@ -280,7 +280,7 @@ class Evaluator:
         return self._inference.methods.added_by(frame.values[callee.base], callee.name, arguments, site)
 
     def Parameter(self, frame: Frame, index: NodeId, node: n.Parameter) -> Iterable[Value]:
-        given: Iterable[Value] = frame.bound.get(index) or self._unbound(frame, index, node)
+        given: Collection[Value] = frame.bound.get(index) or self._unbound(frame, index, node)
         if v.OMITTED in given:
             given = {*given, *frame.values[node.default]} - {v.OMITTED}
         if node.declared:

@@ -1,6 +1,6 @@
 """Values that the guard knows by description: from an annotation, or because they were handed in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
@@ -65,10 +65,15 @@ class Grants:
         is_trusted = self._outside.declaration(names[0]) == TRUSTED
         return not (is_handle or is_trusted or classes.is_protocol(made) or classes.is_abstract(made))
 
-    def declared(self, values: Iterable[Value], annotation: Values) -> set[Value]:
+    def declared(self, values: Collection[Value], annotation: Values) -> set[Value]:
         """The values, with the annotation speaking for those that say nothing themselves."""
         found: set[Value] = {each for each in annotation if type(each) is v.Holds}
         holds_scalars = bool(found) and all(map(_is_flat, annotation))
+        objects = (each for each in values if type(each) not in v.ABOUT_ANOTHER) if found else ()
+        if set(map(self._inference.sets.is_mapping, objects)) == {
+            False
+        }:  # of `Mapping | list`, it is the list
+            found = {each for each in found if type(each) is v.Holds and each.part not in (n.KEY, n.VALUE)}
         for value in values:
             if holds_scalars and type(value) is v.Holds and _is_guesswork(value.content):
                 continue

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _METHODS = {PartKind.ELEMENT: ("__iter__", "__aiter__"), PartKind.ENTERED: ("__enter__", "__aenter__")}
-_SELECTED = {
+_SELECTED: dict[PartKind, tuple[PartKind, ...]] = {
     PartKind.ELEMENT: (PartKind.ELEMENT, PartKind.KEY, PartKind.POSITION),
     PartKind.VALUE: (PartKind.VALUE, PartKind.ELEMENT, PartKind.POSITION, PartKind.ENTRY),
     PartKind.POSITION: (PartKind.VALUE, PartKind.ELEMENT, PartKind.KEY),
@@ -60,7 +60,9 @@ class Items:
 
     def of(self, values: Values, part: Part) -> set[Value]:
         found: set[Value] = set()
-        is_array = self._is_array(values)
+        is_array, selected = self._is_array(values), _SELECTED.get(part.kind, ())
+        if part == ELEMENT and False in map(self._inference.sets.is_mapping, values):
+            selected = (*selected, PartKind.VALUE)  # what `rows[i] = row` has put into a list
         for value in values:
             if type(value) is v.Holds:
                 if is_array and type(value.content) is v.Shared and part.kind is not PartKind.SLICE:
@@ -69,7 +71,7 @@ class Items:
                     is_placed = value.part.kind is PartKind.POSITION
                     if not (is_placed and int(value.part.label or 0) < int(part.label or 0)):
                         found.add(v.Holds(ELEMENT, value.content) if is_placed else value)
-                elif value.part == part or value.part.kind in _SELECTED.get(part.kind, ()):
+                elif value.part == part or value.part.kind in selected:
                     found.add(value.content)
             elif type(value) is v.Pending:
                 found.update(self._of_pending(value, v.ItemStep(part)))

@@ -220,7 +220,7 @@ class Methods:
             return set()
         positional = [each.values for each in arguments if each.keyword is None]
         if name in ADDING_ONE and positional:
-            return hold(n.ELEMENT, positional[-1])
+            return hold(n.ELEMENT, positional[0 if name == "put" else -1])
         if name in ADDING_AT_KEY and len(positional) == 2:
             return hold(n.KEY, positional[0]) | hold(n.VALUE, positional[1])
         if name in ADDING_MANY or name == "__init__":

@@ -40,13 +40,18 @@ class Additions:
         for index, argument in enumerate(given[: len(call.arguments)]):
             if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
                 order = code.rounds.order_of_lent(argument) if discarded else NO_NODE
-                code.names.add_to(argument.id, table.add(n.Added(node, index, order)))
-            elif (
-                discarded
-                and isinstance(argument, ast.Subscript)
-                and code.names.holder(argument) is Holder.FRESH
-            ):
+                code.names.add_to(argument.id, added := table.add(n.Added(node, index, order)))
+                if (
+                    discarded
+                    and (local := code.names.local(argument.id))
+                    and self._is_part_of_new(local.part_of)
+                ):
+                    self.put(argument, added)
+            elif discarded and self._is_part_of_new(argument):
                 self.put(argument, table.add(n.Added(node, index)))
+
+    def _is_part_of_new(self, tree: ast.expr | None) -> bool:
+        return isinstance(tree, ast.Subscript) and self._code.names.holder(tree) is Holder.FRESH
 
     def _call(self, node: NodeId) -> n.Call:
         call = self._code.table.nodes[node]
@@ -73,6 +78,9 @@ class Additions:
         if not (isinstance(changed, ast.Subscript) and type(item) is n.Item):
             return
         mapping, order = changed.value, code.rounds.order_of_missing(item.base, changed.slice)
+        made = code.names.local(mapping.id) if isinstance(mapping, ast.Name) else None
+        if made and code.names.origin(getattr(made.made_as, "func", mapping)) == "collections.defaultdict":
+            self.put(mapping, code.table.holding(n.KEY, code.names.peek(changed.slice)))
         if order and isinstance(mapping, ast.Attribute) and code.names.class_of_receiver(mapping.value):
             at, owner = code.at(mapping.col_offset), code.names.peek(mapping.value)
             code.use(u.Stores(at, code.guards, owner, mapping.attr, order, Holder.RECEIVER, commutes=True))

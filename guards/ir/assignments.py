@@ -1,6 +1,7 @@
 """Reads assignments."""
 
 import ast
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import PASSED, STAYS
 from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
-from guards.ir.parts import column_of, looks_up
+from guards.ir.parts import column_of, looks_up, picked_by
 from guards.ir.scopes import Local, ScopeKind
 from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, spelling, text_of
 from guards.ir.uses import Exposure, Holder
@@ -83,7 +84,11 @@ class Assignments:
         self._grows(target, old, addend, operator, in_place=True)
         result = code.expressions.binary(old, addend, operator, target)
         order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset)))
-        kept = old if isinstance(target, ast.Name) else NO_NODE
+        kept = (
+            old and code.table.add(n.Narrowed(old, n.Test.NOT_NONE))
+            if isinstance(target, ast.Name)
+            else NO_NODE
+        )
         node = code.table.union(result, kept, order, code.rounds.order_of(old))
         if isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
             if target.id in scope.parameters:
@@ -95,6 +100,8 @@ class Assignments:
             local = replace(scope.get(target.id), node=node, parameter=False)
             code.paths.forget((target.id,))
             scope.grow(code.table, target.id, local, node)
+            if local.part_of and isinstance(tree.value, ast.List | ast.ListComp):
+                code.additions.put(local.part_of, addend)
         else:
             self.bind(target, node, again=True)
         if code.scope is code.module and last_name(target) == "__all__":
@@ -170,12 +177,12 @@ class Assignments:
                 if code.scope.function() and not code.names.scope_of_local(name):
                     code.paths.assigned(target, value)
             case ast.Tuple(elements) | ast.List(elements):
-                starred = any(isinstance(each, ast.Starred) for each in elements)
+                placed = len([*takewhile(lambda each: not isinstance(each, ast.Starred), elements)])
                 code.use(u.Iterates(code.at(target.col_offset), code.guards, node))
                 if len(elements) > 1:
                     code.expressions.exposes(node, Exposure.SEQUENCE, target)
                 for index, each in enumerate(elements):
-                    part = n.ELEMENT if starred or len(elements) == 1 else n.position(index)
+                    part = n.ELEMENT if index >= placed or len(elements) == 1 else n.position(index)
                     self.bind(each, code.table.item(node, part), column_of(value, index, len(elements)))
             case ast.Starred(inner):
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
@@ -218,7 +225,7 @@ class Assignments:
         if isinstance(value, ast.Call):
             named = last_name(value.func) in ("getattr", "cast", "import_module", "__import__")
         is_choice = isinstance(value, ast.IfExp) and name not in names_in(value)
-        part_of = value if is_choice or (is_part and root_name(value) != name) else None
+        part_of = value if is_choice or (is_part and root_name(value) != name) else picked_by(value)
         return Local(node, named=named, fresh=fresh, part_of=part_of, made_as=value)
 
     def _makes(self, call: ast.Call) -> bool:

@@ -59,7 +59,7 @@ class Comparisons:
             each.cls
             for each in options
             if isinstance(each, ast.MatchClass)
-            and (outcome or all(map(_only_captures, each.patterns + each.kwd_patterns)))
+            and (outcome or all(map(matches_anything, each.patterns + each.kwd_patterns)))
         ]
         if isinstance(pattern, ast.MatchValue) and is_none(pattern.value):
             self._code.conditions.tested(subject, Test.NOT_NONE, not outcome, flow)
@@ -120,7 +120,7 @@ class Comparisons:
             flow.guards = (*flow.guards, Guard(scope.parameters[name], test, operand, outcome))
 
 
-def _only_captures(pattern: ast.pattern) -> bool:
+def matches_anything(pattern: ast.pattern) -> bool:
     return isinstance(pattern, ast.MatchAs) and not pattern.pattern
 
 

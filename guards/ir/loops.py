@@ -23,7 +23,7 @@ from guards.ir.passes.comprehensions import Comprehension, as_statement
 from guards.ir.passes.helpers import Helpers
 from guards.ir.passes.loops import IN_ORDER, LoopEffects, Surroundings, changed_by, effects_of, way_out
 from guards.ir.rounds import Round, own_key
-from guards.ir.scopes import Flow, Loop, Scope, ScopeKind, merge
+from guards.ir.scopes import Exits, Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.sorting import rows_sorted_by, steers_walk
 from guards.ir.trees import last_name, names_in, statements_in
 from guards.ir.worklists import Worklist, worklist_of
@@ -66,17 +66,24 @@ class Loops:
         if effects.shows_order or self._leaves_last(tree, effects.last):
             self._rounds.shows(loop)
         with code.statements.under_header():
-            with self._repeating(tree, bound):
+            with self._repeating(tree, bound) as exits:
                 self._depends_on_order(effects.last, loop)
-                code.assignments.bind(
-                    tree.target, code.table.item(loop.source, n.ELEMENT), some_part_of(tree.iter)
-                )
+                code.assignments.bind(tree.target, self._element(tree.iter, loop), some_part_of(tree.iter))
                 for part in [tree.body] if code.scope.function() else [[each] for each in tree.body]:
                     with self._round(loop, tree, tree.target, bound):
-                        code.statements.block(part)
+                        end = code.statements.block(part)
+                exits.continues += [end] if end else []
             self._depends_on_order(effects.last, loop)
             code.calls.arranged(rows_sorted_by(tree), n.Test.ROWS_SORTED)
-            code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
+            code.statements.join([code.statements.block(tree.orelse), *exits.breaks])
+            self._depends_on_order(effects.last, loop)
+
+    def _element(self, source: ast.expr, loop: Loop) -> NodeId:
+        """A loop over a local list also meets what its body adds to that."""
+        code, name = self._code, source.id if isinstance(source, ast.Name) else ""
+        grown = code.names.lookup(name) if code.names.scope_of_local(name) else n.NO_NODE
+        later = code.table.item(grown, n.ELEMENT) if grown in self._rounds.carried else n.NO_NODE
+        return code.table.union(code.table.item(loop.source, n.ELEMENT), later)
 
     def while_(self, tree: ast.While) -> None:
         code = self._code
@@ -85,17 +92,21 @@ class Loops:
         with code.statements.under_header():
             with self._repeating(tree, bound) as exits:
                 code.expressions.test(tree.test)
-                exits.append(code.scope.flow)
+                tested = code.scope.flow
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
                 self._whiles += 1
                 if (worklist := worklist_of(tree)) and code.names.scope_of_local(worklist.name):
                     self._work_off(tree, worklist, bound)
+                    end: Flow | None = code.scope.flow
                 else:
-                    code.statements.block(tree.body)
+                    end = code.statements.block(tree.body)
+                exits.continues += [end] if end else []
                 self._whiles -= 1
-            if not any(isinstance(each, ast.Break) for each in ast.walk(tree)):
-                code.scope.flow = code.conditions.assuming(tree.test, False, code.scope.flow)
-            code.statements.join([code.scope.flow.copy(), code.statements.block(tree.orelse)])
+            code.statements.join([code.scope.flow, tested])
+            code.scope.flow = code.conditions.assuming(tree.test, False, code.scope.flow)
+            end = code.statements.block(tree.orelse)
+            is_endless = isinstance(tree.test, ast.Constant) and bool(tree.test.value)
+            code.statements.join([None if is_endless else end, *exits.breaks])
 
     def _work_off(self, tree: ast.While, worklist: Worklist, bound: set[str]) -> None:
         """Which element is taken shows no order, if all are taken in the end and the rest commutes."""
@@ -155,10 +166,13 @@ class Loops:
             scope.flow.locals[name] = replace(local, last_of=tuple(dict.fromkeys((*local.last_of, loop))))
 
     @contextmanager
-    def _repeating(self, tree: ast.For | ast.While, bound: set[str]) -> Iterator[list[Flow]]:
-        """A local that the body assigns, or adds to, may hold those values at the top and after the end."""
+    def _repeating(self, tree: ast.For | ast.While, bound: set[str]) -> Iterator[Exits]:
+        """A local that the body assigns, or adds to, may hold those values at the top of the next pass.
+
+        This leaves the flow with which the loop runs out.
+        """
         code = self._code
-        scope, table, since = code.scope, code.table, len(code.scope.history)
+        scope, table = code.scope, code.table
         carried, changed = {}, bound | changed_by(tree)
         code.paths.before_loop(tree, bound, changed & scope.flow.locals.keys())
         for name in sorted(changed & scope.flow.locals.keys()) if scope.kind is ScopeKind.FUNCTION else ():
@@ -170,15 +184,14 @@ class Loops:
                 )
         outer, self._rounds.carried = self._rounds.carried, self._rounds.carried | set(carried.values())
         before = scope.flow.copy()
-        scope.exits.append([])
+        scope.exits.append(Exits())
         scope.unbound.append(dict.fromkeys(bound - scope.flow.locals.keys(), n.NO_NODE))
         yield scope.exits[-1]
         carried |= {name: node for name, node in scope.unbound.pop().items() if node}
         exits, self._rounds.carried = scope.exits.pop(), outer
-        for each in scope.history[since:]:
-            if each.name in carried:
-                table.extend(carried[each.name], [each.node])
-        scope.flow = merge(code.table, [before, scope.flow, *exits]) or before
+        for name, node in carried.items():
+            table.extend(node, [each.locals[name].node for each in exits.continues if name in each.locals])
+        scope.flow = merge(table, [before, *exits.continues]) or before
 
     @contextmanager
     def _round(self, loop: Loop, tree: ast.AST, target: ast.expr, bound: set[str]) -> Iterator[None]:

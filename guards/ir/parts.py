@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from guards.ir.trees import root_name
+from guards.ir.trees import dotted, root_name
 
 _LOOK_UPS = ("get", "setdefault")
 
@@ -23,9 +23,21 @@ def some_part_of(container: ast.expr) -> ast.expr | None:
             return _row([None, some_part_of(mapping)])
         case ast.Call(ast.Name("zip"), columns):
             return _row(map(some_part_of, columns))
+        case ast.Subscript(whole, ast.Slice()):
+            return some_part_of(whole)
     if not root_name(container) or isinstance(container, ast.Call):
         return None
     return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
+
+
+def picked_by(tree: ast.expr) -> ast.expr | None:
+    """The part that `max(rows)` or `next(row for row in rows if row.is_open)` gives."""
+    match tree:
+        case ast.Call(ast.Name("max" | "min" | "next"), [ast.GeneratorExp(ast.Name(given), [clause]), *_]):
+            return some_part_of(clause.iter) if dotted(clause.target) == (given,) else None
+        case ast.Call(ast.Name("max" | "min"), [rows]):
+            return some_part_of(rows)
+    return None
 
 
 class _Row(ast.expr):

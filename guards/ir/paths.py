@@ -114,8 +114,16 @@ class Paths:
             for name in _cleared_by(method) if (method := scope.helper(callee)) else ():
                 self.forget((*owner, name))
         if isinstance(call.func, ast.Attribute) and call.func.attr == "update":
+            if call.args or any(not each.arg for each in call.keywords):
+                self._forget_entries(owner)
             for key, value in _entries_given(call):
                 self.assigned(ast.Subscript(call.func.value, key, ast.Store()), value)
+
+    def _forget_entries(self, mapping: Path) -> None:
+        flow = self._code.scope.flow
+        flow.checks = {
+            path: each for path, each in flow.checks.items() if not (mapping and _starts(path[:-1], mapping))
+        }
 
     def may_be_of_class(self, holder: ast.expr, name: str) -> bool:
         """Whether a constructor reads an attribute that its class has, before it assigns one of its own."""

@@ -69,6 +69,15 @@ class Flow:
         return Flow(dict(self.locals), self.guards, self.checks, self.awaited, self.proviso, self.done)
 
 
+@dataclass(slots=True)
+class Exits:
+    """The flows with which the passes of a loop end."""
+
+    breaks: list[Flow] = field(default_factory=list)
+    continues: list[Flow] = field(default_factory=list)
+    """The end of the body is one too."""
+
+
 class ScopeKind(StrEnum):
     MODULE = "module"
     CLASS = "class"
@@ -152,8 +161,8 @@ class Scope:
     """Those that its body defines."""
     unbound: list[dict[str, NodeId]] = field(default_factory=list)
     """For each enclosing loop, the locals that it is the first to bind, with what an earlier pass left."""
-    exits: list[list[Flow]] = field(default_factory=list)
-    """For each enclosing loop, the flows at its `break` and `continue` statements."""
+    exits: list[Exits] = field(default_factory=list)
+    """Those of each enclosing loop."""
     done_at_returns: list[frozenset[str]] = field(default_factory=list)
     stateful: bool = False
     shares_inputs: bool = False
@@ -238,13 +247,11 @@ class Scope:
         flow.checks = main.checks if flow.checks == start.checks else flow.checks
         flow.guards, flow.done = main.guards, flow.done | main.done
 
-    def widen(self, table: Table, since: int) -> None:
+    def widen(self, table: Table, since: int, flow: Flow) -> None:
         """Lets each local also hold whatever it was given since that point of the history."""
         for each in self.history[since:]:
-            local = self.get(each.name)
-            self.flow.locals[each.name] = replace(
-                local, node=table.union(local.node, each.node), parameter=False
-            )
+            local = flow.locals.get(each.name, _UNBOUND)
+            flow.locals[each.name] = replace(local, node=table.union(local.node, each.node), parameter=False)
 
 
 def merge(table: Table, branches: Iterable[Flow | None]) -> Flow | None:

@@ -3,18 +3,19 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
+from guards.ir.comparisons import matches_anything
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.facts import ImportContext, SymbolKind
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.seeding import reseeded_in
 from guards.ir.sorting import sorted_next
-from guards.ir.trees import functions_in, last_name, text_of
+from guards.ir.trees import functions_in, is_none, last_name, text_of
 from guards.ir.versions import outcome_of
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Statements:
         self.depth -= 1
         self._code.rounds.ends_block(body, first)
         last = body[-1] if body else None
-        branches = isinstance(last, ast.If | ast.Try | ast.With)
+        branches = isinstance(last, ast.If | ast.Try | ast.With | ast.Match | ast.For | ast.While)
         leaves = (
             isinstance(last, _LEAVING) or (branches and not self._falls_through) or self._never_ends(last)
         )
@@ -84,8 +85,8 @@ class Statements:
 
     def _never_ends(self, statement: ast.stmt | None) -> bool:
         match statement:
-            case ast.While(ast.Constant(True)):
-                return not any(isinstance(each, ast.Break) for each in ast.walk(statement))
+            case ast.Assert(ast.Constant(value)):
+                return not value
             case ast.Expr(ast.Call(callee)):
                 own = (
                     self._raising
@@ -118,7 +119,8 @@ class Statements:
     def _leave_round(self, tree: ast.stmt) -> None:
         scope = self._code.scope
         if scope.exits:
-            scope.exits[-1].append(scope.flow.copy())
+            exits = scope.exits[-1]
+            (exits.breaks if isinstance(tree, ast.Break) else exits.continues).append(scope.flow.copy())
 
     def _expression(self, tree: ast.Expr) -> None:
         code = self._code
@@ -244,7 +246,7 @@ class Statements:
         )
         if suppresses or not code.scope.function():
             self.join([before, code.scope.flow])
-            code.scope.widen(code.table, since)
+            code.scope.widen(code.table, since, code.scope.flow)
 
     def _try(self, tree: ast.Try) -> None:
         code = self._code
@@ -253,7 +255,7 @@ class Statements:
         finished = self._branch(tree.body, before.copy())
         self._depend_on_success(first)
         scope.flow = merge(code.table, [before, scope.flow]) or before
-        scope.widen(code.table, since)
+        scope.widen(code.table, since, scope.flow)
         interrupted, ends = scope.flow, []
         for handler in tree.handlers:
             scope.flow = interrupted.copy()
@@ -278,9 +280,12 @@ class Statements:
         falls_through, after = self._falls_through, scope.flow
         scope.flow = merge(table, [before, after]) or before
         scope.flow.proviso = before.proviso
-        scope.widen(table, since)
+        scope.widen(table, since, scope.flow)
+        since = len(scope.history)
         with scope.aside(table, after):
             self.block(body)
+        for flow in (*scope.exits[-1].breaks, *scope.exits[-1].continues) if scope.exits else ():
+            scope.widen(table, since, flow)
         self._falls_through &= falls_through
 
     def _depend_on_success(self, first: int) -> None:
@@ -306,15 +311,24 @@ class Statements:
                 code.scope.flow, since = start.copy(), len(code.scope.history)
                 code.comparisons.matches(tree.subject, case.pattern, True, code.scope.flow)
                 local = code.scope.flow.locals.get(name) if code.names.scope_of_local(name) else None
-                self._pattern(case.pattern, local.node if local else code.node_of(subject), tree.col_offset)
+                value = local.node if local else code.node_of(subject)
+                self._pattern(case.pattern, value, tree.col_offset)
                 if not case.guard:
+                    if (
+                        not local
+                        and code.scope.function()
+                        and isinstance(case.pattern, ast.MatchValue)
+                        and is_none(case.pattern.value)
+                    ):
+                        subject = code.definition(code.table.add(n.Narrowed(value, n.Test.NOT_NONE)))
                     code.comparisons.matches(tree.subject, case.pattern, False, start)
                 else:
                     code.expressions.test(case.guard)
                     self._keeps_bound(start, since)
                     code.scope.flow = code.conditions.assuming(case.guard, True, code.scope.flow)
                 ends.append(self.block(case.body))
-        self.join([start, *ends])
+        last = tree.cases[-1]
+        self.join([start if last.guard or not matches_anything(last.pattern) else None, *ends])
 
     def _keeps_bound(self, later_cases: Flow, since: int) -> None:
         """A case whose guard fails has bound its names all the same."""
@@ -340,11 +354,8 @@ class Statements:
                     code.expressions.read(key, STAYS)
                 if isinstance(pattern, ast.MatchSequence) and len(parts) > 1:
                     code.use(u.Exposes(code.at(offset), code.guards, value, u.Exposure.POSITION))
-                for each, key in zip_longest(parts, getattr(pattern, "keys", ())):
-                    part = n.VALUE if (text := text_of(key)) is None else n.entry(text)
-                    self._pattern(
-                        each, table.item(value, n.SLICE if isinstance(each, ast.MatchStar) else part), offset
-                    )
+                for each, part in zip(parts, _parts_taken(pattern), strict=True):
+                    self._pattern(each, table.item(value, part), offset)
             case ast.MatchClass(named, parts, attributes, by_name):
                 value = table.add(n.Filtered(value, code.names.peek(named), True))
                 whole = code.names.origin(named) in _SELF_MATCHING
@@ -364,6 +375,16 @@ class Statements:
         named = code.table.add(n.Attribute(value, f"{n.MATCHED}{index}"))
         code.use(u.Names(code.at(offset), code.guards, named))
         return code.table.union(named, code.table.item(value, n.position(index)))
+
+
+def _parts_taken(pattern: ast.MatchSequence | ast.MatchMapping) -> Iterator[n.Part]:
+    if isinstance(pattern, ast.MatchMapping):
+        yield from (n.VALUE if text is None else n.entry(text) for text in map(text_of, pattern.keys))
+        return
+    is_placed = True
+    for index, each in enumerate(pattern.patterns):
+        is_placed &= not isinstance(each, ast.MatchStar)
+        yield n.position(index) if is_placed else n.SLICE if isinstance(each, ast.MatchStar) else n.VALUE
 
 
 def _conjuncts(test: ast.expr) -> list[ast.expr]:

@@ -92,6 +92,7 @@ class Pruning:
         marked = {each.parameter for each in new if type(v.innermost(each.value)) is v.Shared}
         for each in call.bindings:
             is_kept = type(each.value) is v.Given or (each.value == v.NONE and each.parameter in news)
+            is_kept |= each.value in _CONTAINERS and each in new
             is_kept |= type(each.value) in _OPTIONS and not self._guarded.is_large
             if is_kept or each.parameter == receiver or each.parameter in marked:
                 new.add(Binding(each.parameter, self._without_site(each.value)))

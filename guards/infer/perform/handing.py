@@ -42,16 +42,29 @@ class Handing:
                 frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
                 only_elements=False,
             )
-        elif kind is Result.FOLD and len(call.arguments) == 3:
-            function, source, start = (each.values for each in call.arguments)
-            totals = start | self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
-            outcome.do(Invoke(function, (Argument(totals), Argument(self._inference.items.elements(source)))))
+        elif kind is Result.FOLD and len(call.arguments) > 1:
+            function, source, *start = (each.values for each in call.arguments)
+            elements = self._inference.items.elements(source)
+            totals = self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
+            outcome.do(Invoke(function, (Argument(totals.union(*start or [elements])), Argument(elements))))
         elif kind is Result.SPREAD:
             rows = self._inference.items.elements(all_given(call.arguments[1:]))
             outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
         elif kind is Result.PIPED:
             for stage in self._inference.transfer.sequences.stages(call.arguments):
                 outcome.do(Invoke(stage.functions, (Argument(stage.given),)))
+        elif (
+            kind is Result.EXTREME
+            and len(options := [each.values for each in call.arguments if each.keyword is None]) > 1
+        ):
+            outcome.do(Invoke(v.given_as("key", call.arguments), (Argument(NO_VALUE.union(*options)),)))
+        elif kind is Result.MAPPED and (len(call.arguments) > 2 or call.arguments[-1].is_starred):
+            outcome.do(
+                Invoke(
+                    call.arguments[0].values,
+                    self._inference.transfer.sequences.side_by_side(call.arguments[1:]),
+                )
+            )
         elif entry.calls_back:
             self.call_back(
                 call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
@@ -117,6 +130,7 @@ class Handing:
             return
         rest = frozenset(each for each in given if type(each) not in _CALLBACKS)
         passed = inference.items.elements(rest | receivers) or v.only(v.GRANT)
+        passed |= v.given_as("initial", call.arguments)
         if not only_elements:
             passed |= frozenset(inference.transfer.holding_any((Argument(rest),)))
         more = Argument(frozenset({v.TUPLE, *inference.widening.hold(n.ELEMENT, passed)}), unpacked=True)

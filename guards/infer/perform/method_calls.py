@@ -262,7 +262,7 @@ class MethodCalls:
                 rest = replace(call, arguments=call.arguments[1:])
                 self._constructing.initialise_base(method.base, made, rest, outcome)
         if name == "_make":
-            outcome.do(Expose(all_given(call.arguments), Exposure.SEQUENCE))
+            outcome.do(Invoke(v.only(receiver), (v.Argument(all_given(call.arguments), unpacked=True),)))
         if name == "_replace":
             self._outside_calls.replaces(v.only(receiver), call.arguments, outcome)
         if isinstance(receiver, v.Class):

@@ -85,9 +85,13 @@ class Sequences:
         return found if self._outside.entry(call.name).returns else found | {v.LIST}
 
     def _same_order(self, call: Call) -> set[Value]:
-        found = self._hold(n.ELEMENT, self._elements(self._sources(call))) | self.order(call, row=n.SAME_ROW)
-        if call.name == "builtins.iter" and len(call.positional) == 2:  # it calls the first
-            found |= self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), ()))
+        is_calling = call.name == "builtins.iter" and len(call.positional) == 2
+        elements = (
+            self._inference.calls.again(call.at(0), ()) if is_calling else self._elements(self._sources(call))
+        )
+        if (is_calling or call.name == "builtins.filter") and call.at(int(is_calling)) == {v.NONE}:
+            elements = frozenset(self._inference.narrowing.passing(elements, n.Test.NOT_NONE))
+        found = self._hold(n.ELEMENT, elements) | self.order(call, row=n.SAME_ROW)
         return found if self._outside.entry(call.name).returns else found | {v.TUPLE}
 
     def _flattened(self, call: Call) -> set[Value]:
@@ -96,9 +100,21 @@ class Sequences:
         return self._hold(n.ELEMENT, self._elements(inner)) | self.order(call) | set(order)
 
     def _mapped(self, call: Call, *, unpacked: bool = False) -> set[Value]:
-        passed = tuple(Argument(self._elements(each), unpacked=unpacked) for each in call.positional[1:])
+        passed = self.side_by_side(call.arguments[1:])
+        passed = tuple(Argument(each.values, unpacked=True) for each in passed) if unpacked else passed
         order = self.order(Call(call.name, call.arguments[1:], call.site))
         return self._hold(n.ELEMENT, self._inference.calls.again(call.at(0), passed)) | order
+
+    def side_by_side(self, iterables: Arguments) -> Arguments:
+        """The arguments that `map` gives its function."""
+        found = []
+        for each in (each for each in iterables if each.keyword is None):
+            elements = self._elements(self._inference.items.passed([each]))
+            held = frozenset({v.TUPLE, *self._hold(n.ELEMENT, elements)})
+            found.append(
+                Argument(held, unpacked=True) if each.unpacked else Argument(elements or v.only(v.GRANT))
+            )
+        return tuple(found)
 
     def rows(self, columns: list[Values]) -> set[Value]:
         row = set[Value]().union(*(self._hold(n.position(place), each) for place, each in enumerate(columns)))
