@@ -266,7 +266,8 @@ class Assignments:
         code.rounds.acts_on(target.value)
         at, holder = code.at(target.col_offset), code.names.holder(target.value)
         code.use(u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant))
-        code.records.attribute(target, made)
+        if value:
+            code.records.attribute(target, made)
         code.additions.makes_row(target.value, base)
         code.additions.changes_module(target.value, target.attr, value)
         if made is None:

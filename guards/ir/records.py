@@ -93,9 +93,14 @@ class RecordNotes:
                 yield from self._name(keyword.value, offset)
 
     def _name(self, tree: ast.expr, offset: int) -> Iterator[Placed]:
-        """The name that a literal or a variable gives."""
+        """The name that a literal, a variable, a constant of the class or a member of an enum gives."""
+        owner, parts = self._code.scope.owner, dotted(tree)
         if text := text_of(tree):
             yield Placed(text, offset)
+        elif owner and isinstance(tree, ast.Attribute) and self._code.names.class_of_receiver(tree.value):
+            yield from (Placed("", offset, each) for each in owner.members.get(tree.attr, ()))
+        elif isinstance(tree, ast.Attribute) and len(parts) > 2 and tree.attr == "value":
+            yield from self._name(tree.value, offset)
         elif node := self._code.names.peek(tree):
             yield Placed("", offset, self._code.definition(node))
 
@@ -138,7 +143,8 @@ class RecordNotes:
         self._keys += (WrittenKey(each, self._code.symbol.name) for each in self._name(tree, tree.col_offset))
 
     def _keys_in(self, tree: ast.expr) -> None:
-        for text in self._texts_in(tree):
+        local = self._code.names.local(tree.id) if isinstance(tree, ast.Name) else None
+        for text in self._texts_in((local and local.made_as) or tree):
             self._writes(text, tree.col_offset)
 
     def _texts_in(self, tree: ast.expr) -> list[str]:
@@ -166,6 +172,11 @@ class RecordNotes:
     def comprehension(self, tree: ast.DictComp) -> None:
         if isinstance(tree.key, ast.Name) and last_name(tree.generators[0].target) == tree.key.id:
             self._keys_in(tree.generators[0].iter)
+        match tree.key, tree.generators[0]:
+            case ast.Name(key), ast.comprehension(
+                ast.Tuple([ast.Name(first), *_]), ast.Call(ast.Name("zip"), [names, *_])
+            ) if key == first:
+                self._keys_in(names)
         self.key(tree.key)
 
     def call(self, tree: ast.Call) -> None:

@@ -36,7 +36,7 @@ class Writers:
         self._tests = None if tests else TestModules(answers.modules)
         self._found: dict[str, Writer] = {}
         self._sought: set[str] = set()
-        self.every: dict[str, set[SymbolId]] = {}
+        self.every: dict[str, dict[SymbolId, Writer]] = {}
         """All the writers of each global, of which `of` gives the first."""
         self.errors: list[Error] = []
         """For files that may be writers, and that the guard failed to read."""
@@ -80,7 +80,8 @@ class Writers:
                 assert node.symbol is not None
                 writer = Writer(is_indirect, node.symbol, offset_in_file(node, offset, self._modules))
                 self._found[name] = min(writer, self._found.get(name, writer))
-                self.every.setdefault(name, set()).add(node.symbol)
+                known = self.every.setdefault(name, {})
+                known[node.symbol] = min(writer, known.get(node.symbol, writer))
 
     def search(self, names: Iterable[str], explored: set[str], purpose: object = None) -> None:
         """Looks for writers of the names, outside the modules whose symbols have all been recorded.

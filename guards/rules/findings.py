@@ -112,7 +112,7 @@ class ModuleAudit:
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for each fingerprint: the first of those with the shortest path, counting all."""
     groups: dict[str, list[Finding]] = {}
-    for finding in findings:
+    for finding in dict.fromkeys(findings):  # two scopes of one name may find the same
         groups.setdefault(finding.fingerprint, []).append(finding)
     return [
         replace(

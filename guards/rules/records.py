@@ -26,7 +26,7 @@ _THAWED = "allow_mutation"
 _MUTABLE_TYPES = frozenset(
     """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter
     ChainMap array MutableMapping MutableSequence MutableSet UserDict UserList SimpleNamespace ndarray
-    NDArray DataFrame conlist conset""".split()  # noqa: SIM905
+    NDArray DataFrame Series StringIO BytesIO Queue conlist conset""".split()  # noqa: SIM905
 )
 
 
@@ -129,9 +129,10 @@ class Records:
             elif found := min(self._mutable_roots(made), default=None):
                 message = f"{name}.root has the mutable type {found}"
                 yield Fault("mutable-record", home, own.offset, symbol, "root", message)
+            owners = {each.field.name: each.owner for each in self._answers.inference.classes.fields(made)}
             for each in self.sources_of_fields(made, scope):
                 mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
-                for field in self.shape(each).typed:
+                for field in (one for one in self.shape(each).typed if owners.get(one.name, each) == each):
                     if found := next(
                         self._mutable_types(scope, each.symbol, mentions[field.name], set()), None
                     ):

@@ -21,7 +21,8 @@ _IMMUTABLE_CALLS = frozenset(
     """builtins.tuple builtins.frozenset builtins.range builtins.int builtins.float builtins.str
     builtins.bytes types.MappingProxyType decimal.Decimal fractions.Fraction re.compile uuid.UUID
     pathlib.PurePath pathlib.PurePosixPath datetime.date datetime.time datetime.datetime
-    datetime.timedelta""".split()  # noqa: SIM905
+    datetime.timedelta datetime.timezone datetime.date.fromisoformat builtins.complex ipaddress.ip_address
+    ipaddress.ip_network""".split()  # noqa: SIM905
 )
 _Seen: TypeAlias = set[Target | Defined]
 
@@ -48,10 +49,13 @@ class Tables:
     def faults(self, table: str) -> Iterator[Fault]:
         module, _, name = table.rpartition(".")
         targets = self._answers.inference.resolver.attribute(module, name)
-        names = sorted({table, *(target.through[-1] for target in targets if target.through)})
+        seen: _Seen = set()
+        flaws = list(self._binding(targets, self._modules[module], 0, seen))
+        named = (each for each in (*targets, *seen) if isinstance(each, Target) and each.through)
+        names = sorted({table, *(each.through[-1] for each in named)})
         self.writers.search(names, set(), table)
-        flaws = list(self._binding(targets, self._modules[module], 0, set()))
-        for writer in filter(None, map(self.writers.of, names)):
+        others = (each for one in names for each in self.writers.every.get(one, {}).values())
+        for writer in sorted({*filter(None, map(self.writers.of, names)), *others}):
             changer = self._modules[writer.symbol.module]
             flaws.append(
                 _Flaw(changer, writer.offset, f"is changed by {changer.symbol_name(writer.symbol.key)}")
@@ -98,7 +102,7 @@ class Tables:
         named = frozenset(inference.evaluator.targets(targets))
         if ingredient.kind is IngredientKind.CALL:
             values = inference.steps.follow(named, map(v.AttributeStep, rest))
-            makers = [each for each in values if type(each) not in (v.Shared, v.Pending)]
+            makers = [each for each in values if type(each) not in (v.Shared, v.Pending, v.Holds)]
             if not (makers and all(map(self._makes_constant, makers))):
                 yield _Flaw(
                     module, at, "is not an immutable literal: it calls something that is not a frozen record"
@@ -159,4 +163,6 @@ class Tables:
             )
         if type(value) is v.Outside:
             return self._answers.outside.entry(value.name).name in _IMMUTABLE_CALLS
-        return value == v.RecordMaker(frozen=True)
+        if type(value) is v.Alias:  # a `NewType` gives its argument
+            return True
+        return type(value) is v.RecordMaker and value.frozen

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-_MARK = re.compile(r"#\s*authority\s*:\s*(?=allow\b)(?:allow\s*\[([^\]]*)\]([^#]*))?")
+_MARK = re.compile(r"#\s*authority\s*:\s*(?=allow\b)(?:allow\s*\[([^\]]*)\]((?:[^#]|#\d)*))?")
 _PIECE = re.compile(
     r"(?P<comment>#[^\n]*)|(?P<open>[(\[{])|(?P<close>[)\]}])|\\\n|(?P<end>[\n;])|[^\s#()\[\]{};\\]+"
 )

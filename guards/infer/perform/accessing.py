@@ -7,16 +7,18 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.classes import Lookup
-from guards.infer.effects import Reads
+from guards.infer.effects import Reads, Sink, When
 from guards.infer.inference import Inference
 from guards.infer.members import descriptor_arguments
 from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
+from guards.infer.outside import TRUSTED
 from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.resolver import Kind
 from guards.infer.sharing import mark_of_attribute, marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
+from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Role
 
 
@@ -29,6 +31,9 @@ class Accessing:
 
     def access(self, access: Access, outcome: Outcome) -> None:
         name, marks = access.name, marks_in(access.subject)
+        for shared in marks if self._outside.declared else ():
+            if type(shared) is v.Shared and shared.identity:
+                self._declared(f"{shared.module}.{shared.name}.{name}", outcome)
         for value in access.subject:
             if type(value) is Instance or type(value) is Class or type(value) is v.Super:
                 self._first_party(value, access, marks, outcome)
@@ -104,6 +109,10 @@ class Accessing:
             return
         for each in lineage.classes if type(receiver) is Class else _searched(lineage.classes, lookup):
             outcome.add(Reads(f"{program.class_name(each)}.{name}"))
+        for each in lineage.classes if self._outside.declared else ():
+            own = (program.code(one.symbol).symbol for one in lookup.definitions if one.owner == each)
+            if all(one.kind is not SymbolKind.FUNCTION for one in own):  # a method is judged where it runs
+                self._declared(f"{program.class_name(each)}.{name}", outcome)
         if lookup.definitions:
             if type(receiver) is Instance and self._outside.view.follow_types:
                 self._loads(lookup, outcome)
@@ -118,6 +127,11 @@ class Accessing:
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
             outcome.do(replace(access, subject=v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name=name))
+
+    def _declared(self, name: str, outcome: Outcome) -> None:
+        """The policy may make an authority of an attribute, or of a method as one class or object has it."""
+        if (rule := self._outside.declared.get(name, TRUSTED)) != TRUSTED:
+            outcome.add(Sink(rule, name, when=When.NAMED))
 
     def _opens(self, receiver: Instance | Class, lookup: Lookup, outcome: Outcome) -> None:
         members = self._inference.members

@@ -142,3 +142,21 @@ def test_a_damaged_file_is_an_error_and_is_kept(cli, tmp_path, command, text, pr
     status, out, err = cli(command)
     assert (status, out, (tmp_path / FILE).read_text()) == (2, "", text)
     assert err.startswith(f"error: {FILE}{problem}")
+
+
+def test_a_second_scope_over_the_same_modules_adds_no_use(cli, tmp_path):
+    write(tmp_path, LEAKY)
+    cli("baseline")
+    write(tmp_path, {"authority-guard.toml": f"{POLICY}\n{POLICY}frozen-records = true\n"})
+    assert cli("check").status == 0
+
+
+def test_a_second_writer_of_a_recorded_table_fails(cli, tmp_path):
+    writer = "def {}():\n    core.rules.TABLE = ()\n"
+    boot = "import core.rules\n" + writer.format("first")
+    policy = f'{POLICY}static-tables = ["core.rules.TABLE"]\n'
+    write(tmp_path, {"authority-guard.toml": policy, "core/rules.py": "TABLE = (1,)\n", "boot.py": boot})
+    cli("baseline")
+    assert cli("check").status == 0
+    write(tmp_path, {"boot.py": boot + writer.format("second")})
+    assert cli("check").status == 1
