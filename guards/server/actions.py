@@ -44,7 +44,7 @@ class Actions:
     def _fix(self, finding: Finding, diagnostic: types.Diagnostic) -> Iterator[types.CodeAction]:
         plan = self._planner.plan(self._planner.candidates([finding], unsafe=True))
         changed = {self._pages.of(Path(file)): each.new for file, each in plan.changes.items()}
-        if not changed or any(page.is_stale for page in changed):
+        if not changed or not all(page.is_as_checked for page in changed):
             return
         safe = all(each.safe for each in plan.fixes)
         title = "; ".join(dict.fromkeys(each.title for each in plan.fixes))
@@ -77,7 +77,7 @@ def _waiver(finding: Finding, page: Page) -> types.TextEdit | None:
     tokens = _logical_line(page, place)
     if not tokens:
         return None
-    breaks = [each.start for each in tokens if each.exact_type == tokenize.SEMI]
+    breaks = [each.start for each in tokens[:-1] if each.exact_type == tokenize.SEMI]
     if not breaks or place < breaks[0]:
         row, indent = tokens[0].start[0] - 1, tokens[0].start[1]
         start = page.position(row, 0)

@@ -3,8 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import takewhile
 from pathlib import Path
 
 from guards.fixes.texts import parsed
@@ -15,6 +16,7 @@ from guards.syntax.text import encoding_of
 from guards.syntax.tree import Failure
 
 BYTE_ORDER_MARK = "\ufeff"
+_MOST_EARLIER = 30
 
 
 class Language(Enum):
@@ -31,6 +33,11 @@ class Document:
     version: int
     language: Language | None
     """None if a check reads the file from the disk, or not at all."""
+    earlier: tuple[str, ...] = field(default=(), compare=False)
+    """The last few texts, newest first. They may have come and gone during one check."""
+
+    def edited(self, text: str, version: int) -> "Document":
+        return replace(self, text=text, version=version, earlier=(self.text, *self.earlier[:_MOST_EARLIER]))
 
     @property
     def file(self) -> str:
@@ -70,6 +77,7 @@ class Drafts:
 
     def __init__(self) -> None:
         self._good: dict[str, bytes] = {}
+        self._seen: Documents = {}
 
     def sources(self, documents: Documents) -> dict[str, bytes]:
         """TOML counts only where it has a file to stand in for, since policies are looked for on the disk."""
@@ -79,7 +87,9 @@ class Drafts:
             if each.language is Language.PYTHON or (each.language and each.saved() is not None)
         }
         self._good = {file: data for file, data in self._good.items() if file in read}
-        return {file: self._source(file, each) for file, each in read.items()}
+        found = {file: self._source(file, each) for file, each in read.items()}
+        self._seen = read
+        return found
 
     def _source(self, file: str, document: Document) -> bytes:
         typed, parses = document.encoded(), _is_toml if document.language is Language.TOML else _is_python
@@ -89,6 +99,10 @@ class Drafts:
         if document.is_saved():
             self._good.pop(file, None)
             return typed
+        seen = self._seen[file].text if file in self._seen else None
+        skipped = takewhile(lambda text: text != seen, document.earlier)
+        if good := next(filter(parses, (replace(document, text=each).encoded() for each in skipped)), None):
+            self._good[file] = good
         if file not in self._good and (saved := document.saved()) is not None and parses(saved):
             self._good[file] = saved
         return self._good.get(file, typed)

@@ -31,8 +31,14 @@ class Page:
         self._mark = BYTE_ORDER_MARK if document and document.text.startswith(BYTE_ORDER_MARK) else ""
         self.is_stale = bool(document and document.language and document.encoded() != checked)
         """An earlier version was checked, since this one does not parse."""
+        self._checked = checked
         self.checked_lines = split_lines(_text_of(checked)) if self.is_stale else self.lines
         self._moves = counterparts(self.checked_lines, self.lines) if self.is_stale else []
+
+    @property
+    def is_as_checked(self) -> bool:
+        """It is not if it has characters that its encoding lacks, which a fix would then replace."""
+        return not self.is_stale and _text_of(self._checked) == self.text
 
     def range(self, line: int | None, column: int | None = None) -> types.Range:
         """Of the name that starts at the column, or else of the line's code from there on."""

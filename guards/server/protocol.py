@@ -3,9 +3,8 @@
 import asyncio
 import gc
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -104,9 +103,7 @@ class _Conversation:
         item = params.text_document
         if item.uri in self._documents and params.content_changes:
             text = params.content_changes[-1].text
-            self._documents[item.uri] = replace(
-                self._documents.pop(item.uri), text=text, version=item.version
-            )
+            self._documents[item.uri] = self._documents.pop(item.uri).edited(text, item.version)
             self._owed.add(item.uri)
             self._wake()
 
@@ -168,7 +165,7 @@ class _Conversation:
         """A file that was saved during the check waits for the next."""
         old, new = self._shown.diagnostics, verdict.diagnostics
         changed = {uri for uri in {*old, *new} if old.get(uri) != new.get(uri)}
-        for uri in _owed_last(changed - self._owed, owed - self._owed):
+        for uri in _in_order(changed - self._owed, owed - self._owed, new.keys()):
             document = self._documents.get(uri)
             self._server.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, new.get(uri, []), document.version if document else None)
@@ -203,9 +200,12 @@ class _Conversation:
         )
 
 
-def _owed_last(changed: set[str], owed: set[str]) -> Iterator[str]:
-    """So an editor that has heard of the document that it edited has heard of all."""
-    yield from sorted(changed - owed)
+def _in_order(changed: set[str], owed: set[str], faulty: Set[str]) -> Iterator[str]:
+    """The owed come last, so an editor that has heard of the document that it edited has heard of all.
+
+    The clean come first, since a file that was closed may go on under another spelling of its URI.
+    """
+    yield from sorted(changed - owed, key=lambda uri: (uri in faulty, uri))
     yield from sorted(owed)
 
 

@@ -9,7 +9,7 @@ from lsprotocol import types
 
 import guards
 from guards.report.formats import json_report
-from guards.server.documents import Document, Language
+from guards.server.documents import Document, Drafts, Language
 from guards.server.pages import Page
 from guards.server.visits import Visits
 from tests.guards.server.editor import applied, editing
@@ -286,3 +286,26 @@ def test_only_the_server_imports_pygls(tmp_path):
         "import sys, guards.cli.commands, guards.cli.fixing; print({'pygls', 'lsprotocol'} & {*sys.modules})"
     )
     assert run(sys.executable, "-c", program, cwd=tmp_path).out == "set()\n"
+
+
+def test_a_version_that_came_and_went_during_a_check_is_the_last_good_one(tmp_path):
+    drafts, first = Drafts(), Document("uri", tmp_path / "a.py", "a = 1\n", 1, Language.PYTHON)
+    drafts.sources({first.file: first})
+    last = first.edited("a = 2\n", 2).edited("a = (\n", 3).edited("a = ((\n", 4)
+    assert drafts.sources({first.file: last}) == {first.file: b"a = 2\n"}
+
+
+@shared
+@pytest.mark.parametrize(("separator", "offered"), [("é", 2), ("→", 1)])
+async def test_no_fix_loses_a_character_that_the_encoding_lacks(editor, separator, offered):
+    text = f"# coding: latin-1\r\ndef f(tags: set[str]):\r\n    return '{separator}'.join(tags)\r\n"
+    (finding,) = await editor.type("core/new.py", text)
+    assert len(await editor.actions("core/new.py", finding)) == offered
+
+
+@shared
+async def test_a_waiver_is_offered_before_a_last_semicolon(editor):
+    text = "import time\ndef f():\n    x = 1; time.time();\n"
+    (finding,) = await editor.type("core/new.py", text)
+    (action,) = await editor.actions("core/new.py", finding)
+    assert applied(text, action.edit.document_changes[0].edits).endswith(";  # authority: allow[time] \n")
