@@ -41,17 +41,14 @@ class Additions:
             if isinstance(argument, ast.Name) and self._may_fill(tree, index, argument, discarded=discarded):
                 order = code.rounds.order_of_lent(argument) if discarded else NO_NODE
                 code.names.add_to(argument.id, added := table.add(n.Added(node, index, order)))
-                if (
-                    discarded
-                    and (local := code.names.local(argument.id))
-                    and self._is_part_of_new(local.part_of)
-                ):
+                if discarded and (local := code.names.local(argument.id)) and self._is_new(local.part_of):
                     self.put(argument, added)
-            elif discarded and self._is_part_of_new(argument):
+            elif discarded and isinstance(argument, ast.Subscript) and self._is_new(argument):
                 self.put(argument, table.add(n.Added(node, index)))
 
-    def _is_part_of_new(self, tree: ast.expr | None) -> bool:
-        return isinstance(tree, ast.Subscript) and self._code.names.holder(tree) is Holder.FRESH
+    def _is_new(self, tree: ast.expr | None) -> bool:
+        """Whether it is a container that this function made, or an item of one."""
+        return isinstance(tree, ast.Name | ast.Subscript) and self._code.names.holder(tree) is Holder.FRESH
 
     def _call(self, node: NodeId) -> n.Call:
         call = self._code.table.nodes[node]
@@ -118,7 +115,10 @@ class Additions:
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
         code = self._code
         if (local := code.names.local(argument.id)) is not None:
-            return (discarded and local.parameter) or self._is_container(local)
+            is_choice = isinstance(
+                local.made_as, ast.IfExp | ast.BoolOp | ast.List | ast.Dict
+            )  # as `rows or []`
+            return (discarded and (local.parameter or is_choice)) or self._is_container(local)
         return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
 
     def _is_container(self, local: Local) -> bool:

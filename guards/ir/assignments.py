@@ -45,7 +45,8 @@ class Assignments:
             node = self._value(targets, value)
             code.classes.bare_field(targets[0], value, node)
             for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
-                self._assigned(target, node, value if target is targets[0] else _alias(targets[0], value))
+                given = value if target is targets[0] else _alias(targets[0], value)
+                self._assigned(target, node if given is value else code.names.held(given, node), given)
 
     def _as_aliases(self, tree: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
         """`SEEN = ALL = []` as `SEEN = []` and `ALL = SEEN`, since a shared object has one first name."""
@@ -100,12 +101,17 @@ class Assignments:
             local = replace(scope.get(target.id), node=node, parameter=False)
             code.paths.forget((target.id,))
             scope.grow(code.table, target.id, local, node)
-            if local.part_of and isinstance(tree.value, ast.List | ast.ListComp):
+            if local.part_of and self._is_display(tree.value):
                 code.additions.put(local.part_of, addend)
         else:
             self.bind(target, node, again=True)
         if code.scope is code.module and last_name(target) == "__all__":
             code.imports.export(tree.value)
+
+    def _is_display(self, tree: ast.expr) -> bool:
+        """Whether it is a new container, or a local that was given one."""
+        local = self._code.names.local(tree.id) if isinstance(tree, ast.Name) else None
+        return self._code.paths.is_new(local.made_as if local else tree)
 
     def _grows(self, target: ast.expr, old: NodeId, addend: NodeId, operator: str, *, in_place: bool) -> None:
         code = self._code

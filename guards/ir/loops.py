@@ -25,7 +25,7 @@ from guards.ir.passes.loops import IN_ORDER, LoopEffects, Surroundings, changed_
 from guards.ir.rounds import Round, own_key
 from guards.ir.scopes import Exits, Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.sorting import rows_sorted_by, steers_walk
-from guards.ir.trees import last_name, names_in, statements_in
+from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.ir.worklists import Worklist, worklist_of
 from guards.syntax.expressions import target_names
 
@@ -174,6 +174,8 @@ class Loops:
         code = self._code
         scope, table = code.scope, code.table
         carried, changed = {}, bound | changed_by(tree)
+        wholes = (scope.get(name).part_of for name in changed)
+        changed |= {root_name(each) for each in wholes if each}
         code.paths.before_loop(tree, bound, changed & scope.flow.locals.keys())
         for name in sorted(changed & scope.flow.locals.keys()) if scope.kind is ScopeKind.FUNCTION else ():
             local = scope.get(name)

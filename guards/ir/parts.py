@@ -1,10 +1,11 @@
 """Expressions for where else a local's object is, so that a change to the one shows in the other."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from guards.ir.trees import dotted, root_name
 
+_MOST_OPTIONS = 3
 _LOOK_UPS = ("get", "setdefault")
 
 
@@ -23,11 +24,21 @@ def some_part_of(container: ast.expr) -> ast.expr | None:
             return _row([None, some_part_of(mapping)])
         case ast.Call(ast.Name("zip"), columns):
             return _row(map(some_part_of, columns))
+        case ast.Tuple(options) | ast.List(options) if all(map(dotted, options)):
+            return one_of(options)
         case ast.Subscript(whole, ast.Slice()):
             return some_part_of(whole)
     if not root_name(container) or isinstance(container, ast.Call):
         return None
     return ast.Subscript(container, ast.Constant(...), ast.Load(), col_offset=container.col_offset)
+
+
+def one_of(options: Sequence[ast.expr]) -> ast.expr | None:
+    """An expression for any of the first few."""
+    found = None
+    for each in options[:_MOST_OPTIONS]:
+        found = ast.IfExp(ast.Constant(...), each, found, col_offset=each.col_offset) if found else each
+    return found
 
 
 def picked_by(tree: ast.expr) -> ast.expr | None:

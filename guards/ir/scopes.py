@@ -14,6 +14,7 @@ from guards.ir import nodes as n
 from guards.ir.drafts import SymbolDraft, Table
 from guards.ir.facts import Field
 from guards.ir.nodes import NO_NODE, Definition, Guard, NodeId
+from guards.ir.parts import one_of
 from guards.ir.paths import Checks, common
 from guards.ir.trees import dotted
 
@@ -290,8 +291,14 @@ def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard
         parameter=is_parameter,
         named=any(each.named for each in bound),
         fresh=all(each.fresh for each in bound),
-        part_of=next((each.part_of for each in bound if each.part_of), None),
+        part_of=_either([each.part_of for each in bound if each.part_of]),
         made_as=next((each.made_as for each in bound if each.made_as), None),
         is_grown=any(each.is_grown for each in bound),
         last_of=tuple(dict.fromkeys(loop for each in bound for loop in each.last_of)),
     )
+
+
+def _either(places: list[ast.expr]) -> ast.expr | None:
+    """A choice is not added to, or a long chain of branches would nest it without end."""
+    choices = (each for each in places if isinstance(each, ast.IfExp))
+    return next(choices, None) or one_of([*dict.fromkeys(places)])

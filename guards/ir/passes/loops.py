@@ -97,7 +97,7 @@ def way_out(loop: ast.For, bound: set[str]) -> Sequence[ast.stmt]:
 
 def _changed(statement: ast.stmt) -> Iterator[str]:
     if isinstance(statement, ast.Assign):
-        yield from map(root_name, statement.targets)
+        yield from (root_name(each) for one in statement.targets for each in getattr(one, "elts", [one]))
     elif isinstance(statement, ast.AugAssign | ast.AnnAssign):
         yield root_name(statement.target)
     value = getattr(statement, "value", None)
