@@ -75,10 +75,8 @@ class Ordering:
 
     def _is_sequence(self, tree: Tree, node: ast.expr) -> bool:
         """Whether it is an argument, or a default, that is no set and may have elements."""
-        if not (
-            isinstance(tree.parents[node], ast.Call | ast.keyword | ast.arguments)
-            and getattr(node, "elts", True)
-        ):
+        is_passed = isinstance(tree.parents[node], ast.Call | ast.keyword | ast.arguments)
+        if not (is_passed and getattr(node, "elts", True)):
             return False
         return any(
             isinstance(each, k.Row) or (isinstance(each, k.Group) and not k.is_set(k.only(each)))
@@ -189,10 +187,8 @@ class Ordering:
             whole = tree.parents[parent]
             return not isinstance(whole, ast.GeneratorExp) or self._is_started(tree, whole)
         if isinstance(parent, ast.Call) and self._is_given_to(tree, node, _BY_DEGREES):
-            is_first = (
-                parent.args.index(node) == _BY_DEGREES[self._expressions.name_of(tree, parent.func) or ""][0]
-            )
-            return is_first and self._is_started(tree, parent)
+            places = _BY_DEGREES[self._expressions.name_of(tree, parent.func) or ""]
+            return parent.args[places.start] is node and self._is_started(tree, parent)
         return self._is_iterated(tree, node)
 
     def _is_only_use(self, tree: Tree, node: ast.expr) -> bool:

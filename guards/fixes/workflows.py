@@ -117,9 +117,8 @@ def _proposal(
     if rewrite.before and not (isinstance(user, ast.Attribute) and user.attr in rewrite.before):
         return None
     is_in_coroutine = any(isinstance(each, ast.AsyncFunctionDef) for each in tree.around(call))
-    if (rewrite.blocks and is_in_coroutine) or (
-        rewrite.by_position and (call.keywords or len(call.args) != 1)
-    ):
+    has_one_argument = len(call.args) == 1 and not call.keywords
+    if (rewrite.blocks and is_in_coroutine) or (rewrite.by_position and not has_one_argument):
         return None
     code = (rewrite.call if is_whole else rewrite.callee).format(api=api, name=name.rpartition(".")[2])
     if not code or (rewrite.awaited and not isinstance(tree.scopes[call], ast.AsyncFunctionDef)):

@@ -172,9 +172,8 @@ class Classes:
         for each, member in self._program.named(classes, question.name).items():
             if member.definitions and not is_settled:
                 definitions = [*filterfalse(self._is_stub, definitions), *_defined(each, member.definitions)]
-                if not (
-                    member.conditional or _is_private(question.name) or all(map(self._is_stub, definitions))
-                ):
+                may_be_absent = member.conditional or all(map(self._is_stub, definitions))
+                if not (may_be_absent or _is_private(question.name)):
                     is_optional = any(each in one for one in lineage.alternatives)
                     undecided = tuple(one for one in undecided if each not in one)
                     is_settled = not (is_optional and undecided)

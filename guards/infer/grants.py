@@ -69,10 +69,7 @@ class Grants:
         """The values, with the annotation speaking for those that say nothing themselves."""
         found: set[Value] = {each for each in annotation if type(each) is v.Holds}
         holds_scalars = bool(found) and all(map(_is_flat, annotation))
-        objects = (each for each in values if type(each) not in v.ABOUT_ANOTHER) if found else ()
-        if set(map(self._inference.sets.is_mapping, objects)) == {
-            False
-        }:  # of `Mapping | list`, it is the list
+        if found and self._are_sequences(values):  # of `Mapping[K, V] | list[T]`, only `T` is left
             found = {each for each in found if type(each) is v.Holds and each.part not in (n.KEY, n.VALUE)}
         for value in values:
             if holds_scalars and type(value) is v.Holds and _is_guesswork(value.content):
@@ -88,6 +85,10 @@ class Grants:
             elif type(value) is v.Pending:
                 found.update(each for each in annotation if type(each) is v.Object)
         return found
+
+    def _are_sequences(self, values: Iterable[Value]) -> bool:
+        objects = (each for each in values if type(each) not in v.ABOUT_ANOTHER)
+        return set(map(self._inference.sets.is_mapping, objects)) == {False}
 
     def built(self, described: Value) -> Value:
         """What an annotation describes, as something that outside code has made."""

@@ -81,9 +81,8 @@ class Methods:
                 if inference.classes.lookup(owner.id, name).definitions:
                     return ()
                 fields = inference.attributes.as_mapping([owner]) if name in _AS_MAPPING else ()
-                is_mapping = any(
-                    map(inference.sets.is_mapping, map(v.Object, inference.classes.lineage(owner.id).outside))
-                )
+                bases = map(v.Object, inference.classes.lineage(owner.id).outside)
+                is_mapping = any(map(inference.sets.is_mapping, bases))
                 defaults = self._by_name(name, arguments) if is_mapping and name in _TAKING else ()
                 return (v.GRANT, *fields, *defaults, *self._held_by(owner, name, arguments))
             case v.Unknown():

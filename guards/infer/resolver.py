@@ -136,12 +136,7 @@ class Resolver:
             targets = self._bindings(lookup, known or Variable(), onward)
             found += targets
             if not is_inside and not (known and known.certain) and self._is_lazy(lookup.module):
-                loads += (each.name for each in targets if each.kind is Kind.MODULE)
-                loads += (
-                    each.module
-                    for each in onward
-                    if each.way is _Way.ATTRIBUTE and self.is_module(each.module)
-                )
+                loads += self._homes(targets, onward)
             is_listed = lookup.name in (module.facts.exports or ()) and self._is_lazy(lookup.module)
             if (lookup.way is not _Way.STAR or is_listed) and not targets and known is None:
                 (guesses if onward else found).extend(self._unbound(lookup, has_stars=bool(onward)))
@@ -153,6 +148,14 @@ class Resolver:
 
     def _is_lazy(self, module: str) -> bool:
         return self._program.variable(module, "__getattr__") is not None
+
+    def _homes(self, targets: list[Target], onward: list[_Lookup]) -> list[str]:
+        """The project's modules that a name is, or is imported from."""
+        sources = (each.module for each in onward if each.way is _Way.ATTRIBUTE)
+        return [
+            *(each.name for each in targets if each.kind is Kind.MODULE),
+            *filter(self.is_module, sources),
+        ]
 
     def _onward(self, lookup: _Lookup, known: Variable) -> list[_Lookup]:
         """Where else the name may come from."""

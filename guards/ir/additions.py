@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 ADDING = (*APPENDING, "add", "setdefault", "update")
 _REMOVING = ("pop", "remove", "discard")
 _LONGEST_ALIAS_CHAIN = 8
+_CHOICES = (ast.IfExp, ast.BoolOp, ast.List, ast.Dict)
+"""What makes a local that may be a new container, as `rows or []` does, or a display in one branch."""
 
 
 class Additions:
@@ -115,9 +117,7 @@ class Additions:
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
         code = self._code
         if (local := code.names.local(argument.id)) is not None:
-            is_choice = isinstance(
-                local.made_as, ast.IfExp | ast.BoolOp | ast.List | ast.Dict
-            )  # as `rows or []`
+            is_choice = isinstance(local.made_as, _CHOICES)
             return (discarded and (local.parameter or is_choice)) or self._is_container(local)
         return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
 

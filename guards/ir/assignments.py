@@ -85,11 +85,8 @@ class Assignments:
         self._grows(target, old, addend, operator, in_place=True)
         result = code.expressions.binary(old, addend, operator, target)
         order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset)))
-        kept = (
-            old and code.table.add(n.Narrowed(old, n.Test.NOT_NONE))
-            if isinstance(target, ast.Name)
-            else NO_NODE
-        )
+        is_kept = old and isinstance(target, ast.Name)
+        kept = code.table.add(n.Narrowed(old, n.Test.NOT_NONE)) if is_kept else NO_NODE
         node = code.table.union(result, kept, order, code.rounds.order_of(old))
         if isinstance(target, ast.Name) and (scope := code.names.scope_of_local(target.id)):
             if target.id in scope.parameters:

@@ -198,13 +198,11 @@ class Calls:
                 return read(ast.DictComp(key, value, clauses, col_offset=tree.col_offset), to)
             case "map", [ast.Name("id" | "hash") as function, source] if code.names.origin(function):
                 return read(_each_of(function, source), to)
-            case "collections.namedtuple", [name, ast.List(fields) | ast.Tuple(fields)] if all(
-                map(text_of, fields)
-            ):
-                spelt = ast.Constant(" ".join(filter(None, map(text_of, fields))), col_offset=tree.col_offset)
-                return self._call(
-                    ast.Call(tree.func, [name, spelt], tree.keywords, col_offset=tree.col_offset), origin, to
+            case "collections.namedtuple", [name, ast.List() | ast.Tuple() as fields]:
+                call = ast.Call(
+                    tree.func, [name, _as_one_text(fields)], tree.keywords, col_offset=tree.col_offset
                 )
+                return self._call(call, origin, to)
             case "type", [subject]:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):
@@ -272,6 +270,13 @@ class Calls:
             self.only_names(types.value)
         elif not isinstance(types, ast.Name):
             self._code.expressions.read(types, STAYS)
+
+
+def _as_one_text(fields: ast.List | ast.Tuple) -> ast.expr:
+    """`["a", "b"]` as `"a b"`, since the value of a list keeps no order."""
+    texts = [text for each in fields.elts if (text := text_of(each))]
+    is_spelt = len(texts) == len(fields.elts)
+    return ast.Constant(" ".join(texts), col_offset=fields.col_offset) if is_spelt else fields
 
 
 def _each_of(function: ast.expr, source: ast.expr) -> ast.GeneratorExp:

@@ -98,9 +98,8 @@ class Names:
         if owner is None:
             return self._global(name)
         if owner.kind is ScopeKind.CLASS and owner.owner:
-            otherwise = (
-                NO_NODE if owner.get(name).certain or name not in code.module.names else self._global(name)
-            )
+            may_be_global = name in code.module.names and not owner.get(name).certain
+            otherwise = self._global(name) if may_be_global else NO_NODE
             return table.union(*map(code.node_of, owner.owner.members.get(name, ())), otherwise)
         if owner is scope or owner.function() is scope.function():
             return owner.read(table, name)

@@ -3,25 +3,23 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.comparisons import matches_anything
 from guards.ir.destinations import RETURNED, STAYS
-from guards.ir.facts import ImportContext, SymbolKind
+from guards.ir.dormancy import Dormancy
+from guards.ir.facts import SymbolKind
 from guards.ir.nodes import NodeId, Scalar
+from guards.ir.patterns import Patterns
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.seeding import reseeded_in
 from guards.ir.sorting import sorted_next
-from guards.ir.trees import functions_in, is_none, last_name, text_of
-from guards.ir.versions import outcome_of
+from guards.ir.trees import functions_in, last_name
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
-_SELF_MATCHING = frozenset("bool bytes dict float frozenset int list set str tuple".split())  # noqa: SIM905
 _EXITS = ("sys.exit", "typing.assert_never")
 _LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
@@ -33,6 +31,7 @@ class Statements:
         self.depth = 0
         """How many blocks enclose this point. The module's own body is the first."""
         self._falls_through = True
+        self._dormancy = Dormancy(lowering)
         functions = functions_in(lowering.syntax.module.body).values()
         self._raising = {each.name for each in functions if last_name(each.returns) in ("Never", "NoReturn")}
         self._readers: dict[type[ast.stmt], Callable[[Any], None]] = {
@@ -53,7 +52,7 @@ class Statements:
             ast.If: self._if,
             ast.With: self._with,
             ast.Try: self._try,
-            ast.Match: self._match,
+            ast.Match: Patterns(lowering).match,
             ast.Break: self._leave_round,
             ast.Continue: self._leave_round,
             ast.Global: lambda tree: lowering.scope.globals.update(tree.names),
@@ -181,7 +180,7 @@ class Statements:
         code, ends = self._code, []
         outer, rest, proviso = code.headers, list[ast.stmt]([tree]), code.scope.flow.proviso
         while len(rest) == 1 and isinstance(clause := rest[0], ast.If):
-            if (live := self._without_dormant_branch(clause)) is not None:
+            if (live := self._dormancy.live_branch(clause)) is not None:
                 rest = live
                 continue
             code.start(clause)
@@ -193,42 +192,6 @@ class Statements:
             code.scope.flow = code.conditions.assuming(clause.test, False, start)
         self.join([*ends, self.block(rest)])
         code.headers, code.scope.flow.proviso = outer, code.scope.flow.proviso or proviso
-
-    def _without_dormant_branch(self, tree: ast.If) -> list[ast.stmt] | None:
-        """If importing never takes one branch, reads that for what it declares, and returns the other."""
-        code = self._code
-        test, body, rest = tree.test, tree.body, tree.orelse
-        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            test, body, rest = test.operand, rest, body
-        if (outcome := outcome_of(test, code.names.origin)) is not None:
-            code.imports.never_run(rest if outcome else body)
-            return body if outcome else rest
-        operands = _conjuncts(test)
-        evaluated = list(takewhile(lambda each: not self._context_of(each), operands))
-        if len(evaluated) == len(operands):
-            return None
-        for each in evaluated:
-            code.start(tree)
-            code.expressions.test(each)
-        dormant, own = self._context_of(operands[len(evaluated)]), code.scope.flow.copy()
-        outer, flow = code.dormant, code.module.flow.copy()
-        code.dormant, for_types = outer or dormant, code.imports.for_types
-        code.imports.for_types |= last_name(tree.test) == "TYPE_CHECKING"
-        with code.inside(code.scope, []):
-            self.block(body)
-        code.dormant, code.module.flow, code.imports.for_types = outer, flow, for_types
-        if code.scope.function():  # its annotations may name what the block imports
-            self.join([own, code.scope.flow])
-        return rest
-
-    def _context_of(self, test: ast.expr) -> ImportContext | None:
-        """Where the test holds, if it never does on import."""
-        code = self._code
-        if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
-            return (
-                None if getattr(code.records.literal(test), "value", None) is True else ImportContext.TYPING
-            )
-        return ImportContext.MAIN if code.scope is code.module and _is_main_test(test) else None
 
     def _with(self, tree: ast.With) -> None:
         code = self._code
@@ -297,107 +260,3 @@ class Statements:
             if is_plain and any(type(use) not in (u.Imports, u.Keeps) for use in symbol.uses):
                 risky = [symbol.key]
         code.headers = code.headers + risky
-
-    def _match(self, tree: ast.Match) -> None:
-        code = self._code
-        code.start(tree)
-        subject = code.definition(code.expressions.read(tree.subject, STAYS))
-        name = tree.subject.id if isinstance(tree.subject, ast.Name) else ""
-        start = code.scope.flow.copy()  # what holds if no case so far has matched
-        ends: list[Flow | None] = []
-        with self.under_header():
-            for case in tree.cases:
-                code.start(tree)
-                code.scope.flow, since = start.copy(), len(code.scope.history)
-                code.comparisons.matches(tree.subject, case.pattern, True, code.scope.flow)
-                local = code.scope.flow.locals.get(name) if code.names.scope_of_local(name) else None
-                value = local.node if local else code.node_of(subject)
-                self._pattern(case.pattern, value, tree.col_offset)
-                if not case.guard:
-                    if (
-                        not local
-                        and code.scope.function()
-                        and isinstance(case.pattern, ast.MatchValue)
-                        and is_none(case.pattern.value)
-                    ):
-                        subject = code.definition(code.table.add(n.Narrowed(value, n.Test.NOT_NONE)))
-                    code.comparisons.matches(tree.subject, case.pattern, False, start)
-                else:
-                    code.expressions.test(case.guard)
-                    self._keeps_bound(start, since)
-                    code.scope.flow = code.conditions.assuming(case.guard, True, code.scope.flow)
-                ends.append(self.block(case.body))
-        last = tree.cases[-1]
-        self.join([start if last.guard or not matches_anything(last.pattern) else None, *ends])
-
-    def _keeps_bound(self, later_cases: Flow, since: int) -> None:
-        """A case whose guard fails has bound its names all the same."""
-        scope = self._code.scope
-        for each in scope.history[since:]:
-            old = later_cases.locals.get(each.name, Local())
-            later_cases.locals[each.name] = Local(
-                self._code.table.union(old.node, each.node), named=old.named
-            )
-
-    def _pattern(self, pattern: ast.pattern, value: NodeId, offset: int) -> NodeId:
-        """Binds the names in the pattern. Returns the value, less what the pattern rules out."""
-        code, table = self._code, self._code.table
-        match pattern:
-            case ast.MatchValue(constant):
-                code.expressions.read(constant, STAYS)
-            case ast.MatchAs(ast.pattern() as inner):
-                value = self._pattern(inner, value, offset)
-            case ast.MatchOr(options):
-                value = table.union(*[self._pattern(each, value, offset) for each in options])
-            case ast.MatchSequence(parts) | ast.MatchMapping(patterns=parts):
-                for key in getattr(pattern, "keys", ()):
-                    code.expressions.read(key, STAYS)
-                if isinstance(pattern, ast.MatchSequence) and len(parts) > 1:
-                    code.use(u.Exposes(code.at(offset), code.guards, value, u.Exposure.POSITION))
-                for each, part in zip(parts, _parts_taken(pattern), strict=True):
-                    self._pattern(each, table.item(value, part), offset)
-            case ast.MatchClass(named, parts, attributes, by_name):
-                value = table.add(n.Filtered(value, code.names.peek(named), True))
-                whole = code.names.origin(named) in _SELF_MATCHING
-                for index, each in enumerate(parts):
-                    self._pattern(each, value if whole else self._at_position(value, index, offset), offset)
-                for attribute, each in zip(attributes, by_name, strict=True):
-                    node = table.add(n.Attribute(value, attribute))
-                    code.use(u.Names(code.at(offset), code.guards, node))
-                    self._pattern(each, node, offset)
-        if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
-            code.names.bind(name, Local(value), offset)
-        return value
-
-    def _at_position(self, value: NodeId, index: int, offset: int) -> NodeId:
-        """A field of a record, or the attribute that `__match_args__` names."""
-        code = self._code
-        named = code.table.add(n.Attribute(value, f"{n.MATCHED}{index}"))
-        code.use(u.Names(code.at(offset), code.guards, named))
-        return code.table.union(named, code.table.item(value, n.position(index)))
-
-
-def _parts_taken(pattern: ast.MatchSequence | ast.MatchMapping) -> Iterator[n.Part]:
-    if isinstance(pattern, ast.MatchMapping):
-        yield from (n.VALUE if text is None else n.entry(text) for text in map(text_of, pattern.keys))
-        return
-    is_placed = True
-    for index, each in enumerate(pattern.patterns):
-        is_placed &= not isinstance(each, ast.MatchStar)
-        yield n.position(index) if is_placed else n.SLICE if isinstance(each, ast.MatchStar) else n.VALUE
-
-
-def _conjuncts(test: ast.expr) -> list[ast.expr]:
-    """The operands of `a and b and c`."""
-    found = []
-    while isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
-        test, last = test.values
-        found.append(last)
-    return [test, *reversed(found)]
-
-
-def _is_main_test(test: ast.expr) -> bool:
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
-        return False
-    sides = (test.left, test.comparators[0])
-    return "__name__" in map(last_name, sides) and "__main__" in map(text_of, sides)

@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from guards.fixes.kinds import library
 from guards.fixes.kinds import model as k
@@ -142,17 +143,14 @@ class Variables:
         return k.corrected(self._annotations.of(tree, annotation), self._written(tree, value))
 
     def _written(self, tree: Tree, value: ast.expr | None) -> k.Kinds:
-        match value:
-            case ast.Dict(keys, values):
-                given = (
-                    k.joined(self._evaluate(tree, each) for each in part if each) for part in (keys, values)
-                )
-                return k.only(k.Table(*given))
-            case ast.Call(keywords=options) if defaults := [
-                each for each in options if each.arg == "default"
-            ]:
-                return self._evaluate(tree, defaults[0].value)
-        return self._evaluate(tree, value) if value else k.NOTHING
+        """A field's options stand for its default."""
+        evaluate = partial(self._evaluate, tree)
+        if isinstance(value, ast.Dict):
+            keys, values = filter(None, value.keys), value.values
+            return k.only(k.Table(k.joined(map(evaluate, keys)), k.joined(map(evaluate, values))))
+        options = value.keywords if isinstance(value, ast.Call) else ()
+        value = next((each.value for each in options if each.arg == "default"), value)
+        return evaluate(value) if value else k.NOTHING
 
     def _parameter(self, tree: Tree, node: ast.arg, parameters: ast.arguments) -> k.Kinds:
         function, positional = tree.parents[parameters], [*parameters.posonlyargs, *parameters.args]

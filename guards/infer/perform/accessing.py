@@ -99,12 +99,8 @@ class Accessing:
                 self._undescribed(v.GRANT, access, outcome)
         if is_granted:
             if not access.called:
-                for defined in (
-                    ()
-                    if lookup.stored or any(each.field.per_instance for each in lookup.fields)
-                    else lookup.definitions
-                ):
-                    outcome.add(Reads(f"{program.class_name(defined.owner)}.{name}"))
+                for each in _sharers(lookup):
+                    outcome.add(Reads(f"{program.class_name(each)}.{name}"))
                 outcome.do(Dispatch(v.NO_VALUE, handed_in_class(self._inference, receiver.id), name))
             return
         for each in lineage.classes if type(receiver) is Class else _searched(lineage.classes, lookup):
@@ -194,6 +190,12 @@ def _searched(classes: tuple[v.ClassId, ...], lookup: Lookup) -> Iterable[v.Clas
         if lookup.stored or lookup.fields
         else (*takewhile(lambda each: each not in owners, classes), *owners)
     )
+
+
+def _sharers(lookup: Lookup) -> Iterable[v.ClassId]:
+    """The classes whose attribute an instance reads, since it has none of its own."""
+    has_own = lookup.stored or any(each.field.per_instance for each in lookup.fields)
+    return () if has_own else {each.owner for each in lookup.definitions}
 
 
 def _is_callable(value: Value) -> bool:

@@ -64,13 +64,9 @@ class Constructing:
 
     def _leaves_fields_to_base(self, made: v.ClassId) -> bool:
         """Whether it adds to a dataclass only an `__init__` that calls the generated one."""
-        classes, program = self._classes, self._inference.program
+        classes, own = self._classes, self._inference.program.class_(made)
         return (
-            not (
-                program.class_(made).decorated
-                or program.class_(made).fields
-                or classes.has_trait(made, Trait.RECORD)
-            )
+            not (own.decorated or own.fields or classes.has_trait(made, Trait.RECORD))
             and any(each.owner == made for each in classes.lookup(made, "__init__").definitions)
             and not classes.lookup(made, "__init__", after=made).definitions
             and "__init__" in classes.asked_of_super(made)

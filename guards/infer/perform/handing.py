@@ -32,6 +32,7 @@ class Handing:
         self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
     ) -> None:
         given = all_given(call.arguments)
+        placed = tuple(each for each in call.arguments if each.keyword is None)
         if entry.passes:
             parts = frozenset(
                 self._inference.transfer.typed(entry.passes, v.Object(entry.name.rpartition(".")[0]))
@@ -53,18 +54,11 @@ class Handing:
         elif kind is Result.PIPED:
             for stage in self._inference.transfer.sequences.stages(call.arguments):
                 outcome.do(Invoke(stage.functions, (Argument(stage.given),)))
-        elif (
-            kind is Result.EXTREME
-            and len(options := [each.values for each in call.arguments if each.keyword is None]) > 1
-        ):
-            outcome.do(Invoke(v.given_as("key", call.arguments), (Argument(NO_VALUE.union(*options)),)))
-        elif kind is Result.MAPPED and (len(call.arguments) > 2 or call.arguments[-1].is_starred):
-            outcome.do(
-                Invoke(
-                    call.arguments[0].values,
-                    self._inference.transfer.sequences.side_by_side(call.arguments[1:]),
-                )
-            )
+        elif kind is Result.EXTREME and len(placed) > 1:
+            outcome.do(Invoke(v.given_as("key", call.arguments), (Argument(all_given(placed)),)))
+        elif kind is Result.MAPPED and (len(placed) > 2 or call.arguments[-1].is_starred):
+            passed = self._inference.transfer.sequences.side_by_side(call.arguments[1:])
+            outcome.do(Invoke(call.arguments[0].values, passed))
         elif entry.calls_back:
             self.call_back(
                 call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
@@ -138,9 +132,8 @@ class Handing:
         marks = filter(class_of_mark, NO_VALUE.union(*own))
         named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
         outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
-        if sources := frozenset(
-            filter(inference.sets.is_unordered, rest | receivers if only_elements else ())
-        ):
+        sources = frozenset(filter(inference.sets.is_unordered, rest | receivers))
+        if sources and only_elements:
             each_element = (Argument(passed, sure=n.Test.ELEMENT),)
             functions = frozenset(each for each in callbacks if type(each) in _FUNCTIONS)
             outcome.do(Repeat(functions, each_element, sources, False, Turn(False, False, False)))
