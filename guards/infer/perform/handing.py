@@ -13,6 +13,7 @@ from guards.infer.operations import (
     Repeat,
     Turn,
 )
+from guards.infer.perform.forwarding import forwarded
 from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
@@ -67,7 +68,7 @@ class Handing:
             self._may_call_back(call, outcome)
         self.encodes(entry, call, receivers, outcome)
         if kind is None and not entry.name.startswith("builtins."):
-            _forwards_shared(call.arguments, outcome)
+            self._forwards_shared(call.arguments, outcome)
         methods = self._behaviour.methods_called_by(entry.name)
         if methods is None and kind is not None:
             methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
@@ -105,7 +106,7 @@ class Handing:
         given = all_given(call.arguments)
         if given:
             self._may_call_back(call, outcome)
-            _forwards_shared(call.arguments, outcome)
+            self._forwards_shared(call.arguments, outcome)
             outcome.do(Expose(given, Exposure.WHOLE))
             self._offers_whole(given, outcome)
 
@@ -169,17 +170,13 @@ class Handing:
                     Invoke(functions, (Argument(held, unpacked=True), Argument(held, "", unpacked=True)))
                 )
 
-
-def _forwards_shared(arguments: Arguments, outcome: Outcome) -> None:
-    """`submit(refresh, RATES)` and `Thread(target=refresh, args=(RATES,))` hand the function that object."""
-    for place, function in enumerate(arguments):
-        functions = frozenset(each for each in function.values if type(each) in _FUNCTIONS)
-        later = arguments[place + 1 :] if functions else ()
-        packed = [Argument(each.values, unpacked=True) for each in later if each.keyword == "args"]
-        passed = tuple(packed or (each for each in later if each.keyword is None))
-        if v.Shared in map(type, map(v.innermost, all_given(passed))):
-            with outcome.mentioning():
-                outcome.do(Invoke(functions, passed))
+    def _forwards_shared(self, arguments: Arguments, outcome: Outcome) -> None:
+        """`submit(refresh, RATES)` hands the function that very object."""
+        for place, argument in enumerate(arguments):
+            if functions := frozenset(each for each in argument.values if type(each) in _FUNCTIONS):
+                with outcome.mentioning():
+                    for passed in forwarded(arguments, place, self._inference.items):
+                        outcome.do(Invoke(functions, passed))
 
 
 def objects_in(values: Values) -> Values:
