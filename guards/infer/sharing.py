@@ -279,6 +279,11 @@ def shared_fields(callees: Values) -> Values:
     )
 
 
+def has_mark(values: Values) -> bool:
+    """Whether a shared object is among these, or inside one of them."""
+    return v.Shared in map(type, map(v.innermost, values))
+
+
 def marks_in(values: Values) -> Values:
     """The shared objects that these are, or that they are methods of."""
     if _MARKED.isdisjoint(map(type, values)):

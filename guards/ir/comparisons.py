@@ -61,7 +61,7 @@ class Comparisons:
             if isinstance(each, ast.MatchClass)
             and (outcome or all(map(matches_anything, each.patterns + each.kwd_patterns)))
         ]
-        if isinstance(pattern, ast.MatchValue) and is_none(pattern.value):
+        if matches_none(pattern):
             self._code.conditions.tested(subject, Test.NOT_NONE, not outcome, flow)
         elif len(constants) == len(options):
             self._equals(subject, constants, outcome, flow)
@@ -118,6 +118,10 @@ class Comparisons:
         if scope and flow.locals[name].parameter and has_room:
             scope.compared.add(scope.parameters[name])
             flow.guards = (*flow.guards, Guard(scope.parameters[name], test, operand, outcome))
+
+
+def matches_none(pattern: ast.pattern) -> bool:
+    return isinstance(pattern, ast.MatchValue) and is_none(pattern.value)
 
 
 def matches_anything(pattern: ast.pattern) -> bool:

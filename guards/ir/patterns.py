@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.comparisons import matches_anything
+from guards.ir.comparisons import matches_anything, matches_none
 from guards.ir.destinations import STAYS
 from guards.ir.nodes import NodeId
 from guards.ir.scopes import Flow, Local
-from guards.ir.trees import is_none, text_of
+from guards.ir.trees import text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -38,7 +38,7 @@ class Patterns:
                 value = local.node if local else code.node_of(subject)
                 self._pattern(case.pattern, value, tree.col_offset)
                 if not case.guard:
-                    if not local and code.scope.function() and _is_none(case.pattern):
+                    if not local and code.scope.function() and matches_none(case.pattern):
                         subject = code.definition(code.table.add(n.Narrowed(value, n.Test.NOT_NONE)))
                     code.comparisons.matches(tree.subject, case.pattern, False, start)
                 else:
@@ -94,10 +94,6 @@ class Patterns:
         named = code.table.add(n.Attribute(value, f"{n.MATCHED}{index}"))
         code.use(u.Names(code.at(offset), code.guards, named))
         return code.table.union(named, code.table.item(value, n.position(index)))
-
-
-def _is_none(pattern: ast.pattern) -> bool:
-    return isinstance(pattern, ast.MatchValue) and is_none(pattern.value)
 
 
 def _parts_taken(pattern: ast.MatchSequence | ast.MatchMapping) -> Iterator[n.Part]:

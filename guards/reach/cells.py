@@ -12,6 +12,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
+from guards.infer.sharing import has_mark
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
@@ -260,7 +261,7 @@ class Cells:
 
     def _fragile(self, values: Values) -> Values:
         """For a graph that can afford to match more than handles by name. A mark needs its object."""
-        is_shared = any(type(v.innermost(each)) is v.Shared for each in values)
+        is_shared = has_mark(values)
         marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
         return frozenset(filter(self._widening.is_fragile, values)).union(marked)
 

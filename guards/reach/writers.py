@@ -34,7 +34,6 @@ class Writers:
         self._answers = answers
         self._modules = answers.modules
         self._tests = None if tests else TestModules(answers.modules)
-        self._found: dict[str, Writer] = {}
         self._sought: set[str] = set()
         self.every: dict[str, dict[SymbolId, Writer]] = {}
         """All the writers of each global, of which `of` gives the first."""
@@ -45,8 +44,11 @@ class Writers:
 
     def of(self, name: str) -> Writer | None:
         holder, _, word = name.rpartition(".")
-        found, computed = self._found.get(name), self._found.get(f"{holder}.{v.ANY_NAME}")
+        found, computed = self._first(name), self._first(f"{holder}.{v.ANY_NAME}")
         return computed if computed and not found and self._is_variable(holder, word) else found
+
+    def _first(self, name: str) -> Writer | None:
+        return min(self.every.get(name, {}).values(), default=None)
 
     def _is_variable(self, holder: str, word: str) -> bool:
         """A store under a computed name is taken to replace data, and nothing private to a class."""
@@ -79,7 +81,6 @@ class Writers:
             for name, offset, is_indirect in found:
                 assert node.symbol is not None
                 writer = Writer(is_indirect, node.symbol, offset_in_file(node, offset, self._modules))
-                self._found[name] = min(writer, self._found.get(name, writer))
                 known = self.every.setdefault(name, {})
                 known[node.symbol] = min(writer, known.get(node.symbol, writer))
 

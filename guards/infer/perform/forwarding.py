@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from guards.infer import values as v
 from guards.infer.items import Items
-from guards.infer.values import Argument, Arguments, Values, all_given
+from guards.infer.sharing import has_mark
+from guards.infer.values import Argument, Arguments, all_given
 from guards.ir.nodes import PartKind
 
 
@@ -16,10 +17,10 @@ def forwarded(arguments: Arguments, place: int, items: Items) -> list[Arguments]
     """`place` is that of the function among the `arguments`."""
     placed = tuple(each for each in arguments[place + 1 :] if each.keyword is None)
     named = tuple(each for at, each in enumerate(arguments) if each.keyword is not None and at != place)
-    if not _has_shared(all_given((*placed, *named))):
+    if not has_mark(all_given((*placed, *named))):
         return []
     ways = [(*placed, *named), *_packed(placed, named), *_mapped(placed, items)]
-    return [each for each in dict.fromkeys(ways) if _has_shared(all_given(each))]
+    return [each for each in dict.fromkeys(ways) if has_mark(all_given(each))]
 
 
 def _packed(placed: Arguments, named: Arguments) -> Iterator[Arguments]:
@@ -46,8 +47,4 @@ def _mapped(placed: Arguments, items: Items) -> Iterator[Arguments]:
 def _shares_in(argument: Argument, kind: PartKind) -> bool:
     """Whether it is a container with a shared object in a part of that kind."""
     parts = frozenset(each for each in argument.values if type(each) is v.Holds and each.part.kind is kind)
-    return not argument.unpacked and _has_shared(parts)
-
-
-def _has_shared(values: Values) -> bool:
-    return v.Shared in map(type, map(v.innermost, values))
+    return not argument.unpacked and has_mark(parts)

@@ -133,8 +133,7 @@ class Handing:
         marks = filter(class_of_mark, NO_VALUE.union(*own))
         named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
         outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
-        sources = frozenset(filter(inference.sets.is_unordered, rest | receivers))
-        if sources and only_elements:
+        if only_elements and (sources := frozenset(filter(inference.sets.is_unordered, rest | receivers))):
             each_element = (Argument(passed, sure=n.Test.ELEMENT),)
             functions = frozenset(each for each in callbacks if type(each) in _FUNCTIONS)
             outcome.do(Repeat(functions, each_element, sources, False, Turn(False, False, False)))

@@ -85,11 +85,11 @@ class Sequences:
         return found if self._outside.entry(call.name).returns else found | {v.LIST}
 
     def _same_order(self, call: Call) -> set[Value]:
-        elements, left_out = self._elements(self._sources(call)), NO_VALUE
         if call.name == "builtins.iter" and len(call.positional) == 2:
             elements, left_out = self._inference.calls.again(call.at(0), ()), call.at(1)
-        elif call.name == "builtins.filter":
-            left_out = call.at(0)
+        else:
+            elements = self._elements(self._sources(call))
+            left_out = call.at(0) if call.name == "builtins.filter" else NO_VALUE
         if left_out == {v.NONE}:
             elements = frozenset(self._inference.narrowing.passing(elements, n.Test.NOT_NONE))
         found = self._hold(n.ELEMENT, elements) | self.order(call, row=n.SAME_ROW)
