@@ -35,14 +35,20 @@ class Editor:
         return {uri: list(each) for uri, each in self.client.diagnostics.items() if each}
 
     async def answer(self, name, send):
-        """Sends a notification or a request, and waits until the file's diagnostics come."""
+        """Sends a notification or a request, and waits for the file's diagnostics, and all sent with them."""
         self.client.diagnostics.pop(self.uri(name), None)
         if inspect.isawaitable(sent := send()):
             await sent
         async with asyncio.timeout(PATIENCE):
             while self.uri(name) not in self.client.diagnostics:
                 await asyncio.sleep(0.002)
+            await self._catch_up()
         return self.shown(name)
+
+    async def _catch_up(self):
+        """The server answers in order, so a reply comes after all that it had begun to send."""
+        nowhere = types.TextDocumentIdentifier("untitled:closed")
+        await self.client.text_document_hover_async(types.HoverParams(nowhere, types.Position(0, 0)))
 
     async def type(self, name, text=None):
         """Opens the file if it is not open."""

@@ -65,6 +65,16 @@ async def test_an_unsaved_helper_shows_in_the_guarded_file(editor):
 
 
 @shared
+async def test_clean_files_are_told_first_and_the_edited_one_last(editor):
+    write(editor.root, {"authority-guard.toml": POLICY.replace('"core"', '"core", "zone"')})
+    write(editor.root, {"zone.py": "from dates import now\ndef f():\n    return now()\n"})
+    await editor.type("dates.py", PURE + LEAKY["dates.py"].replace("today", "now"))
+    editor.client.diagnostics.clear()
+    await editor.type("dates.py", LEAKY["dates.py"] + PURE.replace("today", "now"))
+    assert list(editor.client.diagnostics) == [editor.uri(f"{each}.py") for each in ("zone", "core", "dates")]
+
+
+@shared
 async def test_a_syntax_error_keeps_the_last_result_until_it_is_saved(editor):
     await editor.type("core.py", f"\n{LEAKY['core.py']}")
     (found,) = await editor.type("core.py", f"def (\n\n{LEAKY['core.py']}")
@@ -192,7 +202,7 @@ async def test_an_unsaved_policy_is_checked(editor, name, good):
     for text, line in [(f"{good}alow = []\n", 2), (f"[\n{good}alow = []\n", 3)]:
         (fault,) = await editor.type(name, text)
         assert fault.range.start.line == line and "'alow'" in fault.message
-    await editor.answer(max(name, "core.py"), lambda: editor.close(name))  # both are told, in this order
+    await editor.answer(name, lambda: editor.close(name))
     assert (editor.shown("core.py"), editor.shown(name)) == ([found], [])
     assert len(editor.client.messages) == warnings
     await editor.type(name, f"[\n{good}")
