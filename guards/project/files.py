@@ -83,7 +83,7 @@ class Walk:
                     continue
                 if is_folder(entry):
                     self._folder(entry, (*parts, name), above)
-                elif form := form_of(entry, thorough=guarded):
+                elif form := form_of(folders, entry, thorough=guarded):
                     self._file(File((*parts, name), entry.path, form))
 
     def _folder(self, entry: os.DirEntry[str], parts: Parts, above: tuple[str, ...]) -> None:
@@ -106,7 +106,7 @@ class Walk:
             self.files.append(file)
 
 
-def form_of(entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
+def form_of(folders: Folders, entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
     """A file with no suffix is opened, to see its first line. If `thorough`, any other is too."""
     stem, _, suffixes = entry.name.partition(".")
     if suffixes == "py" and not _NOT_IN_A_NAME.search(stem):
@@ -118,7 +118,7 @@ def form_of(entry: os.DirEntry[str], *, thorough: bool) -> Form | None:
     if entry.name.lower().endswith((".py", ".pyw")):
         return Form.SCRIPT
     try:
-        return Form.SCRIPT if (thorough or not suffixes) and _has_shebang(entry) else None
+        return Form.SCRIPT if (thorough or not suffixes) and _SHEBANG.match(folders.head(entry)) else None
     except OSError as error:  # one that may be a script must not pass unseen
         return Form.SCRIPT if thorough and not suffixes and isinstance(error, PermissionError) else None
 
@@ -130,12 +130,5 @@ def python_in(folders: Folders, top: str) -> Iterator[str]:
         for entry in folders.listing(pending.pop()).values():
             if entry.is_dir(follow_symlinks=False):
                 pending.append(entry.path)
-            elif form_of(entry, thorough=False) not in (None, Form.NATIVE):
+            elif form_of(folders, entry, thorough=False) not in (None, Form.NATIVE):
                 yield entry.path
-
-
-def _has_shebang(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_file():
-        return False
-    with open(entry, "rb", buffering=0) as stream:
-        return bool(_SHEBANG.match(stream.read(256)))

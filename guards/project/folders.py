@@ -13,6 +13,7 @@ Listing = Mapping[str, os.DirEntry[str]]
 
 _NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
+_HEAD = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,15 @@ class Folders:
         paths = {name: os.path.join(folder, name) for name in names}
         entries = [_NewEntry(name, path, self._checkout.is_new_folder(path)) for name, path in paths.items()]
         return cast("list[os.DirEntry[str]]", entries)
+
+    def head(self, entry: os.DirEntry[str]) -> bytes:
+        """The first bytes of a file, as an editor has it."""
+        if not entry.is_file():
+            return b""
+        if (unsaved := self._checkout.unsaved_source(entry.path)) is not None:
+            return unsaved[:_HEAD]
+        with open(entry, "rb", buffering=0) as stream:
+            return stream.read(_HEAD)
 
     def why_no_source(self, folder: os.DirEntry[str], *, at_top: bool) -> str | None:
         """What a folder is, if it is not the project's own code."""

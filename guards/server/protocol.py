@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import inspect
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
@@ -119,8 +119,8 @@ class _Conversation:
 
         A check writes to the cache, and that must not start another.
         """
-        paths = filter(None, (_path_of(each.uri) for each in params.changes))
-        if any(_NEVER_READ.isdisjoint(each.parts) for each in paths):
+        paths, folders = filter(None, (_path_of(each.uri) for each in params.changes)), self._editor().folders
+        if any(_may_be_read(each, folders) for each in paths):
             self._check_again()
 
     def _check_again(self, *owed: str) -> None:
@@ -198,6 +198,12 @@ class _Conversation:
         return await self._ask(
             partial(self._session.actions, self._editor(), document, params.range, versioned=versioned)
         )
+
+
+def _may_be_read(path: Path, folders: Iterable[Path]) -> bool:
+    """The names of the folders above the workspace do not count."""
+    inside = [path.relative_to(each) for each in folders if path.is_relative_to(each)]
+    return any(_NEVER_READ.isdisjoint(each.parts) for each in inside or [path])
 
 
 def _in_order(changed: set[str], owed: set[str], faulty: Set[str]) -> Iterator[str]:

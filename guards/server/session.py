@@ -60,7 +60,7 @@ class _Checked:
 class Session:
     def __init__(self, config: Path | None, options: engine.Options) -> None:
         self._config = config and config.parent.resolve() / config.name
-        self._options = replace(options, warm={})
+        self._options = replace(options, warm={}, recursive=True)  # each file gets its own policy
         self._drafts = Drafts()
         self._visits = Visits()
         self._latest: _Checked | None = None

@@ -50,7 +50,7 @@ class Editor:
         nowhere = types.TextDocumentIdentifier("untitled:closed")
         await self.client.text_document_hover_async(types.HoverParams(nowhere, types.Position(0, 0)))
 
-    async def type(self, name, text=None):
+    async def type(self, name, text=None, language=""):
         """Opens the file if it is not open."""
         is_open, self._version = name in self.texts, self._version + 1
         text = self.texts[name] = (self.root / name).read_bytes().decode() if text is None else text
@@ -61,7 +61,7 @@ class Editor:
             )
             return await self.answer(name, lambda: self.client.text_document_did_change(change))
         item = types.DidOpenTextDocumentParams(
-            types.TextDocumentItem(self.uri(name), "", self._version, text)
+            types.TextDocumentItem(self.uri(name), language, self._version, text)
         )
         return await self.answer(name, lambda: self.client.text_document_did_open(item))
 

@@ -148,6 +148,33 @@ async def test_an_unsaved_file_in_a_new_folder_is_checked(editor, name):
 
 
 @shared
+async def test_an_unsaved_script_is_known_by_its_first_line(editor):
+    (editor.root / "core.py").unlink()
+    write(editor.root, {"core/__init__.py": ""})
+    (found,) = await editor.type("core/job", f"#!/usr/bin/python\n{LEAKY['dates.py']}", "python")
+    assert found.code == "time"
+    assert await editor.type("core/job", f"#!/bin/sh\n{LEAKY['dates.py']}") == []
+
+
+@shared
+async def test_a_nested_policy_is_run_and_not_said_to_be_left_out(editor):
+    write(editor.root / "below", LEAKY)
+    await editor.type("core.py")
+    await editor.type("below/core.py")
+    assert editor.all_shown().keys() == {editor.uri("core.py"), editor.uri("below/core.py")}
+
+
+@shared
+async def test_a_workspace_below_a_folder_of_git_is_watched(editor):
+    write(editor.root / ".git/work", LEAKY)
+    guarded = ".git/work/core.py"
+    assert await editor.answer(guarded, lambda: editor.change_folders(added=[".git/work"]))
+    write(editor.root, {".git/work/dates.py": PURE})
+    assert await editor.answer(guarded, lambda: editor.notice(".git/work/dates.py")) == []
+    editor.change_folders(removed=[".git/work"])
+
+
+@shared
 @pytest.mark.parametrize(("name", "moved"), [("core/v1.2/x.py", "core/v1.2"), ("core/job.cgi",) * 2])
 async def test_a_file_event_counts_whatever_the_name(editor, tmp_path, name, moved):
     (editor.root / "core.py").unlink()
