@@ -111,6 +111,8 @@ class Trait(StrEnum):
     MAKES_CLASS = "makes-class"
     SURROUNDS = "surrounds"
     STORES = "stores"
+    DELETES = "deletes"
+    BYPASSES = "bypasses"
     RECORD = "record"
     SHARES_DEFAULTS = "shares-defaults"
     VALIDATES = "validates"

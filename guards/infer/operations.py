@@ -21,11 +21,12 @@ from guards.infer.values import (
     Site,
     Tagged,
     Term,
+    Text,
     Values,
     is_pattern,
     only,
 )
-from guards.ir.uses import Exposure
+from guards.ir.uses import Bypass, Exposure
 
 
 class Access(Tagged):
@@ -121,6 +122,8 @@ class Store(Tagged):
     """The owner is only computed from the subject, so a class or a module there is not taken to change."""
     is_setup: bool = False
     """The owner is only now being made, as a copy of the subject is, so nothing that lasts is changed."""
+    deletes: bool = False
+    bypass: Bypass = Bypass.NOTHING
 
 
 class Change(Tagged):
@@ -197,6 +200,12 @@ def operands(operation: Operation) -> list[Values]:
     if type(operation) is Store or type(operation) is Change:
         return [operation.subject, operation.value]
     return [operation.subject]
+
+
+def by_each_name(store: Store, names: Values) -> list[Store]:
+    """For `setattr` and its like. What is no known text is a computed name."""
+    spelt = {each.text if type(each) is Text else None for each in names} or {None}
+    return [replace(store, name=each) for each in spelt]
 
 
 def is_pending(operation: Operation) -> bool:

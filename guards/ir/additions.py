@@ -11,7 +11,7 @@ from guards.ir.nodes import NO_NODE, NodeId
 from guards.ir.parts import looks_up
 from guards.ir.scopes import Local
 from guards.ir.trees import dotted, last_name, root_name, text_of
-from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder
+from guards.ir.uses import APPENDING, CHANGING_METHODS, Bypass, Holder
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -82,7 +82,11 @@ class Additions:
             self.put(mapping, code.table.holding(n.KEY, code.names.peek(changed.slice)))
         if order and isinstance(mapping, ast.Attribute) and code.names.class_of_receiver(mapping.value):
             at, owner = code.at(mapping.col_offset), code.names.peek(mapping.value)
-            code.use(u.Stores(at, code.guards, owner, mapping.attr, order, Holder.RECEIVER, commutes=True))
+            code.use(
+                u.Stores(
+                    at, code.guards, owner, mapping.attr, order, Holder.RECEIVER, True, bypass=Bypass.ALL
+                )
+            )
         elif order:
             self.put(mapping, order)
 
@@ -151,10 +155,9 @@ class Additions:
                 return
             holder = local.part_of
             if isinstance(holder, ast.Attribute) and local.fresh and (base := code.names.peek(holder.value)):
+                at = code.at(holder.col_offset)
                 code.use(
-                    u.Stores(
-                        code.at(holder.col_offset), code.guards, base, holder.attr, content, commutes=True
-                    )
+                    u.Stores(at, code.guards, base, holder.attr, content, commutes=True, bypass=Bypass.ALL)
                 )
 
     def _namespace_in(self, mapping: ast.expr) -> ast.expr:
@@ -181,8 +184,7 @@ class Additions:
                 if code.scope.body().name != "__getattr__":  # that only keeps what it loads
                     code.use(u.Rebinds(at, code.guards, None if key == u.BY_ENTRY else key))
             case ast.Call(callee, [owner]) if code.names.origin(callee) == "vars":
-                code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value))
+                code.use(u.Stores(at, code.guards, code.names.peek(owner), key, value, bypass=Bypass.ALL))
             case ast.Attribute(owner, "__dict__"):
-                code.use(
-                    u.Stores(at, code.guards, code.names.peek(owner), key, value, code.names.holder(owner))
-                )
+                node, holder = code.names.peek(owner), code.names.holder(owner)
+                code.use(u.Stores(at, code.guards, node, key, value, holder, bypass=Bypass.ALL))

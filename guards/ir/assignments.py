@@ -132,7 +132,7 @@ class Assignments:
                 self._change_item(target, NO_NODE, commutes=True)
                 code.additions.removes(target.value, target.slice)
             elif isinstance(target, ast.Attribute):
-                self._store(target, NO_NODE, commutes=True)
+                self._store(target, NO_NODE, commutes=True, deletes=True)
             elif (
                 isinstance(target, ast.Name) and not code.scope.owner_of(target.id) and code.scope.function()
             ):
@@ -260,7 +260,14 @@ class Assignments:
                 scope.flow.locals[value.id] = replace(local, part_of=target)
 
     def _store(
-        self, target: ast.Attribute, value: NodeId, *, commutes: bool, again: bool = False, constant: str = ""
+        self,
+        target: ast.Attribute,
+        value: NodeId,
+        *,
+        commutes: bool,
+        again: bool = False,
+        constant: str = "",
+        deletes: bool = False,
     ) -> None:
         code = self._code
         base = code.expressions.read(target.value, STAYS)
@@ -268,7 +275,7 @@ class Assignments:
         code.rounds.keeps(value)
         code.rounds.acts_on(target.value)
         at, holder = code.at(target.col_offset), code.names.holder(target.value)
-        code.use(u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant))
+        code.use(u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant, deletes))
         if value:
             code.records.attribute(target, made)
         code.additions.makes_row(target.value, base)

@@ -30,7 +30,7 @@ _ROLES = {
     "staticmethod": Role.STATIC,
     "classmethod": Role.CLASS,
 }
-_ACCESSORS = {"getter": Role.GETTER, "setter": Role.SETTER, "deleter": Role.SETTER}
+_ACCESSORS = {"getter": Role.GETTER, "setter": Role.SETTER, "deleter": Role.DELETER}
 _IMPLICIT_ROLES = {"__new__": Role.STATIC, "__init_subclass__": Role.CLASS, "__class_getitem__": Role.CLASS}
 _MARKING = frozenset({"abc.abstractmethod", "typing.final", "typing.overload", "typing.override"})
 """Decorators that hand back the function as it is."""
@@ -215,12 +215,12 @@ class Definitions:
             # Inside a function, the default is computed with the code around it.
             with code.inside(code.scope, None if code.scope.function() else default_uses):
                 default = code.expressions.read(parameter.default, STAYS)
-            if not isinstance(parameter.default, ast.Constant):
-                default = (
-                    table.union(default, table.add(n.Captured(default, function)))
-                    if code.scope.function()
-                    else table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
-                )
+            if isinstance(parameter.default, ast.Constant):
+                pass
+            elif code.scope.function():
+                default = table.union(default, table.add(n.Captured(default, function)))
+            elif not dotted(parameter.default):  # what has a name already goes by that
+                default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
         node = scope.parameters[name] = table.fresh(
             n.Parameter(
                 function,

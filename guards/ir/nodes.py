@@ -107,6 +107,7 @@ class Role(StrEnum):
 
     GETTER = "getter"
     SETTER = "setter"
+    DELETER = "deleter"
     STATIC = "static"
     CLASS = "class"
 

@@ -30,6 +30,14 @@ class Holder(StrEnum):
     OTHER = "other"
 
 
+class Bypass(StrEnum):
+    """How much of its class's own code a change to an attribute goes past."""
+
+    NOTHING = "nothing"
+    OVERRIDE = "override"  # as `object.__setattr__` does. Properties and descriptors still run
+    ALL = "all"  # as a change to `__dict__` does
+
+
 class Exposure(StrEnum):
     """How much of a value's order a use lets out."""
 
@@ -122,6 +130,8 @@ class Stores(_Use):
     """Doing this for each element of a loop has one outcome in any order, as storing a constant has."""
     constant: str = ""
     """How the value is written, if it is a constant."""
+    deletes: bool = False
+    bypass: Bypass = Bypass.NOTHING
 
 
 class Changes(_Use):

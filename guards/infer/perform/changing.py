@@ -10,15 +10,14 @@ from guards.infer.attributes import of_functions
 from guards.infer.effects import Instantiates, Sink, Stores, Way, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Change, Expose, Invoke, Offer, Operate, Release, Store
+from guards.infer.operations import Change, Expose, Offer, Release, Store
 from guards.infer.outside import TRUSTED
+from guards.infer.perform.intercepting import Intercepting
 from guards.infer.perform.outcome import Outcome
-from guards.infer.points import Statement
 from guards.infer.results.parts import FACTORY
 from guards.infer.sharing import marks_in
-from guards.infer.values import ANY_NAME, Argument, Value, Values
+from guards.infer.values import ANY_NAME, Value, Values
 from guards.ir import nodes as n
-from guards.ir.nodes import Role
 from guards.ir.uses import Exposure
 
 
@@ -27,6 +26,7 @@ class Changing:
         self._inference = inference
         self._outside = inference.outside
         self._program = inference.program
+        self._intercepting = Intercepting(inference)
 
     def writes(self, name: str, outcome: Outcome) -> None:
         if self._outside.declaration(name) != TRUSTED:
@@ -61,6 +61,8 @@ class Changing:
                 case v.Class() as made:
                     is_guess |= instance_of(made) in store.subject  # a variable that held the class at first
                     self._on_class(made, replace(store, is_guess=is_guess), outcome)
+                    if not is_guess:
+                        self._intercepting.on_class(made, store, outcome)
                     if not (is_guess or self._program.class_(made.id).nested):
                         self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
                 case v.Closure(function) if not is_guess:
@@ -77,7 +79,7 @@ class Changing:
                     owners = v.only(pending)
                     if type(owner) is v.Unknown and owner.reason is v.Reason.OUTSIDE:
                         owners = self._inference.steps.take(owners, v.UnsharedStep())
-                    outcome.do(Store(owners, store.name, store.value, is_guess=is_guess))
+                    outcome.do(replace(store, subject=owners, on_receiver=False, is_guess=is_guess))
 
     def _is_a_class(self, instance: v.Instance) -> bool:
         """It is, as the first parameter of a metaclass's method."""
@@ -103,28 +105,12 @@ class Changing:
         self._keep(v.FieldSlot(instance, store.name), self._as_kept(made, store).union(bound), outcome)
 
     def _on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
-        inference, value, marks = self._inference, Argument(store.value), marks_in(store.subject)
         self._keep(v.FieldSlot(instance, store.name), self._as_kept(instance, store), outcome)
-        if store.name is None:
-            return
         if store.name == "__dict__":  # each assignment to an attribute now changes that mapping
             outcome.do(Change(marks_in(store.value), v.NO_VALUE))
         if store.name == "__class__":
             self._becomes(store.value, outcome)
-        if inference.classes.lookup(instance.id, "__setattr__").definitions:
-            outcome.do(
-                Operate(marks | {instance}, ("__setattr__",), (Argument(v.only(v.Text(store.name))), value))
-            )
-        lookup = inference.classes.lookup(instance.id, store.name)
-        for definition in lookup.definitions:
-            for held in inference.evaluator.at_import(definition.symbol, definition.node):
-                if type(held) is v.Described and held.role is Role.SETTER:
-                    setters = frozenset(inference.members.with_receiver(held.function, instance))
-                    outcome.do(Invoke(setters | marks, (value,)))
-                elif type(held) is v.Instance and inference.classes.lookup(held.id, "__set__").definitions:
-                    outcome.mentions(Statement(definition.symbol))
-                    own = inference.sharing.of_descriptors([definition], store.name)
-                    outcome.do(Operate(own | {held}, ("__set__",), (Argument(marks | {instance}), value)))
+        self._intercepting.on_instance(instance, store, outcome)
 
     @staticmethod
     def _becomes(classes: Values, outcome: Outcome) -> None:

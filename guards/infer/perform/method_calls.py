@@ -25,6 +25,7 @@ from guards.infer.operations import (
     Operate,
     Release,
     Store,
+    by_each_name,
 )
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
@@ -34,7 +35,7 @@ from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.uses import CHANGING_METHODS, ENTERING, UNPACKING, Exposure
+from guards.ir.uses import CHANGING_METHODS, ENTERING, UNPACKING, Bypass, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
 """On a receiver of any type, these take the elements of their argument one after another."""
@@ -277,10 +278,11 @@ class MethodCalls:
         marks = inference.sharing.on(receiver, marks_in(call.subject))
         if name == "__init__":
             self._constructing.initialise_base(method.base, receiver, call, outcome)
-        elif name == "__setattr__" and len(call.arguments) == 2:
-            names, value = (each.values for each in call.arguments)
-            for spelt in {each.text if type(each) is v.Text else None for each in names}:
-                outcome.do(Store(marks | {receiver}, spelt, value, on_receiver=True))
+        elif name in ("__setattr__", "__delattr__") and call.arguments:
+            deletes, value = name == "__delattr__", all_given(call.arguments[1:])
+            store = Store(marks | {receiver}, None, value, True, deletes=deletes, bypass=Bypass.OVERRIDE)
+            for named in by_each_name(store, call.arguments[0].values):
+                outcome.do(named)
         else:
             self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
             self._outside_calls.handing.encodes(

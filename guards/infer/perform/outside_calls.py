@@ -19,6 +19,7 @@ from guards.infer.operations import (
     Operate,
     Release,
     Store,
+    by_each_name,
 )
 from guards.infer.perform.building import is_type
 from guards.infer.perform.handing import Handing, objects_in
@@ -28,6 +29,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.sharing import marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
+from guards.ir.uses import Bypass
 
 SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
 """The arguments of `__set_name__`."""
@@ -109,7 +111,7 @@ class OutsideCalls:
         elif kind is Result.PARTIAL:
             self._curries(first, call, outcome)
         elif Trait.STORES in traits:
-            self._stores(first, call, outcome)
+            self._stores(first, traits, call, outcome)
         elif not ambient:
             outcome.do(Release(all_given(call.arguments)))
         elif not (entry.opaque or self._outside.is_listed_opaque(entry.name)):
@@ -206,10 +208,12 @@ class OutsideCalls:
             outcome.do(Invoke(outside, call.arguments[1:]))
             outcome.do(Open(frozenset(self._inference.partials.of(functions - outside, call.arguments[1:]))))
 
-    def _stores(self, owners: Values, call: Invoke, outcome: Outcome) -> None:
-        names, value = all_given(call.arguments[1:2]), all_given(call.arguments[2:])
-        for name in {each.text if type(each) is v.Text else None for each in names} or {None}:
-            outcome.do(Store(owners, name, value))
+    def _stores(self, owners: Values, traits: frozenset[Trait], call: Invoke, outcome: Outcome) -> None:
+        bypass = Bypass.OVERRIDE if Trait.BYPASSES in traits else Bypass.NOTHING
+        value = all_given(call.arguments[2:])
+        store = Store(owners, None, value, deletes=Trait.DELETES in traits, bypass=bypass)
+        for each in by_each_name(store, all_given(call.arguments[1:2])):
+            outcome.do(each)
 
     def _reflects(
         self, entry: Entry, kind: Result | None, owners: Values, call: Invoke, outcome: Outcome

@@ -268,7 +268,7 @@ class Reading:
             owners -= marks_in(owners)
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
-            self._do(o.Store(owners - new, name, values, on_receiver))
+            self._do(o.Store(owners - new, name, values, on_receiver, deletes=use.deletes, bypass=use.bypass))
             self._do(o.Store(new, name, values, on_receiver, is_setup=True))
         if use.name is None:
             self._assigns_by_descriptor(value)

@@ -63,4 +63,5 @@ class Functions:
 
     def _property(self, call: Call) -> Iterator[Value]:
         yield from self.described(Role.GETTER, call.at(0, "fget"))
-        yield from self.described(Role.SETTER, call.at(1, "fset") | call.at(2, "fdel"))
+        yield from self.described(Role.SETTER, call.at(1, "fset"))
+        yield from self.described(Role.DELETER, call.at(2, "fdel"))
