@@ -170,7 +170,7 @@ class Ordering:
             is_entries = k.Atom.ENTRY in k.elements(kinds)
             if self._is_only_use(tree, node) and len({each.elements for each in listings}) == 1:
                 is_deep = any(each.deep for each in listings)
-                safe = self._leaves_files_alone(tree, node) if is_deep else self._is_started(tree, node)
+                safe = self._may_sort_deeply(tree, node) if is_deep else self._is_started(tree, node)
                 key = "lambda entry: entry.name" if is_entries else ""
                 yield from self._sorting(tree, node, title, key=key, safe=safe)
         elif (
@@ -207,6 +207,10 @@ class Ordering:
             for each in tree.bindings[variable]
         )
 
+    def _may_sort_deeply(self, tree: Tree, node: ast.expr) -> bool:
+        """A deep listing has a folder's own files before those below it, and a sorted one need not."""
+        return self._leaves_files_alone(tree, node) and not _takes_some(tree, node)
+
     def _leaves_files_alone(self, tree: Tree, node: ast.expr) -> bool:
         """A loop that deletes or makes folders meets other files if they are all listed first."""
         if self._is_drained(tree, node):
@@ -235,6 +239,21 @@ class Ordering:
             each.arg == "key" for each in node.keywords
         )
         return name in READERS and not calls_back
+
+
+def _takes_some(tree: Tree, node: ast.expr) -> bool:
+    """Whether the statement picks among the elements by their places, as one that stops at a match does."""
+    match tree.parents[node]:
+        case ast.For() as loop:
+            return any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop))
+        case ast.Subscript(source) | ast.Assign([ast.Tuple() | ast.List()], source):
+            return source is node
+        case ast.comprehension() as clause:
+            whole = tree.parents[clause]
+            return isinstance(whole, ast.expr) and _takes_some(tree, whole)
+        case ast.expr() as whole:
+            return _takes_some(tree, whole)
+    return False
 
 
 def _returns_calls(function: k.Defined) -> bool:
