@@ -216,7 +216,7 @@ class RecordNotes:
                 yield from self._ingredients(value, frozen=frozen)
             case ast.Call(callee, [], keywords) if frozen and self._code.names.origin(callee) == "dict":
                 inner = [each.value if each.arg else None for each in keywords]
-            case ast.Call(callee, arguments, keywords) if parts := dotted(callee):
+            case ast.Call(ast.Subscript(callee) | callee, arguments, keywords) if parts := dotted(callee):
                 named = tuple(each.arg or "" for each in keywords)
                 yield Ingredient(IngredientKind.CALL, ".".join(parts), tree.col_offset, len(arguments), named)
                 freezes = self._code.names.origin(callee).rpartition(".")[2] in _FREEZERS
