@@ -7,6 +7,8 @@ from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId, Term
@@ -51,6 +53,10 @@ class Draft:
     occurrences: set[Occurrence] = field(default_factory=set)
     imported: str = ""
     """The module, if importing it is what acts."""
+
+    @property
+    def steps(self) -> int:
+        return min(len(each.hops) for each in self.paths)
 
 
 class _Exit(NamedTuple):
@@ -113,7 +119,23 @@ class AuthorityCheck:
                 self._from_symbol(node)
         self._from_imports()
         executed = self._executed()
-        return {identity: self._finding(identity, draft, executed) for identity, draft in self.drafts.items()}
+        return {
+            identity: self._finding(identity, draft, executed)
+            for identity, draft in self.drafts.items()
+            if not self._is_detour(identity, draft)
+        }
+
+    def _is_detour(self, identity: Identity, draft: Draft) -> bool:
+        """Whether it only leads on to another way out of the same places, as a decorator's wrapper does."""
+        if draft.imported:
+            return False
+        further = [{name_of(hop.node, self._modules) for hop in each.hops[2:]} for each in draft.paths]
+        others = (
+            self.drafts.get(replace(identity, first_outside=each)) for each in set.intersection(*further)
+        )
+        return any(
+            other and other.steps < draft.steps and other.occurrences >= draft.occurrences for other in others
+        )
 
     def _from_symbol(self, node: Node) -> None:
         leads, name = self.calls, name_of(node, self._modules)

@@ -37,6 +37,14 @@ def test_it_survives_moved_lines_and_another_directory(cli, tmp_path):
     assert cli("check", "else/where").status == 0
 
 
+def test_it_survives_a_pure_decorator_on_a_recorded_helper(cli, tmp_path):
+    write(tmp_path, LEAKY)
+    cli("baseline")
+    decorator = "def plain(function):\n    return lambda: function()\n@plain\ndef today"
+    write(tmp_path, {"dates.py": LEAKY["dates.py"].replace("def today", decorator)})
+    assert cli("check").status == 0
+
+
 @pytest.mark.parametrize(
     "edit",
     [
