@@ -22,7 +22,6 @@ LASTING = n.NO_NODE
 """In place of a parameter, a closure binds this to its own mark, if it outlives a call."""
 
 _MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
-_ITEMS = (n.PartKind.ELEMENT, n.PartKind.KEY, n.PartKind.VALUE, n.PartKind.POSITION, n.PartKind.ENTRY)
 _FILLING = ("__setitem__", "__delitem__", "write")
 _GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
 _OF_EVERY_FUNCTION = frozenset({*dir(FunctionType), "__func__", "__type_params__", "__wrapped__"})
@@ -200,7 +199,7 @@ def _identity(value: Value, name: str, *, is_open: bool) -> v.Identity | None:
     if type(value) is v.Instance and value.origin is v.Origin.MADE:
         return v.Identity(name, value.id)
     is_builtin = type(value) is v.Object and value.type_name.startswith(("builtins.", "collections."))
-    is_container = type(value) is v.Holds and value.part.kind in _ITEMS
+    is_container = type(value) is v.Holds and value.part.kind in n.ITEM_KINDS
     return v.Identity(name, None, can_be_filled=is_open) if is_builtin or is_container else None
 
 

@@ -312,6 +312,8 @@ class Assignments:
         part = part_for(target.slice)
         if part is n.SLICE:
             content = table.holding(n.ELEMENT, table.item(value, n.ELEMENT))
+            if value:
+                code.use(u.Iterates(code.at(target.col_offset), code.guards, value))
             code.expressions.exposes(value, Exposure.SEQUENCE, target)
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)

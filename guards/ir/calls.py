@@ -187,6 +187,7 @@ class Calls:
             case "isinstance" | "issubclass", [subject, types]:
                 read(subject, STAYS)
                 self.only_names(types)
+                code.expressions.operates(code.comparisons.classes(types), u.CLASS_TEST, tree)
                 return table.scalar(Scalar.NUMBER)
             case "contextlib.suppress", [_, *_]:
                 self.only_names(ast.Tuple(tree.args, ast.Load()))

@@ -33,8 +33,6 @@ OPERATORS = {
 }
 _MOST_POSITIONS = 10_000
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
-_EQUALITY = ("__eq__", "__ne__")
-_RANKING = ("__lt__", "__le__", "__gt__", "__ge__")
 _MEMBERSHIP = ("__contains__", "__iter__", "__getitem__")
 _LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 _MOST_PLACES = 32  # a larger display is a table whose entries are alike, and is summarised
@@ -68,6 +66,11 @@ class Expressions:
         code = self._code
         if self._may_be_object(node):
             code.use(u.Operates(code.at(tree.col_offset), code.guards, node, methods, arguments))
+
+    def hashed(self, node: NodeId, tree: ast.expr) -> NodeId:
+        """For what goes into a set, or is a key."""
+        self.operates(node, u.AS_KEY, tree)
+        return node
 
     def exposes(self, node: NodeId, exposure: Exposure, tree: ast.expr) -> None:
         code = self._code
@@ -287,11 +290,13 @@ class Expressions:
             right = self.read(right_tree, STAYS)
             if isinstance(sign, ast.In | ast.NotIn):
                 self.operates(right, _MEMBERSHIP, right_tree)
-                self.operates(left, ("__hash__", "__eq__"), left_tree)
+                self.operates(left, u.AS_KEY, left_tree)
                 self._looks_up(left, left_tree)
             elif not isinstance(sign, ast.Is | ast.IsNot) and not is_none(right_tree):
                 for node, side in ((left, left_tree), (right, right_tree)):
-                    self.operates(node, _EQUALITY if isinstance(sign, ast.Eq | ast.NotEq) else _RANKING, side)
+                    self.operates(
+                        node, u.EQUALITY if isinstance(sign, ast.Eq | ast.NotEq) else u.RANKING, side
+                    )
                     if self._may_be_object(left) and self._may_be_object(right) and not _is_empty(right_tree):
                         self.exposes(node, Exposure.POSITION, side)
             left_tree, left = right_tree, right
@@ -377,6 +382,8 @@ class Expressions:
                 parts.append(order)
             else:
                 node = code.names.held(each, self.read(each, inner))
+            if type_name == "builtins.set":
+                self.hashed(node, each)
             part = n.position(index) if placed else n.ELEMENT
             parts.append(table.holding(part, node, written_out=isinstance(each, _DISPLAYS)))
         return table.union(*parts)
@@ -402,7 +409,7 @@ class Expressions:
             part = part_for(key)
             if part.kind is not n.PartKind.ENTRY or len(tree.keys) > _MOST_PLACES:
                 part = n.VALUE
-            parts.append(table.holding(n.KEY, self.read(key)))
+            parts.append(table.holding(n.KEY, self.hashed(self.read(key), key)))
             parts.append(
                 table.holding(
                     part, code.names.held(value, self.read(value)), written_out=isinstance(value, _DISPLAYS)

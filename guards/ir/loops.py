@@ -294,11 +294,14 @@ class Loops:
         if not isinstance(tree, ast.DictComp):
             code.records.pairs([tree.elt])
             element = code.expressions.read(tree.elt, Destination(True, to.given_to))
+            if isinstance(tree, ast.SetComp):
+                code.expressions.hashed(element, tree.elt)
             if not consumed:
                 self._rounds.keeps(element)
             return [table.holding(n.ELEMENT, element, written_out=isinstance(tree.elt, ast.Tuple))]
         code.records.comprehension(tree)
         key, value = code.expressions.read(tree.key), code.expressions.read(tree.value)
+        code.expressions.hashed(key, tree.key)
         self._rounds.keeps(value)
         for round_ in self._rounds.open[-len(tree.generators) :]:
             if not round_.writes_once(tree.key, tree.value):

@@ -39,6 +39,10 @@ class PartKind(StrEnum):
     VALIDATOR = "validator"
 
 
+ITEM_KINDS: Final = (PartKind.ELEMENT, PartKind.KEY, PartKind.VALUE, PartKind.POSITION, PartKind.ENTRY)
+"""The places in a built-in container."""
+
+
 class Part(Record, cache_hash=True):
     """A place inside a container."""
 

@@ -63,7 +63,8 @@ class Patterns:
         code, table = self._code, self._code.table
         match pattern:
             case ast.MatchValue(constant):
-                code.expressions.read(constant, STAYS)
+                for side in (value, code.expressions.read(constant, STAYS)):
+                    code.expressions.operates(side, u.EQUALITY, constant)
             case ast.MatchAs(ast.pattern() as inner):
                 value = self._pattern(inner, value, offset)
             case ast.MatchOr(options):

@@ -17,6 +17,11 @@ CHANGING_METHODS: Final = frozenset(
 BY_ENTRY: Final = "**"
 """In place of an attribute's name: the value is a mapping, whose keys are the names."""
 ENTERING: Final = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+AS_KEY: Final = ("__hash__", "__eq__")
+AS_INDEX: Final = (*AS_KEY, "__index__")
+CLASS_TEST: Final = ("__instancecheck__", "__subclasscheck__")
+EQUALITY: Final = ("__eq__", "__ne__")
+RANKING: Final = ("__lt__", "__le__", "__gt__", "__ge__")
 TRUTH: Final = ("__bool__", "__len__")
 UNPACKING: Final = ("keys", "__iter__", "__getitem__")
 """What `**mapping` calls."""

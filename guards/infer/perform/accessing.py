@@ -9,7 +9,7 @@ from guards.infer import values as v
 from guards.infer.classes import Lookup
 from guards.infer.effects import Reads, Sink, When
 from guards.infer.inference import Inference
-from guards.infer.members import descriptor_arguments
+from guards.infer.members import descriptor_arguments, is_special
 from guards.infer.operations import Access, Dispatch, Invoke, Open, Release
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.naming import Naming
@@ -109,6 +109,9 @@ class Accessing:
             own = (program.code(one.symbol).symbol for one in lookup.definitions if one.owner == each)
             if all(one.kind is not SymbolKind.FUNCTION for one in own):  # a method is judged where it runs
                 self._declared(f"{program.class_name(each)}.{name}", outcome)
+        is_asked = type(owner) is Instance and not is_special(name)  # Python takes those from the class
+        if is_asked and self._classes.lookup(receiver.id, "__getattribute__").definitions:
+            self._asks(receiver, "__getattribute__", name, marks, outcome)
         if lookup.definitions:
             if type(receiver) is Instance and self._outside.view.follow_types:
                 self._loads(lookup, outcome)
@@ -118,11 +121,14 @@ class Accessing:
         elif type(receiver) is Class:
             self._of_metaclass(receiver, name, outcome)
         elif self._inference.members.may_fall_back(receiver.id, name, lookup):
-            fallback = self._inference.calls.special_methods(marks | {receiver}, "__getattr__")
-            outcome.do(Invoke(fallback, (v.Argument(v.only(v.Text(name))),)))
+            self._asks(receiver, "__getattr__", name, marks, outcome)
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
             outcome.do(replace(access, subject=v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name=name))
+
+    def _asks(self, receiver: Value, hook: str, name: str, marks: Values, outcome: Outcome) -> None:
+        methods = self._inference.calls.special_methods(marks | {receiver}, hook)
+        outcome.do(Invoke(methods, (v.Argument(v.only(v.Text(name))),)))
 
     def _declared(self, name: str, outcome: Outcome) -> None:
         """The policy may make an authority of an attribute, or of a method as one class or object has it."""

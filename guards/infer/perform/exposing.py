@@ -52,6 +52,8 @@ class Exposing:
                 outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
+            elif is_text and type(value) is v.Class:  # its metaclass may say how
+                outcome.do(Operate(v.only(value), _FORMATTING))
             elif exposure is Exposure.TEXT and value in (v.BARE_OBJECT, v.ITERATOR):
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):

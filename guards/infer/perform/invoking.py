@@ -26,6 +26,7 @@ from guards.infer.operations import (
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.building import Building
 from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.handing import objects_in
 from guards.infer.perform.method_calls import MethodCalls
 from guards.infer.perform.opening import FALLBACKS
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
@@ -35,11 +36,22 @@ from guards.infer.results.parts import MISSING
 from guards.infer.sharing import marks_in, shared_fields
 from guards.infer.values import Value, Values, all_given
 from guards.ir.facts import Input
-from guards.ir.nodes import Role, Scalar
-from guards.ir.uses import Exposure
+from guards.ir.nodes import ITEM_KINDS, Role, Scalar
+from guards.ir.uses import RANKING, Exposure
 
 _AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
 _EXITS = ("__exit__", "__aexit__")
+_OF_THE_CLASS = {"__getitem__": "__class_getitem__", "__subclasscheck__": "__subclasshook__"}
+"""What a class can define for an operation on itself, with no metaclass."""
+_OF_MIXINS = frozenset(f"__{each}__" for each in "eq lt and or sub xor iadd iand ior isub ixor".split())  # noqa: SIM905
+"""The operators that the bases of `collections.abc` supply."""
+_OF_CONTENTS = {
+    "__hash__": ("__hash__",),
+    "__eq__": ("__eq__",),
+    "__contains__": ("__eq__",),
+    "__lt__": ("__eq__", *RANKING),
+}
+"""What a built-in container calls on the objects in it, for each operation on itself."""
 _NEVER_COMPUTED = frozenset({"__new__", "__init__", "__setattr__", "__delattr__"})
 """Code that calls a method by a computed name has better ways to make an object, or to assign to one."""
 
@@ -213,6 +225,7 @@ class Invoking:
                 outcome.do(Invoke(values, step.arguments))
             elif type(step) is v.ItemStep:
                 outcome.do(Expose(values, Exposure.POSITION))
+                outcome.do(Operate(values, ("__getitem__",), (v.Argument(v.only(v.GRANT)),)))
             elif type(step) is v.VagueStep:
                 with outcome.mentioning():
                     outcome.do(Offer(values, None))
@@ -228,6 +241,8 @@ class Invoking:
             arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
             outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
             for value in subject:
+                if name in _OF_MIXINS and type(value) is v.Instance:
+                    self._method_calls.by_mixin(value, name, outcome)
                 if type(value) is v.Instance and value.origin is v.Origin.ANY:
                     outcome.do(
                         Operate(v.only(v.Pending(v.HeirsSlot(value.id, name))), (name,), operation.arguments)
@@ -243,15 +258,18 @@ class Invoking:
                     outcome.do(Change(marks_in(subject), v.NO_VALUE))
                 elif type(value) is v.Holds and value.part == MISSING and name == "__getitem__":
                     outcome.do(Invoke(v.only(value.content)))
+                elif type(value) is v.Holds and name in _OF_CONTENTS and value.part.kind in ITEM_KINDS:
+                    outcome.do(Offer(objects_in(v.only(value)), _OF_CONTENTS[name]))
                 elif value == v.LOST:
                     handles = inference.widening.only_handles(operation.arguments)
                     outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), handles))
 
     def _on_class(self, made: v.Class, name: str, arguments: v.Arguments, outcome: Outcome) -> None:
         classes, members = self._inference.classes, self._inference.members
-        if name == "__getitem__":
-            held = members.defined(made, classes.lookup(made.id, "__class_getitem__"))
+        if name in _OF_THE_CLASS:
+            held = members.defined(made, classes.lookup(made.id, _OF_THE_CLASS[name]))
             outcome.do(Invoke(frozenset(members.bind(held, made, v.NO_VALUE)), arguments))
+        if name == "__getitem__":
             self._building.subscript(made, all_given(arguments), outcome)
         outcome.do(Invoke(self._constructing.of_metaclass(made, name), arguments))
 

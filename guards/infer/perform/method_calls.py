@@ -29,13 +29,14 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.uses import CHANGING_METHODS, ENTERING, UNPACKING, Bypass, Exposure
+from guards.ir.uses import AS_KEY, CHANGING_METHODS, ENTERING, UNPACKING, Bypass, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
 """On a receiver of any type, these take the elements of their argument one after another."""
@@ -198,9 +199,11 @@ class MethodCalls:
             outcome.do(Operate(frozenset(each for each in given if type(each) is v.Instance), UNPACKING))
             outcome.do(Expose(colliding(given) if container != v.COUNTER else v.NO_VALUE, Exposure.SEQUENCE))
         if self._outside.is_set(container.type_name):
-            outcome.do(Operate(given, ("__hash__", "__eq__")))
+            outcome.do(Operate(given, AS_KEY))
         elif name in ADDING_MANY and not remembers:
             outcome.do(Expose(given, Exposure.SEQUENCE))
+        elif name == "setdefault":
+            outcome.do(Operate(objects_in(all_given(call.arguments[:1])), AS_KEY))
         if container.granted and not call.on_fresh and name in _ADDING:
             outcome.do(Release(given if name not in ADDING_MANY else self._inference.items.elements(given)))
 
@@ -236,6 +239,14 @@ class MethodCalls:
                 outcome.do(Access(values, name))
                 values = self._inference.steps.take(values, v.AttributeStep(name))
             outcome.do(Expose(values, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+
+    def by_mixin(self, receiver: v.Instance, operator: str, outcome: Outcome) -> None:
+        """An operator that the class does not define is written in terms of the methods that it does."""
+        classes = self._inference.classes
+        for base in classes.lineage(receiver.id).outside:
+            if base.startswith("collections.abc.") and not classes.lookup(receiver.id, operator).definitions:
+                hooks = self._outside.behaviour.hooks_of(base) or ()
+                outcome.do(Offer(v.only(receiver), (*hooks, *_MIXIN_CALLS)))
 
     def _inherited(self, method: v.Inherited, call: Invoke, outcome: Outcome) -> None:
         inference, receiver, name = self._inference, method.receiver, method.name

@@ -135,6 +135,10 @@ class Opening:
             elif type(value) is v.Class and offer.methods is None:
                 with outcome.mentioning():
                     self._methods(instance_of(value), offer, outcome)
+            elif type(value) is v.Class:
+                for metaclass in self._inference.classes.metaclasses(value.id):
+                    if type(metaclass) is v.Class:
+                        self._methods(v.Instance(metaclass.id), offer, outcome)
 
     def _methods(self, instance: v.Instance, offer: Offer, outcome: Outcome) -> None:
         subject, patterns = v.only(instance), offer.methods

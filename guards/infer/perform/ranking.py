@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
 from guards.infer.inference import Inference
-from guards.infer.operations import Expose, Invoke
+from guards.infer.operations import Expose, Invoke, Offer
+from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Specialisation
 from guards.infer.values import Argument, Value, Values
@@ -34,6 +35,7 @@ class Ranking:
         ranked = elements = inference.items.elements(source)
         if keys := v.given_as("key", call.arguments):
             ranked = inference.calls.again(keys, (Argument(ranked),))
+            outcome.do(Offer(objects_in(ranked), ("__lt__", "__gt__")))
         rankings = (each.owner for each in keys if type(each) is v.Method and each.name == "index")
         outcome.do(Expose(frozenset(rankings), Exposure.POSITION))
         if any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):

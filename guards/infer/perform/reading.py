@@ -28,6 +28,7 @@ from guards.ir.uses import Exposure, Holder, Use
 
 _ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__hash__", "__await__"})
 """These operations pass no value that making the instance has not accounted for."""
+_SUBSCRIPTING = ("__getitem__", "__setitem__", "__delitem__")
 _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _NUMBERS = frozenset({v.NUMBER, v.Plain(n.Scalar.NONZERO)})
@@ -101,6 +102,8 @@ class Reading:
                 self._offset = use.offset
                 if type(use) is u.Operates:
                     self._operate(use)
+                    if use.methods[0] in _SUBSCRIPTING and use.arguments:
+                        self._do(o.Operate(_objects(self._values[use.arguments[0]]), u.AS_INDEX))
                 elif type(use) is u.Iterates:
                     self._do(o.Iterate(_objects(self._values[use.node])))
 
@@ -230,10 +233,10 @@ class Reading:
         if use.methods[0] == "__getitem__":
             given.discard(v.Pending)
         asks_keys = use.methods == u.UNPACKING and v.Instance in kinds  # which is no special method
-        indexes_class = use.methods[0] == "__getitem__" and v.Class in kinds
+        asks_class = use.methods[0] in ("__getitem__", "__instancecheck__") and v.Class in kinds
         if (
             asks_keys
-            or indexes_class
+            or asks_class
             or v.Shared in kinds
             or (given and (v.Instance in kinds or v.Pending in kinds))
         ):
