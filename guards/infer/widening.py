@@ -1,7 +1,7 @@
 """What takes a value's place when it passes a cap.
 
-Each cap gives a value that covers the one it replaces, so a lower cap may add findings but removes none. The
-result does not depend on the order in which values arrive.
+The new value still leads to the code and the handles of the old one. It may lose a set, a shared object or
+`None`, as `docs/limits.md` says. The result does not depend on the order in which values arrive.
 """
 
 from collections.abc import Iterable, Iterator

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.points import Mode, Specialisation
+from guards.infer.sharing import LASTING
 from guards.infer.values import Binding, FunctionId, Value
 from guards.ir.facts import SymbolKind
 from guards.reach.coarsening import Coarsening, parameters
@@ -157,21 +158,28 @@ class Admission:
         return _Family(call.function, self._wrapped(call), frozenset(carrying))
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
-        moved = {each for each in call.bindings - self._wrapped(call) if joins(each.value)}
-        pending = self._heap.join(call.function, moved)
+        """A closure's own mark is no argument, and `super()` cannot wait for its receiver. So those stay."""
+        movable = {each for each in call.bindings - self._wrapped(call) if each.parameter != LASTING}
+        receivers = self._coarsening.particular_receivers(call)
+        moved = {each for each in movable if joins(each.value)}
+        pending = self._heap.join(call.function, moved) | receivers
         slots = parameters(pending)
         kept = (
             each
             for each in call.bindings - moved
             if not (type(each.value) is v.Given and each.parameter in slots)
         )
-        kept = (
-            each
-            if self._widening.matters(each.value) or each.value == v.HANDED_IN or not _is_value(each.value)
-            else Binding(each.parameter, v.GRANT)
-            for each in kept
-        )
+        kept = (each if self._is_telling(each.value) else Binding(each.parameter, v.GRANT) for each in kept)
         return Specialisation(call.function, pending.union(kept), call.mode, call.elsewhere)
+
+    def _is_telling(self, value: Value) -> bool:
+        """A string is only still spelt out if the function turns on it, as it does on an attribute's name."""
+        return (
+            type(value) is v.Text
+            or value == v.HANDED_IN
+            or not _is_value(value)
+            or self._widening.matters(value)
+        )
 
 
 def _is_value(value: Value) -> bool:

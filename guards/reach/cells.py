@@ -12,7 +12,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
-from guards.infer.sharing import has_mark
+from guards.infer.sharing import class_of_mark, has_mark
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
@@ -157,7 +157,9 @@ class Cells:
                 lost = lost | source.lost if source.lost else lost
             elif (kept := essence(value)) is not None:
                 found.add(kept)
-                found.update(self._salvaged(cell, kept) if cell.widened else ())
+                if cell.widened:
+                    found.update(self._salvaged(cell, kept))
+                    found.update(self._objects_behind(cell, kept))
         return _Contents(found, lost)
 
     def _grow(self, cell: Cell, found: _Contents) -> bool:
@@ -194,7 +196,8 @@ class Cells:
         cell.widened = True
         cell.lost |= lost
         cell.methods |= {each for each in lost if type(each) is v.Bound}
-        cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(homes)
+        kept = (*homes, *(_marked_instances(cell.values) if self._is_small() else ()))
+        cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(kept)
 
     def _salvaged(self, cell: Cell, value: Value) -> Iterable[Value]:
         """A widened cell keeps no container of what is pending, but only what matters of its contents."""
@@ -202,6 +205,12 @@ class Cells:
             contents = self._salvaged(cell, value.content)
             return self._widening.hold(value.part, contents, written_out=True)
         return filter(self.is_followed_far, self._read(value, cell).values) if type(value) is Pending else ()
+
+    def _objects_behind(self, cell: Cell, value: Value) -> Iterable[Value]:
+        """Those that a container waits for. They must be lost with it, or no name would match them."""
+        if type(inner := v.innermost(value)) is not Pending or not self._is_small():
+            return ()
+        return filter(is_first_party, self._read(inner, cell).values)
 
     def is_followed_far(self, value: Value) -> bool:
         """Any graph can afford to follow handles, and a small one all that a rule may turn on."""
@@ -277,6 +286,12 @@ class Cells:
             if heirs:
                 found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
         return found
+
+
+def _marked_instances(values: Values) -> list[Value]:
+    """A mark alone does not show what its object's methods change."""
+    marked = {class_of_mark(v.innermost(each)) for each in values}
+    return [each for each in values if type(inner := v.innermost(each)) is v.Instance and inner.id in marked]
 
 
 def _is_unknown(callee: Value) -> bool:

@@ -25,7 +25,7 @@ class Coarsening:
     def coarse(self, call: Specialisation, exact: Set[Binding]) -> Specialisation:
         """The `exact` bindings stay as they are. Functions and classes are joined in a slot."""
         kept = {*exact, *_shared_objects(call.bindings)}
-        receivers = self._receivers(call)
+        receivers = self.particular_receivers(call) or self._any_receiver(call)
         kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
         settled = parameters(kept)
         kept.update(each for each in call.bindings if _is_named_mark(each.value))
@@ -35,21 +35,21 @@ class Coarsening:
         kept.update(Binding(each.parameter, self._outline(each.value)) for each in others - code)
         return Specialisation(call.function, frozenset(kept), call.mode, call.elsewhere)
 
-    def _receivers(self, call: Specialisation) -> frozenset[Binding]:
-        """Any instance of the method's own class, unless the method does something else for one of these."""
-        if call.function.index:
-            return frozenset()
-        method = call.function.symbol
-        general = any_call(self._answers.modules, method, call.mode).bindings
-        for each in general:
+    def particular_receivers(self, call: Specialisation) -> frozenset[Binding]:
+        """All its receivers, if the method does something else for one of them than for its own class."""
+        method = call.function.symbol.key.name.rpartition(".")[2]
+        for each in self._any_receiver(call):
             assert isinstance(each.value, v.Instance | v.Class)
             given = (v.without_site(one.value) for one in call.bindings if one.parameter == each.parameter)
             objects = [one for one in given if type(one) is v.Instance or type(one) is v.Class]
-            if any(
-                self._differs(method.key.name.rpartition(".")[2], each.value.id, one.id) for one in objects
-            ):
+            if any(self._differs(method, each.value.id, one.id) for one in objects):
                 return frozenset(Binding(each.parameter, one) for one in objects)
-        return general
+        return frozenset()
+
+    def _any_receiver(self, call: Specialisation) -> frozenset[Binding]:
+        if call.function.index:
+            return frozenset()
+        return any_call(self._answers.modules, call.function.symbol, call.mode).bindings
 
     def _differs(self, method: str, owner: v.ClassId, receiver: v.ClassId) -> bool:
         """A hook is run for one class, and `super()` in a mixin may lead to a sibling."""

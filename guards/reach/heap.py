@@ -155,7 +155,7 @@ class Heap:
         self._lost |= inner
         self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
         for each in inner:
-            if (type(each) is Instance and each.origin is Origin.MADE) or type(each) is v.Class:
+            if (type(each) is Instance and each.origin is not Origin.HANDED_IN) or type(each) is v.Class:
                 self.instantiate(each.id)
 
     def inherit(self, imports: "Heap") -> None:

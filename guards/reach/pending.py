@@ -20,6 +20,7 @@ from guards.infer.operations import (
     operands,
     with_operands,
 )
+from guards.infer.sharing import marks_in
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
 from guards.reach.cells import CROWDED, FEW_CELLS, Cells, is_by_name
 from guards.reach.graph import Node
@@ -125,9 +126,12 @@ class PendingOperations:
         if type(known) is not Invoke or known.method or self._cells.size > FEW_CELLS:
             return
         lost = (each for one in own.subject if type(one) is Pending for each in self._cells.all[one].lost)
-        callees = frozenset(filter(v.is_code, lost))
-        if callees and any(map(self._cells.is_followed_far, v.all_given(known.arguments))):
-            yield Invoke(callees, known.arguments)
+        callees, marks = frozenset(filter(v.is_code, lost)), marks_in(known.subject)
+        given = v.all_given(known.arguments) if callees else ()
+        if callees and (
+            marks or any(is_first_party(each) or self._cells.is_followed_far(each) for each in given)
+        ):
+            yield Invoke(callees | marks, known.arguments)
 
     def _affordable(self, known: Operation) -> Operation:
         """A large graph tells fewer calls apart."""
