@@ -246,9 +246,6 @@ class Leads:
             Link(link.offset, each.target, link.calls, each.by_name) for each in self._behind[link.target]
         ]
 
-    def passed_by(self, node: Node) -> int:
-        return self._all_passed.get(node, 0)
-
     def distance(self, node: Node, bits: int) -> int | None:
         return next((each.time for each in self._passed.get(node, ()) if each.bits & bits), None)
 

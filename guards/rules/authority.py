@@ -3,21 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from operator import attrgetter
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from functools import cache, reduce
+from operator import attrgetter, or_
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
 from guards.infer.values import SymbolId, Term
 from guards.ir.facts import SymbolKind
-from guards.reach.graph import Link, Node, name_of, offset_in_file
+from guards.reach.graph import Node, name_of, offset_in_file
 from guards.reach.leads import Boundary, Hop, Leads, Path
 from guards.reach.sinks import End, Uses, end_of, placed_uses
 from guards.reach.writers import Writers
 from guards.rules.advice import Advice
+from guards.rules.exits import Exit, covering, exits_of
 from guards.rules.findings import Finding, Phase, Place, fingerprint
 from guards.rules.handovers import Handovers
 from guards.rules.messages import message
@@ -53,19 +51,6 @@ class Draft:
     occurrences: set[Occurrence] = field(default_factory=set)
     imported: str = ""
     """The module, if importing it is what acts."""
-
-    @property
-    def steps(self) -> int:
-        return min(len(each.hops) for each in self.paths)
-
-
-class _Exit(NamedTuple):
-    """A link out of the scope, with the sinks that its target passes on, and those that get through."""
-
-    link: Link
-    name: str
-    passed: int
-    uncut: int
 
 
 class AuthorityCheck:
@@ -119,23 +104,7 @@ class AuthorityCheck:
                 self._from_symbol(node)
         self._from_imports()
         executed = self._executed()
-        return {
-            identity: self._finding(identity, draft, executed)
-            for identity, draft in self.drafts.items()
-            if not self._is_detour(identity, draft)
-        }
-
-    def _is_detour(self, identity: Identity, draft: Draft) -> bool:
-        """Whether it only leads on to another way out of the same places, as a decorator's wrapper does."""
-        if draft.imported:
-            return False
-        further = [{name_of(hop.node, self._modules) for hop in each.hops[2:]} for each in draft.paths]
-        others = (
-            self.drafts.get(replace(identity, first_outside=each)) for each in set.intersection(*further)
-        )
-        return any(
-            other and other.steps < draft.steps and other.occurrences >= draft.occurrences for other in others
-        )
+        return {identity: self._finding(identity, draft, executed) for identity, draft in self.drafts.items()}
 
     def _from_symbol(self, node: Node) -> None:
         leads, name = self.calls, name_of(node, self._modules)
@@ -147,38 +116,23 @@ class AuthorityCheck:
             draft = self.drafts[Identity(sink.rule, name, source or sink.authority, sink.authority)]
             draft.paths.append(Path((Hop(node, use.offset, use.by_name),), use))
             draft.occurrences.add(Occurrence(node.symbol, use.offset, end_of(node, use, self._answers)))
-        for link in node.links:
-            if bits := leads.through(node, link):
-                self._through(node, name, leads.behind(link), bits)
+        for offset, exits in exits_of(node, leads, self._modules).items():
+            for ends in _by_authority(leads.ends_in(reduce(or_, (each.bits for each in exits)))):
+                self._through(node, offset, name, ends, covering(exits, leads.bits_of(ends), leads))
 
-    def _through(self, node: Node, name: str, links: list[Link], bits: int) -> None:
-        """Each way out gets a finding. Of those that only a name matched, the nearest speaks for all."""
-        leads = self.calls
-        exits = [
-            _Exit(
-                each,
-                name_of(each.target, self._modules),
-                leads.passed_by(each.target),
-                leads.through(node, each),
-            )
-            for each in links
-        ]
-        for ends in _by_authority(leads.ends_in(bits)):
-            wanted = leads.bits_of(ends)
-            ranked = [each for each in exits if each.passed & wanted]
-            if len(ranked) > 1:
-                ranked.sort(key=lambda each: (leads.distance(each.link.target, wanted), each.name))
-            matched = next((each.name for each in ranked if each.link.by_name), "")
-            for link, first_outside, _, uncut in ranked:
-                identity = Identity(
-                    ends[0].rule, name, matched if link.by_name else first_outside, ends[0].authority
-                )
-                draft, found = self.drafts[identity], uncut & wanted
-                behind = ends if found == wanted else leads.ends_in(found)
-                draft.occurrences.update([Occurrence(node.symbol, link.offset, each) for each in behind])
-                if found and (first_outside == matched or not link.by_name):
-                    path = leads.path(link.target, found)
-                    draft.paths.append(Path((Hop(node, link.offset, link.by_name), *path.hops), path.use))
+    def _through(self, node: Node, offset: int, name: str, ends: list[End], exits: list[Exit]) -> None:
+        """Each of the exits gets a finding. Of those that only a name matched, the first speaks for all."""
+        leads, wanted = self.calls, self.calls.bits_of(ends)
+        matched = next((each.name for each in exits if each.by_name), "")
+        for each in exits:
+            first_outside = matched if each.by_name else each.name
+            draft = self.drafts[Identity(ends[0].rule, name, first_outside, ends[0].authority)]
+            behind = ends if each.bits & wanted == wanted else leads.ends_in(each.bits & wanted)
+            draft.occurrences.update([Occurrence(node.symbol, offset, end) for end in behind])
+            for target, bits in each.targets.items() if each.name == first_outside else ():
+                if bits & wanted:
+                    path = leads.path(target, bits & wanted)
+                    draft.paths.append(Path((Hop(node, offset, each.by_name), *path.hops), path.use))
 
     def reports_on(self, node: Node) -> bool:
         """Whether this is a statement that importing runs, or a compiled module, that may not act."""
