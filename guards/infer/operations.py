@@ -37,6 +37,8 @@ class Access(Tagged):
     called: bool = False
     loses_result: bool = False
     """What it gives is not followed, so a method must be reached here."""
+    as_data: bool = False
+    """Nothing will call what it gives, so a method that only shares the name is not meant."""
 
 
 class Invoke(Tagged):
@@ -182,6 +184,7 @@ class Dispatch(Tagged):
     owner: ClassId | None
     name: str
     arguments: Arguments | None = None
+    as_data: bool = False
 
 
 Operation: TypeAlias = (

@@ -13,8 +13,11 @@ class Destination(Struct, frozen=True):
     given_to: NodeId = NO_NODE
     """The callee, if it is an argument."""
     returned: bool = False
+    as_data: bool = False
+    """It is only tested, compared, indexed or iterated, so nothing will call it."""
 
 
 PASSED: Final = Destination(passed=True)
 RETURNED: Final = Destination(passed=True, returned=True)
 STAYS: Final = Destination()
+AS_DATA: Final = Destination(as_data=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from guards.ir import nodes as n
 from guards.ir import uses as u
-from guards.ir.destinations import PASSED, STAYS, Destination
+from guards.ir.destinations import AS_DATA, PASSED, STAYS, Destination
 from guards.ir.nodes import NO_NODE, NodeId, Part, Scalar, Test
 from guards.ir.scopes import Flow, ScopeKind, merge
 from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, root_name, text_of
@@ -58,7 +58,7 @@ class Expressions:
 
     def test(self, tree: ast.expr) -> None:
         """Reads a value of which only the truth matters."""
-        node = self.read(tree, STAYS)
+        node = self.read(tree, AS_DATA)
         if isinstance(tree, ast.Name | ast.Attribute | ast.Call):
             self.operates(node, u.TRUTH, tree)
 
@@ -79,7 +79,7 @@ class Expressions:
 
     def iterates(self, tree: ast.expr) -> NodeId:
         code = self._code
-        node = self.read(tree, STAYS)
+        node = self.read(tree, AS_DATA)
         if self._may_be_object(node):
             code.use(u.Iterates(code.at(tree.col_offset), code.guards, node))
         return node
@@ -136,7 +136,11 @@ class Expressions:
             code.names.add_to(root_name(tree), code.table.holding(n.ELEMENT, code.table.add(n.Untracked())))
         if root is not tree or not is_local:
             at = code.at(tree.col_offset)
-            code.use(u.Names(at, code.guards, node, to.passed, to.given_to, to.returned, called))
+            code.use(
+                u.Names(
+                    at, code.guards, node, to.passed, to.given_to, to.returned, called, as_data=to.as_data
+                )
+            )
         return node if called else code.paths.narrowed(tree, node)
 
     Name = Attribute = reference
@@ -185,7 +189,7 @@ class Expressions:
         return NO_NODE
 
     def _formats(self, tree: ast.expr, *, by_name: bool = False) -> None:
-        node = self.read(tree, STAYS)
+        node = self.read(tree, AS_DATA)
         shown = self._code.table.item(node, n.VALUE) if by_name else node
         self.exposes(shown, Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
 
@@ -275,7 +279,7 @@ class Expressions:
         return table.add(n.Binary(node, NO_NODE, _UNARY[type(tree.op)].strip("_")))
 
     def Compare(self, tree: ast.Compare, to: Destination) -> NodeId:
-        self._compares(tree, self.read(tree.left, STAYS))
+        self._compares(tree, self.read(tree.left, AS_DATA))
         return self._code.table.scalar(Scalar.NUMBER)
 
     def _compared(self, tree: ast.Compare) -> NodeId:
@@ -287,7 +291,7 @@ class Expressions:
     def _compares(self, tree: ast.Compare, left: NodeId) -> None:
         left_tree = tree.left
         for sign, right_tree in zip(tree.ops, tree.comparators, strict=True):
-            right = self.read(right_tree, STAYS)
+            right = self.read(right_tree, AS_DATA)
             if isinstance(sign, ast.In | ast.NotIn):
                 self.operates(right, _MEMBERSHIP, right_tree)
                 self.operates(left, u.AS_KEY, left_tree)
@@ -351,7 +355,7 @@ class Expressions:
         code = self._code
         if code.annotations.is_type(tree):
             return code.annotations.alias(tree)
-        base, index = self.read(tree.value, STAYS), self.read(tree.slice, STAYS)
+        base, index = self.read(tree.value, AS_DATA), self.read(tree.slice, STAYS)
         part = part_for(tree.slice)
         self.operates(base, ("__getitem__", "__missing__"), tree, index)
         self._looks_up(index, tree.slice)

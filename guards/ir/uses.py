@@ -71,6 +71,7 @@ class Names(_Use):
     called: bool = False
     optional: bool = False
     """The code has a default for an object that lacks the attribute."""
+    as_data: bool = False
 
 
 class Passes(_Use):

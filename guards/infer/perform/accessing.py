@@ -21,6 +21,9 @@ from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Role
 
+_CONSTRUCTORS = ("__init__", "__new__")
+"""Every class has these, and code names one without calling it only to look at its signature."""
+
 
 class Accessing:
     def __init__(self, inference: Inference, naming: Naming) -> None:
@@ -70,18 +73,20 @@ class Accessing:
 
     def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
         behaviour, name = self._outside.behaviour, access.name
+        if name in _CONSTRUCTORS and not access.called:
+            return
         is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
         telltale = self._outside.telltale(name, called=access.called) if is_telling else None
         if type_name := telltale or behaviour.giveaways.get(name):
             self._member(v.Object(type_name), name, outcome)
         if type(value) is v.HandedIn and not access.called:
-            outcome.do(Dispatch(v.NO_VALUE, None, name))
+            outcome.do(Dispatch(v.NO_VALUE, None, name, as_data=access.as_data))
         elif type(value) is v.Unknown:
             if value.held is not None and type(value.held) is not v.Plain:
                 outcome.do(replace(access, subject=v.only(value.held)))
             if v.is_matched_by_name(value):
                 definers = v.only(v.Pending(v.HeirsSlot(None, name)))
-                outcome.do(Access(definers, name, access.called, loses_result=not access.called))
+                outcome.do(Access(definers, name, access.called, not (access.called or access.as_data)))
 
     def _first_party(
         self, owner: Instance | Class | v.Super, access: Access, marks: Values, outcome: Outcome
@@ -183,6 +188,8 @@ class Accessing:
         if dispatch.arguments is not None:
             outcome.do(Invoke(found, dispatch.arguments))
             found = self._inference.calls.again(found, dispatch.arguments)
+        elif dispatch.as_data:
+            found = frozenset(each for each in found if type(each) is not v.Bound)
         outcome.do(Release(found))
 
 

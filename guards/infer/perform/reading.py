@@ -134,7 +134,7 @@ class Reading:
         if self._runs_elsewhere(use) and any(map(self._opacity.is_function, values)):
             self.add(self._replaying.lost_changes(self._frame, values))
             return
-        effects = self._references.effects(use.node, called=use.called)
+        effects = self._references.effects(use.node, called=use.called, as_data=use.as_data)
         name = n.last_name(self._frame.nodes[use.node]) if use.optional else None
         self.add([_if_present(each, name) for each in effects] if name else effects)
         if use.passed and not self._references.declaration(use.node):

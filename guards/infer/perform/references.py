@@ -1,11 +1,13 @@
 """Follows a dotted name from its root. Of the outside names on the way, only the last one counts."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from guards.infer import values as v
 from guards.infer.effects import Effect, Sink
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
+from guards.infer.members import is_special
 from guards.infer.operations import Access
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import is_judged_at_its_call
@@ -18,6 +20,12 @@ _UNREADABLE = frozenset({v.Plain, v.Text, v.Holds, v.Home, v.Given, v.Unordered,
 _MOST_TARGETS = 16
 
 
+class _Step(NamedTuple):
+    node: NodeId
+    attribute: n.Attribute
+    as_data: bool
+
+
 class References:
     def __init__(self, inference: Inference, performer: Performer, frame: Frame) -> None:
         self._inference = inference
@@ -26,15 +34,15 @@ class References:
         self._frame = frame
         self._module = frame.code.id.module
 
-    def effects(self, index: NodeId, *, called: bool = False) -> Iterable[Effect]:
+    def effects(self, index: NodeId, *, called: bool = False, as_data: bool = False) -> Iterable[Effect]:
         nodes, outcome = self._frame.nodes, self._performer.outcome()
-        steps: dict[NodeId, n.Attribute] = {}
+        steps: list[_Step] = []
         while type(node := nodes[index]) is n.Attribute:
-            steps[index] = node
-            index = node.base
+            steps.append(_Step(index, node, as_data))
+            index, as_data = node.base, not is_special(node.name)  # `method.__func__` is still code
         names = self._root(index, outcome)
-        for at, step in reversed(steps.items()):
-            names = self._step(at, step, names, outcome)
+        for step in reversed(steps):
+            names = self._step(step, names, outcome)
         for name in names:
             entry = self._inference.outside.entry(name)
             if not (called and entry.rule and is_judged_at_its_call(self._inference, entry)):
@@ -72,7 +80,8 @@ class References:
             return resolver.imported(self._module, node)
         return resolver.variable(self._module, node)
 
-    def _step(self, index: NodeId, step: n.Attribute, named: list[str], outcome: Outcome) -> list[str]:
+    def _step(self, taken: _Step, named: list[str], outcome: Outcome) -> list[str]:
+        step = taken.attribute
         inference, values = self._inference, self._frame.values[step.base]
         names = [name for base in named for name in self._naming.below(base, step.name, outcome)]
         for value in values:
@@ -84,8 +93,9 @@ class References:
                 is_charged = inference.outside.is_authority(value.name)  # where it was named
                 names += () if is_charged else self._naming.below(value.name, step.name, outcome)
         if readable := frozenset([each for each in values if type(each) not in _UNREADABLE]):
-            loses_result = not step.called and any(map(v.is_vague, self._frame.values[index]))
-            outcome.effects |= self._performer.effects(Access(readable, step.name, step.called, loses_result))
+            is_lost = not step.called and any(map(v.is_vague, self._frame.values[taken.node]))
+            access = Access(readable, step.name, step.called, is_lost and not taken.as_data, taken.as_data)
+            outcome.effects |= self._performer.effects(access)
         return names
 
     def declaration(self, index: NodeId) -> Sink | None:
