@@ -12,7 +12,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
-from guards.infer.sharing import class_of_mark, has_mark
+from guards.infer.sharing import has_mark
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
@@ -196,8 +196,7 @@ class Cells:
         cell.widened = True
         cell.lost |= lost
         cell.methods |= {each for each in lost if type(each) is v.Bound}
-        kept = (*homes, *(_marked_instances(cell.values) if self._is_small() else ()))
-        cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(kept)
+        cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(homes)
 
     def _salvaged(self, cell: Cell, value: Value) -> Iterable[Value]:
         """A widened cell keeps no container of what is pending, but only what matters of its contents."""
@@ -286,12 +285,6 @@ class Cells:
             if heirs:
                 found |= self._answers.after(frozenset(heirs), v.AttributeStep(slot.name))
         return found
-
-
-def _marked_instances(values: Values) -> list[Value]:
-    """A mark alone does not show what its object's methods change."""
-    marked = {class_of_mark(v.innermost(each)) for each in values}
-    return [each for each in values if type(inner := v.innermost(each)) is v.Instance and inner.id in marked]
 
 
 def _is_unknown(callee: Value) -> bool:

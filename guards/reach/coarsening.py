@@ -28,6 +28,7 @@ class Coarsening:
         receivers = self.particular_receivers(call) or self._any_receiver(call)
         kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
         settled = parameters(kept)
+        self._heap.lose(each.value for each in call.bindings - kept if is_first_party(each.value))
         kept.update(each for each in call.bindings if _is_named_mark(each.value))
         others = {each for each in call.bindings - kept if each.parameter not in settled}
         code = {each for each in others if v.is_code(v.innermost(each.value))}
@@ -63,7 +64,11 @@ class Coarsening:
     def _outline(self, value: Value) -> Value:
         widening = self._widening
         is_set = type(value) in (v.Object, v.Unordered) and widening.is_fragile(value)
-        if is_set or type(value) is v.Module or (type(value) is v.Outside and widening.matters(value)):
+        if (
+            is_set
+            or type(value) in (v.Module, v.Text)
+            or (type(value) is v.Outside and widening.matters(value))
+        ):
             return value
         if is_first_party(value) or value == v.LOST or widening.is_handle(value):
             return widening.remnant(value)

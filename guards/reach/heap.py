@@ -150,13 +150,18 @@ class Heap:
         )
 
     def lose(self, values: Iterable[Value]) -> None:
-        """The functions among the values are what a lost callee may be. The instances are matched by name."""
+        """The functions among the values are what a lost callee may be. The instances are matched by name.
+
+        A lost function takes its arguments to be handed in, so the instances count as released too.
+        """
         inner = set(map(v.innermost, values)) - self._lost
         self._lost |= inner
         self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
         for each in inner:
             if (type(each) is Instance and each.origin is not Origin.HANDED_IN) or type(each) is v.Class:
                 self.instantiate(each.id)
+            if type(each) is Instance and each.origin is Origin.MADE:
+                self.release(v.Instance(each.id))
 
     def inherit(self, imports: "Heap") -> None:
         """What importing has stored is there for guarded code. That is read from the other heap as needed."""

@@ -55,6 +55,8 @@ class PendingOperations:
         self._watchers = self._cells.watchers
         self._operations: dict[Node, Operation] = {}
         self._stale: set[Node] = set()
+        self._dropped: set[v.Value] = set()
+        """From arguments. They are lost once a whole wave is filled, so that its order plays no part."""
         self._expanded = cache(self._expand)
         self._coarse = cache(self._coarsen)
 
@@ -91,7 +93,10 @@ class PendingOperations:
         self._expanded.cache_clear()
         if not self._guesses_widely and self._cells.size > _MANY_CELLS:
             stale = {each for each in stale if not _calls_any_method(self._operations[each])}
-        return [self._filled(node) for node in stale]
+        filled = [self._filled(node) for node in stale]
+        self._heap.lose(self._dropped)
+        self._dropped.clear()
+        return filled
 
     def _filled(self, node: Node) -> Filled:
         operation = self._operations[node]
@@ -192,6 +197,7 @@ class PendingOperations:
 
     def _coarsen(self, argument: v.Argument) -> v.Argument:
         remnant = self._widening.remnant
+        self._dropped.update(filter(_is_one_of_many, argument.values))
         values = frozenset([remnant(each) if _is_one_of_many(each) else each for each in argument.values])
         return v.Argument(values, argument.keyword, argument.unpacked)
 

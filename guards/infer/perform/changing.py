@@ -75,6 +75,9 @@ class Changing:
                     self.writes(f"{outside}.{name}", outcome)
                 case v.Unknown() if store.name:
                     self._keep(v.FieldSlot(None, store.name), store.value, outcome)
+                    if v.is_matched_by_name(owner):  # it may have any property of that name
+                        definers = v.only(v.Pending(v.HeirsSlot(None, store.name)))
+                        outcome.do(replace(store, subject=definers, value=v.NO_VALUE, is_guess=True))
                 case v.Pending() as pending:
                     owners = v.only(pending)
                     if type(owner) is v.Unknown and owner.reason is v.Reason.OUTSIDE:

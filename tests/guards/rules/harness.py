@@ -14,6 +14,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 import guards
+from guards.reach import admission, cells, pending
 
 POLICY = '[[scope]]\nmodules = ["core"]\n'
 
@@ -32,6 +33,16 @@ def check(root, files, policy=POLICY, *, cache=False, packages=True):
     return guards.check(
         write(root, {"authority-guard.toml": policy, **files}, packages=packages), cache=cache
     )
+
+
+def make_every_search_large(monkeypatch):
+    for module, cap in (
+        (admission, "_MOST_ADMITTED"),
+        (pending, "_MOST_CELLS"),
+        (pending, "FEW_CELLS"),
+        (cells, "FEW_CELLS"),
+    ):
+        monkeypatch.setattr(module, cap, -1)
 
 
 def rules(report):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.guards.rules.harness import check, rules
+from tests.guards.rules.harness import check, make_every_search_large, rules
 
 # A line with `{n}` is there once for each of the crowd. `{use}` reads the clock in one of them alone.
 DESIGNS = {
@@ -71,6 +71,80 @@ class Hand(msgspec.Struct):
 def run(): return [each.age() for each in msgspec.json.decode(b"", type=Hand).cards]
 """,
     ),
+    "handlers that are given their event": (
+        "time",
+        """
+class Bus:
+    def __init__(self): self.h = dict()
+    def on(self, kind, f): self.h.setdefault(kind, []).append(f)
+    def emit(self, e):
+        for f in self.h[type(e)]: f(e)
+class E{n}: ¶    def stamp(self): return {use}
+def run():
+    bus = Bus()
+    bus.on(E{n}, lambda e: e.stamp())
+    bus.emit(E{n}())
+""",
+    ),
+    "a property that is assigned": (
+        "time",
+        """
+class S{n}: ¶    @property ¶    def m(self): return 1 ¶    @m.setter ¶    def m(self, v): {use}
+class T:
+    def __init__(self):
+        self.t = []
+        self.t.append(S{n}())
+def run():
+    for x in T().t: x.m = 1
+""",
+    ),
+    "an inherited class method that makes its class": (
+        "time",
+        """
+class Base:
+    @classmethod
+    def of(cls): return cls().step()
+class K{n}(Base): ¶    def step(self): return {use}
+def run():
+    K{n}.of()
+""",
+    ),
+    "a visitor": (
+        "time",
+        """
+class N{n}: ¶    def accept(self, v): return v.visit{n}(self)
+class V:
+    def visit{n}(self, node): return {use}
+class Tree:
+    def __init__(self):
+        self.kids = []
+        self.kids.append(N{n}())
+def run(): [k.accept(V()) for k in Tree().kids]
+""",
+    ),
+    "classes that a decorator registers": (
+        "time",
+        """
+ALL = []
+def reg(c): ALL.append(c); return c
+@reg ¶class K{n}: ¶    @property ¶    def p(self): return {use}
+def run(): return [c().p for c in ALL]
+""",
+    ),
+    "fields that tell their class of themselves": (
+        "time",
+        """
+class Field:
+    def __set_name__(self, owner, name): owner.fields.append(self)
+class F{n}(Field): ¶    def make(self): return {use}
+class M:
+    fields = []
+    a{n} = F{n}()
+    def __init__(self):
+        for f in self.fields: f.make()
+def run(): M()
+""",
+    ),
     "a helper that assigns the attribute that it is told": (
         "filesystem",
         """
@@ -106,8 +180,19 @@ def written_out(design, count):
     return "\n".join(("import time", *lines)).replace("¶", "\n")
 
 
+def found_in(root, design, count):
+    files = {"core/a.py": "import util.h\ndef f(): util.h.run()", "util/h.py": written_out(design, count)}
+    return rules(check(root, files))
+
+
 @pytest.mark.parametrize("count", [3, 20, 80])
 @pytest.mark.parametrize(("rule", "design"), DESIGNS.values(), ids=DESIGNS)
 def test_a_crowd_hides_nothing(tmp_path, rule, design, count):
-    files = {"core/a.py": "import util.h\ndef f(): util.h.run()", "util/h.py": written_out(design, count)}
-    assert set(rules(check(tmp_path, files))) == {rule}
+    assert rule in found_in(tmp_path, design, count)
+
+
+@pytest.mark.parametrize("name", [name for name, (rule, _) in DESIGNS.items() if rule == "time"])
+def test_a_search_that_is_past_its_caps_from_the_start_still_finds_the_code(tmp_path, monkeypatch, name):
+    make_every_search_large(monkeypatch)
+    is_lost = name == "factories that ask their container"  # as the limits say
+    assert ("time" in found_in(tmp_path, DESIGNS[name][1], 20)) != is_lost

@@ -15,7 +15,7 @@ from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
 from guards.policy.model import Policy
 from guards.project.modules import Modules
 from guards.reach import admission, cells, pending
-from tests.guards.rules.harness import check, rules
+from tests.guards.rules.harness import check, make_every_search_large, rules
 from tests.guards.rules.test_corpus import CASES
 
 WIDENING = widening.Widening(Outside(standard_catalogue(), Policy(directory=None, scopes=())), widening.CAPS)
@@ -83,13 +83,7 @@ union-by-reduce-numbered-in-another-layer-leak"""
 def test_a_large_search_keeps_what_a_rule_turns_on_and_says_that_it_is_large(tmp_path, monkeypatch, name):
     (case,) = (each for each in LEAKS if each["name"] == name)
     assert not check(tmp_path, case["files"]).notes
-    for module, cap in (
-        (admission, "_MOST_ADMITTED"),
-        (pending, "_MOST_CELLS"),
-        (pending, "FEW_CELLS"),
-        (cells, "FEW_CELLS"),
-    ):
-        monkeypatch.setattr(module, cap, -1)
+    make_every_search_large(monkeypatch)
     report = check(tmp_path, {})
     assert set(rules(report)) & set(case["expect"])
     assert "a smaller scope is checked more exactly" in report.notes[0].message
