@@ -28,7 +28,7 @@ class Coarsening:
         receivers = self.particular_receivers(call) or self._any_receiver(call)
         kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
         settled = parameters(kept)
-        self._heap.lose(each.value for each in call.bindings - kept if is_first_party(each.value))
+        self._heap.match_by_name(each.value for each in call.bindings - kept)
         kept.update(each for each in call.bindings if _is_named_mark(each.value))
         others = {each for each in call.bindings - kept if each.parameter not in settled}
         code = {each for each in others if v.is_code(v.innermost(each.value))}

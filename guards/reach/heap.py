@@ -150,14 +150,15 @@ class Heap:
         )
 
     def lose(self, values: Iterable[Value]) -> None:
-        """The functions among the values are what a lost callee may be. The instances are matched by name.
-
-        A lost function takes its arguments to be handed in, so the instances count as released too.
-        """
+        """The functions among the values are what a lost callee may be. The instances are matched by name."""
         inner = set(map(v.innermost, values)) - self._lost
         self._lost |= inner
         self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
-        for each in inner:
+        self.match_by_name(inner)
+
+    def match_by_name(self, values: Iterable[Value]) -> None:
+        """A lost function takes its arguments to be handed in, so the instances count as released too."""
+        for each in map(v.innermost, values):
             if (type(each) is Instance and each.origin is not Origin.HANDED_IN) or type(each) is v.Class:
                 self.instantiate(each.id)
             if type(each) is Instance and each.origin is Origin.MADE:

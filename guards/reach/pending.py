@@ -56,7 +56,7 @@ class PendingOperations:
         self._operations: dict[Node, Operation] = {}
         self._stale: set[Node] = set()
         self._dropped: set[v.Value] = set()
-        """From arguments. They are lost once a whole wave is filled, so that its order plays no part."""
+        """From arguments. The heap is told once a whole wave is filled, so that its order plays no part."""
         self._expanded = cache(self._expand)
         self._coarse = cache(self._coarsen)
 
@@ -94,7 +94,7 @@ class PendingOperations:
         if not self._guesses_widely and self._cells.size > _MANY_CELLS:
             stale = {each for each in stale if not _calls_any_method(self._operations[each])}
         filled = [self._filled(node) for node in stale]
-        self._heap.lose(self._dropped)
+        self._heap.match_by_name(self._dropped)
         self._dropped.clear()
         return filled
 
