@@ -291,7 +291,8 @@ def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_
         "core/a.py": "from util.h import filled\ndef run(command): return command.go()\n"
         f"def f():\n    queue = filled()\n    return {use}",
     }
-    assert rules(check(tmp_path, files)) == ["console"]
+    found = {(each.symbol, each.rule) for each in check(tmp_path, files).findings}
+    assert found == {("core.a.run", "console")} | ({("core.a.f", "console")} if ".go" in use else set())
 
 
 def test_a_crowded_attribute_of_a_large_graph_keeps_its_set(tmp_path, monkeypatch):
