@@ -307,7 +307,7 @@ class Expressions:
 
     def NamedExpr(self, tree: ast.NamedExpr, to: Destination) -> NodeId:
         code = self._code
-        node = self.read(tree.value, to)
+        node = self.read(tree.value, STAYS if to.as_data else to)  # the name may yet be called
         body, bound = code.scope.body(), node
         body.named_in_passing.add(tree.target.id)
         if body is not code.scope and body.kind is ScopeKind.FUNCTION:  # a comprehension may have no pass

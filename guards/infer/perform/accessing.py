@@ -22,7 +22,7 @@ from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Role
 
 _CONSTRUCTORS = ("__init__", "__new__")
-"""Every class has these, and code names one without calling it only to look at its signature."""
+"""Each is reached where its object is made. To name one, as for its signature, matches no other."""
 
 
 class Accessing:
@@ -73,18 +73,17 @@ class Accessing:
 
     def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
         behaviour, name = self._outside.behaviour, access.name
-        if name in _CONSTRUCTORS and not access.called:
-            return
+        may_guess = access.called or name not in _CONSTRUCTORS
         is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
         telltale = self._outside.telltale(name, called=access.called) if is_telling else None
         if type_name := telltale or behaviour.giveaways.get(name):
             self._member(v.Object(type_name), name, outcome)
-        if type(value) is v.HandedIn and not access.called:
+        if type(value) is v.HandedIn and may_guess and not access.called:
             outcome.do(Dispatch(v.NO_VALUE, None, name, as_data=access.as_data))
         elif type(value) is v.Unknown:
             if value.held is not None and type(value.held) is not v.Plain:
                 outcome.do(replace(access, subject=v.only(value.held)))
-            if v.is_matched_by_name(value):
+            if may_guess and v.is_matched_by_name(value):
                 definers = v.only(v.Pending(v.HeirsSlot(None, name)))
                 outcome.do(Access(definers, name, access.called, not (access.called or access.as_data)))
 
