@@ -314,6 +314,10 @@ class Classes:
             for defined in self.lookup(made, name).definitions
         ) or any(v.Outside("abc.ABC") in values for values in self.bases(made))
 
+    def as_instances(self, made: ClassId) -> list[v.Instance]:
+        """The class itself, as an instance of each first-party metaclass that it may have."""
+        return [v.Instance(each.id) for each in self.metaclasses(made) if type(each) is v.Class]
+
     def metaclasses(self, made: ClassId) -> Values:
         for each in self.lineage(made).classes:
             if node := self._program.class_(each).metaclass:

@@ -191,12 +191,7 @@ class Assignments:
                 rest = code.table.add(n.Builtin("builtins.list")), code.table.holding(n.ELEMENT, node)
                 self.bind(inner, code.table.union(*rest))
             case ast.Attribute():
-                constant = spelling(value) if value and code.scope.is_constant(value) else ""
-                commutes = again or bool(constant) or _keeps_extreme(target, value)
-                self._store(target, node, commutes=commutes, again=again, constant=constant)
-                code.paths.assigned(target, value)
-                code.paths.does(target)
-                self._shares(target, value)
+                self.bind_attribute(target, node, value, again=again)
             case ast.Subscript():
                 code.records.key(target.slice)
                 overwrites = not (again or _keeps_extreme(target, value))
@@ -239,6 +234,23 @@ class Assignments:
             call.func.attr in ("copy", "split") or bool(self._code.names.origin(call.func))
         )
 
+    def bind_attribute(
+        self,
+        target: ast.Attribute,
+        node: NodeId,
+        value: ast.expr | None,
+        *,
+        again: bool = False,
+        bypass: u.Bypass = u.Bypass.NOTHING,
+    ) -> None:
+        code = self._code
+        constant = spelling(value) if value and code.scope.is_constant(value) else ""
+        commutes = again or bool(constant) or _keeps_extreme(target, value)
+        self._store(target, node, commutes=commutes, again=again, constant=constant, bypass=bypass)
+        code.paths.assigned(target, value)
+        code.paths.does(target)
+        self._shares(target, value)
+
     def _lasting(self, name: str, node: NodeId) -> NodeId:
         """Marks an object that a module or a class body makes, so that changes to it can be traced."""
         code, nodes = self._code, self._code.table.nodes
@@ -268,6 +280,7 @@ class Assignments:
         again: bool = False,
         constant: str = "",
         deletes: bool = False,
+        bypass: u.Bypass = u.Bypass.NOTHING,
     ) -> None:
         code = self._code
         base = code.expressions.read(target.value, STAYS)
@@ -275,7 +288,9 @@ class Assignments:
         code.rounds.keeps(value)
         code.rounds.acts_on(target.value)
         at, holder = code.at(target.col_offset), code.names.holder(target.value)
-        code.use(u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant, deletes))
+        code.use(
+            u.Stores(at, code.guards, base, target.attr, value, holder, commutes, constant, deletes, bypass)
+        )
         if value:
             code.records.attribute(target, made)
         code.additions.makes_row(target.value, base)

@@ -216,11 +216,8 @@ class Calls:
                 return table.union(node, *[read(each, to) for each in defaults])
             case "setattr" | "object.__setattr__", [holder, name, value] if text := text_of(name):
                 target = ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset)
-                node, before = read(value), len(code.uses)
-                code.assignments.bind(target, node, value)
-                for place, use in enumerate(code.uses[before:], before) if origin != "setattr" else ():
-                    if type(use) is u.Stores and use.name == text:
-                        code.uses[place] = replace(use, bypass=u.Bypass.OVERRIDE)
+                bypass = u.Bypass.NOTHING if origin == "setattr" else u.Bypass.OVERRIDE
+                code.assignments.bind_attribute(target, read(value), value, bypass=bypass)
                 return table.scalar(Scalar.NONE)
             case "setattr", [holder, ast.Name(name), ast.Name()] if mapping := self._keyed_by(name):
                 at, owner = code.at(tree.col_offset), code.names.peek(holder)

@@ -5,10 +5,11 @@ All that a rule turns on directly is rare enough to keep: a handle, a set, a sha
 """
 
 from collections.abc import Set
+from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.points import Specialisation
+from guards.infer.points import Mode, Specialisation
 from guards.infer.values import Binding, Value
 from guards.reach.heap import Heap, is_first_party
 from guards.reach.roots import any_call
@@ -21,11 +22,12 @@ class Coarsening:
         self._answers = answers
         self._widening = answers.inference.widening
         self._heap = heap
+        self._any_receiver = cache(self._find_any_receiver)
 
     def coarse(self, call: Specialisation, exact: Set[Binding]) -> Specialisation:
         """The `exact` bindings stay as they are. Functions and classes are joined in a slot."""
         kept = {*exact, *_shared_objects(call.bindings)}
-        receivers = self.particular_receivers(call) or self._any_receiver(call)
+        receivers = self.particular_receivers(call) or self._any_receiver(call.function, call.mode)
         kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
         settled = parameters(kept)
         self._heap.match_by_name(each.value for each in call.bindings - kept)
@@ -39,7 +41,7 @@ class Coarsening:
     def particular_receivers(self, call: Specialisation) -> frozenset[Binding]:
         """All its receivers, if the method does something else for one of them than for its own class."""
         method = call.function.symbol.key.name.rpartition(".")[2]
-        for each in self._any_receiver(call):
+        for each in self._any_receiver(call.function, call.mode):
             assert isinstance(each.value, v.Instance | v.Class)
             given = (v.without_site(one.value) for one in call.bindings if one.parameter == each.parameter)
             objects = [one for one in given if type(one) is v.Instance or type(one) is v.Class]
@@ -47,10 +49,10 @@ class Coarsening:
                 return frozenset(Binding(each.parameter, one) for one in objects)
         return frozenset()
 
-    def _any_receiver(self, call: Specialisation) -> frozenset[Binding]:
-        if call.function.index:
+    def _find_any_receiver(self, function: v.FunctionId, mode: Mode) -> frozenset[Binding]:
+        if function.index:
             return frozenset()
-        return any_call(self._answers.modules, call.function.symbol, call.mode).bindings
+        return any_call(self._answers.modules, function.symbol, mode).bindings
 
     def _differs(self, method: str, owner: v.ClassId, receiver: v.ClassId) -> bool:
         """A hook is run for one class, and `super()` in a mixin may lead to a sibling."""

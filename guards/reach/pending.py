@@ -131,12 +131,10 @@ class PendingOperations:
         if type(known) is not Invoke or known.method or self._cells.size > FEW_CELLS:
             return
         lost = (each for one in own.subject if type(one) is Pending for each in self._cells.all[one].lost)
-        callees, marks = frozenset(filter(v.is_code, lost)), marks_in(known.subject)
-        given = v.all_given(known.arguments) if callees else ()
-        if callees and (
-            marks or any(is_first_party(each) or self._cells.is_followed_far(each) for each in given)
-        ):
-            yield Invoke(callees | marks, known.arguments)
+        if callees := frozenset(filter(v.is_code, lost)):
+            marks, given = marks_in(known.subject), v.all_given(known.arguments)
+            if marks or any(is_first_party(each) or self._cells.is_followed_far(each) for each in given):
+                yield Invoke(callees | marks, known.arguments)
 
     def _affordable(self, known: Operation) -> Operation:
         """A large graph tells fewer calls apart."""

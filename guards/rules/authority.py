@@ -118,13 +118,14 @@ class AuthorityCheck:
             draft.occurrences.add(Occurrence(node.symbol, use.offset, end_of(node, use, self._answers)))
         for offset, exits in exits_of(node, leads, self._modules).items():
             for ends in _by_authority(leads.ends_in(reduce(or_, (each.bits for each in exits)))):
-                self._through(node, offset, name, ends, covering(exits, leads.bits_of(ends), leads))
+                self._through(node, offset, name, ends, exits)
 
     def _through(self, node: Node, offset: int, name: str, ends: list[End], exits: list[Exit]) -> None:
-        """Each of the exits gets a finding. Of those that only a name matched, the first speaks for all."""
+        """Each covering exit gets a finding. Of those that only a name matched, the first speaks for all."""
         leads, wanted = self.calls, self.calls.bits_of(ends)
-        matched = next((each.name for each in exits if each.by_name), "")
-        for each in exits:
+        chosen = covering(exits, wanted, leads)
+        matched = next((each.name for each in chosen if each.by_name), "")
+        for each in chosen:
             first_outside = matched if each.by_name else each.name
             draft = self.drafts[Identity(ends[0].rule, name, first_outside, ends[0].authority)]
             behind = ends if each.bits & wanted == wanted else leads.ends_in(each.bits & wanted)

@@ -45,8 +45,11 @@ def covering(exits: list[Exit], wanted: int, leads: Leads) -> list[Exit]:
         distances = (leads.distance(target, bits & wanted) for target, bits in one.targets.items())
         return one.by_name, min(each for each in distances if each is not None), one.name
 
+    leading = [each for each in exits if each.bits & wanted]
+    if len(leading) == 1:
+        return leading
     chosen, left = [], wanted
-    for each in sorted((each for each in exits if each.bits & wanted), key=rank):
+    for each in sorted(leading, key=rank):
         if each.bits & left:
             chosen.append(each)
             left &= ~each.bits

@@ -119,7 +119,7 @@ class _Conversation:
 
         A check writes to the cache, and that must not start another.
         """
-        paths, folders = filter(None, (_path_of(each.uri) for each in params.changes)), self._editor().folders
+        paths, folders = filter(None, (_path_of(each.uri) for each in params.changes)), self._folders()
         if any(_may_be_read(each, folders) for each in paths):
             self._check_again()
 
@@ -132,13 +132,15 @@ class _Conversation:
         if self._checking is None or self._checking.done():
             self._checking = asyncio.ensure_future(self._check())
 
+    def _folders(self) -> tuple[Path, ...]:
+        uris = [each.uri for each in self._server.workspace.folders.values()]
+        return tuple(filter(None, map(_path_of, uris)))
+
     def _editor(self) -> Editor:
-        workspace = self._server.workspace
-        uris = [each.uri for each in workspace.folders.values()]
         return Editor(
             {each.file: each for each in self._documents.values()},
-            tuple(filter(None, map(_path_of, uris))),
-            workspace.position_encoding or types.PositionEncodingKind.Utf16,
+            self._folders(),
+            self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16,
             self._saves,
         )
 

@@ -175,9 +175,8 @@ class Accessing:
             outcome.do(Invoke(frozenset(getters) | marks))
 
     def _of_metaclass(self, receiver: Class, name: str, outcome: Outcome) -> None:
-        for each in self._classes.metaclasses(receiver.id):
-            if type(each) is Class:
-                outcome.do(Access(v.only(Instance(each.id)), name))
+        for each in self._classes.as_instances(receiver.id):
+            outcome.do(Access(v.only(each), name))
 
     def dispatch(self, dispatch: Dispatch, outcome: Outcome) -> None:
         """What comes out of an object that the caller handed back is the caller's too."""

@@ -44,9 +44,8 @@ class Intercepting:
                 self._by_member(instance, each, definition, store, outcome)
 
     def on_class(self, made: v.Class, store: Store, outcome: Outcome) -> None:
-        for each in self._classes.metaclasses(made.id):
-            if type(each) is v.Class:
-                self.on_instance(v.Instance(each.id), store, outcome)
+        for each in self._classes.as_instances(made.id):
+            self.on_instance(each, store, outcome)
 
     def _by_member(
         self, instance: v.Instance, name: str, definition: Defined, store: Store, outcome: Outcome

@@ -245,8 +245,7 @@ class MethodCalls:
         classes = self._inference.classes
         for base in classes.lineage(receiver.id).outside:
             if base.startswith("collections.abc.") and not classes.lookup(receiver.id, operator).definitions:
-                hooks = self._outside.behaviour.hooks_of(base) or ()
-                outcome.do(Offer(v.only(receiver), (*hooks, *_MIXIN_CALLS)))
+                outcome.do(_as_mixin(receiver, self._outside.behaviour.hooks_of(base)))
 
     def _inherited(self, method: v.Inherited, call: Invoke, outcome: Outcome) -> None:
         inference, receiver, name = self._inference, method.receiver, method.name
@@ -302,7 +301,7 @@ class MethodCalls:
             hooks = self._outside.behaviour.hooks_of(method.base)
             is_mixin = method.base.startswith("collections.") and hooks is not None
             if is_mixin:  # the catalogue tells which of its methods change the object
-                outcome.do(Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS)))
+                outcome.do(_as_mixin(receiver, hooks))
             else:
                 outcome.do(Offer(v.only(receiver), hooks, marks=marks))
             if self._outside.member(method.base, name).mutates:
@@ -312,6 +311,10 @@ class MethodCalls:
 
 _MIXIN_CALLS = ("__*item__", "__iter__", "__len__", "__contains__", "__missing__")
 """What the methods of `collections.abc` are written in terms of."""
+
+
+def _as_mixin(receiver: v.Instance, hooks: tuple[str, ...] | None) -> Offer:
+    return Offer(v.only(receiver), (*(hooks or ()), *_MIXIN_CALLS))
 
 
 def _leads_to_code(value: Value) -> bool:

@@ -136,9 +136,8 @@ class Opening:
                 with outcome.mentioning():
                     self._methods(instance_of(value), offer, outcome)
             elif type(value) is v.Class:
-                for metaclass in self._inference.classes.metaclasses(value.id):
-                    if type(metaclass) is v.Class:
-                        self._methods(v.Instance(metaclass.id), offer, outcome)
+                for each in self._inference.classes.as_instances(value.id):
+                    self._methods(each, offer, outcome)
 
     def _methods(self, instance: v.Instance, offer: Offer, outcome: Outcome) -> None:
         subject, patterns = v.only(instance), offer.methods

@@ -193,7 +193,8 @@ def found_in(root, design, count):
 @pytest.mark.parametrize("count", [3, 20, 80])
 @pytest.mark.parametrize(("rule", "design"), DESIGNS.values(), ids=DESIGNS)
 def test_a_crowd_hides_nothing(tmp_path, rule, design, count):
-    assert rule in found_in(tmp_path, design, count)
+    registers = "ALL.append" in design  # a registry that a decorator fills is `state` too
+    assert set(found_in(tmp_path, design, count)) == ({rule, "state"} if registers else {rule})
 
 
 @pytest.mark.parametrize("name", [name for name, (rule, _) in DESIGNS.items() if rule == "time"])

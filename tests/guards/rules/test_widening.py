@@ -291,8 +291,10 @@ def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_
         "core/a.py": "from util.h import filled\ndef run(command): return command.go()\n"
         f"def f():\n    queue = filled()\n    return {use}",
     }
-    found = {(each.symbol, each.rule) for each in check(tmp_path, files).findings}
-    assert found == {("core.a.run", "console")} | ({("core.a.f", "console")} if ".go" in use else set())
+    report = check(tmp_path, files)
+    charged = ["core.a.run", "core.a.f"] if ".go" in use else ["core.a.run"]
+    assert rules(report) == ["console"] * len(charged)
+    assert [each.symbol for each in report.findings] == charged
 
 
 def test_a_crowded_attribute_of_a_large_graph_keeps_its_set(tmp_path, monkeypatch):
