@@ -55,7 +55,13 @@ def _outline(module: str, symbol: Symbol) -> Outline:
 
 
 def named_in(body: Body) -> set[str]:
-    return set(filter(None, map(n.last_name, body.nodes)))
+    return set(filter(None, map(n.last_name, body.nodes))) | members_in(body)
+
+
+def members_in(body: Body) -> set[str]:
+    """The words that stand for an attribute. In a class's own body, its bare names do."""
+    own = (each.symbol.name.rpartition(".")[2] for each in body.nodes if type(each) is n.Definition)
+    return {*own, *(each.name for each in body.nodes if type(each) is n.Attribute)}
 
 
 def all_uses(body: Body) -> Iterator[u.Use]:

@@ -18,7 +18,7 @@ from guards.ir.facts import Body, Member, SymbolKind, Variable
 from guards.project.modules import Module
 from guards.reach.graph import Graph, Node
 from guards.reach.mentions import Handles, Text
-from guards.reach.outlines import Outline, all_uses, outlines
+from guards.reach.outlines import Outline, all_uses, members_in, outlines
 from guards.reach.packages import importers
 from guards.reach.pursuit import Pursued, pursue
 from guards.reach.roots import any_call
@@ -159,7 +159,7 @@ class Suspects:
         """The words for objects that the code has, less those globals that only share such a word."""
         words, resolver = self._handles.objects, self._answers.inference.resolver
         module, body = symbol.module, self._answers.program.code(symbol).body
-        found = {each.name for each in body.nodes if type(each) is n.Attribute and each.name in words}
+        found = members_in(body) & words
         for node in body.nodes:
             if (type(node) is n.Global or type(node) is n.Import) and (word := n.last_name(node)) in words:
                 targets = (
