@@ -9,7 +9,7 @@ from guards.infer.program import Code, Program
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import NodeId
-from guards.ir.uses import Holder, Stores, Use
+from guards.ir.uses import Use
 
 _LEFT_OUT: set[Value] = {v.OMITTED}
 _LOOK_UPS = ("get", "pop", "setdefault")
@@ -61,19 +61,6 @@ class Frame:
             return False
         key = self.nodes[call.arguments[0].node]
         return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]
-
-    def only_remembers(self, use: Stores) -> bool:
-        """Whether it is such as `if self._hash is None: self._hash = ...`, in a method with no arguments."""
-        guard, nodes = use.guards[-1] if use.guards else None, self.nodes
-        if not (self.call and guard and guard.of_attribute and guard.test is n.Test.NOT_NONE):
-            return False
-        return (
-            n.last_name(nodes[guard.parameter]) == use.name
-            and use.holder is Holder.RECEIVER
-            and type(nodes[use.node]) not in (n.Attribute, n.Item)
-            and type(nodes[use.value]) not in (n.Literal, n.Text, n.Builtin)
-            and len(self.code.body.functions[self.call.function.index].inputs) == 1
-        )
 
     def surely(self, index: NodeId) -> n.Test | None:
         """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal."""

@@ -23,7 +23,6 @@ _SCALARS = {
     ),
 }
 _CONTAINERS = ("builtins.", "collections.", "typing.")
-_DESCRIBED = v.HandedIn(typed=True)
 _KEPT_ON_TRUST = frozenset({v.Closure, v.Class, v.Module, v.Alias, v.RecordMaker})
 
 
@@ -47,13 +46,13 @@ class Grants:
                 if bare and entry.name == v.CALLABLE.type_name:
                     yield v.Holds(n.RESULT, v.GRANT)
                 elif entry.kind != "class" or (bare and entry.name.startswith(_CONTAINERS)):
-                    yield _DESCRIBED
+                    yield v.DESCRIBED
             elif type(value) is v.Alias:
                 alias = self._inference.program.code(value.symbol).body.nodes[value.node]
                 assert isinstance(alias, n.Alias)
                 yield from self._inference.evaluator.at_import(value.symbol, alias.instances)
             elif type(value) is v.Unknown:
-                yield _DESCRIBED
+                yield v.DESCRIBED
 
     def is_followed(self, made: v.ClassId) -> bool:
         """Whether `follow-types` takes an annotation with this class at its word."""
@@ -75,7 +74,7 @@ class Grants:
             if holds_scalars and type(value) is v.Holds and _is_guesswork(value.content):
                 continue
             if type(value) is v.HandedIn:
-                found |= annotation - {v.NONE} if value == _DESCRIBED else annotation
+                found |= annotation - {v.NONE} if value == v.DESCRIBED else annotation
                 continue
             found.add(value)
             if type(value) is v.Unknown:

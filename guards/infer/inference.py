@@ -10,6 +10,7 @@ from guards.infer.classes import Classes
 from guards.infer.deferring import Deferring
 from guards.infer.duties import Duties
 from guards.infer.evaluator import Evaluator
+from guards.infer.fills import Fills
 from guards.infer.grants import Grants
 from guards.infer.hints import Hints
 from guards.infer.hooks import Hooks
@@ -50,6 +51,7 @@ class Inference:
         self.hooks = Hooks(self)
         self.members = Members(self)
         self.hints = Hints(self)
+        self.fills = Fills(self)
         self.items = Items(self)
         self.operators = Operators(self)
         self.matching = Matching(self)

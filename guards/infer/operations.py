@@ -57,6 +57,8 @@ class Invoke(Tagged):
     """It takes first-party objects into whatever has a name, which only a small graph can afford."""
     method: str = ""
     """If there is one, the subject has the receivers: they are too far for one more step to be remembered."""
+    fills: str = ""
+    """The receiver's attribute that the call is there to work out, for the first time."""
 
 
 class Operate(Tagged):

@@ -1,6 +1,9 @@
 """The pieces of code that inference can be asked about. They are the nodes of the graph in `reach`."""
 
+from collections.abc import Iterable
 from enum import StrEnum
+
+from msgspec.structs import replace
 
 from guards.infer.values import Binding, FunctionId, SymbolId, Tagged
 from guards.ir.nodes import Guard, NodeId
@@ -25,6 +28,12 @@ class Specialisation(Tagged):
     """The function that it returns is sent to run elsewhere, and so is not followed."""
     sure: frozenset[Guard] = frozenset()
     """The parameters that are sure to be None, or false."""
+    fills: str = ""
+    """The receiver's attribute that the call is there to work out, for the first time."""
+
+    def with_bindings(self, bindings: Iterable[Binding]) -> "Specialisation":
+        """The same call with other arguments, of which none is sure."""
+        return replace(self, bindings=frozenset(bindings), sure=frozenset())
 
 
 class Statement(Tagged):

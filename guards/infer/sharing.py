@@ -165,7 +165,7 @@ class Sharing:
     def other_than(self, values: Values, known: Values) -> Values:
         """The values where an `is` has shown them not to be the known object."""
         name = _identity_of(known)
-        if known - marks_in(known) == _SENTINEL:
+        if is_sentinel(known):
             values -= _SENTINEL
         values -= {each for each in known if _is_made_as(each, name)}
         return self._inference.steps.take(values, v.UnsharedStep(name)) if name else values
@@ -214,6 +214,11 @@ def mark_of_attribute(function: v.Closure, name: str, *, called: bool) -> v.Shar
     symbol = function.function.symbol
     is_own = not (called or function.function.index or name in _OF_EVERY_FUNCTION)
     return v.Shared(symbol.module, f"{symbol.key.name}.{name}") if is_own else None
+
+
+def is_sentinel(values: Values) -> bool:
+    """Whether they stand for a bare `object()`."""
+    return values - marks_in(values) == _SENTINEL
 
 
 def class_of_mark(mark: Value) -> v.ClassId | None:

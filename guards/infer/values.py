@@ -452,6 +452,8 @@ NOTABLE: Final = NotableStep()
 VAGUE: Final = VagueStep()
 OMITTED: Final = Omitted()
 HANDED_IN: Final = HandedIn()
+DESCRIBED: Final = HandedIn(typed=True)
+"""What an annotation says, short of None."""
 GRANT: Final = HandedIn(typed=True, derived=True)
 ANY_GRANTS: Final = (Argument(frozenset({GRANT}), unpacked=True),)
 """The arguments of a call that the guard does not see."""

@@ -75,6 +75,7 @@ class Calls:
                 in_message=code.expressions.in_message,
                 after_await=code.scope.body().flow.awaited or code.scope.flow.awaited,
                 reseeded=tree in self.reseeded,
+                fill=code.laziness.fill(tree),
             )
         )
         if origin == "setattr" and len(tree.args) == len(arguments) == 3:

@@ -188,6 +188,7 @@ class Definitions:
         if isinstance(tree, ast.Lambda):
             code.statements.returns(code.expressions.read(tree.body, RETURNED), tree.body)
             return table.union(*scope.results, *scope.yielded)
+        code.laziness.enter(tree)
         end = code.statements.block(tree.body)
         if scope.receiver and scope.owner:
             scope.owner.done[tree.name] = (end or scope.flow).done.intersection(*scope.done_at_returns)

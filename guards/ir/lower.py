@@ -22,6 +22,7 @@ from guards.ir.drafts import SymbolDraft
 from guards.ir.expressions import Expressions
 from guards.ir.facts import Facts, ImportContext, Member, Members, SymbolKind, encode
 from guards.ir.imports import Imports
+from guards.ir.laziness import Laziness
 from guards.ir.loops import Loops
 from guards.ir.names import Names
 from guards.ir.nodes import Definition, Guard, Key, NodeId
@@ -74,6 +75,7 @@ class Lowering:
         self.imports = Imports(self)
         self.rounds = Rounds(self)
         self.loops = Loops(self)
+        self.laziness = Laziness(self)
         self.awaits = Awaits(self)
         self.definitions = Definitions(self)
         self.classes = Classes(self)

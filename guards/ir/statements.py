@@ -178,6 +178,7 @@ class Statements:
 
     def _if(self, tree: ast.If) -> None:
         code, ends = self._code, []
+        code.laziness.note(tree)
         outer, rest, proviso = code.headers, list[ast.stmt]([tree]), code.scope.flow.proviso
         while len(rest) == 1 and isinstance(clause := rest[0], ast.If):
             if (live := self._dormancy.live_branch(clause)) is not None:

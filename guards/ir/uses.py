@@ -55,6 +55,13 @@ class Exposure(StrEnum):
     MESSAGE = "message"  # the same, for the message of an exception
 
 
+class Fill(Record):
+    """The use runs only while this attribute is None, or the sentinel. (`laziness`)"""
+
+    name: str
+    sentinel: NodeId
+
+
 class _Use(Record, tag=True):
     offset: int
     guards: tuple[Guard, ...]
@@ -104,6 +111,7 @@ class Calls(_Use):
     after_await: bool = False
     reseeded: bool = False
     """The next statement seeds its result."""
+    fill: Fill | None = None
 
 
 class Operates(_Use):
@@ -138,6 +146,7 @@ class Stores(_Use):
     """How the value is written, if it is a constant."""
     deletes: bool = False
     bypass: Bypass = Bypass.NOTHING
+    fill: Fill | None = None
 
 
 class Changes(_Use):

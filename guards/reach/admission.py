@@ -170,7 +170,7 @@ class Admission:
             if not (type(each.value) is v.Given and each.parameter in slots)
         )
         kept = (each if self._is_telling(each.value) else Binding(each.parameter, v.GRANT) for each in kept)
-        return Specialisation(call.function, pending.union(kept), call.mode, call.elsewhere)
+        return call.with_bindings(pending.union(kept))
 
     def _is_telling(self, value: Value) -> bool:
         """A string is only still spelt out if the function turns on it, as it does on an attribute's name."""

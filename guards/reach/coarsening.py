@@ -36,7 +36,7 @@ class Coarsening:
         code = {each for each in others if v.is_code(v.innermost(each.value))}
         kept.update(self._heap.join(call.function, code))
         kept.update(Binding(each.parameter, self._outline(each.value)) for each in others - code)
-        return Specialisation(call.function, frozenset(kept), call.mode, call.elsewhere)
+        return call.with_bindings(kept)
 
     def particular_receivers(self, call: Specialisation) -> frozenset[Binding]:
         """All its receivers, if the method does something else for one of them than for its own class."""

@@ -100,8 +100,7 @@ class Pruning:
                 new.add(Binding(each.parameter, v.HANDED_IN))
             elif type(each.value) not in v.ABOUT_ANOTHER and not self._novelty.is_followed(each.value):
                 new.add(Binding(each.parameter, v.PLAIN))  # or a branch might be ruled out for want of it
-        sure = frozenset() if self._guarded.is_large else call.sure
-        return Specialisation(call.function, frozenset(new), call.mode, call.elsewhere, sure)
+        return call.with_bindings(new) if self._guarded.is_large else replace(call, bindings=frozenset(new))
 
     def _prune_nested(self, call: Specialisation) -> Specialisation:
         """A nested function has no root. A large scope does not tell apart the uses of one decorator."""
@@ -112,8 +111,7 @@ class Pruning:
                 self._is_known(each.value, is_receiver=False) for each in given
             ):
                 return Specialisation(call.function, frozenset(), Mode.OPEN)
-        bindings = frozenset([Binding(each.parameter, self._without_site(each.value)) for each in given])
-        return Specialisation(call.function, bindings, call.mode, call.elsewhere)
+        return call.with_bindings([Binding(each.parameter, self._without_site(each.value)) for each in given])
 
     def _is_known(self, value: Value, *, is_receiver: bool) -> bool:
         if is_receiver and (type(value) is v.Instance or type(value) is v.Class):

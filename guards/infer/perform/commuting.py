@@ -28,7 +28,6 @@ from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder, Use
 
 _NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
-_BARE = v.HandedIn(typed=True)
 """What is annotated as a bare `list`, `set` or `dict` has this beside its type."""
 _READING = frozenset(
     name
@@ -137,7 +136,7 @@ class Commuting:
             case u.Stores(commutes=commutes):
                 if use.constant and not turn.is_own:
                     search.note(frame, use.node, use.name, use.constant)
-                return commutes or turn.is_own or frame.only_remembers(use)
+                return commutes or turn.is_own or self._inference.fills.only_remembers(frame, use)
             case u.Changes(commutes=commutes, content=content):
                 return turn.is_own or (commutes and (turn.is_tracked or not content))
             case u.Grows(operator=operator):
@@ -302,7 +301,7 @@ class Commuting:
                     return True
                 if name in _ONLY_OF_SETS or (name, len(arguments)) == ("pop", 2):
                     return True
-                if owner == _BARE and (name == "remove" or (name == "setdefault" and turn.is_tracked)):
+                if owner == v.DESCRIBED and (name == "remove" or (name == "setdefault" and turn.is_tracked)):
                     return True
                 if name in _READING and not discarded:
                     return True

@@ -115,7 +115,11 @@ class Invoking:
             elif v.OMITTED in values and each.default_uses:
                 bindings.add(v.Binding(each.node, v.OMITTED))
         sure = frozenset(inference.calls.sure(callee, function, call.arguments))
-        outcome.calls(Specialisation(callee.function, frozenset(bindings), Mode.CALLED, call.elsewhere, sure))
+        outcome.calls(
+            Specialisation(
+                callee.function, frozenset(bindings), Mode.CALLED, call.elsewhere, sure, call.fills
+            )
+        )
         for place, argument in enumerate(call.arguments):
             homes = frozenset(each for each in argument.values if type(each) is v.Home)
             if homes and (added := frozenset(inference.calls.added_to(call.subject, call.arguments, place))):

@@ -174,17 +174,18 @@ class MethodCalls:
             outcome.do(Invoke(callees, call.arguments, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
-        matters = self._inference.widening.matters
         return tuple(
             one
             if marks_in(one.values)  # its type tells whether it can change
-            else v.Argument(
-                frozenset(each if matters(each) else v.HANDED_IN for each in one.values),
-                one.keyword,
-                one.unpacked,
-            )
+            else v.Argument(frozenset(map(self._outline, one.values)), one.keyword, one.unpacked)
             for one in arguments
         )
+
+    def _outline(self, value: Value) -> Value:
+        """A value that does not matter is like any that is handed in, but may be known not to be None."""
+        if self._inference.widening.matters(value):
+            return value
+        return v.DESCRIBED if type(value) in (v.Plain, v.Text, v.Object) else v.HANDED_IN
 
     def _fills(
         self, container: v.Object, name: str, receivers: Values, call: Invoke, outcome: Outcome

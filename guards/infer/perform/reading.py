@@ -181,6 +181,8 @@ class Reading:
         on_fresh = use.holder is Holder.FRESH
         as_key = use.as_key or self._is_unused_repr()
         invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
+        if use.fill:
+            invoke = replace(invoke, fills=self._inference.fills.filled_by(frame, use))
         callee = frame.nodes[call.callee]
         if type(callee) is n.Attribute and any(map(v.is_vague, callees)):
             self._call_far_method(invoke, callee)
@@ -267,7 +269,7 @@ class Reading:
             self._values[use.value],
             use.holder is Holder.RECEIVER,
         )
-        if self._frame.only_remembers(use) or self._only_orders(use):
+        if self._inference.fills.only_remembers(self._frame, use) or self._only_orders(use):
             owners -= marks_in(owners)
         new = frozenset(filter(self._is_class_being_made, owners))
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
