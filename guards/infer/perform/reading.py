@@ -34,6 +34,7 @@ _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _NUMBERS = frozenset({v.NUMBER, v.Plain(n.Scalar.NONZERO)})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
+_BY_COMPUTED_NAME = (v.only(_SETATTR), v.only(v.Outside("builtins.delattr")))
 _SEED = (v.Argument(v.only(v.NUMBER)),)
 _CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
@@ -177,6 +178,8 @@ class Reading:
         self._registers(frame.nodes[call.callee])
         if _SETATTR in callees:
             self._assigns_by_descriptor(v.all_given(arguments[2:]))
+        if callees in _BY_COMPUTED_NAME and arguments:
+            arguments = self._sets_up_class(*arguments)
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
         as_key = use.as_key or self._is_unused_repr()
@@ -188,6 +191,14 @@ class Reading:
             self._call_far_method(invoke, callee)
         else:
             self._do(invoke)
+
+    def _sets_up_class(self, owner: v.Argument, *rest: v.Argument) -> v.Arguments:
+        """Takes `setattr(cls, name, value)` in a hook for an assignment. Returns what is left of the call."""
+        new = frozenset(filter(self._is_class_being_made, owner.values))
+        store = o.Store(new, None, v.all_given(rest[1:]), is_setup=True)
+        for each in o.by_each_name(store, v.all_given(rest[:1])):
+            self._do(each)
+        return replace(owner, values=owner.values - new), *rest
 
     def _is_unused_repr(self) -> bool:
         """An address in a `__repr__` counts where the object is shown, as that in the default one does."""
