@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BY_POSITION = (Passing.POSITION, Passing.EITHER)
 _BY_KEYWORD = (Passing.EITHER, Passing.KEYWORD)
 _OMITTED = v.only(v.OMITTED)
+_RECEIVER = Argument(v.NO_VALUE)
 
 
 class Matching:
@@ -84,6 +85,19 @@ class Matching:
                 )
         return given
 
+    def fitting(self, callees: Values, arguments: Sequence[Argument]) -> Values:
+        """Less the methods that would refuse these arguments, and so cannot be what a guess is after."""
+        return frozenset(
+            [each for each in callees if type(each) is not v.Bound or self._may_accept(each, arguments)]
+        )
+
+    def _may_accept(self, method: v.Bound, arguments: Sequence[Argument]) -> bool:
+        """A decorator may add arguments, or take some away."""
+        inference, named = self._inference, method.function.function
+        function = inference.program.function(named)
+        is_plain = not (named.index or function.decorations)
+        return not is_plain or _binds(function.inputs, (_RECEIVER, *arguments))
+
     def _surely(self, part: n.Part, values: Values) -> Iterable[Value]:
         widening = self._inference.widening
         yield v.Given(part)
@@ -111,6 +125,25 @@ class Matching:
         decides = parameter.tested or parameter.compared
         is_unsure = decides and found == _OMITTED and any(mappings)  # a cap may have lost an entry
         return found | {v.PLAIN} if is_unsure else found
+
+
+def _binds(inputs: Sequence[Input], arguments: Sequence[Argument]) -> bool:
+    """Whether Python may call the function with these, rather than raise `TypeError`."""
+    written, kinds = [each for each in arguments if not each.unpacked], {each.passing for each in inputs}
+    keywords = {each.keyword for each in written if each.keyword}
+    slots, count = [each for each in inputs if each.passing in _BY_POSITION], len(written) - len(keywords)
+    if count > len(slots) and Passing.EXTRA_POSITIONS not in kinds:
+        return False
+    left = [*slots[count:], *(each for each in inputs if each.passing is Passing.KEYWORD)]
+    named = {each.name for each in left if each.passing in _BY_KEYWORD}
+    if not keywords <= named and Passing.EXTRA_KEYWORDS not in kinds:
+        return False
+    return len(written) < len(arguments) or all(each.default or each.name in keywords for each in left)
+
+
+def shape_of(arguments: Sequence[Argument]) -> v.Arguments:
+    """Their number and keywords, with no values."""
+    return tuple([Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
 
 
 def _is_placed(value: Value) -> TypeGuard[v.Holds]:

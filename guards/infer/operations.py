@@ -53,6 +53,8 @@ class Invoke(Tagged):
     in_message: bool = False
     elsewhere: bool = False
     """The result goes to something that runs it elsewhere."""
+    by_name: bool = False
+    """The subject is whatever has the method's name, though it may not take these arguments."""
     is_guess: bool = False
     """It takes first-party objects into whatever has a name, which only a small graph can afford."""
     method: str = ""
@@ -81,6 +83,8 @@ class Open(Tagged):
     """Hands the value on, to where it may be called with any arguments."""
 
     subject: Values
+    shape: Arguments | None = None
+    """The number and the keywords of those, if it is a guess at what one call means."""
 
 
 class Offer(Tagged):

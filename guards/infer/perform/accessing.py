@@ -184,6 +184,7 @@ class Accessing:
         outcome.do(Access(dispatch.subject, dispatch.name, is_call))
         found = self._inference.steps.take(dispatch.subject, v.AttributeStep(dispatch.name, is_call))
         if dispatch.arguments is not None:
+            found = found if dispatch.owner else self._inference.matching.fitting(found, dispatch.arguments)
             outcome.do(Invoke(found, dispatch.arguments))
             found = self._inference.calls.again(found, dispatch.arguments)
         elif dispatch.as_data:

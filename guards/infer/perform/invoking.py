@@ -75,6 +75,8 @@ class Invoking:
             methods = self._inference.steps.take(call.subject, v.AttributeStep(call.method, called=True))
             outcome.do(replace(call, subject=methods, method=""))
             return
+        if call.by_name:
+            call = replace(call, subject=self._inference.matching.fitting(call.subject, call.arguments))
         kinds = set(map(type, call.subject))
         if v.Closure in kinds or v.Bound in kinds:
             marks = marks_in(call.subject) | shared_fields(call.subject)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.arguments import shape_of
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -164,14 +165,14 @@ class MethodCalls:
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
         """Whatever has the name may be called. Of the arguments, only handles are always followed."""
-        outcome.do(Open(callees))
+        outcome.do(Open(callees, shape_of(call.arguments)))
         given = all_given(call.arguments)
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):
-            outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments)))
+            outcome.do(Invoke(callees, self._inference.widening.only_handles(call.arguments), by_name=True))
         is_fragile = self._inference.widening.is_fragile
         if v.NONE in given or any(_leads_to_code(each) or is_fragile(each) for each in given):
-            outcome.do(Invoke(callees, call.arguments, is_guess=True))
+            outcome.do(Invoke(callees, call.arguments, by_name=True, is_guess=True))
 
     def _that_matter(self, arguments: v.Arguments) -> v.Arguments:
         return tuple(

@@ -46,6 +46,8 @@ class Opening:
 
     def open(self, opening: Open, outcome: Outcome) -> None:
         values = self._that_run_here(opening.subject) if self._outside.duties else opening.subject
+        if opening.shape is not None:
+            values = self._inference.matching.fitting(values, opening.shape)
         self._functions(values, outcome)
         for value in values:
             match value:
