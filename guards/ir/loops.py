@@ -51,6 +51,7 @@ class Loops:
         self._code = lowering
         self._rounds = lowering.rounds
         self._helpers = Helpers()
+        self.interrupted: dict[ast.For, Set[str]] = {}
         self._whiles = 0
         """How many `while` loops are around this point."""
 
@@ -151,7 +152,7 @@ class Loops:
         maker = self._code.names.origin(tree.iter.func) if isinstance(tree.iter, ast.Call) else ""
         if maker in _ORDERED:
             return IN_ORDER
-        around = self._surroundings()._replace(in_while=self._whiles > 0)
+        around = self._surroundings()._replace(in_while=self._whiles > 0, renewed=self.interrupted.get(tree))
         return effects_of(tree, bound, own_key(loop, tree.target), around)
 
     def _surroundings(self) -> Surroundings:

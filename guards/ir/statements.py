@@ -10,6 +10,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.dormancy import Dormancy
 from guards.ir.facts import SymbolKind
+from guards.ir.interruptions import interrupted_in, suppresses
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.patterns import Patterns
 from guards.ir.scopes import Flow, Local, merge
@@ -203,12 +204,10 @@ class Statements:
             if item.optional_vars:
                 code.assignments.bind(item.optional_vars, code.table.item(manager, n.ENTERED))
         before, since = code.scope.flow.copy(), len(code.scope.history)
+        code.loops.interrupted.update(interrupted_in(tree))
         with self.under_header():
             self.block(tree.body)
-        suppresses = any(
-            last_name(getattr(each.context_expr, "func", None)) == "suppress" for each in tree.items
-        )
-        if suppresses or not code.scope.function():
+        if suppresses(tree) or not code.scope.function():
             self.join([before, code.scope.flow])
             code.scope.widen(code.table, since, code.scope.flow)
 
@@ -216,6 +215,7 @@ class Statements:
         code = self._code
         scope, since, before = code.scope, len(code.scope.history), code.scope.flow
         outer, first = code.headers, len(code.symbols)
+        code.loops.interrupted.update(interrupted_in(tree))
         finished = self._branch(tree.body, before.copy())
         self._depend_on_success(first)
         scope.flow = merge(code.table, [before, scope.flow]) or before

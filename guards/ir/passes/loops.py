@@ -36,6 +36,8 @@ class Surroundings(NamedTuple):
     in_while: bool = False
     worklist: str = ""
     """The local that the loop works off."""
+    renewed: Set[str] | None = None
+    """If the code goes on after an error in the loop, the locals that it then begins anew."""
 
 
 def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surroundings) -> LoopEffects:
@@ -54,6 +56,8 @@ def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surrou
     one = Pass(actions, variables, is_shared, around.is_flag)
     stops = Stops(one)
     half_done = [each for each in stops.half_done(around.parameters) if each.place.root != around.worklist]
+    if around.renewed is not None:
+        half_done += stops.interrupted(around.renewed)
     spoilt = {*one.clashing(), *(each.place.root for each in half_done)}
     if not (around.in_while and any(map(_sets_a_flag, actions))):
         spoilt.update([*Progress(one, around.worklist).read_at(one.shared.keys() - spoilt)])

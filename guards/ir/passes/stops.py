@@ -36,6 +36,14 @@ class Stops:
             if is_seen and not (is_scratch or self._is_whole(each, stops)):
                 yield each
 
+    def interrupted(self, renewed: Set[str]) -> Iterator[Write]:
+        """The same, where any pass may raise."""
+        variables = self._pass.variables
+        for each in self._pass.writes():
+            is_scratch = variables.is_begun(each.place.root) and not each.rebinds
+            if not (is_scratch or each.place.root in renewed):
+                yield each
+
     def cut_calls_short(self) -> bool:
         """Whether a method is called for its effect in the passes before a `break`."""
         variables = self._pass.variables
