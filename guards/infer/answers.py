@@ -27,6 +27,7 @@ from guards.infer.values import ClassId, Step, Values
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.dataflow import evaluated_by
+from guards.ir.facts import Input
 from guards.policy.model import PLAIN_VIEW, Policy, View
 from guards.project.modules import Modules
 
@@ -180,11 +181,22 @@ class Answers:
         for each in function.inputs:
             given = frame.bound.get(each.node)
             if each.default_uses and (v.OMITTED in given if given else call.mode is not Mode.CALLED):
-                reading.read_aside(each.default_uses, mentioning=True)
+                reading.read_aside(each.default_uses, mentioning=not self._only_names(frame, each))
             if function.shares_inputs and frame.values[each.node]:
                 slot = v.ParameterSlot(frame.code.id, each.node)
                 reading.placed.add(Placed(0, Stores(slot, frame.values[each.node])))
         return reading.placed
+
+    def _only_names(self, frame: Frame, parameter: Input) -> bool:
+        """Whether its default is such as `sys.stdout`. To define the function makes no use of that."""
+        if len(parameter.default_uses) != 1 or type(parameter.default_uses[0]) is not u.Names:
+            return False
+        node = frame.nodes[parameter.default]
+        holders = (
+            self.inference.evaluator.at_import(frame.code.id, node.base) if type(node) is n.Attribute else ()
+        )
+        values = self.inference.evaluator.at_import(frame.code.id, parameter.default)
+        return {*map(type, values), *map(type, holders)} == {v.Outside}
 
     def _branch(self, branch: Branch) -> set[Placed]:
         call = branch.code
@@ -218,6 +230,7 @@ class Answers:
             use
             for each in (() if frame.call else body.functions)
             for one in each.inputs
+            if not self._only_names(frame, one)
             for use in one.default_uses
         ]
         implicit = [

@@ -245,7 +245,10 @@ class Evaluator:
         return self._inference.widening.hold(n.Part(n.PartKind.ATTRIBUTE, node.name), content)
 
     def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
-        return unshared_at(frame.values[node.base], node.part)
+        """The shared object or the set that was at that part is there no longer."""
+        values, sets = unshared_at(frame.values[node.base], node.part), self._inference.sets
+        held = (each for each in values if type(each) is v.Holds and each.part == node.part)
+        return values.difference([each for each in held if sets.is_unordered(each.content)])
 
     def Removed(self, frame: Frame, index: NodeId, node: n.Removed) -> Iterable[Value]:
         values = frame.values[node.base]

@@ -124,7 +124,7 @@ class Narrowing:
                 unshared = self._inference.sharing.unshared(value, v.UnsharedStep())
                 yield from self.passing(unshared, Test.NOT_NONE)
             elif test is Test.STAND_IN:
-                yield from [value] if type(value) in (v.Class, v.Closure, v.Instance) else ()
+                yield from [value] if _stands_in(value) else ()
             elif test is Test.HEAP:
                 yield _as_heap(value)
             elif test is Test.ROWS_SORTED:
@@ -143,7 +143,11 @@ class Narrowing:
     def _with_sorted_rows(self, value: Value) -> Iterable[Value]:
         if type(value) is not v.Holds or value.part == KEY:
             return [value]
-        return self._inference.widening.hold(value.part, self.passing([value.content], Test.SORTED))
+        rows = self.passing([value.content], Test.SORTED)
+        is_set = (
+            self._inference.sets.is_set
+        )  # only `sorted` can have sorted one, which left a list in its place
+        return self._inference.widening.hold(value.part, (v.LIST if is_set(each) else each for each in rows))
 
     def _aware(self, value: Value) -> Iterable[Value]:
         """What has a time zone is a datetime, if nothing else is known of it."""
@@ -168,6 +172,13 @@ class Narrowing:
             yield value if is_stricter else v.Pending(value.slot, value.steps, test)
         elif not (value.steps and type(value.steps[-1]) is v.OrderStep):
             yield from self._inference.widening.further(value, v.NarrowStep(test))
+
+
+def _stands_in(value: Value) -> bool:
+    """Whether a decorator may have put it in a class's place. A cache gives the mark of its one instance."""
+    if type(value) is v.Holds:
+        return value.part == RESULT and type(value.content) is v.Shared
+    return type(value) in (v.Class, v.Closure, v.Instance)
 
 
 def _as_heap(value: Value) -> Value:

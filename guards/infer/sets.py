@@ -88,9 +88,10 @@ class Sets:
 
     def mappings_among(self, containers: Values) -> Values:
         """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
-        kinds = (
+        kinds = {
             each for each in containers if type(each) not in v.ABOUT_ANOTHER and not self.is_sorted(each)
-        )
+        }
+        kinds -= {v.PLAIN} if v.LIST in kinds else set()  # it comes with whatever is taken out of a list
         return v.only(v.DICT) if any(self.is_mapping(each) is not False for each in kinds) else v.NO_VALUE
 
     def defaulting(self, containers: Values) -> Values:

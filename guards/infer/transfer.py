@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 _SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER, "types.NoneType": v.NONE}
 
+_BUFFER = v.Object("builtins.bytearray")
+
 
 class Transfer:
     def __init__(self, inference: "Inference") -> None:
@@ -75,7 +77,7 @@ class Transfer:
         if (operator := behaviour.operators.get(entry.name)) and len(arguments) == 2:
             yield from inference.operators.result(first, arguments[1].values, operator)
         if Trait.VIEWS in behaviour.traits(entry.name) and entry.returns:
-            yield from marks_in(first) if v.Object(entry.returns) in first else ()
+            yield from marks_in(first) if not first.isdisjoint((v.Object(entry.returns), _BUFFER)) else ()
         yield from self.records.built(entry.name, arguments)
         if behaviour.lists(Trait.DEFERS, entry.name):  # its `__call__` stands for what it has put off
             is_applied = any(map(v.is_code, map(v.innermost, first))) and arguments[0].keyword is None

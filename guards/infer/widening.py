@@ -74,7 +74,8 @@ class Widening:
         """A container with these contents at `part`.
 
         Code that puts containers into each other could make a value of every mix of keys and positions. So
-        only the outermost keeps a literal key, unless the displays are `written_out` inside each other.
+        only the outermost keeps a literal key, unless the displays are `written_out` inside each other. A set
+        keeps its own too, or it would be taken for each of its neighbours.
         """
         found: set[Value] = set()
         nested: list[v.Holds] = []
@@ -112,7 +113,8 @@ class Widening:
             )
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
-        if not (written_out or is_early) and within.kind in _DETAILED:
+        is_set = type(container.content) is v.Object and self.is_fragile(container.content)
+        if not (written_out or is_early or is_set) and within.kind in _DETAILED:
             container = v.Holds(_general(within), container.content)
         return (v.Holds(part, container),)
 

@@ -246,6 +246,7 @@ class Assignments:
         code = self._code
         constant = spelling(value) if value and code.scope.is_constant(value) else ""
         commutes = again or bool(constant) or _keeps_extreme(target, value)
+        commutes = commutes or code.rounds.stamps(target.value, value)
         self._store(target, node, commutes=commutes, again=again, constant=constant, bypass=bypass)
         code.paths.assigned(target, value)
         code.paths.does(target)

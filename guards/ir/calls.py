@@ -117,6 +117,8 @@ class Calls:
             else:
                 node = read(each, replace(given, passed=False) if curries and not index else given)
                 node = self._code.names.held(each, node) if last_name(tree.func) in ADDING else node
+                if each in self._code.assignments.sorted_next:
+                    node = self._code.table.holding(n.ELEMENT, self._code.table.item(node, n.ELEMENT))
                 yield Argument(node, written=written_as(each), passes_on=parameter(each))
         for keyword in tree.keywords:
             if keyword.arg:
@@ -183,8 +185,10 @@ class Calls:
             case "locals" | "vars", []:
                 if code.scope is code.module:
                     code.expressions.acts_like("builtins", "globals", tree)
-                held = table.union(*[each.node for each in code.scope.flow.locals.values()])
-                return table.union(table.add(n.Builtin("builtins.dict")), table.holding(n.VALUE, held))
+                held = (
+                    table.holding(n.entry(name), each.node) for name, each in code.scope.flow.locals.items()
+                )
+                return table.union(table.add(n.Builtin("builtins.dict")), *held)
             case "isinstance" | "issubclass", [subject, types]:
                 read(subject, STAYS)
                 self.only_names(types)

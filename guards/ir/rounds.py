@@ -200,8 +200,21 @@ class Rounds:
         """Notes whether the use that comes next acts on something that belongs to this pass alone."""
         for round_ in self._active():
             is_own = self._is_own(round_, root_name(holder)) or (calls and round_.has_row(holder))
-            if is_own or holder in self.taking or (type(holder) is ast.Call and not root_name(holder)):
+            if is_own or holder in self.taking or self._is_result(holder):
                 round_.own.append(len(self._code.uses))
+
+    def _is_result(self, holder: ast.expr) -> bool:
+        """Whether a function has just given it, and no method of an object that the passes share."""
+        return type(holder) is ast.Call and (
+            not root_name(holder) or bool(self._code.names.origin(holder.func))
+        )
+
+    def stamps(self, holder: ast.expr, value: ast.expr | None) -> bool:
+        """Whether it is such as `jobs[name].due = now`: each pass gives its own row the same value."""
+        rounds = self._active()
+        if not (rounds and isinstance(value, ast.Name)):
+            return False
+        return all(each.has_row(holder) and value.id not in each.bound for each in rounds)
 
     def ends_block(self, block: Sequence[ast.stmt], first_use: int) -> None:
         if self.open and self.open[-1].way_out is block:

@@ -4,15 +4,18 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from guards.ir.trees import is_same, last_name
+from guards.ir.trees import dotted, is_same, last_name
 
 
 def sorted_next(body: Sequence[ast.stmt]) -> Iterator[ast.expr]:
-    """`list(names)`, in `self.rows = list(names); self.rows.sort()`."""
+    """`list(names)`, in `self.rows = list(names); self.rows.sort()`. Or `names`, if `rows` is extended."""
     for first, second in (pair for pair in pairwise(body) if type(pair[1]) is ast.Expr):
         match first:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 if not isinstance(target, ast.Name) and _sorts(second, target):
+                    yield value
+            case ast.Expr(ast.Call(ast.Attribute(ast.Attribute() as target, "extend"), [value], [])):
+                if _sorts(second, target):
                     yield value
 
 
@@ -31,9 +34,16 @@ def rows_sorted_by(loop: ast.For) -> str:
     match loop.body:
         case [ast.Expr(ast.Call(ast.Attribute(target, "sort")))] if is_same(target, row):
             return name
-        case [ast.Assign([target], ast.Call(ast.Name("sorted"), [_]))] if type(row) is ast.Subscript:
-            return name if is_same(target, row) else ""
+        case [ast.Assign([ast.Subscript(table, index)], ast.Call(ast.Name("sorted"), [_]))]:
+            return name if dotted(table) == (name,) and _is_key_of(loop, index) else ""
     return ""
+
+
+def _is_key_of(loop: ast.For, key: ast.expr) -> bool:
+    match loop.target, loop.iter:
+        case (own, ast.Name()) | (ast.Tuple([own, _]), ast.Call(ast.Attribute(_, "items"))):
+            return isinstance(own, ast.Name) and dotted(key) == (own.id,)
+    return False
 
 
 def steers_walk(loop: ast.For) -> bool:

@@ -177,6 +177,8 @@ class Commuting:
             for each in start
             if type(each) is v.Object and each.type_name.startswith(("builtins.", "collections."))
         ]
+        if total.operator == "truediv" and any(map(self._is_path, start)):
+            return False
         if total.operator not in ("add", "or"):
             return total.operator in ("sub", "mul", "and", "xor", "truediv")
         if any(type(each) is v.Text or each == v.TEXT for each in start | addend):
@@ -187,6 +189,9 @@ class Commuting:
             return turn.is_tracked or all(self._outside.is_set(each.type_name) for each in containers)
         values = start | addend
         return total.operator == "or" or not _NUMBERS.isdisjoint(values) or any(map(self._is_amount, values))
+
+    def _is_path(self, value: Value) -> bool:
+        return type(value) is v.Object and "pathlib.PurePath" in self._outside.ancestry(value.type_name)
 
     def _is_amount(self, value: Value) -> bool:
         """Whether it is a record of a number and no container, as `Money` is."""
@@ -303,7 +308,7 @@ class Commuting:
                     return True
                 if owner == v.DESCRIBED and (name == "remove" or (name == "setdefault" and turn.is_tracked)):
                     return True
-                if name in _READING and not discarded:
+                if (name in _READING and not discarded) or (name in APPENDING and turn.is_own):
                     return True
                 is_plain = _is_foreign_data(owner) and name not in CHANGING_METHODS
                 return (

@@ -76,6 +76,8 @@ class Constructing:
     def _shown_by(self, made: v.ClassId, arguments: Arguments) -> Values:
         """What the new object may show. A file may give its own class a mapping to keep privately."""
         given, program = all_given(arguments) - self._gathered(made, arguments), self._inference.program
+        if self._takes_only_fields(made):
+            given -= {each for each in v.given_as("", arguments) if type(each) is v.Unordered}
         orders = {
             each
             for each in given
@@ -95,6 +97,12 @@ class Constructing:
             passed = self._inference.calls.given(init, function, arguments, v.NO_VALUE)
             return given - orders.difference(*(passed.get(each, ()) for each in shown))
         return given
+
+    def _takes_only_fields(self, made: v.ClassId) -> bool:
+        """Whether the order of its keywords cannot show."""
+        classes = self._classes
+        has_own = any(classes.lookup(made, each).definitions for each in ("__init__", "__new__"))
+        return classes.is_record(made) and not (has_own or classes.has_trait(made, Trait.VALIDATES))
 
     def _gathered(self, made: v.ClassId, arguments: Arguments) -> Values:
         """What `__init__` is given only to make a set of it."""

@@ -13,6 +13,7 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.ranking import Ranking
+from guards.infer.results.sequences import transposes
 from guards.infer.sets import colliding
 from guards.infer.sharing import marks_in
 from guards.infer.values import Argument, Values, all_given
@@ -62,6 +63,9 @@ class Ordering:
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
         is_orderless |= self._behaviour.lists(Trait.ORDERLESS, entry.name)
         if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:
+            return
+        if transposes(entry.name, arguments):
+            outcome.do(Expose(self._inference.items.elements(arguments[0].values), Exposure.SEQUENCE))
             return
         for each in arguments:
             if each.is_starred:

@@ -53,6 +53,11 @@ def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> li
     ]
 
 
+def _by_keyword(arguments: Arguments) -> Values:
+    """If all go by keyword, any may be for the first parameter."""
+    return all_given(arguments) if arguments[0].keyword else NO_VALUE
+
+
 class OutsideCalls:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
@@ -83,7 +88,7 @@ class OutsideCalls:
         self._ordering.call(entry, kind, call, receivers, outcome)
         if entry.reorders or (entry.mutates and not receivers):
             added = self._inference.calls.added_to(v.only(v.Outside(entry.name)), call.arguments, 0)
-            outcome.do(Change(first, frozenset(added)))
+            outcome.do(Change(first or _by_keyword(call.arguments), frozenset(added)))
         filled = 0 if Trait.FILLS_FIRST in traits else 1 if Trait.FILLS_SECOND in traits else None
         for place, each in enumerate(call.arguments):
             if (

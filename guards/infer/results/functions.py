@@ -49,10 +49,16 @@ class Functions:
             code = inference.program.code(symbol)
             is_shared = not (function.nested or code.symbol.receiver)
             if is_shared and type(code.body.nodes[function.result]) is not n.Lasting:
-                results = inference.calls.again([cached], (Argument(v.only(v.FOREIGN), unpacked=True),))
-                lasting = n.Lasting(n.NO_NODE, function.name)
-                marked = inference.sharing.lasting(results, symbol.module, lasting, is_alias=False)
-                yield from (v.Holds(n.RESULT, each) for each in set(marked) - results)
+                yield from self._marks(cached, symbol.module, function.name)
+        for made in (each for each in call.at(0) if type(each) is v.Class):
+            if not (written := inference.program.class_(made.id)).nested:
+                yield from self._marks(made, made.id.symbol.module, written.name)
+
+    def _marks(self, cached: Value, module: str, name: str) -> Iterator[Value]:
+        """Those of what a call of it gives."""
+        results = self._inference.calls.again([cached], (Argument(v.only(v.FOREIGN), unpacked=True),))
+        marked = self._inference.sharing.lasting(results, module, n.Lasting(n.NO_NODE, name), is_alias=False)
+        return (v.Holds(n.RESULT, each) for each in set(marked) - results)
 
     def described(self, role: Role, functions: Iterable[Value]) -> Iterator[Value]:
         for each in functions:

@@ -24,6 +24,12 @@ class Stage(NamedTuple):
     result: Values
 
 
+def transposes(function: str, arguments: Arguments) -> bool:
+    """Whether the call is `zip(*rows)`. Each column has the order of the rows."""
+    positional = [each for each in arguments if each.keyword is None]
+    return function == "builtins.zip" and len(positional) == 1 and arguments[0].is_starred
+
+
 class Sequences:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -133,8 +139,9 @@ class Sequences:
         return self.rows([v.only(folder), names, names]) | {v.TUPLE, order}
 
     def _zipped(self, call: Call, padding: Values = NO_VALUE) -> set[Value]:
-        if call.name == "builtins.zip" and len(call.positional) == 1 and call.arguments[0].unpacked:
-            return self._columns(self._sources(call))
+        if transposes(call.name, call.arguments):
+            order = self._inference.sets.order_from(call.arguments[0].values, v.Unordered(call.site))
+            return self._columns(self._sources(call)) | self._hold(n.ELEMENT, order)
         if any(each.unpacked or each.keyword == "repeat" for each in call.arguments):
             return self._hold(n.ELEMENT, self._hold(n.ELEMENT, self._elements(self._sources(call)) | padding))
         return self.rows([self._elements(each) | padding for each in call.positional])
