@@ -17,9 +17,6 @@ from guards.ir.nodes import ELEMENT, RESULT, VALUE, Role
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-SAVING = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__getnewargs__")
-"""Special methods that only pickling and copying reach."""
-
 _ENUM_TABLES = ("__members__", "_member_map_", "_value2member_map_")
 _WRAPPERS = {"collections.UserDict": v.DICT, "collections.UserList": v.LIST}
 _NONE_BY_DEFAULT = (v.NONE, v.Holds(DEFAULT, v.NONE))

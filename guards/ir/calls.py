@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CURRYING = ("functools.partial", "functools.partialmethod")
 _HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
+_RANKING = ("max", "min", "sorted")
 _BY_NAME = ("getattr", "setattr")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
@@ -29,6 +30,8 @@ _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", 
 class Calls:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
+        self.sort_keys: set[int] = set()
+        """Their offsets. What such a function returns is only compared."""
         self.reseeded: set[ast.Call] = set()
 
     def read(self, tree: ast.Call, to: Destination, *, discarded: bool = False) -> NodeId:
@@ -123,6 +126,8 @@ class Calls:
         for keyword in tree.keywords:
             if keyword.arg:
                 value = keyword.value
+                if keyword.arg == "key" and (origin in _RANKING or last_name(tree.func) == "sort"):
+                    self.sort_keys.add(value.col_offset)
                 yield Argument(read(value, given), keyword.arg, False, written_as(value), parameter(value))
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)

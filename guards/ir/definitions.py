@@ -186,7 +186,8 @@ class Definitions:
         code = self._code
         scope, table = code.scope, code.table
         if isinstance(tree, ast.Lambda):
-            code.statements.returns(code.expressions.read(tree.body, RETURNED), tree.body)
+            to = replace(RETURNED, as_data=tree.col_offset in code.calls.sort_keys)
+            code.statements.returns(code.expressions.read(tree.body, to), tree.body)
             return table.union(*scope.results, *scope.yielded)
         code.laziness.enter(tree)
         end = code.statements.block(tree.body)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.members import SAVING, is_special
 from guards.infer.operations import (
     Dispatch,
     Invoke,
@@ -49,6 +48,7 @@ class PendingOperations:
         """Unless it `guesses_widely`, a name that matches too many functions is taken to match none."""
         self._guesses_widely = guesses_widely
         self._widening = answers.inference.widening
+        self._special = answers.outside.behaviour.special | answers.outside.behaviour.making
         self._heap = heap
         self._novelty = novelty
         self._cells = Cells(answers, heap)
@@ -219,8 +219,7 @@ class PendingOperations:
         is_handle, given = self._widening.is_handle, chain.from_iterable(operands(operation)[1:])
         return (
             self._guesses_widely
-            and all(isinstance(each, FieldSlot | HeirsSlot) and is_special(each.name or "") for each in slots)
-            and not any(isinstance(each, HeirsSlot) and each.name in SAVING for each in slots)
+            and all(isinstance(each, FieldSlot | HeirsSlot) and each.name in self._special for each in slots)
             and (self._cells.size > _MOST_CELLS or not any(map(is_handle, given)))
         )
 

@@ -21,9 +21,6 @@ from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Role
 
-_CONSTRUCTORS = ("__init__", "__new__")
-"""Each is reached where its object is made. To name one, as for its signature, matches no other."""
-
 
 class Accessing:
     def __init__(self, inference: Inference, naming: Naming) -> None:
@@ -73,7 +70,7 @@ class Accessing:
 
     def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
         behaviour, name = self._outside.behaviour, access.name
-        may_guess = access.called or name not in _CONSTRUCTORS
+        may_guess = access.called or name not in behaviour.making  # each is reached where it makes something
         is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
         telltale = self._outside.telltale(name, called=access.called) if is_telling else None
         if type_name := telltale or behaviour.giveaways.get(name):
@@ -105,7 +102,8 @@ class Accessing:
             if not access.called:
                 for each in _sharers(lookup):
                     outcome.add(Reads(f"{program.class_name(each)}.{name}"))
-                outcome.do(Dispatch(v.NO_VALUE, handed_in_class(self._inference, receiver.id), name))
+                declared = handed_in_class(self._inference, receiver.id)
+                outcome.do(Dispatch(v.NO_VALUE, declared, name, as_data=access.as_data))
             return
         for each in lineage.classes if type(receiver) is Class else _searched(lineage.classes, lookup):
             outcome.add(Reads(f"{program.class_name(each)}.{name}"))

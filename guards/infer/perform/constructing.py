@@ -4,7 +4,8 @@ Making an instance reaches its constructor, its special methods, and whatever a 
 itself. Its other methods are reached only where some code names them.
 """
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
@@ -23,7 +24,7 @@ from guards.ir import uses as u
 from guards.ir.nodes import ELEMENT, needed_for
 from guards.ir.uses import Exposure
 
-SPECIAL_METHODS = ("__*__",)
+_ANY_SPECIAL = "__*__"
 _CONTAINERS = frozenset(f"builtins.{name}" for name in ("dict", "frozenset", "list", "tuple"))
 
 
@@ -162,11 +163,22 @@ class Constructing:
             if lineage.uncertain or None in hooks:
                 outcome.do(Offer(subject, None))
                 return
-            called = (*SPECIAL_METHODS, *(name for each in hooks for name in each or ()))
+            called = (*self._special_methods(instance.id), *(name for each in hooks for name in each or ()))
             registered = sorted(self._registered(instance))
             outcome.do(Offer(subject, (*called, *registered)))
             if self._building.validates(instance.id):
                 self._building.validators(instance.id, registered, outcome)
+
+    def _special_methods(self, made: v.ClassId) -> Iterable[str]:
+        """A library may have more of its own, for the classes that it helps to make."""
+        classes, packages = (
+            self._classes,
+            {each.partition(".")[0] for each in self._classes.lineage(made).outside},
+        )
+        if classes.may_be_record(made) or not packages <= sys.stdlib_module_names:
+            return (_ANY_SPECIAL,)
+        known = self._behaviour.special.union(self._behaviour.building_hooks)
+        return sorted(classes.fitting(made, [_ANY_SPECIAL]) & known)
 
     def _registered(self, instance: Instance) -> Iterator[str]:
         """The methods that a decorator marks or a hook seeks, and the data that a hook or a base reads."""

@@ -4,7 +4,6 @@ from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.inference import Inference
-from guards.infer.members import SAVING
 from guards.infer.operations import (
     Expose,
     Invoke,
@@ -79,9 +78,9 @@ class Handing:
             copied = given if kind in (Result.COPY, Result.DEEP_COPY) else NO_VALUE
             marks = frozenset(filter(class_of_mark, copied))
             outcome.do(Offer(objects_in(given), methods, marks=marks))
-            if SAVING[0] in methods and kind is not Result.COPY and objects_in(given):
+            if self._behaviour.saving[0] in methods and kind is not Result.COPY and objects_in(given):
                 # It goes on into their attributes, however deep.
-                for name in filter(methods.__contains__, SAVING):
+                for name in filter(methods.__contains__, self._behaviour.saving):
                     outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
 
     def encodes(self, entry: Entry, call: Invoke, receivers: Values, outcome: Outcome) -> None:

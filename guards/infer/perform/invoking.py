@@ -43,8 +43,6 @@ _AS_PASSED = {v.Plain(Scalar.FALSE): v.NUMBER, v.Plain(Scalar.NONZERO): v.TRUE}
 _EXITS = ("__exit__", "__aexit__")
 _OF_THE_CLASS = {"__getitem__": "__class_getitem__", "__subclasscheck__": "__subclasshook__"}
 """What a class can define for an operation on itself, with no metaclass."""
-_OF_MIXINS = frozenset(f"__{each}__" for each in "eq lt and or sub xor iadd iand ior isub ixor".split())  # noqa: SIM905
-"""The operators that the bases of `collections.abc` supply."""
 _OF_CONTENTS = {
     "__hash__": ("__hash__",),
     "__eq__": ("__eq__",),
@@ -247,7 +245,7 @@ class Invoking:
             arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
             outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
             for value in subject:
-                if name in _OF_MIXINS and type(value) is v.Instance:
+                if name in inference.outside.behaviour.mixed_in and type(value) is v.Instance:
                     self._method_calls.by_mixin(value, name, outcome)
                 if type(value) is v.Instance and value.origin is v.Origin.ANY:
                     outcome.do(

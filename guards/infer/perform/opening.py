@@ -7,7 +7,7 @@ from guards.infer import values as v
 from guards.infer.calls import first_party
 from guards.infer.effects import Enters, Releases, Sink, Way, When
 from guards.infer.inference import Inference
-from guards.infer.members import SAVING, instance_of
+from guards.infer.members import instance_of, is_special
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.changing import has_order
@@ -23,18 +23,6 @@ from guards.ir.uses import Exposure
 FALLBACKS = ("__getattr__", "__getattribute__")
 """Any name may lead to these."""
 
-_CONSTRUCTION = frozenset(
-    {
-        "__new__",
-        "__init__",
-        "__post_init__",
-        "__init_subclass__",
-        "__class_getitem__",
-        "__set_name__",
-        *SAVING,
-    }
-)
-"""These run only where an instance or a class is made or copied."""
 _COMPARISONS = frozenset({"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"})
 _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described})
 
@@ -43,6 +31,7 @@ class Opening:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._outside = inference.outside
+        self._only_where_used = self._outside.behaviour.making.union(self._outside.behaviour.saving)
 
     def open(self, opening: Open, outcome: Outcome) -> None:
         values = self._that_run_here(opening.subject) if self._outside.duties else opening.subject
@@ -148,7 +137,11 @@ class Opening:
         )
         if patterns is None and instance.origin is v.Origin.ANY:
             outcome.do(replace(offer, subject=v.only(v.Pending(v.HeirsSlot(instance.id, v.ANY_NAME)))))
-        for name in wanted - _CONSTRUCTION.difference(patterns or ()):
+        if fallbacks := self._inference.calls.special_methods(subject | offer.marks, "__getattr__"):
+            if patterns is None:
+                outcome.do(Invoke(fallbacks, (v.Argument(v.only(v.TEXT)),)))
+            wanted.update(each for each in patterns or () if not (v.is_pattern(each) or is_special(each)))
+        for name in wanted - self._only_where_used.difference(patterns or ()):
             if not self._mentions_data(instance, name, outcome):
                 outcome.do(Access(subject, name))
                 found = self._inference.steps.take(subject, v.AttributeStep(name))

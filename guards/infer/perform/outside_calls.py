@@ -99,7 +99,8 @@ class OutsideCalls:
                 outcome.do(Change(marks_in(each.values), NO_VALUE))
         for name in all_given(call.arguments[1:2]) if Trait.PROBES in traits else ():
             if type(name) is v.Text:
-                outcome.do(Access(frozenset(each for each in first if type(each) is v.Instance), name.text))
+                instances = frozenset(each for each in first if type(each) is v.Instance)
+                outcome.do(Access(instances, name.text, as_data=True))
         if Trait.MAKES_CLASS in traits:
             self.makes_class(call.arguments, outcome)
         self._builds(entry, call.arguments, outcome)

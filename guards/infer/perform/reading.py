@@ -35,6 +35,7 @@ _NUMBERS = frozenset({v.NUMBER, v.Plain(n.Scalar.NONZERO)})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
 _SETATTR = v.Outside("builtins.setattr")
 _BY_COMPUTED_NAME = (v.only(_SETATTR), v.only(v.Outside("builtins.delattr")))
+_GETATTR = v.only(v.Outside("builtins.getattr"))
 _SEED = (v.Argument(v.only(v.NUMBER)),)
 _CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
@@ -178,11 +179,13 @@ class Reading:
         self._registers(frame.nodes[call.callee])
         if _SETATTR in callees:
             self._assigns_by_descriptor(v.all_given(arguments[2:]))
+        if callees == _GETATTR and self._is_unused(".__getattr__"):
+            arguments = self._without_delegate(call, arguments)
         if callees in _BY_COMPUTED_NAME and arguments:
             arguments = self._sets_up_class(*arguments)
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
-        as_key = use.as_key or self._is_unused_repr()
+        as_key = use.as_key or self._is_unused(".__repr__")  # its address counts where the object is shown
         invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
         if use.fill:
             invoke = replace(invoke, fills=self._inference.fills.filled_by(frame, use))
@@ -200,12 +203,19 @@ class Reading:
             self._do(each)
         return replace(owner, values=owner.values - new), *rest
 
-    def _is_unused_repr(self) -> bool:
-        """An address in a `__repr__` counts where the object is shown, as that in the default one does."""
+    def _is_unused(self, method: str) -> bool:
+        """Whether this is that special method, and is reached only because its object was made."""
         call = self._frame.call
-        return (
-            call is not None and call.mode is Mode.OPEN and self._frame.code.symbol.name.endswith(".__repr__")
-        )
+        return call is not None and call.mode is Mode.OPEN and self._frame.code.symbol.name.endswith(method)
+
+    def _without_delegate(self, call: n.Call, arguments: v.Arguments) -> v.Arguments:
+        """A `__getattr__` that hands its name on reaches only what code asks it for, and not all methods."""
+        if n.Parameter not in (type(self._frame.nodes[each.node]) for each in call.arguments[1:2]):
+            return arguments
+        owners, further = arguments[0].values, self._inference.widening.further
+        kept = [each for each in owners if type(each) in (v.Object, v.Outside, v.Module)]
+        kept += (handle for each in owners if type(each) is v.Pending for handle in further(each, v.NOTABLE))
+        return v.Argument(frozenset(kept)), *arguments[1:]
 
     def _call_far_method(self, invoke: o.Invoke, method: n.Attribute) -> None:
         """A vague callee has lost the method's name, so the call waits for its receivers instead."""

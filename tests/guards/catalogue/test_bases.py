@@ -5,6 +5,7 @@ import importlib
 import inspect
 import sys
 import tomllib
+import types
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
@@ -58,3 +59,22 @@ def test_each_public_method_that_a_base_calls_on_itself_is_listed(module):
                 each for each in _public_hooks(base) if not any(fnmatchcase(each, one) for one in hooks)
             )
     assert {name: each for name, each in missing.items() if each} == {}
+
+
+def test_each_slot_and_protocol_of_the_interpreter_is_a_special_method():
+    modules = map(
+        importlib.import_module, ("builtins", "collections.abc", "contextlib", "numbers", "os", "typing")
+    )
+    classes = [each for module in modules for each in vars(module).values() if isinstance(each, type)]
+    called = {
+        name
+        for made in classes
+        for name, member in vars(made).items()
+        if name.startswith("__")
+        and (
+            isinstance(member, types.WrapperDescriptorType)
+            or getattr(member, "__isabstractmethod__", None) is True
+        )
+    }
+    assert {"__radd__", "__aexit__", "__fspath__"} <= called
+    assert called <= {*_TABLES["methods"]["special"], *_TABLES["methods"]["making"]}
