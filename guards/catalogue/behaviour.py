@@ -145,7 +145,7 @@ class Behaviour:
         self.sorted = frozenset(tables["types"]["sorted"])
         self.viewed = frozenset(tables["types"]["viewed"])
         self.like_text = frozenset(tables["methods"]["like-text"])
-        self.special = frozenset(tables["methods"]["special"])
+        self.special = frozenset((*tables["methods"]["special"], *tables["methods"]["of-libraries"]))
         self.making = frozenset(tables["methods"]["making"])
         self.saving = tuple(tables["methods"]["saving"])
         self.mixed_in = frozenset(tables["methods"]["mixed-in"])

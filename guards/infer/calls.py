@@ -342,7 +342,10 @@ class Calls:
             return self._inference.steps.substitute(summary, given, marks)
         found = {v.LOST, *self._inference.transfer.holding_any(tuple(map(Argument, given.values())))}
         if argument is None:
-            return found
+            declared = self._inference.evaluator.at_import(
+                function.symbol, self._program.function(function).declared
+            )
+            return self._inference.grants.declared(found, declared) if declared else found
         widening = self._inference.widening
         found = {each for each in found if not widening.is_fragile(each)}
         return widening.hold(n.ELEMENT, found) | widening.hold(n.VALUE, found)

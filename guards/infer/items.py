@@ -114,6 +114,8 @@ class Items:
                 return (value,) if is_whole else ()
             case v.Unknown(reason, held):
                 inner = self.take([held], part) if type(held) in (v.Instance, v.Pending) and held else ()
+                if type(held) is v.Shared:  # this may be as deep as it lies
+                    return value, held
                 return (v.Unknown(v.Reason.DISTANCE, held) if reason is v.Reason.COMPUTED else value, *inner)
             case v.Class(made) if self._inference.classes.is_enum(made):
                 return (v.Instance(made), *self._inference.members.marks_of_members(made))

@@ -5,7 +5,7 @@ is computed again from a larger set: outside the solver's fixed points. Inside o
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from guards.infer import values as v
@@ -53,7 +53,17 @@ class Thinning:
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
         bare = (each for each in waiting if type(each) is Pending and not each.steps)
         far = (self._widening.further(each, v.VAGUE) for each in inner if each.steps or each not in values)
-        return values.difference(waiting).union(self._joined({*bare, *chain.from_iterable(far)}))
+        given = (each for pending in inner for each in self._given_on_the_way(pending))
+        return values.difference(waiting).union(self._joined({*bare, *chain.from_iterable(far)}), given)
+
+    def _given_on_the_way(self, pending: Pending) -> Iterator[Value]:
+        """A call among the steps that are lost may give back what it was given."""
+        calls = (each for each in pending.steps if type(each) is v.CallStep and each.filling is None)
+        for value in (each for call in calls for each in v.all_given(call.arguments)):
+            if self._widening.is_handle(value):
+                yield self._widening.unknown(Reason.DEPTH, value)
+            elif type(value) is v.Shared or type(value) is v.Unordered:
+                yield value
 
     def _joined(self, pending: set[Value]) -> Iterable[Value]:
         """Past the next cap, one slot stands for all the slots whose values end in the same steps."""
@@ -120,7 +130,7 @@ def _may_multiply(value: Value) -> bool:
     """Whether it is pending, and further steps can make more of it. They make nothing of an order."""
     if type(value) is Pending:
         return not (value.steps and type(value.steps[-1]) is v.OrderStep and value.steps[-1].order.site)
-    return type(v.innermost(value)) is Pending
+    return type(v.innermost(value)) is Pending and not v.is_matched_by_name(value)
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -13,7 +13,7 @@ from guards.infer.outside import Outside
 from guards.infer.pendings import further, has_arguments, is_speculative
 from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Reason, Value, Values
-from guards.ir.nodes import ELEMENT, VALUE, NodeId, Part, PartKind, Scalar
+from guards.ir.nodes import ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
 
 LARGE_SCOPE = 3_000_000
 """In a scope of more bytes, less is followed from one guarded function into another."""
@@ -106,17 +106,22 @@ class Widening:
         if not (is_kept or type(inner) is v.HandedIn or self.matters(inner)):
             return ()
         if _depth(container) >= self.caps.depth or (type(inner) is v.Pending and has_arguments(inner)):
-            return (
-                self.further(inner, v.VAGUE)
-                if type(inner) is v.Pending
-                else (self.unknown(Reason.DEPTH, inner),)
-            )
+            return self._buried(part, inner)
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
         is_set = type(container.content) is v.Object and self.is_fragile(container.content)
         if not (written_out or is_early or is_set) and within.kind in _DETAILED:
             container = v.Holds(_general(within), container.content)
         return (v.Holds(part, container),)
+
+    def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
+        """What stands for it where it lies too deep. No attribute of an unknown value would lead to a set."""
+        if type(inner) is v.Pending:
+            return self.further(inner, v.VAGUE)
+        unknown = (
+            v.Unknown(Reason.DEPTH, inner) if type(inner) is v.Shared else self.unknown(Reason.DEPTH, inner)
+        )
+        return (unknown if part.kind in ITEM_KINDS or self.is_handle(inner) else v.Holds(part, unknown),)
 
     def _unknown(self, reason: Reason, value: Value) -> Value:
         """An unknown value that may be this one, or anything inside it."""
