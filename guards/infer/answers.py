@@ -134,7 +134,8 @@ class Answers:
         members = self.program.members(made).items()
         names = frozenset(name for name, each in members if each.definitions)
         stored = frozenset(name for name, each in members if each.stored)
-        return Shape(self.inference.classes.lineage(made).classes, names, stored)
+        lineage = self.inference.classes.lineage(made)
+        return Shape(lineage.classes, names, stored, tuple(lineage.outside))
 
     def _derive(self, point: Code | Operation) -> set[Placed]:
         match point:

@@ -123,3 +123,5 @@ class Shape(Tagged):
     """What its own body defines."""
     stored: frozenset[str]
     """What its methods assign to attributes of `self`."""
+    outside: tuple[str, ...]
+    """Its bases that are not the project's."""

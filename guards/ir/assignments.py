@@ -287,7 +287,7 @@ class Assignments:
         base = code.expressions.read(target.value, STAYS)
         made = code.names.class_of_receiver(target.value)
         code.rounds.keeps(value)
-        code.rounds.acts_on(target.value)
+        code.rounds.acts_on(target.value, place=target)
         at, holder = code.at(target.col_offset), code.names.holder(target.value)
         store = u.Stores(
             at, code.guards, base, target.attr, value, holder, commutes, constant, deletes, bypass
@@ -348,6 +348,7 @@ class Assignments:
             u.Changes(code.at(target.col_offset), code.guards, container, content, holder, commutes, keys)
         )
         code.names.touches_closure(root_name(target))
+        code.additions.makes_row(target.value, container)
         code.additions.changes_namespace(target.value, text_of(target.slice), value)
         if part.kind is PartKind.ENTRY:
             self._reassigns(target.value, part)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.nodes import NO_NODE, NodeId
+from guards.ir.passes.actions import assignments_in
 from guards.ir.scopes import Loop, Scope
-from guards.ir.trees import names_in, one_or_more, root_name
+from guards.ir.trees import dotted, names_in, one_or_more, root_name, statements_in
 from guards.ir.uses import Exposure, Use
 from guards.syntax.expressions import target_names
 
@@ -51,10 +52,23 @@ class Round:
     def targets(self) -> list[str]:
         return target_names(self.target)
 
+    @cached_property
+    def assigned(self) -> set[str]:
+        """The names that the body gives a value."""
+        body = statements_in(self.tree.body) if isinstance(self.tree, ast.For) else ()
+        targets = (each.target for statement in body for each in assignments_in(statement))
+        return {each.id for each in targets if isinstance(each, ast.Name)}
+
+    def shares(self, place: ast.expr) -> bool:
+        """Whether other elements may lead there too, as to a part of a pair, or to `node.parent.children`."""
+        path = dotted(place)
+        is_part = len(self.targets) > 1 and not _gives_items(self.loop)
+        return root_name(place) in self.targets and (is_part or len(path) > 2)
+
     def has_key(self, key: ast.expr) -> bool:
         """Whether no two passes give it one value."""
         own = own_key(self.loop, self.target)
-        return bool(own) and own <= _names_of(key)
+        return bool(own) and own <= _names_of(key) and own.isdisjoint(self.assigned)
 
     def has_row(self, holder: ast.expr | None) -> bool:
         """Whether it is such as `index[term]`, where no other pass has that key."""
@@ -196,10 +210,14 @@ class Rounds:
                     return True
         return False
 
-    def acts_on(self, holder: ast.expr, *, calls: bool = False) -> None:
-        """Notes whether the use that comes next acts on something that belongs to this pass alone."""
+    def acts_on(self, holder: ast.expr, *, calls: bool = False, place: ast.expr | None = None) -> None:
+        """Notes whether the use that comes next acts on something that belongs to this pass alone.
+
+        The `place` is the attribute of the holder, if the use assigns one.
+        """
         for round_ in self._active():
-            is_own = self._is_own(round_, root_name(holder)) or (calls and round_.has_row(holder))
+            is_own = self._is_own(round_, root_name(holder)) and not round_.shares(place or holder)
+            is_own = is_own or (calls and round_.has_row(holder))
             if is_own or holder in self.taking or self._is_result(holder):
                 round_.own.append(len(self._code.uses))
 

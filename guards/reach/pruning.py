@@ -81,6 +81,13 @@ class Pruning:
             if not self._is_known(each.value, is_receiver=each.parameter == receiver)
             and not (each.value == v.NONE and each.parameter in found.optional)
         }
+        if found.receiver and not self._guarded.is_large:
+            owner = v.ClassId(v.SymbolId(symbol.module, found.receiver.owner), 0)
+            new.update(
+                each
+                for each in call.bindings
+                if each.parameter == receiver and self._mixes(each.value, owner)
+            )
         if found.name.endswith(".__init__") and not self._guarded.is_large:
             new.update(each for each in call.bindings if each.value in _CONTAINERS)
         if new and self._guarded.is_large:
@@ -101,6 +108,14 @@ class Pruning:
             elif type(each.value) not in v.ABOUT_ANOTHER and not self._novelty.is_followed(each.value):
                 new.add(Binding(each.parameter, v.PLAIN))  # or a branch might be ruled out for want of it
         return call.with_bindings(new) if self._guarded.is_large else replace(call, bindings=frozenset(new))
+
+    def _mixes(self, receiver: Value, owner: v.ClassId) -> bool:
+        """Whether its class has bases after the owner that the owner lacks, and so its root has not seen."""
+        if type(receiver) is not v.Instance and type(receiver) is not v.Class:
+            return False
+        whole, own = self._answers.shape(receiver.id), self._answers.shape(owner)
+        after = whole.lineage[whole.lineage.index(owner) :] if owner in whole.lineage else ()
+        return bool(after) and not ({*after} <= {*own.lineage} and {*whole.outside} <= {*own.outside})
 
     def _prune_nested(self, call: Specialisation) -> Specialisation:
         """A nested function has no root. A large scope does not tell apart the uses of one decorator."""

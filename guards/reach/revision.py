@@ -188,7 +188,7 @@ class _Revision:
         _expect(old.values == new.values)
         if old.shape and new.shape and old.shape != new.shape:
             names = (old.shape.names ^ new.shape.names) | (old.shape.stored ^ new.shape.stored)
-            _expect(old.shape.lineage == new.shape.lineage)
+            _expect((old.shape.lineage, old.shape.outside) == (new.shape.lineage, new.shape.outside))
             _expect(names.isdisjoint(self._watched))
             _expect(not any(v.fitting(names, each) for each in self._patterns))
             _expect(not any(old.shape.lineage[0] in each.inheriting for each in self._kept.explorations))

@@ -21,6 +21,7 @@ from guards.infer.points import Statement
 from guards.infer.program import Listing
 from guards.infer.values import Argument, Arguments, Class, Instance, Value, Values, all_given
 from guards.ir import uses as u
+from guards.ir.facts import SymbolKind
 from guards.ir.nodes import ELEMENT, needed_for
 from guards.ir.uses import Exposure
 
@@ -129,11 +130,23 @@ class Constructing:
                 self._records.adopt(instance, outcome)
         for each in self._relays(instance):
             outcome.mentions(each)
+        if mixed := sorted(set(self._mixed_in(made))):
+            with outcome.mentioning():
+                outcome.do(Offer(v.only(instance), tuple(mixed)))
         if self._is_nested(made):
             self.comes_to_be(instance, outcome)
             with outcome.mentioning():
                 outcome.do(Offer(v.only(instance), None))
                 outcome.do(Operate(v.only(instance), ("__init__",), ANY_ARGUMENTS))
+
+    def _mixed_in(self, made: v.ClassId) -> Iterator[str]:
+        """The methods that it has from several bases. Each may count on what another of those has."""
+        classes, program = self._classes, self._inference.program
+        for base in classes.lineage(made).classes[1:] if len(program.class_(made).bases) > 1 else ():
+            for name in program.members(base):
+                codes = (program.code(each.symbol) for each in classes.lookup(made, name).definitions)
+                if any(each.symbol.kind is SymbolKind.FUNCTION for each in codes):
+                    yield name
 
     def _relays(self, instance: Instance) -> Iterator[Dispatch]:
         """Where `super()` in a mixin leads in this class, which the mixin alone does not show."""

@@ -9,7 +9,7 @@ from guards.infer.calls import Callee, first_party
 from guards.infer.duties import decorated
 from guards.infer.effects import Stores, When
 from guards.infer.inference import Inference
-from guards.infer.members import instance_of
+from guards.infer.members import instance_of, is_special
 from guards.infer.operations import (
     CALLS_LOOSE_FUNCTIONS,
     Access,
@@ -244,6 +244,8 @@ class Invoking:
         for name in operation.methods:
             arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
             outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
+            if not is_special(name):
+                outcome.do(Invoke(self._delegated(subject, name), arguments))
             for value in subject:
                 if name in inference.outside.behaviour.mixed_in and type(value) is v.Instance:
                     self._method_calls.by_mixin(value, name, outcome)
@@ -267,6 +269,16 @@ class Invoking:
                 elif value == v.LOST:
                     handles = inference.widening.only_handles(operation.arguments)
                     outcome.do(Operate(v.only(v.Pending(v.HeirsSlot(None, name))), (name,), handles))
+
+    def _delegated(self, subject: Values, name: str) -> Values:
+        """What a `__getattr__` gives for an ordinary name that syntax asks for, as `**` does for `keys`."""
+        lookup = self._inference.classes.lookup
+        proxies = (
+            each
+            for each in subject
+            if type(each) is v.Instance and lookup(each.id, "__getattr__").definitions
+        )
+        return self._inference.steps.take(frozenset(proxies), v.AttributeStep(name, called=True))
 
     def _on_class(self, made: v.Class, name: str, arguments: v.Arguments, outcome: Outcome) -> None:
         classes, members = self._inference.classes, self._inference.members

@@ -245,6 +245,8 @@ class OutsideCalls:
         for owner in (each for each in owners if type(each) is v.Instance):
             for name in v.fitting(self._inference.members.computed(owner), pattern):
                 outcome.do(Access(v.only(owner), name))
+        fallbacks = self._inference.calls.special_methods(owners, "__getattr__")
+        outcome.do(Invoke(fallbacks, (Argument(v.only(v.TEXT)),)))
         with outcome.mentioning():
             outcome.do(Offer(frozenset(each for each in owners if type(each) is not v.Holds), None, pattern))
 

@@ -404,9 +404,18 @@ class Reading:
         if self._is_root:
             self._performer.constructing.adopt(made.id, outcome)
         self.add(outcome.effects)
+        if self._inference.program.class_(made.id).nested:
+            self._names_descriptors(made)
         for node in self._performer.building.validated_types(made.id):
             self._inference.evaluator.fill(self._frame, n.needed_for([node], self._frame.nodes))
             self.add(as_mentions(self._references.effects(node)))
+
+    def _names_descriptors(self, made: v.Class) -> None:
+        """The body of a class in a function has no statements of its own to do that."""
+        classes, members = self._inference.classes, self._inference.members
+        held = (members.written(classes.lookup(made.id, name)) for name in classes.names(made.id))
+        instances = frozenset(each for values in held for each in values if type(each) is v.Instance)
+        self._do(o.Operate(instances, ("__set_name__",), (v.Argument(v.only(made)), *SET_NAME[1:])))
 
     def Loops(self, use: u.Loops) -> None:
         sets = self._inference.sets

@@ -54,7 +54,7 @@ class Progress:
         if len(others) < len(effects) and all(_is_beaten_in(test, each, read) for each in seen):
             return all(map(self._only_names, others))
         if not others and all(self._is_idempotent(each) for each in seen):
-            return True
+            return all(read.place.leads(each.place) for each in self._pass.writes(*effects))
         if not all(read.place.leads(each.place) for each in seen):
             return self._spares_a_visit(read, seen, effects)
         known = {*read.place.keys, ast.dump(ast.Name(read.place.root, ast.Load()))}
