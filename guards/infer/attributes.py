@@ -12,6 +12,7 @@ from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
+from guards.ir.uses import ANY_FIELD
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -220,11 +221,12 @@ class Attributes:
 
     def _notable_in(self, owners: Iterable[Value], pattern: str) -> Iterator[Value]:
         """What is notable of all that the objects keep, under any name that fits."""
+        fitted = v.ANY_NAME if pattern == ANY_FIELD else pattern
         for owner in owners:
             if type(owner) is v.Pending:
                 yield from self._inference.widening.further(owner, AttributeStep(pattern))
             elif type(owner) is v.Instance and owner.origin is not v.Origin.HANDED_IN:
-                for name in v.fitting(self._inference.classes.attributes(owner.id), pattern):
+                for name in v.fitting(self._inference.classes.attributes(owner.id), fitted):
                     yield v.Pending(v.FieldSlot(owner, name), (v.NOTABLE,))
 
     def as_mapping(self, values: Collection[Value]) -> set[Value]:

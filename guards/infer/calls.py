@@ -304,6 +304,9 @@ class Calls:
             if v.OMITTED in given[each.node]:
                 default = inference.evaluator.at_import(callee.function.symbol, each.default)
                 given[each.node] = given[each.node] - {v.OMITTED} | default
+            if each.compared and [*map(type, given[each.node])] == [v.Text]:  # a factory picks by it
+                bindings += (v.Binding(each.node, text) for text in given[each.node])
+                continue
             is_function = each.used and _are_functions(given[each.node])  # it may be tested further on
             if each.tested or is_function:
                 with_truth = inference.narrowing.with_truth

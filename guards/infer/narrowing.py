@@ -38,6 +38,9 @@ _NEVER_EMPTY = (
     "datetime.naive",
     "datetime.aware",
     "io.",
+    "typing.BinaryIO",
+    "typing.IO",
+    "typing.TextIO",
     "uuid.",
     "collections.abc.Callable",
 )
@@ -99,6 +102,15 @@ class Narrowing:
     def with_truth(self, values: Values) -> Values:
         """The values, with a plain one added if an instance among them, or outside data, can be false."""
         return values | {v.PLAIN} if any(map(self._can_be_false, values)) else values
+
+    def as_tested(self, values: Values) -> Values:
+        """An argument, for a test of its truth. What comes out of a container or a call may seem to be plain.
+
+        That does not count where an annotation says that it is something else, which is never false.
+        """
+        described = [each for each in values if type(each) is v.Object and each.granted]
+        is_true = described and not any(may_fail(each, Test.TRUE) for each in described)
+        return self.with_truth(values - {v.PLAIN, v.DESCRIBED} if is_true else values)
 
     def _can_be_false(self, value: Value) -> bool:
         if type(value) is v.Outside:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _NUMBERS = (Scalar.NUMBER, Scalar.NONZERO, Scalar.TRUE, Scalar.FALSE)
 _ON_CONTAINERS = frozenset({"add", "mul", "or", "and", "sub", "xor"})
 _ON_TEXT = frozenset({"add", "mul", "mod"})
+_SET, _FROZEN = v.Object("builtins.set"), v.Object("builtins.frozenset")
 _SEQUENCES = ("builtins.", "collections.")
 
 
@@ -26,6 +27,8 @@ class Operators:
             left, right = right, left
         if operator == "mul" and v.LIST in left:  # then the other operand is a count
             right = frozenset(each for each in right if type(each) not in (v.HandedIn, v.Plain))
+        if {each for each in left if type(each) not in v.ABOUT_ANOTHER} == {_FROZEN} and _SET in right:
+            right = right - {_SET} | {_FROZEN}  # the left operand decides
         found = set(self.one_side(left, right, operator, reflected=False))
         found.update(self.one_side(right, left, operator, reflected=True))
         return found

@@ -115,12 +115,14 @@ class Sharing:
 
     def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:
         """Those of the marks that can be the receiver's own."""
-        return frozenset([each for each in marks if receiver and self._may_be(each, receiver.id)])
+        return frozenset([each for each in marks if receiver and self._may_be(each, receiver)])
 
-    def _may_be(self, mark: Value, made: v.ClassId) -> bool:
+    def _may_be(self, mark: Value, receiver: v.Instance | v.Class) -> bool:
         if type(mark) is not v.Shared or mark.identity is None:
             return True
-        own, lineage = mark.identity.made, self._inference.classes.lineage
+        own, made, lineage = mark.identity.made, receiver.id, self._inference.classes.lineage
+        if type(receiver) is v.Instance and receiver.origin is v.Origin.MADE:
+            return own == made
         return own is not None and (made in lineage(own).classes or own in lineage(made).classes)
 
     def unaccompanied(self, values: Values) -> Values:

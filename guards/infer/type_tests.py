@@ -28,6 +28,7 @@ _NOT_OF_SETS = frozenset(
 )
 _NEVER_SETS = _NOT_OF_SETS | (CONCRETE - _SETS)
 _STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", "BinaryIO", "TextIO"))
+_PATHS = ("os.PathLike", "pathlib.")
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
 _STANDING_IN = ("builtins.", "collections.")
@@ -90,10 +91,12 @@ class TypeTests:
         if type(value) is v.Text or value == v.TEXT:
             verdict = self._is_text(names, may_be_bytes=value == v.TEXT)
         elif type(value) is v.Holds or value in _STREAMS:
-            return False if _are_scalars(classes, names) else None
+            return False if _are_files(classes, names) else None
         elif type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
             is_container = value.type_name in CONCRETE - _SCALAR_TYPES.keys()
-            return False if is_container and _are_scalars(classes, names) else None
+            return False if is_container and _are_files(classes, names) else None
+        elif type(value) is v.Object and "io.IOBase" in self._outside.ancestry(value.type_name):
+            return False if _are_files(classes, names) else self._is_instance(value, classes, names) or None
         else:
             verdict = self._is_instance(value, classes, names)
         return verdict if verdict or not self._may_yet_fit(value, classes, names) else None
@@ -210,6 +213,12 @@ class TypeTests:
     def _is_structural(self, made: v.ClassId) -> bool:
         classes = self._inference.classes
         return classes.is_protocol(made) or any(type(each) is v.Class for each in classes.metaclasses(made))
+
+
+def _are_files(classes: Values, names: set[str]) -> bool:
+    """Whether they are only scalars and paths, by which code names a file. No container or stream is one."""
+    others = (each for each in names - _SCALAR_TYPES.keys() if not each.startswith(_PATHS))
+    return len(names) == len(classes) and not any(others)
 
 
 def _are_scalars(classes: Values, names: set[str]) -> bool:

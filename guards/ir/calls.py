@@ -136,6 +136,8 @@ class Calls:
         """Where that is a parameter, it matters which text a call gives it."""
         code = self._code
         node = code.expressions.read(tree, STAYS)
+        if listed := code.name_lists.names(tree, reads=reads):
+            return listed
         if (parameter := code.names.parameter(tree)) and (function := code.scope.function()):
             function.compared.add(parameter)
         return code.templates.as_name(code.table, tree, node) if reads else node

@@ -183,7 +183,7 @@ class Conditions:
 
 def written_as(tree: ast.expr | None) -> Test | None:
     """What a literal argument, or default, is sure to be."""
-    if not isinstance(tree, ast.Constant) or tree.value not in (None, False):
+    if not isinstance(tree, ast.Constant) or tree.value not in (None, False, "", b""):
         return None
     return Test.NONE if tree.value is None else Test.FALSE
 

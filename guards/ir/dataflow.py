@@ -14,7 +14,7 @@ from guards.ir.facts import Function
 from guards.ir.nodes import Node, NodeId
 from guards.ir.uses import Use, nodes_of
 
-_GATHERING = (n.Global("set"), n.Global("frozenset"))
+_GATHERING = (n.Global("set"), n.Global("frozenset"), n.Global("sorted"))
 
 
 def finish_functions(functions: Sequence[Function], nodes: list[Node]) -> tuple[Function, ...]:
@@ -62,8 +62,12 @@ def _finished(function: Function, nodes: Sequence[Node]) -> Function:
 
 
 def _gathered(function: Function, nodes: Sequence[Node]) -> set[NodeId]:
-    """The parameters that get no further than a call of `set`, or a test of their truth."""
-    calls = {at for at, each in enumerate(nodes) if type(each) is n.Call and nodes[each.callee] in _GATHERING}
+    """The parameters that get no further than a call of `set` or `sorted`, or a test of their truth."""
+    calls = {
+        at
+        for at, each in enumerate(nodes)
+        if type(each) is n.Call and nodes[each.callee] in _GATHERING and len(each.arguments) == 1
+    }
     if not calls or function.shares_inputs:
         return set()
     tests = (each for each in function.uses if type(each) is not u.Operates or each.methods != u.TRUTH)

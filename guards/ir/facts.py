@@ -39,7 +39,7 @@ class Input(Record):
     compared: bool = False
     """Some branch turns on its type, or on which string it is."""
     gathered: bool = False
-    """A constructor only makes a set of it, so its order is lost."""
+    """A constructor only makes a set or a sorted list of it, so its order is lost."""
 
 
 class Function(Record):

@@ -24,6 +24,7 @@ from guards.ir.facts import Facts, ImportContext, Member, Members, SymbolKind, e
 from guards.ir.imports import Imports
 from guards.ir.laziness import Laziness
 from guards.ir.loops import Loops
+from guards.ir.name_lists import NameLists
 from guards.ir.names import Names
 from guards.ir.nodes import Definition, Guard, Key, NodeId
 from guards.ir.paths import Paths
@@ -75,6 +76,7 @@ class Lowering:
         self.imports = Imports(self)
         self.rounds = Rounds(self)
         self.loops = Loops(self)
+        self.name_lists = NameLists(self)
         self.laziness = Laziness(self)
         self.awaits = Awaits(self)
         self.definitions = Definitions(self)

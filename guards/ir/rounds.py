@@ -55,8 +55,9 @@ class Round:
     @cached_property
     def assigned(self) -> set[str]:
         """The names that the body gives a value."""
-        body = statements_in(self.tree.body) if isinstance(self.tree, ast.For) else ()
-        targets = (each.target for statement in body for each in assignments_in(statement))
+        body = [*statements_in(self.tree.body)] if isinstance(self.tree, ast.For) else []
+        targets = [each.target for statement in body for each in assignments_in(statement)]
+        targets += (each.target for each in body if isinstance(each, ast.AugAssign | ast.For))
         return {each.id for each in targets if isinstance(each, ast.Name)}
 
     def shares(self, place: ast.expr) -> bool:
@@ -119,6 +120,18 @@ class Rounds:
 
     def source(self, loop: Loop) -> NodeId:
         return self._code.node_of(n.Definition(loop.symbol.key, loop.source))
+
+    def source_of(self, name: str) -> ast.expr | None:
+        """What the innermost loop with that variable is over, if nothing else in it binds the name."""
+        for round_ in reversed(self._active()):
+            if name in round_.bound:
+                clauses = getattr(round_.tree, "generators", [round_.tree])
+                clause = next(
+                    (each for each in clauses if getattr(each, "target", None) is round_.target), None
+                )
+                is_kept = dotted(round_.target) == (name,) and name not in round_.assigned
+                return clause.iter if clause and is_kept else None
+        return None
 
     def offset(self, loop: Loop) -> int:
         """Outside functions each statement of the body is a symbol, and speaks for the loop itself."""

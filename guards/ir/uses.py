@@ -16,6 +16,8 @@ CHANGING_METHODS: Final = frozenset(
 """Methods that are taken to change a receiver whose type is unknown."""
 BY_ENTRY: Final = "**"
 """In place of an attribute's name: the value is a mapping, whose keys are the names."""
+ANY_FIELD: Final = "*<field>"
+"""In place of an attribute's name: a pattern that stands for each field of a record, and fits no method."""
 ENTERING: Final = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 AS_KEY: Final = ("__hash__", "__eq__")
 AS_INDEX: Final = (*AS_KEY, "__index__")

@@ -107,7 +107,7 @@ class Constructing:
         return classes.is_record(made) and not (has_own or classes.has_trait(made, Trait.VALIDATES))
 
     def _gathered(self, made: v.ClassId, arguments: Arguments) -> Values:
-        """What `__init__` is given only to make a set of it."""
+        """What `__init__` is given only to make a set or a sorted list of it."""
         calls, classes = self._inference.calls, self._classes
         if classes.lookup(made, "__new__").definitions or classes.lineage(made).outside:
             return v.NO_VALUE

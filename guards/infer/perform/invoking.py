@@ -110,7 +110,9 @@ class Invoking:
         for each in function.inputs:
             values = given[each.node]
             if each.used:
-                values = inference.narrowing.with_truth(values) if each.tested else values
+                if each.tested:
+                    narrowing = inference.narrowing
+                    values = narrowing.with_truth(values) if each.compared else narrowing.as_tested(values)
                 bindings.update(v.Binding(each.node, value) for value in self._passed(values, each))
             elif v.OMITTED in values and each.default_uses:
                 bindings.add(v.Binding(each.node, v.OMITTED))

@@ -90,9 +90,8 @@ class MethodCalls:
         objects = [each for each in receivers if type(each) is v.Object]
         if any(self._outside.member(each.type_name, name).mutates for each in objects):
             return True
-        is_open = v.PLAIN in receivers or any(
-            _may_be_anything(each) or can_be_filled(each) for each in receivers
-        )
+        is_vague = v.PLAIN in receivers and v.Bound not in map(type, call.subject)  # else that is what it is
+        is_open = is_vague or any(_may_be_anything(each) or can_be_filled(each) for each in receivers)
         containers = (each for each in objects if each.type_name.startswith(("builtins.", "collections.")))
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, containers))

@@ -201,3 +201,21 @@ def test_a_crowd_hides_nothing(tmp_path, rule, design, count):
 def test_a_search_that_is_large_from_the_start_finds_most_code(tmp_path, monkeypatch, name):
     make_every_search_large(monkeypatch)
     assert ("time" in found_in(tmp_path, DESIGNS[name][1], 20)) == (name not in LOST_IN_A_LARGE_SEARCH)
+
+
+CHOSEN_ON_IMPORT = """
+class App:
+    def __init__(self): self.table = dict()
+    def add(self, name, handler): self.table[name] = handler
+    def choose(self, name): self.current = self.table[name]
+APP = App()
+def handler{n}(): return {use}
+APP.add("{n}", handler{n})
+APP.choose("0")
+def run(): APP.current()
+"""
+
+
+@pytest.mark.parametrize("count", [3, 20, 80])
+def test_a_function_that_importing_picks_from_a_crowd_is_reached(tmp_path, count):
+    assert "time" in found_in(tmp_path, CHOSEN_ON_IMPORT, count)
