@@ -18,6 +18,7 @@ from guards.infer.perform.changing import has_order, is_mapping_order
 from guards.infer.perform.outcome import as_mentions
 from guards.infer.perform.outside_calls import SET_NAME
 from guards.infer.perform.performer import Performer
+from guards.infer.perform.protocols import Protocols
 from guards.infer.perform.references import References
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.sharing import can_be_filled, marks_in
@@ -33,11 +34,7 @@ _BY_PLACE = (Exposure.POSITION, Exposure.FIRST)
 _INERT = frozenset({v.Plain, v.Text, v.HandedIn, v.Omitted, v.Given})
 _NUMBERS = frozenset({v.NUMBER, v.Plain(n.Scalar.NONZERO)})
 _SINGLE_DISPATCH = v.Outside("functools.singledispatch")
-_SETATTR = v.Outside("builtins.setattr")
-_BY_COMPUTED_NAME = (v.only(_SETATTR), v.only(v.Outside("builtins.delattr")))
-_GETATTR = v.only(v.Outside("builtins.getattr"))
 _SEED = (v.Argument(v.only(v.NUMBER)),)
-_CLASS_HOOKS = (".__init_subclass__", ".__new__", ".__init__")
 _MAY_CONSTRUCT = frozenset({v.Class, v.Pending, v.Partial, v.Unknown})
 
 
@@ -55,6 +52,7 @@ class Reading:
         self._is_root = code.root if isinstance(code, Statement) else code.mode is Mode.ROOT
         self._elsewhere = isinstance(code, Specialisation) and code.elsewhere
         self._references = References(inference, performer, frame)
+        self._protocols = Protocols(inference, frame)
         self._opacity = inference.opacity
         self._replaying = performer.replaying
         self._offset = 0
@@ -177,15 +175,12 @@ class Reading:
             arguments = _SEED
         self.add(self._replaying.late_steps(frame, call))
         self._registers(frame.nodes[call.callee])
-        if _SETATTR in callees:
-            self._assigns_by_descriptor(v.all_given(arguments[2:]))
-        if callees == _GETATTR and self._is_unused(".__getattr__"):
-            arguments = self._without_delegate(call, arguments)
-        if callees in _BY_COMPUTED_NAME and arguments:
-            arguments = self._sets_up_class(*arguments)
+        for store in self._protocols.stores(callees, arguments):
+            self._do(store)
+        arguments = self._protocols.arguments(call, callees, arguments)
         site = None if _MAY_CONSTRUCT.isdisjoint(map(type, callees)) else frame.site_of(call)
         on_fresh = use.holder is Holder.FRESH
-        as_key = use.as_key or self._is_unused(".__repr__")  # its address counts where the object is shown
+        as_key = use.as_key or self._protocols.is_unused("__repr__")  # an address counts where it is shown
         invoke = o.Invoke(callees, arguments, site, on_fresh, use.ties, as_key, use.in_message, elsewhere)
         if use.fill:
             invoke = replace(invoke, fills=self._inference.fills.filled_by(frame, use))
@@ -194,28 +189,6 @@ class Reading:
             self._call_far_method(invoke, callee)
         else:
             self._do(invoke)
-
-    def _sets_up_class(self, owner: v.Argument, *rest: v.Argument) -> v.Arguments:
-        """Takes `setattr(cls, name, value)` in a hook for an assignment. Returns what is left of the call."""
-        new = frozenset(filter(self._is_class_being_made, owner.values))
-        store = o.Store(new, None, v.all_given(rest[1:]), is_setup=True)
-        for each in o.by_each_name(store, v.all_given(rest[:1])):
-            self._do(each)
-        return replace(owner, values=owner.values - new), *rest
-
-    def _is_unused(self, method: str) -> bool:
-        """Whether this is that special method, and is reached only because its object was made."""
-        call = self._frame.call
-        return call is not None and call.mode is Mode.OPEN and self._frame.code.symbol.name.endswith(method)
-
-    def _without_delegate(self, call: n.Call, arguments: v.Arguments) -> v.Arguments:
-        """A `__getattr__` that hands its name on reaches only what code asks it for, and not all methods."""
-        if n.Parameter not in (type(self._frame.nodes[each.node]) for each in call.arguments[1:2]):
-            return arguments
-        owners, further = arguments[0].values, self._inference.widening.further
-        kept = [each for each in owners if type(each) in (v.Object, v.Outside, v.Module)]
-        kept += (handle for each in owners if type(each) is v.Pending for handle in further(each, v.NOTABLE))
-        return v.Argument(frozenset(kept)), *arguments[1:]
 
     def _call_far_method(self, invoke: o.Invoke, method: n.Attribute) -> None:
         """A vague callee has lost the method's name, so the call waits for its receivers instead."""
@@ -292,32 +265,17 @@ class Reading:
         )
         if self._inference.fills.only_remembers(self._frame, use) or self._only_orders(use):
             owners -= marks_in(owners)
-        new = frozenset(filter(self._is_class_being_made, owners))
+        new = self._protocols.being_made(owners)
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
             self._do(o.Store(owners - new, name, values, on_receiver, deletes=use.deletes, bypass=use.bypass))
             self._do(o.Store(new, name, values, on_receiver, is_setup=True))
-        if use.name is None:
-            self._assigns_by_descriptor(value)
+        for store in self._protocols.kept_by_descriptor(value) if use.name is None else ():
+            self._do(store)
 
     def _only_orders(self, use: u.Stores) -> bool:
         """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
         node = self._frame.nodes[use.value]
         return type(node) is n.OrderOf and node.by_missing
-
-    def _is_class_being_made(self, owner: v.Value) -> bool:
-        """Whether it is the class of some class statement, in a hook that such a statement runs."""
-        if not (self._frame.call and self._frame.code.symbol.name.endswith(_CLASS_HOOKS)):
-            return False
-        if type(owner) is v.Class:
-            return not owner.exact and self._frame.code.symbol.name.endswith(_CLASS_HOOKS[0])
-        return type(owner) is v.Instance and self._inference.classes.is_metaclass(owner.id)
-
-    def _assigns_by_descriptor(self, values: Values) -> None:
-        """What `__set__` stores under a computed name, `__get__` gives back."""
-        if self._frame.call and self._frame.code.symbol.name.endswith(".__set__"):
-            inputs = self._inference.program.function(self._frame.call.function).inputs
-            descriptors = frozenset(self._frame.bound.get(inputs[0].node, ()) if inputs else ())
-            self._do(o.Store(descriptors, v.ASSIGNED, values, on_receiver=True, is_setup=True))
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))
@@ -404,18 +362,9 @@ class Reading:
         if self._is_root:
             self._performer.constructing.adopt(made.id, outcome)
         self.add(outcome.effects)
-        if self._inference.program.class_(made.id).nested:
-            self._names_descriptors(made)
         for node in self._performer.building.validated_types(made.id):
             self._inference.evaluator.fill(self._frame, n.needed_for([node], self._frame.nodes))
             self.add(as_mentions(self._references.effects(node)))
-
-    def _names_descriptors(self, made: v.Class) -> None:
-        """The body of a class in a function has no statements of its own to do that."""
-        classes, members = self._inference.classes, self._inference.members
-        held = (members.written(classes.lookup(made.id, name)) for name in classes.names(made.id))
-        instances = frozenset(each for values in held for each in values if type(each) is v.Instance)
-        self._do(o.Operate(instances, ("__set_name__",), (v.Argument(v.only(made)), *SET_NAME[1:])))
 
     def Loops(self, use: u.Loops) -> None:
         sets = self._inference.sets
