@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.catalogue import Concern
 from guards.infer import values as v
-from guards.infer.type_tests import CONCRETE
+from guards.infer.type_tests import CONCRETE, STREAMS
 from guards.infer.values import Value, Values
 from guards.ir.nodes import KEY, RESULT, Scalar, Test
 
@@ -109,8 +109,9 @@ class Narrowing:
         That does not count where an annotation says that it is something else, which is never false.
         """
         described = [each for each in values if type(each) is v.Object and each.granted]
-        is_true = described and not any(may_fail(each, Test.TRUE) for each in described)
-        return self.with_truth(values - {v.PLAIN, v.DESCRIBED} if is_true else values)
+        if described and not any(may_fail(each, Test.TRUE) for each in described):
+            values -= {v.PLAIN} if STREAMS.isdisjoint(described) else {v.PLAIN, v.DESCRIBED}
+        return self.with_truth(values)
 
     def _can_be_false(self, value: Value) -> bool:
         if type(value) is v.Outside:

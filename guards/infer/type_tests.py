@@ -27,7 +27,7 @@ _NOT_OF_SETS = frozenset(
     for name in ("Sequence", "MutableSequence", "Mapping", "MutableMapping", "Iterator", "Callable")
 )
 _NEVER_SETS = _NOT_OF_SETS | (CONCRETE - _SETS)
-_STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", "BinaryIO", "TextIO"))
+STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", "BinaryIO", "TextIO"))
 _PATHS = ("os.PathLike", "pathlib.")
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
@@ -90,7 +90,7 @@ class TypeTests:
     def _sure_verdict(self, value: Value, classes: Values, names: set[str]) -> bool | None:
         if type(value) is v.Text or value == v.TEXT:
             verdict = self._is_text(names, may_be_bytes=value == v.TEXT)
-        elif type(value) is v.Holds or value in _STREAMS:
+        elif type(value) is v.Holds or value in STREAMS:
             return False if _are_files(classes, names) else None
         elif type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
             is_container = value.type_name in CONCRETE - _SCALAR_TYPES.keys()

@@ -4,6 +4,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from guards.ir import nodes as n
+from guards.ir.conditions import written_as
 from guards.ir.nodes import NO_NODE, NodeId, Scalar
 from guards.ir.trees import is_none, last_name, one_or_more
 from guards.syntax.expressions import quoted_expression
@@ -56,7 +57,10 @@ class Annotations:
         name = code.names.origin(tree.value).rpartition(".")[2] or last_name(tree.value)
         arguments = one_or_more(tree.slice)
         if name == "Literal" or not arguments:
-            return table.scalar(Scalar.OTHER)
+            may_be_false = any(written_as(each) is n.Test.FALSE for each in arguments)
+            return table.union(
+                table.scalar(Scalar.OTHER), table.scalar(Scalar.FALSE) if may_be_false else NO_NODE
+            )
         if name == "Annotated":
             for extra in arguments[1:]:
                 code.expressions.read(extra)  # validators and default factories, which do run

@@ -114,7 +114,7 @@ class Calls:
             if isinstance(each, ast.Starred):
                 yield Argument(self._code.expressions.iterates(each.value), unpacked=True)
             elif origin in _BY_NAME and index == 1:
-                yield Argument(self._attribute_name(each, reads=origin == "getattr"))
+                yield Argument(self._attribute_name(each, tree.args[0], reads=origin == "getattr"))
             elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
                 yield Argument(read(each, STAYS))
             else:
@@ -132,11 +132,11 @@ class Calls:
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
 
-    def _attribute_name(self, tree: ast.expr, *, reads: bool) -> NodeId:
+    def _attribute_name(self, tree: ast.expr, holder: ast.expr, *, reads: bool) -> NodeId:
         """Where that is a parameter, it matters which text a call gives it."""
         code = self._code
         node = code.expressions.read(tree, STAYS)
-        if listed := code.name_lists.names(tree, reads=reads):
+        if listed := code.name_lists.names(tree, holder, reads=reads):
             return listed
         if (parameter := code.names.parameter(tree)) and (function := code.scope.function()):
             function.compared.add(parameter)

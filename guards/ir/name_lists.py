@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from guards.ir import nodes as n
 from guards.ir.nodes import NO_NODE, NodeId
-from guards.ir.trees import statements_in, text_of
+from guards.ir.trees import dotted, statements_in, text_of
 from guards.ir.uses import ANY_FIELD
 from guards.syntax.expressions import target_names
 
@@ -22,8 +22,8 @@ class NameLists:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
 
-    def names(self, tree: ast.expr, *, reads: bool) -> NodeId:
-        """For `name` in a loop over `("a", "b")`, or `each.name` in one over fields. Else no node."""
+    def names(self, tree: ast.expr, holder: ast.expr, *, reads: bool) -> NodeId:
+        """For `name` in a loop over `("a", "b")`, or `each.name` in one over its fields. Else no node."""
         code = self._code
         match tree:
             case ast.Name(name) if source := code.rounds.source_of(name):
@@ -31,9 +31,21 @@ class NameLists:
                 if None not in texts and len(texts) <= _MOST_NAMES:
                     return code.table.union(*(code.table.add(n.Text(each)) for each in texts if each))
             case ast.Attribute(ast.Name(name), "name") if reads and (source := code.rounds.source_of(name)):
-                if isinstance(source, ast.Call) and code.names.origin(source.func) in _LISTING_FIELDS:
+                if self._lists_fields(source, holder):
                     return code.table.add(n.Text(ANY_FIELD))
         return NO_NODE
+
+    def _lists_fields(self, source: ast.expr, holder: ast.expr) -> bool:
+        """Of this very object. Another may have a property under the name of a field."""
+        match source:
+            case ast.Call(
+                function, [ast.Call(ast.Name("type"), [record]) | ast.Attribute(record, "__class__") | record]
+            ):
+                return (
+                    self._code.names.origin(function) in _LISTING_FIELDS
+                    and dotted(record) == dotted(holder) != ()
+                )
+        return False
 
     def _elements(self, source: ast.expr) -> list[ast.expr]:
         """Other code may add to a module's list, so only its tuples count."""

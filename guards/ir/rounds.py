@@ -122,14 +122,15 @@ class Rounds:
         return self._code.node_of(n.Definition(loop.symbol.key, loop.source))
 
     def source_of(self, name: str) -> ast.expr | None:
-        """What the innermost loop with that variable is over, if nothing else in it binds the name."""
+        """What the innermost loop with that variable is over, if the name still has its element."""
         for round_ in reversed(self._active()):
             if name in round_.bound:
                 clauses = getattr(round_.tree, "generators", [round_.tree])
                 clause = next(
                     (each for each in clauses if getattr(each, "target", None) is round_.target), None
                 )
-                is_kept = dotted(round_.target) == (name,) and name not in round_.assigned
+                local, element = self._code.names.local(name), n.Item(round_.loop.source, n.ELEMENT)
+                is_kept = local and self._code.table.nodes[local.node] == element
                 return clause.iter if clause and is_kept else None
         return None
 

@@ -90,12 +90,19 @@ class MethodCalls:
         objects = [each for each in receivers if type(each) is v.Object]
         if any(self._outside.member(each.type_name, name).mutates for each in objects):
             return True
-        is_vague = v.PLAIN in receivers and v.Bound not in map(type, call.subject)  # else that is what it is
+        is_vague = v.PLAIN in receivers and not any(map(self._is_own_method, call.subject))
         is_open = is_vague or any(_may_be_anything(each) or can_be_filled(each) for each in receivers)
         containers = (each for each in objects if each.type_name.startswith(("builtins.", "collections.")))
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, containers))
         )
+
+    def _is_own_method(self, callee: Value) -> bool:
+        """Whether it shows the receiver to be an object of the project's, and no container."""
+        classes = self._inference.classes
+        if type(callee) is not v.Bound:
+            return False
+        return not any(map(self._outside.is_mutable, classes.lineage(callee.receiver.id).outside))
 
     def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
         """A shared instance is left to its own methods."""
