@@ -141,11 +141,6 @@ def _binds(inputs: Sequence[Input], arguments: Sequence[Argument]) -> bool:
     return len(written) < len(arguments) or all(each.default or each.name in keywords for each in left)
 
 
-def shape_of(arguments: Sequence[Argument]) -> v.Arguments:
-    """Their number and keywords, with no values."""
-    return tuple([Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
-
-
 def _is_placed(value: Value) -> TypeGuard[v.Holds]:
     return type(value) is v.Holds and value.part.kind is n.PartKind.POSITION
 

@@ -112,10 +112,10 @@ class Items:
                 return () if is_whole else (v.Home(slot, min(depth + 1, _DEEPEST_HOME)),)
             case v.Unordered():
                 return (value,) if is_whole else ()
+            case v.Unknown(held=v.Shared() as mark):  # this may be as deep as it lies
+                return value, mark
             case v.Unknown(reason, held):
                 inner = self.take([held], part) if type(held) in (v.Instance, v.Pending) and held else ()
-                if type(held) is v.Shared:  # this may be as deep as it lies
-                    return value, held
                 return (v.Unknown(v.Reason.DISTANCE, held) if reason is v.Reason.COMPUTED else value, *inner)
             case v.Class(made) if self._inference.classes.is_enum(made):
                 return (v.Instance(made), *self._inference.members.marks_of_members(made))

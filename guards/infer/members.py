@@ -57,9 +57,9 @@ class Members:
         found = set(self.bind(held, receiver, marks))
         if not lookup.definitions:
             found.update(self._missing(receiver, step, lookup))
-        if not (found or lookup.definitions or lookup.stored or lookup.fields or step.called or after):
             is_any = type(receiver) is Instance and receiver.origin is Origin.ANY
-            found.update([v.HANDED_IN] if is_any else ())  # a mixin leaves it to the caller's subclass
+            if is_any and not (found or lookup.stored or lookup.fields or step.called or after):
+                found.add(v.HANDED_IN)  # a mixin leaves it to the caller's subclass
         if after and not found:
             found.add(v.Holds(RESULT, v.GRANT) if step.called else v.GRANT)  # a mixin leaves it to a sibling
         if type(receiver) is Instance and is_granted:

@@ -38,9 +38,7 @@ _NEVER_EMPTY = (
     "datetime.naive",
     "datetime.aware",
     "io.",
-    "typing.BinaryIO",
-    "typing.IO",
-    "typing.TextIO",
+    *(each.type_name for each in STREAMS),
     "uuid.",
     "collections.abc.Callable",
 )
@@ -154,12 +152,10 @@ class Narrowing:
                 yield value
 
     def _with_sorted_rows(self, value: Value) -> Iterable[Value]:
+        """Only `sorted` can have sorted a set, and that has left a list in its place."""
         if type(value) is not v.Holds or value.part == KEY:
             return [value]
-        rows = self.passing([value.content], Test.SORTED)
-        is_set = (
-            self._inference.sets.is_set
-        )  # only `sorted` can have sorted one, which left a list in its place
+        rows, is_set = self.passing([value.content], Test.SORTED), self._inference.sets.is_set
         return self._inference.widening.hold(value.part, (v.LIST if is_set(each) else each for each in rows))
 
     def _aware(self, value: Value) -> Iterable[Value]:

@@ -27,7 +27,7 @@ class Operators:
             left, right = right, left
         if operator == "mul" and v.LIST in left:  # then the other operand is a count
             right = frozenset(each for each in right if type(each) not in (v.HandedIn, v.Plain))
-        if {each for each in left if type(each) not in v.ABOUT_ANOTHER} == {_FROZEN} and _SET in right:
+        if _SET in right and {each for each in left if type(each) not in v.ABOUT_ANOTHER} == {_FROZEN}:
             right = right - {_SET} | {_FROZEN}  # the left operand decides
         found = set(self.one_side(left, right, operator, reflected=False))
         found.update(self.one_side(right, left, operator, reflected=True))

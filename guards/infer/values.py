@@ -453,7 +453,7 @@ VAGUE: Final = VagueStep()
 OMITTED: Final = Omitted()
 HANDED_IN: Final = HandedIn()
 DESCRIBED: Final = HandedIn(typed=True)
-"""What an annotation says, short of None."""
+"""What an annotation says, short of None. A bare `list`, `set` or `dict` has this beside its type."""
 GRANT: Final = HandedIn(typed=True, derived=True)
 ANY_GRANTS: Final = (Argument(frozenset({GRANT}), unpacked=True),)
 """The arguments of a call that the guard does not see."""

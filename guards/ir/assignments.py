@@ -289,10 +289,12 @@ class Assignments:
         code.rounds.keeps(value)
         code.rounds.acts_on(target.value, place=target)
         at, holder = code.at(target.col_offset), code.names.holder(target.value)
-        store = u.Stores(
-            at, code.guards, base, target.attr, value, holder, commutes, constant, deletes, bypass
+        fill = code.laziness.fill(target)
+        code.use(
+            u.Stores(
+                at, code.guards, base, target.attr, value, holder, commutes, constant, deletes, bypass, fill
+            )
         )
-        code.use(replace(store, fill=code.laziness.fill(target)))
         if value:
             code.records.attribute(target, made)
         code.additions.makes_row(target.value, base)

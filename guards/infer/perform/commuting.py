@@ -28,7 +28,6 @@ from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder, Use
 
 _NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
-"""What is annotated as a bare `list`, `set` or `dict` has this beside its type."""
 _READING = frozenset(
     name
     for kind in (dict, frozenset, str, bytes, tuple, int)

@@ -35,6 +35,7 @@ class Constructing:
         self._classes = inference.classes
         self._members = inference.members
         self._behaviour = inference.outside.behaviour
+        self._special = self._behaviour.special.union(self._behaviour.building_hooks)
         self._building = building
         self._records = Records(inference, building)
 
@@ -184,14 +185,11 @@ class Constructing:
 
     def _special_methods(self, made: v.ClassId) -> Iterable[str]:
         """A library may have more of its own, for the classes that it helps to make."""
-        classes, packages = (
-            self._classes,
-            {each.partition(".")[0] for each in self._classes.lineage(made).outside},
-        )
+        classes = self._classes
+        packages = {each.partition(".")[0] for each in classes.lineage(made).outside}
         if classes.may_be_record(made) or not packages <= sys.stdlib_module_names:
             return (_ANY_SPECIAL,)
-        known = self._behaviour.special.union(self._behaviour.building_hooks)
-        return sorted(classes.fitting(made, [_ANY_SPECIAL]) & known)
+        return sorted(classes.fitting(made, [_ANY_SPECIAL]) & self._special)
 
     def _registered(self, instance: Instance) -> Iterator[str]:
         """The methods that a decorator marks or a hook seeks, and the data that a hook or a base reads."""

@@ -6,7 +6,7 @@ from guards.infer.inference import Inference
 from guards.infer.operations import Enter, Invoke, Offer, Operate
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
-from guards.infer.perform.outside_calls import SET_NAME
+from guards.infer.perform.outside_calls import setting_names
 from guards.infer.results.records import made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, PartKind
@@ -53,7 +53,7 @@ class Creating:
         lookups = (self._classes.lookup(made.id, name) for name in self._classes.names(made.id))
         held = (value for each in lookups for value in self._members.written(each))
         instances = frozenset(each for each in held if type(each) is Instance)
-        outcome.do(Operate(instances, ("__set_name__",), (Argument(v.only(made)), *SET_NAME[1:])))
+        outcome.do(setting_names(instances, made))
 
     def _run_metaclass(self, metaclass: Class, given: Arguments, outcome: Outcome) -> None:
         """The class body stores each of its names in the mapping that `__prepare__` gives."""

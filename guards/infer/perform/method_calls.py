@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.arguments import shape_of
+from guards.infer.deferring import blank
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
 from guards.infer.items import named_entries
@@ -171,7 +171,7 @@ class MethodCalls:
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
         """Whatever has the name may be called. Of the arguments, only handles are always followed."""
-        outcome.do(Open(callees, shape_of(call.arguments)))
+        outcome.do(Open(callees, blank(call.arguments)))
         given = all_given(call.arguments)
         outcome.do(Release(given))
         if any(map(self._inference.widening.is_handle, given)):

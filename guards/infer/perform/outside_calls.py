@@ -31,9 +31,6 @@ from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
 from guards.ir.uses import Bypass
 
-SET_NAME = (Argument(v.only(v.LOST)), Argument(v.only(v.TEXT)))
-"""The arguments of `__set_name__`."""
-
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
 
 
@@ -51,6 +48,11 @@ def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> li
         for each in (inference.cases.second_rules(entry, arguments) if concerns else ())
         if each.concern in concerns
     ]
+
+
+def setting_names(members: Values, owner: v.Value) -> Operate:
+    """What making a class does to the objects in its body."""
+    return Operate(members, ("__set_name__",), (Argument(v.only(owner)), Argument(v.only(v.TEXT))))
 
 
 def _by_keyword(arguments: Arguments) -> Values:
@@ -159,7 +161,7 @@ class OutsideCalls:
                 held = self._inference.members.defined(other, self._inference.classes.lookup(other.id, name))
                 outcome.do(Store(v.only(one), name, frozenset(held), is_setup=True))
                 outcome.do(Store(v.only(one), v.MIXED_IN, frozenset(filter(v.is_code, held)), is_setup=True))
-        outcome.do(Operate(objects_in(items.take(body, n.VALUE)), ("__set_name__",), SET_NAME))
+        outcome.do(setting_names(objects_in(items.take(body, n.VALUE)), v.LOST))
 
     @staticmethod
     def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:

@@ -16,7 +16,7 @@ from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
 from guards.infer.perform.changing import has_order, is_mapping_order
 from guards.infer.perform.outcome import as_mentions
-from guards.infer.perform.outside_calls import SET_NAME
+from guards.infer.perform.outside_calls import setting_names
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.protocols import Protocols
 from guards.infer.perform.references import References
@@ -339,8 +339,8 @@ class Reading:
         if owner and self._is_root:  # each instance carries the containers of its class
             outcome.effects.update(map(Releases, filter(can_be_filled, self._lasting(values))))
         if instances and owner:
-            made = v.Argument(v.only(v.Class(v.ClassId(v.SymbolId(code.id.module, owner), 0))))
-            outcome.do(o.Operate(instances, ("__set_name__",), (made, *SET_NAME[1:])))
+            made = v.Class(v.ClassId(v.SymbolId(code.id.module, owner), 0))
+            outcome.do(setting_names(instances, made))
         if not use.as_variable and any(_SINGLE_DISPATCH in each for each in self._values.values()):
             outcome.add(Reads(self._inference.program.name(code.id)))
         if instances and not use.as_variable:  # a decorator made the function an object, which may change

@@ -32,17 +32,17 @@ class Stops:
         lasting = {YIELDED.root, *parameters, *(name for each in stops for name in names_in(each.statement))}
         for each in self._pass.writes() if stops else ():
             is_seen = self._breaks or (each.place.root in lasting and not each.rebinds)
-            is_scratch = self._pass.variables.is_begun(each.place.root) and not each.rebinds
-            if is_seen and not (is_scratch or self._is_whole(each, stops)):
+            if is_seen and not (self._is_scratch(each) or self._is_whole(each, stops)):
                 yield each
 
     def interrupted(self, renewed: Set[str]) -> Iterator[Write]:
         """The same, where any pass may raise."""
-        variables = self._pass.variables
-        for each in self._pass.writes():
-            is_scratch = variables.is_begun(each.place.root) and not each.rebinds
-            if not (is_scratch or each.place.root in renewed):
-                yield each
+        writes = self._pass.writes()
+        return (each for each in writes if not (self._is_scratch(each) or each.place.root in renewed))
+
+    def _is_scratch(self, write: Write) -> bool:
+        """Whether it changes an object that each pass begins anew."""
+        return self._pass.variables.is_begun(write.place.root) and not write.rebinds
 
     def cut_calls_short(self) -> bool:
         """Whether a method is called for its effect in the passes before a `break`."""
