@@ -35,6 +35,7 @@ class Writers:
         self._modules = answers.modules
         self._tests = None if tests else TestModules(answers.modules)
         self._sought: set[str] = set()
+        self._first: dict[str, Writer] = {}
         self.every: dict[str, dict[SymbolId, Writer]] = {}
         """All the writers of each global, of which `of` gives the first."""
         self.errors: list[Error] = []
@@ -44,11 +45,8 @@ class Writers:
 
     def of(self, name: str) -> Writer | None:
         holder, _, word = name.rpartition(".")
-        found, computed = self._first(name), self._first(f"{holder}.{v.ANY_NAME}")
+        found, computed = self._first.get(name), self._first.get(f"{holder}.{v.ANY_NAME}")
         return computed if computed and not found and self._is_variable(holder, word) else found
-
-    def _first(self, name: str) -> Writer | None:
-        return min(self.every.get(name, {}).values(), default=None)
 
     def _is_variable(self, holder: str, word: str) -> bool:
         """A store under a computed name is taken to replace data, and nothing private to a class."""
@@ -83,6 +81,7 @@ class Writers:
                 writer = Writer(is_indirect, node.symbol, offset_in_file(node, offset, self._modules))
                 known = self.every.setdefault(name, {})
                 known[node.symbol] = min(writer, known.get(node.symbol, writer))
+                self._first[name] = min(writer, self._first.get(name, writer))
 
     def search(self, names: Iterable[str], explored: set[str], purpose: object = None) -> None:
         """Looks for writers of the names, outside the modules whose symbols have all been recorded.
