@@ -1,9 +1,10 @@
 """The nodes and links of an exploration."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Container, Iterable, Sequence, Set
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct
 
@@ -45,7 +46,7 @@ class Use(Struct, frozen=True, array_like=True, gc=False):
     """It counts only if no reached code names the authority, even in a branch that is ruled out."""
 
 
-class Read(Struct, frozen=True, array_like=True, gc=False):
+class Read(Struct, frozen=True, gc=False):
     offset: int
     name: str
 
@@ -59,10 +60,16 @@ class Node(Struct, eq=False):
     symbol: SymbolId | None
     links: list[Link] = []
     uses: list[Use] = []
-    reads: list[Read] = []
+    names_read: list[str] = []
+    read_offsets: list[int] = []
+    """One for each name. Reads outnumber all else in a graph, so they are not kept as records."""
     made: list[Instance] = []
     answers: tuple[int, ...] = ()
     """The numbers of those that gave its effects."""
+
+    def reads(self, among: Container[str]) -> list[Read]:
+        pairs = zip(self.read_offsets, self.names_read, strict=True)
+        return [Read(offset, name) for offset, name in pairs if name in among]
 
 
 class User(Struct, frozen=True, gc=False):
@@ -80,7 +87,7 @@ class Graph:
 
     @cached_property
     def names_read(self) -> set[str]:
-        return {read.name for node in self.nodes for read in node.reads}
+        return set(chain.from_iterable([node.names_read for node in self.nodes]))
 
     @cached_property
     def users(self) -> dict[Node, list[User]]:
@@ -104,12 +111,15 @@ class Graph:
 
 
 def node_for(point: Point) -> Node:
+    symbol = symbol_of(point)
+    return Node(point, symbol.module if symbol else point.module if type(point) is Load else "", symbol)
+
+
+def symbol_of(point: Point) -> SymbolId | None:
     code = point.code if type(point) is Implicit else point
     if type(code) is Specialisation:
-        return Node(point, code.function.symbol.module, code.function.symbol)
-    if type(code) is Statement or type(code) is Factory:
-        return Node(point, code.symbol.module, code.symbol)
-    return Node(point, code.module if type(code) is Load else "", None)
+        return code.function.symbol
+    return code.symbol if type(code) is Statement or type(code) is Factory else None
 
 
 def reached_from(starts: Set[Node]) -> set[Node]:

@@ -11,7 +11,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement, Suspected
 from guards.infer.snapshot import Question
 from guards.infer.values import Super, SymbolId, Value
-from guards.reach.graph import BEFORE_ALL, Node, Read, Use, name_of, node_for
+from guards.reach.graph import BEFORE_ALL, Node, Use, name_of, node_for
 from guards.reach.pruning import Pruning
 from guards.reach.roots import Guarded
 
@@ -65,7 +65,8 @@ class Linking:
     def note(self, node: Node, offset: int, effect: Effect) -> None:
         """Keeps on the node what the rules will ask of it."""
         if type(effect) is Reads:
-            node.reads.append(Read(offset, effect.name))
+            node.names_read.append(effect.name)
+            node.read_offsets.append(offset)
         elif type(effect) is Instantiates:
             node.made.append(effect.instance)
         elif type(effect) is Sink and not self._is_import:

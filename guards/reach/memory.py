@@ -1,5 +1,6 @@
 """Keeps a graph between runs, and gives it back if the edits since have left its search as it was."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain, filterfalse
@@ -12,7 +13,7 @@ from guards.infer.effects import Point
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.project.cache import digest
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Node, is_root
+from guards.reach.graph import Graph, Node, is_root, symbol_of
 from guards.reach.remembered import KeptExploration, KeptGraph, KeptLink, KeptNode
 from guards.reach.revision import revised
 from guards.reach.trimming import is_barren, trim
@@ -43,6 +44,18 @@ class Memory:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
         if not self.recall(starts):
             self.search(starts, run)
+
+    def unedited_starts(self) -> dict[str, list[Point]]:
+        """Where the kept graph's first exploration started, for each module that has not changed since."""
+        if self._kept is None:
+            return {}
+        first, versions = self._kept.explorations[0], self._kept.versions
+        found: dict[str, list[Point]] = defaultdict(list)
+        for node in first.nodes[: first.starts]:
+            if node.point and (symbol := symbol_of(node.point)):
+                found[symbol.module].append(node.point)
+        key_of = self._answers.modules.key_of
+        return {name: points for name, points in found.items() if versions.get(name) == key_of(name)}
 
     def notes(self, kind: type[_Notes]) -> _Notes | None:
         """What `run` gave when the kept graph was built."""
@@ -85,9 +98,10 @@ class Memory:
     ) -> None:
         nodes = {each: [*filterfalse(is_barren, each.nodes)] for each in counts}
         numbers = {node: number for number, node in enumerate(chain.from_iterable(nodes.values()))}
+        names = {name: place for place, name in enumerate(Graph([*numbers]).names_read)}
         kept = [
             KeptExploration(
-                [_kept_node(node, steering[node], numbers) for node in nodes[each]],
+                [_kept_node(node, steering[node], numbers, names) for node in nodes[each]],
                 count,
                 {one: steering[node] for node in each.nodes if node not in numbers for one in node.answers},
                 each.novelty.learnt(),
@@ -99,7 +113,7 @@ class Memory:
         ]
         with suppress(UnicodeError):  # a file's name may not be text
             packed = msgspec.Raw(msgspec.msgpack.encode(notes))
-            graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), kept, packed)
+            graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), list(names), kept, packed)
             self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(graph))
 
 
@@ -108,10 +122,13 @@ def _steering(node: Node, idle: Set[Node]) -> tuple[int, ...]:
     return tuple({each.effect for each in node.links if each.effect is not None and each.target not in idle})
 
 
-def _kept_node(node: Node, steering: tuple[int, ...], numbers: Mapping[Node, int]) -> KeptNode:
+def _kept_node(
+    node: Node, steering: tuple[int, ...], numbers: Mapping[Node, int], names: Mapping[str, int]
+) -> KeptNode:
     links = [
         KeptLink(each.offset, numbers[each.target], each.calls, each.by_name, each.effect)
         for each in node.links
     ]
+    read = tuple(map(names.__getitem__, node.names_read))
     point = node.point if isinstance(node.point, _PLACED) else None
-    return KeptNode(point, node.answers, steering, links, node.uses, node.reads, node.made)
+    return KeptNode(point, node.answers, steering, links, node.uses, read, node.read_offsets, node.made)

@@ -5,7 +5,7 @@ from msgspec import Raw
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
-from guards.reach.graph import Read, Strain, Use
+from guards.reach.graph import Strain, Use
 from guards.reach.novelty import Learnt
 
 
@@ -25,7 +25,9 @@ class KeptNode(Record):
     """The numbers of its edges that led to what is no start."""
     links: list[KeptLink]
     uses: list[Use]
-    reads: list[Read]
+    names_read: tuple[int, ...]
+    """Their places in the graph's `names`."""
+    read_offsets: list[int]
     made: list[Instance]
 
 
@@ -46,6 +48,8 @@ class KeptGraph(Record):
     versions: dict[str, str]
     asked: list[int]
     """The numbers of the answers that it was built from, in the order in which they were first given."""
+    names: list[str]
+    """Each global that is read, once."""
     explorations: list[KeptExploration]
     notes: Raw
     """What else the search gave to the code that asked for it."""

@@ -94,8 +94,11 @@ class _Revision:
 
     def _search(self, kept: KeptExploration, exploration: Exploration, points: Sequence[Point]) -> _Search:
         nodes = [node_for(each.point or _SOME_OPERATION) for each in kept.nodes]
+        name_at = self._kept.names.__getitem__
         for node, each in zip(nodes, kept.nodes, strict=True):
-            node.answers, node.uses, node.reads, node.made = each.answers, each.uses, each.reads, each.made
+            node.answers, node.uses, node.made = each.answers, each.uses, each.made
+            node.names_read += map(name_at, each.names_read)
+            node.read_offsets = each.read_offsets
         self._were_starts.update(nodes[: kept.starts])
         were = {each.point: each for each in nodes[: kept.starts]}
         starts = {each: were.get(each) or node_for(each) for each in points}
@@ -219,7 +222,7 @@ class _Revision:
                 links[old[link.effect]].add(Link(0, link.target, link.calls))
         _expect(links.keys() <= {each.effect for each in new})
         node.links = [each for each in node.links if each.effect is None]
-        node.uses, node.reads, node.made = [], [], []
+        node.uses, node.names_read, node.read_offsets, node.made = [], [], [], []
         for placed in new:
             if placed.effect in links:
                 node.links += [Link(placed.offset, each.target, each.calls) for each in links[placed.effect]]

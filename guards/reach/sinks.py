@@ -48,6 +48,20 @@ def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | N
     if changer:
         for node, use in _changed_reads(graph, changer):
             own.setdefault(node, set()).add(use)
+    return _placed(own, graph, answers)
+
+
+def placed_changes(graph: Graph, answers: Answers) -> Uses:
+    """Only the sinks that change a global."""
+    changes = {
+        node: found
+        for node in graph.nodes
+        if node.uses and (found := {each for each in node.uses if each.sink.way is Way.CHANGED})
+    }
+    return _placed(changes, graph, answers)
+
+
+def _placed(own: dict[Node, set[Use]], graph: Graph, answers: Answers) -> Uses:
     queue = [node for node in own if not node.module]
     for operation in queue:
         for user in graph.users.get(operation, ()):
@@ -93,10 +107,10 @@ def _changed_reads(graph: Graph, changer: Callable[[str], str | None]) -> Iterat
         for name in graph.names_read
         if (writer := changer(name))
     }
-    for node in graph.nodes if sinks else ():
-        for read in node.reads:
-            if read.name in sinks:
-                yield node, Use(read.offset, sinks[read.name])
+    changed = set(sinks)
+    for node in graph.nodes if changed else ():
+        if not changed.isdisjoint(node.names_read):
+            yield from ((node, Use(each.offset, sinks[each.name])) for each in node.reads(changed))
 
 
 def _tidied(node: Node, uses: set[Use], answers: Answers) -> list[Use]:

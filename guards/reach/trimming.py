@@ -13,14 +13,14 @@ from guards.reach.graph import Node
 
 def is_barren(node: Node) -> bool:
     """For a node whose links are trimmed."""
-    return not (node.module or node.links or node.uses or node.reads or node.made)
+    return not (node.module or node.links or node.uses or node.names_read or node.made)
 
 
 def trim(nodes: Sequence[Node], roots: Set[Node]) -> None:
     """Drops the links to these roots, and those to barren operations."""
     operations = [each for each in nodes if not each.module]
     users: dict[Node, list[Node]] = defaultdict(list)
-    telling = [each for each in operations if each.uses or each.reads or each.made]
+    telling = [each for each in operations if each.uses or each.names_read or each.made]
     for node in operations:
         for link in node.links:
             if not link.target.module:

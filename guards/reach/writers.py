@@ -6,7 +6,6 @@ from functools import partial
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.effects import Way
 from guards.infer.values import SymbolId
 from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Key
@@ -14,7 +13,7 @@ from guards.project.errors import Error
 from guards.reach.graph import Graph, Node, offset_in_file
 from guards.reach.leads import Boundary, Leads
 from guards.reach.mentions import Text
-from guards.reach.sinks import placed_uses
+from guards.reach.sinks import placed_changes
 from guards.reach.suspects import Suspects
 from guards.reach.test_modules import TestModules
 
@@ -64,11 +63,7 @@ class Writers:
 
     def record(self, graph: Graph, starts: frozenset[Node]) -> None:
         """Takes the writers in an exploration. A change to an argument is charged to who passed it."""
-        uses = {
-            node: changes
-            for node, each in placed_uses(graph, self._answers).items()
-            if (changes := [use for use in each if use.sink.way is Way.CHANGED])
-        }
+        uses = placed_changes(graph, self._answers)
         leads = Leads(self._answers, graph, uses, Boundary(starts))
         for node in starts.intersection(leads.at):
             found = [(use.sink.authority, use.offset, False) for use in uses.get(node, ())]

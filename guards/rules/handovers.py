@@ -36,8 +36,7 @@ class Handovers:
             name: [
                 Naming(node, read.offset, read.name, waivers.rules_at(node, read.offset) if name else ())
                 for node in nodes
-                for read in node.reads
-                if read.name in self._nodes
+                for read in node.reads(self._nodes)
             ]
             for name, nodes in self._nodes.items()
         }

@@ -1,11 +1,12 @@
 """All that one scope reaches: by calls and mentions from its roots, and by importing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from guards.infer import widening
 from guards.infer.answers import Answers
+from guards.infer.effects import Point
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
@@ -61,7 +62,7 @@ class ScopeGraph:
     def _explore(self) -> None:
         if not self.has_entry_points:
             self._infer_roots()
-        self._start_from(self._entry_roots() if self.has_entry_points else self._roots())
+        self._start_from(self._entry_roots() if self.has_entry_points else self._roots({}))
         explore_both(self.calls, self.imports)
         if self.answers.outside.view.follow_types:
             self._add_subclasses()
@@ -71,7 +72,7 @@ class ScopeGraph:
         if not memory.has_graph:
             self._infer_roots()
         self.answers.modules.request(self.selected)
-        roots = list(self._roots())
+        roots = list(self._roots(memory.unedited_starts()))
         starts: Starts = {self.calls: roots, self.imports: [*map(Load, self.selected)]}
         memory.explore(starts, partial(explore_both, self.calls, self.imports))
         self._start_from(roots)
@@ -81,7 +82,7 @@ class ScopeGraph:
         manner = following, guarded.holds_all, guarded.is_large, guarded.links_roots, self.has_entry_points
         return manner, self.extent.described(), self.selected, sorted(self.whole)
 
-    def _start_from(self, roots: Iterable[Specialisation | Statement]) -> None:
+    def _start_from(self, roots: Iterable[Point]) -> None:
         self.roots = [*map(self.calls.node, roots)]
         self.loads = [self.imports.node(Load(name)) for name in self.selected]
 
@@ -102,8 +103,12 @@ class ScopeGraph:
         is_large = sum(map(self.answers.modules.size_of, filter(held.get, held))) > widening.LARGE_SCOPE
         return Guarded(extent.holds, self.whole.__contains__, holds_all, is_large, links_roots)
 
-    def _roots(self) -> Iterator[Specialisation | Statement]:
+    def _roots(self, known: Mapping[str, Sequence[Point]]) -> Iterator[Point]:
+        """Those of a whole module depend on its text alone, and so may be `known` from an earlier run."""
         for name in self.selected:
+            if name in self.whole and name in known:
+                yield from known[name]
+                continue
             top_level = name in self.whole or not self.extent.holds_module(name)
             points = roots_of(self.answers, self.answers.modules[name], top_level=top_level)
             yield from (each for each in points if self.extent.holds(_symbol_of(each)))
@@ -155,13 +160,15 @@ class ScopeGraph:
 
     def _anchors(self) -> frozenset[Node]:
         """The guarded symbols that are reached, with the functions nested in them."""
-        found = [each for each in self.calls.nodes if is_root(each)]
+        found: list[Node] = []
         own: dict[SymbolId | None, set[Node]] = defaultdict(set)
         for node in self.calls.nodes:
-            if node.symbol and not is_root(node) and (self.guarded.holds(node.symbol) or is_nested(node)):
+            if node.symbol and is_root(node):
+                found.append(node)
+            elif node.symbol and (self.guarded.holds(node.symbol) or is_nested(node)):
                 own[node.symbol].add(node)
         for node in found:
-            for link in node.links if own.get(node.symbol) else ():
+            for link in node.links if node.links and own.get(node.symbol) else ():
                 for each in places_behind(link):
                     if each.target in own[node.symbol]:
                         own[node.symbol].remove(each.target)

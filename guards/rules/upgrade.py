@@ -11,7 +11,7 @@ from functools import cache
 from guards.infer.points import Statement
 from guards.infer.values import ClassId, SymbolId
 from guards.ir.facts import SymbolKind
-from guards.reach.graph import Node, Read, name_of, offset_in_file, places_behind
+from guards.reach.graph import Node, name_of, offset_in_file, places_behind
 from guards.reach.leads import Hop, Path
 from guards.rules.authority import AuthorityCheck, Draft
 from guards.rules.findings import Earlier
@@ -61,7 +61,8 @@ class Upgrade:
 
     def _names_next(self, start: Hop, rest: Sequence[Hop]) -> bool:
         """A callback is reached where it is named, and again where something such as `map` calls it."""
-        return not rest or Read(start.offset, name_of(rest[0].node, self._modules)) in start.node.reads
+        following = [name_of(each.node, self._modules) for each in rest[:1]]
+        return not rest or any(each.offset == start.offset for each in start.node.reads(following))
 
     def _names_a_class(self, node: Node, offset: int) -> bool:
         targets = (
