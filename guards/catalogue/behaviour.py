@@ -30,6 +30,7 @@ class Result(StrEnum):
     WRAPS = "wraps"
     REFERENCE = "reference"
     GETTER = "getter"
+    CACHED_GETTER = "cached-getter"
     STATIC = "static"
     CLASS = "class"
     PARTIAL = "partial"

@@ -8,6 +8,7 @@ from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
 from guards.infer.results.parts import ENTRIES
+from guards.infer.shared_parts import is_accompanied
 from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
@@ -40,7 +41,9 @@ class Attributes:
             return set(self._notable_in(values, step.name))
         found: set[Value] = set()
         marks = marks_in(values)
-        for value in values | self._inference.sharing.unaccompanied(values) if marks else values:
+        if marks:
+            values |= self._inference.sharing.unaccompanied(values)
+        for value in values:
             if type(value) is v.Instance or type(value) is v.Class or type(value) is v.Super:
                 found.update(self._inference.members.of(value, step, marks))
             elif type(value) is v.Pending:
@@ -50,13 +53,17 @@ class Attributes:
                     found.add(v.Holds(RESULT, KEYS_VIEW))
                 if any(map(v.is_vague, further)):  # the object that has the attribute will be lost
                     found.update(_method_by_name(step.name) if step.called else _by_name(step.name))
-            else:
+            elif not (type(value) is v.Shared and self._is_computed(value, step, values)):
                 found.update(self._of(value, step))
                 if step.called and type(value) is v.Object and self._is_of_library(value, step.name):
                     found.update(self._any_contents(values))
                 if marks and type(value) is v.Object and self._gives_view(value, step.name):
                     found.update(v.Holds(RESULT, each) for each in marks)
         return found
+
+    def _is_computed(self, mark: v.Shared, step: AttributeStep, values: Values) -> bool:
+        is_read = not step.called and is_accompanied(mark, values)
+        return is_read and self._inference.shared_parts.is_property(mark, step.name)
 
     def _gives_view(self, owner: v.Object, method: str) -> bool:
         return self._outside.behaviour.lists(Trait.VIEWS, self._outside.member(owner.type_name, method).name)

@@ -389,8 +389,5 @@ class Evaluator:
 
     def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
         sources, containers = frame.values[node.source], frame.values[node.container]
-        if node.by_missing:
-            containers = self._inference.sets.defaulting(containers)
-        elif node.by_key:
-            containers = self._inference.sets.mappings_among(containers)
-        return self._inference.sets.filled(containers, sources, frame.site(node.offset), node.row)
+        sets = self._inference.sets
+        return sets.filled(sets.growing(containers, node.filling), sources, frame.site(node.offset), node.row)

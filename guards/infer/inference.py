@@ -25,6 +25,7 @@ from guards.infer.partials import Partials
 from guards.infer.program import Program
 from guards.infer.resolver import Resolver
 from guards.infer.sets import Sets
+from guards.infer.shared_parts import SharedParts
 from guards.infer.sharing import Sharing
 from guards.infer.solver import Solver
 from guards.infer.steps import Steps
@@ -65,6 +66,7 @@ class Inference:
         self.branches = Branches(self)
         self.grants = Grants(self)
         self.sharing = Sharing(self)
+        self.shared_parts = SharedParts(self)
         self.sets = Sets(self)
         self.duties = Duties(self)
         self.opacity = Opacity(self)

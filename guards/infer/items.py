@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from guards.infer import values as v
 from guards.infer.classes import TYPED_DICT
 from guards.infer.methods import notable_by_name
+from guards.infer.shared_parts import is_accompanied
 from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
@@ -77,11 +78,15 @@ class Items:
                 found.update(self._of_pending(value, v.ItemStep(part)))
             elif type(value) is v.Instance:
                 found.update(self._of_instance(value, part, marks_in(values)))
-            else:
+            elif not (type(value) is v.Shared and self._is_served(value, part, values)):
                 found.update(self._of(value, part))
                 if type(value) is v.Object and value.type_name in self._outside.behaviour.viewed:
                     found.update(part_marks(values))
         return found
+
+    def _is_served(self, mark: v.Shared, part: Part, values: Values) -> bool:
+        methods = _METHODS.get(part.kind, ["__getitem__"])
+        return is_accompanied(mark, values) and self._inference.shared_parts.are_served(mark, methods)
 
     def _is_array(self, values: Values) -> bool:
         types = {each.type_name for each in values if type(each) is v.Object}
@@ -156,10 +161,10 @@ class Items:
             classes.lookup(value.id, "__iter__").definitions
             or classes.lookup(value.id, "__aiter__").definitions
         ):
-            iterators = frozenset(each for each in results if type(each) is v.Instance)
+            iterators = frozenset(each for each in results if type(each) in (v.Instance, v.Shared))
             yield from calls.special(iterators, "__next__")
             yield from calls.special(iterators, "__anext__")
-            yield from self.take(results - {value}, part)
+            yield from self.take(results - receiver, part)
         else:
             yield from calls.special(receiver, "__getitem__", _ONE_ARGUMENT)
             for name in ("__next__", "__anext__"):  # an outside base gives the object itself as its iterator

@@ -12,7 +12,7 @@ from guards.infer.results.parts import DEFAULT
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
 from guards.ir.facts import Passing
-from guards.ir.nodes import ELEMENT, RESULT, VALUE, Role
+from guards.ir.nodes import ELEMENT, GETTERS, RESULT, VALUE, Role
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -106,9 +106,9 @@ class Members:
             role = value.role if type(value) is v.Described else None
             if type(value) is v.Described:
                 value = value.function
-            if role is Role.GETTER and type(receiver) is Class:
+            if role in GETTERS and type(receiver) is Class:
                 yield v.Described(role, value)
-            elif role is Role.GETTER:
+            elif role in GETTERS:
                 getters.update(self.with_receiver(value, receiver))
             elif role is Role.CLASS:
                 yield from self.with_receiver(value, class_of(receiver))
@@ -144,7 +144,7 @@ class Members:
         """The attributes that run code when they are read."""
         for name in self._classes.names(instance.id):
             for each in self.defined(instance, self._classes.lookup(instance.id, name)):
-                is_getter = type(each) is v.Described and each.role is Role.GETTER
+                is_getter = type(each) is v.Described and each.role in GETTERS
                 if is_getter or (type(each) is Instance and self.is_descriptor(each)):
                     yield name
 

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _ADVANCING = frozenset({"__anext__", "__next__", "asend", "athrow", "send", "throw"})
 _TAKING = _ADVANCING | {"get", "pop", "setdefault", "popleft", "get_nowait", "__getitem__"}
 _PAIRING = frozenset({"items", "most_common", "popitem"})
-_COPYING = frozenset({"copy", "union", "intersection", "difference", "symmetric_difference", "__iter__"})
+_COPYING = frozenset(
+    {"copy", "new_child", "union", "intersection", "difference", "symmetric_difference", "__iter__"}
+)
 _VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"})
 CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
 
@@ -65,7 +67,12 @@ class Methods:
         if name in STACKING and arguments:
             return inference.items.take(arguments[0].values, n.ENTERED)
         match owner:
-            case v.Holds() | v.Shared() | v.Home() | v.Unordered():
+            case v.Shared() if inference.shared_parts.are_served(owner, [name]):
+                return ()
+            case v.Shared():
+                copied = inference.shared_parts.of_copy(owner, name, arguments)
+                return (*copied, *self._contents(v.only(owner), name, arguments))
+            case v.Holds() | v.Home() | v.Unordered():
                 return self._contents(v.only(owner), name, arguments)
             case v.Object(type_name):
                 entry = inference.outside.member(type_name, name)
@@ -106,8 +113,8 @@ class Methods:
         )
 
     def _of_container(self, owner: v.Object, name: str, arguments: Arguments) -> Iterator[Value]:
-        if name == "copy":
-            yield v.Object(owner.type_name)
+        if name in ("copy", "new_child"):
+            yield owner
         elif name in ("values", "most_common", "elements", "__iter__"):
             yield v.ITERATOR if name == "__iter__" else v.TUPLE
             yield from self._inference.sets.order_from(v.only(owner), v.Unordered(None))
@@ -117,7 +124,7 @@ class Methods:
             yield v.PLAIN
         if name == "new_child":
             yield from self._inference.transfer.holding_any(arguments)
-        if name in _COPYING:
+        elif name in _COPYING:
             for argument in arguments:
                 given = self._inference.items.elements(argument.values)
                 given = self._inference.items.elements(given) if argument.unpacked else given

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
-from guards.ir.nodes import SAME_ROW, Column, Rank, Row
+from guards.ir.nodes import SAME_ROW, Column, Filling, Rank, Row
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -86,7 +86,18 @@ class Sets:
         for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
-    def mappings_among(self, containers: Values) -> Values:
+    def growing(self, containers: Values, filling: Filling) -> Values:
+        """Those that can gain an item in this way."""
+        match filling:
+            case Filling.ADDED:
+                return containers
+            case Filling.READ:
+                return self._defaulting(containers)
+            case Filling.UPDATED if {each for each in containers if type(each) not in v.UNNAMED} == {v.DICT}:
+                return v.NO_VALUE  # not so one that was handed in, which may be a `Counter`
+        return self._mappings_among(containers)
+
+    def _mappings_among(self, containers: Values) -> Values:
         """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
         kinds = {
             each for each in containers if type(each) not in v.ABOUT_ANOTHER and not self.is_sorted(each)
@@ -94,7 +105,7 @@ class Sets:
         kinds -= {v.PLAIN} if v.LIST in kinds else set()  # it comes with whatever is taken out of a list
         return v.only(v.DICT) if any(self.is_mapping(each) is not False for each in kinds) else v.NO_VALUE
 
-    def defaulting(self, containers: Values) -> Values:
+    def _defaulting(self, containers: Values) -> Values:
         """The `defaultdict` among them, or among what a class's own text gives the attributes among them."""
         found, classes = set(containers), self._inference.classes
         for slot in (each.slot for each in containers if type(each) is v.Pending and not each.steps):

@@ -67,7 +67,8 @@ class Additions:
         order = code.rounds.order_of(method.base, receiver, row) if fills else NO_NODE
         self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
         if method.name == "setdefault" and code.names.holder(receiver) is Holder.RECEIVER and order:
-            at, keyed = code.at(receiver.col_offset), code.rounds.order_of(method.base, by_key=True)
+            at = code.at(receiver.col_offset)
+            keyed = code.rounds.order_of(method.base, filling=n.Filling.ASSIGNED)
             code.use(u.Changes(at, code.guards, method.base, keyed, Holder.RECEIVER, commutes=True))
         self.makes_row(receiver, method.base)
 
@@ -120,6 +121,8 @@ class Additions:
 
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
         code = self._code
+        if code.names.origin(call.func) == "len":
+            return False
         if (local := code.names.local(argument.id)) is not None:
             is_choice = isinstance(local.made_as, _CHOICES)
             return (discarded and (local.parameter or is_choice)) or self._is_container(local)

@@ -124,6 +124,8 @@ class Conditions:
 
     def _as_computed(self, tree: ast.expr) -> ast.expr:
         """`len(names)`, for a local that was given that, if `names` is still what it was then."""
+        if isinstance(tree, ast.NamedExpr):
+            return tree.value
         names, nodes = self._code.names, self._code.table.nodes
         local = names.local(tree.id) if isinstance(tree, ast.Name) and names.scope_of_local(tree.id) else None
         match local and local.made_as, local and nodes[local.node]:

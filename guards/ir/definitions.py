@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 _BY_NAME = ("__getattr__", "__setattr__")
 """The name that one of these is called with decides what it does."""
 _ROLES = {
-    **dict.fromkeys(("property", "functools.cached_property", "abc.abstractproperty"), Role.GETTER),
+    **dict.fromkeys(("property", "abc.abstractproperty"), Role.GETTER),
+    "functools.cached_property": Role.CACHED,
     "staticmethod": Role.STATIC,
     "classmethod": Role.CLASS,
 }
@@ -89,7 +90,7 @@ class Definitions:
             if receives and first and first.passing in (Passing.POSITION, Passing.EITHER):
                 is_class = role is Role.CLASS or tree.name == "__new__"
                 code.symbol.receiver = Receiver(code.scope.owner.symbol.key, first.node, is_class)
-            code.records.method(tree, is_property=role is Role.GETTER)
+            code.records.method(tree, is_property=role in n.GETTERS)
         inherited = (code.names.peek(each.value) for each in tree.decorator_list if self._extends(each))
         local = Local(
             code.table.union(code.table.add(n.Described(value, role)) if role else value, *inherited),
@@ -154,6 +155,9 @@ class Definitions:
             scope.functions = functions_in(tree.body) if isinstance(tree, ast.FunctionDef) else {}
             result, parameters = self._body(tree, declared), scope.parameters.keys() - {scope.receiver}
             rank = code.ranks.of_results(scope.returned, parameters)
+            if caches and tree in code.syntax.coroutines:  # the first caller uses up the one that all get
+                coroutine = table.add(n.Lasting(table.add(n.Builtin("collections.abc.Iterator")), scope.name))
+                uses.append(u.Iterates(code.at(tree.col_offset), (), coroutine))
         if caches:
             result = table.add(n.Lasting(result, scope.name))  # every caller gets the one object
         if enclosing:

@@ -110,10 +110,15 @@ class Role(StrEnum):
     """How a class hands out a function that it holds, if not as an ordinary method."""
 
     GETTER = "getter"
+    CACHED = "cached"  # a getter whose result the instance keeps
     SETTER = "setter"
     DELETER = "deleter"
     STATIC = "static"
     CLASS = "class"
+
+
+GETTERS = (Role.GETTER, Role.CACHED)
+ACCESSORS = (Role.GETTER, Role.SETTER, Role.DELETER)
 
 
 class Rank(StrEnum):
@@ -408,16 +413,22 @@ class Guarded(_Node):
     guards: tuple[Guard, ...]
 
 
+class Filling(StrEnum):
+    """What a loop does with the items of a container."""
+
+    ADDED = "added"
+    ASSIGNED = "assigned"  # which gives an order to a mapping, but none to a list
+    UPDATED = "updated"  # as by `+=`, for which a plain dict must have the key already
+    READ = "read"  # which fills nothing but a `defaultdict`
+
+
 class OrderOf(_Node):
     """The order that `container` takes from being filled in a loop over `source`."""
 
     source: NodeId
     container: NodeId
     offset: int
-    by_key: bool = False
-    """It is filled by assigning items, which gives an order to a mapping, but none to a list."""
-    by_missing: bool = False
-    """Its items are only read, which fills nothing but a `defaultdict`."""
+    filling: Filling = Filling.ADDED
     row: Row | None = None
 
 

@@ -149,7 +149,7 @@ class Rounds:
         holder: ast.expr | None = None,
         row: ast.expr | n.Row | None = None,
         *,
-        by_key: bool = False,
+        filling: n.Filling = n.Filling.ADDED,
     ) -> NodeId:
         """The order that a container takes from the loops around this point, which give it the `row`."""
         table = self._code.table
@@ -158,11 +158,12 @@ class Rounds:
                 self.source(each.loop),
                 container,
                 self.offset(each.loop),
-                by_key,
+                filling,
                 row=self.row(each, row, each.bound) if isinstance(row, ast.expr) else row,
             )
             for each in self._active()
-            if by_key or not (self._is_made_in(each, container) or each.has_row(holder))
+            if filling is not n.Filling.ADDED
+            or not (self._is_made_in(each, container) or each.has_row(holder))
         )
         return table.union(*map(table.add, orders))
 
@@ -190,7 +191,7 @@ class Rounds:
         """The order that a `defaultdict` takes from them, where this key is read."""
         table, names = self._code.table, set(names_in(key))
         orders = (
-            n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), by_missing=True)
+            n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), n.Filling.READ)
             for each in self._active()
             if not names.isdisjoint(each.bound)
         )

@@ -135,7 +135,7 @@ class Entries:
                 if type(value) is v.Closure:
                     yield v.Bound(value, instance)
                 elif type(value) is v.Described and type(value.function) is v.Closure:
-                    if value.role in (n.Role.GETTER, n.Role.SETTER, n.Role.DELETER):
+                    if value.role in (*n.ACCESSORS, n.Role.CACHED):
                         yield v.Bound(value.function, instance)
                     elif not self._framework:
                         is_static = value.role is n.Role.STATIC

@@ -182,6 +182,8 @@ class StatementWalk:
         tree = ast.FunctionDef(name, parameters, body, decorators, returns, col_offset=at)
         self._walk.bound[tree] = names + generics
         self._walk.generics.update(generics)
+        if node.asynchronous:
+            self._walk.coroutines.add(tree)
         return tree
 
     def ClassDef(self, node: cst.ClassDef) -> ast.stmt:

@@ -19,7 +19,7 @@ from guards.infer.resolver import Kind
 from guards.infer.sharing import mark_of_attribute, marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
 from guards.ir.facts import SymbolKind
-from guards.ir.nodes import Role
+from guards.ir.nodes import GETTERS, Role
 
 
 class Accessing:
@@ -160,7 +160,7 @@ class Accessing:
                 self._naming.mention(each.symbol, outcome)
         getters: set[Value] = set()
         for value in members.defined(receiver, lookup):
-            if type(value) is v.Described and value.role is Role.GETTER and type(receiver) is Instance:
+            if type(value) is v.Described and value.role in GETTERS and type(receiver) is Instance:
                 getters.update(members.with_receiver(value.function, receiver))
             elif type(value) is Instance and members.is_descriptor(value):
                 own = self._inference.sharing.of_descriptors(lookup.definitions, name)

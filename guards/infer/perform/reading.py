@@ -27,6 +27,7 @@ from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.uses import Exposure, Holder, Use
 
+_MAY_BE_ITERATORS = (v.Shared, v.Object, v.Pending)
 _ONLY_IMPLICIT = frozenset({"__bool__", "__eq__", "__lt__", "__contains__", "__hash__", "__await__"})
 """These operations pass no value that making the instance has not accounted for."""
 _SUBSCRIPTING = ("__getitem__", "__setitem__", "__delitem__")
@@ -218,8 +219,8 @@ class Reading:
     def Operates(self, use: u.Operates) -> None:
         """Making an instance reaches its special methods. This adds what they do with these operands."""
         subject = self._values[use.node]
-        if use.methods[0] == "__contains__" and v.Shared in map(type, subject):  # it uses up an iterator
-            self._do(o.Iterate(frozenset(each for each in subject if type(each) in (v.Shared, v.Object))))
+        if use.methods[0] == "__contains__" and v.Shared in map(type, subject):
+            self._looks_in(subject, use)
         if use.methods[0] == "__mod__" and (v.TEXT in subject or v.Text in map(type, subject)):
             self._interpolates(self._values[use.arguments[0]])
         if use.methods[0] in _ONLY_IMPLICIT:
@@ -237,6 +238,11 @@ class Reading:
             or (given and (v.Instance in kinds or v.Pending in kinds))
         ):
             self._operate(use)
+
+    def _looks_in(self, shared: Values, use: u.Operates) -> None:
+        """`in` uses up an iterator, and a cache may note what it was asked for."""
+        self._do(o.Iterate(frozenset(each for each in shared if type(each) in _MAY_BE_ITERATORS)))
+        self._operate(replace(use, methods=use.methods[:1]))
 
     def _interpolates(self, given: Values) -> None:
         """`TEMPLATE % given` takes the entries of a mapping by name."""
@@ -275,7 +281,7 @@ class Reading:
     def _only_orders(self, use: u.Stores) -> bool:
         """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
         node = self._frame.nodes[use.value]
-        return type(node) is n.OrderOf and node.by_missing
+        return type(node) is n.OrderOf and node.filling is n.Filling.READ
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))

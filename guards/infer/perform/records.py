@@ -115,9 +115,10 @@ class Records:
                 type(value) is v.Holds and value.part == FACTORY for value in values
             )
             for value in values:
+                if is_copied and _is_of(v.innermost(value), own):
+                    continue
                 if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
-                    if not (is_copied and _is_of(v.innermost(value), own)):
-                        yield value
+                    yield value
                 elif value.part == DEFAULT:
                     yield value.content
                 elif value.part == FACTORY and type(value.content) is not v.Shared:

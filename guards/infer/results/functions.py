@@ -28,6 +28,7 @@ class Functions:
             Result.CACHE: self._cached,
             Result.WRAPS: lambda call: (_WRAPPER,),
             Result.GETTER: self._property,
+            Result.CACHED_GETTER: lambda call: self.described(Role.CACHED, call.at(0)),
             Result.STATIC: lambda call: self.described(Role.STATIC, call.at(0)),
             Result.CLASS: lambda call: self.described(Role.CLASS, call.at(0)),
             Result.PARTIAL: lambda call: inference.partials.of(call.at(0), call.arguments[1:]),

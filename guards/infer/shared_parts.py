@@ -1,0 +1,58 @@
+"""Tells when what code takes from a shared object is a part of it, and so is shared too.
+
+Any attribute or item is, unless the object's own code computes that. The code then shows what it gives:
+`return self._rows` a part, and `return list(self._rows)` a new list.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from guards.catalogue.behaviour import Trait
+from guards.infer import values as v
+from guards.infer.sharing import as_part, class_of_mark
+from guards.infer.values import Value, Values
+from guards.ir import nodes as n
+
+if TYPE_CHECKING:
+    from guards.infer.inference import Inference
+
+_COPYING = ("model_copy", "copy", "_replace")
+_ABSTRACT = "collections.abc."
+
+
+class SharedParts:
+    def __init__(self, inference: "Inference") -> None:
+        self._inference = inference
+        self._classes = inference.classes
+
+    def is_property(self, mark: v.Shared, name: str) -> bool:
+        """A `cached_property` is none, since the object keeps its result."""
+        made = class_of_mark(mark)
+        held = self._inference.members.written(self._classes.lookup(made, name)) if made else set()
+        return bool(held) and all(type(each) is v.Described and each.role in n.ACCESSORS for each in held)
+
+    def are_served(self, mark: v.Shared, methods: Iterable[str]) -> bool:
+        """Whether the object's own code has one of the methods, and no outside base keeps items for it."""
+        made, traits = class_of_mark(mark), self._inference.outside.behaviour.traits
+        if made is None or (lineage := self._classes.lineage(made)).uncertain:
+            return False
+        is_bare = all(each.startswith(_ABSTRACT) or Trait.BARE in traits(each) for each in lineage.outside)
+        return is_bare and any(self._classes.lookup(made, each).definitions for each in methods)
+
+    def of_copy(self, mark: v.Shared, method: str, arguments: v.Arguments) -> Iterator[Value]:
+        """The fields that a record still shares with the copy which a method of its outside base makes."""
+        made = class_of_mark(mark)
+        if made is None or method not in _COPYING or self._classes.lookup(made, method).definitions:
+            return
+        if any(each.keyword == "deep" and each.sure is None for each in arguments):
+            return
+        entries = (each for each in v.given_as("update", arguments) if type(each) is v.Holds)
+        given = {each.keyword for each in arguments} | {each.part.label for each in entries}
+        for each in self._classes.fields(made):
+            if each.field.name not in given:
+                yield v.Holds(n.Part(n.PartKind.ATTRIBUTE, each.field.name), as_part(mark))
+
+
+def is_accompanied(mark: v.Shared, values: Values) -> bool:
+    """Whether the object itself is among the values, so that its code will be asked."""
+    return any(type(each) is v.Instance and each.id == class_of_mark(mark) for each in values)
