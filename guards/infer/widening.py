@@ -88,7 +88,7 @@ class Widening:
             if type(content) is v.Plain and content.scalar is not Scalar.NONE:
                 found.update([v.Holds(part, content)] if part == FROZEN else ())
                 if plain := _SCALARS.get(content.scalar):
-                    found.add(v.Holds(part if part.kind is PartKind.POSITION else _general(part), plain))
+                    found.add(v.Holds(part if part.kind is PartKind.POSITION else general(part), plain))
             elif type(content) is v.Holds:
                 nested.append(content)
             elif type(content) is v.Pending and v.VAGUE in content.steps:
@@ -111,7 +111,7 @@ class Widening:
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
         is_set = type(container.content) is v.Object and self.is_fragile(container.content)
         if not (written_out or is_early or is_set) and within.kind in _DETAILED:
-            container = v.Holds(_general(within), container.content)
+            container = v.Holds(general(within), container.content)
         return (v.Holds(part, container),)
 
     def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
@@ -243,7 +243,7 @@ def _is_elaborate(value: Value) -> bool:
     return type(value) is v.Partial or (type(function) is v.Closure and function.captured is not None)
 
 
-def _general(part: Part) -> Part:
+def general(part: Part) -> Part:
     return VALUE if part.kind is PartKind.ENTRY else ELEMENT if part.kind is PartKind.POSITION else part
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import chain, filterfalse
 
 from msgspec import Struct
@@ -14,13 +15,25 @@ from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
 from guards.infer.sharing import has_mark
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
+from guards.infer.widening import general
+from guards.ir.nodes import ITEM_KINDS
 from guards.reach.graph import Node
 from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
 
 FEW_CELLS = 1000  # a graph this small can afford to be generous
 CROWDED = 70_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
+_DEEPEST_FLATTENING = 3  # pending values, one inside the other
 _LISTINGS = (HeirsSlot, v.JoinSlot)
+
+
+class Stage(IntEnum):
+    """How much a cell has given up to make room. Each stage often spares it the next."""
+
+    EXACT = 0
+    MERGED = 1  # the instances of one class are not told apart
+    FLAT = 2  # nor are the keys and positions of its containers, and what they wait for is filled in
+    WIDENED = 3  # its first-party objects are lost
 
 
 @dataclass(slots=True, eq=False)
@@ -32,9 +45,7 @@ class Cell:
     readers: set["Cell"] = field(default_factory=set)
     operations: list[Node] = field(default_factory=list)
     queued: bool = True
-    merged: bool = False
-    """It no longer tells the instances of one class apart. That often makes room, so that none is lost."""
-    widened: bool = False
+    stage: Stage = Stage.EXACT
     lost: Values = v.NO_VALUE
     """The functions, classes and instances that were lost by widening, here or on the way here."""
     methods: Values = v.NO_VALUE
@@ -157,17 +168,35 @@ class Cells:
                 lost = lost | source.lost if source.lost else lost
             elif (kept := essence(value)) is not None:
                 found.add(kept)
-                if cell.widened:
+                if cell.stage is Stage.WIDENED:
                     found.update(self._salvaged(cell, kept))
                     found.update(self._objects_behind(cell, kept))
-        return _Contents(found, lost)
+        if cell.stage is not Stage.FLAT:
+            return _Contents(found, lost)
+        sources: set[Cell] = set()
+        flat = {
+            each for value in found for each in self._flattened(cell, value, sources, _DEEPEST_FLATTENING)
+        }
+        return _Contents(flat, lost.union(*(each.lost for each in sources)))
+
+    def _flattened(self, cell: Cell, value: Value, sources: set[Cell], room: int) -> Iterable[Value]:
+        """Many entries of a mapping often wait for plain data. Adds the cells that it reads to `sources`."""
+        if type(value) is v.Holds and value.part.kind in ITEM_KINDS:
+            held = self._widening.hold(
+                general(value.part), self._flattened(cell, value.content, sources, room)
+            )
+            return filter(None, map(self._widening.essence, held))
+        if type(value) is Pending and room:
+            sources.add(source := self._read(value, cell))
+            return {one for each in source.values for one in self._flattened(cell, each, sources, room - 1)}
+        return (v.without_site(value),)
 
     def _grow(self, cell: Cell, found: _Contents) -> bool:
         pending, before = cell.pending, (cell.values, cell.lost, cell.methods)
         cell.values |= found.values
         cell.lost = cell.lost | found.lost if found.lost else cell.lost
         is_listing = not pending.steps and (is_by_name(pending) or type(pending.slot) in _LISTINGS)
-        if not is_listing and (cell.merged or self._overflows(cell.values)):
+        if not is_listing and (cell.stage or self._overflows(cell.values)):
             self._make_room(cell)
         return before != (cell.values, cell.lost, cell.methods)
 
@@ -177,9 +206,16 @@ class Cells:
         return len(values) > caps.values or (len(values) > most and sum(map(is_first_party, values)) > most)
 
     def _make_room(self, cell: Cell) -> None:
-        if not cell.widened:
-            cell.merged, cell.values = True, frozenset(map(v.without_site, cell.values))
-        if cell.widened or self._overflows(cell.values):
+        if cell.stage is not Stage.WIDENED:
+            cell.stage = max(cell.stage, Stage.MERGED)
+            cell.values = frozenset(map(v.without_site, cell.values))
+            if not self._overflows(cell.values):
+                return
+        loose = frozenset(each for each in cell.values if type(each) is not v.Holds)
+        if cell.stage is Stage.MERGED and not self._overflows(loose):
+            cell.stage, cell.values = Stage.FLAT, loose
+            self._enqueue(cell)  # for its containers again
+        else:
             self._widen(cell)
 
     def _widen(self, cell: Cell) -> None:
@@ -191,9 +227,9 @@ class Cells:
         self._heap.lose(objects)
         lost = {each for each in map(v.innermost, objects) if v.is_code(each) or type(each) is v.Instance}
         homes = [each for each in cell.values if type(each) is v.Home and each.slot == cell.pending.slot]
-        if not cell.widened:
+        if cell.stage is not Stage.WIDENED:
             self._enqueue(cell)  # to be salvaged
-        cell.widened = True
+        cell.stage = Stage.WIDENED
         cell.lost |= lost
         cell.methods |= {each for each in lost if type(each) is v.Bound}
         cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(homes)

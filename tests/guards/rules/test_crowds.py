@@ -219,3 +219,24 @@ def run(): APP.current()
 @pytest.mark.parametrize("count", [3, 20, 80])
 def test_a_function_that_importing_picks_from_a_crowd_is_reached(tmp_path, count):
     assert "time" in found_in(tmp_path, CHOSEN_ON_IMPORT, count)
+
+
+PLAIN_ENTRIES = """
+class Disk:
+    def copy(self): return time.time()
+class Page:
+    def __init__(self):
+        self.field{n} = "{n}"
+        self.env = dict()
+    def fill(self):
+        self.env["{n}"] = self.field{n}
+def run():
+    disk, page = Disk(), Page()
+    page.fill()
+    return page.env.copy()
+"""
+
+
+@pytest.mark.parametrize("count", [3, 20, 80])
+def test_a_mapping_with_a_crowd_of_plain_entries_is_not_matched_by_name(tmp_path, count):
+    assert not found_in(tmp_path, PLAIN_ENTRIES, count)
