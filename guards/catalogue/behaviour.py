@@ -86,6 +86,8 @@ class Result(StrEnum):
 
 class Trait(StrEnum):
     ORDERLESS = "orderless"
+    LOOKS_UP = "looks-up"
+    KEEPS_KEYWORDS = "keeps-keywords"
     USES_UP = "uses-up"
     PAIRS_UP = "pairs-up"
     RANKS = "ranks"

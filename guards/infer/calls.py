@@ -17,7 +17,7 @@ from guards.infer.members import instance_of
 from guards.infer.narrowing import may_fail
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
-from guards.infer.sharing import can_be_filled, marks_in
+from guards.infer.sharing import can_be_filled, marks_in, part_marks
 from guards.infer.steps import is_open
 from guards.infer.values import Argument, Arguments, Site, Term, Value, Values
 from guards.ir import nodes as n
@@ -278,6 +278,8 @@ class Calls:
         if v.Duty.BOUNDARY in inference.duties.of(callee.function):
             return inference.duties.declared_result(callee.function)
         found = self._summarised(callee, function, None, arguments, marks)
+        if function.is_cached:
+            found |= part_marks(inference.sharing.on(callee.receiver, marks))
         outside, symbol = inference.outside, callee.function.symbol
         is_trusted = outside.declared and outside.declaration(self._program.name(symbol)) == TRUSTED
         if not (is_trusted or callee.is_granted):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.infer import values as v
 from guards.infer.classes import TYPED_DICT
 from guards.infer.methods import notable_by_name
-from guards.infer.shared_parts import is_accompanied
+from guards.infer.shared_parts import in_shallow_copy, is_accompanied
 from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
@@ -110,9 +110,10 @@ class Items:
                 return () if scalar is Scalar.NONE else (v.TEXT if scalar is Scalar.TEXT else v.PLAIN,)
             case v.Text():
                 return (v.TEXT,)
+            case v.Shared() if self._inference.sharing.has_no_parts(value):
+                return ()
             case v.Shared():
-                is_bare = part.kind is PartKind.SLICE or self._inference.sharing.has_no_parts(value)
-                return () if is_bare else (as_part(value),)
+                return in_shallow_copy(value) if part.kind is PartKind.SLICE else (as_part(value),)
             case v.Home(slot, depth):
                 return () if is_whole else (v.Home(slot, min(depth + 1, _DEEPEST_HOME)),)
             case v.Unordered():

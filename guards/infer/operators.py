@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
+from guards.infer.shared_parts import in_shallow_copy
 from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
 from guards.ir.nodes import ELEMENT, STARTING, PartKind, Scalar
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 _NUMBERS = (Scalar.NUMBER, Scalar.NONZERO, Scalar.TRUE, Scalar.FALSE)
 _ON_CONTAINERS = frozenset({"add", "mul", "or", "and", "sub", "xor"})
+_JOINING = ("add", "or")
+_JOINED = frozenset({v.LIST, v.TUPLE})
 _ON_TEXT = frozenset({"add", "mul", "mod"})
 _SET, _FROZEN = v.Object("builtins.set"), v.Object("builtins.frozenset")
 _SEQUENCES = ("builtins.", "collections.")
@@ -48,6 +51,9 @@ class Operators:
                     yield value if operator in _ON_TEXT else v.PLAIN
             elif type(value) is v.Pending:
                 yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
+            elif type(value) is v.Shared:
+                is_joined = operator == "or" or not _JOINED.isdisjoint(other)  # and is no mere number
+                yield from in_shallow_copy(value) if is_joined and operator in _JOINING else ()
             elif type(value) is v.Unordered and v.COUNTER in values:
                 yield value
             elif not (reflected and sets.is_set(value) and any(map(sets.is_sorted, other))):

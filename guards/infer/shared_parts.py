@@ -53,6 +53,12 @@ class SharedParts:
                 yield v.Holds(n.Part(n.PartKind.ATTRIBUTE, each.field.name), as_part(mark))
 
 
+def in_shallow_copy(mark: v.Shared) -> Iterable[Value]:
+    """What a copy of the container shares with it. One with a name has a mark on each such item already."""
+    is_marked_by_item = mark.identity is not None and mark.identity.made is None
+    return () if is_marked_by_item else [v.Holds(part, as_part(mark)) for part in (n.ELEMENT, n.VALUE)]
+
+
 def is_accompanied(mark: v.Shared, values: Values) -> bool:
     """Whether the object itself is among the values, so that its code will be asked."""
     return any(type(each) is v.Instance and each.id == class_of_mark(mark) for each in values)

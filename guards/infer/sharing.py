@@ -185,8 +185,11 @@ class Sharing:
         return type(value) is v.Object and self._outside.is_mutable(value.type_name)
 
     def without_idle_marks(self, values: Values) -> Values:
-        """A number or a string that was read from a shared object shares nothing with it."""
-        if v.Shared not in map(type, values):
+        """A number or a string that was read from a shared object shares nothing with it.
+
+        Plain data of no known kind may, since a list inside another container is kept as that.
+        """
+        if v.Shared not in map(type, values) or v.PLAIN in values:
             return values
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
             return values

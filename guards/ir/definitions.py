@@ -75,7 +75,7 @@ class Definitions:
             made = code.table.nodes[plain]
             assert isinstance(made, n.Lambda)
             functions = code.symbol.functions
-            functions[made.function] = replace(functions[made.function], decorations=stages)
+            functions[made.function] = replace(functions[made.function], decorations=stages, is_cached=caches)
         value = code.table.union(plain, *stages[-1:])
         if written and code.scope.function():
             code.use(u.Passes(code.at(tree.col_offset), code.guards, plain))

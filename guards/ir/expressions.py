@@ -1,7 +1,6 @@
 """Reads expressions, other than calls and lambdas."""
 
 import ast
-import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import AS_DATA, PASSED, STAYS, Destination
 from guards.ir.nodes import NO_NODE, NodeId, Part, Scalar, Test
 from guards.ir.scopes import Flow, ScopeKind, merge
+from guards.ir.templates import needs_locale
 from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, root_name, text_of
 from guards.ir.uses import Exposure
 
@@ -34,7 +34,6 @@ OPERATORS = {
 _MOST_POSITIONS = 10_000
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _MEMBERSHIP = ("__contains__", "__iter__", "__getitem__")
-_LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 _MOST_PLACES = 32  # a larger display is a table whose entries are alike, and is summarised
 _FILLING = ("add", "append", "extend", "put")
 """If such a method is handed on, anything may get into its container."""
@@ -183,10 +182,20 @@ class Expressions:
     def FormattedValue(self, tree: ast.FormattedValue, to: Destination) -> NodeId:
         self._formats(tree.value)
         if isinstance(tree.format_spec, ast.JoinedStr):
-            if any(_LOCALE_FORMAT.search(text_of(part) or "") for part in tree.format_spec.values):
+            if any(needs_locale(text_of(part) or "") for part in tree.format_spec.values):
                 self.acts_like("locale", "localeconv", tree)
+            for part in tree.format_spec.values:
+                if isinstance(part, ast.FormattedValue) and dotted(part.value):
+                    self._formats_by(part.value)
             self.read(tree.format_spec)
         return NO_NODE
+
+    def _formats_by(self, name: ast.expr) -> None:
+        """`f"{day:{LONG}}"` is judged as `format` would be, by the text that the name holds."""
+        code, at = self._code, self._code.at(name.col_offset)
+        arguments = n.Argument(code.table.scalar(Scalar.TEXT)), n.Argument(code.names.peek(name))
+        call = n.Call(code.table.add(n.Import("builtins", "format")), arguments, at)
+        code.use(u.Calls(at, code.guards, code.table.add(call)))
 
     def _formats(self, tree: ast.expr, *, by_name: bool = False) -> None:
         node = self.read(tree, AS_DATA)

@@ -66,6 +66,8 @@ class Function(Record):
     rank: Rank = Rank.UNSURE
     ranks_by: tuple[Label | None, ...] = ()
     """The columns of its argument that it returns. None stands for anything else."""
+    is_cached: bool = False
+    """If it is a method, its result lasts as long as the receiver."""
 
 
 class Field(Record):

@@ -14,6 +14,12 @@ _PERCENT_FIELD = re.compile(r"%(\(\w*\))?[-#0 +]*\d*[dirs]")
 _BRACED_FIELD = re.compile(r"\{[^{}]*\}")
 _STARS = re.compile(r"\*+")
 _PATTERN = re.compile(r"(?=.*\*)(?=.*\w)[\w*]+")
+_LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
+
+
+def needs_locale(specification: str) -> bool:
+    """For what follows the colon in a field, as in `{day:%B}` or `{total:n}`."""
+    return bool(_LOCALE_FORMAT.search(specification))
 
 
 class Templates:

@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterator, Set
 from itertools import filterfalse
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -37,6 +38,7 @@ from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
+from guards.ir.templates import needs_locale
 from guards.ir.uses import AS_KEY, CHANGING_METHODS, ENTERING, UNPACKING, Bypass, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
@@ -240,6 +242,8 @@ class MethodCalls:
 
     def _format_fields(self, template: str, call: Invoke, outcome: Outcome) -> None:
         """`"{order.total}".format(order=order)` reads that attribute."""
+        if any(needs_locale(each.specification) for each in _parsed(template)):
+            outcome.runs(self._outside.entry("locale.localeconv"), When.BOTH)
         for path in _attribute_paths(template):
             values = all_given(call.arguments)
             values |= self._inference.items.take(values, n.VALUE)
@@ -336,11 +340,21 @@ def _may_be_anything(value: Value) -> bool:
     return type(value) is v.Unknown or type(value) is v.HandedIn
 
 
-def _fields(template: str) -> list[str]:
+class _Field(NamedTuple):
+    name: str
+    specification: str
+
+
+def _parsed(template: str) -> list[_Field]:
     try:
-        return [field for _, field, _, _ in string.Formatter().parse(template) if field is not None]
+        parts = [*string.Formatter().parse(template)]
     except ValueError:
         return []
+    return [_Field(name, specification or "") for _, name, specification, _ in parts if name is not None]
+
+
+def _fields(template: str) -> list[str]:
+    return [each.name for each in _parsed(template)]
 
 
 def _whole_fields(template: str) -> set[str]:

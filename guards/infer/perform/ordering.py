@@ -71,7 +71,12 @@ class Ordering:
             if each.is_starred:
                 inner = self._inference.items.elements(each.values) if iterates else v.NO_VALUE
                 outcome.do(Expose(each.values | inner, Exposure.SEQUENCE))
-        data = tuple(each for each in arguments if each.keyword not in ("", "file"))
+        unseen = () if Trait.KEEPS_KEYWORDS in traits else ("", "file")
+        data = tuple(
+            each
+            for each in arguments[: 1 if Trait.LOOKS_UP in traits else None]
+            if each.keyword not in unseen
+        )
         given = self._inference.items.passed(data) if Trait.FORMATS in traits else all_given(data)
         if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
             given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))

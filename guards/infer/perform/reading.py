@@ -229,6 +229,7 @@ class Reading:
         given = {type(each) for node in use.arguments for each in self._values[node]} - _INERT
         if use.methods[0] == "__getitem__":
             given.discard(v.Pending)
+            self._selects_by(self._values[use.arguments[0]])
         asks_keys = use.methods == u.UNPACKING and v.Instance in kinds  # which is no special method
         asks_class = use.methods[0] in ("__getitem__", "__instancecheck__") and v.Class in kinds
         if (
@@ -238,6 +239,13 @@ class Reading:
             or (given and (v.Instance in kinds or v.Pending in kinds))
         ):
             self._operate(use)
+
+    def _selects_by(self, keys: Values) -> None:
+        """A list is no key of a mapping. It picks rows or columns, which then have its order."""
+        lists = (v.innermost(each) for each in keys if v.LIST in keys or type(each) is v.Holds)
+        self._do(
+            o.Expose(frozenset(each for each in lists if has_order(each, mappings=False)), Exposure.POSITION)
+        )
 
     def _looks_in(self, shared: Values, use: u.Operates) -> None:
         """`in` uses up an iterator, and a cache may note what it was asked for."""

@@ -21,6 +21,7 @@ from guards.ir.uses import Exposure
 _AFTER_FIELDS = ("__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "model_post_init")
 _FIELD_PARTS = (DEFAULT, FACTORY, CONVERTER, VALIDATOR, METADATA)
 _COPIED = frozenset({"builtins.dict", "builtins.list", "builtins.set"})
+_UNHASHABLE = ("builtins.", "collections.", "numpy.ndarray", "pandas.")
 _SEQUENCES = frozenset({"builtins.list", "builtins.tuple"})
 
 
@@ -111,11 +112,13 @@ class Records:
                 outcome.mentions(Statement(each.symbol))
             own = v.Shared(each.symbol.module, f"{inference.program.class_(each.owner).name}.{name}")
             values = inference.evaluator.at_import(each.symbol, each.node) - FIELD_DECORATORS
-            is_copied = self._copies_defaults(instance.id) or any(
-                type(value) is v.Holds and value.part == FACTORY for value in values
-            )
+            has_factory = any(type(value) is v.Holds and value.part == FACTORY for value in values)
+            is_copied = self._copies_defaults(instance.id) and not any(map(self._is_hashable, values))
             for value in values:
-                if is_copied and _is_of(v.innermost(value), own):
+                inner = v.innermost(value)
+                if (is_copied and type(inner) is v.Shared) or (
+                    (is_copied or has_factory) and _is_of(inner, own)
+                ):
                     continue
                 if type(value) is not v.Holds or value.part not in _FIELD_PARTS:
                     yield value
@@ -125,8 +128,19 @@ class Records:
                     outcome.calls(Factory(each.symbol, each.node))
                     yield from inference.calls.again([value.content], ())
 
+    def _is_hashable(self, default: Value) -> bool:
+        """Whether it is an object that can change, and is told from others by its identity."""
+        value = default.content if type(default) is v.Holds and default.part == DEFAULT else default
+        if type(value) is Instance:
+            return not (
+                self._classes.is_record(value.id) or self._classes.lookup(value.id, "__eq__").definitions
+            )
+        if type(value) is not v.Object or not self._inference.sharing.is_changeable(value):
+            return False
+        return not value.type_name.startswith(_UNHASHABLE) or value == v.ITERATOR
+
     def _copies_defaults(self, record: v.ClassId) -> bool:
-        """pydantic does. A dataclass hands each instance the very object."""
+        """pydantic does, if they have no hash. A dataclass hands each instance the very object."""
         has_trait = self._classes.has_trait
         return has_trait(record, Trait.RECORD) and not has_trait(record, Trait.SHARES_DEFAULTS)
 

@@ -16,6 +16,7 @@ from guards.infer.results.parts import (
     METADATA,
     VALIDATOR,
 )
+from guards.infer.shared_parts import in_shallow_copy
 from guards.infer.sharing import marks_in, part_marks
 from guards.infer.switches import FROZEN, frozen_by, states
 from guards.infer.values import Argument, Arguments, Value, Values
@@ -66,6 +67,9 @@ class Records:
         """A new object, whose attributes hold what those of the old one do."""
         classes, marks = self._inference.classes, part_marks(call.at(0))
         yield from self._inference.calls.special(call.at(0), "__copy__") if marks else ()
+        for mark in marks.intersection(call.at(0)):  # a part of a shared object may be a container
+            assert isinstance(mark, v.Shared)
+            yield from in_shallow_copy(mark)
         for value in call.at(0):
             if type(value) is v.Pending:
                 yield from self._widening.further(value, v.CopyStep(call.name))
