@@ -13,7 +13,7 @@ from guards.infer.sharing import as_part, mark_of_attribute, marks_in
 from guards.infer.values import AttributeStep, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import RESULT, VALUE, PartKind
-from guards.ir.uses import ANY_FIELD
+from guards.ir.uses import ANY_FIELD, CHANGING_METHODS
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -89,7 +89,7 @@ class Attributes:
             case v.Plain() if value == v.PLAIN and name in self._outside.behaviour.giveaways:
                 return self._of_undescribed(value, step, value, telling=False)
             case v.Plain() | v.Text():
-                is_method = step.called or name in _SHOWING
+                is_method = step.called or name in _SHOWING or (value == v.PLAIN and name in CHANGING_METHODS)
                 return () if value == v.NONE else (v.Method(value, name) if is_method else v.PLAIN,)
             case v.Holds(part, content):
                 if part == ENTRIES and name != part.label:

@@ -47,11 +47,11 @@ class Partials:
 
     def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
         """A mark shows a change only together with its object."""
-        is_changeable = self._inference.sharing.is_changeable
+        may_change = self._inference.sharing.may_change
         empty = blank(arguments)
         for place, argument in enumerate(arguments):
             marks = [each for each in argument.values if type(each) is v.Shared]
-            objects = (each for each in argument.values if is_changeable(each) or type(each) is v.Pending)
+            objects = filter(may_change, argument.values)
             for pair in product(marks, map(self._inference.deferring.carried, objects if marks else ())):
                 yield (*empty[:place], replace(empty[place], values=frozenset(pair)), *empty[place + 1 :])
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 LASTING = n.NO_NODE
 """In place of a parameter, a closure binds this to its own mark, if it outlives a call."""
 
-_MAY_SHARE = frozenset({v.Unknown, v.Pending, v.Holds, v.Bound, v.Method})
+_MAY_SHARE = frozenset({v.Unknown, v.Holds, v.Bound, v.Method})
 _FILLING = ("__setitem__", "__delitem__", "write")
 _GIVING = ("__getitem__", "__iter__", "__aiter__", "__enter__", "__aenter__")
 _OF_EVERY_FUNCTION = frozenset({*dir(FunctionType), "__func__", "__type_params__", "__wrapped__"})
@@ -184,14 +184,15 @@ class Sharing:
             return _is_made(value) and not self._inference.classes.lookup(value.id, "__get__").definitions
         return type(value) is v.Object and self._outside.is_mutable(value.type_name)
 
-    def without_idle_marks(self, values: Values) -> Values:
-        """A number or a string that was read from a shared object shares nothing with it.
+    def may_change(self, value: Value) -> bool:
+        """Plain data of no known kind may, since a list inside another container is kept as that."""
+        return value == v.PLAIN or type(value) is v.Pending or self.is_changeable(value)
 
-        Plain data of no known kind may, since a list inside another container is kept as that.
-        """
-        if v.Shared not in map(type, values) or v.PLAIN in values:
+    def without_idle_marks(self, values: Values) -> Values:
+        """A number or a string that was read from a shared object shares nothing with it."""
+        if v.Shared not in map(type, values):
             return values
-        if any(type(each) in _MAY_SHARE or _is_made(each) or self.is_changeable(each) for each in values):
+        if any(type(each) in _MAY_SHARE or _is_made(each) or self.may_change(each) for each in values):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared or can_be_filled(each))
 
