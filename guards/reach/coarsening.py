@@ -4,7 +4,7 @@ Instances and containers are what make calls many, so those are lost, and their 
 All that a rule turns on directly is rare enough to keep: a handle, a set, a shared object or an authority.
 """
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from functools import cache
 
 from guards.infer import values as v
@@ -14,6 +14,7 @@ from guards.infer.values import Binding, Value
 from guards.reach.heap import Heap, is_first_party
 from guards.reach.roots import any_call
 
+_DATA = (v.Shared, v.Object, v.Plain, v.Text)
 _KNOWN_OBJECTS = (v.Shared, v.Instance, v.Object, v.Plain)
 
 
@@ -26,7 +27,7 @@ class Coarsening:
 
     def coarse(self, call: Specialisation, exact: Set[Binding]) -> Specialisation:
         """The `exact` bindings stay as they are. Functions and classes are joined in a slot."""
-        kept = {*exact, *_shared_objects(call.bindings)}
+        kept = {*exact, *self._shared_objects(call.bindings)}
         receivers = self.particular_receivers(call) or self._any_receiver(call.function, call.mode)
         kept |= receivers if parameters(receivers).isdisjoint(parameters(exact)) else set()
         settled = parameters(kept)
@@ -63,6 +64,14 @@ class Coarsening:
         siblings = set(lineage[lineage.index(owner) :]).difference(shape(owner).lineage)
         return any(method in shape(each).names for each in siblings)
 
+    def _shared_objects(self, bindings: Set[Binding]) -> Iterator[Binding]:
+        """The arguments that are shared, if it is known what they are. Any method might change a lost one."""
+        marked = {each.parameter for each in bindings if type(each.value) is v.Shared}
+        marked -= {each.parameter for each in bindings if not _is_known(each.value)}
+        for each in (each for each in bindings if each.parameter in marked):
+            if type(each.value) is not v.Holds or self._widening.is_handle(each.value):
+                yield Binding(each.parameter, v.without_site(each.value))
+
     def _outline(self, value: Value) -> Value:
         widening = self._widening
         is_set = type(value) in (v.Object, v.Unordered) and widening.is_fragile(value)
@@ -81,13 +90,9 @@ def parameters(bindings: Set[Binding]) -> set[int]:
     return {each.parameter for each in bindings}
 
 
-def _shared_objects(bindings: Set[Binding]) -> set[Binding]:
-    """The arguments that are shared, if it is known what they are. Any method might change a lost one."""
-    marked = {each.parameter for each in bindings if type(each.value) is v.Shared}
-    marked -= {each.parameter for each in bindings if type(each.value) not in _KNOWN_OBJECTS}
-    return {
-        Binding(each.parameter, v.without_site(each.value)) for each in bindings if each.parameter in marked
-    }
+def _is_known(value: Value) -> bool:
+    """Whether it is an object of a known kind, or contents that lead to none of the project's code."""
+    return type(v.innermost(value)) in _DATA if type(value) is v.Holds else type(value) in _KNOWN_OBJECTS
 
 
 def _is_named_mark(value: Value) -> bool:

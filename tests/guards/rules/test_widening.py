@@ -311,3 +311,9 @@ def test_the_order_of_an_attribute_outlasts_the_cap_on_pending_values(tmp_path, 
     monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, pending=1))
     text = "class A:\n    def __init__(self): self.tags = set()\n    def f(self): return tuple(self.tags)\n"
     assert rules(check(tmp_path, {"core/a.py": text})) == ["order"]
+
+
+def test_a_large_search_sees_a_helper_change_a_shared_list_that_has_contents(tmp_path, monkeypatch):
+    make_every_search_large(monkeypatch)
+    helper = 'TABLE = {"a": [1]}\ndef add(rows): rows.append(1)\ndef run(): add(TABLE["a"])'
+    assert "state" in rules(check(tmp_path, {"core/a.py": "import h\ndef f(): h.run()", "h.py": helper}))
