@@ -149,7 +149,8 @@ class Calls:
                     results |= arguments[0].values if arguments else v.NO_VALUE
                 return results | {v.GRANT} if origin is v.Origin.HANDED_IN else results
             case v.Inherited():
-                return inference.methods.inherited(callee, arguments)
+                shared = inference.shared_parts.of_copy(callee, marks_in(callees), arguments)
+                return (*inference.methods.inherited(callee, arguments), *shared)
             case v.HandedIn(typed):
                 return (v.HandedIn(typed, derived=True),)
             case v.Holds(part, content) if part.kind is PartKind.RESULT:

@@ -16,6 +16,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
+from guards.infer.sets import has_order
 from guards.infer.sharing import LASTING, can_be_filled, unshared_at
 from guards.infer.thinning import Thinning
 from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
@@ -238,17 +239,32 @@ class Evaluator:
         return self._inference.widening.hold(node.part, contents, written_out=node.written_out)
 
     def Extended(self, frame: Frame, index: NodeId, node: n.Extended) -> Iterable[Value]:
-        """Of what the caller's own object is given, only the marks of shared containers are kept."""
+        """An instance has slots for what it is given, but those keep no order.
+
+        Of what the caller's own object is given, only the marks of shared containers are kept.
+        """
         owners, content = frame.values[node.base], frame.values[node.content]
         if v.FOREIGN not in owners:
-            content = frozenset(filter(can_be_filled, content if any(map(v.is_handed_in, owners)) else ()))
+            is_local = type(frame.nodes[n.first_value(node.base, frame.nodes)]) is not n.Parameter
+            is_public = not node.name.startswith("_")  # a private mapping is there for looking things up
+            orders = [
+                each for each in content if is_local and has_order(v.innermost(each), mappings=is_public)
+            ]
+            marks = filter(can_be_filled, content if any(map(v.is_handed_in, owners)) else ())
+            content = frozenset((*orders, *marks))
         return self._inference.widening.hold(n.Part(n.PartKind.ATTRIBUTE, node.name), content)
 
     def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
         """The shared object or the set that was at that part is there no longer."""
         values, sets = unshared_at(frame.values[node.base], node.part), self._inference.sets
         held = (each for each in values if type(each) is v.Holds and each.part == node.part)
-        return values.difference([each for each in held if sets.is_unordered(each.content)])
+        return values.difference(
+            [
+                each
+                for each in held
+                if sets.is_unordered(each.content) or has_order(each.content, mappings=True)
+            ]
+        )
 
     def Removed(self, frame: Frame, index: NodeId, node: n.Removed) -> Iterable[Value]:
         values = frame.values[node.base]

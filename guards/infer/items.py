@@ -9,7 +9,7 @@ from guards.infer.methods import notable_by_name
 from guards.infer.shared_parts import in_shallow_copy, is_accompanied
 from guards.infer.sharing import as_part, marks_in, part_marks
 from guards.infer.values import Value, Values
-from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar
+from guards.ir.nodes import ELEMENT, KEY, VALUE, Part, PartKind, Scalar, keys_left_out
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -33,6 +33,10 @@ def named_entries(mappings: Values) -> list[tuple[str, Values]]:
         if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
             found.setdefault(str(value.part.label), set()).add(value.content)
     return [(name, frozenset(values)) for name, values in found.items()]
+
+
+def _leaves_out(held: Part, asked: Part) -> bool:
+    return bool(held.label) and asked.kind is PartKind.ENTRY and asked.label in keys_left_out(held)
 
 
 class Items:
@@ -72,7 +76,9 @@ class Items:
                     is_placed = value.part.kind is PartKind.POSITION
                     if not (is_placed and int(value.part.label or 0) < int(part.label or 0)):
                         found.add(v.Holds(ELEMENT, value.content) if is_placed else value)
-                elif value.part == part or value.part.kind in selected:
+                elif value.part == part or (
+                    value.part.kind in selected and not _leaves_out(value.part, part)
+                ):
                     found.add(value.content)
             elif type(value) is v.Pending:
                 found.update(self._of_pending(value, v.ItemStep(part)))

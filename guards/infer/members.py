@@ -255,6 +255,24 @@ class Members:
         for each in lookup.stored:
             yield from self._assigned(each, Instance(receiver.id, Origin.HANDED_IN))
 
+    def as_described(self, values: Values) -> Values:
+        """The values, with what its class's own text says in place of each attribute that is pending."""
+        if v.Pending not in map(type, values):
+            return values
+        follow, found = self._inference.steps.follow, set[Value]()
+        for value in values:
+            if type(value) is not v.Pending:
+                found.add(value)
+            elif type(slot := value.slot) is v.FieldSlot and slot.owner and slot.name:
+                lookup = self._classes.lookup(slot.owner.id, slot.name)
+                known = frozenset(self.described(slot.owner, lookup))
+                if known or not lookup.definitions:
+                    after = follow(known or v.only(v.LOST), value.steps)
+                    found.update(each for each in after if type(each) is not v.Pending)
+            elif type(slot) is not v.SharedSlot:
+                found.update(follow(v.only(v.GRANT), value.steps))
+        return frozenset(found)
+
     def _assigned(self, assignment: Defined, receiver: Instance) -> Values:
         functions = self._inference.program.code(assignment.symbol).body.functions
         if functions[0].nested or assignment.symbol == assignment.owner.symbol or not functions[0].inputs:

@@ -69,10 +69,7 @@ class Methods:
         match owner:
             case v.Shared() if inference.shared_parts.are_served(owner, [name]):
                 return ()
-            case v.Shared():
-                copied = inference.shared_parts.of_copy(owner, name, arguments)
-                return (*copied, *self._contents(v.only(owner), name, arguments))
-            case v.Holds() | v.Home() | v.Unordered():
+            case v.Holds() | v.Shared() | v.Home() | v.Unordered():
                 return self._contents(v.only(owner), name, arguments)
             case v.Object(type_name):
                 entry = inference.outside.member(type_name, name)

@@ -141,6 +141,8 @@ class Change(Tagged):
     value: Values
     only_containers: bool = False
     """The syntax changes a list or a set in place, but makes a new number or tuple."""
+    by_number: bool = False
+    """The operand is a number, which an array takes and a list does not."""
 
 
 class Turn(Term):

@@ -17,6 +17,24 @@ _SEQUENCES = frozenset({"builtins.list", "builtins.tuple", "builtins.bytearray",
 _DEFAULTING = ("collections.defaultdict", "typing.DefaultDict")
 
 
+def has_order(value: Value, *, mappings: bool) -> bool:
+    """Whether the value says, or may yet say, that a container took its order from a set."""
+    if type(value) is v.Pending and value.steps and type(value.steps[-1]) is v.OrderStep:
+        value = value.steps[-1].order
+    return type(value) is v.Unordered and (mappings or not value.mapping)
+
+
+def is_mapping_order(value: Value) -> bool:
+    return has_order(value, mappings=True) and not has_order(value, mappings=False)
+
+
+def _is_of_a_made_object(value: Value) -> bool:
+    match value:
+        case v.Pending(v.FieldSlot(v.Instance(site=v.Site()))):
+            return True
+    return False
+
+
 def colliding(values: Values) -> Values:
     """The lists of pairs that start with a figure. A mapping keeps the last pair with each figure."""
     rows = ((each, each.row) for each in values if type(each) is v.Unordered)
@@ -83,6 +101,8 @@ class Sets:
         self, containers: Values, sources: Values, site: v.Site | None, row: Row | None = None
     ) -> Iterator[Value]:
         """The same, for containers of any type. A set has no order to take."""
+        if own := frozenset(filter(_is_of_a_made_object, containers)):
+            containers |= self._inference.members.as_described(own)
         for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.sharing import as_part, class_of_mark
+from guards.infer.sharing import as_part, class_of_mark, marks_in, part_marks
 from guards.infer.values import Value, Values
 from guards.ir import nodes as n
 
@@ -39,18 +39,19 @@ class SharedParts:
         is_bare = all(each.startswith(_ABSTRACT) or Trait.BARE in traits(each) for each in lineage.outside)
         return is_bare and any(self._classes.lookup(made, each).definitions for each in methods)
 
-    def of_copy(self, mark: v.Shared, method: str, arguments: v.Arguments) -> Iterator[Value]:
-        """The fields that a record still shares with the copy which a method of its outside base makes."""
-        made = class_of_mark(mark)
-        if made is None or method not in _COPYING or self._classes.lookup(made, method).definitions:
+    def of_copy(self, method: v.Inherited, marks: Values, arguments: v.Arguments) -> Iterator[Value]:
+        """What is shared among the fields of the copy that a record's outside base makes."""
+        if method.name not in _COPYING:
             return
-        if any(each.keyword == "deep" and each.sure is None for each in arguments):
-            return
-        entries = (each for each in v.given_as("update", arguments) if type(each) is v.Holds)
-        given = {each.keyword for each in arguments} | {each.part.label for each in entries}
-        for each in self._classes.fields(made):
-            if each.field.name not in given:
-                yield v.Holds(n.Part(n.PartKind.ATTRIBUTE, each.field.name), as_part(mark))
+        given = {each.keyword: each.values for each in arguments}
+        updates = v.given_as("update", arguments)
+        for each in (each for each in updates if type(each) is v.Holds and type(each.part.label) is str):
+            given[str(each.part.label)] = self._inference.items.take(updates, each.part)
+        is_deep = any(each.keyword == "deep" and each.sure is None for each in arguments)
+        kept = v.NO_VALUE if is_deep else part_marks(self._inference.sharing.on(method.receiver, marks))
+        for name in (each.field.name for each in self._classes.fields(method.receiver.id)):
+            for mark in marks_in(given.get(name, kept)):
+                yield v.Holds(n.Part(n.PartKind.ATTRIBUTE, name), mark)
 
 
 def in_shallow_copy(mark: v.Shared) -> Iterable[Value]:

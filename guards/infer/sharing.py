@@ -242,8 +242,13 @@ def as_part(value: Value) -> Value:
 
 def unshared_at(values: Values, part: n.Part) -> Values:
     """A shallow copy, once it has been given a new object for that part."""
-    held = (each for each in values if type(each) is v.Holds and each.part == part)
-    return values.difference([each for each in held if type(each.content) is v.Shared])
+    marked = [each for each in values if type(each) is v.Holds and type(each.content) is v.Shared]
+    values = values.difference(each for each in marked if each.part == part)
+    anywhere = [each for each in marked if each.part.kind is n.PartKind.VALUE]
+    if part.kind is not n.PartKind.ENTRY or not anywhere:
+        return values
+    spared = frozenset.intersection(*(n.keys_left_out(each.part) for each in anywhere)) | {str(part.label)}
+    return values.difference(anywhere).union(v.Holds(n.value_but(spared), each.content) for each in anywhere)
 
 
 def without_outer_marks(values: Values) -> Values:

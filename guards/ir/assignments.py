@@ -302,12 +302,12 @@ class Assignments:
         code.additions.changes_module(target.value, target.attr, value)
         if made is None:
             code.names.touches_closure(root_name(target))
-            self._reassigns(target.value, n.Part(PartKind.ATTRIBUTE, target.attr))
+            self.reassigns(target.value, n.Part(PartKind.ATTRIBUTE, target.attr))
             code.additions.put(target.value, code.table.add(n.Extended(base, target.attr, value)))
         elif not again:
             made.stored.setdefault(target.attr, []).append(code.definition(value))
 
-    def _reassigns(self, holder: ast.expr, part: n.Part) -> None:
+    def reassigns(self, holder: ast.expr, part: n.Part) -> None:
         code = self._code
         name = holder.id if isinstance(holder, ast.Name) else ""
         if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
@@ -360,7 +360,7 @@ class Assignments:
         code.additions.makes_row(target.value, container)
         code.additions.changes_namespace(target.value, text_of(target.slice), value)
         if part.kind is PartKind.ENTRY:
-            self._reassigns(target.value, part)
+            self.reassigns(target.value, part)
         code.additions.put(target.value, content)
 
 

@@ -88,6 +88,8 @@ class Calls:
         code.paths.does(tree.func)
         if name == "sort" and isinstance(receiver, ast.Name):
             self.arranged(receiver.id, Test.SORTED)
+        elif name == "sort" and isinstance(receiver, ast.Attribute):
+            code.assignments.reassigns(receiver.value, n.Part(n.PartKind.ATTRIBUTE, receiver.attr))
         elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
             order = code.rounds.order_of(arguments[0].node)
             code.names.add_to(receiver.id, order and code.table.add(n.Narrowed(order, Test.HEAP)))

@@ -26,7 +26,7 @@ class Key(Record, order=True):
 class PartKind(StrEnum):
     ELEMENT = "element"  # of a list, a set or an iterator; as a request, what iteration yields
     KEY = "key"
-    VALUE = "value"  # of a mapping; as a request, any subscript
+    VALUE = "value"  # of a mapping; as a request, any subscript; a label has keys that are left out
     POSITION = "position"  # in a tuple
     ENTRY = "entry"  # of a mapping, under a literal key
     ATTRIBUTE = "attribute"  # of a namespace or a named tuple that has no class in the source
@@ -64,6 +64,15 @@ def position(index: int) -> Part:
 
 def entry(key: str) -> Part:
     return Part(PartKind.ENTRY, key)
+
+
+def value_but(keys: Iterable[str]) -> Part:
+    """Any value of a mapping, but for those under these keys."""
+    return Part(PartKind.VALUE, "".join(f"{each}\0" for each in sorted(keys) if "\0" not in each))
+
+
+def keys_left_out(value: Part) -> frozenset[str]:
+    return frozenset(str(value.label or "").split("\0")[:-1])
 
 
 class Scalar(StrEnum):

@@ -107,8 +107,7 @@ class Heap:
             self._guess(slot.name, values)
             values = [*filter(self._survives_guess, values)]
         else:
-            owner = self._guarded.merged(slot.owner)
-            known = self._fields[slot.name].setdefault(owner.id, {}).setdefault(owner, set())
+            known = self._fields[slot.name].setdefault(slot.owner.id, {}).setdefault(slot.owner, set())
         size = len(known)
         known.update([self._guarded.merged(each) if type(each) is Instance else each for each in values])
         if len(known) == size:
@@ -198,7 +197,7 @@ class Heap:
             by_class = self._fields.get(slot.name, {}).values()
             return found.union(*(values for each in by_class for values in each.values()))
         for name in {slot.name} if self.is_declared(slot.owner.id, slot.name) else {slot.name, None}:
-            found.update(*self._stored_on(self._guarded.merged(slot.owner), self._fields.get(name, {})))
+            found.update(*self._stored_on(slot.owner, self._fields.get(name, {})))
         if any(map(self._may_be_container, found)):
             found.add(v.Home(slot))
         return found

@@ -15,10 +15,13 @@ from guards.infer.outside import TRUSTED
 from guards.infer.perform.intercepting import Intercepting
 from guards.infer.perform.outcome import Outcome
 from guards.infer.results.parts import FACTORY
+from guards.infer.sets import has_order, is_mapping_order
 from guards.infer.sharing import marks_in
 from guards.infer.values import ANY_NAME, Value, Values
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
+
+_TAKING_NO_NUMBER = ("builtins.", "collections.")
 
 
 class Changing:
@@ -144,10 +147,9 @@ class Changing:
 
     def change(self, change: Change, outcome: Outcome) -> None:
         subject, hold = change.subject, self._inference.widening.hold
-        is_container = any(
-            type(each) is v.Object and self._outside.is_mutable(each.type_name) for each in subject
-        )
-        if change.only_containers and not is_container:
+        types = (each.type_name for each in subject if type(each) is v.Object)
+        taking = (each for each in types if not (change.by_number and each.startswith(_TAKING_NO_NUMBER)))
+        if change.only_containers and not any(map(self._outside.is_mutable, taking)):
             return
         for mark in filterfalse(self._inference.sharing.is_inert, marks_in(subject)):
             assert isinstance(mark, v.Shared)
@@ -188,17 +190,6 @@ class Changing:
             if type(inner) is v.Closure and self._program.function(inner.function).stateful:
                 name = f"{self._program.name(inner.function.symbol)}.<closure>"
                 outcome.add(Sink("state", name, Way.REMEMBERED, When.NAMED))
-
-
-def has_order(value: Value, *, mappings: bool) -> bool:
-    """Whether the value says, or may yet say, that a container took its order from a set."""
-    if type(value) is v.Pending and value.steps and type(value.steps[-1]) is v.OrderStep:
-        value = value.steps[-1].order
-    return type(value) is v.Unordered and (mappings or not value.mapping)
-
-
-def is_mapping_order(value: Value) -> bool:
-    return has_order(value, mappings=True) and not has_order(value, mappings=False)
 
 
 def _is_private(store: Store) -> bool:

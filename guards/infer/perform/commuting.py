@@ -65,6 +65,7 @@ class Commuting:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._outside = inference.outside
+        self._as_described = inference.members.as_described
 
     def loop(self, loop: Loop, outcome: Outcome) -> None:
         search = _Search(frozenset(filter(self._inference.sets.is_unordered, loop.subject)))
@@ -153,8 +154,8 @@ class Commuting:
             is_pending = v.Pending in map(type, frame.values[source.callee])
             if is_pending and sets_default(source, frame) and len(source.arguments) == 2:
                 default, step = frame.values[source.arguments[1].node], v.AttributeStep(method.name, True)
-                return self._described(self._inference.steps.take(default, step))
-        return self._described(frame.values[call.callee])
+                return self._as_described(self._inference.steps.take(default, step))
+        return self._as_described(frame.values[call.callee])
 
     def _is_of_a_set(self, callee: Value) -> bool:
         return type(callee) is v.Method and self._inference.sets.is_set(callee.owner)
@@ -170,7 +171,7 @@ class Commuting:
         )
 
     def _total(self, total: u.Grows, frame: Frame, turn: Turn) -> bool:
-        start, addend = (self._described(frame.values[each]) for each in (total.node, total.addend))
+        start, addend = (self._as_described(frame.values[each]) for each in (total.node, total.addend))
         containers = [
             each
             for each in start
@@ -205,24 +206,6 @@ class Commuting:
         ancestry = self._outside.ancestry(container.type_name)
         return "builtins.dict" in ancestry and "collections.Counter" not in ancestry
 
-    def _described(self, values: Values) -> Values:
-        """The values, with what its class's own text says in place of each attribute that is pending."""
-        if v.Pending not in map(type, values):
-            return values
-        inference, found = self._inference, set[Value]()
-        for value in values:
-            if type(value) is not v.Pending:
-                found.add(value)
-            elif type(slot := value.slot) is v.FieldSlot and slot.owner and slot.name:
-                lookup = inference.classes.lookup(slot.owner.id, slot.name)
-                known = frozenset(inference.members.described(slot.owner, lookup))
-                if known or not lookup.definitions:
-                    after = inference.steps.follow(known or v.only(v.LOST), value.steps)
-                    found.update(each for each in after if type(each) is not v.Pending)
-            elif type(slot) is not v.SharedSlot:
-                found.update(inference.steps.follow(v.only(v.GRANT), value.steps))
-        return frozenset(found)
-
     def _call(
         self, callees: Values, arguments: Arguments, turn: Turn, search: _Search, *, discarded: bool
     ) -> bool:
@@ -253,7 +236,7 @@ class Commuting:
         function = inference.program.function(callee.function)
         given = inference.calls.given(callee, function, arguments, v.NO_VALUE)
         bindings = frozenset(
-            v.Binding(node, each) for node, values in given.items() for each in self._described(values)
+            v.Binding(node, each) for node, values in given.items() for each in self._as_described(values)
         )
         sure = (each for each in inference.calls.sure(callee, function, arguments) if each.test in TESTS)
         call = Specialisation(callee.function, bindings, elsewhere=is_own, sure=frozenset(sure))

@@ -14,7 +14,7 @@ from guards.infer import values as v
 from guards.infer.frames import Frame
 from guards.infer.inference import Inference
 from guards.infer.operations import Change
-from guards.infer.perform.changing import has_order
+from guards.infer.sets import has_order
 from guards.infer.values import Arguments, Values
 from guards.ir import nodes as n
 from guards.ir import uses as u

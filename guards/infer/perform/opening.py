@@ -10,11 +10,11 @@ from guards.infer.inference import Inference
 from guards.infer.members import instance_of, is_special
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
-from guards.infer.perform.changing import has_order
 from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.results.parts import MISSING
+from guards.infer.sets import has_order
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values
 from guards.ir.facts import Passing
@@ -162,9 +162,9 @@ class Opening:
 
     def release(self, release: Release, outcome: Outcome) -> None:
         inner = frozenset(map(v.innermost, release.subject))
-        if v.Pending in map(type, inner):
-            outcome.do(Release(inner))
-            return
+        waiting = frozenset(each for each in inner if type(each) is v.Pending)
+        outcome.do(Release(waiting))  # apart from the rest, since a recursive structure never stops waiting
+        inner -= waiting
         outcome.do(Expose(inner, Exposure.WHOLE))
         for value in inner:
             is_made = type(value) is v.Instance and value.origin is v.Origin.MADE

@@ -14,13 +14,13 @@ from guards.infer.inference import Inference
 from guards.infer.items import named_entries
 from guards.infer.operations import Operation
 from guards.infer.outside import TRUSTED
-from guards.infer.perform.changing import has_order, is_mapping_order
 from guards.infer.perform.outcome import as_mentions
 from guards.infer.perform.outside_calls import setting_names
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.protocols import Protocols
 from guards.infer.perform.references import References
 from guards.infer.points import Mode, Specialisation, Statement
+from guards.infer.sets import has_order, is_mapping_order
 from guards.infer.sharing import can_be_filled, marks_in
 from guards.infer.values import Values
 from guards.ir import nodes as n
@@ -298,12 +298,12 @@ class Reading:
         if not use.in_place:
             return
         subject, addend = _objects(self._values[use.node]), self._values[use.addend]
-        if use.operator != "mul" and addend and addend <= _NUMBERS:  # an array takes one, and a list does not
-            subject = frozenset(filterfalse(_is_builtin, subject))
+        is_number = not _NUMBERS.isdisjoint(addend) and (addend <= _NUMBERS or use.operator == "sub")
+        by_number = is_number and use.operator != "mul" and v.Object not in map(type, addend)
         if v.LIST in subject and marks_in(addend):
             self._do(o.Iterate(addend))
         content = frozenset(each for each in addend if type(each) is v.Holds)
-        self._do(o.Change(subject, content, only_containers=v.LIST not in addend))
+        self._do(o.Change(subject, content, only_containers=v.LIST not in addend, by_number=by_number))
 
     def Rebinds(self, use: u.Rebinds) -> None:
         outcome = self._performer.outcome()
@@ -397,10 +397,6 @@ def _if_present(effect: Effect, attribute: str) -> Effect:
     if type(effect) is Sink and effect.way is Way.UNDEFINED and effect.authority.endswith(f".{attribute}"):
         return Reads(effect.authority)
     return effect
-
-
-def _is_builtin(value: v.Value) -> bool:
-    return type(value) is v.Object and value.type_name.startswith("builtins.")
 
 
 def _objects(values: Values) -> Values:

@@ -1,6 +1,6 @@
 """What declares a record or its fields gives, and what makes or copies an instance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Result, Trait
@@ -25,6 +25,9 @@ from guards.ir.nodes import Part, PartKind
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
+
+
+_DEEP_COPY = v.CopyStep("copy.deepcopy")
 
 
 def made_by(metaclass: v.ClassId) -> v.Slot:
@@ -83,9 +86,15 @@ class Records:
         """A hook of the object's own may still share it, or its parts."""
         if marks_in(call.at(0)):
             yield from self._inference.calls.special(call.at(0), "__deepcopy__", (Argument(v.only(v.DICT)),))
-        for value in call.at(0):
+        yield from self.unshared(call.at(0))
+
+    def unshared(self, values: Iterable[Value]) -> Iterator[Value]:
+        """As a deep copy has them: with no mark, wherever in their containers one lies or will."""
+        for value in values:
             if type(value) is v.Pending:
-                yield from self._widening.further(value, v.CopyStep(call.name))
+                yield from self._widening.further(value, _DEEP_COPY)
+            elif type(value) is v.Holds:
+                yield from (v.Holds(value.part, each) for each in self.unshared([value.content]))
             elif type(v.innermost(value)) not in (v.Shared, v.Home):
                 yield value
 

@@ -8,7 +8,7 @@ from guards.infer import values as v
 from guards.infer.resolver import Kind
 from guards.infer.results.call import Call, TransferFunctions
 from guards.infer.sharing import marks_in, part_marks
-from guards.infer.values import NO_VALUE, Value
+from guards.infer.values import NO_VALUE, Value, Values
 from guards.ir import nodes as n
 
 if TYPE_CHECKING:
@@ -24,9 +24,7 @@ class Reflection:
             Result.METHOD_CALLER: self._method_caller,
             Result.ITEM_GETTER: self._item_getter,
             Result.ATTRIBUTE: self._attribute,
-            Result.ATTRIBUTES: lambda call: inference.attributes.as_mapping(
-                call.at(0) - marks_in(call.at(0))
-            ),
+            Result.ATTRIBUTES: self._copied_attributes,
             Result.ATTRIBUTE_VALUES: self._attribute_values,
             Result.OWN_ATTRIBUTES: lambda call: (
                 inference.attributes.as_mapping(call.at(0)) | part_marks(call.at(0))
@@ -68,6 +66,11 @@ class Reflection:
                 yield from self._inference.steps.take(call.at(0), v.AttributeStep(name.text))
             elif type(name) not in v.UNNAMED:
                 yield from self._inference.attributes.all_of(call.at(0))
+
+    def _copied_attributes(self, call: Call) -> Values:
+        """`asdict` copies all the way down."""
+        mapping = self._inference.attributes.as_mapping(call.at(0) - marks_in(call.at(0)))
+        return frozenset(self._inference.transfer.records.unshared(mapping))
 
     def _attribute_values(self, call: Call) -> set[Value]:
         mapping = self.table[Result.ATTRIBUTES](call)

@@ -315,5 +315,8 @@ def test_the_order_of_an_attribute_outlasts_the_cap_on_pending_values(tmp_path, 
 
 def test_a_large_search_sees_a_helper_change_a_shared_list_that_has_contents(tmp_path, monkeypatch):
     make_every_search_large(monkeypatch)
-    helper = 'TABLE = {"a": [1]}\ndef add(rows): rows.append(1)\ndef run(): add(TABLE["a"])'
+    helper = (
+        'def build():\n    table = {}\n    for key in "ab": table[key] = ["x"]\n    return table\n'
+        'TABLE = build()\ndef add(rows): rows.append("y")\ndef run(): add(TABLE["a"])'
+    )
     assert "state" in rules(check(tmp_path, {"core/a.py": "import h\ndef f(): h.run()", "h.py": helper}))
