@@ -1,6 +1,6 @@
 """Which branches of a function a call's arguments rule out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
@@ -9,7 +9,7 @@ from guards.infer.narrowing import may_be_among, may_fail
 from guards.infer.points import Mode
 from guards.infer.sharing import marks_in
 from guards.infer.values import Value, Values
-from guards.ir.nodes import Attribute, Guard, Parameter, Test, alternatives
+from guards.ir.nodes import Attribute, Guard, NodeId, Parameter, Test, Union, alternatives
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -56,8 +56,10 @@ class Branches:
                 return may_be_among(values, frame.values[parameter.default])
             case Test.TYPE:
                 verdicts = self._inference.type_tests.sure_verdicts(values, frame.values[guard.operand])
+            case Test.TEXT if not (guard.outcome or _is_spelt_out(frame, guard.operand)):
+                return True
             case Test.TEXT:
-                verdicts = (_is_among(each, frame.values[guard.operand]) for each in values)
+                verdicts = _are_among(values, frame.values[guard.operand])
             case _:
                 return self.may_fail(values, guard.test)
         if v.NONE in values and frame.surely(guard.parameter) is not Test.NONE:
@@ -65,7 +67,23 @@ class Branches:
         return not values or any(each is None or each == guard.outcome for each in verdicts)
 
 
-def _is_among(value: Value, texts: Values) -> bool | None:
-    """None if that cannot be told."""
-    are_known = texts and all(type(each) is v.Text for each in texts - {v.NONE})
-    return value in texts if are_known and (type(value) is v.Text or value == v.NONE) else None
+def _is_spelt_out(frame: Frame, operand: NodeId) -> bool:
+    """Whether each option is a literal or the member of an enum, and so cannot be one of several."""
+    match frame.nodes[operand]:
+        case Union(options):
+            return all(_is_spelt_out(frame, each) for each in options)
+        case Attribute(base):
+            is_of_class = [*map(type, frame.values[base])] == [v.Class]
+            return is_of_class and any(map(v.is_member, frame.values[operand]))
+    return True
+
+
+def _are_among(values: Values, options: Values) -> Iterator[bool | None]:
+    """None for a value of which that cannot be told. The member of a `StrEnum` comes with its text."""
+    is_like = any(map(v.is_member, values)) == any(map(v.is_member, options))
+    are_known = is_like and options and all(map(_is_constant, options))
+    return (each in options if are_known and _is_constant(each) else None for each in values)
+
+
+def _is_constant(value: Value) -> bool:
+    return type(value) is v.Text or value == v.NONE or v.is_member(value)

@@ -32,6 +32,7 @@ class Members:
         """`marks` say which shared objects the owner is, for a property that returns a part of it."""
         receiver, after = (owner.receiver, owner.after) if type(owner) is v.Super else (owner, None)
         assert not isinstance(receiver, v.Super)
+        receiver = Instance(receiver.id) if v.is_member(receiver) else receiver
         is_granted = type(receiver) is Instance and receiver.origin is Origin.HANDED_IN
         if step.name == "__class__":
             if is_granted:
@@ -64,7 +65,7 @@ class Members:
             found.add(v.Holds(RESULT, v.GRANT) if step.called else v.GRANT)  # a mixin leaves it to a sibling
         if type(receiver) is Instance and is_granted:
             return self._granted(receiver, step, lookup, found)
-        if after is None:
+        if after is None and not any(map(v.is_member, held)):  # nothing can replace a member
             found.update(self._stored(receiver, step.name, lookup, held))
         return found
 
@@ -76,7 +77,7 @@ class Members:
         if type(receiver) is Instance and lookup.is_set_up:
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
-            return {Instance(receiver.id), *held - {v.BARE_OBJECT}, *self._as_member(receiver.id, lookup)}
+            return {*self._member(receiver.id, lookup, held), *self._as_member(receiver.id, lookup)}
         return held
 
     def written(self, lookup: Lookup) -> set[Value]:
@@ -87,7 +88,22 @@ class Members:
     def marks_of_members(self, enum: v.ClassId) -> Iterator[Value]:
         for name in self._classes.names(enum) if self._classes.stored(enum) else ():
             held = self.defined(Class(enum), self._classes.lookup(enum, name))
-            yield from (each for each in held if type(each) is v.Shared and Instance(enum) in held)
+            yield from (each for each in held if type(each) is v.Shared and Instance in map(type, held))
+
+    def _member(self, enum: v.ClassId, lookup: Lookup, held: set[Value]) -> Iterable[Value]:
+        """It comes with its value, unless that is a number and the enum has no base such as `int`."""
+        lineage, (definition, *others) = self._classes.lineage(enum), lookup.definitions
+        is_distinct = len(lineage.classes) == 1 and self._inference.program.class_(enum).has_no_aliases
+        if (
+            others
+            or definition.symbol == enum.symbol
+            or not is_distinct
+            or self._classes.lookup(enum, "__eq__").definitions
+        ):
+            return Instance(enum), *held - {v.BARE_OBJECT}
+        is_bare = [*lineage.outside] == ["enum.Enum"]
+        values = (each for each in held if type(each) is v.Text or not is_bare)
+        return v.member_of(enum, definition.symbol), *values
 
     def _as_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
         """The member of an enum is a shared object, if the class gives it attributes of its own."""

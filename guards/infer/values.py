@@ -496,6 +496,15 @@ def given_as(keyword: str, arguments: Arguments) -> Values:
     return NO_VALUE.union(*[each.values for each in arguments if each.keyword == keyword])
 
 
+def member_of(enum: ClassId, definition: SymbolId) -> Instance:
+    """One member of an enum. Like a string, it is told from the others only where code turns on it."""
+    return Instance(enum, site=Site(definition, _MEMBER))
+
+
+def is_member(value: Value) -> bool:
+    return type(value) is Instance and value.site is not None and value.site.label == _MEMBER
+
+
 def without_site(value: Value) -> Value:
     """The same value, for any of the instances that its class has made."""
     match value:
@@ -533,6 +542,7 @@ def is_vague(value: Value) -> bool:
 UNNAMED: Final = frozenset({Shared, Home, Given, Holds, Unordered})
 ABOUT_ANOTHER: Final = UNNAMED | {RecordMaker, Described}
 """These say something about an object that another value of the set stands for."""
+_MEMBER = "<member>"
 _CODE = frozenset({Closure, Bound, Class, Partial})
 
 

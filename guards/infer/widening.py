@@ -48,7 +48,12 @@ class Widening:
         self._nested = cache(self._nest)
 
     def blurred(self, value: Value) -> Value:
-        """Text that no catalogue case turns on is just text, once it leaves the code that spells it out."""
+        """Text that no catalogue case turns on is just text, once it leaves the code that spells it out.
+
+        So is the member of an enum just an instance.
+        """
+        if type(value) is v.Instance:
+            return v.without_site(value) if v.is_member(value) else value
         return v.TEXT if type(value) is v.Text and not self._outside.is_telling(value.text) else value
 
     def _essence(self, value: Value) -> Value | None:
@@ -80,11 +85,11 @@ class Widening:
         found: set[Value] = set()
         nested: list[v.Holds] = []
         for content in contents:
+            if type(content) is v.Text or type(content) is v.Instance:
+                content = self.blurred(content)
             if type(content) in _HELD_AS_IT_IS:
                 found.add(v.Holds(part, content))
                 continue
-            if type(content) is v.Text:
-                content = self.blurred(content)
             if type(content) is v.Plain and content.scalar is not Scalar.NONE:
                 found.update([v.Holds(part, content)] if part == FROZEN else ())
                 if plain := _SCALARS.get(content.scalar):

@@ -77,6 +77,7 @@ class Classes:
             type_arguments,
             bool(enclosing),
             tuple(made.abstract),
+            _has_no_aliases(tree),
         )
         stand_in = decorated and table.add(n.Narrowed(decorated, n.Test.STAND_IN))
         code.names.bind(tree.name, Local(table.union(plain, stand_in), named=True), tree.col_offset)
@@ -162,3 +163,21 @@ def _is_shown(field: ast.expr | None) -> bool:
 
 def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:
     return {each.arg: each.value.value for each in keywords if isinstance(each.value, ast.Constant)}
+
+
+def _has_no_aliases(tree: ast.ClassDef) -> bool:
+    """Whether its body only assigns different constants, or only `auto()`."""
+    values: list[ast.expr] = []
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name()], value):
+                values.append(value)
+            case ast.FunctionDef(name) if name not in ("__new__", "_generate_next_value_"):
+                pass
+            case ast.Expr(ast.Constant()):
+                pass
+            case _:
+                return False
+    constants = {each.value for each in values if isinstance(each, ast.Constant)}
+    is_counted = all(isinstance(each, ast.Call) and last_name(each.func) == "auto" for each in values)
+    return is_counted or len(constants) == len(values)

@@ -34,7 +34,7 @@ class Comparisons:
             case ast.Attribute(subject, "__class__"):
                 self._narrow(subject, of_class, options, holds, flow)
             case _:
-                if not isinstance(sign, ast.Is | ast.IsNot):
+                if isinstance(right, ast.Attribute) or not isinstance(sign, ast.Is | ast.IsNot):
                     self._equals(left, options, holds, flow)
                 for each in () if holds else options[:_MOST_FAILED]:
                     self._differs(left, each, flow)
@@ -98,13 +98,17 @@ class Comparisons:
                 self._guard(name, test, known, outcome, flow)
 
     def _equals(self, subject: ast.expr, options: list[ast.expr], outcome: bool, flow: Flow) -> None:
-        """A global may be any of several strings, so to differ from it shows nothing."""
+        """A global may be any of several strings, so to differ from it shows nothing.
+
+        An attribute may turn out to be a member of an enum, which is just one thing.
+        """
         name, table = self._local(subject, flow), self._code.table
         if not (name and options and flow.locals[name].parameter):
             return
         texts = [table.add(n.Text(text)) for each in options if (text := text_of(each)) is not None]
         texts += [table.scalar(n.Scalar.NONE) for each in options if outcome and texts and is_none(each)]
-        named = [self._code.names.peek(each) for each in options if outcome and self._is_global(each)]
+        telling = (each for each in options if outcome or isinstance(each, ast.Attribute))
+        named = [self._code.names.peek(each) for each in telling if self._is_global(each)]
         if len(texts) + len(named) == len(options):
             self._guard(name, Test.TEXT, table.union(*texts, *named), outcome, flow)
 

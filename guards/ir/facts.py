@@ -37,7 +37,7 @@ class Input(Record):
     tested: bool = False
     """Some branch runs only if the argument is None, or false."""
     compared: bool = False
-    """Some branch turns on its type, or on which string it is."""
+    """Some branch turns on its type, or on which string or member of an enum it is."""
     gathered: bool = False
     """A constructor only makes a set or a sorted list of it, so its order is lost."""
 
@@ -104,6 +104,8 @@ class Class(Record):
     nested: bool
     abstract: tuple[str, ...] = ()
     """The methods that it marks as abstract."""
+    has_no_aliases: bool = False
+    """If it is an enum, its text shows that no two members have one value."""
 
 
 class Body(Record):

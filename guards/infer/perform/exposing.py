@@ -37,7 +37,7 @@ class Exposing:
             outcome.do(Expose(orders, Exposure.POSITION))
         is_text = exposure in (Exposure.TEXT, Exposure.MESSAGE)
         if is_text or exposure is Exposure.WHOLE:
-            inner = frozenset(v.innermost(each) for each in values if type(each) is v.Holds)
+            inner = frozenset(v.innermost(each) for each in values if _holds_for_sure(each))
             outcome.do(Expose(inner - {each for each in inner if type(each) is v.Plain}, exposure))
         for value in values:
             held = value.held if type(value) is v.Unknown else value
@@ -81,6 +81,18 @@ class Exposing:
             or self._classes.metaclasses(made) - _PLAIN_METACLASSES
         )
         return not is_open and all(Trait.BARE in traits(each) for each in lineage.outside)
+
+
+def _holds_for_sure(value: Value) -> bool:
+    """`vars(account)` holds what is computed from the account, and not the account."""
+    if type(value) is not v.Holds:
+        return False
+    content = value.content
+    return not (
+        type(content) is v.Unknown
+        and content.reason is v.Reason.COMPUTED
+        and type(content.held) is v.Instance
+    )
 
 
 def _allows(order: v.Unordered, exposure: Exposure) -> bool:

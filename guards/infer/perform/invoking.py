@@ -130,7 +130,7 @@ class Invoking:
     def _passed(self, values: Values, parameter: Input) -> Iterator[Value]:
         """Less the detail that no rule needs, so that calls which differ only in that share one answer."""
         for value in self._inference.sharing.without_idle_marks(values):
-            if type(value) is v.Text:
+            if type(value) is v.Text or v.is_member(value):
                 yield value if parameter.compared else self._inference.widening.blurred(value)
             elif type(value) is v.Plain:
                 yield _AS_PASSED.get(value, value)

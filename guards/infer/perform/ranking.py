@@ -54,13 +54,11 @@ class Ranking:
         outcome.do(Expose(shown, Exposure.SEQUENCE))
 
     def _of_function(self, key: Callee, elements: Values, room: int = _MOST_HELPERS) -> Rank:
-        """A key that only calls helpers ties if they do. No two members of an enum have one value."""
+        """A key that only calls helpers ties if they do."""
         function = self._program.function(key.function)
-        if function.ranks_by in (("name",), ("value",)):
-            objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
-            is_enum = self._inference.classes.is_enum
-            if objects and all(type(each) is v.Instance and is_enum(each.id) for each in objects):
-                return Rank.OWN
+        objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
+        if objects and all(self._is_told_apart(each, function.ranks_by) for each in objects):
+            return Rank.OWN
         if function.rank is not Rank.DELEGATED:
             return function.rank
         ties = (
@@ -68,6 +66,16 @@ class Ranking:
             for helpers in self._helpers(key, elements)
         )
         return Rank.SHARED if room and set(ties) == {True} else Rank.UNSURE
+
+    def _is_told_apart(self, element: Value, labels: Sequence[Label | None]) -> bool:
+        """No two members of an enum have one value, nor two frozen records of a set the same fields."""
+        classes = self._inference.classes
+        if type(element) is not v.Instance or not labels:
+            return False
+        if classes.is_enum(element.id):
+            return labels in (("name",), ("value",))
+        fields = {each.field.name for each in classes.fields(element.id)}
+        return len(fields) > 1 and classes.is_record(element.id) and fields.issubset(labels)
 
     def _helpers(self, key: Callee, elements: Values) -> Iterator[Values]:
         """What each part of the key's result calls, unless its name shows that it gives a figure."""

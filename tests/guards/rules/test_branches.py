@@ -18,6 +18,12 @@ class Name(str): pass
 class Kind(enum.IntEnum):
     NONE = 0
     SOME = 1
+class Way(enum.Enum):
+    A = "a"
+    B = 0
+class Word(enum.StrEnum):
+    A = "a"
+    B = "b"
 MISSING = object()
 MODE = "a"
 KINDS = (str, Thing)
@@ -31,8 +37,10 @@ None; True; False; 0; 1; -1; 0.0; 0.5; 1e-9; 1j; 0x0; 100000; ""; "a"; "b"; "r";
 Thing; same; (lambda: 0); Path("a"); io.StringIO(); random.Random(1); datetime.date(2000, 1, 1)
 datetime.timedelta(0); nothing(); same(None); same("a"); same(0); {}.get(1); 1 - 1; not 1; ~-1; len("")
 1 < 0; ["a"][0]; [0, "a"][0]; (None, 1)[0]; str(Path("a")); (0 or None); (1 and ""); int("0")
+Way.A; Way.B; Way("a"); Word.A; Word.B
 """
 TESTS = """
+X is Way.A; X != Way.B; X in (Way.A, "b"); X == Word.A; X is not Word.A; X == Kind.NONE; X is Kind.SOME
 X; not X; X is None; X is not None; X == None; X != None; X is True; X is False; X is not False; X == True
 X == 0; X != 0; X > 0; X >= 0; 0 < X; X >= 0.5; X < 1; X > -1; X is MISSING; X is not MISSING; callable(X)
 len(X) > 0; X == "a"; X != "a"; "a" == X; X in ("a", "b"); X not in ("a", "r"); X in "ab"; X == MODE
