@@ -11,6 +11,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.points import Mode, Specialisation
 from guards.infer.values import Binding, Value
+from guards.infer.widening import general
 from guards.reach.heap import Heap, is_first_party
 from guards.reach.roots import any_call
 
@@ -35,7 +36,10 @@ class Coarsening:
         kept.update(each for each in call.bindings if _is_named_mark(each.value))
         others = {each for each in call.bindings - kept if each.parameter not in settled}
         code = {each for each in others if v.is_code(v.innermost(each.value))}
-        kept.update(self._heap.join(call.function, code))
+        awaited = {
+            Binding(each.parameter, one) for each in others for one in self._handles_to_come(each.value)
+        }
+        kept.update(self._heap.join(call.function, code | awaited))
         kept.update(Binding(each.parameter, self._outline(each.value)) for each in others - code)
         return call.with_bindings(kept)
 
@@ -71,6 +75,12 @@ class Coarsening:
         for each in (each for each in bindings if each.parameter in marked):
             if type(each.value) is not v.Holds or self._widening.is_handle(each.value):
                 yield Binding(each.parameter, v.without_site(each.value))
+
+    def _handles_to_come(self, value: Value) -> Iterator[Value]:
+        """`[self.path]` is a container of what is pending, which may yet turn out to be a handle."""
+        if type(value) is v.Holds and type(value.content) is v.Pending:
+            notable = self._widening.further(value.content, v.NOTABLE)
+            yield from (v.Holds(general(value.part), each) for each in notable)
 
     def _outline(self, value: Value) -> Value:
         widening = self._widening

@@ -320,3 +320,14 @@ def test_a_large_search_sees_a_helper_change_a_shared_list_that_has_contents(tmp
         'TABLE = build()\ndef add(rows): rows.append("y")\ndef run(): add(TABLE["a"])'
     )
     assert "state" in rules(check(tmp_path, {"core/a.py": "import h\ndef f(): h.run()", "h.py": helper}))
+
+
+def test_a_large_search_follows_a_handle_from_an_attribute_in_a_list(tmp_path, monkeypatch):
+    make_every_search_large(monkeypatch)
+    helper = (
+        'from pathlib import Path\nclass Store:\n    def __init__(self): self.root = Path("a")\n'
+        "def first(paths): return paths[0].exists()\ndef run(): return first([Store().root])"
+    )
+    assert rules(check(tmp_path, {"core/a.py": "import h\ndef f(): h.run()", "h.py": helper})) == [
+        "filesystem"
+    ]
