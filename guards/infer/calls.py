@@ -307,7 +307,7 @@ class Calls:
             if v.OMITTED in given[each.node]:
                 default = inference.evaluator.at_import(callee.function.symbol, each.default)
                 given[each.node] = given[each.node] - {v.OMITTED} | default
-            if each.compared and _is_constant(given[each.node]):  # a factory picks by it
+            if each.compared and _is_one_choice(given[each.node]):  # a factory picks by it
                 bindings += (v.Binding(each.node, one) for one in given[each.node])
                 continue
             is_function = each.used and _are_functions(given[each.node])  # it may be tested further on
@@ -440,7 +440,7 @@ def _is_foldable(value: Value) -> bool:
     return type(v.innermost(value)) is v.Pending and not is_open(value)
 
 
-def _is_constant(values: Values) -> bool:
+def _is_one_choice(values: Values) -> bool:
     """Whether they stand for one string, or for one member of an enum."""
     kinds = {*map(type, values)}
     return len(kinds) == len(values) > 0 and all(type(each) is v.Text or v.is_member(each) for each in values)

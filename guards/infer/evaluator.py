@@ -257,14 +257,9 @@ class Evaluator:
     def Reassigned(self, frame: Frame, index: NodeId, node: n.Reassigned) -> Iterable[Value]:
         """The shared object or the set that was at that part is there no longer."""
         values, sets = unshared_at(frame.values[node.base], node.part), self._inference.sets
-        held = (each for each in values if type(each) is v.Holds and each.part == node.part)
-        return values.difference(
-            [
-                each
-                for each in held
-                if sets.is_unordered(each.content) or has_order(each.content, mappings=True)
-            ]
-        )
+        held = (each.content for each in values if type(each) is v.Holds and each.part == node.part)
+        gone = (each for each in held if sets.is_unordered(each) or has_order(each, mappings=True))
+        return values.difference(v.Holds(node.part, each) for each in gone)
 
     def Removed(self, frame: Frame, index: NodeId, node: n.Removed) -> Iterable[Value]:
         values = frame.values[node.base]
