@@ -72,7 +72,7 @@ class Attributes:
         """Whether a library has added the method to a built-in container, and says nothing of its result."""
         entry = self._outside.member(container.type_name, method)
         is_described = entry.returns or entry.mutates or method in CONTAINER_METHODS
-        is_own = not (is_described or entry.name.startswith(("builtins.", "collections.")))
+        is_own = not (is_described or entry.name.startswith(v.BUILT_IN))
         return is_own and not self._outside.ancestry(container.type_name).isdisjoint(_CONTAINERS)
 
     def _any_contents(self, values: Values) -> Iterator[Value]:

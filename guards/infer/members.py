@@ -77,7 +77,7 @@ class Members:
         if type(receiver) is Instance and lookup.is_set_up:
             return {each for each in held if not _is_sharing(each)}
         if lookup.definitions and self._classes.is_enum(receiver.id) and not _is_method(held):
-            return {*self._member(receiver.id, lookup, held), *self._as_member(receiver.id, lookup)}
+            return {*self._member(receiver.id, lookup, held), *self._marks_of_member(receiver.id, lookup)}
         return held
 
     def written(self, lookup: Lookup) -> set[Value]:
@@ -105,7 +105,7 @@ class Members:
         values = (each for each in held if type(each) is v.Text or not is_bare)
         return v.member_of(enum, definition.symbol), *values
 
-    def _as_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
+    def _marks_of_member(self, made: v.ClassId, lookup: Lookup) -> Iterable[Value]:
         """The member of an enum is a shared object, if the class gives it attributes of its own."""
         definitions = lookup.definitions if self._classes.stored(made) else ()
         return [v.Shared(each.symbol.module, each.symbol.key.name) for each in definitions]

@@ -44,7 +44,6 @@ _MAKING_ANOTHER = frozenset(
 )
 _AS_MAPPING = ("_asdict", "model_dump")
 KEYS_VIEW = v.Object("collections.abc.KeysView")
-_BUILTIN = ("builtins.", "collections.")
 
 
 def notable_by_name(name: str) -> v.Pending:
@@ -73,7 +72,7 @@ class Methods:
                 return self._contents(v.only(owner), name, arguments)
             case v.Object(type_name):
                 entry = inference.outside.member(type_name, name)
-                if type_name.startswith(_BUILTIN) and not inference.outside.behaviour.result(entry.name):
+                if type_name.startswith(v.BUILT_IN) and not inference.outside.behaviour.result(entry.name):
                     typed = inference.transfer.typed(entry.returns, owner) if entry.returns else ()
                     return (*typed, *self._of_container(owner, name, arguments))
                 return inference.transfer.of_entry(entry, owner, arguments, None)
@@ -236,7 +235,7 @@ class Methods:
                 found.update(inference.sets.filled(ordered, values, site))
             return found
         is_foreign = any(
-            type(each) is v.Unknown or (type(each) is v.Object and not each.type_name.startswith(_BUILTIN))
+            type(each) is v.Unknown or (type(each) is v.Object and not each.type_name.startswith(v.BUILT_IN))
             for each in receivers
         )
         if is_foreign and name in CHANGING_METHODS:

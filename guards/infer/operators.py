@@ -18,7 +18,6 @@ _JOINING = ("add", "or")
 _JOINED = frozenset({v.LIST, v.TUPLE})
 _ON_TEXT = frozenset({"add", "mul", "mod"})
 _SET, _FROZEN = v.Object("builtins.set"), v.Object("builtins.frozenset")
-_SEQUENCES = ("builtins.", "collections.")
 
 
 class Operators:
@@ -84,7 +83,7 @@ class Operators:
             case v.Object(type_name):
                 if returns := inference.outside.member(type_name, method).returns:
                     return inference.transfer.typed(returns, value)
-                is_container = type_name.startswith(_SEQUENCES) and operator in _ON_CONTAINERS
+                is_container = type_name.startswith(v.BUILT_IN) and operator in _ON_CONTAINERS
                 return (v.Object(type_name) if is_container else v.FOREIGN,)
             case v.Unknown(held=v.Plain() | v.Shared()) | v.Outside():
                 return (value, v.FOREIGN) if type(value) is v.Outside and operator == "or" else (v.FOREIGN,)

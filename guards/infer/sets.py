@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
-from guards.ir.nodes import SAME_ROW, Column, Filling, Rank, Row
+from guards.ir.nodes import SAME_ROW, Column, Growth, Rank, Row
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -106,14 +106,14 @@ class Sets:
         for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
-    def growing(self, containers: Values, filling: Filling) -> Values:
+    def growing(self, containers: Values, growth: Growth) -> Values:
         """Those that can gain an item in this way."""
-        match filling:
-            case Filling.ADDED:
+        match growth:
+            case Growth.ADDED:
                 return containers
-            case Filling.READ:
+            case Growth.READ:
                 return self._defaulting(containers)
-            case Filling.UPDATED if {each for each in containers if type(each) not in v.UNNAMED} == {v.DICT}:
+            case Growth.UPDATED if {each for each in containers if type(each) not in v.UNNAMED} == {v.DICT}:
                 return v.NO_VALUE  # not so one that was handed in, which may be a `Counter`
         return self._mappings_among(containers)
 
@@ -127,12 +127,8 @@ class Sets:
 
     def _defaulting(self, containers: Values) -> Values:
         """The `defaultdict` among them, or among what a class's own text gives the attributes among them."""
-        found, classes = set(containers), self._inference.classes
-        for slot in (each.slot for each in containers if type(each) is v.Pending and not each.steps):
-            if type(slot) is v.FieldSlot and slot.owner and slot.name:
-                found.update(
-                    self._inference.members.described(slot.owner, classes.lookup(slot.owner.id, slot.name))
-                )
+        near = frozenset(each for each in containers if not (type(each) is v.Pending and each.steps))
+        found = self._inference.members.as_described(near)
         return frozenset(each for each in found if type(each) is v.Object and each.type_name in _DEFAULTING)
 
     def is_mapping(self, container: Value) -> bool | None:

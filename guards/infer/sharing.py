@@ -204,7 +204,7 @@ def _unwrapped(value: Value) -> Value:
 def _identity(value: Value, name: str, *, is_open: bool) -> v.Identity | None:
     if type(value) is v.Instance and value.origin is v.Origin.MADE:
         return v.Identity(name, value.id)
-    is_builtin = type(value) is v.Object and value.type_name.startswith(("builtins.", "collections."))
+    is_builtin = type(value) is v.Object and value.type_name.startswith(v.BUILT_IN)
     is_container = type(value) is v.Holds and value.part.kind in n.ITEM_KINDS
     return v.Identity(name, None, can_be_filled=is_open) if is_builtin or is_container else None
 

@@ -464,6 +464,8 @@ ANY_SHARED: Final = Shared("", "")
 """In a summary, a part of whichever shared object the receiver is. With an identity, the receiver itself."""
 POPPED: Final = Unordered(None, lister="builtins.set.pop")
 """The order in which a set gives up its elements."""
+BUILT_IN: Final = ("builtins.", "collections.")
+"""How the names of the built-in containers start."""
 BARE_OBJECT: Final = Object("builtins.object")
 LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")

@@ -68,7 +68,7 @@ class Additions:
         self.put(receiver, code.table.union(code.table.add(n.Added(node, None)), order))
         if method.name == "setdefault" and code.names.holder(receiver) is Holder.RECEIVER and order:
             at = code.at(receiver.col_offset)
-            keyed = code.rounds.order_of(method.base, filling=n.Filling.ASSIGNED)
+            keyed = code.rounds.order_of(method.base, growth=n.Growth.ASSIGNED)
             code.use(u.Changes(at, code.guards, method.base, keyed, Holder.RECEIVER, commutes=True))
         self.makes_row(receiver, method.base)
 
@@ -121,12 +121,12 @@ class Additions:
 
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
         code = self._code
-        if code.names.origin(call.func) == "len":
+        if (origin := code.names.origin(call.func)) == "len":
             return False
         if (local := code.names.local(argument.id)) is not None:
             is_choice = isinstance(local.made_as, _CHOICES)
             return (discarded and (local.parameter or is_choice)) or self._is_container(local)
-        return discarded and not code.scope.function() and not (index and code.names.origin(call.func))
+        return discarded and not code.scope.function() and not (index and origin)
 
     def _is_container(self, local: Local) -> bool:
         return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)

@@ -201,7 +201,7 @@ class Assignments:
                     node,
                     commutes=commutes,
                     overwrites=overwrites and self._varies(value, target.slice),
-                    filling=n.Filling.UPDATED if again and value is None else n.Filling.ASSIGNED,
+                    growth=n.Growth.UPDATED if again and value is None else n.Growth.ASSIGNED,
                 )
                 code.paths.assigned(target, value)
                 self._shares(target, value)
@@ -331,7 +331,7 @@ class Assignments:
         *,
         commutes: bool,
         overwrites: bool = False,
-        filling: n.Filling = n.Filling.ASSIGNED,
+        growth: n.Growth = n.Growth.ASSIGNED,
     ) -> None:
         code, table = self._code, self._code.table
         container, key = code.expressions.read(target.value, STAYS), code.expressions.read(target.slice)
@@ -344,7 +344,7 @@ class Assignments:
         else:
             content = table.holding(part if part.kind is PartKind.ENTRY else n.VALUE, value)
             is_new = value and not self._has_entry(target)
-            order = code.rounds.order_of(container, filling=filling) if is_new else NO_NODE
+            order = code.rounds.order_of(container, growth=growth) if is_new else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
         if not value:  # what is left depends on what stood at those places
             code.expressions.exposes(container, Exposure.POSITION, target)

@@ -422,7 +422,7 @@ class Guarded(_Node):
     guards: tuple[Guard, ...]
 
 
-class Filling(StrEnum):
+class Growth(StrEnum):
     """What a loop does with the items of a container."""
 
     ADDED = "added"
@@ -437,7 +437,7 @@ class OrderOf(_Node):
     source: NodeId
     container: NodeId
     offset: int
-    filling: Filling = Filling.ADDED
+    growth: Growth = Growth.ADDED
     row: Row | None = None
 
 

@@ -149,7 +149,7 @@ class Rounds:
         holder: ast.expr | None = None,
         row: ast.expr | n.Row | None = None,
         *,
-        filling: n.Filling = n.Filling.ADDED,
+        growth: n.Growth = n.Growth.ADDED,
     ) -> NodeId:
         """The order that a container takes from the loops around this point, which give it the `row`."""
         table = self._code.table
@@ -158,12 +158,11 @@ class Rounds:
                 self.source(each.loop),
                 container,
                 self.offset(each.loop),
-                filling,
+                growth,
                 row=self.row(each, row, each.bound) if isinstance(row, ast.expr) else row,
             )
             for each in self._active()
-            if filling is not n.Filling.ADDED
-            or not (self._is_made_in(each, container) or each.has_row(holder))
+            if growth is not n.Growth.ADDED or not (self._is_made_in(each, container) or each.has_row(holder))
         )
         return table.union(*map(table.add, orders))
 
@@ -191,7 +190,7 @@ class Rounds:
         """The order that a `defaultdict` takes from them, where this key is read."""
         table, names = self._code.table, set(names_in(key))
         orders = (
-            n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), n.Filling.READ)
+            n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), n.Growth.READ)
             for each in self._active()
             if not names.isdisjoint(each.bound)
         )

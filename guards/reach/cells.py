@@ -206,11 +206,13 @@ class Cells:
         return len(values) > caps.values or (len(values) > most and sum(map(is_first_party, values)) > most)
 
     def _make_room(self, cell: Cell) -> None:
-        if cell.stage is not Stage.WIDENED:
-            cell.stage = max(cell.stage, Stage.MERGED)
-            cell.values = frozenset(map(v.without_site, cell.values))
-            if not self._overflows(cell.values):
-                return
+        if cell.stage is Stage.WIDENED:
+            self._widen(cell)
+            return
+        cell.stage = max(cell.stage, Stage.MERGED)
+        cell.values = frozenset(map(v.without_site, cell.values))
+        if not self._overflows(cell.values):
+            return
         loose = frozenset(each for each in cell.values if type(each) is not v.Holds)
         if cell.stage is Stage.MERGED and not self._overflows(loose):
             cell.stage, cell.values = Stage.FLAT, loose

@@ -61,8 +61,10 @@ class Upgrade:
 
     def _names_next(self, start: Hop, rest: Sequence[Hop]) -> bool:
         """A callback is reached where it is named, and again where something such as `map` calls it."""
-        following = [name_of(each.node, self._modules) for each in rest[:1]]
-        return not rest or any(each.offset == start.offset for each in start.node.reads(following))
+        if not rest:
+            return True
+        reads = start.node.reads([name_of(rest[0].node, self._modules)])
+        return any(each.offset == start.offset for each in reads)
 
     def _names_a_class(self, node: Node, offset: int) -> bool:
         targets = (

@@ -21,8 +21,6 @@ from guards.infer.values import ANY_NAME, Value, Values
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
 
-_TAKING_NO_NUMBER = ("builtins.", "collections.")
-
 
 class Changing:
     def __init__(self, inference: Inference) -> None:
@@ -148,7 +146,7 @@ class Changing:
     def change(self, change: Change, outcome: Outcome) -> None:
         subject, hold = change.subject, self._inference.widening.hold
         types = (each.type_name for each in subject if type(each) is v.Object)
-        taking = (each for each in types if not (change.by_number and each.startswith(_TAKING_NO_NUMBER)))
+        taking = (each for each in types if not (change.by_number and each.startswith(v.BUILT_IN)))
         if change.only_containers and not any(map(self._outside.is_mutable, taking)):
             return
         for mark in filterfalse(self._inference.sharing.is_inert, marks_in(subject)):

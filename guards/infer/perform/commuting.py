@@ -173,9 +173,7 @@ class Commuting:
     def _total(self, total: u.Grows, frame: Frame, turn: Turn) -> bool:
         start, addend = (self._as_described(frame.values[each]) for each in (total.node, total.addend))
         containers = [
-            each
-            for each in start
-            if type(each) is v.Object and each.type_name.startswith(("builtins.", "collections."))
+            each for each in start if type(each) is v.Object and each.type_name.startswith(v.BUILT_IN)
         ]
         if total.operator == "truediv" and any(map(self._is_path, start)):
             return False

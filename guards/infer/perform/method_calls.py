@@ -94,7 +94,7 @@ class MethodCalls:
             return True
         is_vague = v.PLAIN in receivers and not any(map(self._is_own_method, call.subject))
         is_open = is_vague or any(_may_be_anything(each) or can_be_filled(each) for each in receivers)
-        containers = (each for each in objects if each.type_name.startswith(("builtins.", "collections.")))
+        containers = (each for each in objects if each.type_name.startswith(v.BUILT_IN))
         return name in CHANGING_METHODS and (
             is_open or any(map(self._inference.sharing.is_changeable, containers))
         )
@@ -121,7 +121,7 @@ class MethodCalls:
                 if entry.name in self._outside.behaviour.like_text:
                     if len(call.arguments) < 2:
                         outcome.runs(entry, When.BOTH)
-                elif type_name.startswith(("builtins.", "collections.")) and name in _ADDING | _OF_SETS:
+                elif type_name.startswith(v.BUILT_IN) and name in _ADDING | _OF_SETS:
                     self._fills(receiver, name, receivers, call, outcome)
                 elif name in _SHOWING and self._outside.is_set(type_name):
                     outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))

@@ -289,7 +289,7 @@ class Reading:
     def _only_orders(self, use: u.Stores) -> bool:
         """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
         node = self._frame.nodes[use.value]
-        return type(node) is n.OrderOf and node.filling is n.Filling.READ
+        return type(node) is n.OrderOf and node.growth is n.Growth.READ
 
     def Changes(self, use: u.Changes) -> None:
         self._do(o.Change(self._values[use.node], self._values[use.content]))

@@ -73,7 +73,7 @@ class Reflection:
         return frozenset(self._inference.transfer.records.unshared(mapping))
 
     def _attribute_values(self, call: Call) -> set[Value]:
-        mapping = self.table[Result.ATTRIBUTES](call)
+        mapping = self._copied_attributes(call)
         return self._hold(n.ELEMENT, self._inference.items.take(mapping, n.VALUE)) | {v.TUPLE}
 
     def _members(self, call: Call) -> set[Value]:
