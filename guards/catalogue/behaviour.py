@@ -90,6 +90,7 @@ class Trait(StrEnum):
     KEEPS_KEYWORDS = "keeps-keywords"
     USES_UP = "uses-up"
     PAIRS_UP = "pairs-up"
+    CALLS_WITH_ONE = "calls-with-one"
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
     MAKES_HEAP = "makes-heap"

@@ -85,6 +85,8 @@ class Open(Tagged):
     subject: Values
     shape: Arguments | None = None
     """The number and the keywords of those, if it is a guess at what one call means."""
+    arity: int = 0
+    """How many it will be given, all by position, if that is known."""
 
 
 class Offer(Tagged):

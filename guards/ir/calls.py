@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _CURRYING = ("functools.partial", "functools.partialmethod")
 _HEAP_MAKERS = ("heapq.heapify", "heapq.heappush")
 _RANKING = ("max", "min", "sorted")
+_MAPPING = ("map", "filter")
 _BY_NAME = ("getattr", "setattr")
 _INSPECTING = frozenset({"hasattr", "callable", "type", "id", "dir", "getattr", "setattr", "delattr", "vars"})
 
@@ -112,6 +113,7 @@ class Calls:
         read, parameter = self._code.expressions.read, self._code.names.parameter
         curries = origin in _CURRYING  # what it makes goes where the function would have gone
         given = Destination(True, to.given_to if curries else callee)
+        first = replace(given, passed=not curries, arity=_iterables_of(tree) if origin in _MAPPING else 0)
         for index, each in enumerate(tree.args):
             if isinstance(each, ast.Starred):
                 yield Argument(self._code.expressions.iterates(each.value), unpacked=True)
@@ -120,17 +122,18 @@ class Calls:
             elif origin in _INSPECTING and (index == 0 or origin != "setattr"):
                 yield Argument(read(each, STAYS))
             else:
-                node = read(each, replace(given, passed=False) if curries and not index else given)
+                node = read(each, given if index else first)
                 node = self._code.names.held(each, node) if last_name(tree.func) in ADDING else node
                 if each in self._code.assignments.sorted_next:
                     node = self._code.table.holding(n.ELEMENT, self._code.table.item(node, n.ELEMENT))
                 yield Argument(node, written=written_as(each), passes_on=parameter(each))
         for keyword in tree.keywords:
             if keyword.arg:
-                value = keyword.value
+                value, goes = keyword.value, given
                 if keyword.arg == "key" and (origin in _RANKING or last_name(tree.func) == "sort"):
                     self.sort_keys.add(value.col_offset)
-                yield Argument(read(value, given), keyword.arg, False, written_as(value), parameter(value))
+                    goes = replace(given, arity=1)
+                yield Argument(read(value, goes), keyword.arg, False, written_as(value), parameter(value))
             elif not self._formats_globals(tree, keyword.value):
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
 
@@ -301,3 +304,8 @@ def _each_of(function: ast.expr, source: ast.expr) -> ast.GeneratorExp:
     element = ast.Name("<element>", ast.Load(), col_offset=at)
     clause = ast.comprehension(element, source, [], 0)
     return ast.GeneratorExp(ast.Call(function, [element], [], col_offset=at), [clause], col_offset=at)
+
+
+def _iterables_of(mapping: ast.Call) -> int:
+    """Zero if they cannot be counted."""
+    return 0 if any(isinstance(each, ast.Starred) for each in mapping.args) else len(mapping.args) - 1

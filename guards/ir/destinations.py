@@ -15,6 +15,8 @@ class Destination(Struct, frozen=True):
     returned: bool = False
     as_data: bool = False
     """It is only tested, compared, indexed or iterated, so nothing will call it."""
+    arity: int = 0
+    """How many arguments it will be called with, if that is known. It is one for the `key` of a sort."""
 
 
 PASSED: Final = Destination(passed=True)

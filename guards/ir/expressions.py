@@ -116,7 +116,7 @@ class Expressions:
                 for loop in local.last_of:
                     code.rounds.shows(loop)
                 if is_local and local.named and to.passed and not names:
-                    code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
+                    self._passes(node, tree, to)
         elif isinstance(root, ast.Compare):
             node = self._compared(root)
         else:
@@ -134,12 +134,18 @@ class Expressions:
         ):
             code.names.add_to(root_name(tree), code.table.holding(n.ELEMENT, code.table.add(n.Untracked())))
         if root is not tree or not is_local:
-            at = code.at(tree.col_offset)
-            code.use(
-                u.Names(
-                    at, code.guards, node, to.passed, to.given_to, to.returned, called, as_data=to.as_data
-                )
+            use = u.Names(
+                code.at(tree.col_offset),
+                code.guards,
+                node,
+                to.passed,
+                to.given_to,
+                to.returned,
+                called,
+                as_data=to.as_data,
+                arity=to.arity,
             )
+            code.use(use)
         return node if called else code.paths.narrowed(tree, node)
 
     Name = Attribute = reference
@@ -148,10 +154,13 @@ class Expressions:
         return self._code.paths.narrowed(tree, self._code.calls.read(tree, to))
 
     def Lambda(self, tree: ast.Lambda, to: Destination) -> NodeId:
-        code = self._code
-        node = code.definitions.lambda_(tree)
-        code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned))
+        node = self._code.definitions.lambda_(tree)
+        self._passes(node, tree, to)
         return node
+
+    def _passes(self, node: NodeId, tree: ast.expr, to: Destination) -> None:
+        code = self._code
+        code.use(u.Passes(code.at(tree.col_offset), code.guards, node, to.given_to, to.returned, to.arity))
 
     def Constant(self, tree: ast.Constant, to: Destination) -> NodeId:
         table, value = self._code.table, tree.value

@@ -81,6 +81,7 @@ class Names(_Use):
     optional: bool = False
     """The code has a default for an object that lacks the attribute."""
     as_data: bool = False
+    arity: int = 0
 
 
 class Passes(_Use):
@@ -89,6 +90,7 @@ class Passes(_Use):
     node: NodeId
     given_to: NodeId = NO_NODE
     returned: bool = False
+    arity: int = 0
 
 
 class Combines(_Use):

@@ -60,9 +60,9 @@ class Handing:
             passed = self._inference.transfer.sequences.side_by_side(call.arguments[1:])
             outcome.do(Invoke(call.arguments[0].values, passed))
         elif entry.calls_back:
-            self.call_back(
-                call, outcome, receivers, only_elements=kind is not None or entry.name.startswith("builtins.")
-            )
+            only_elements = kind is not None or entry.name.startswith("builtins.")
+            singly = Trait.CALLS_WITH_ONE in self._behaviour.traits(entry.name)
+            self.call_back(call, outcome, receivers, only_elements=only_elements, singly=singly)
         elif kind is None:
             self._may_call_back(call, outcome)
         self.encodes(entry, call, receivers, outcome)
@@ -115,7 +115,13 @@ class Handing:
             outcome.do(Offer(objects_in(given), None))
 
     def call_back(
-        self, call: Invoke, outcome: Outcome, receivers: Values, *, only_elements: bool = True
+        self,
+        call: Invoke,
+        outcome: Outcome,
+        receivers: Values,
+        *,
+        only_elements: bool = True,
+        singly: bool = False,
     ) -> None:
         """`map(f, xs)` and `sorted(xs, key=f)` call `f` with the elements."""
         inference, given = self._inference, all_given(call.arguments)
@@ -131,7 +137,8 @@ class Handing:
         own = (inference.sharing.on(each, marks_in(given)) for each in callbacks if type(each) is v.Instance)
         marks = filter(class_of_mark, NO_VALUE.union(*own))
         named = frozenset(filter(self._gives_address, callbacks))  # each is charged where it is named
-        outcome.do(Invoke(callbacks.union(marks) - named, (Argument(passed), more)))
+        arguments = (Argument(passed),) if singly else (Argument(passed), more)
+        outcome.do(Invoke(callbacks.union(marks) - named, arguments))
         if only_elements and (sources := frozenset(filter(inference.sets.is_unordered, rest | receivers))):
             each_element = (Argument(passed, sure=n.Test.ELEMENT),)
             functions = frozenset(each for each in callbacks if type(each) in _FUNCTIONS)

@@ -157,7 +157,7 @@ class MethodCalls:
                 if v.is_matched_by_name(receiver):
                     self._by_guess(v.only(v.Pending(v.FieldSlot(None, name))), call, outcome)
                 if name in ("sub", "subn", "sort"):
-                    self._outside_calls.handing.call_back(call, outcome, receivers)
+                    self._outside_calls.handing.call_back(call, outcome, receivers, singly=name == "sort")
                 is_plain = name in _BLIND_TO_ORDER or name in CONTAINER_METHODS or hasattr(str, name)
                 if type(held) is v.Plain and not is_plain:
                     self._outside_calls.handing.unlisted(call, outcome)

@@ -25,6 +25,7 @@ FALLBACKS = ("__getattr__", "__getattribute__")
 
 _COMPARISONS = frozenset({"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"})
 _CALLABLE = frozenset({v.Closure, v.Bound, v.Class, v.Partial, v.Described})
+_SOME_ARGUMENT = v.Argument(v.only(v.HANDED_IN))
 
 
 class Opening:
@@ -37,13 +38,18 @@ class Opening:
         values = self._that_run_here(opening.subject) if self._outside.duties else opening.subject
         if opening.shape is not None:
             values = self._inference.matching.fitting(values, opening.shape)
-        self._functions(values, outcome)
+        known = (_SOME_ARGUMENT,) * opening.arity
+        if known:
+            functions = frozenset(each for each in values if type(each) in (v.Closure, v.Bound))
+            outcome.do(Invoke(functions and functions | marks_in(values), known))
+        else:
+            self._functions(values, outcome)
         for value in values:
             match value:
                 case v.Class() if v.Alias not in map(type, values):
-                    outcome.do(Invoke(v.only(value), ANY_ARGUMENTS))
+                    outcome.do(Invoke(v.only(value), known or ANY_ARGUMENTS))
                 case v.Partial(function) if type(function) not in (v.Outside, v.Method):
-                    outcome.do(Invoke(v.only(value), ANY_ARGUMENTS))
+                    outcome.do(Invoke(v.only(value), known or ANY_ARGUMENTS))
                 case v.Described(function=inner) | v.Unknown(held=v.Closure() | v.Bound() as inner):
                     outcome.do(Open(v.only(inner)))
                 case v.Module(name):
@@ -53,11 +59,11 @@ class Opening:
                     if entry.kind == "module":
                         self._module(name, entry, outcome)
                     else:
-                        self._cases(entry, outcome)
+                        self._cases(entry, known, outcome)
                 case v.Method(v.Object() as owner, name):
                     entry = self._outside.member(owner.type_name, name)
                     if self._outside.is_ambient(owner):
-                        self._cases(entry, outcome)
+                        self._cases(entry, known, outcome)
                     if entry.mutates:
                         outcome.do(Change(marks_in(values), v.NO_VALUE))
 
@@ -99,11 +105,11 @@ class Opening:
                 continue
             outcome.calls(Specialisation(callee.function, frozenset(bindings), Mode.OPEN))
 
-    def _cases(self, entry: Entry, outcome: Outcome) -> None:
+    def _cases(self, entry: Entry, arguments: v.Arguments, outcome: Outcome) -> None:
         for case in entry.cases:
-            if case.rule and self._inference.cases.may_hold(case, ()):
+            if case.rule and self._inference.cases.may_hold(case, arguments):
                 outcome.add(Sink(case.rule, entry.name))
-        for sink in second_rules(self._inference, entry, ()):
+        for sink in second_rules(self._inference, entry, arguments):
             outcome.add(sink)
 
     def _module(self, name: str, entry: Entry | None, outcome: Outcome) -> None:

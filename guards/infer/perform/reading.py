@@ -139,7 +139,7 @@ class Reading:
         name = n.last_name(self._frame.nodes[use.node]) if use.optional else None
         self.add([_if_present(each, name) for each in effects] if name else effects)
         if use.passed and not self._references.declaration(use.node):
-            self._mention(o.Open(_objects(values)))
+            self._mention(o.Open(_objects(values), arity=use.arity))
 
     def Passes(self, use: u.Passes) -> None:
         values = self._values[use.node]
@@ -149,7 +149,7 @@ class Reading:
         if self._inference.outside.duties:
             steps = filter(self._inference.duties.runs_elsewhere, values)
             self.add(self._replaying.lost_changes(self._frame, steps))
-        self._mention(o.Open(_objects(values)))
+        self._mention(o.Open(_objects(values), arity=use.arity))
 
     def Combines(self, use: u.Combines) -> None:
         values = self._values[use.node]
