@@ -183,7 +183,7 @@ class Calls:
 
         A pending function may turn out to be this very partial, so its arguments must not pile up.
         """
-        both = (*partial.arguments, *arguments)
+        both = (*self._inference.partials.replaced(partial, arguments), *arguments)
         if type(partial.function) is v.Pending and type(partial.function.slot) is not v.ArgumentSlot:
             widening = self._inference.widening
             handles = [each for one in both for each in one.values if widening.is_handle(each)]

@@ -43,7 +43,15 @@ class Partials:
         """One by one, each with an outline of the rest, so that no branch is ruled out for want of them."""
         outlines = [self._outline(each) for each in arguments]
         for shape in chain(self._inference.deferring.one_by_one(arguments), self._marked(arguments)):
-            yield tuple(each if each.values else rest for each, rest in zip(shape, outlines, strict=True))
+            pairs = zip(shape, outlines, strict=True)
+            yield tuple(replace(rest, values=each.values or rest.values) for each, rest in pairs)
+
+    def replaced(self, partial: v.Partial, later: Arguments) -> Iterator[Argument]:
+        """Its arguments. A mapping that its call unpacks may replace a keyword, if that call is seen."""
+        mappings = v.NO_VALUE if later == v.ANY_ARGUMENTS else v.given_as("", later)
+        for each in partial.arguments:
+            others = each.keyword and self._inference.items.take(mappings, n.entry(each.keyword))
+            yield Argument(each.values | others, each.keyword) if others else each
 
     def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
         """A mark shows a change only together with its object."""
@@ -62,11 +70,7 @@ class Partials:
         data |= argument.values & {v.NONE}
         data.update(each for each in argument.values if type(each) is v.Object and is_changeable(each))
         is_unpacked = argument.unpacked and argument.values
-        return Argument(
-            v.only(v.PLAIN) if is_unpacked else frozenset(filter(None, data)),
-            argument.keyword,
-            argument.unpacked,
-        )
+        return replace(argument, values=v.only(v.PLAIN) if is_unpacked else frozenset(filter(None, data)))
 
 
 def _as_data(value: Value) -> Value | None:

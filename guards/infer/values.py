@@ -457,6 +457,8 @@ DESCRIBED: Final = HandedIn(typed=True)
 GRANT: Final = HandedIn(typed=True, derived=True)
 ANY_GRANTS: Final = (Argument(frozenset({GRANT}), unpacked=True),)
 """The arguments of a call that the guard does not see."""
+ANY_ARGUMENTS: Final = tuple(Argument(frozenset({HANDED_IN}), each, unpacked=True) for each in (None, ""))
+"""Whatever a caller may hand in. It may also leave out each argument that has a default."""
 LOST: Final = Unknown(Reason.UNTRACKED)
 FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
 """An outside result that holds nothing of the project's."""

@@ -8,7 +8,7 @@ from guards.infer.classes import DeclaredField
 from guards.infer.inference import Inference
 from guards.infer.operations import Build, Expose, Invoke, Store
 from guards.infer.perform.naming import Naming
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.values import Instance, SymbolId, Value, Values
 from guards.ir import nodes as n
 from guards.ir.uses import Exposure
@@ -30,7 +30,7 @@ class Building:
             if type(each) is v.Alias:
                 self._alias(each, outcome)
             elif type(each) is v.Class and self._can_be_built(each.id):
-                outcome.do(Invoke(v.only(each), ANY_ARGUMENTS))
+                outcome.do(Invoke(v.only(each), v.ANY_ARGUMENTS))
                 for field in self._classes.fields(each.id):
                     self.field(Instance(each.id), field, outcome)
 
@@ -114,7 +114,9 @@ class Building:
         inference = self._inference
         methods = (inference.steps.take(v.only(v.Class(model)), v.AttributeStep(each)) for each in names)
         bound = (each for values in methods for each in values if type(each) is v.Bound)
-        results = frozenset(filter(inference.sets.is_unordered, inference.calls.again(bound, ANY_ARGUMENTS)))
+        results = frozenset(
+            filter(inference.sets.is_unordered, inference.calls.again(bound, v.ANY_ARGUMENTS))
+        )
         fields = self._classes.fields(model) if results else ()
         declared = (one for each in fields for one in self._at_import(each.owner.symbol, each.field.declared))
         has_set = any(map(inference.sets.is_set, declared))

@@ -15,7 +15,7 @@ from guards.infer.inference import Inference
 from guards.infer.members import instance_of
 from guards.infer.operations import Access, Change, Dispatch, Expose, Invoke, Offer, Operate, Store
 from guards.infer.perform.building import Building
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.records import Records
 from guards.infer.points import Statement
 from guards.infer.program import Listing
@@ -138,7 +138,7 @@ class Constructing:
             self.comes_to_be(instance, outcome)
             with outcome.mentioning():
                 outcome.do(Offer(v.only(instance), None))
-                outcome.do(Operate(v.only(instance), ("__init__",), ANY_ARGUMENTS))
+                outcome.do(Operate(v.only(instance), ("__init__",), v.ANY_ARGUMENTS))
 
     def _mixed_in(self, made: v.ClassId) -> Iterator[str]:
         """The methods that it has from several bases. Each may count on what another of those has."""
@@ -160,7 +160,7 @@ class Constructing:
                     classes.lookup(each, name, after=mixin).definitions for each in (instance.id, mixin)
                 )
                 if here != alone or not (here or has_same_bases):
-                    yield Dispatch(v.only(v.Super(mixin, instance)), None, name, ANY_ARGUMENTS)
+                    yield Dispatch(v.only(v.Super(mixin, instance)), None, name, v.ANY_ARGUMENTS)
 
     def _is_nested(self, made: v.ClassId) -> bool:
         return self._inference.program.class_(made).nested

@@ -5,7 +5,7 @@ from guards.infer.effects import Stores
 from guards.infer.inference import Inference
 from guards.infer.operations import Enter, Invoke, Offer, Operate
 from guards.infer.perform.constructing import Constructing
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import setting_names
 from guards.infer.results.records import made_by
 from guards.infer.values import Argument, Arguments, Class, Instance, Values
@@ -32,7 +32,7 @@ class Creating:
             outcome.do(Enter(v.only(made)))
         hooks = members.defined(made, classes.lookup(made.id, "__init_subclass__", after=made.id))
         metaclasses, given = classes.metaclasses(made.id), (*_CLASS_STATEMENT, *keywords)
-        added = ANY_ARGUMENTS[1:] if Class in map(type, metaclasses) else ()  # a metaclass may pass its own
+        added = v.ANY_ARGUMENTS[1:] if Class in map(type, metaclasses) else ()  # a metaclass may pass its own
         outcome.do(Invoke(frozenset(members.bind(hooks, made, v.NO_VALUE)), (*keywords, *added)))
         for metaclass in metaclasses:
             if type(metaclass) is Class:
@@ -77,6 +77,6 @@ class Creating:
         placed = {each for each in values if type(each) is v.Holds and each.part.kind is PartKind.POSITION}
         whole = values - placed
         given = self._inference.widening.hold(ELEMENT, whole | self._inference.items.elements(whole))
-        arguments = (Argument(ANY_ARGUMENTS[0].values | given | placed, unpacked=True),)
+        arguments = (Argument(v.ANY_ARGUMENTS[0].values | given | placed, unpacked=True),)
         self._constructing.construct(enum, Invoke(v.only(enum), arguments), outcome)
         outcome.do(Offer(v.only(Instance(enum.id)), ("_generate_next_value_",)))

@@ -29,7 +29,7 @@ from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.handing import objects_in
 from guards.infer.perform.method_calls import MethodCalls
 from guards.infer.perform.opening import FALLBACKS
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.points import Mode, Specialisation
 from guards.infer.results.parts import MISSING
@@ -185,7 +185,7 @@ class Invoking:
             if loose := frozenset(filter(v.is_code, given)):
                 outcome.add(Stores(v.LooseSlot(), loose))
             outcome.do(CALLS_LOOSE_FUNCTIONS)
-            outcome.do(Operate(v.only(v.LOST), ("__call__",), ANY_ARGUMENTS))
+            outcome.do(Operate(v.only(v.LOST), ("__call__",), v.ANY_ARGUMENTS))
             if any(map(self._inference.widening.is_handle, given)):
                 arguments = self._inference.widening.only_handles(call.arguments)
                 outcome.do(Invoke(CALLS_LOOSE_FUNCTIONS.subject, arguments))
@@ -244,7 +244,7 @@ class Invoking:
             self._any_method(replace(operation, subject=receivers), outcome)
             return
         for name in operation.methods:
-            arguments = ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
+            arguments = v.ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
             outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
             if not is_special(name):
                 outcome.do(Invoke(self._delegated(subject, name), arguments))

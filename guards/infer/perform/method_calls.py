@@ -32,7 +32,7 @@ from guards.infer.operations import (
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
 from guards.infer.perform.handing import objects_in
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
 from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
@@ -292,7 +292,7 @@ class MethodCalls:
             if name != "__init_subclass__" and Trait.BARE not in self._outside.behaviour.traits(method.base):
                 self._outside_calls.call(self._outside.member(method.base, name), call, outcome)
                 if name != "__init__" and not method.base.endswith(".type"):  # such as `model_validate`
-                    outcome.do(Invoke(v.only(receiver), ANY_ARGUMENTS))
+                    outcome.do(Invoke(v.only(receiver), v.ANY_ARGUMENTS))
             return
         if receiver.origin is v.Origin.HANDED_IN:
             return

@@ -10,7 +10,7 @@ from guards.infer.inference import Inference
 from guards.infer.members import instance_of, is_special
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.results.parts import MISSING
@@ -47,9 +47,9 @@ class Opening:
         for value in values:
             match value:
                 case v.Class() if v.Alias not in map(type, values):
-                    outcome.do(Invoke(v.only(value), known or ANY_ARGUMENTS))
+                    outcome.do(Invoke(v.only(value), known or v.ANY_ARGUMENTS))
                 case v.Partial(function) if type(function) not in (v.Outside, v.Method):
-                    outcome.do(Invoke(v.only(value), known or ANY_ARGUMENTS))
+                    outcome.do(Invoke(v.only(value), known or v.ANY_ARGUMENTS))
                 case v.Described(function=inner) | v.Unknown(held=v.Closure() | v.Bound() as inner):
                     outcome.do(Open(v.only(inner)))
                 case v.Module(name):
@@ -99,7 +99,7 @@ class Opening:
                             v.Bound(v.Closure(callee.function, each), callee.receiver)
                             for each in (None, *callee.captured)
                         },
-                        ANY_ARGUMENTS,
+                        v.ANY_ARGUMENTS,
                     )
                 )
                 continue
@@ -193,7 +193,7 @@ class Opening:
             if type(each) is v.Closure
             and ((found := function(each.function)).nested or found.name.endswith("<lambda>"))
         )
-        results = map(v.innermost, self._inference.calls.again(unnamed, ANY_ARGUMENTS))
+        results = map(v.innermost, self._inference.calls.again(unnamed, v.ANY_ARGUMENTS))
         outcome.do(
             Expose(frozenset(each for each in results if has_order(each, mappings=True)), Exposure.WHOLE)
         )

@@ -6,15 +6,8 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from guards.catalogue import UNPROVEN, Entry
-from guards.infer import values as v
 from guards.infer.effects import Edge, Effect, Point, Sink, Way, When
 from guards.infer.operations import Build, Dispatch, Offer, Operation, is_pending
-
-ANY_ARGUMENTS: v.Arguments = (
-    v.Argument(v.only(v.HANDED_IN), unpacked=True),
-    v.Argument(v.only(v.HANDED_IN), "", unpacked=True),
-)
-"""Whatever a caller may hand in. It may also leave out each argument that has a default."""
 
 _SHARED = (Offer, Build)  # many places do the same, and it is large
 _DEEPEST = 12  # past this, an operation becomes a node of the graph, so that no input can exhaust the stack

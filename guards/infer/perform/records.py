@@ -9,7 +9,7 @@ from guards.infer.classes import TYPED_DICT, DeclaredField
 from guards.infer.inference import Inference
 from guards.infer.operations import Expose, Invoke, Operate, Store
 from guards.infer.perform.building import Building, is_built_already
-from guards.infer.perform.outcome import ANY_ARGUMENTS, Outcome
+from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Factory, Statement
 from guards.infer.results.parts import CONVERTER, DEFAULT, FACTORY, FIELD_DECORATORS, METADATA, VALIDATOR
 from guards.infer.sharing import as_part, can_be_filled
@@ -34,7 +34,7 @@ class Records:
 
     def adopt(self, instance: Instance, outcome: Outcome) -> None:
         """For a guarded class, whose fields hold what its callers hand in."""
-        self.fill(instance, ANY_ARGUMENTS, outcome, adopted=True)
+        self.fill(instance, v.ANY_ARGUMENTS, outcome, adopted=True)
         self._finish_nested(instance, {instance.id}, outcome)
 
     def fill(
@@ -53,7 +53,7 @@ class Records:
             kept = self._converted(instance.id, each, values)
             stored = self._inference.grants.declared(kept, declared) if each.field.declared else kept
             outcome.do(Store(v.only(instance), each.field.name, frozenset(stored), on_receiver=True))
-            if arguments != ANY_ARGUMENTS:  # else the field's statement is reached, with all that it names
+            if arguments != v.ANY_ARGUMENTS:  # else the field's statement is reached, with all that it names
                 self._checks(instance, each, values, declared, outcome)
             passed_on += [] if each.field.is_kept else [Argument(frozenset(stored))]
         if validates:
@@ -157,7 +157,7 @@ class Records:
     def _finish(self, record: Instance, outcome: Outcome, arguments: Arguments = ()) -> None:
         for name in _AFTER_FIELDS:
             if self._classes.lookup(record.id, name).definitions:
-                outcome.do(Operate(v.only(record), (name,), arguments or ANY_ARGUMENTS[:1]))
+                outcome.do(Operate(v.only(record), (name,), arguments or v.ANY_ARGUMENTS[:1]))
 
 
 def _parameter_for(field: Field, keywords: Set[str | None]) -> str:
