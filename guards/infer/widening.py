@@ -13,7 +13,7 @@ from guards.infer.outside import Outside
 from guards.infer.pendings import further, has_arguments, is_speculative
 from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Reason, Value, Values
-from guards.ir.nodes import ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
+from guards.ir.nodes import ITEM_KINDS, ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
 
 LARGE_SCOPE = 3_000_000
 """In a scope of more bytes, less is followed from one guarded function into another."""
@@ -94,10 +94,10 @@ class Widening:
                 found.update([v.Holds(part, content)] if part == FROZEN else ())
                 if plain := _SCALARS.get(content.scalar):
                     found.add(v.Holds(part if part.kind is PartKind.POSITION else general(part), plain))
+            elif v.is_vague(inner := v.innermost(content)):
+                found.add(_around(part, inner))
             elif type(content) is v.Holds:
                 nested.append(content)
-            elif type(content) is v.Pending and v.VAGUE in content.steps:
-                found.add(content)  # it stands for any container of what it holds
             elif type(content) not in _NEVER_HELD and content != v.TUPLE:
                 found.add(v.Holds(part, content))
         is_shared = any(type(each.content) is v.Shared for each in nested)  # its type tells if it can change
@@ -122,7 +122,7 @@ class Widening:
     def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
         """What stands for it where it lies too deep. No attribute of an unknown value would lead to a set."""
         if type(inner) is v.Pending:
-            return self.further(inner, v.VAGUE)
+            return [_around(part, each) for each in self.further(inner, v.VAGUE)]
         unknown = (
             v.Unknown(Reason.DEPTH, inner) if type(inner) is v.Shared else self.unknown(Reason.DEPTH, inner)
         )
@@ -250,6 +250,11 @@ def _is_elaborate(value: Value) -> bool:
 
 def general(part: Part) -> Part:
     return VALUE if part.kind is PartKind.ENTRY else ELEMENT if part.kind is PartKind.POSITION else part
+
+
+def _around(part: Part, vague: Value) -> Value:
+    """It stands for any container of what it holds. One is kept, or that would be taken for its content."""
+    return v.Holds(general(part), vague) if part.kind in ITEM_KINDS else vague
 
 
 def _depth(value: Value) -> int:
