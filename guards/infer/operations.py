@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from guards.infer.points import Specialisation, Statement
 from guards.infer.values import (
     ANY_NAME,
+    NO_VALUE,
     Argument,
     Arguments,
     ClassId,
@@ -118,9 +119,18 @@ class Enter(Tagged):
     subject: Values
 
 
+class Encoder(Term):
+    """What a call such as `json.dumps` does about order, as it goes through nested containers."""
+
+    sorts_keys: bool
+    hooks: Values = NO_VALUE
+    """It hands these each set, and goes on with what they give."""
+
+
 class Expose(Tagged):
     subject: Values
     exposure: Exposure
+    encoder: Encoder | None = None
 
 
 class Store(Tagged):

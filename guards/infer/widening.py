@@ -13,7 +13,7 @@ from guards.infer.outside import Outside
 from guards.infer.pendings import further, has_arguments, is_speculative
 from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Reason, Value, Values
-from guards.ir.nodes import ITEM_KINDS, ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
+from guards.ir.nodes import ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
 
 LARGE_SCOPE = 3_000_000
 """In a scope of more bytes, less is followed from one guarded function into another."""

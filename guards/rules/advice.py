@@ -6,7 +6,7 @@ from functools import cache
 from guards.catalogue import UNPROVEN
 from guards.infer.answers import Answers
 from guards.infer.effects import Sink, Way
-from guards.infer.points import Specialisation
+from guards.infer.points import Mode, Specialisation
 from guards.infer.resolver import Kind
 from guards.ir import nodes as n
 from guards.ir import uses as u
@@ -84,6 +84,8 @@ class Advice:
             if name := self._left_out(hop.node, hop.offset, has_cases and hop is path.hops[-1]):
                 callee = name_of(hop.node, self._modules)
                 call = "this call" if hop is path.hops[1] else f"the call of `{callee}`"
+                if type(point := hop.node.point) is Specialisation and point.mode is Mode.OPEN:
+                    yield f"make `{callee}` require `{name}`, since it is not seen to be passed"
                 yield f"pass `{name}`, which {call} leaves out"
 
     def _find_for_sink(self, sink: Sink, is_direct: bool) -> str:

@@ -6,10 +6,11 @@ from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.effects import Sink, Source, Way, When
 from guards.infer.inference import Inference
-from guards.infer.operations import Expose, Operate
+from guards.infer.operations import Encoder, Expose, Invoke, Operate
 from guards.infer.perform.outcome import Outcome
 from guards.infer.program import Program
-from guards.infer.values import Value
+from guards.infer.sets import is_mapping_order
+from guards.infer.values import Value, Values
 from guards.ir.uses import Exposure
 
 _FORMATTING = ("__format__", "__str__", "__repr__")
@@ -32,13 +33,14 @@ class Exposing:
         self._classes = inference.classes
 
     def expose(self, expose: Expose, outcome: Outcome) -> None:
-        exposure, values = expose.exposure, expose.subject
+        exposure, encoder = expose.exposure, expose.encoder
+        values = self._encoded(expose.subject, encoder, outcome) if encoder else expose.subject
         if exposure is Exposure.SEQUENCE and (orders := self._inference.sets.iterated(values) - values):
             outcome.do(Expose(orders, Exposure.POSITION))
         is_text = exposure in (Exposure.TEXT, Exposure.MESSAGE)
         if is_text or exposure is Exposure.WHOLE:
             inner = frozenset(v.innermost(each) for each in values if _holds_for_sure(each))
-            outcome.do(Expose(inner - {each for each in inner if type(each) is v.Plain}, exposure))
+            outcome.do(replace(expose, subject=inner - {each for each in inner if type(each) is v.Plain}))
         for value in values:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
@@ -47,7 +49,7 @@ class Exposing:
                     outcome.add(replace(sink, is_provisional=exposure is Exposure.PRIVATE))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
                 is_guess = is_text and held is not value  # what only may be a record shows no fields
-                outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure))
+                outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure, encoder))
             elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
                 outcome.add(order_sink(value, self._inference.program))
             elif is_text and type(value) is v.Instance:
@@ -58,6 +60,18 @@ class Exposing:
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
                 outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)
+
+    def _encoded(self, values: Values, encoder: Encoder, outcome: Outcome) -> Values:
+        """Less the mappings that it sorts, and the sets that it leaves to its hooks."""
+        is_set, inner = self._inference.sets.is_set, {v.innermost(each) for each in values}
+        sets = frozenset(each for each in inner if encoder.hooks and type(each) is v.Object and is_set(each))
+        if sets:
+            given = (v.Argument(sets),)
+            outcome.do(Invoke(encoder.hooks, given))
+            results = self._inference.calls.again(encoder.hooks, given)
+            outcome.do(Expose(results, Exposure.MESSAGE, Encoder(encoder.sorts_keys)))
+        done = sets.union(filter(is_mapping_order, inner if encoder.sorts_keys else ()))
+        return frozenset(each for each in values if v.innermost(each) not in done)
 
     def _formats(self, instance: v.Instance, exposure: Exposure, outcome: Outcome) -> None:
         classes, subject = self._classes, v.only(instance)

@@ -7,6 +7,7 @@ from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.inference import Inference
 from guards.infer.operations import (
+    Encoder,
     Expose,
     Invoke,
     Iterate,
@@ -78,19 +79,18 @@ class Ordering:
             if each.keyword not in unseen
         )
         given = self._inference.items.passed(data) if Trait.FORMATS in traits else all_given(data)
-        if any(each.keyword == "sort_keys" and v.TRUE in each.values for each in arguments):
-            given = frozenset(each for each in given if not _is_unordered_mapping(v.innermost(each)))
         if Trait.FORMATS in traits:
             outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
         elif Trait.RENDERS in traits:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif Trait.NESTED in traits and not any(map(_asks_for_order, arguments)):
-            outcome.do(Expose(self._encoded(given, arguments, outcome), Exposure.MESSAGE))
+            outcome.do(Expose(given, Exposure.MESSAGE, _encoder(arguments, _hooks(arguments))))
         elif entry.iterates and not (kind is Result.FOLD and self._folds_alike(arguments)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
         elif kind in (None, Result.TEXT, Result.UNRELATED, *_PICKING):
-            outcome.do(Expose(given, Exposure.WHOLE if kind is not Result.NEXT else Exposure.POSITION))
+            exposure = Exposure.POSITION if kind is Result.NEXT else Exposure.WHOLE
+            outcome.do(Expose(given, exposure, _encoder(arguments, v.NO_VALUE)))
 
     def _folds_alike(self, arguments: v.Arguments) -> bool:
         """Of the dicts that are merged, the last to have a key wins."""
@@ -100,26 +100,19 @@ class Ordering:
             for each in arguments[0].values
         )
 
-    def _encoded(self, given: Values, arguments: v.Arguments, outcome: Outcome) -> Values:
-        """An encoder that has a `default` hands it each set, and goes on with what it gives."""
-        by_keyword = {each.keyword: each.values for each in arguments}
-        hooks = by_keyword.get("default", v.NO_VALUE)
-        is_known = all(type(each) is v.Closure or each == _SORTED for each in hooks)
-        if not (hooks and is_known and by_keyword.keys().isdisjoint(("", "cls"))):
-            return given
-        is_set = self._inference.sets.is_set
-        sets = frozenset(each for each in map(v.innermost, given) if type(each) is v.Object and is_set(each))
-        if not sets:
-            return given
-        rest = frozenset(each for each in given if v.innermost(each) not in sets)
-        outcome.do(Invoke(hooks, (Argument(sets),)))
-        return rest | self._inference.calls.again(hooks, (Argument(sets),))
+
+def _encoder(arguments: v.Arguments, hooks: Values) -> Encoder | None:
+    sorts_keys = v.TRUE in v.given_as("sort_keys", arguments)
+    return Encoder(sorts_keys, hooks) if sorts_keys or hooks else None
+
+
+def _hooks(arguments: v.Arguments) -> Values:
+    """The `default` of an encoder, if nothing else has a say in what becomes of a set."""
+    hooks = v.given_as("default", arguments)
+    is_known = all(type(each) is v.Closure or each == _SORTED for each in hooks)
+    return hooks if is_known and not any(each.keyword in ("", "cls") for each in arguments) else v.NO_VALUE
 
 
 def _asks_for_order(argument: Argument) -> bool:
     """msgspec then sorts each set and mapping that it writes."""
     return argument.keyword == "order" and v.NONE not in argument.values
-
-
-def _is_unordered_mapping(value: v.Value) -> bool:
-    return type(value) is v.Unordered and value.mapping

@@ -244,3 +244,12 @@ def test_a_workflow_that_does_not_parse_is_an_error(cli, tmp_path):
     )
     status, _, err = cli("check", "--profile", "temporal")
     assert (status, "broken.py" in err, "old.py" in err) == (2, True, False)
+
+
+def test_a_call_that_is_not_seen_is_not_said_to_leave_an_argument_out(cli, tmp_path):
+    core = "from lib import pick\n\nSTEPS = [pick]\n"
+    lib = "import random\n\ndef pick(rng=None):\n    return (rng or random.Random()).random()\n"
+    write(tmp_path, {"authority-guard.toml": PROJECT["authority-guard.toml"], "core.py": core, "lib.py": lib})
+    assert [each["fix"] for each in report(cli)["causes"]] == [
+        "make `lib.pick` require `rng`, since it is not seen to be passed"
+    ]
