@@ -98,6 +98,8 @@ class Trait(StrEnum):
     TAKES_LEAST = "takes-least"
     COMMUTES = "commutes"
     DUMPS = "dumps"
+    DUMPS_IN_MODE = "dumps-in-mode"
+    SERIALIZES = "serializes"
     NESTED = "nested"
     RENDERS = "renders"
     FORMATS = "formats"

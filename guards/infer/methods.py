@@ -43,6 +43,7 @@ _MAKING_ANOTHER = frozenset(
     }
 )
 _AS_MAPPING = ("_asdict", "model_dump")
+_JSON = v.Text("json")
 KEYS_VIEW = v.Object("collections.abc.KeysView")
 
 
@@ -83,7 +84,7 @@ class Methods:
             case v.Instance():
                 if inference.classes.lookup(owner.id, name).definitions:
                     return ()
-                fields = inference.attributes.as_mapping([owner]) if name in _AS_MAPPING else ()
+                fields = self._as_mapping(owner, name, arguments)
                 bases = map(v.Object, inference.classes.lineage(owner.id).outside)
                 is_mapping = any(map(inference.sets.is_mapping, bases))
                 defaults = self._by_name(name, arguments) if is_mapping and name in _TAKING else ()
@@ -169,6 +170,19 @@ class Methods:
             for each in orders
         }
 
+    def dumps(self, record: v.Instance | v.Class, name: str, arguments: Arguments) -> bool:
+        """Whether the method writes out the record's fields, so that each set becomes a list."""
+        outside, bases = self._inference.outside, self._inference.classes.lineage(record.id).outside
+        traits = {one for each in bases for one in outside.behaviour.traits(outside.member(each, name).name)}
+        is_json = _JSON in v.given_as("mode", arguments)
+        return Trait.DUMPS in traits or (is_json and Trait.DUMPS_IN_MODE in traits)
+
+    def _as_mapping(self, record: v.Instance | v.Class, name: str, arguments: Arguments) -> Iterable[Value]:
+        if name not in _AS_MAPPING:
+            return ()
+        is_plain = self.dumps(record, name, arguments)
+        return [v.DICT] if is_plain else self._inference.attributes.as_mapping([record])
+
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:
         inference, receiver, name = self._inference, method.receiver, method.name
         if name == "__new__":
@@ -181,8 +195,7 @@ class Methods:
         if name == "__getattribute__":
             yield from inference.calls.result(v.only(GETATTR), (v.Argument(v.only(receiver)), *arguments))
             return
-        if name in _AS_MAPPING:
-            yield from inference.attributes.as_mapping([receiver])
+        yield from self._as_mapping(receiver, name, arguments)
         if name in _MAKING_ANOTHER or (isinstance(receiver, v.Class) and name != "__init_subclass__"):
             yield receiver if isinstance(receiver, v.Instance) else v.Instance(receiver.id, v.Origin.ANY)
         yield from self.result(v.Method(v.Object(method.base), name), arguments)

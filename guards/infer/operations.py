@@ -122,9 +122,11 @@ class Enter(Tagged):
 class Encoder(Term):
     """What a call such as `json.dumps` does about order, as it goes through nested containers."""
 
-    sorts_keys: bool
+    sorts_keys: bool = False
     hooks: Values = NO_VALUE
     """It hands these each set, and goes on with what they give."""
+    dumps_models: bool = False
+    """It writes out the fields of a model, and not its `repr`."""
 
 
 class Expose(Tagged):

@@ -8,6 +8,7 @@ from guards.infer.effects import Sink, Source, Way, When
 from guards.infer.inference import Inference
 from guards.infer.operations import Encoder, Expose, Invoke, Operate
 from guards.infer.perform.outcome import Outcome
+from guards.infer.perform.serializing import Serializing
 from guards.infer.program import Program
 from guards.infer.sets import is_mapping_order
 from guards.infer.values import Value, Values
@@ -31,6 +32,7 @@ class Exposing:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._classes = inference.classes
+        self._serializing = Serializing(inference)
 
     def expose(self, expose: Expose, outcome: Outcome) -> None:
         exposure, encoder = expose.exposure, expose.encoder
@@ -52,6 +54,9 @@ class Exposing:
                 outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure, encoder))
             elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
                 outcome.add(order_sink(value, self._inference.program))
+            elif type(value) is v.Instance and is_text and self._is_dumped(value, encoder):
+                for each in self._serializing.written(value, outcome):
+                    outcome.do(replace(expose, subject=each))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
             elif is_text and type(value) is v.Class:  # its metaclass may say how
@@ -60,6 +65,9 @@ class Exposing:
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
                 outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)
+
+    def _is_dumped(self, instance: v.Instance, encoder: Encoder | None) -> bool:
+        return bool(encoder and encoder.dumps_models and self._classes.fields(instance.id))
 
     def _encoded(self, values: Values, encoder: Encoder, outcome: Outcome) -> Values:
         """Less the mappings that it sorts, and the sets that it leaves to its hooks."""

@@ -19,6 +19,7 @@ from guards.infer.operations import (
     Access,
     Change,
     Dispatch,
+    Encoder,
     Expose,
     Invoke,
     Iterate,
@@ -149,7 +150,7 @@ class MethodCalls:
                 if isinstance(receiver, v.HandedIn):
                     self._by_name(name, call, outcome)
                 else:
-                    self._dumps(receiver, name, outcome)
+                    self._dumps(receiver, name, call, outcome)
                 if name not in _KEEPING_NOTHING:
                     outcome.do(Release(all_given(call.arguments)))
             case v.Unknown(held=held):
@@ -162,14 +163,9 @@ class MethodCalls:
                 if type(held) is v.Plain and not is_plain:
                     self._outside_calls.handing.unlisted(call, outcome)
 
-    def _dumps(self, record: v.Instance, name: str, outcome: Outcome) -> None:
-        methods = (
-            self._outside.member(each, name) for each in self._inference.classes.lineage(record.id).outside
-        )
-        if any(Trait.DUMPS in self._outside.behaviour.traits(each.name) for each in methods):
-            for field in self._inference.classes.fields(record.id):
-                shown = self._inference.steps.take(v.only(record), v.AttributeStep(field.field.name))
-                outcome.do(Expose(shown, Exposure.MESSAGE))
+    def _dumps(self, record: v.Instance, name: str, call: Invoke, outcome: Outcome) -> None:
+        if self._inference.methods.dumps(record, name, call.arguments):
+            outcome.do(Expose(v.only(record), Exposure.MESSAGE, Encoder(dumps_models=True)))
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
         """Whatever has the name may be called. Of the arguments, only handles are always followed."""
@@ -296,7 +292,7 @@ class MethodCalls:
             return
         if receiver.origin is v.Origin.HANDED_IN:
             return
-        self._dumps(receiver, name, outcome)
+        self._dumps(receiver, name, call, outcome)
         marks = inference.sharing.on(receiver, marks_in(call.subject))
         if name == "__init__":
             self._constructing.initialise_base(method.base, receiver, call, outcome)
