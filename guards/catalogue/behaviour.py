@@ -101,6 +101,8 @@ class Trait(StrEnum):
     DUMPS_IN_MODE = "dumps-in-mode"
     SERIALIZES = "serializes"
     NESTED = "nested"
+    SORTS_BY_DEFAULT = "sorts-by-default"
+    SORTS_KEYS = "sorts-keys"
     RENDERS = "renders"
     FORMATS = "formats"
     ITERATES_ONE = "iterates-one"

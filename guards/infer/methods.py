@@ -1,6 +1,6 @@
 """What the methods of containers, strings and other outside objects return, and what they take in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Trait
@@ -45,6 +45,11 @@ _MAKING_ANOTHER = frozenset(
 _AS_MAPPING = ("_asdict", "model_dump")
 _JSON = v.Text("json")
 KEYS_VIEW = v.Object("collections.abc.KeysView")
+
+
+def dumps(traits: Set[Trait], arguments: Arguments) -> bool:
+    """Whether a call of what has these traits writes out a model, so that each set becomes a list."""
+    return Trait.DUMPS in traits or (Trait.DUMPS_IN_MODE in traits and _JSON in v.given_as("mode", arguments))
 
 
 def notable_by_name(name: str) -> v.Pending:
@@ -170,17 +175,15 @@ class Methods:
             for each in orders
         }
 
-    def dumps(self, record: v.Instance | v.Class, name: str, arguments: Arguments) -> bool:
-        """Whether the method writes out the record's fields, so that each set becomes a list."""
+    def is_dump(self, record: v.Instance | v.Class, name: str, arguments: Arguments) -> bool:
         outside, bases = self._inference.outside, self._inference.classes.lineage(record.id).outside
         traits = {one for each in bases for one in outside.behaviour.traits(outside.member(each, name).name)}
-        is_json = _JSON in v.given_as("mode", arguments)
-        return Trait.DUMPS in traits or (is_json and Trait.DUMPS_IN_MODE in traits)
+        return dumps(traits, arguments)
 
     def _as_mapping(self, record: v.Instance | v.Class, name: str, arguments: Arguments) -> Iterable[Value]:
         if name not in _AS_MAPPING:
             return ()
-        is_plain = self.dumps(record, name, arguments)
+        is_plain = self.is_dump(record, name, arguments)
         return [v.DICT] if is_plain else self._inference.attributes.as_mapping([record])
 
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:

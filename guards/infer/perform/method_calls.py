@@ -164,7 +164,7 @@ class MethodCalls:
                     self._outside_calls.handing.unlisted(call, outcome)
 
     def _dumps(self, record: v.Instance, name: str, call: Invoke, outcome: Outcome) -> None:
-        if self._inference.methods.dumps(record, name, call.arguments):
+        if self._inference.methods.is_dump(record, name, call.arguments):
             outcome.do(Expose(v.only(record), Exposure.MESSAGE, Encoder(dumps_models=True)))
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:

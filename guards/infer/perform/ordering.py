@@ -6,6 +6,7 @@ from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
 from guards.infer.inference import Inference
+from guards.infer.methods import dumps
 from guards.infer.operations import (
     Encoder,
     Expose,
@@ -17,7 +18,7 @@ from guards.infer.perform.ranking import Ranking
 from guards.infer.results.sequences import transposes
 from guards.infer.sets import colliding
 from guards.infer.sharing import marks_in
-from guards.infer.values import Argument, Values, all_given
+from guards.infer.values import Values, all_given
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -83,14 +84,18 @@ class Ordering:
             outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
         elif Trait.RENDERS in traits:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
-        elif Trait.NESTED in traits and not any(map(_asks_for_order, arguments)):
-            outcome.do(Expose(given, Exposure.MESSAGE, _encoder(arguments, _hooks(arguments))))
+        elif dumps(traits, arguments):
+            outcome.do(Expose(given, Exposure.MESSAGE, Encoder(dumps_models=True)))
+        elif _sorts_all(traits, arguments):
+            outcome.do(Expose(given, Exposure.WHOLE, Encoder(sorts_keys=True)))
+        elif Trait.NESTED in traits:
+            outcome.do(Expose(given, Exposure.MESSAGE, self._encoder(arguments, _hooks(arguments))))
         elif entry.iterates and not (kind is Result.FOLD and self._folds_alike(arguments)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
         elif kind in (None, Result.TEXT, Result.UNRELATED, *_PICKING):
             exposure = Exposure.POSITION if kind is Result.NEXT else Exposure.WHOLE
-            outcome.do(Expose(given, exposure, _encoder(arguments, v.NO_VALUE)))
+            outcome.do(Expose(given, exposure, self._encoder(arguments, v.NO_VALUE)))
 
     def _folds_alike(self, arguments: v.Arguments) -> bool:
         """Of the dicts that are merged, the last to have a key wins."""
@@ -100,10 +105,12 @@ class Ordering:
             for each in arguments[0].values
         )
 
-
-def _encoder(arguments: v.Arguments, hooks: Values) -> Encoder | None:
-    sorts_keys = v.TRUE in v.given_as("sort_keys", arguments)
-    return Encoder(sorts_keys, hooks) if sorts_keys or hooks else None
+    def _encoder(self, arguments: v.Arguments, hooks: Values) -> Encoder | None:
+        options = (each.name for each in v.given_as("option", arguments) if type(each) is v.Outside)
+        sorts_keys = v.TRUE in v.given_as("sort_keys", arguments) or any(
+            self._behaviour.lists(Trait.SORTS_KEYS, each) for each in options
+        )
+        return Encoder(sorts_keys, hooks) if sorts_keys or hooks else None
 
 
 def _hooks(arguments: v.Arguments) -> Values:
@@ -113,6 +120,9 @@ def _hooks(arguments: v.Arguments) -> Values:
     return hooks if is_known and not any(each.keyword in ("", "cls") for each in arguments) else v.NO_VALUE
 
 
-def _asks_for_order(argument: Argument) -> bool:
-    """msgspec then sorts each set and mapping that it writes."""
-    return argument.keyword == "order" and v.NONE not in argument.values
+def _sorts_all(traits: frozenset[Trait], arguments: v.Arguments) -> bool:
+    """Whether an encoder sorts each set and mapping, as that of msgspec does if it is given an `order`."""
+    if Trait.SORTS_BY_DEFAULT in traits:
+        return v.given_as("sort_keys", arguments) <= {v.TRUE}
+    order = v.given_as("order", arguments)
+    return Trait.NESTED in traits and bool(order) and v.NONE not in order
