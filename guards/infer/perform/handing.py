@@ -14,6 +14,8 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.forwarding import forwarded
 from guards.infer.perform.outcome import Outcome
+from guards.infer.results.call import Call
+from guards.infer.results.sequences import as_fold
 from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
@@ -44,10 +46,9 @@ class Handing:
                 only_elements=False,
             )
         elif kind is Result.FOLD and len(call.arguments) > 1:
-            function, source, *start = (each.values for each in call.arguments)
-            elements = self._inference.items.elements(source)
-            totals = self._inference.calls.again(v.only(v.Outside(entry.name)), call.arguments)
-            outcome.do(Invoke(function, (Argument(totals.union(*start or [elements])), Argument(elements))))
+            self._folds(Call(entry.name, call.arguments, None), outcome)
+        elif kind is Result.SCAN:
+            self._folds(as_fold(Call(entry.name, call.arguments, None)), outcome)
         elif kind is Result.SPREAD:
             rows = self._inference.items.elements(all_given(call.arguments[1:]))
             outcome.do(Invoke(call.arguments[0].values, (Argument(rows, unpacked=True),)))
@@ -82,6 +83,12 @@ class Handing:
                 # It goes on into their attributes, however deep.
                 for name in filter(methods.__contains__, self._behaviour.saving):
                     outcome.do(Offer(v.only(v.Pending(v.HeirsSlot(None, name))), (name,)))
+
+    def _folds(self, fold: Call, outcome: Outcome) -> None:
+        function, source, *start = (each.values for each in fold.arguments)
+        elements = self._inference.items.elements(source)
+        totals = self._inference.calls.again(v.only(v.Outside(fold.name)), fold.arguments)
+        outcome.do(Invoke(function, (Argument(totals.union(*start or [elements])), Argument(elements))))
 
     def encodes(self, entry: Entry, call: Invoke, receivers: Values, outcome: Outcome) -> None:
         """An encoder hands its `default` each object that it meets, also in what that has returned."""

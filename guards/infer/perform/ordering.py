@@ -19,6 +19,7 @@ from guards.infer.results.sequences import transposes
 from guards.infer.sets import colliding
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values, all_given
+from guards.ir.nodes import ELEMENT, VALUE
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -62,6 +63,9 @@ class Ordering:
             outcome.do(Expose(colliding(all_given(arguments)), Exposure.SEQUENCE))
         if Trait.PAIRS_UP in traits and len(arguments) > 1 + (kind is Result.MAPPED):
             outcome.do(Expose(all_given(arguments), Exposure.SEQUENCE))
+        if self._behaviour.lists(Trait.ITERATES_ROWS, entry.name):
+            rows = (self._inference.items.take(arguments[0].values, each) for each in (ELEMENT, VALUE))
+            outcome.do(Expose(v.NO_VALUE.union(*rows), Exposure.SEQUENCE))
         is_orderless = Trait.COMMUTES in traits or (Trait.ORDERLESS in traits and not entry.iterates)
         is_orderless |= self._behaviour.lists(Trait.ORDERLESS, entry.name)
         if is_orderless or kind in _KEEPING_ORDER or kind in REFLECTING:

@@ -14,6 +14,7 @@ from guards.ir import nodes as n
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
+_ADD = v.only(v.Outside("operator.add"))
 _GETITEM = v.Outside("operator.getitem")
 
 
@@ -29,6 +30,12 @@ def transposes(function: str, arguments: Arguments) -> bool:
     """Whether the call is `zip(*rows)`. Each column has the order of the rows."""
     positional = [each for each in arguments if each.keyword is None]
     return function == "builtins.zip" and len(positional) == 1 and arguments[0].is_starred
+
+
+def as_fold(scan: Call) -> Call:
+    """The call of `reduce` that gives the last total of a call of `accumulate`."""
+    given = scan.at(1, "func") or _ADD, scan.at(0, "iterable"), *filter(None, [scan.keyword("initial")])
+    return Call("functools.reduce", tuple(map(Argument, given)), scan.site)
 
 
 class Sequences:
@@ -58,6 +65,7 @@ class Sequences:
             Result.GATHERED: self._gathered,
             Result.SUM: self._sum,
             Result.FOLD: self._fold,
+            Result.SCAN: lambda call: self._hold(n.ELEMENT, self._fold(as_fold(call))),
             Result.PIPED: self._piped,
             Result.LISTING: self._listing,
             Result.WALK: self._walk,
