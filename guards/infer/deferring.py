@@ -6,10 +6,12 @@ track of first-party objects, and keeps handles. Most also *relay* what may yet 
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
+from guards.infer.methods import notable_by_name
 from guards.infer.pendings import has_arguments, is_exact, is_speculative, length, relays
 from guards.infer.values import Arguments, Pending, Reason, Value, Values
 
@@ -25,7 +27,15 @@ class Deferring:
         self._widening = inference.widening
 
     def results(self, callees: Collection[Pending], arguments: Arguments) -> Iterator[Value]:
-        return self._steps(callees, arguments, None)
+        return chain(self._steps(callees, arguments, None), *map(self._from_far_table, callees))
+
+    def _from_far_table(self, callee: Pending) -> Iterable[Value]:
+        """Past the cap, `x.filters[name](...)` gives what the functions in any `filters` may."""
+        match callee.steps[-2:]:
+            case v.AttributeStep(name, called=False), v.ItemStep():
+                if any(map(v.is_vague, self._widening.further(callee, v.CallStep()))):
+                    return self._widening.further(notable_by_name(name), v.VAGUE)
+        return ()
 
     def put_by(self, callees: Iterable[Pending], arguments: Arguments, place: int) -> Iterator[Value]:
         """What a call puts into the argument at that place."""
