@@ -6,7 +6,7 @@ from typing import Final, TypeAlias, assert_never
 
 from guards.ir.nodes import NO_NODE, Argument, Guard, NodeId, Record
 
-APPENDING: Final = ("append", "appendleft", "extend", "insert")
+APPENDING: Final = ("append", "appendleft", "extend", "extendleft", "insert")
 CHANGING_METHODS: Final = frozenset(
     """add add_note append appendleft clear difference_update discard extend extendleft insert
     intersection_update move_to_end pop popitem popleft put put_nowait register remove reverse rotate

@@ -50,7 +50,9 @@ _BY_ELEMENT = {
     "setdefault": Kind.DEFAULT,
 }
 _OF_METHODS = {
-    **dict.fromkeys(("appendleft", "extend", "insert", "put", "put_nowait", "update"), Kind.FILL),
+    **dict.fromkeys(
+        ("appendleft", "extend", "extendleft", "insert", "put", "put_nowait", "update"), Kind.FILL
+    ),
     **dict.fromkeys(("clear", "difference_update", "intersection_update"), Kind.REMOVE),
     "subtract": Kind.SUM,
     "symmetric_difference_update": Kind.OTHER,
