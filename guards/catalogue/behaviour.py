@@ -41,6 +41,7 @@ class Result(StrEnum):
     ELEMENTS = "elements"
     GROUPS = "groups"
     ONE_ELEMENT = "one-element"
+    ITEM = "item"
     SOME_ELEMENTS = "some-elements"
     NEXT = "next"
     EXTREME = "extreme"

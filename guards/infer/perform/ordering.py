@@ -34,7 +34,7 @@ _KEEPING_ORDER = (
     Result.PIPED,
 )
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
-_PICKING = (Result.NEXT, Result.ONE_ELEMENT, Result.SOME_ELEMENTS)
+_PICKING = (Result.NEXT, Result.ITEM, Result.ONE_ELEMENT, Result.SOME_ELEMENTS)
 _SORTED = v.Outside("builtins.sorted")
 
 

@@ -50,6 +50,7 @@ class Sequences:
                 n.ELEMENT, self._hold(n.ELEMENT, self._elements(call.at(0)))
             ),
             Result.ONE_ELEMENT: lambda call: self._elements(call.at(0)),
+            Result.ITEM: lambda call: inference.items.take(call.at(0), n.VALUE),
             Result.SOME_ELEMENTS: lambda call: (v.LIST, *self._hold(n.ELEMENT, self._elements(call.at(0)))),
             Result.NEXT: self._next,
             Result.EXTREME: self._extreme,
@@ -65,7 +66,7 @@ class Sequences:
             Result.GATHERED: self._gathered,
             Result.SUM: self._sum,
             Result.FOLD: self._fold,
-            Result.SCAN: lambda call: self._hold(n.ELEMENT, self._fold(as_fold(call))),
+            Result.SCAN: lambda call: self._totals(as_fold(call)),
             Result.PIPED: self._piped,
             Result.LISTING: self._listing,
             Result.WALK: self._walk,
@@ -210,6 +211,10 @@ class Sequences:
         for _ in range(self._inference.widening.caps.depth if _GETITEM in call.at(0) else 0):
             start = self._inference.items.take(start, n.VALUE)
             yield from start
+
+    def _totals(self, fold: Call) -> set[Value]:
+        """The first is the start itself."""
+        return self._hold(n.ELEMENT, {*(fold.at(2) or self._elements(fold.at(1))), *self._fold(fold)})
 
     def _piped(self, call: Call) -> Values:
         stages = [*self.stages(call.arguments)]
