@@ -15,6 +15,7 @@ from guards.infer.inference import Inference
 from guards.infer.items import named_entries
 from guards.infer.members import instance_of
 from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR, STACKING
+from guards.infer.narrowing import may_fail
 from guards.infer.operations import (
     Access,
     Change,
@@ -182,13 +183,18 @@ class MethodCalls:
         return tuple(
             one
             if marks_in(one.values)  # its type tells whether it can change
-            else v.Argument(frozenset(map(self._outline, one.values)), one.keyword, one.unpacked)
+            else replace(one, values=self._outlines(one.values))
             for one in arguments
         )
 
+    def _outlines(self, values: Values) -> Values:
+        objects = [each for each in values if type(each) is not v.Home]
+        return frozenset(map(self._outline, objects or values))
+
     def _outline(self, value: Value) -> Value:
-        """A value that does not matter is like any that is handed in, but may be known not to be None."""
-        if self._inference.widening.matters(value):
+        """One that does not matter is like one that is handed in, but may be known to be true or not None."""
+        is_true = type(value) is v.Object and not may_fail(value, n.Test.TRUE)
+        if is_true or self._inference.widening.matters(value):
             return value
         return v.DESCRIBED if type(value) in (v.Plain, v.Text, v.Object) else v.HANDED_IN
 
