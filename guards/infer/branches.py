@@ -60,6 +60,8 @@ class Branches:
                 return True
             case Test.TEXT:
                 verdicts = _are_among(values, frame.values[guard.operand])
+            case Test.TRUE if frame.surely(guard.parameter) is Test.TRUE:
+                return False
             case _:
                 return self.may_fail(values, guard.test)
         if v.NONE in values and frame.surely(guard.parameter) is not Test.NONE:

@@ -264,7 +264,7 @@ class Calls:
         return given
 
     def sure(self, callee: Callee, function: Function, arguments: Arguments) -> Iterator[n.Guard]:
-        """The parameters to which the call is sure to give None, or something false."""
+        """The parameters to which the call is sure to give None, or something false or true."""
         for test in {each.sure for each in arguments if each.sure}:
             traced = (replace(each, values=_TRACER if each.sure is test else _OTHER) for each in arguments)
             given = self.given(callee, function, tuple(traced), v.NO_VALUE)

@@ -63,8 +63,13 @@ class Frame:
         return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]
 
     def surely(self, index: NodeId) -> n.Test | None:
-        """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal."""
+        """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal.
+
+        It is `TRUE` for a text that cannot be empty, and for a parameter that is given one.
+        """
         node = self.nodes[index]
+        if type(node) is n.Literal and node.is_true:
+            return n.Test.TRUE
         if type(node) is not n.Parameter or not self.call or self.call.mode in (Mode.OPEN, Mode.ROOT):
             return None
         if self.bound.get(index) == _LEFT_OUT:

@@ -190,7 +190,7 @@ class Argument(Term):
     keyword: str | None = None
     unpacked: bool = False
     sure: Test | None = None
-    """It is sure to be None, or false. Values cannot show that: code that is not reached may add to them."""
+    """It is sure to be None, false or true. Values cannot show that: unreached code may add to them."""
 
     @property
     def is_starred(self) -> bool:

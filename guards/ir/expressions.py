@@ -185,7 +185,7 @@ class Expressions:
                 start = self._code.names.peek(base) if (text_of(rest) or "").startswith("/") else NO_NODE
             case parts if formats := [each for each in parts if "%" in (text_of(each) or "")]:
                 start = table.union(*map(self.read, formats))
-        text = table.scalar(Scalar.TEXT)
+        text = table.add(n.Literal(Scalar.TEXT, is_true=any(map(text_of, tree.values))))
         return table.union(text, table.add(n.Binary(start, NO_NODE, n.STARTING))) if start else text
 
     def FormattedValue(self, tree: ast.FormattedValue, to: Destination) -> NodeId:

@@ -200,6 +200,8 @@ class _Node(Record, tag=True):
 
 class Literal(_Node):
     scalar: Scalar
+    is_true: bool = False
+    """It is a text that cannot be empty, as `f"order-{number}"` is."""
 
 
 class Text(_Node):
