@@ -93,6 +93,7 @@ class Trait(StrEnum):
     USES_UP = "uses-up"
     PAIRS_UP = "pairs-up"
     CALLS_WITH_ONE = "calls-with-one"
+    PIPES = "pipes"
     RANKS = "ranks"
     RANKS_SECOND = "ranks-second"
     MAKES_HEAP = "makes-heap"

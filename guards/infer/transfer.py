@@ -7,6 +7,8 @@ catalogue says which kind a name is. The result of any other may hold all that i
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Result, Trait
 from guards.infer import values as v
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 _SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER, "types.NoneType": v.NONE}
 
+_FUNCTIONS = (v.Closure, v.Bound)
+_TYPES = (v.Class, v.Alias)
 _BUFFER = v.Object("builtins.bytearray")
 
 
@@ -89,7 +93,7 @@ class Transfer:
 
     def from_hooks(self, hooks: Iterable[Value], *, sets: bool = False) -> Iterator[Value]:
         """What outside code may give of the results of the functions among these, which it calls."""
-        functions = (each for each in hooks if type(each) in (v.Closure, v.Bound))
+        functions = (each for each in hooks if type(each) in _FUNCTIONS)
         for each in self._inference.calls.again(functions, v.ANY_GRANTS):
             is_object = type(v.innermost(each)) is v.Instance or self._widening.is_handle(each)
             if is_object or (sets and self._inference.sets.is_set(each)):
@@ -109,7 +113,7 @@ class Transfer:
         if kind is None:
             if receiver.granted and not self._outside.is_ambient(receiver):
                 return found or [v.GRANT]
-            held = list(self.holding_any(arguments, iterated=entry.iterates))
+            held = list(self.holding_any(self._data(entry, arguments), iterated=entry.iterates))
             return [*found, *(each for each in held if each != v.FOREIGN)] if found else [v.FOREIGN, *held]
         if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) and found:
             return [
@@ -117,6 +121,15 @@ class Transfer:
                 for each in found
             ]
         return [*found, *self._table[kind](Call(entry.name, arguments, site))]
+
+    def _data(self, entry: Entry, arguments: Arguments) -> Arguments:
+        """Less the type that the call builds, and the function that a frame only calls."""
+        used = {*_FUNCTIONS} if entry.passes else set[type]()
+        used.update(_TYPES if self._outside.behaviour.builds(entry.name) else ())
+        return tuple(
+            replace(each, values=frozenset(one for one in each.values if type(one) not in used))
+            for each in arguments
+        )
 
     def _awaiting_none(self, entry: Entry, receiver: v.Object, arguments: Arguments) -> Iterator[Value]:
         """`datetime(..., tzinfo=self.zone)` is naive once a None arrives there."""
@@ -139,7 +152,7 @@ class Transfer:
             values = argument.values
             if iterated:
                 values = self._inference.items.elements(values) | {
-                    each for each in values if type(each) in (v.Closure, v.Bound)
+                    each for each in values if type(each) in _FUNCTIONS
                 }
             for value in values:
                 if self._widening.matters(value) and type(value) not in (v.Text, v.Unordered):

@@ -16,6 +16,7 @@ from guards.infer.perform.forwarding import forwarded
 from guards.infer.perform.outcome import Outcome
 from guards.infer.results.call import Call
 from guards.infer.results.sequences import as_fold
+from guards.infer.sets import has_order
 from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
@@ -35,16 +36,18 @@ class Handing:
     ) -> None:
         given = all_given(call.arguments)
         placed = tuple(each for each in call.arguments if each.keyword is None)
+        if kind is None and not entry.name.startswith("builtins."):
+            self._forwards_shared(call.arguments, outcome)
+            self._takes_order(given, outcome)
         if entry.passes:
-            parts = frozenset(
-                self._inference.transfer.typed(entry.passes, v.Object(entry.name.rpartition(".")[0]))
-            )
-            self.call_back(
-                call,
-                outcome,
-                frozenset(self._inference.widening.hold(n.ELEMENT, parts)) | receivers,
-                only_elements=False,
-            )
+            owner = v.Object(entry.name.rpartition(".")[0])
+            parts = frozenset(self._inference.transfer.typed(entry.passes, owner))
+            if Trait.PIPES in self._behaviour.traits(entry.name) and _starts_with_function(call.arguments):
+                function, *rest = call.arguments
+                outcome.do(Invoke(function.values, (Argument(parts | receivers), *rest)))
+                return
+            rows = frozenset(self._inference.widening.hold(n.ELEMENT, parts))
+            self.call_back(call, outcome, rows | receivers, only_elements=False)
         elif kind is Result.FOLD and len(call.arguments) > 1:
             self._folds(Call(entry.name, call.arguments, None), outcome)
         elif kind is Result.SCAN:
@@ -67,8 +70,6 @@ class Handing:
         elif kind is None:
             self._may_call_back(call, outcome)
         self.encodes(entry, call, receivers, outcome)
-        if kind is None and not entry.name.startswith("builtins."):
-            self._forwards_shared(call.arguments, outcome)
         methods = self._behaviour.methods_called_by(entry.name)
         if methods is None and kind is not None:
             methods = ("__*__",) if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) else ()
@@ -182,6 +183,13 @@ class Handing:
                     Invoke(functions, (Argument(held, unpacked=True), Argument(held, "", unpacked=True)))
                 )
 
+    def _takes_order(self, given: Values, outcome: Outcome) -> None:
+        """What becomes of a function's result is not seen, so its order is taken to show."""
+        functions = (each for each in given if type(each) in _FUNCTIONS)
+        results = map(v.innermost, self._inference.calls.again(functions, v.ANY_ARGUMENTS))
+        orders = frozenset(each for each in results if has_order(each, mappings=False))
+        outcome.do(Expose(orders, Exposure.POSITION))
+
     def _forwards_shared(self, arguments: Arguments, outcome: Outcome) -> None:
         """`submit(refresh, RATES)` hands the function that very object."""
         for place, argument in enumerate(arguments):
@@ -189,6 +197,12 @@ class Handing:
                 with outcome.mentioning():
                     for passed in forwarded(arguments, place, self._inference.items):
                         outcome.do(Invoke(functions, passed))
+
+
+def _starts_with_function(arguments: Arguments) -> bool:
+    """pandas also takes a pair of a function and a keyword."""
+    first = arguments[0]
+    return first.keyword is None and not first.unpacked and v.TUPLE not in first.values
 
 
 def objects_in(values: Values) -> Values:
