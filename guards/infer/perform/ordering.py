@@ -127,6 +127,6 @@ def _hooks(arguments: v.Arguments) -> Values:
 def _sorts_all(traits: frozenset[Trait], arguments: v.Arguments) -> bool:
     """Whether an encoder sorts each set and mapping, as that of msgspec does if it is given an `order`."""
     if Trait.SORTS_BY_DEFAULT in traits:
-        return v.given_as("sort_keys", arguments) <= {v.TRUE}
+        return v.given_as("sort_keys", arguments) <= {v.TRUE} and not v.given_as("", arguments)
     order = v.given_as("order", arguments)
     return Trait.NESTED in traits and bool(order) and v.NONE not in order
