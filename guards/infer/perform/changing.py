@@ -10,8 +10,9 @@ from guards.infer.attributes import of_functions
 from guards.infer.effects import Instantiates, Sink, Stores, Way, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
-from guards.infer.operations import Change, Expose, Offer, Release, Store
+from guards.infer.operations import Change, Offer, Release, Store
 from guards.infer.outside import TRUSTED
+from guards.infer.perform.exposing import letting_out
 from guards.infer.perform.intercepting import Intercepting
 from guards.infer.perform.outcome import Outcome
 from guards.infer.results.parts import FACTORY
@@ -19,7 +20,6 @@ from guards.infer.sets import has_order, is_mapping_order
 from guards.infer.sharing import marks_in
 from guards.infer.values import ANY_NAME, Value, Values
 from guards.ir import nodes as n
-from guards.ir.uses import Exposure
 
 
 class Changing:
@@ -35,7 +35,7 @@ class Changing:
 
     def store(self, store: Store, outcome: Outcome) -> None:
         name = store.name or ANY_NAME
-        self._lets_order_out(store.value, outcome, mappings=not (store.on_receiver or _is_private(store)))
+        outcome.do(letting_out(store.value, mappings=not (store.on_receiver or _is_private(store))))
         for owner in store.subject:
             if store.is_setup:
                 if type(owner) is v.Class:
@@ -137,12 +137,6 @@ class Changing:
         if kept:
             outcome.add(Stores(slot, kept))
 
-    def _lets_order_out(self, values: Values, outcome: Outcome, *, mappings: bool) -> None:
-        """An object may keep a mapping of its own for looking things up. A list is there to be read."""
-        inner = (v.innermost(each) for each in values)
-        orders = frozenset(each for each in inner if has_order(each, mappings=mappings))
-        outcome.do(Expose(orders, Exposure.WHOLE if mappings else Exposure.POSITION))
-
     def change(self, change: Change, outcome: Outcome) -> None:
         subject, hold = change.subject, self._inference.widening.hold
         types = (each.type_name for each in subject if type(each) is v.Object)
@@ -161,7 +155,7 @@ class Changing:
                     for _ in range(depth):
                         content = hold(n.VALUE, content)
                     self._keep(slot, content, outcome)
-                    self._lets_order_out(change.value, outcome, mappings=False)
+                    outcome.do(letting_out(change.value, mappings=False))
                 case v.Instance(origin=v.Origin.MADE | v.Origin.ANY):
                     if self._inference.classes.lineage(value.id).outside:
                         self._keep(v.FieldSlot(value, v.CONTENTS), change.value, outcome)

@@ -10,7 +10,7 @@ from guards.infer.operations import Encoder, Expose, Invoke, Operate
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.serializing import Serializing
 from guards.infer.program import Program
-from guards.infer.sets import is_mapping_order
+from guards.infer.sets import has_order, is_mapping_order
 from guards.infer.values import Value, Values
 from guards.ir.uses import Exposure
 
@@ -26,6 +26,12 @@ def order_sink(value: Value, program: Program) -> Sink:
     site = held.site if type(held) is v.Unordered else None
     source = Source(site.symbol, program.offset_of(site)) if site else None
     return Sink("order", lister or "builtins.set", Way.SET_ORDER, source=source)
+
+
+def letting_out(values: Values, *, mappings: bool) -> Expose:
+    """For each order within the values. A list is there to be read, but a mapping may only be looked in."""
+    orders = frozenset(each for each in map(v.innermost, values) if has_order(each, mappings=mappings))
+    return Expose(orders, Exposure.WHOLE if mappings else Exposure.POSITION)
 
 
 class Exposing:

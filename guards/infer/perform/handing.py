@@ -12,11 +12,11 @@ from guards.infer.operations import (
     Repeat,
     Turn,
 )
+from guards.infer.perform.exposing import letting_out
 from guards.infer.perform.forwarding import forwarded
 from guards.infer.perform.outcome import Outcome
 from guards.infer.results.call import Call
 from guards.infer.results.sequences import as_fold
-from guards.infer.sets import has_order
 from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import NO_VALUE, Argument, Arguments, Values, all_given
 from guards.ir import nodes as n
@@ -186,9 +186,7 @@ class Handing:
     def _takes_order(self, given: Values, outcome: Outcome) -> None:
         """What becomes of a function's result is not seen, so its order is taken to show."""
         functions = (each for each in given if type(each) in _FUNCTIONS)
-        results = map(v.innermost, self._inference.calls.again(functions, v.ANY_ARGUMENTS))
-        orders = frozenset(each for each in results if has_order(each, mappings=False))
-        outcome.do(Expose(orders, Exposure.POSITION))
+        outcome.do(letting_out(self._inference.calls.again(functions, v.ANY_ARGUMENTS), mappings=False))
 
     def _forwards_shared(self, arguments: Arguments, outcome: Outcome) -> None:
         """`submit(refresh, RATES)` hands the function that very object."""

@@ -10,11 +10,11 @@ from guards.infer.inference import Inference
 from guards.infer.members import instance_of, is_special
 from guards.infer.operations import Access, Change, Enter, Expose, Invoke, Offer, Open, Release
 from guards.infer.outside import TRUSTED
+from guards.infer.perform.exposing import letting_out
 from guards.infer.perform.outcome import Outcome
-from guards.infer.perform.outside_calls import second_rules
+from guards.infer.perform.outside_calls import judge_cases
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.results.parts import MISSING
-from guards.infer.sets import has_order
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values
 from guards.ir.facts import Passing
@@ -59,11 +59,11 @@ class Opening:
                     if entry.kind == "module":
                         self._module(name, entry, outcome)
                     else:
-                        self._cases(entry, known, outcome)
+                        judge_cases(self._inference, entry, known, outcome)
                 case v.Method(v.Object() as owner, name):
                     entry = self._outside.member(owner.type_name, name)
                     if self._outside.is_ambient(owner):
-                        self._cases(entry, known, outcome)
+                        judge_cases(self._inference, entry, known, outcome)
                     if entry.mutates:
                         outcome.do(Change(marks_in(values), v.NO_VALUE))
 
@@ -104,13 +104,6 @@ class Opening:
                 )
                 continue
             outcome.calls(Specialisation(callee.function, frozenset(bindings), Mode.OPEN))
-
-    def _cases(self, entry: Entry, arguments: v.Arguments, outcome: Outcome) -> None:
-        for case in entry.cases:
-            if case.rule and self._inference.cases.may_hold(case, arguments):
-                outcome.add(Sink(case.rule, entry.name))
-        for sink in second_rules(self._inference, entry, arguments):
-            outcome.add(sink)
 
     def _module(self, name: str, entry: Entry | None, outcome: Outcome) -> None:
         if self._outside.declaration(name) != TRUSTED:
@@ -193,10 +186,7 @@ class Opening:
             if type(each) is v.Closure
             and ((found := function(each.function)).nested or found.name.endswith("<lambda>"))
         )
-        results = map(v.innermost, self._inference.calls.again(unnamed, v.ANY_ARGUMENTS))
-        outcome.do(
-            Expose(frozenset(each for each in results if has_order(each, mappings=True)), Exposure.WHOLE)
-        )
+        outcome.do(letting_out(self._inference.calls.again(unnamed, v.ANY_ARGUMENTS), mappings=True))
 
 
 def _is_wrapper(value: v.Value) -> bool:

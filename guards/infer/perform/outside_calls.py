@@ -50,6 +50,15 @@ def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> li
     ]
 
 
+def judge_cases(inference: Inference, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
+    """Adds the rules that depend on the arguments."""
+    for case in entry.cases:
+        if case.rule and inference.cases.may_hold(case, arguments):
+            outcome.add(Sink(case.rule, entry.name))
+    for sink in second_rules(inference, entry, arguments):
+        outcome.add(sink)
+
+
 def setting_names(members: Values, owner: v.Value) -> Operate:
     """What making a class does to the objects in its body."""
     return Operate(members, ("__set_name__",), (Argument(v.only(owner)), Argument(v.only(v.TEXT))))
@@ -177,7 +186,7 @@ class OutsideCalls:
             outcome.do(Store(owners, name, values, on_receiver=True, is_setup=True))
 
     def _rules(self, entry: Entry, kind: Result | None, call: Invoke, outcome: Outcome) -> None:
-        self.cases(entry, call.arguments, outcome)
+        judge_cases(self._inference, entry, call.arguments, outcome)
         if not entry.rule:
             return
         if kind in _IMPORTING:
@@ -201,13 +210,6 @@ class OutsideCalls:
             self._builds(entry, call.arguments, outcome)
         if entry.calls_back:
             self.handing.call_back(call, outcome, NO_VALUE, only_elements=False)
-
-    def cases(self, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
-        for case in entry.cases:
-            if case.rule and self._inference.cases.may_hold(case, arguments):
-                outcome.add(Sink(case.rule, entry.name))
-        for sink in second_rules(self._inference, entry, arguments):
-            outcome.add(sink)
 
     def _curries(self, functions: Values, call: Invoke, outcome: Outcome) -> None:
         """An outside function is judged with the arguments that it has by now."""

@@ -49,8 +49,6 @@ class Serializing:
                 yield from (each.text for each in names if type(each) is n.Text)
 
     def _makes_serializer(self, symbol: v.SymbolId, node: n.NodeId) -> bool:
-        traits, values = (
-            self._inference.outside.behaviour.traits,
-            self._inference.evaluator.at_import(symbol, node),
-        )
+        traits = self._inference.outside.behaviour.traits
+        values = self._inference.evaluator.at_import(symbol, node)
         return any(type(each) is v.Outside and Trait.SERIALIZES in traits(each.name) for each in values)
