@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from guards.infer import values as v
@@ -160,7 +161,7 @@ class Analysis:
             )
             findings, notes = findings + unused, notes + outgrown
         errors += [fault for module in marked for fault in self.waivers.faults(module)]
-        symbols = sum(self.modules[name].count_symbols() for name in selected)
+        symbols = sum(self.modules[name].facts.names_defined for name in selected)
         if not (
             errors
             or findings
@@ -299,7 +300,7 @@ def _find_writers(graphs: Sequence[ScopeGraph], writers: Mapping[Answers, Writer
         for graph in reading:
             search.record(graph.calls.graph, graph.anchors)
         if reading:
-            names = {name for graph in reading for name in graph.calls.graph.names_read}
+            names = chain.from_iterable(graph.calls.graph.names_read for graph in reading)
             explored = {name for graph in reading for name in graph.explored()}
             search.search(names, explored, [graph.purpose for graph in reading])
 

@@ -133,7 +133,7 @@ class Program:
 
     def variable(self, module: str, name: str) -> Variable | None:
         self.consulted.add(_variable_fact(module, name))
-        return self.modules[module].facts.variables.get(name)
+        return self.modules[module].variables.get(name)
 
     def named(self, classes: Sequence[ClassId], name: str) -> dict[ClassId, Member]:
         """What those of the classes that have the name have under it, in their order."""
@@ -175,18 +175,18 @@ class Program:
 
 def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
     """All that differs between two versions of a module."""
-    name, before, after = new.name, old.facts, new.facts
-    if (before.stars, before.exports, old.failure) != (after.stars, after.exports, new.failure):
+    name = new.name
+    if (old.facts.stars, old.facts.exports, old.failure) != (new.facts.stars, new.facts.exports, new.failure):
         yield _module_fact(name)
     for key in old.symbols.keys() | new.symbols.keys():
         one, other = old.symbols.get(key), new.symbols.get(key)
         is_same = one and other and (one.name, one.kind, one.body) == (other.name, other.kind, other.body)
         if not is_same or old.class_around(key) != new.class_around(key):
             yield _symbol_fact(name, key)
-    for each in before.variables.keys() | after.variables.keys():
-        if before.variables.get(each) != after.variables.get(each):
+    for each in old.variables.keys() | new.variables.keys():
+        if old.variables.get(each) != new.variables.get(each):
             yield _variable_fact(name, each)
-    for made in (*before.members, *after.members):
+    for made in (*old.classes, *new.classes):
         was, now = old.members(made.symbol, made.index), new.members(made.symbol, made.index)
         yield from map(_absence_fact, now.keys() - was.keys())
         yield from (

@@ -6,6 +6,7 @@ other stands for a set of earlier bases. So an answer that rests on a thousand o
 
 import zlib
 from array import array
+from bisect import bisect_right
 from collections.abc import Set
 from typing import NewType
 
@@ -40,10 +41,19 @@ class Provenance:
     def resting_on(self, facts: Set[Basis]) -> set[int]:
         """The facts, and every basis that has one of them somewhere below it."""
         found, parts, bounds = set[int](facts), self.parts, array("i", [0]) + self.ends
-        for first in range(0, len(self.ends), _BLOCK) if facts else ():
+        for first in range(self._first_with(facts), len(self.ends), _BLOCK):
             last = min(first + _BLOCK, len(self.ends))
             if not found.isdisjoint(parts[bounds[first] : bounds[last]]):
                 for basis in range(first, last):
                     if not found.isdisjoint(parts[bounds[basis] : bounds[basis + 1]]):
                         found.add(basis)
         return found
+
+    def _first_with(self, facts: Set[Basis]) -> int:
+        """No basis before this one has any of the facts. To search bytes is far quicker than numbers."""
+        packed = self.parts.tobytes()
+        end = len(packed)
+        for each in facts:
+            place = packed.find(array("i", [each]).tobytes(), 0, end + self.parts.itemsize)
+            end = end if place < 0 else min(end, place)
+        return bisect_right(self.ends, end // self.parts.itemsize)

@@ -11,6 +11,8 @@ from guards.ir.uses import Use
 from guards.syntax.tree import Failure
 from guards.syntax.waivers import Waiver
 
+_DEFAULTS = Raw(b"\x90")  # an empty array, which decodes to a record with all its defaults
+
 
 class Passing(StrEnum):
     """How a parameter takes its argument."""
@@ -201,10 +203,19 @@ class ImportStatement(Record):
     """It is under `if TYPE_CHECKING:`, spelt just so, which is all that import-linter leaves out."""
 
 
+class Namespaces(Struct, frozen=True, array_like=True):
+    """What a module and its classes have under each name."""
+
+    variables: dict[str, Variable] = {}
+    classes: tuple[Members, ...] = ()
+
+
 class Facts(Struct, frozen=True, array_like=True, tag=True):
     symbols: tuple[Symbol, ...] = ()
-    variables: dict[str, Variable] = {}
-    members: tuple[Members, ...] = ()
+    names_defined: int = 0
+    """How many symbols a report counts for the module."""
+    namespaces: Raw = _DEFAULTS
+    """After an edit, those of few modules are needed."""
     imports: tuple[ImportStatement, ...] = ()
     stars: tuple[str, ...] = ()
     exports: tuple[str, ...] | None = None
@@ -212,10 +223,11 @@ class Facts(Struct, frozen=True, array_like=True, tag=True):
     waivers: tuple[Waiver, ...] = ()
     asserts_in_tests: bool = False
     """A function whose name starts with `test` has an `assert`."""
-    structure: Raw = Raw(b"\x90")
-    """What the structural rules need. Few scopes have any. The default is an empty array."""
+    structure: Raw = _DEFAULTS
+    """What the structural rules need. Few scopes have any."""
 
 
 encode = msgspec.msgpack.Encoder().encode
 decode_facts: Callable[[bytes], Facts | Failure] = msgspec.msgpack.Decoder(Facts | Failure).decode
+decode_namespaces = msgspec.msgpack.Decoder(Namespaces).decode
 decode_body = msgspec.msgpack.Decoder(Body).decode

@@ -20,7 +20,7 @@ from guards.ir.conditions import Conditions
 from guards.ir.definitions import Definitions
 from guards.ir.drafts import SymbolDraft
 from guards.ir.expressions import Expressions
-from guards.ir.facts import Facts, ImportContext, Member, Members, SymbolKind, encode
+from guards.ir.facts import Facts, ImportContext, Member, Members, Namespaces, SymbolKind, encode
 from guards.ir.imports import Imports
 from guards.ir.laziness import Laziness
 from guards.ir.loops import Loops
@@ -89,10 +89,12 @@ class Lowering:
         bound = (each for made in self.classes.drafts for each in made.members.values())
         mark_keys(self.symbols, chain.from_iterable(bound))
         mark_private_results(self.symbols, self.imports.exports or ())
+        symbols, variables = tuple(each.finish() for each in self.symbols), self.names.variables()
+        defined = (name for name, each in variables.items() if each.definitions)
         return Facts(
-            symbols=tuple(each.finish() for each in self.symbols),
-            variables=self.names.variables(),
-            members=tuple(map(_members, self.classes.drafts)),
+            symbols=symbols,
+            names_defined=len({*defined, *(each.name for each in symbols)} - {""}),
+            namespaces=Raw(encode(Namespaces(variables, tuple(map(_members, self.classes.drafts))))),
             imports=tuple(self.imports.statements),
             stars=tuple(self.imports.stars),
             exports=self.imports.exports,

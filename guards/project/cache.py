@@ -9,6 +9,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import zlib
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TypeVar, cast
@@ -23,6 +24,7 @@ _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789
 _SPARE_ENTRIES = 200
 _SPARE_BYTES = 500 << 20
 _DIGITS = 40
+_CHECKSUM_BYTES = 9
 
 
 def digest(*parts: bytes) -> str:
@@ -71,7 +73,7 @@ class Cache:
             return None
         try:
             with open(os.path.join(self._folder, key), "rb", buffering=0) as stream:
-                checksum, payload = stream.read(_DIGITS + 1), stream.read()
+                checksum, payload = stream.read(_CHECKSUM_BYTES), stream.read()
         except OSError:
             return None
         return payload if checksum == _checksum(key, payload) else None
@@ -114,7 +116,8 @@ class Cache:
 
 
 def _checksum(key: str, payload: bytes) -> bytes:
-    return f"{digest(key.encode(), payload)}\n".encode()
+    """It is against damage, and the cache is trusted, so a quick one will do."""
+    return b"%08x\n" % zlib.crc32(payload, zlib.crc32(key.encode()))
 
 
 def _write(file: Path, *parts: bytes) -> None:

@@ -1,12 +1,26 @@
 """Loads the facts of modules on demand, from the cache or from a parser."""
 
+from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain, count, takewhile
 from typing import TYPE_CHECKING
 
-from guards.ir.facts import Facts, ImportContext, ImportStatement, Member, SymbolKind, decode_facts, encode
+from guards.ir.facts import (
+    Facts,
+    ImportContext,
+    ImportStatement,
+    Member,
+    Members,
+    Namespaces,
+    Symbol,
+    SymbolKind,
+    Variable,
+    decode_facts,
+    decode_namespaces,
+    encode,
+)
 from guards.ir.nodes import Key
 from guards.ir.structure import Structure, decode_structure
 from guards.policy.names import lineage
@@ -34,11 +48,30 @@ class Module:
         facts = decode_facts(payload)
         self.failure = facts if isinstance(facts, Failure) else None
         self.facts = facts if isinstance(facts, Facts) else Facts()
-        self.symbols = {each.key: each for each in self.facts.symbols}
         self._data = b"" if self.failure else data
-        self._members: dict[Key, dict[int, dict[str, Member]]] = defaultdict(dict)
-        for each in self.facts.members:
-            self._members[each.symbol][each.index] = each.by_name
+
+    @cached_property
+    def symbols(self) -> Mapping[Key, Symbol]:
+        return {each.key: each for each in self.facts.symbols}
+
+    @cached_property
+    def _namespaces(self) -> Namespaces:
+        return decode_namespaces(self.facts.namespaces)
+
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        return self._namespaces.variables
+
+    @property
+    def classes(self) -> Sequence[Members]:
+        return self._namespaces.classes
+
+    @cached_property
+    def _members(self) -> Mapping[Key, Mapping[int, Mapping[str, Member]]]:
+        found: dict[Key, dict[int, dict[str, Member]]] = defaultdict(dict)
+        for each in self.classes:
+            found[each.symbol][each.index] = each.by_name
+        return found
 
     def members(self, symbol: Key, index: int) -> Mapping[str, Member]:
         """The names of the class at that index in the symbol's body."""
@@ -46,7 +79,7 @@ class Module:
 
     @cached_property
     def structure(self) -> Structure:
-        return decode_structure(self.facts.structure) if self.facts.symbols else Structure()
+        return decode_structure(self.facts.structure)
 
     @cached_property
     def lines(self) -> Lines:
@@ -60,13 +93,20 @@ class Module:
         name = self.symbols[key].name
         return f"{self.name}.{name}" if name else self.name
 
-    def count_symbols(self) -> int:
-        defined = (name for name, each in self.facts.variables.items() if each.definitions)
-        return len({*defined, *(each.name for each in self.facts.symbols)} - {""})
+    def symbol_at(self, offset: int) -> Symbol | None:
+        """The last that starts there or before."""
+        starts, by_start = self._starts
+        place = bisect_right(starts, offset)
+        return by_start[starts[place - 1]] if place else None
+
+    @cached_property
+    def _starts(self) -> tuple[list[int], dict[int, Symbol]]:
+        by_start = {each.offset: each for each in reversed(self.facts.symbols)}
+        return sorted(by_start), by_start
 
     def is_variable(self, name: str) -> bool:
         """Whether an assignment binds the name, and not a `def`, a `class` or an import."""
-        known = self.facts.variables.get(name)
+        known = self.variables.get(name)
         kinds = (self.symbols[each.symbol].kind for each in (known.definitions[:1] if known else ()))
         return any(each in (SymbolKind.VARIABLE, SymbolKind.STATEMENT) for each in kinds)
 
@@ -82,7 +122,7 @@ class Module:
         return max(filter(self._members.__contains__, earlier), default=None)
 
     def names_bound_by(self, key: Key) -> set[str]:
-        variables = self.facts.variables.items()
+        variables = self.variables.items()
         return {name for name, known in variables if any(each.symbol == key for each in known.definitions)}
 
 

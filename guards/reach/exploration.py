@@ -1,9 +1,8 @@
 """Builds the graph of all that some roots reach."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import chain
 
 from msgspec import Struct
 
@@ -186,11 +185,11 @@ class Exploration:
     def _visit(self, node: Node) -> None:
         point = node.point
         if type(point) is Load:
-            self._take(node, self._linking.loading(point.module))
+            self._take(node, [*self._linking.loading(point.module)])
         elif questions := self._linking.questions(point):
             answers = [*map(self._answers.answer, questions)]
             node.answers = tuple([each.number for each in answers])
-            self._take(node, chain.from_iterable([each.effects for each in answers]))
+            self._take(node, [placed for each in answers for placed in each.effects])
             if node.symbol and self.following is not Following.CALLS:
                 self._go_on_from_code(node, node.symbol)
         elif not isinstance(point, Operation):
@@ -217,14 +216,13 @@ class Exploration:
     def _is_class(self, symbol: v.SymbolId) -> bool:
         return self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
-    def _take(self, node: Node, effects: Iterable[Placed]) -> None:
+    def _take(self, node: Node, effects: Sequence[Placed]) -> None:
+        self._linking.note(node, effects)
         for number, placed in enumerate(effects):
             effect = placed.effect
             if type(effect) is Edge:
                 self._link(node, placed.offset, effect, number)
-                continue
-            self._linking.note(node, placed.offset, effect)
-            if type(effect) is Stores:
+            elif type(effect) is Stores:
                 self.heap.store(effect.slot, effect.values)
                 self._release_public(effect)
                 if type(slot := effect.slot) is v.FieldSlot:

@@ -59,11 +59,11 @@ class Node(Struct, eq=False):
     """Empty for an operation, which has no place of its own: all that use it share it."""
     symbol: SymbolId | None
     links: list[Link] = []
-    uses: list[Use] = []
-    names_read: list[str] = []
-    read_offsets: list[int] = []
+    uses: tuple[Use, ...] = ()
+    names_read: tuple[str, ...] = ()
+    read_offsets: tuple[int, ...] = ()
     """One for each name. Reads outnumber all else in a graph, so they are not kept as records."""
-    made: list[Instance] = []
+    made: tuple[Instance, ...] = ()
     answers: tuple[int, ...] = ()
     """The numbers of those that gave its effects."""
 
@@ -116,10 +116,11 @@ def node_for(point: Point) -> Node:
 
 
 def symbol_of(point: Point) -> SymbolId | None:
-    code = point.code if type(point) is Implicit else point
-    if type(code) is Specialisation:
-        return code.function.symbol
-    return code.symbol if type(code) is Statement or type(code) is Factory else None
+    if type(point) is Specialisation:
+        return point.function.symbol
+    if type(point) is Statement or type(point) is Factory:
+        return point.symbol
+    return symbol_of(point.code) if type(point) is Implicit else None
 
 
 def reached_from(starts: Set[Node]) -> set[Node]:

@@ -1,11 +1,11 @@
 """What an effect means for the node that has it, whatever else is reached."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 
 from guards.catalogue import UNPROVEN
 from guards.infer.answers import Answers
-from guards.infer.effects import Edge, Effect, Instantiates, Placed, Point, Reads, Sink, Way, When
+from guards.infer.effects import Edge, Instantiates, Placed, Point, Reads, Sink, Way, When
 from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Dispatch, Offer, is_pending
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement, Suspected
@@ -62,17 +62,21 @@ class Linking:
             if symbol.acts and declaration(module.symbol_name(symbol.key)) != TRUSTED:
                 yield Placed(symbol.offset, Edge(Statement(SymbolId(name, symbol.key)), calls=True))
 
-    def note(self, node: Node, offset: int, effect: Effect) -> None:
-        """Keeps on the node what the rules will ask of it."""
-        if type(effect) is Reads:
-            node.names_read.append(effect.name)
-            node.read_offsets.append(offset)
-        elif type(effect) is Instantiates:
-            node.made.append(effect.instance)
-        elif type(effect) is Sink and not self._is_import:
-            node.uses.append(Use(offset, effect, in_reserve=effect.when in (When.RUN, When.NEVER)))
-        elif type(effect) is Sink and effect.when in (When.RUN, When.BOTH):
-            node.uses.append(Use(offset, effect))
+    def note(self, node: Node, effects: Iterable[Placed]) -> None:
+        """Keeps on the node what the rules will ask of it, in place of what it had."""
+        names, offsets, made, uses = [], [], [], []
+        for placed in effects:
+            offset, effect = placed.offset, placed.effect
+            if type(effect) is Reads:
+                names.append(effect.name)
+                offsets.append(offset)
+            elif type(effect) is Instantiates:
+                made.append(effect.instance)
+            elif type(effect) is Sink and not self._is_import:
+                uses.append(Use(offset, effect, in_reserve=effect.when in (When.RUN, When.NEVER)))
+            elif type(effect) is Sink and effect.when in (When.RUN, When.BOTH):
+                uses.append(Use(offset, effect))
+        node.names_read, node.read_offsets, node.made, node.uses = (*names,), (*offsets,), (*made,), (*uses,)
 
     def target(self, node: Node, offset: int, edge: Edge) -> Point | None:
         """Where the edge leads, if it is followed. A specialisation is yet to be pruned and admitted."""
@@ -104,5 +108,5 @@ class Linking:
         name = name_of(code, self._modules)
         verdict = self._outside.declaration(name, node.module)
         if verdict and verdict != TRUSTED and type(target) is Specialisation:
-            node.uses.append(Use(offset, Sink(verdict, name)))
+            node.uses += (Use(offset, Sink(verdict, name)),)
         return verdict is not None

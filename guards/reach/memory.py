@@ -125,10 +125,10 @@ def _steering(node: Node, idle: Set[Node]) -> tuple[int, ...]:
 def _kept_node(
     node: Node, steering: tuple[int, ...], numbers: Mapping[Node, int], names: Mapping[str, int]
 ) -> KeptNode:
-    links = [
+    links = tuple(
         KeptLink(each.offset, numbers[each.target], each.calls, each.by_name, each.effect)
         for each in node.links
-    ]
+    )
     read = tuple(map(names.__getitem__, node.names_read))
     point = node.point if isinstance(node.point, _PLACED) else None
     return KeptNode(point, node.answers, steering, links, node.uses, read, node.read_offsets, node.made)

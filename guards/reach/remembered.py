@@ -23,12 +23,12 @@ class KeptNode(Record):
     answers: tuple[int, ...]
     steering: tuple[int, ...]
     """The numbers of its edges that led to what is no start."""
-    links: list[KeptLink]
-    uses: list[Use]
+    links: tuple[KeptLink, ...]
+    uses: tuple[Use, ...]
     names_read: tuple[int, ...]
     """Their places in the graph's `names`."""
-    read_offsets: list[int]
-    made: list[Instance]
+    read_offsets: tuple[int, ...]
+    made: tuple[Instance, ...]
 
 
 class KeptExploration(Record):

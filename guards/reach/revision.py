@@ -16,7 +16,7 @@ from itertools import filterfalse
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.effects import Edge, Effect, Placed, Point, Reads, Sink, Stores, Way
+from guards.infer.effects import Edge, Effect, Point, Reads, Sink, Stores, Way
 from guards.infer.operations import Open, Operation, is_pending
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.snapshot import Answer, Question
@@ -97,8 +97,8 @@ class _Revision:
         name_at = self._kept.names.__getitem__
         for node, each in zip(nodes, kept.nodes, strict=True):
             node.answers, node.uses, node.made = each.answers, each.uses, each.made
-            node.names_read += map(name_at, each.names_read)
-            node.read_offsets = each.read_offsets
+            if each.names_read:
+                node.names_read, node.read_offsets = (*map(name_at, each.names_read),), each.read_offsets
         self._were_starts.update(nodes[: kept.starts])
         were = {each.point: each for each in nodes[: kept.starts]}
         starts = {each: were.get(each) or node_for(each) for each in points}
@@ -119,7 +119,7 @@ class _Revision:
             self._revise_new_nodes()
         except _SteeredError:
             return None
-        for node in list(self._unlinked):
+        for node in [node for node, was in self._unlinked.items() if was.links]:
             self._links(node)
         self._searches[-1].nodes += self._new_statements
         return [
@@ -222,18 +222,15 @@ class _Revision:
                 links[old[link.effect]].add(Link(0, link.target, link.calls))
         _expect(links.keys() <= {each.effect for each in new})
         node.links = [each for each in node.links if each.effect is None]
-        node.uses, node.names_read, node.read_offsets, node.made = [], [], [], []
+        search.linking.note(node, new)
         for placed in new:
             if placed.effect in links:
                 node.links += [Link(placed.offset, each.target, each.calls) for each in links[placed.effect]]
-            else:
-                self._take(search, node, placed)
+            elif type(placed.effect) is Edge:
+                self._link(search, node, placed.offset, placed.effect)
 
-    def _take(self, search: _Search, node: Node, placed: Placed) -> None:
-        edge = placed.effect
-        if type(edge) is not Edge:
-            search.linking.note(node, placed.offset, edge)
-        elif target := search.linking.target(node, placed.offset, edge):
+    def _link(self, search: _Search, node: Node, offset: int, edge: Edge) -> None:
+        if target := search.linking.target(node, offset, edge):
             if type(target) is Load:
                 start = self._searches[-1].starts.get(target)
             else:
@@ -245,7 +242,7 @@ class _Revision:
                     isinstance(target, Operation) and is_pending(target) and search.pruning.may_sleep(target)
                 )
             elif self._links_roots or not is_root(start):
-                node.links.append(Link(placed.offset, start, edge.calls or type(target) is Load))
+                node.links.append(Link(offset, start, edge.calls or type(target) is Load))
 
 
 def _expect(condition: bool) -> None:
@@ -269,7 +266,7 @@ def _is_laid_out_alike(old: Module, new: Module, guarded: Guarded) -> bool:
     A new guarded class is sure to steer, and it is cheaper to tell so here.
     """
     pairs = ((one, new.symbols[key]) for key, one in old.symbols.items() if key in new.symbols)
-    classes = [{(each.symbol, each.index) for each in module.facts.members} for module in (old, new)]
+    classes = [{(each.symbol, each.index) for each in module.classes} for module in (old, new)]
     added = (v.SymbolId(new.name, key) for key, index in classes[1] - classes[0] if not index)
     return (
         old.failure == new.failure

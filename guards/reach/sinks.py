@@ -1,6 +1,6 @@
 """Gives each sink its place: the statement at which a path ends."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache
 
 from msgspec.structs import replace
@@ -13,6 +13,8 @@ from guards.policy.names import lineage
 from guards.reach.graph import Graph, Node, Use, offset_in_file
 
 Uses = dict[Node, list[Use]]
+Changers = Callable[[Set[str]], Mapping[str, str]]
+"""Names a writer for each of some globals that has one."""
 
 
 class End(Term, order=True):
@@ -39,14 +41,14 @@ def is_own_setup(module: str, sink: Sink, answers: Answers) -> bool:
     )
 
 
-def placed_uses(graph: Graph, answers: Answers, changer: Callable[[str], str | None] | None = None) -> Uses:
+def placed_uses(graph: Graph, answers: Answers, changers: Changers | None = None) -> Uses:
     """The sinks of each piece of code, with those of the operations that it does.
 
-    `changer` names a writer of a global, if it has one. A read of such a global is then a sink too.
+    With `changers`, a read of a global that has a writer is a sink too.
     """
     own = _own_uses(graph)
-    if changer:
-        for node, use in _changed_reads(graph, changer):
+    if changers:
+        for node, use in _changed_reads(graph, changers(graph.names_read)):
             own.setdefault(node, set()).add(use)
     return _placed(own, graph, answers)
 
@@ -101,12 +103,8 @@ def _only_runs(use: Use) -> bool:
     return use.in_reserve and use.sink.when is When.RUN
 
 
-def _changed_reads(graph: Graph, changer: Callable[[str], str | None]) -> Iterator[tuple[Node, Use]]:
-    sinks = {
-        name: Sink("state", name, Way.READ_AFTER_CHANGE, detail=writer)
-        for name in graph.names_read
-        if (writer := changer(name))
-    }
+def _changed_reads(graph: Graph, writers: Mapping[str, str]) -> Iterator[tuple[Node, Use]]:
+    sinks = {name: Sink("state", name, Way.READ_AFTER_CHANGE, detail=each) for name, each in writers.items()}
     changed = set(sinks)
     for node in graph.nodes if changed else ():
         if not changed.isdisjoint(node.names_read):

@@ -43,7 +43,7 @@ class Subclasses:
             defined = (
                 ClassId(SymbolId(name, each.symbol), each.index)
                 for name in homes
-                for each in self._modules[name].facts.members
+                for each in self._modules[name].classes
             )
             wave = {
                 each for each in defined if not wanted.isdisjoint(self._answers.shape(each).lineage[1:])

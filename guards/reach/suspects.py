@@ -108,7 +108,7 @@ class Suspects:
         module = self._modules[home]
         known: Variable | Member | None
         if holder == home:
-            known = module.facts.variables.get(word)
+            known = module.variables.get(word)
         else:
             known = module.members(_symbol_named(home, holder).key, 0).get(word)
         for each in known.definitions if known else ():
@@ -131,7 +131,7 @@ class Suspects:
     def _scan(self, module: Module) -> Iterator[SymbolId]:
         """The symbols that may write. The names by which the module hands things on become handles."""
         handles = self._handles
-        for name, variable in module.facts.variables.items():
+        for name, variable in module.variables.items():
             for each in variable.imports:
                 original = each.name or each.module.rpartition(".")[2]
                 for words in (handles.holders, handles.objects):
@@ -227,10 +227,8 @@ class Suspects:
         """The globals to which a function assigns one of the objects."""
         at_import = self._answers.inference.evaluator.at_import
         rebound = {use.name for use in all_uses(body) if type(use) is u.Rebinds and use.name}
-        for name in rebound & module.facts.variables.keys():
-            own = (
-                each.node for each in module.facts.variables[name].definitions if each.symbol == symbol.key
-            )
+        for name in rebound & module.variables.keys():
+            own = (each.node for each in module.variables[name].definitions if each.symbol == symbol.key)
             if any(self._trail.leads_to_object(each) for node in own for each in at_import(symbol, node)):
                 yield name
 

@@ -1,6 +1,6 @@
 """Finds the code that changes a global, wherever in the project it is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -57,9 +57,15 @@ class Writers:
         kinds = (module.symbols[each.symbol].kind for each in (member.definitions if member else ()))
         return SymbolKind.STATEMENT in kinds and not word.startswith("_")
 
-    def name_of_writer(self, name: str) -> str | None:
-        writer = self.of(name)
-        return self._modules[writer.symbol.module].symbol_name(writer.symbol.key) if writer else None
+    def changers(self, names: Set[str]) -> dict[str, str]:
+        """For each of these globals that has a writer, the name of the first."""
+        holders = tuple(each.removesuffix(v.ANY_NAME) for each in self._first if each.endswith(v.ANY_NAME))
+        found = {each: self.of(each) for each in names if each in self._first or each.startswith(holders)}
+        return {
+            name: self._modules[writer.symbol.module].symbol_name(writer.symbol.key)
+            for name, writer in found.items()
+            if writer
+        }
 
     def record(self, graph: Graph, starts: frozenset[Node]) -> None:
         """Takes the writers in an exploration. A change to an argument is charged to who passed it."""
@@ -85,8 +91,8 @@ class Writers:
         """
         sources = self._modules.sources
         others = (name for name, source in sources.modules.items() if source.path and name not in explored)
-        names = set(names) - self._sought
-        if not (names and any(map(self._counts, others))):
+        names = set(names) - self._sought if any(map(self._counts, others)) else set()
+        if not names:
             return
         self._sought |= names
         homes = {name: home for name in names if (home := sources.home(name.rpartition(".")[0]))}

@@ -19,6 +19,8 @@ from guards.rules.extent import PACKAGE_FILE
 from guards.rules.findings import Excuse
 
 _OUTSIDE_THE_WORKFLOW = frozenset({"time", "random", "filesystem", "database", "network", "process", "model"})
+_OF_THE_PROJECT = (Way.CHANGED, Way.READ_AFTER_CHANGE)
+"""The authority is a variable, and no call."""
 _NEEDING = (n.Test.NONE, n.Test.FALSE, n.Test.TYPE, n.Test.TEXT)
 """The code behind such a guard needs an argument, and is not there for want of one."""
 
@@ -107,6 +109,8 @@ class Advice:
 
     def _wanted(self, sink: Sink) -> list[str]:
         """The argument that would make an outside call pure, if only leaving that out can break the rule."""
+        if sink.way in _OF_THE_PROJECT:
+            return []
         entry = self._answers.outside.entry(sink.authority)
         cases = [each for each in entry.cases if each.rule == sink.rule]
         if entry.rule or len(cases) != 1 or cases[0].when_given or cases[0].types or cases[0].texts:

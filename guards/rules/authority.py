@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, reduce
-from operator import attrgetter, or_
+from operator import or_
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
@@ -64,7 +64,7 @@ class AuthorityCheck:
         self._function_at = cache(self._find_function)
         self._place = cache(self._find_place)
         self.call_uses = self._without_repeats(
-            self._allowed(placed_uses(graph.calls.graph, answers, writers.name_of_writer))
+            self._allowed(placed_uses(graph.calls.graph, answers, writers.changers))
         )
         self.import_uses = self._allowed(placed_uses(graph.imports.graph, answers))
         self.boundary = Boundary(graph.anchors, graph.guarded.holds)
@@ -247,10 +247,7 @@ class AuthorityCheck:
 
     def _find_function(self, end: End) -> str:
         """The name of the function that a use is in. Other code has none."""
-        symbols = self._modules[end.module].facts.symbols
-        found = max(
-            (each for each in symbols if each.offset <= end.offset), key=attrgetter("offset"), default=None
-        )
+        found = self._modules[end.module].symbol_at(end.offset)
         return found.name if found and found.kind is SymbolKind.FUNCTION else ""
 
     def _find_place(self, end: End) -> Place:

@@ -165,8 +165,8 @@ def _places(finding: Finding) -> list[tuple[str, str, str, int]]:
 
 
 def _symbol_at(module: Module, offset: int) -> str:
-    before = [each for each in module.facts.symbols if each.offset <= offset]
-    return module.symbol_name(max(before, key=lambda each: each.offset).key) if before else module.name
+    symbol = module.symbol_at(offset)
+    return module.symbol_name(symbol.key) if symbol else module.name
 
 
 def _reached_from(starts: Sequence[Node]) -> list[Node]:

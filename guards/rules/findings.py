@@ -112,19 +112,19 @@ class ModuleAudit:
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for each fingerprint: the first of those with the shortest path, counting all."""
     groups: dict[str, list[Finding]] = {}
-    for finding in dict.fromkeys(findings):  # two scopes of one name may find the same
+    for finding in findings:
         groups.setdefault(finding.fingerprint, []).append(finding)
-    return [
-        replace(
-            min(group, key=lambda each: (len(each.chain), each.sort_key())),
-            occurrences=sum(each.occurrences for each in group),
-            uses=tuple(sorted({place for each in group for place in each.uses})),
-            behind=tuple(sorted(sum((Counter(dict(each.behind)) for each in group), Counter()).items())),
-        )
-        if len(group) > 1
-        else group[0]
-        for group in groups.values()
-    ]
+    return [_as_one(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _as_one(findings: Iterable[Finding]) -> Finding:
+    group = dict.fromkeys(findings)  # two scopes of one name may find the same
+    return replace(
+        min(group, key=lambda each: (len(each.chain), each.sort_key())),
+        occurrences=sum(each.occurrences for each in group),
+        uses=tuple(sorted({place for each in group for place in each.uses})),
+        behind=tuple(sorted(sum((Counter(dict(each.behind)) for each in group), Counter()).items())),
+    )
 
 
 def fingerprint(*parts: str) -> str:

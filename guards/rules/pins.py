@@ -148,9 +148,7 @@ class Pin:
     def _choosing(self, name: str) -> Iterator[SymbolId]:
         """Where a variable is bound in several ways, the `if` or `try` that each import of it stands in."""
         home, _, word = name.rpartition(".")
-        variable = (
-            self._modules[home].facts.variables.get(word) if home in self._modules.sources.modules else None
-        )
+        variable = self._modules[home].variables.get(word) if home in self._modules.sources.modules else None
         if variable and len(variable.imports) + len(variable.definitions) > 1:
             (outline, symbols), imported = self._parts(home), {each.module for each in variable.imports}
             for statement in self._modules[home].facts.imports:

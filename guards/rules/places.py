@@ -50,9 +50,8 @@ class Chains:
         modules = self._modules
         made = step(modules[node.module], name_of(node, modules), offset_in_file(node, offset, modules))
         is_package = offset == BEFORE_ALL and node.symbol is None
-        return replace(
-            made, source="(its package is imported first)" if is_package else made.source, by_name=by_name
-        )
+        made = replace(made, source="(its package is imported first)") if is_package else made
+        return replace(made, by_name=True) if by_name else made
 
 
 def structural(

@@ -80,7 +80,7 @@ def _unmatched(answers: Answers, name: str) -> Iterator[str]:
         module, (first, *rest) = answers.modules[home], name[len(home) + 1 :].split(".")
         choices |= {
             f"{home}.{each}"
-            for each in (*module.facts.variables, *(each.name for each in module.facts.symbols))
+            for each in (*module.variables, *(each.name for each in module.facts.symbols))
             if each
         }
         targets = answers.inference.resolver.attribute(home, first)

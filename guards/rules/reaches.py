@@ -60,9 +60,7 @@ def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iter
     loads = {
         each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
     }
-    uses = placed_uses(graph.calls.graph, answers, writers.name_of_writer) | placed_uses(
-        imports.graph, answers
-    )
+    uses = placed_uses(graph.calls.graph, answers, writers.changers) | placed_uses(imports.graph, answers)
     for node in graph.calls.nodes:
         node.links = [
             replace(link, target=loads[link.target.module]) if type(link.target.point) is Load else link
@@ -81,7 +79,7 @@ def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iter
     for name in graph.selected:
         module = answers.modules[name]
         reaches = tuple(search.reaches([*roots[name], loads[name]]))
-        yield ModuleAudit(name, module.source.path, module.count_symbols(), reaches)
+        yield ModuleAudit(name, module.source.path, module.facts.names_defined, reaches)
 
 
 def explain(
@@ -95,7 +93,7 @@ def explain(
     explore_both(calls, imports)
     writers = Writers(answers)
     writers.search(calls.graph.names_read, set())
-    uses = placed_uses(calls.graph, answers, writers.name_of_writer) | placed_uses(imports.graph, answers)
+    uses = placed_uses(calls.graph, answers, writers.changers) | placed_uses(imports.graph, answers)
     nodes = [*calls.nodes, *imports.nodes]
     search = _Search(answers, Graph(nodes), uses, None, lambda end: End(end.rule, end.authority, "", 0))
     return list(search.reaches(starts)), {each.module for each in nodes} - {""}

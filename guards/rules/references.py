@@ -97,7 +97,7 @@ def with_members(answers: Answers, symbol: SymbolId) -> list[SymbolId]:
 
 
 def _global(answers: Answers, module: str, node: n.Global, rest: Sequence[str]) -> Iterator[Meaning]:
-    known = answers.modules[module].facts.variables.get(node.name)
+    known = answers.modules[module].variables.get(node.name)
     targets = answers.inference.resolver.variable(module, node)
     asked = _asked(answers, module, known.imports if known else ())
     return _followed(answers, targets, asked, rest, binding=f"{module}.{node.name}")
