@@ -34,7 +34,7 @@ class Caps:
     """The same, for those that are steps from a pending value."""
     rough: int = 16
     """Values in a rough summary. Past this, containers and the sites of instances are not told apart."""
-    rough_calls: int = 1
+    rough_calls: int = 5
     """Rough summaries inside each other."""
     objects: int = 12
     """First-party values that are told apart in a slot, and in what is computed from it."""

@@ -331,3 +331,17 @@ def test_a_large_search_follows_a_handle_from_an_attribute_in_a_list(tmp_path, m
     assert rules(check(tmp_path, {"core/a.py": "import h\ndef f(): h.run()", "h.py": helper})) == [
         "filesystem"
     ]
+
+
+@pytest.mark.parametrize("wrappers", [1, 2, 3])
+def test_a_set_outlasts_the_helpers_around_a_recursion_that_overflows(tmp_path, wrappers):
+    branches = "".join(
+        f"    if tree.k{n}: return {{'k{n}': [walk(each) for each in tree.a{n}]}}\n"
+        f"    if tree.is_{n}: return [walk(tree.b{n})]\n"
+        for n in range(16)
+    )
+    chain = "".join(f"def w{n + 1}(x): return w{n}(x)\n" for n in range(wrappers))
+    helper = f"def walk(tree):\n{branches}    return tree\ndef w0(x): return {{*walk(x)}}\n{chain}"
+    files = {"h.py": helper, "core/a.py": f"import h\ndef f(x): return list(h.w{wrappers}(x))"}
+    assert rules(check(tmp_path, files)) == ["order"]
+    assert not rules(check(tmp_path, {"h.py": helper.replace("{*walk(x)}", "[*walk(x)]")}))
