@@ -23,7 +23,7 @@ _UNWRAPPING = frozenset({"__call__", "__wrapped__", "__func__", "func", "fget", 
 _SHOWING = frozenset({"format", "format_map", "join"})
 """The methods of a string that put their arguments into it."""
 _KEYS = AttributeStep("keys", called=True)
-_KEPT_IN_A_MAPPING = (v.NOTABLE, v.IfNoneStep(v.NONE))
+_KEPT_IN_A_MAPPING = (v.NOTABLE, v.ONLY_NONE)
 _BINDING = v.Outside("types.MethodType")
 _CONTAINERS = ("builtins.dict", "builtins.list", "builtins.tuple")
 _FIRST_PARTY = (v.Instance, v.Class)

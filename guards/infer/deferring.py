@@ -27,7 +27,11 @@ class Deferring:
         self._widening = inference.widening
 
     def results(self, callees: Collection[Pending], arguments: Arguments) -> Iterator[Value]:
-        return chain(self._steps(callees, arguments, None), *map(self._from_far_table, callees))
+        found = chain(self._steps(callees, arguments, None), *map(self._from_far_table, callees))
+        relayed = self._to_relay(arguments) if callees else []
+        if self._can_relay(relayed, sum(map(_is_sure, callees))):
+            return found
+        return chain(found, *map(self._widening.given_back, relayed))
 
     def _from_far_table(self, callee: Pending) -> Iterable[Value]:
         """Past the cap, `x.filters[name](...)` gives what the functions in any `filters` may."""
@@ -50,7 +54,8 @@ class Deferring:
         lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
         kept = [lost, *_each_alone(arguments, lambda values: filter(self._is_kept, values))]
         relaying = set(filter(_is_sure, callees))
-        relayed = self._relayed(arguments, len(relaying)) if relaying else []
+        relayed = self._to_relay(arguments) if relaying else []
+        relayed = relayed if self._can_relay(relayed, len(relaying)) else []
         for callee in callees:
             if type(callee.slot) is v.ArgumentSlot and not callee.steps:
                 shapes: Iterable[Arguments] = self.one_by_one(arguments)
@@ -59,14 +64,15 @@ class Deferring:
             for each in shapes:
                 yield from self._widening.further(callee, v.CallStep(each, filling))
 
-    def _relayed(self, arguments: Arguments, callees: int) -> list[Arguments]:
+    def _to_relay(self, arguments: Arguments) -> list[Arguments]:
+        return [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))]
+
+    def _can_relay(self, relayed: list[Arguments], callees: int) -> bool:
         """Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows."""
-        found = [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))]
-        if callees * len(found) <= self._widening.caps.relayed:
-            return found
-        if self._inference.solver.is_exact:
+        fits = callees * len(relayed) <= self._widening.caps.relayed
+        if not fits and self._inference.solver.is_exact:
             raise OverflowedError
-        return []
+        return fits
 
     def _is_kept(self, value: Value) -> bool:
         return self._widening.is_notable(value) or (type(value) is v.Text and self._widening.matters(value))

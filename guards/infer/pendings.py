@@ -20,6 +20,8 @@ def further(pending: Pending, step: Step, caps: Caps) -> tuple[Pending, ...]:
     last = steps[-1] if steps else None
     if v.OrderStep in map(type, steps):
         return _after_order(pending, step)
+    if last == v.ONLY_NONE and type(step) in _COUNTED:
+        return ()
     if v.VAGUE in steps and type(step) is not v.OrderStep:
         return (v.Pending(slot, steps),)
     if step == v.VAGUE:
@@ -42,6 +44,11 @@ def further(pending: Pending, step: Step, caps: Caps) -> tuple[Pending, ...]:
 def vague(pending: Pending) -> Pending:
     """Stands for all that may come of the value, in any container."""
     return Pending(pending.slot, (*_start(pending.steps), v.VAGUE))
+
+
+def is_near(pending: Pending) -> bool:
+    """Whether it has no step that a vague value would lose."""
+    return pending.steps == _start(pending.steps)
 
 
 def has_arguments(pending: Pending) -> bool:

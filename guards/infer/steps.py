@@ -106,13 +106,15 @@ class Steps:
         return (self._widening.unknown(v.Reason.DISTANCE, value),)
 
     def _made_by(self, values: Values) -> Iterator[Value]:
-        """The last of the lost steps may be a call of a function in a table."""
-        tabled = (v.innermost(each) for each in values if type(each) is v.Holds)
-        functions = (each for each in tabled if type(each) is v.Closure and each.captured is None)
+        """One of the lost steps may be a call of a function, such as one in a table."""
+        held = map(v.innermost, values)
+        functions = (each for each in held if type(each) is v.Closure and each.captured is None)
         for each in self._inference.calls.again(functions, v.ANY_GRANTS):
             is_named = type(each) is v.Shared and each.identity is not None
             if is_named or (type(each) is v.Object and self._widening.matters(each)):
                 yield each
+            elif type(each) is v.Instance and each.origin is v.Origin.MADE:
+                yield v.LOST
 
     def follow(self, values: Values, steps: Iterable[Step]) -> Values:
         for step in steps:

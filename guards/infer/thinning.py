@@ -10,7 +10,7 @@ from itertools import chain
 
 from guards.infer import values as v
 from guards.infer.caps import Caps
-from guards.infer.pendings import vague
+from guards.infer.pendings import is_near, vague
 from guards.infer.values import Pending, Reason, Step, Value, Values
 from guards.infer.widening import Widening
 
@@ -50,20 +50,25 @@ class Thinning:
         waiting = [each for each in values if _may_multiply(each)]
         if len(waiting) <= cap:
             return values
+        waiting = [each for each in waiting if not self._is_given_a_set(each)]
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
-        bare = (each for each in waiting if type(each) is Pending and not each.steps)
-        far = (self._widening.further(each, v.VAGUE) for each in inner if each.steps or each not in values)
-        given = (each for pending in inner for each in self._given_on_the_way(pending))
-        return values.difference(waiting).union(self._joined({*bare, *chain.from_iterable(far)}), given)
+        bare = {each for each in waiting if type(each) is Pending and is_near(each)}
+        wrapped = {v.innermost(each) for each in waiting if type(each) is not Pending}
+        far = (self._widening.further(each, v.VAGUE) for each in inner if each not in bare or each in wrapped)
+        given = {each for pending in inner for each in self._given_on_the_way(pending)}
+        later = {each for each in given if type(each) is Pending}
+        joined = self._joined({*bare, *chain.from_iterable(far), *later})
+        return values.difference(waiting).union(joined, given - later)
+
+    def _is_given_a_set(self, value: Value) -> bool:
+        """Such a call is rare enough to keep, and only the callee can tell what becomes of the order."""
+        last = value.steps[-1] if type(value) is Pending and value.steps else None
+        given = v.all_given(last.arguments) if type(last) is v.CallStep else ()
+        return any(type(each) is v.Object and self._widening.is_fragile(each) for each in given)
 
     def _given_on_the_way(self, pending: Pending) -> Iterator[Value]:
-        """A call among the steps that are lost may give back what it was given."""
         calls = (each for each in pending.steps if type(each) is v.CallStep and each.filling is None)
-        for value in (each for call in calls for each in v.all_given(call.arguments)):
-            if self._widening.is_handle(value):
-                yield self._widening.unknown(Reason.DEPTH, value)
-            elif type(value) is v.Shared or type(value) is v.Unordered:
-                yield value
+        return (each for call in calls for each in self._widening.given_back(call.arguments))
 
     def _joined(self, pending: set[Value]) -> Iterable[Value]:
         """Past the next cap, one slot stands for all the slots whose values end in the same steps."""
@@ -76,7 +81,7 @@ class Thinning:
             if type(each.slot) is v.ArgumentSlot:
                 arguments.append(each)
                 continue
-            cut = each.steps.index(v.VAGUE) if each.steps else 0
+            cut = each.steps.index(v.VAGUE) if v.is_vague(each) else len(each.steps)
             start, group = each.steps[:cut], groups[each.steps[cut:]]
             if type(each.slot) is not v.JoinSlot:
                 group.add(Pending(each.slot, start) if each.steps else each)
@@ -127,10 +132,12 @@ class Thinning:
 
 
 def _may_multiply(value: Value) -> bool:
-    """Whether it is pending, and further steps can make more of it. They make nothing of an order."""
-    if type(value) is Pending:
-        return not (value.steps and type(value.steps[-1]) is v.OrderStep and value.steps[-1].order.site)
-    return type(v.innermost(value)) is Pending and not v.is_matched_by_name(value)
+    """Whether it is pending, and further steps can make more of it. They make nothing of an order or None."""
+    inner = v.innermost(value)
+    if type(inner) is not Pending or v.is_matched_by_name(value):
+        return False
+    last = inner.steps[-1] if inner.steps else None
+    return not (last == v.ONLY_NONE or (type(last) is v.OrderStep and last.order.site))
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from guards.infer import values as v
 from guards.infer.caps import Caps
 from guards.infer.outside import Outside
-from guards.infer.pendings import further, has_arguments, is_speculative
+from guards.infer.pendings import further, has_arguments, is_speculative, vague
 from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Reason, Value, Values
 from guards.ir.nodes import ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
@@ -147,6 +147,16 @@ class Widening:
             return v.FOREIGN
         return held if type(held) is v.HandedIn and reason is not Reason.OUTSIDE else v.Unknown(reason, held)
 
+    def given_back(self, arguments: Arguments) -> Iterator[Value]:
+        """What a call that is no longer followed may make of its arguments."""
+        for value in v.all_given(arguments):
+            if self.is_handle(value):
+                yield self.unknown(Reason.DEPTH, value)
+            elif type(value) is v.Shared or type(value) is v.Unordered:
+                yield value
+            elif type(value) is v.Pending:
+                yield vague(value)
+
     def part_of(self, value: v.Unknown) -> Value:
         """An attribute of an unknown value, or a result of its methods, may be what the value holds."""
         if v.is_matched_by_name(value):
@@ -154,7 +164,7 @@ class Widening:
         is_kept = (
             type(value.held) in (v.Instance, v.Class, v.Closure, v.Bound, v.Pending)
             and value.reason is not Reason.DISTANCE
-        )
+        ) or (type(value.held) is v.Outside and value.reason is Reason.DEPTH)
         return (
             value
             if is_kept or (type(value.held) is v.Object and not self._outside.is_set(value.held.type_name))

@@ -18,7 +18,7 @@ from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Va
 from guards.infer.widening import general
 from guards.ir.nodes import ITEM_KINDS
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, Heap, is_first_party, is_inherited
+from guards.reach.heap import INHERITED, LOST, Heap, is_first_party, is_inherited
 
 FEW_CELLS = 1000  # a graph this small can afford to be generous
 CROWDED = 70_000  # cells; past this, each keeps very few objects, since each object makes more cells
@@ -69,6 +69,9 @@ class Watchers:
     def add(self, slot: Slot, cell: Cell) -> None:
         if is_inherited(slot):
             self.by_slot[INHERITED].append(cell)
+        elif type(slot) is FieldSlot:
+            self.by_slot[INHERITED].append(cell)
+            self.by_slot[LOST].append(cell)
         if not isinstance(slot, FieldSlot | HeirsSlot):
             self.by_slot[slot].append(cell)
             return
@@ -261,6 +264,9 @@ class Cells:
 
     def _remnant(self, pending: Pending, value: Value) -> Value:
         """A small graph can afford to keep all that is not first-party. Any keeps the set in an attribute."""
+        last = pending.steps[-1] if pending.steps else None
+        if type(value) is v.Bound and type(last) is v.AttributeStep and last.called:
+            return v.Method(v.LOST, last.name)  # so that its result is matched by name
         is_set = type(value) is v.Object and self._answers.outside.is_set(value.type_name)
         is_kept = (is_set and self._is_declared(pending)) or (self._is_small() and not is_first_party(value))
         return value if is_kept else self._widening.remnant(value)
@@ -316,6 +322,7 @@ class Cells:
         if type(slot) is FieldSlot and self._is_small():
             found |= self._heap.guessed(slot.name)
         if type(slot) is FieldSlot and slot.owner is None:
+            found.update(self._heap.inherited_code(slot.name) if self._is_small() else ())
             dropped = (v.Home,) if self._is_small() else (v.Shared, v.Home, v.Unordered)
             found = {each for each in found if type(v.innermost(each)) not in dropped}
         if type(slot) is FieldSlot and slot.name and (not slot.owner or slot.owner.origin is v.Origin.ANY):

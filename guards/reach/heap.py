@@ -139,6 +139,20 @@ class Heap:
         """What was stored under the name on a lost object, and only a small graph can afford to guess at."""
         return self._guessed.get(name, set())
 
+    def inherited_code(self, name: str | None) -> set[Value]:
+        """The functions that importing has stored under the name, on an object that this search has lost."""
+        imports, widening = self._imports, self._answers.inference.widening
+        if imports is None or not self._lost:
+            return set()
+        by_class = imports._fields.get(name, {})
+        lost = {each.id for each in self._lost if type(each) is Instance and each.id in by_class}
+        stored = (each for made in lost for values in by_class[made].values() for each in values)
+        return {
+            each
+            for each in chain(stored, imports._on_lost.get(name, ()), imports.guessed(name))
+            if v.is_code(each) or (type(each) is v.Outside and widening.is_fragile(each))
+        }
+
     def _survives_guess(self, value: Value) -> bool:
         """A store on a lost object counts for every class, so it passes on only code and handles."""
         inner = v.innermost(value)
@@ -152,6 +166,7 @@ class Heap:
         """The functions among the values are what a lost callee may be. The instances are matched by name."""
         inner = set(map(v.innermost, values)) - self._lost
         self._lost |= inner
+        self.changed_slots.update([LOST] if inner else ())
         self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
         self.match_by_name(inner)
 
@@ -304,3 +319,5 @@ RELEASED: Slot = HeirsSlot(None, "")
 """Stands, among the changed slots, for the instances that have been released."""
 INHERITED: Slot = HeirsSlot(None, " ")
 """The same, for all that importing has stored."""
+LOST: Slot = HeirsSlot(None, "  ")
+"""The same, for the objects that the search has lost."""

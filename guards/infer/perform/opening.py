@@ -60,6 +60,8 @@ class Opening:
                         self._module(name, entry, outcome)
                     else:
                         judge_cases(self._inference, entry, known, outcome)
+                        if opening.shape is not None:  # it is called, and only importing may have named it
+                            outcome.runs(entry)
                 case v.Method(v.Object() as owner, name):
                     entry = self._outside.member(owner.type_name, name)
                     if self._outside.is_ambient(owner):

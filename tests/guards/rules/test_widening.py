@@ -345,3 +345,21 @@ def test_a_set_outlasts_the_helpers_around_a_recursion_that_overflows(tmp_path, 
     files = {"h.py": helper, "core/a.py": f"import h\ndef f(x): return list(h.w{wrappers}(x))"}
     assert rules(check(tmp_path, files)) == ["order"]
     assert not rules(check(tmp_path, {"h.py": helper.replace("{*walk(x)}", "[*walk(x)]")}))
+
+
+@pytest.mark.parametrize(
+    ("default", "found"), [("time.time", ["time"]), ("lambda: time.time()", ["time"]), ("float", [])]
+)
+def test_a_function_that_importing_gave_to_one_of_many_objects_is_called(tmp_path, default, found):
+    numbers = range(widening.CAPS.objects + 2)
+    helper = (
+        "import time\nclass Field:\n    def __init__(self, default): self.default = default\n"
+        "    def __set_name__(self, owner, name): owner.fields = {**owner.fields, name: self}\n"
+        + "".join(f"class F{n}(Field): ...\n" for n in numbers)
+        + "class Row:\n    fields = {}\n"
+        + "".join(f"    a{n} = F{n}(int)\n" for n in numbers)
+        + f"    at = Field({default})\n"
+        + "    def __init__(self): self.values = [each.default() for each in self.fields.values()]\n"
+    )
+    report = check(tmp_path, {"h.py": helper, "core/a.py": "import h\ndef f(): return h.Row()"})
+    assert [each for each in rules(report) if each != "state"] == found

@@ -1,0 +1,39 @@
+"""With one cap at its lowest, a small case meets what only large code otherwise does."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from guards.infer import widening
+from tests.guards.rules.harness import POLICY, check, read_cases, rules
+from tests.guards.rules.test_corpus import CASES
+
+WRITTEN = (read_cases(each) for each in Path(__file__).with_name("cases").glob("*.txt"))
+BY_NAME = {name: (files, policy) for each in WRITTEN for name, files, policy in each}
+BY_NAME |= {each["name"]: (each["files"], POLICY) for each in CASES}
+
+KEPT = [
+    ("summary", "generator-yield-from-leak"),
+    ("summary", "groupby-merge-paths-leak"),
+    ("summary_pending", "role-closure-leak"),
+    ("pending", "exception-carries-set-leak"),
+    ("pending", "part passes a path back, attribute"),
+    ("pending", "strategy lists a set, argument"),
+    ("pending", "an order is returned beside a recursive structure"),
+    ("pending", "a None seed in an object that vars unpacks"),
+    ("relayed", "strategy gives a shared one back"),
+    ("depth", "a path comes from a function in a nested table that is passed to a helper"),
+    ("depth", "a function in the metadata of a field"),
+    ("steps", "container-factories-resolve-each-other-leak"),
+    ("values", "a set comes from a method of an annotated attribute"),
+    ("values", "a field that __set_name__ collects"),
+]
+
+
+@pytest.mark.parametrize(("cap", "name"), KEPT)
+def test_the_case_keeps_its_rules(tmp_path, monkeypatch, cap, name):
+    found = set(rules(check(tmp_path, *BY_NAME[name])))
+    monkeypatch.setattr(widening, "CAPS", replace(widening.CAPS, **{cap: 1}))
+    assert found
+    assert found <= set(rules(check(tmp_path, *BY_NAME[name])))
