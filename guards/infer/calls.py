@@ -343,7 +343,8 @@ class Calls:
         marks: Values,
     ) -> set[Value]:
         call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
-        summary = self._inference.solver.summary(self._summary, _Summary(call, argument))
+        is_long = self._program.code(function.symbol).is_long
+        summary = self._inference.solver.summary(self._summary, _Summary(call, argument), is_long=is_long)
         if summary is not None:
             return self._inference.steps.substitute(summary, given, marks)
         found = {v.LOST, *self._inference.transfer.holding_any(tuple(map(Argument, given.values())))}
@@ -371,10 +372,11 @@ class Calls:
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
-        return (
-            self._inference.solver.summary(self._pending_part, _PendingPart(call, slot.argument))
-            or v.NO_VALUE
+        question, is_long = (
+            _PendingPart(call, slot.argument),
+            self._program.code(slot.function.symbol).is_long,
         )
+        return self._inference.solver.summary(self._pending_part, question, is_long=is_long) or v.NO_VALUE
 
     def _pending_part(self, question: _PendingPart) -> Values:
         call = question.call

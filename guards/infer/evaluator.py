@@ -74,7 +74,7 @@ class Evaluator:
         code, node, call = self._program.code(question.symbol), question.node, question.call
         if code.symbol.kind is not SymbolKind.FUNCTION or len(self._order(code, node)) <= _SHORT:
             return self._evaluate(Frame(code, call), node)
-        found = self._inference.solver.summary(self._solve_long, _LongNode(question))
+        found = self._inference.solver.summary(self._solve_long, _LongNode(question), is_long=code.is_long)
         return v.only(v.LOST) if found is None else found
 
     def _solve_long(self, question: _LongNode) -> Values:

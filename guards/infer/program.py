@@ -21,6 +21,8 @@ from guards.project.modules import Module, Modules
 _Question = TypeVar("_Question")
 _Answer = TypeVar("_Answer")
 
+_LONG = 100  # nodes
+
 
 class Code(Struct, frozen=True, dict=True):
     """A symbol, with its body decoded."""
@@ -29,6 +31,10 @@ class Code(Struct, frozen=True, dict=True):
     symbol: Symbol
     body: Body
     basis: Basis
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.body.nodes) > _LONG
 
     @cached_property
     def sites(self) -> dict[int, Site]:

@@ -19,6 +19,7 @@ _Answer = TypeVar("_Answer")
 
 _DEEPEST_EXACT = 24
 _DEEPEST_ROUGH = 3
+_LEVELS_FOR_LONG_CODE = 2
 
 
 class Solver:
@@ -49,21 +50,24 @@ class Solver:
             raise OverflowedError
         return self._rough[self._level].ask(compute, question).values
 
-    def summary(self, compute: Callable[[_Question], Values], question: _Question) -> Values | None:
-        """None if it is given up."""
+    def summary(
+        self, compute: Callable[[_Question], Values], question: _Question, *, is_long: bool
+    ) -> Values | None:
+        """None if it is given up. Long code skips to the last levels, so that it is not computed at each."""
         cell = self._exact.ask(compute, question)
         if not cell.overflowed:
             return cell.values
         if self._exact.open:
             raise OverflowedError
-        if self._level == len(self._rough_summaries):
+        outer, levels = self._level, len(self._rough_summaries)
+        if outer == levels:
             return None
-        known = self._rough_summaries[self._level]
-        self._level += 1
+        level = max(outer, levels - _LEVELS_FOR_LONG_CODE) if is_long else outer
+        self._level = level + 1
         try:
-            return self._program.recall(known, question, lambda _: compute(question))
+            return self._program.recall(self._rough_summaries[level], question, lambda _: compute(question))
         finally:
-            self._level -= 1
+            self._level = outer
 
     def recall(
         self,
