@@ -52,7 +52,8 @@ class Sharing:
                 or (_is_unseen(value) and not node.only_containers)
                 or (type(value) is v.Holds and self.is_changeable(v.innermost(value)))
             ):
-                yield replace(mark, identity=_identity(value, name, is_open=is_open))
+                identity = _identity(value, name, is_open=is_open)
+                yield replace(mark, identity=identity and replace(identity, is_flat=node.is_flat))
             if type(value) is v.Holds and self.is_changeable(value.content):
                 yield v.Holds(value.part, mark)  # a shallow copy still shares this part
             if type(value) is v.Instance and TYPED_DICT in classes.lineage(value.id).outside:
@@ -142,7 +143,7 @@ class Sharing:
             return (of_part,)
         if lookup.definitions:
             defined = self._inference.members.defined(instance, lookup)
-            return (own if all(type(each) is v.Closure for each in defined) else of_part,)
+            return (own if all(map(_is_method, defined)) else of_part,)
         if (
             not mark.name
             or classes.lineage(made).uncertain
@@ -161,6 +162,8 @@ class Sharing:
         return is_plain and not (classes.fitting(made, _FILLING) or classes.attributes(made))
 
     def has_no_parts(self, mark: v.Shared) -> bool:
+        if is_flat(mark):
+            return True
         made = class_of_mark(mark)
         return made is not None and self.is_inert(mark) and not self._inference.classes.fitting(made, _GIVING)
 
@@ -195,6 +198,11 @@ class Sharing:
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.may_change(each) for each in values):
             return values
         return frozenset(each for each in values if type(each) is not v.Shared or can_be_filled(each))
+
+
+def _is_method(member: Value) -> bool:
+    is_described = type(member) is v.Described and member.role in (n.Role.STATIC, n.Role.CLASS)
+    return is_described or type(member) is v.Closure
 
 
 def _unwrapped(value: Value) -> Value:
@@ -233,6 +241,10 @@ def class_of_mark(mark: Value) -> v.ClassId | None:
 
 def can_be_filled(mark: Value) -> bool:
     return type(mark) is v.Shared and mark.identity is not None and mark.identity.can_be_filled
+
+
+def is_flat(mark: v.Shared) -> bool:
+    return mark.identity is not None and mark.identity.is_flat
 
 
 def as_part(value: Value) -> Value:

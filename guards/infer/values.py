@@ -252,6 +252,8 @@ class Identity(Term):
     """Its class. None for a built-in container."""
     can_be_filled: bool = False
     """It is such as a list. The mark tells so even where the type is lost."""
+    is_flat: bool = False
+    """It is written out with no part that can change. What is put into it later is marked then."""
 
 
 class Shared(Tagged):

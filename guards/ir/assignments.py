@@ -13,7 +13,7 @@ from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
 from guards.ir.parts import column_of, looks_up, picked_by
 from guards.ir.scopes import Local, ScopeKind
-from guards.ir.trees import dotted, last_name, names_in, one_or_more, root_name, spelling, text_of
+from guards.ir.trees import dotted, is_flat, last_name, names_in, one_or_more, root_name, spelling, text_of
 from guards.ir.uses import Exposure, Holder
 
 if TYPE_CHECKING:
@@ -209,7 +209,7 @@ class Assignments:
     def _local(self, name: str, node: NodeId, value: ast.expr | None) -> Local:
         code = self._code
         if not code.scope.function() and code.scope.kind is not ScopeKind.COMPREHENSION:
-            return Local(self._lasting(name, node))
+            return Local(self._lasting(name, node, value))
         if code.scope.kind is not ScopeKind.CLASS and code.scope.owner_of(name) is None:
             return Local(code.table.add(n.Lasting(node, name)))
         if value is None:
@@ -253,7 +253,7 @@ class Assignments:
         code.paths.does(target)
         self._shares(target, value)
 
-    def _lasting(self, name: str, node: NodeId) -> NodeId:
+    def _lasting(self, name: str, node: NodeId, value: ast.expr | None) -> NodeId:
         """Marks an object that a module or a class body makes, so that changes to it can be traced."""
         code, nodes = self._code, self._code.table.nodes
         root = nodes[node]
@@ -263,7 +263,7 @@ class Assignments:
         if isinstance(root, _NOT_OWN):
             return node
         qualified = f"{code.scope.name}.{name}".removeprefix(".")
-        return code.table.add(n.Lasting(node, qualified, only_containers=code.scope is not code.module))
+        return code.table.add(n.Lasting(node, qualified, code.scope is not code.module, is_flat(value)))
 
     def _shares(self, target: ast.expr, value: ast.expr | None) -> None:
         """After `self.rows = rows`, what is put into `rows` is in `self.rows` too."""

@@ -394,6 +394,8 @@ class Lasting(_Node):
     value: NodeId
     name: str
     only_containers: bool = False
+    is_flat: bool = False
+    """It is written out, and each item is a constant or has a name of its own."""
 
 
 class Captured(_Node):

@@ -77,6 +77,27 @@ def is_numbers(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and last_name(tree.func) == "range"
 
 
+def is_flat(tree: ast.expr | None) -> bool:
+    """Whether it writes out a container with some items, none of which is a new object that can change."""
+    match tree:
+        case ast.List(items) | ast.Set(items) | ast.Tuple(items):
+            return bool(items) and all(map(_is_fixed_or_named, items))
+        case ast.Dict(keys, items):
+            return bool(items) and all(each and _is_fixed_or_named(each) for each in (*keys, *items))
+        case ast.Call(ast.Attribute(ast.Constant(), "split")):
+            return True
+    return False
+
+
+def _is_fixed_or_named(tree: ast.expr) -> bool:
+    match tree:
+        case ast.Constant() | ast.JoinedStr() | ast.UnaryOp(_, ast.Constant()) | ast.Tuple([]):
+            return True
+        case ast.Tuple():
+            return is_flat(tree)
+    return bool(dotted(tree))
+
+
 def functions_in(body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef]:
     return {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
 

@@ -17,7 +17,7 @@ from guards.infer.perform.intercepting import Intercepting
 from guards.infer.perform.outcome import Outcome
 from guards.infer.results.parts import FACTORY
 from guards.infer.sets import has_order, is_mapping_order
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import as_part, is_flat, marks_in
 from guards.infer.values import ANY_NAME, Value, Values
 from guards.ir import nodes as n
 
@@ -147,7 +147,8 @@ class Changing:
             assert isinstance(mark, v.Shared)
             self.writes(f"{mark.module}.{mark.name}", outcome)
             below = () if mark.identity else hold(n.VALUE, change.value)  # it may be a part that changes
-            self._keep(v.SharedSlot(mark.module, mark.name), change.value.union(below), outcome)
+            parts = [v.Holds(each, as_part(mark)) for each in (n.ELEMENT, n.VALUE) if is_flat(mark)]
+            self._keep(v.SharedSlot(mark.module, mark.name), change.value.union(below, parts), outcome)
         for value in subject:
             match value:
                 case v.Home(slot, depth):
