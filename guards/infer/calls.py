@@ -92,6 +92,8 @@ class Calls:
                 has_functions = True
             elif type(callee) is v.Outside:
                 found.update(inference.transfer.of_name(callee.name, arguments, site))
+                if bound := inference.methods.bound_to_first(callee.name, arguments):
+                    found.update(self.result(bound, arguments[1:]))
             elif type(callee) is v.Method:
                 found.update(inference.methods.result(callee, arguments))
             elif type(callee) is v.Pending:

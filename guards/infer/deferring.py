@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
 from guards.infer.methods import notable_by_name
-from guards.infer.pendings import has_arguments, is_exact, is_speculative, length, relays
+from guards.infer.pendings import calls_argument, has_arguments, is_exact, is_speculative, length, relays
 from guards.infer.values import Arguments, Pending, Reason, Value, Values
 
 if TYPE_CHECKING:
@@ -95,6 +95,8 @@ class Deferring:
     def carried(self, value: Value) -> Value:
         """An argument that is kept inside another value holds no arguments itself."""
         inner = v.innermost(value)
+        if type(value) is Pending and calls_argument(value) and relays(value) < self._widening.caps.relays:
+            return value
         if type(inner) is Pending and (has_arguments(inner) or _is_buried(value, inner)):
             return Pending(inner.slot, (v.VAGUE,))
         if type(inner) is v.Partial:
@@ -122,5 +124,6 @@ def _is_sure(pending: Pending) -> bool:
 
 def _is_buried(value: Value, inner: Pending) -> bool:
     """Whether it is more than an argument as `*args` or `**kwargs` holds it. A recursion makes many such."""
-    is_direct = type(value) is v.Holds and value.content is inner and not inner.steps
+    is_item = [*map(type, inner.steps)] in ([], [v.ItemStep])
+    is_direct = type(value) is v.Holds and value.content is inner and is_item
     return value is not inner and not is_direct

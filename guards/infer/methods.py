@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.sharing import marks_in
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.uses import CHANGING_METHODS
@@ -185,6 +186,20 @@ class Methods:
             return ()
         is_plain = self.is_dump(record, name, arguments)
         return [v.DICT] if is_plain else self._inference.attributes.as_mapping([record])
+
+    def bound_to_first(self, name: str, arguments: Arguments) -> Values:
+        """`dict.update(self, rows)` in a subclass calls what `super().update(rows)` would."""
+        outside, lineage = self._inference.outside, self._inference.classes.lineage
+        base, _, method = name.rpartition(".")
+        if not (arguments and base.startswith(v.BUILT_IN) and outside.is_mutable(base)):
+            return v.NO_VALUE
+        bound = frozenset(
+            v.Inherited(base, method, each)
+            for each in arguments[0].values
+            if type(each) is v.Instance and not v.is_handed_in(each) and method != "__new__"
+            if any(base in outside.ancestry(one) for one in lineage(each.id).outside)
+        )
+        return bound and bound | marks_in(arguments[0].values)
 
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:
         inference, receiver, name = self._inference, method.receiver, method.name

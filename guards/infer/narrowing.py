@@ -163,7 +163,8 @@ class Narrowing:
         if Concern.NAIVE_DATETIMES not in self._outside.view.concerns:
             if type(value) is v.Pending:
                 return self._inference.widening.further(value, v.NarrowStep(Test.AWARE))
-            return [] if value in (v.NONE, v.NAIVE) else [value]
+            is_naive = type(value) is v.Object and value.type_name == v.NAIVE.type_name
+            return [] if is_naive or value == v.NONE else [value]
         if type(value) is v.Object and "datetime.datetime" not in self._outside.ancestry(value.type_name):
             return [value]
         return (

@@ -55,6 +55,14 @@ def has_arguments(pending: Pending) -> bool:
     return any(v.all_given(each.arguments) for each in pending.steps if type(each) is v.CallStep)
 
 
+def calls_argument(value: v.Value) -> bool:
+    """Whether it is just the result of a function that is handed in."""
+    match value:
+        case Pending(v.ArgumentSlot(), [v.CallStep()]):
+            return True
+    return False
+
+
 def is_exact(pending: Pending) -> bool:
     """Whether it has lost no step, and rests on no guess."""
     is_computed = any(type(each) is v.AttributeStep and v.is_pattern(each.name) for each in pending.steps)

@@ -10,7 +10,7 @@ from functools import cache, partial
 from guards.infer import values as v
 from guards.infer.caps import Caps
 from guards.infer.outside import Outside
-from guards.infer.pendings import further, has_arguments, is_speculative, vague
+from guards.infer.pendings import calls_argument, further, has_arguments, is_speculative, vague
 from guards.infer.switches import FROZEN
 from guards.infer.values import Arguments, Reason, Value, Values
 from guards.ir.nodes import ELEMENT, ITEM_KINDS, VALUE, NodeId, Part, PartKind, Scalar
@@ -110,7 +110,7 @@ class Widening:
         inner = v.innermost(container)
         if not (is_kept or type(inner) is v.HandedIn or self.matters(inner)):
             return ()
-        if _depth(container) >= self.caps.depth or (type(inner) is v.Pending and has_arguments(inner)):
+        if _depth(container) >= self._deepest(inner):
             return self._buried(part, inner)
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
@@ -118,6 +118,12 @@ class Widening:
         if not (written_out or is_early or is_set) and within.kind in _DETAILED:
             container = v.Holds(general(within), container.content)
         return (v.Holds(part, container),)
+
+    def _deepest(self, value: Value) -> int:
+        """How many containers are kept around it. A call that keeps its arguments would multiply in them."""
+        if type(value) is not v.Pending or not has_arguments(value):
+            return self.caps.depth
+        return min(self.caps.depth, 2) if calls_argument(value) else 1
 
     def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
         """What stands for it where it lies too deep. No attribute of an unknown value would lead to a set."""

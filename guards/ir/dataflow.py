@@ -76,7 +76,8 @@ def _gathered(function: Function, nodes: Sequence[Node]) -> set[NodeId]:
     for index in queue:
         if index not in seen:
             seen.add(index)
-            queue += n.operands(nodes[index], nodes)
+            node = nodes[index]
+            queue += [node.value] if type(node) is n.Guarded else n.operands(node, nodes)
     return {each.node for each in function.inputs} - seen
 
 

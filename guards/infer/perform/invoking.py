@@ -101,6 +101,8 @@ class Invoking:
         ancestry, first = self._inference.outside.ancestry, all_given(call.arguments[:1])
         objects = (each for each in first if type(each) is v.Object and each.type_name != owner)
         outcome.do(Access(frozenset(each for each in objects if owner in ancestry(each.type_name)), method))
+        bound = self._inference.methods.bound_to_first(name, call.arguments)
+        outcome.do(replace(call, subject=bound, arguments=call.arguments[1:]))
 
     def _function(self, callee: Callee, call: Invoke, marks: Values, outcome: Outcome) -> None:
         inference = self._inference
