@@ -1,9 +1,6 @@
 """What a call of a method does, where that is no first-party function."""
 
-import string
-from collections.abc import Iterator, Set
 from itertools import filterfalse
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,12 +9,10 @@ from guards.infer import values as v
 from guards.infer.deferring import blank
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
-from guards.infer.items import named_entries
 from guards.infer.members import instance_of
 from guards.infer.methods import ADDING_AT_KEY, ADDING_MANY, ADDING_ONE, CONTAINER_METHODS, GETATTR, STACKING
 from guards.infer.narrowing import may_fail
 from guards.infer.operations import (
-    Access,
     Change,
     Dispatch,
     Encoder,
@@ -33,6 +28,7 @@ from guards.infer.operations import (
 )
 from guards.infer.perform.accessing import handed_in_class
 from guards.infer.perform.constructing import Constructing
+from guards.infer.perform.formatting import FORMATTING, Formatting
 from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
@@ -40,7 +36,6 @@ from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
 from guards.ir import nodes as n
-from guards.ir.templates import needs_locale
 from guards.ir.uses import AS_KEY, CHANGING_METHODS, ENTERING, UNPACKING, Bypass, Exposure
 
 _IN_ORDER = frozenset({"join", "extend", "extendleft", "writelines", "writerow", "writerows"})
@@ -68,6 +63,7 @@ class MethodCalls:
         self._outside = inference.outside
         self._constructing = constructing
         self._outside_calls = outside_calls
+        self._formatting = Formatting(inference)
 
     def call(self, call: Invoke, outcome: Outcome) -> None:
         owners: dict[str, set[Value]] = {}
@@ -135,10 +131,8 @@ class MethodCalls:
                 is_whole = name == "most_common" and not call.arguments
                 if name not in _BLIND_TO_ORDER and not (mapping and (name in _BY_KEY or is_whole)):
                     outcome.do(Expose(v.only(receiver), Exposure.SEQUENCE))
-            case v.Text(template) if name in ("format", "format_map"):
-                self._format_fields(template, call, outcome)
-                if not _shows_only_attributes(template):
-                    self._formats(name, call, outcome, _whole_fields(template))
+            case v.Text(template) if name in FORMATTING:
+                self._formatting.fills(template, name, call, outcome)
             case v.Text() | v.Plain():
                 self._by_name(name, call, outcome)
             case v.HandedIn() | v.Instance():
@@ -224,35 +218,10 @@ class MethodCalls:
         if name in _IN_ORDER:
             outcome.do(Iterate(given))
             outcome.do(Expose(given, Exposure.SEQUENCE))
-        elif name in ("format", "format_map"):
-            self._formats(name, call, outcome, None)
+        elif name in FORMATTING:
+            self._formatting.shows(name, call, outcome)
         elif name in _FILLING and call.arguments:
             outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
-
-    def _formats(self, name: str, call: Invoke, outcome: Outcome, fields: Set[str] | None) -> None:
-        """Of a mapping, the entries show that `fields` names, or all if the template is not known."""
-        mappings = tuple(each for each in call.arguments if name == "format_map" or each.keyword == "")
-        shown = self._inference.items.passed(each for each in call.arguments if each not in mappings)
-        for starred in (each for each in call.arguments if each.is_starred):
-            outcome.do(Expose(starred.values, Exposure.SEQUENCE))
-        for key, values in named_entries(all_given(mappings)):
-            shown |= values if fields is None or key in fields else v.NO_VALUE
-        outcome.do(Expose(shown, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
-        if name == "format_map":
-            key_given = (v.Argument(v.only(v.TEXT)),)
-            outcome.do(Operate(all_given(mappings), ("__getitem__", "__missing__"), key_given))
-
-    def _format_fields(self, template: str, call: Invoke, outcome: Outcome) -> None:
-        """`"{order.total}".format(order=order)` reads that attribute."""
-        if any(needs_locale(each.specification) for each in _parsed(template)):
-            outcome.runs(self._outside.entry("locale.localeconv"), When.BOTH)
-        for path in _attribute_paths(template):
-            values = all_given(call.arguments)
-            values |= self._inference.items.take(values, n.VALUE)
-            for name in path:
-                outcome.do(Access(values, name))
-                values = self._inference.steps.take(values, v.AttributeStep(name))
-            outcome.do(Expose(values, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
 
     def by_mixin(self, receiver: v.Instance, operator: str, outcome: Outcome) -> None:
         """An operator that the class does not define is written in terms of the methods that it does."""
@@ -340,35 +309,3 @@ def _may_be_anything(value: Value) -> bool:
     if type(value) is v.Home:
         return type(value.slot) is v.FieldSlot and value.slot.owner is None
     return type(value) is v.Unknown or type(value) is v.HandedIn
-
-
-class _Field(NamedTuple):
-    name: str
-    specification: str
-
-
-def _parsed(template: str) -> list[_Field]:
-    try:
-        parts = [*string.Formatter().parse(template)]
-    except ValueError:
-        return []
-    return [_Field(name, specification or "") for _, name, specification, _ in parts if name is not None]
-
-
-def _fields(template: str) -> list[str]:
-    return [each.name for each in _parsed(template)]
-
-
-def _whole_fields(template: str) -> set[str]:
-    return set(filter(str.isidentifier, _fields(template)))
-
-
-def _shows_only_attributes(template: str) -> bool:
-    fields = _fields(template)
-    return bool(fields) and all("." in each and "[" not in each for each in fields)
-
-
-def _attribute_paths(template: str) -> Iterator[list[str]]:
-    for field in _fields(template):
-        if path := [part.partition("[")[0] for part in field.split(".")[1:]]:
-            yield path
