@@ -15,6 +15,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
+from guards.infer.plain import is_mistaken
 from guards.infer.resolver import Kind
 from guards.infer.sharing import mark_of_attribute, marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
@@ -34,6 +35,8 @@ class Accessing:
         for shared in marks if self._outside.declared else ():
             if type(shared) is v.Shared and shared.identity:
                 self._declared(f"{shared.module}.{shared.name}.{name}", outcome)
+        if is_mistaken(access.subject, name):
+            self._undescribed(v.LOST, replace(access, as_data=not access.called), outcome)
         for value in access.subject:
             if type(value) is Instance or type(value) is Class or type(value) is v.Super:
                 self._first_party(value, access, marks, outcome)

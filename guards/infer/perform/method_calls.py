@@ -32,6 +32,7 @@ from guards.infer.perform.formatting import FORMATTING, Formatting
 from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import OutsideCalls
+from guards.infer.plain import is_mistaken
 from guards.infer.sets import colliding
 from guards.infer.sharing import can_be_filled, class_of_mark, marks_in
 from guards.infer.values import Value, Values, all_given
@@ -72,7 +73,10 @@ class MethodCalls:
                 owners.setdefault(value.name, set()).add(value.owner)
             elif type(value) is v.Inherited:
                 self._inherited(value, call, outcome)
+        is_all = all(type(each) is v.Method or type(each) in v.UNNAMED for each in call.subject)
         for name, receivers in owners.items():
+            if is_all and is_mistaken(receivers, name):
+                outcome.do(replace(call, subject=v.only(v.LOST), method=name))
             if name == "update" and any(map(self._inference.sets.is_set, receivers)):
                 receivers.discard(_PART_HANDED_IN)  # as from `table.setdefault(key, set())`
             for receiver in receivers:

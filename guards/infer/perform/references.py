@@ -12,6 +12,7 @@ from guards.infer.operations import Access
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import is_judged_at_its_call
 from guards.infer.perform.performer import Performer
+from guards.infer.plain import is_mistaken
 from guards.infer.resolver import Kind, Target
 from guards.ir import nodes as n
 from guards.ir.nodes import NodeId
@@ -92,7 +93,8 @@ class References:
             elif type(value) is v.Outside and value.name not in named:
                 is_charged = inference.outside.is_authority(value.name)  # where it was named
                 names += () if is_charged else self._naming.below(value.name, step.name, outcome)
-        if readable := frozenset([each for each in values if type(each) not in _UNREADABLE]):
+        readable = frozenset([each for each in values if type(each) not in _UNREADABLE])
+        if readable := values if is_mistaken(values, step.name) else readable:
             is_lost = not step.called and any(map(v.is_vague, self._frame.values[taken.node]))
             access = Access(readable, step.name, step.called, is_lost and not taken.as_data, taken.as_data)
             outcome.effects |= self._performer.effects(access)

@@ -1,0 +1,19 @@
+"""Tells when the guard has taken an object for plain data.
+
+What comes out of a container is plain unless the guard saw more go in. If it missed that, code still gives
+the object away, by asking it for an attribute that no plain data has.
+"""
+
+from collections import Counter, deque
+from collections.abc import Set
+
+from guards.infer import values as v
+
+_TYPES = (str, bytes, bytearray, int, float, complex, range, tuple, list, set, deque, Counter)
+_ATTRIBUTES = frozenset(name for each in _TYPES for name in dir(each))
+
+
+def is_mistaken(values: Set[v.Value], attribute: str) -> bool:
+    """Whether the values stand for plain data alone, though that has no such attribute."""
+    is_plain = v.PLAIN in values and all(each == v.PLAIN or type(each) in v.UNNAMED for each in values)
+    return is_plain and attribute not in _ATTRIBUTES
