@@ -4,13 +4,18 @@ What comes out of a container is plain unless the guard saw more go in. If it mi
 the object away, by asking it for an attribute that no plain data has.
 """
 
+import re
 from collections import Counter, deque
 from collections.abc import Set
+from datetime import datetime, timedelta
+from decimal import Decimal
 
 from guards.infer import values as v
 
-_TYPES = (str, bytes, bytearray, int, float, complex, range, tuple, list, set, deque, Counter)
-_ATTRIBUTES = frozenset(name for each in _TYPES for name in dir(each))
+_BUILT_IN = (str, bytes, bytearray, int, float, complex, range, tuple, list, set, deque, Counter)
+_EVERYDAY = (re.Match, re.Pattern, datetime, timedelta, Decimal)
+"""These bear on no rule, so a container does not remember them."""
+_ATTRIBUTES = frozenset(name for each in (*_BUILT_IN, *_EVERYDAY) for name in dir(each)) - {"now", "today"}
 
 
 def is_mistaken(values: Set[v.Value], attribute: str) -> bool:
