@@ -17,7 +17,7 @@ from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
 from guards.ir.passes.functions import Calls
 from guards.ir.ranks import labels_read
 from guards.ir.scopes import Local, Scope, ScopeKind
-from guards.ir.trees import dotted, functions_in, last_name
+from guards.ir.trees import dotted, functions_in, is_empty, is_flat, last_name
 from guards.ir.uses import Use
 
 if TYPE_CHECKING:
@@ -226,7 +226,8 @@ class Definitions:
             elif code.scope.function():
                 default = table.union(default, table.add(n.Captured(default, function)))
             elif not dotted(parameter.default):  # what has a name already goes by that
-                default = table.add(n.Lasting(default, f"{scope.name}.{name}", only_containers=True))
+                has_no_parts = is_flat(parameter.default) or is_empty(parameter.default)
+                default = table.add(n.Lasting(default, f"{scope.name}.{name}", True, has_no_parts))
         node = scope.parameters[name] = table.fresh(
             n.Parameter(
                 function,

@@ -10,7 +10,7 @@ from guards.ir.destinations import AS_DATA, PASSED, STAYS, Destination
 from guards.ir.nodes import NO_NODE, NodeId, Part, Scalar, Test
 from guards.ir.scopes import Flow, ScopeKind, merge
 from guards.ir.templates import needs_locale
-from guards.ir.trees import dotted, is_none, is_numbers, one_or_more, root_name, text_of
+from guards.ir.trees import dotted, is_empty, is_none, is_numbers, one_or_more, root_name, text_of
 from guards.ir.uses import Exposure
 
 if TYPE_CHECKING:
@@ -319,7 +319,7 @@ class Expressions:
                     self.operates(
                         node, u.EQUALITY if isinstance(sign, ast.Eq | ast.NotEq) else u.RANKING, side
                     )
-                    if self._may_be_object(left) and self._may_be_object(right) and not _is_empty(right_tree):
+                    if self._may_be_object(left) and self._may_be_object(right) and not is_empty(right_tree):
                         self.exposes(node, Exposure.POSITION, side)
             left_tree, left = right_tree, right
 
@@ -460,10 +460,6 @@ def part_for(index: ast.expr) -> Part:
     if isinstance(index, ast.Constant) and isinstance(index.value, int) and index.value < _MOST_POSITIONS:
         return n.position(int(index.value))
     return n.SLICE if isinstance(index, ast.Slice) else n.VALUE
-
-
-def _is_empty(tree: ast.expr) -> bool:
-    return isinstance(tree, ast.List | ast.Tuple) and not tree.elts
 
 
 def _options(tree: ast.expr) -> list[ast.expr]:

@@ -70,6 +70,8 @@ class Function(Record):
     """The columns of its argument that it returns. None stands for anything else."""
     is_cached: bool = False
     """If it is a method, its result lasts as long as the receiver."""
+    serves: str = ""
+    """If it is a private method, the name of the only other method that leads to it."""
 
 
 class Field(Record):

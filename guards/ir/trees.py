@@ -89,6 +89,15 @@ def is_flat(tree: ast.expr | None) -> bool:
     return False
 
 
+def is_empty(tree: ast.expr) -> bool:
+    match tree:
+        case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
+            return not items
+        case ast.Call(ast.Name("dict" | "list" | "set"), [], []):
+            return True
+    return False
+
+
 def _is_fixed_or_named(tree: ast.expr) -> bool:
     match tree:
         case ast.Constant() | ast.JoinedStr() | ast.UnaryOp(_, ast.Constant()) | ast.Tuple([]):

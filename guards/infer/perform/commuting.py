@@ -35,6 +35,7 @@ _READING = frozenset(
     if name not in CHANGING_METHODS
 )
 """Methods that change none of the built-in types that have them."""
+_OF_NO_KNOWN_TYPE = (v.HandedIn, v.Unknown, v.Plain)
 _INVERSES = {"sub": "add", "truediv": "mul"}
 _MOST_CALLS = 60  # a body that leads to more is not shown to commute
 
@@ -124,8 +125,7 @@ class Commuting:
                 callees = self._callees(call, frame)
                 if self._is_recorded(use, callees):
                     return False
-                if use.holder is Holder.FRESH and any(map(self._is_of_a_set, callees)):
-                    callees = frozenset(each for each in callees if not _is_of_an_operand(each))
+                callees = self._of_own_object(callees) if use.holder is Holder.FRESH else callees
                 arguments = frame.arguments(call.arguments)
                 if any(map(_is_undescribed, callees)):
                     pending = frozenset(each for each in frame.values[call.callee] if type(each) is v.Pending)
@@ -157,8 +157,13 @@ class Commuting:
                 return self._as_described(self._inference.steps.take(default, step))
         return self._as_described(frame.values[call.callee])
 
-    def _is_of_a_set(self, callee: Value) -> bool:
-        return type(callee) is v.Method and self._inference.sets.is_set(callee.owner)
+    def _of_own_object(self, callees: Values) -> Values:
+        """After `seen |= given`, a set that the function made seems to be what was handed in, too."""
+        is_set = self._inference.sets.is_set
+        names = {each.name for each in callees if type(each) is v.Method and is_set(each.owner)}
+        if "add" in names:  # no other built-in type has it
+            return frozenset(each for each in callees if type(_owner(each)) not in _OF_NO_KNOWN_TYPE)
+        return frozenset(each for each in callees if not (names and _is_of_an_operand(each)))
 
     def _is_recorded(self, call: u.Calls, callees: Values) -> bool:
         """A framework matches what a workflow asks of it with the history, in the order of asking."""
@@ -322,7 +327,11 @@ class Commuting:
 
 def _is_undescribed(callee: Value) -> bool:
     """A class's text does not show what gets into a container that it makes empty."""
-    return (callee.owner if type(callee) is v.Method else callee) == v.PLAIN
+    return _owner(callee) == v.PLAIN
+
+
+def _owner(callee: Value) -> Value:
+    return callee.owner if type(callee) is v.Method else callee
 
 
 def _is_foreign_data(value: Value) -> bool:
@@ -332,7 +341,6 @@ def _is_foreign_data(value: Value) -> bool:
 
 
 def _is_of_an_operand(callee: Value) -> bool:
-    """After `seen |= given`, a set that the function made seems to be what was handed in, too."""
     return type(callee) is v.Method and type(callee.owner) is v.HandedIn and not callee.owner.derived
 
 

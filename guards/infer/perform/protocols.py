@@ -22,6 +22,7 @@ class Protocols:
         self._frame = frame
         owner, _, name = frame.code.symbol.name.rpartition(".")
         self._method = name if frame.call and owner else ""
+        self._hook = self._method and (frame.code.body.functions[0].serves or name)
 
     def is_unused(self, method: str) -> bool:
         """Whether this is that method, and is reached only because its object was made."""
@@ -30,12 +31,12 @@ class Protocols:
 
     def being_made(self, owners: Values) -> Values:
         """The classes among them whose own statement runs this hook. To assign to one only sets it up."""
-        is_hook = self._method == "__init_subclass__" or self._method in _OF_METACLASSES
+        is_hook = self._hook == "__init_subclass__" or self._hook in _OF_METACLASSES
         return frozenset(filter(self._is_being_made, owners)) if is_hook else v.NO_VALUE
 
     def _is_being_made(self, owner: Value) -> bool:
         if type(owner) is v.Class:
-            return not owner.exact and self._method == "__init_subclass__"
+            return not owner.exact and self._hook == "__init_subclass__"
         return type(owner) is v.Instance and self._inference.classes.is_metaclass(owner.id)
 
     def kept_by_descriptor(self, values: Values) -> Iterator[Store]:

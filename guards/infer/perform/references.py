@@ -85,12 +85,13 @@ class References:
         step = taken.attribute
         inference, values = self._inference, self._frame.values[step.base]
         names = [name for base in named for name in self._naming.below(base, step.name, outcome)]
+        modules = (each.name for each in values if type(each) is v.Module)
+        found = [inference.resolver.attribute(each, step.name) for each in modules]
+        present = [targets for targets in found if any(each.kind is not Kind.MISSING for each in targets)]
+        for targets in present or found:  # if one module lacks the name, another is meant
+            names += self._naming.follow(targets, self._module, outcome)
         for value in values:
-            if type(value) is v.Module:
-                names += self._naming.follow(
-                    inference.resolver.attribute(value.name, step.name), self._module, outcome
-                )
-            elif type(value) is v.Outside and value.name not in named:
+            if type(value) is v.Outside and value.name not in named:
                 is_charged = inference.outside.is_authority(value.name)  # where it was named
                 names += () if is_charged else self._naming.below(value.name, step.name, outcome)
         readable = frozenset([each for each in values if type(each) not in _UNREADABLE])
