@@ -72,6 +72,12 @@ def test_the_fix_for_a_print_is_not_only_to_name_its_file(cli, tmp_path):
     assert report(cli)["causes"][0]["fix"].startswith("return the text, or take a stream")
 
 
+def test_a_date_is_not_told_to_take_a_time_zone(cli, tmp_path):
+    text = "from datetime import date\ndef f(day: date): return day.strftime('%B')\n"
+    write(tmp_path, {"authority-guard.toml": '[[scope]]\nmodules = ["shop"]\n', "shop/a.py": text})
+    assert "fix: keep the locale's names out of its format, or use `isoformat`" in cli("check")[1]
+
+
 def test_the_advice_makes_the_run_green_in_one_round(cli, tmp_path):
     write(tmp_path, PROJECT)
     out = cli("check").out
