@@ -205,7 +205,6 @@ class Definitions:
         result = table.union(*scope.results)
         if scope.yielded:
             result = table.union(*scope.yielded, table.holding(n.RETURNED, result))
-            code.use(u.Keeps(code.at(tree.col_offset), (), result))
         return table.add(n.Declared(result, declared)) if declared else result
 
     def _input(self, parameter: _Parameter, function: int, scope: Scope) -> Input:

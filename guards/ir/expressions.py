@@ -353,7 +353,9 @@ class Expressions:
             code.records.pairs([row := tree.value])
         code.rounds.keeps(node)
         held = table.holding(n.ELEMENT, node), table.holding(n.ENTERED, node)
-        scope.yielded += (iterator, *held, order, code.rounds.order_of(iterator, row=row))
+        given = table.union(iterator, *held, order, code.rounds.order_of(iterator, row=row))
+        code.use(u.Keeps(code.at(tree.col_offset), (), given))
+        scope.yielded.append(given)
         return result
 
     YieldFrom = Yield
