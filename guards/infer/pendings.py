@@ -11,6 +11,7 @@ _COUNTED = frozenset({v.AttributeStep, v.ItemStep, v.CallStep, v.OperatorStep})
 _VIEWS = frozenset({"copy", "items", "keys", "values"})
 _EACH = v.ItemStep(ELEMENT)
 _ITEMS = (v.AttributeStep("items", called=True), v.CallStep())
+_KEYS = (v.AttributeStep("keys", called=True), v.CallStep())
 _VALUES = (v.AttributeStep("values", called=True), v.CallStep())
 
 
@@ -108,9 +109,11 @@ def length(steps: tuple[Step, ...]) -> int:
 
 
 def _goes_on(steps: tuple[Step, ...], step: Step) -> bool:
-    """Whether the step counts as one with the last: a method and its call, or a view and what it yields."""
+    """Whether the step counts as one with the last: a method and its call, or a view and its use."""
     if type(step) is v.CallStep:
         return bool(steps) and type(steps[-1]) is v.AttributeStep and steps[-1].called
+    if type(step) is v.OperatorStep:
+        return steps[-2:] in (_ITEMS, _KEYS)
     if step == _EACH:
         return steps[-2:] in (_ITEMS, _VALUES)
     return type(step) is v.ItemStep and steps[-3:] == (*_ITEMS, _EACH)

@@ -137,7 +137,7 @@ def _may_multiply(value: Value) -> bool:
     if type(inner) is not Pending or v.is_matched_by_name(value):
         return False
     last = inner.steps[-1] if inner.steps else None
-    return not (last == v.ONLY_NONE or (type(last) is v.OrderStep and last.order.site))
+    return not (last == v.ONLY_NONE or (type(last) is v.OrderStep and not v.is_vague(inner)))
 
 
 def _holds_closure(closure: v.Closure) -> bool:
