@@ -21,6 +21,7 @@ from guards.ir.definitions import Definitions
 from guards.ir.drafts import SymbolDraft
 from guards.ir.expressions import Expressions
 from guards.ir.facts import Facts, ImportContext, Member, Members, Namespaces, SymbolKind, encode
+from guards.ir.helpers import mark_helpers
 from guards.ir.imports import Imports
 from guards.ir.laziness import Laziness
 from guards.ir.loops import Loops
@@ -28,7 +29,7 @@ from guards.ir.name_lists import NameLists
 from guards.ir.names import Names
 from guards.ir.nodes import Definition, Guard, Key, NodeId
 from guards.ir.paths import Paths
-from guards.ir.privacy import mark_private_functions
+from guards.ir.privacy import mark_private_results
 from guards.ir.ranks import Ranks
 from guards.ir.records import RecordNotes
 from guards.ir.rounds import Rounds
@@ -88,7 +89,8 @@ class Lowering:
         self.statements.block(self.syntax.module.body)
         bound = (each for made in self.classes.drafts for each in made.members.values())
         mark_keys(self.symbols, chain.from_iterable(bound))
-        mark_private_functions(self.symbols, self.imports.exports or ())
+        mark_helpers(self.symbols)
+        mark_private_results(self.symbols, self.imports.exports or ())
         symbols, variables = tuple(each.finish() for each in self.symbols), self.names.variables()
         defined = (name for name, each in variables.items() if each.definitions)
         return Facts(

@@ -29,14 +29,17 @@ class Protocols:
         call = self._frame.call
         return self._method == method and call is not None and call.mode is Mode.OPEN
 
-    def being_made(self, owners: Values) -> Values:
+    def being_made(self, owners: Values, node: n.NodeId = n.NO_NODE) -> Values:
         """The classes among them whose own statement runs this hook. To assign to one only sets it up."""
+        receiver = self._frame.code.symbol.receiver
+        if self._hook == "__init_subclass__" and receiver and node == receiver.parameter:
+            return owners
         is_hook = self._hook == "__init_subclass__" or self._hook in _OF_METACLASSES
         return frozenset(filter(self._is_being_made, owners)) if is_hook else v.NO_VALUE
 
     def _is_being_made(self, owner: Value) -> bool:
         if type(owner) is v.Class:
-            return not owner.exact and self._hook == "__init_subclass__"
+            return self._hook == "__init_subclass__" and not owner.exact
         return type(owner) is v.Instance and self._inference.classes.is_metaclass(owner.id)
 
     def kept_by_descriptor(self, values: Values) -> Iterator[Store]:

@@ -279,7 +279,7 @@ class Reading:
         )
         if self._inference.fills.only_remembers(self._frame, use) or self._only_orders(use):
             owners -= marks_in(owners)
-        new = self._protocols.being_made(owners)
+        new = self._protocols.being_made(owners, use.node)
         for name, values in named_entries(value) if use.name == u.BY_ENTRY else [(use.name, value)]:
             self._do(o.Store(owners - new, name, values, on_receiver, deletes=use.deletes, bypass=use.bypass))
             self._do(o.Store(new, name, values, on_receiver, is_setup=True))
