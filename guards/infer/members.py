@@ -153,8 +153,20 @@ class Members:
             yield v.Unknown(value.reason, v.Bound(value.held, receiver))
         elif type(value) is v.Partial and type(value.function) is v.Closure:
             yield from (value, v.Partial(v.Bound(value.function, receiver), value.arguments))
+        elif type(value) is v.Outside and (borrowed := self.borrowed(value.name, receiver)):
+            yield borrowed
         else:
             yield value
+
+    def borrowed(self, name: str, receiver: Value) -> v.Inherited | None:
+        """A container's method by its full name, as `dict.update`, for an instance of a subclass."""
+        outside, (base, _, method) = self._inference.outside, name.rpartition(".")
+        if type(receiver) is not Instance or method == "__new__" or not base.startswith(v.BUILT_IN):
+            return None
+        is_container = outside.is_mutable(base) and any(
+            map(outside.is_mutable, self._classes.lineage(receiver.id).outside)
+        )
+        return v.Inherited(base, method, receiver) if is_container else None
 
     def computed(self, instance: Instance) -> Iterator[str]:
         """The attributes that run code when they are read."""

@@ -189,17 +189,9 @@ class Methods:
 
     def bound_to_first(self, name: str, arguments: Arguments) -> Values:
         """`dict.update(self, rows)` in a subclass calls what `super().update(rows)` would."""
-        outside, lineage = self._inference.outside, self._inference.classes.lineage
-        base, _, method = name.rpartition(".")
-        if not (arguments and base.startswith(v.BUILT_IN) and outside.is_mutable(base)):
-            return v.NO_VALUE
-        bound = frozenset(
-            v.Inherited(base, method, each)
-            for each in arguments[0].values
-            if type(each) is v.Instance and not v.is_handed_in(each) and method != "__new__"
-            if any(base in outside.ancestry(one) for one in lineage(each.id).outside)
-        )
-        return bound and bound | marks_in(arguments[0].values)
+        first, borrowed = v.all_given(arguments[:1]), self._inference.members.borrowed
+        bound = [one for each in first if not v.is_handed_in(each) and (one := borrowed(name, each))]
+        return marks_in(first).union(bound) if bound else v.NO_VALUE
 
     def inherited(self, method: v.Inherited, arguments: Arguments) -> Iterator[Value]:
         inference, receiver, name = self._inference, method.receiver, method.name

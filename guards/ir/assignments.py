@@ -44,8 +44,10 @@ class Assignments:
                 value = _WithoutHash().visit(value)
             node = self._value(targets, value)
             code.classes.bare_field(targets[0], value, node)
-            for target in sorted(targets, key=lambda each: not isinstance(each, ast.Name)):
-                given = value if target is targets[0] else _alias(targets[0], value)
+            names_first = sorted(targets, key=lambda each: not isinstance(each, ast.Name))
+            first = names_first[0] if code.scope.function() else targets[0]
+            for target in names_first:
+                given = value if target is first else _alias(first, value)
                 self._assigned(target, node if given is value else code.names.held(given, node), given)
 
     def _as_aliases(self, tree: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:

@@ -12,7 +12,7 @@ from guards.infer.operations import Expose, Invoke, Offer
 from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import Outcome
 from guards.infer.points import Specialisation
-from guards.infer.values import Argument, Value, Values
+from guards.infer.values import Argument, Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import Label, Rank
 from guards.ir.ranks import MERGING
@@ -42,9 +42,10 @@ class Ranking:
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
         functions = [*first_party(each.function if type(each) is v.Partial else each for each in keys)]
-        ranks = {self._of_function(each, elements) for each in functions}
-        outside = (each.name.rpartition(".")[2] for each in keys if type(each) is v.Outside)
-        ranks.update(Rank.SHARED for each in outside if each in MERGING)
+        partials = (each.arguments for each in keys if type(each) is v.Partial)
+        bound = tuple(each for arguments in partials for each in arguments if each.keyword)
+        ranks = {self._of_function(each, elements, bound, _MOST_HELPERS) for each in functions}
+        ranks.update(Rank.SHARED for each in keys if _merges(each))
         if call.ties is None:
             ranks.update(Rank.SHARED for each in keys if type(each) is v.Method and each.name in MERGING)
         ties = Rank.SHARED in ranks or bool(call.ties and ranks != {Rank.OWN})
@@ -53,19 +54,23 @@ class Ranking:
         shown = frozenset(each for each in source if tying[self._by_columns(each, labels, elements)])
         outcome.do(Expose(shown, Exposure.SEQUENCE))
 
-    def _of_function(self, key: Callee, elements: Values, room: int = _MOST_HELPERS) -> Rank:
-        """A key that only calls helpers ties if they do."""
+    def _of_function(
+        self, key: Callee, elements: Values, bound: Arguments, room: int = _MOST_HELPERS
+    ) -> Rank:
+        """A key that only calls helpers ties if they do. A partial may have `bound` some by keyword."""
         function = self._program.function(key.function)
         objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
         if objects and all(self._is_told_apart(each, function.ranks_by) for each in objects):
             return Rank.OWN
         if function.rank is not Rank.DELEGATED:
             return function.rank
-        ties = (
-            any(self._of_function(each, elements, room - 1) is Rank.SHARED for each in first_party(helpers))
-            for helpers in self._helpers(key, elements)
-        )
-        return Rank.SHARED if room and set(ties) == {True} else Rank.UNSURE
+        parts = self._helpers(key, (Argument(elements), *bound)) if room else ()
+        ties = {self._may_tie(each, elements, room - 1) for each in parts}
+        return Rank.SHARED if ties == {True} else Rank.UNSURE
+
+    def _may_tie(self, helpers: Values, elements: Values, room: int) -> bool:
+        ranks = (self._of_function(each, elements, (), room) for each in first_party(helpers))
+        return any(map(_merges, helpers)) or Rank.SHARED in ranks
 
     def _is_told_apart(self, element: Value, labels: Sequence[Label | None]) -> bool:
         """No two members of an enum have one value, nor two frozen records of a set the same fields."""
@@ -77,10 +82,10 @@ class Ranking:
         fields = {each.field.name for each in classes.fields(element.id)}
         return len(fields) > 1 and classes.is_record(element.id) and fields.issubset(labels)
 
-    def _helpers(self, key: Callee, elements: Values) -> Iterator[Values]:
+    def _helpers(self, key: Callee, arguments: Arguments) -> Iterator[Values]:
         """What each part of the key's result calls, unless its name shows that it gives a figure."""
         inference, function = self._inference, self._program.function(key.function)
-        given = inference.calls.given(key, function, (Argument(elements),), v.NO_VALUE)
+        given = inference.calls.given(key, function, arguments, v.NO_VALUE)
         bindings = frozenset(v.Binding(node, each) for node in given for each in given[node])
         nodes = self._program.code(key.function.symbol).body.nodes
         for callee in _callees_in(function.result, nodes):
@@ -112,6 +117,10 @@ class Ranking:
             names = dict[Label, Label](enumerate(each.field.name for each in classes.fields(records[0])))
             for each in row.columns:
                 yield from ((each.label, each.rank), (names.get(each.label, each.label), each.rank))
+
+
+def _merges(function: Value) -> bool:
+    return type(function) is v.Outside and function.name.rpartition(".")[2] in MERGING
 
 
 def _callees_in(result: n.NodeId, nodes: Sequence[n.Node]) -> Iterator[n.NodeId]:
