@@ -42,9 +42,7 @@ class Ranking:
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
         functions = [*first_party(each.function if type(each) is v.Partial else each for each in keys)]
-        partials = (each.arguments for each in keys if type(each) is v.Partial)
-        bound = tuple(each for arguments in partials for each in arguments if each.keyword)
-        ranks = {self._of_function(each, elements, bound, _MOST_HELPERS) for each in functions}
+        ranks = {self._of_function(each, elements, _bound_by(keys), _MOST_HELPERS) for each in functions}
         ranks.update(Rank.SHARED for each in keys if _merges(each))
         if call.ties is None:
             ranks.update(Rank.SHARED for each in keys if type(each) is v.Method and each.name in MERGING)
@@ -117,6 +115,12 @@ class Ranking:
             names = dict[Label, Label](enumerate(each.field.name for each in classes.fields(records[0])))
             for each in row.columns:
                 yield from ((each.label, each.rank), (names.get(each.label, each.label), each.rank))
+
+
+def _bound_by(keys: Values) -> Arguments:
+    """What the partials among them give by keyword."""
+    given = tuple(one for each in keys if type(each) is v.Partial for one in each.arguments)
+    return tuple(Argument(v.given_as(each, given), each) for each in {one.keyword for one in given} if each)
 
 
 def _merges(function: Value) -> bool:
