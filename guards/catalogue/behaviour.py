@@ -156,7 +156,8 @@ class Behaviour:
         self.common = self.everyday.union(tables["types"]["plentiful"])
         self.sorted = frozenset(tables["types"]["sorted"])
         self.viewed = frozenset(tables["types"]["viewed"])
-        self.like_text = frozenset(tables["methods"]["like-text"])
+        self.namesakes = {name: int(each) for name, each in _by_member(tables["namesakes"]).items()}
+        """How many arguments each of these methods takes, where its namesake of plain data takes others."""
         self.special = frozenset((*tables["methods"]["special"], *tables["methods"]["of-libraries"]))
         self.making = frozenset(tables["methods"]["making"])
         self.saving = tuple(tables["methods"]["saving"])

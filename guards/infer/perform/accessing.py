@@ -42,7 +42,7 @@ class Accessing:
                 self._first_party(value, access, marks, outcome)
             elif type(value) is v.Object:
                 is_judged_at_its_call = (
-                    self._outside.member(value.type_name, name).name in self._outside.behaviour.like_text
+                    self._outside.member(value.type_name, name).name in self._outside.behaviour.namesakes
                 )
                 if not (access.called and is_judged_at_its_call):
                     self._member(value, name, outcome)

@@ -120,8 +120,8 @@ class MethodCalls:
         match receiver:
             case v.Object(type_name):
                 entry = self._outside.member(type_name, name)
-                if entry.name in self._outside.behaviour.like_text:
-                    if len(call.arguments) < 2:
+                if entry.name in self._outside.behaviour.namesakes:
+                    if _may_give(call.arguments, self._outside.behaviour.namesakes[entry.name]):
                         outcome.runs(entry, When.BOTH)
                 elif type_name.startswith(v.BUILT_IN) and name in _ADDING | _OF_SETS:
                     self._fills(receiver, name, receivers, call, outcome)
@@ -307,6 +307,12 @@ def _as_mixin(receiver: v.Instance, hooks: tuple[str, ...] | None) -> Offer:
 def _leads_to_code(value: Value) -> bool:
     is_made = type(value) is v.Instance and value.site is not None
     return is_made or v.is_code(value) or v.is_matched_by_name(value)
+
+
+def _may_give(arguments: v.Arguments, count: int) -> bool:
+    """Whether they may be just so many, beside any options."""
+    placed = sum(each.keyword is None and not each.unpacked for each in arguments)
+    return placed == count or placed < count <= len(arguments)
 
 
 def _may_be_anything(value: Value) -> bool:
