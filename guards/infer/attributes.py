@@ -179,7 +179,7 @@ class Attributes:
             if step.called:
                 yield v.Pending(of_functions(step.name))
             if type(value) is v.Closure and (mark := mark_of_attribute(value, step.name, called=step.called)):
-                yield mark
+                yield v.Pending(functions_given(step.name), (v.MarkStep(mark),))
 
     def _of_outside(self, base: str, step: AttributeStep) -> Iterable[Value]:
         dotted = f"{base}.{step.name}"
@@ -254,6 +254,11 @@ class Attributes:
 def of_functions(name: str) -> v.FieldSlot:
     """What any function is given as this attribute, as in `wrapper.clear = clear`."""
     return v.FieldSlot(None, f"<function>.{name}")
+
+
+def functions_given(name: str) -> v.FieldSlot:
+    """The functions that are given this attribute. With none, what has it only seemed to be a function."""
+    return v.FieldSlot(None, f"<functions with>.{name}")
 
 
 def _by_name(name: str) -> Iterable[Value]:

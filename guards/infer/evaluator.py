@@ -17,7 +17,7 @@ from guards.infer.points import Mode, Specialisation
 from guards.infer.program import Code
 from guards.infer.resolver import Kind, Target
 from guards.infer.sets import has_order
-from guards.infer.sharing import LASTING, can_be_filled, unshared_at
+from guards.infer.sharing import LASTING, can_be_filled, mark_of_attribute, unshared_at
 from guards.infer.thinning import Thinning
 from guards.infer.values import NO_VALUE, SymbolId, Term, Value, Values
 from guards.ir import nodes as n
@@ -206,7 +206,13 @@ class Evaluator:
         return self.at_import(SymbolId(frame.code.id.module, node.symbol), node.node)
 
     def Attribute(self, frame: Frame, index: NodeId, node: n.Attribute) -> Values:
-        return self._inference.steps.take(frame.values[node.base], v.AttributeStep(node.name, node.called))
+        owners = frame.values[node.base]
+        found = self._inference.steps.take(owners, v.AttributeStep(node.name, node.called))
+        if node.called or v.Closure not in map(type, owners) or not frame.is_dotted_name(node.base):
+            return found
+        functions = (each for each in owners if type(each) is v.Closure)  # a name shows them to be meant
+        marks = (mark_of_attribute(each, node.name, called=False) for each in functions)
+        return found.union(filter(None, marks))
 
     def Item(self, frame: Frame, index: NodeId, node: n.Item) -> Values:
         base = frame.values[node.base]

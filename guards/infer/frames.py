@@ -46,10 +46,14 @@ class Frame:
 
     def site_of(self, call: n.Call) -> v.Site | None:
         """Only a call by name has a site. Any other may be evaluated later, far from where it stands."""
-        callee = self.nodes[call.callee]
-        while type(callee) is n.Attribute:
-            callee = self.nodes[callee.base]
-        return self.site(call.offset) if type(callee) is n.Global or type(callee) is n.Import else None
+        return self.site(call.offset) if self.is_dotted_name(call.callee) else None
+
+    def is_dotted_name(self, index: NodeId) -> bool:
+        """Whether the node is a global or an import, or an attribute of one."""
+        node = self.nodes[index]
+        while type(node) is n.Attribute:
+            node = self.nodes[node.base]
+        return type(node) is n.Global or type(node) is n.Import
 
     def arguments(self, arguments: Iterable[n.Argument]) -> Arguments:
         return tuple(map(self._argument, arguments))

@@ -60,8 +60,8 @@ class Steps:
                 return filter(self._is_notable, values)
             case v.UnsharedStep():
                 return [each for value in values for each in inference.sharing.unshared(value, step)]
-            case v.MarkStep(method):
-                return (method,)
+            case v.MarkStep(mark):
+                return (mark,)
             case v.CopyStep(function):
                 return inference.transfer.of_name(function, (v.Argument(values),), None)
             case v.IfNoneStep(result):

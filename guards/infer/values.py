@@ -390,9 +390,9 @@ class UnsharedStep(Tagged):
 
 
 class MarkStep(Tagged):
-    """Gives the method of a shared object, if there is any value at all."""
+    """Gives the mark of a shared object, or its method, if there is any value at all."""
 
-    method: Method
+    mark: Shared | Method
 
 
 class CopyStep(Tagged):

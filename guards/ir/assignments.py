@@ -259,6 +259,7 @@ class Assignments:
         """Marks an object that a module or a class body makes, so that changes to it can be traced."""
         code, nodes = self._code, self._code.table.nodes
         root = nodes[node]
+        root = nodes[root.value] if isinstance(root, n.Declared) else root
         while isinstance(root, n.Attribute):
             root = nodes[root.base]
         code.use(u.Keeps(code.at(code.symbol.offset), (), node, as_variable=True))

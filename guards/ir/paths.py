@@ -134,14 +134,16 @@ class Paths:
         return is_data and scope.flow.done.isdisjoint((name, *scope.owner.methods))
 
     def before_loop(self, loop: ast.For | ast.While, bound: Iterable[str], changed: Iterable[str]) -> None:
-        """A later pass sees what the body did. To fill a new container does not make it shared."""
+        """A later pass sees what the body did. It takes an assignment to make an attribute shared or None."""
         flow = self._code.scope.flow
         if not flow.checks:
             return
+        own = (path for path in flow.checks if path[:-1] == (self._code.scope.receiver,))
+        present = {path: (_NOT_NONE,) for path in own if _implies(flow.checks[path], _NOT_NONE)}
         new = {path: (_NEW,) for path, checks in flow.checks.items() if _NEW in checks}
         for name in changed:
             self.forget((name,))
-        flow.checks = {**new, **flow.checks}
+        flow.checks = {**present, **new, **flow.checks}
         for name in bound:
             self.forget((name,))
         for statement in statements_in(loop.body):

@@ -6,7 +6,7 @@ from itertools import filterfalse
 from msgspec.structs import replace
 
 from guards.infer import values as v
-from guards.infer.attributes import of_functions
+from guards.infer.attributes import functions_given, of_functions
 from guards.infer.effects import Instantiates, Sink, Stores, Way, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
@@ -68,6 +68,7 @@ class Changing:
                         self.writes(f"{self._program.class_name(made.id)}.{name}", outcome)
                 case v.Closure(function) if not is_guess:
                     self._keep(of_functions(name), filter(v.is_code, store.value), outcome)
+                    self._keep(functions_given(name), [v.Closure(function)], outcome)
                     if not self._program.function(function).nested:
                         self.writes(f"{self._program.name(function.symbol)}.{name}", outcome)
                 case v.Module(module) if not is_guess:

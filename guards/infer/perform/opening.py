@@ -15,7 +15,7 @@ from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import judge_cases
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.results.parts import MISSING
-from guards.infer.sharing import marks_in
+from guards.infer.sharing import class_of_mark, marks_in
 from guards.infer.values import Values
 from guards.ir.facts import Passing
 from guards.ir.uses import Exposure
@@ -90,6 +90,8 @@ class Opening:
             plain = [each for each in function.inputs if each.passing in (Passing.POSITION, Passing.EITHER)]
             if callee.receiver is not None and plain and plain[0].used:
                 marks = self._inference.sharing.on(callee.receiver, marks_in(values))
+                if type(callee.receiver) is v.Instance and callee.receiver.origin is v.Origin.ANY:
+                    marks = frozenset(filter(class_of_mark, marks))  # a part's mark is of some other value
                 bindings += (v.Binding(plain[0].node, each) for each in (callee.receiver, *marks))
                 if len(plain) == 2 and function.name.rpartition(".")[2] in _COMPARISONS and plain[1].used:
                     bindings += (v.Binding(plain[1].node, each) for each in (callee.receiver, v.HANDED_IN))
