@@ -29,7 +29,25 @@ class Thinning:
         return waiting > caps.summary_pending or _exceeds(values, caps.summary)
 
     def fewer(self, values: Values) -> Values:
-        """Past the cap, all that is pending on one slot becomes one value, and closures nest no longer."""
+        """Past the cap, all that is pending on one slot becomes one value, and closures nest no longer.
+
+        A few values that a rule may well turn on are spared.
+        """
+        telling = frozenset(filter(self._is_telling, values))
+        spared = telling if len(telling) <= self.caps.slots else v.NO_VALUE
+        return self._thinned(values - spared) | spared
+
+    def _is_telling(self, value: Value) -> bool:
+        """Whether it waits for an order or a None, for a near part, or for a call that is given a set."""
+        inner = v.innermost(value)
+        if type(inner) is not Pending or not inner.steps:
+            return False
+        last = inner.steps[-1]
+        given = v.all_given(last.arguments) if type(last) is v.CallStep else ()
+        has_set = any(type(each) is v.Object and self._widening.is_fragile(each) for each in given)
+        return _is_final(inner) or (inner is value and (has_set or is_near(inner)))
+
+    def _thinned(self, values: Values) -> Values:
         if len(values) > self.caps.summary:
             shallow = self._widening.shallow
             values = frozenset(
@@ -50,21 +68,13 @@ class Thinning:
         waiting = [each for each in values if _may_multiply(each)]
         if len(waiting) <= cap:
             return values
-        waiting = [each for each in waiting if not self._is_given_a_set(each)]
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
-        bare = {each for each in waiting if type(each) is Pending and is_near(each)}
-        wrapped = {v.innermost(each) for each in waiting if type(each) is not Pending}
-        far = (self._widening.further(each, v.VAGUE) for each in inner if each not in bare or each in wrapped)
+        bare = (each for each in waiting if type(each) is Pending and not each.steps)
+        far = (self._widening.further(each, v.VAGUE) for each in inner if each.steps or each not in values)
         given = {each for pending in inner for each in self._given_on_the_way(pending)}
         later = {each for each in given if type(each) is Pending}
         joined = self._joined({*bare, *chain.from_iterable(far), *later})
         return values.difference(waiting).union(joined, given - later)
-
-    def _is_given_a_set(self, value: Value) -> bool:
-        """Such a call is rare enough to keep, and only the callee can tell what becomes of the order."""
-        last = value.steps[-1] if type(value) is Pending and value.steps else None
-        given = v.all_given(last.arguments) if type(last) is v.CallStep else ()
-        return any(type(each) is v.Object and self._widening.is_fragile(each) for each in given)
 
     def _given_on_the_way(self, pending: Pending) -> Iterator[Value]:
         calls = (each for each in pending.steps if type(each) is v.CallStep and each.filling is None)
@@ -81,7 +91,7 @@ class Thinning:
             if type(each.slot) is v.ArgumentSlot:
                 arguments.append(each)
                 continue
-            cut = each.steps.index(v.VAGUE) if v.is_vague(each) else len(each.steps)
+            cut = each.steps.index(v.VAGUE) if each.steps else 0
             start, group = each.steps[:cut], groups[each.steps[cut:]]
             if type(each.slot) is not v.JoinSlot:
                 group.add(Pending(each.slot, start) if each.steps else each)
@@ -93,7 +103,7 @@ class Thinning:
 
     def roughly(self, values: Values) -> Values:
         """The values of one expression in a rough summary. Each stage is taken only if too many are left."""
-        values = self.fewer(values)
+        values = self._thinned(values)
         for stage in (self._outlined, self._faded):
             if _exceeds(values, self.caps.rough):
                 values = frozenset(map(stage, values))
@@ -132,12 +142,16 @@ class Thinning:
 
 
 def _may_multiply(value: Value) -> bool:
-    """Whether it is pending, and further steps can make more of it. They make nothing of an order or None."""
-    inner = v.innermost(value)
-    if type(inner) is not Pending or v.is_matched_by_name(value):
-        return False
-    last = inner.steps[-1] if inner.steps else None
-    return not (last == v.ONLY_NONE or (type(last) is v.OrderStep and not v.is_vague(inner)))
+    """Whether it is pending, and further steps or containers can make more of it."""
+    if type(value) is Pending:
+        return not _is_final(value)
+    return type(v.innermost(value)) is Pending and not v.is_matched_by_name(value)
+
+
+def _is_final(pending: Pending) -> bool:
+    """Further steps make nothing of an order, or of None."""
+    last = pending.steps[-1] if pending.steps else None
+    return last == v.ONLY_NONE or (type(last) is v.OrderStep and not v.is_vague(pending))
 
 
 def _holds_closure(closure: v.Closure) -> bool:
