@@ -74,9 +74,9 @@ class Answers:
                 if target.kind is Kind.DEFINITION:
                     yield f"{target.through[-1]}{dot}{rest}"
 
-    def make_room(self, symbols: int) -> None:
-        """If more than so many symbols are open, drops all that can be derived again."""
-        if self.program.size() > symbols:
+    def _make_room(self) -> None:
+        """If very many symbols are open, drops all that can be derived again."""
+        if self.program.size() > _MOST_SYMBOLS:
             self.program.forget()
             self._begin()
             gc.collect()
@@ -109,7 +109,7 @@ class Answers:
             snapshot.restore()
             if known := snapshot.answers.get(question):
                 return known
-        self.make_room(_MOST_SYMBOLS)
+        self._make_room()
         program.consulted, number = set(), snapshot.next_number()
         if type(question) is Derivation:
             found = Answer(number, question, values=self.inference.steps.take(question.values, question.step))

@@ -23,7 +23,6 @@ from guards.rules.allowance import Allowance
 from guards.rules.extent import Extent
 
 _DEFINITIONS = (SymbolKind.FUNCTION, SymbolKind.CLASS)
-_MANY_SYMBOLS = 20_000  # the graph of so many needs the memory that inferring them took
 
 
 class ScopeGraph:
@@ -93,7 +92,6 @@ class ScopeGraph:
             if module.name in selected:
                 for point in roots_of(answers, module, top_level=True):
                     answers.effects(point)
-        answers.make_room(_MANY_SYMBOLS)
 
     def _guarded(self, *, links_roots: bool) -> Guarded:
         extent = self.extent
