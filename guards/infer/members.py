@@ -8,6 +8,7 @@ from guards.infer import values as v
 from guards.infer.attributes import is_notable
 from guards.infer.classes import Defined, Lookup
 from guards.infer.points import Mode, Specialisation
+from guards.infer.program import Listing
 from guards.infer.results.parts import DEFAULT
 from guards.infer.sharing import can_be_filled
 from guards.infer.values import AttributeStep, Class, Instance, Origin, Value, Values
@@ -170,7 +171,7 @@ class Members:
 
     def computed(self, instance: Instance) -> Iterator[str]:
         """The attributes that run code when they are read."""
-        for name in self._classes.names(instance.id):
+        for name in self._classes.names(instance.id, Listing.NO_METHODS):
             for each in self.defined(instance, self._classes.lookup(instance.id, name)):
                 is_getter = type(each) is v.Described and each.role in GETTERS
                 if is_getter or (type(each) is Instance and self.is_descriptor(each)):

@@ -53,6 +53,7 @@ class Listing(StrEnum):
     STORED = "<stored>"  # on `self`, by its methods
     DECORATED = "<decorated>"
     SPECIAL = "<special>"
+    NO_METHODS = "<no methods>"
 
     def of(self, members: Mapping[str, Member]) -> Mapping[str, Member]:
         match self:
@@ -64,6 +65,8 @@ class Listing(StrEnum):
                 return {name: each for name, each in members.items() if each.decorated}
             case Listing.SPECIAL:
                 return {name: each for name, each in members.items() if name.startswith("__")}
+            case Listing.NO_METHODS:
+                return {name: each for name, each in members.items() if not each.is_method}
 
 
 def _module_fact(module: str) -> Basis:

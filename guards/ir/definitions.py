@@ -86,6 +86,7 @@ class Definitions:
             if any(code.names.origin(each).startswith("abc.abstract") for each in tree.decorator_list):
                 code.scope.owner.abstract.append(tree.name)
             code.scope.owner.decorated.update([tree.name] if written else [])
+            code.scope.owner.undecorated.update([] if tree.decorator_list else [tree.name])
             first = next(iter(code.symbol.functions[0].inputs), None) if not code.scope.function() else None
             if receives and first and first.passing in (Passing.POSITION, Passing.EITHER):
                 is_class = role is Role.CLASS or tree.name == "__new__"

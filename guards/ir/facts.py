@@ -168,6 +168,8 @@ class Member(Record):
     """The constructor is sure to give each instance one of its own."""
     conditional: bool = False
     """The class body may end without having bound it."""
+    is_method: bool = False
+    """Only a `def` with no decorator binds it."""
 
 
 class Members(Record):

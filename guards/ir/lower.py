@@ -169,6 +169,7 @@ def _members(made: ClassDraft) -> Members:
                 name in made.decorated,
                 name in made.stored and name in set_up,
                 name in made.conditional,
+                name in made.undecorated and len(made.members.get(name, ())) == 1,
             )
             for name in (*made.members, *made.stored)
         },

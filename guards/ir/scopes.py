@@ -101,6 +101,7 @@ class ClassDraft:
     abstract: list[str] = field(default_factory=list)
     members: dict[str, list[Definition]] = field(default_factory=dict)
     stored: dict[str, list[Definition]] = field(default_factory=dict)
+    undecorated: set[str] = field(default_factory=set)
     decorated: set[str] = field(default_factory=set)
     conditional: set[str] = field(default_factory=set)
     done: dict[str, frozenset[str]] = field(default_factory=dict)
