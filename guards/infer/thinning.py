@@ -5,7 +5,7 @@ is computed again from a larger set: outside the solver's fixed points. Inside o
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 
 from guards.infer import values as v
@@ -71,14 +71,10 @@ class Thinning:
         inner = {each for each in map(v.innermost, waiting) if type(each) is Pending}
         bare = (each for each in waiting if type(each) is Pending and not each.steps)
         far = (self._widening.further(each, v.VAGUE) for each in inner if each.steps or each not in values)
-        given = {each for pending in inner for each in self._given_on_the_way(pending)}
+        given = {each for pending in inner for each in self._widening.given_on_the_way(pending)}
         later = {each for each in given if type(each) is Pending}
         joined = self._joined({*bare, *chain.from_iterable(far), *later})
         return values.difference(waiting).union(joined, given - later)
-
-    def _given_on_the_way(self, pending: Pending) -> Iterator[Value]:
-        calls = (each for each in pending.steps if type(each) is v.CallStep and each.filling is None)
-        return (each for call in calls for each in self._widening.given_back(call.arguments))
 
     def _joined(self, pending: set[Value]) -> Iterable[Value]:
         """Past the next cap, one slot stands for all the slots whose values end in the same steps."""

@@ -128,7 +128,8 @@ class Widening:
     def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
         """What stands for it where it lies too deep. No attribute of an unknown value would lead to a set."""
         if type(inner) is v.Pending:
-            return [_around(part, each) for each in self.further(inner, v.VAGUE)]
+            given = self.given_on_the_way(inner) if calls_argument(inner) else ()
+            return [_around(part, each) for each in (*self.further(inner, v.VAGUE), *given)]
         unknown = (
             v.Unknown(Reason.DEPTH, inner) if type(inner) is v.Shared else self.unknown(Reason.DEPTH, inner)
         )
@@ -152,6 +153,11 @@ class Widening:
         if type(held) is v.Pending and is_speculative(held) and reason is not Reason.DEPTH:
             return v.FOREIGN
         return held if type(held) is v.HandedIn and reason is not Reason.OUTSIDE else v.Unknown(reason, held)
+
+    def given_on_the_way(self, pending: v.Pending) -> Iterator[Value]:
+        """What the calls among its steps may give back, once those steps are lost."""
+        calls = (each for each in pending.steps if type(each) is v.CallStep and each.filling is None)
+        return (each for call in calls for each in self.given_back(call.arguments))
 
     def given_back(self, arguments: Arguments) -> Iterator[Value]:
         """What a call that is no longer followed may make of its arguments."""

@@ -28,6 +28,7 @@ KEPT = [
     ("relayed", "strategy gives a shared one back"),
     ("depth", "a path comes from a function in a nested table that is passed to a helper"),
     ("depth", "a function in the metadata of a field"),
+    ("depth", "a callback result two containers deep"),
     ("steps", "container-factories-resolve-each-other-leak"),
     ("values", "a set comes from a method of an annotated attribute"),
     ("values", "a field that __set_name__ collects"),
