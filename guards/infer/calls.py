@@ -374,10 +374,8 @@ class Calls:
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
-        question, is_long = (
-            _PendingPart(call, slot.argument),
-            self._program.code(slot.function.symbol).is_long,
-        )
+        question = _PendingPart(call, slot.argument)
+        is_long = self._program.code(slot.function.symbol).is_long
         return self._inference.solver.summary(self._pending_part, question, is_long=is_long) or v.NO_VALUE
 
     def _pending_part(self, question: _PendingPart) -> Values:

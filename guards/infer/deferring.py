@@ -27,11 +27,12 @@ class Deferring:
         self._widening = inference.widening
 
     def results(self, callees: Collection[Pending], arguments: Arguments) -> Iterator[Value]:
-        found = chain(self._steps(callees, arguments, None), *map(self._from_far_table, callees))
-        relayed = self._to_relay(arguments) if callees else []
-        if self._can_relay(relayed, sum(map(_is_sure, callees))):
-            return found
-        return chain(found, *map(self._widening.given_back, relayed))
+        relayed, surplus = self._to_relay(arguments, sum(map(_is_sure, callees)))
+        return chain(
+            self._steps(callees, arguments, relayed, None),
+            *map(self._from_far_table, callees),
+            *map(self._widening.given_back, surplus),
+        )
 
     def _from_far_table(self, callee: Pending) -> Iterable[Value]:
         """Past the cap, `x.filters[name](...)` gives what the functions in any `filters` may."""
@@ -44,35 +45,40 @@ class Deferring:
     def put_by(self, callees: Iterable[Pending], arguments: Arguments, place: int) -> Iterator[Value]:
         """What a call puts into the argument at that place."""
         others = (*arguments[:place], *blank(arguments[place : place + 1]), *arguments[place + 1 :])
-        return filter(is_exact, self._steps([*filter(_is_sure, callees)], others, place))
+        sure = set(filter(_is_sure, callees))
+        relayed, _ = self._to_relay(others, len(sure))
+        return filter(is_exact, self._steps(sure, others, relayed, place))
 
     def _steps(
-        self, callees: Collection[Pending], arguments: Arguments, filling: int | None
+        self,
+        callees: Collection[Pending],
+        arguments: Arguments,
+        relayed: list[Arguments],
+        filling: int | None,
     ) -> Iterator[Pending]:
         if not callees:
             return
         lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
         kept = [lost, *_each_alone(arguments, lambda values: filter(self._is_kept, values))]
-        relaying = set(filter(_is_sure, callees))
-        relayed = self._to_relay(arguments) if relaying else []
-        relayed = relayed if self._can_relay(relayed, len(relaying)) else []
         for callee in callees:
             if type(callee.slot) is v.ArgumentSlot and not callee.steps:
                 shapes: Iterable[Arguments] = self.one_by_one(arguments)
             else:
-                shapes = kept + relayed if callee in relaying else kept
+                shapes = kept + relayed if relayed and _is_sure(callee) else kept
             for each in shapes:
                 yield from self._widening.further(callee, v.CallStep(each, filling))
 
-    def _to_relay(self, arguments: Arguments) -> list[Arguments]:
-        return [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))]
+    def _to_relay(self, arguments: Arguments, callees: int) -> tuple[list[Arguments], list[Arguments]]:
+        """What so many callees relay, and what they would but for the cap.
 
-    def _can_relay(self, relayed: list[Arguments], callees: int) -> bool:
-        """Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows."""
-        fits = callees * len(relayed) <= self._widening.caps.relayed
-        if not fits and self._inference.solver.is_exact:
+        Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows.
+        """
+        found = [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))] if callees else []
+        if callees * len(found) <= self._widening.caps.relayed:
+            return found, []
+        if self._inference.solver.is_exact:
             raise OverflowedError
-        return fits
+        return [], found
 
     def _is_kept(self, value: Value) -> bool:
         return self._widening.is_notable(value) or (type(value) is v.Text and self._widening.matters(value))

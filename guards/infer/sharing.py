@@ -40,7 +40,7 @@ class Sharing:
         mark, classes = v.Shared(module, node.name), self._inference.classes
         name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
         is_open = any(type(each) is v.Object and self.is_changeable(each) for each in values)
-        is_named = any(type(_unwrapped(v.innermost(each))) is v.Shared for each in values)
+        is_named = any(type(v.unwrapped(v.innermost(each))) is v.Shared for each in values)
         for value in values:
             yield value
             if type(value) is v.Holds and value.part == n.RESULT:
@@ -205,10 +205,6 @@ def _is_method(member: Value) -> bool:
     return is_described or type(member) is v.Closure
 
 
-def _unwrapped(value: Value) -> Value:
-    return value.owner if type(value) is v.Method else value
-
-
 def _identity(value: Value, name: str, *, is_open: bool) -> v.Identity | None:
     if type(value) is v.Instance and value.origin is v.Origin.MADE:
         return v.Identity(name, value.id)
@@ -315,5 +311,4 @@ def marks_in(values: Values) -> Values:
     """The shared objects that these are, or that they are methods of."""
     if _MARKED.isdisjoint(map(type, values)):
         return v.NO_VALUE
-    owners = (each.owner if type(each) is v.Method else each for each in values)
-    return frozenset([each for each in owners if type(each) is v.Shared])
+    return frozenset([each for each in map(v.unwrapped, values) if type(each) is v.Shared])

@@ -558,6 +558,11 @@ def is_code(value: Value) -> bool:
     return type(value) in _CODE
 
 
+def unwrapped(value: Value) -> Value:
+    """What it is a method of, or else itself."""
+    return value.owner if type(value) is Method else value
+
+
 def innermost(value: Value) -> Value:
     """What is left when all the containers around a value are taken away."""
     while True:

@@ -333,7 +333,7 @@ class Cells:
 
 
 def _is_unknown(callee: Value) -> bool:
-    return type(callee.owner if type(callee) is v.Method else callee) is v.Unknown
+    return type(v.unwrapped(callee)) is v.Unknown
 
 
 def is_by_name(pending: Pending) -> bool:

@@ -162,7 +162,7 @@ class Commuting:
         is_set = self._inference.sets.is_set
         names = {each.name for each in callees if type(each) is v.Method and is_set(each.owner)}
         if "add" in names:  # no other built-in type has it
-            return frozenset(each for each in callees if type(_owner(each)) not in _OF_NO_KNOWN_TYPE)
+            return frozenset(each for each in callees if type(v.unwrapped(each)) not in _OF_NO_KNOWN_TYPE)
         return frozenset(each for each in callees if not (names and _is_of_an_operand(each)))
 
     def _is_recorded(self, call: u.Calls, callees: Values) -> bool:
@@ -327,11 +327,7 @@ class Commuting:
 
 def _is_undescribed(callee: Value) -> bool:
     """A class's text does not show what gets into a container that it makes empty."""
-    return _owner(callee) == v.PLAIN
-
-
-def _owner(callee: Value) -> Value:
-    return callee.owner if type(callee) is v.Method else callee
+    return v.unwrapped(callee) == v.PLAIN
 
 
 def _is_foreign_data(value: Value) -> bool:

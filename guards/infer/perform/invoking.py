@@ -247,8 +247,9 @@ class Invoking:
             return
         for name in operation.methods:
             arguments = v.ANY_ARGUMENTS[:1] if name in _EXITS else operation.arguments
-            outcome.do(Invoke(inference.calls.special_methods(receivers, name), arguments))
-            if name == "__contains__" and not inference.calls.special_methods(receivers, name):
+            methods = inference.calls.special_methods(receivers, name)
+            outcome.do(Invoke(methods, arguments))
+            if name == "__contains__" and not methods:
                 outcome.do(Iterate(subject if marks_in(subject) else v.NO_VALUE))  # which may use it up
             if not is_special(name):
                 outcome.do(Invoke(self._delegated(subject, name), arguments))

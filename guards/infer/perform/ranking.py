@@ -42,7 +42,8 @@ class Ranking:
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
         functions = [*first_party(each.function if type(each) is v.Partial else each for each in keys)]
-        ranks = {self._of_function(each, elements, _bound_by(keys), _MOST_HELPERS) for each in functions}
+        bound = _bound_by(keys)
+        ranks = {self._of_function(each, elements, bound, _MOST_HELPERS) for each in functions}
         ranks.update(Rank.SHARED for each in keys if _merges(each))
         if call.ties is None:
             ranks.update(Rank.SHARED for each in keys if type(each) is v.Method and each.name in MERGING)
@@ -52,9 +53,7 @@ class Ranking:
         shown = frozenset(each for each in source if tying[self._by_columns(each, labels, elements)])
         outcome.do(Expose(shown, Exposure.SEQUENCE))
 
-    def _of_function(
-        self, key: Callee, elements: Values, bound: Arguments, room: int = _MOST_HELPERS
-    ) -> Rank:
+    def _of_function(self, key: Callee, elements: Values, bound: Arguments, room: int) -> Rank:
         """A key that only calls helpers ties if they do. A partial may have `bound` some by keyword."""
         function = self._program.function(key.function)
         objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
