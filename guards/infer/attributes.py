@@ -7,6 +7,7 @@ from guards.catalogue import Entry
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
+from guards.infer.plain import is_of_plain_data
 from guards.infer.results.parts import ENTRIES
 from guards.infer.shared_parts import is_accompanied
 from guards.infer.sharing import as_part, mark_of_attribute, marks_in
@@ -152,6 +153,9 @@ class Attributes:
         yield from self._of_undescribed(value, step, self._inference.widening.part_of(value), telling=True)
         if v.is_matched_by_name(value) and not step.called:
             yield from _by_name(step.name)
+        is_buried_code = held is not None and v.is_code(held) and value.reason is v.Reason.DEPTH
+        if held and is_buried_code and step.called and not is_of_plain_data(step.name):
+            yield held  # one of the containers around it may have been a namespace
         if step.name == "__class__" and value.reason is v.Reason.OUTSIDE and type(held) not in _FIRST_PARTY:
             return  # to be given a handle does not make a result one
         if held is not None and type(held) is not v.Plain and value.reason is not v.Reason.COMPUTED:

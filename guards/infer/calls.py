@@ -225,12 +225,11 @@ class Calls:
         """
         inference = self._inference
         names = [each for each in inference.classes.fitting(owner.id, [pattern]) if each[-2:] != "__"]
-        if len(names) < inference.widening.caps.values:
-            methods = (each for name in names for each in self.special_methods(v.only(owner), name))
-            for each in self.again(filter(v.is_code, methods), v.ANY_GRANTS):
-                is_set = type(each) is v.Object and inference.sets.is_set(each)
-                if type(each) is v.Unordered or (is_set and pattern != v.ANY_NAME):
-                    yield each
+        methods = (each for name in names for each in self.special_methods(v.only(owner), name))
+        for each in self.again(filter(v.is_code, methods), v.ANY_GRANTS):
+            is_set = type(each) is v.Object and inference.sets.is_set(each)
+            if type(each) is v.Unordered or (is_set and pattern != v.ANY_NAME):
+                yield each
 
     def _constructed(self, made: v.Class, arguments: Arguments, site: Site | None) -> Iterator[Value]:
         inference = self._inference

@@ -121,7 +121,7 @@ def _is_text_or_path(value: Value) -> bool:
 
 
 def _is_absent(value: Value) -> bool:
-    return value in (v.OMITTED, v.NONE) or (type(value) is v.Unknown and value.held == v.NONE)
+    return value == v.OMITTED or v.may_be_none(value)
 
 
 def _length(values: Values) -> int:

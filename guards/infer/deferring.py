@@ -95,8 +95,14 @@ class Deferring:
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
         yield blank(arguments)
-        matters = self._widening.matters
-        yield from _each_alone(arguments, lambda values: map(self.carried, filter(matters, values)))
+        yield from _each_alone(arguments, self._all_carried)
+
+    def _all_carried(self, values: Values) -> Iterator[Value]:
+        """A call that is no longer followed may give back its own arguments."""
+        for value in filter(self._widening.matters, values):
+            yield (carried := self.carried(value))
+            if type(value) is Pending and carried != value:
+                yield from self._widening.given_on_the_way(value)
 
     def carried(self, value: Value) -> Value:
         """An argument that is kept inside another value holds no arguments itself."""

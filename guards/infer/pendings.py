@@ -23,6 +23,8 @@ def further(pending: Pending, step: Step, caps: Caps) -> tuple[Pending, ...]:
         return _after_order(pending, step)
     if last == v.ONLY_NONE and type(step) in _COUNTED:
         return ()
+    if last == v.ONLY_NONE and type(step) is v.CopyStep:
+        return (pending,)
     if v.VAGUE in steps and type(step) is not v.OrderStep:
         return (v.Pending(slot, steps),)
     if step == v.VAGUE:

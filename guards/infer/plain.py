@@ -18,7 +18,11 @@ _EVERYDAY = (re.Match, re.Pattern, datetime, timedelta, Decimal)
 _ATTRIBUTES = frozenset(name for each in (*_BUILT_IN, *_EVERYDAY) for name in dir(each)) - {"now", "today"}
 
 
+def is_of_plain_data(attribute: str) -> bool:
+    return attribute in _ATTRIBUTES
+
+
 def is_mistaken(values: Set[v.Value], attribute: str) -> bool:
     """Whether the values stand for plain data alone, though that has no such attribute."""
     is_plain = v.PLAIN in values and all(each == v.PLAIN or type(each) in v.UNNAMED for each in values)
-    return is_plain and attribute not in _ATTRIBUTES
+    return is_plain and not is_of_plain_data(attribute)

@@ -91,9 +91,9 @@ class Steps:
             return self._widening.further(inner, v.VAGUE)
         if type(inner) is v.Instance and inner.origin is v.Origin.HANDED_IN:
             return (v.GRANT,)
-        if type(inner) is v.Class and inner is not value:  # it may well be what is taken out
+        if type(inner) is v.Class:  # no code need have made one, so no name may match its methods
             return v.LOST, v.Unknown(v.Reason.DISTANCE, inner)
-        if type(inner) is v.Instance or type(inner) is v.Class:
+        if type(inner) is v.Instance:
             return (v.LOST,)
         if (
             type(inner) is v.Closure

@@ -147,7 +147,7 @@ def _may_multiply(value: Value) -> bool:
 def _is_final(pending: Pending) -> bool:
     """Further steps make nothing of an order, or of None."""
     last = pending.steps[-1] if pending.steps else None
-    return last == v.ONLY_NONE or (type(last) is v.OrderStep and not v.is_vague(pending))
+    return last == v.ONLY_NONE or (v.OrderStep in map(type, pending.steps) and not v.is_vague(pending))
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -529,6 +529,10 @@ def is_matched_by_name(value: Value) -> bool:
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
 
 
+def may_be_none(value: Value) -> bool:
+    return value == NONE or (type(value) is Unknown and value.held == NONE)
+
+
 def is_handed_in(value: Value) -> bool:
     return type(value) is HandedIn or (type(value) is Instance and value.origin is Origin.HANDED_IN)
 

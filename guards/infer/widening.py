@@ -111,7 +111,7 @@ class Widening:
         if not (is_kept or type(inner) is v.HandedIn or self.matters(inner)):
             return ()
         if _depth(container) >= self._deepest(inner):
-            return self._buried(part, inner)
+            return (*self._buried(part, inner), *_computed_in(container))
         within = container.part
         is_early = within.kind is PartKind.POSITION and int(within.label or 0) < self.caps.inner_positions
         is_set = type(container.content) is v.Object and self.is_fragile(container.content)
@@ -277,6 +277,16 @@ def general(part: Part) -> Part:
 def _around(part: Part, vague: Value) -> Value:
     """It stands for any container of what it holds. One is kept, or that would be taken for its content."""
     return v.Holds(general(part), vague) if part.kind in ITEM_KINDS else vague
+
+
+def _computed_in(container: v.Holds) -> Iterable[Value]:
+    """An attribute by a computed name is not the object that it is of, so it is buried as what it is."""
+    match content := container.content:
+        case v.Holds():
+            return _computed_in(content)
+        case v.Unknown(Reason.COMPUTED, v.Instance() | v.Class()):
+            return [v.Unknown(Reason.DEPTH, content)]
+    return ()
 
 
 def _depth(value: Value) -> int:

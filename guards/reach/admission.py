@@ -160,6 +160,8 @@ class Admission:
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
         """A closure's own mark is no argument, and `super()` cannot wait for its receiver. So those stay."""
         movable = {each for each in call.bindings - self._wrapped(call) if each.parameter != LASTING}
+        if LASTING in parameters(call.bindings):  # its mark goes only to an object that it is seen to have
+            movable = {each for each in movable if type(each.value) is not v.Object}
         receivers = self._coarsening.particular_receivers(call)
         moved = {each for each in movable if joins(each.value)}
         pending = self._heap.join(call.function, moved) | receivers

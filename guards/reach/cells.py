@@ -49,7 +49,7 @@ class Cell:
     lost: Values = v.NO_VALUE
     """The functions, classes and instances that were lost by widening, here or on the way here."""
     methods: Values = v.NO_VALUE
-    """The methods among those that were lost here."""
+    """The methods and the partials among those that were lost here. No name leads to their arguments."""
 
 
 class _Contents(Struct, frozen=True, gc=False):
@@ -236,7 +236,7 @@ class Cells:
             self._enqueue(cell)  # to be salvaged
         cell.stage = Stage.WIDENED
         cell.lost |= lost
-        cell.methods |= {each for each in lost if type(each) is v.Bound}
+        cell.methods |= {each for each in lost if type(each) is v.Bound or type(each) is v.Partial}
         cell.values = frozenset(self._remnant(cell.pending, each) for each in cell.values).union(homes)
 
     def _salvaged(self, cell: Cell, value: Value) -> Iterable[Value]:

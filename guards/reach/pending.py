@@ -130,8 +130,7 @@ class PendingOperations:
             yield Open(code)
         if type(known) is not Invoke or known.method or self._cells.size > FEW_CELLS:
             return
-        lost = (each for one in own.subject if type(one) is Pending for each in self._cells.all[one].lost)
-        if callees := frozenset(filter(v.is_code, lost)):
+        if callees := self._lost_functions(own.subject):
             marks, given = marks_in(known.subject), v.all_given(known.arguments)
             if marks or any(is_first_party(each) or self._cells.is_followed_far(each) for each in given):
                 yield Invoke(callees | marks, known.arguments)
@@ -153,13 +152,18 @@ class PendingOperations:
     def _with_lost(self, pending: v.Argument, known: v.Argument) -> v.Argument:
         """Outside code may call the methods of an instance by no name that the guard could match."""
         lost = self._lost_instances(pending.values)
+        if self._cells.size <= FEW_CELLS:  # and it may call a function back
+            lost.update(self._lost_functions(pending.values))
         return replace(known, values=known.values | lost) if lost else known
 
     def _lost_instances(self, values: Values) -> set[v.Value]:
-        cells = (self._cells.all[each] for each in values if type(each) is Pending)
-        return {
-            v.Unknown(v.Reason.DEPTH, one) for each in cells for one in each.lost if type(one) is v.Instance
-        }
+        return {v.Unknown(v.Reason.DEPTH, each) for each in self._lost(values) if type(each) is v.Instance}
+
+    def _lost_functions(self, values: Values) -> Values:
+        return frozenset(filter(v.is_code, self._lost(values)))
+
+    def _lost(self, values: Values) -> Iterator[v.Value]:
+        return chain.from_iterable(self._cells.all[each].lost for each in values if type(each) is Pending)
 
     def _lost_code(self, node: Node, operation: Operation) -> Values:
         """Importing reaches what it calls. Guarded code reaches all that it handles, but has named most."""

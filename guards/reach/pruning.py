@@ -229,7 +229,7 @@ def _blank(argument: v.Argument) -> v.Argument:
         type(each) is v.Plain or type(each) is v.Text for each in argument.values
     ):
         return argument
-    kept = (each for each in argument.values if each == v.NONE or v.innermost(each) == v.LOST)
+    kept = (each for each in argument.values if v.may_be_none(each) or v.innermost(each) == v.LOST)
     return v.Argument(_ANY.union(kept), argument.keyword, argument.unpacked)
 
 

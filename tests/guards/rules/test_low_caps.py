@@ -32,6 +32,17 @@ KEPT = [
     ("steps", "container-factories-resolve-each-other-leak"),
     ("values", "a set comes from a method of an annotated attribute"),
     ("values", "a field that __set_name__ collects"),
+    ("relays", "one callback takes an item of what another returned"),
+    ("depth", "imp-class-decorator-calls-hook"),
+    ("depth", "a loader makes the classes in the annotations of a record"),
+    ("depth", "a namespace from shared defaults holds a None seed"),
+    ("pending", "metaclass-registry-import-3"),
+    ("pending", "label-chainmap-leak"),
+    ("pending", "a None seed in a record that asdict unpacks"),
+    ("specialisations", "a closure that a module keeps changes the argument of its maker"),
+    ("objects", "call-methodtype-shifts-args"),
+    ("values", "reduce-accumulator-leak"),
+    ("values", "set order from a helper visitor method"),
 ]
 
 
