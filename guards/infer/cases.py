@@ -1,10 +1,13 @@
 """The catalogue's cases: rules and result types that depend on an argument."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from guards.catalogue import Case, Entry, SecondRule
 from guards.infer import values as v
+from guards.infer.effects import Sink
+from guards.infer.narrowing import may_fail
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 
@@ -22,6 +25,23 @@ _SCALAR_TYPES = {
 }
 
 
+class Absence(StrEnum):
+    """In what way a call may fail to give an argument."""
+
+    LEFT_OUT = "left out"
+    MAYBE_LEFT_OUT = "maybe left out"
+    UNSEEN = "unseen"  # the function is handed on, so that no call of it shows
+    NONE = "None"
+    FALSE = "false"  # such as 0, where the callee only tests its truth
+
+
+def absence_of(given: Values) -> Absence:
+    if v.OMITTED in given:
+        return Absence.LEFT_OUT if len(given) == 1 else Absence.MAYBE_LEFT_OUT
+    is_never_none = given and not any(may_fail(each, n.Test.NOT_NONE) for each in given)
+    return Absence.FALSE if is_never_none else Absence.NONE
+
+
 class Cases:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -31,6 +51,12 @@ class Cases:
         """An argument that may or may not be None, or may be left out, meets both kinds of case."""
         holds = not case.argument or self._meets(case, frozenset(self._passed(case, arguments)))
         return holds and all(self.may_hold(each, arguments) for each in case.also)
+
+    def sinks(self, entry: Entry, arguments: Arguments) -> Iterator[Sink]:
+        """Those of the entry's cases that a call may meet."""
+        for case in entry.cases:
+            if case.rule and self.may_hold(case, arguments):
+                yield Sink(case.rule, entry.name, detail=absence_of(frozenset(self._passed(case, arguments))))
 
     def awaiting_none(self, case: Case, arguments: Arguments) -> Iterator[v.Pending]:
         """The pending values of the argument, if the case is one that a None there would meet."""

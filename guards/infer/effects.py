@@ -64,7 +64,9 @@ class Sink(Tagged):
     way: Way = Way.USED
     when: When = When.BOTH
     detail: str = ""
-    """What is looked into, whose address shows, who changes the variable, or the second rule's concern."""
+    """What its message or its fix needs: what is looked into or shown, who changes the variable, the second
+    rule's concern, or the `Absence` of the argument that would have made a call pure.
+    """
     source: Source | None = None
     """Where the order of a set was taken, if that is not where it escapes."""
     is_provisional: bool = False

@@ -133,6 +133,8 @@ class Expose(Tagged):
     subject: Values
     exposure: Exposure
     encoder: Encoder | None = None
+    field: str = ""
+    """The subject is what this field of a record holds, and it is the record that the code shows."""
 
 
 class Store(Tagged):

@@ -5,11 +5,10 @@ from functools import cache
 
 from guards.catalogue import UNPROVEN
 from guards.infer.answers import Answers
+from guards.infer.cases import Absence
 from guards.infer.effects import Sink, Way
-from guards.infer.points import Mode, Specialisation
+from guards.infer.points import Specialisation
 from guards.infer.resolver import Kind
-from guards.ir import nodes as n
-from guards.ir import uses as u
 from guards.ir.facts import SymbolKind
 from guards.policy.names import lineage
 from guards.reach.graph import Node, name_of
@@ -17,12 +16,9 @@ from guards.reach.leads import Path
 from guards.rules import manual
 from guards.rules.extent import PACKAGE_FILE
 from guards.rules.findings import Excuse
+from guards.rules.lacks import Lack, lack_at
 
 _OUTSIDE_THE_WORKFLOW = frozenset({"time", "random", "filesystem", "database", "network", "process", "model"})
-_OF_THE_PROJECT = (Way.CHANGED, Way.READ_AFTER_CHANGE)
-"""The authority is a variable, and no call."""
-_NEEDING = (n.Test.NONE, n.Test.FALSE, n.Test.TYPE, n.Test.TEXT)
-"""The code behind such a guard needs an argument, and is not there for want of one."""
 
 
 class Advice:
@@ -30,7 +26,7 @@ class Advice:
         self._answers = answers
         self._modules = answers.modules
         self._framework = answers.outside.view.framework
-        self._left_out = cache(self._find_left_out)
+        self._lack = cache(self._find_lack)
         self._for_sink = cache(self._find_for_sink)
 
     def cause(self, path: Path, imported: str) -> str:
@@ -80,15 +76,15 @@ class Advice:
         if self._is_dependency(sink):
             yield advice.ways["dependency"]
         yield from filter(None, [advice.concerns.get(sink.detail) if sink.way is Way.SECOND_RULE else None])
+        if sink.way is Way.SET_ORDER and sink.detail:
+            yield f"show `{sink.detail.rpartition('.')[2]}` as `sorted(...)`, or leave it out"
         yield from filter(None, [advice.ways.get(sink.way)])
         has_cases = len(path.hops) > 1 and bool(self._answers.outside.entry(sink.authority).cases)
         for hop in reversed(path.hops[1:]):
-            if name := self._left_out(hop.node, hop.offset, has_cases and hop is path.hops[-1]):
+            if lack := self._lack(hop.node, hop.offset, has_cases and hop is path.hops[-1]):
                 callee = name_of(hop.node, self._modules)
                 call = "this call" if hop is path.hops[1] else f"the call of `{callee}`"
-                if type(point := hop.node.point) is Specialisation and point.mode is Mode.OPEN:
-                    yield f"make `{callee}` require `{name}`, since it is not seen to be passed"
-                yield f"pass `{name}`, which {call} leaves out"
+                yield advice.arguments[lack.absence].format(name=lack.name, call=call, callee=callee)
 
     def _find_for_sink(self, sink: Sink, is_direct: bool) -> str:
         return next(self._general_fixes(sink, is_direct), "")
@@ -104,12 +100,12 @@ class Advice:
             yield f"pass the value in as an input, or read it in {framework.elsewhere}"
         call = "this call" if is_direct else f"the call of `{sink.authority}`"
         exact, *wider = (advice.authorities.get(f"{sink.rule}:{each}") for each in lineage(sink.authority))
-        wanted = (f"pass `{name}`, which {call} leaves out" for name in self._wanted(sink))
+        wanted = (advice.arguments[sink.detail].format(name=name, call=call) for name in self._wanted(sink))
         yield from filter(None, (exact, *wanted, *wider))
 
     def _wanted(self, sink: Sink) -> list[str]:
         """The argument that would make an outside call pure, if only leaving that out can break the rule."""
-        if sink.way in _OF_THE_PROJECT:
+        if sink.way is not Way.USED or sink.detail in ("", Absence.FALSE):
             return []
         entry = self._answers.outside.entry(sink.authority)
         cases = [each for each in entry.cases if each.rule == sink.rule]
@@ -117,29 +113,12 @@ class Advice:
             return []
         return [each for each in cases[0].argument if isinstance(each, str) and len(each) > 1][:1]
 
-    def _find_left_out(self, node: Node, offset: int, calls_by_case: bool) -> str:
-        """The parameter with a default for the want of which a path goes on from here, if there is one."""
+    def _find_lack(self, node: Node, offset: int, calls_by_case: bool) -> Lack | None:
         point = node.point
         if type(point) is not Specialisation:
-            return ""
+            return None
         body = self._answers.program.code(point.function.symbol).body
-        function = body.functions[point.function.index]
-        here = [each for each in function.uses if each.offset == offset]
-        guards = [one for each in here for guard in each.guards for one in n.alternatives(guard)]
-        wanting = {each.parameter for each in guards if each.test not in _NEEDING}
-        if calls_by_case:
-            calls = (body.nodes[each.node] for each in here if type(each) is u.Calls)
-            wanting.update(each.node for call in calls if type(call) is n.Call for each in call.arguments)
-        for each in function.inputs:
-            has_sentinel = any(one.parameter == each.node and one.test is n.Test.GIVEN for one in guards)
-            is_none = body.nodes[each.default] == n.Literal(n.Scalar.NONE)
-            if (
-                (is_none and each.node in wanting)
-                or has_sentinel
-                or any(use.offset == offset for use in each.default_uses)
-            ):
-                return each.name
-        return ""
+        return lack_at(point, body, offset, calls_by_case=calls_by_case)
 
 
 def _variable(sink: Sink) -> str:

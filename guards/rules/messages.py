@@ -35,6 +35,8 @@ def message(subject: str, sink: Sink, *, direct: bool) -> str:
             return f"{actor} changes {sink.authority}"
         case Way.READ_AFTER_CHANGE:
             return f"{subject} reaches {sink.authority}, which is changed by {sink.detail}"
+        case Way.SET_ORDER if sink.detail:
+            return f"{actor} lets the order of a set escape: it shows {sink.detail}"
         case Way.SET_ORDER:
             return f"{actor} lets the order of a set escape"
         case Way.LISTING_ORDER:

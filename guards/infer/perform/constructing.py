@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
 from guards.infer.calls import first_party
-from guards.infer.effects import Instantiates, Sink
+from guards.infer.effects import Instantiates
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of
 from guards.infer.operations import Access, Change, Dispatch, Expose, Invoke, Offer, Operate, Store
@@ -229,9 +229,8 @@ class Constructing:
             return
         entry = inference.outside.entry(base)
         outcome.runs(entry)
-        for case in entry.cases:
-            if case.rule and inference.cases.may_hold(case, call.arguments):
-                outcome.add(Sink(case.rule, entry.name))
+        for sink in inference.cases.sinks(entry, call.arguments):
+            outcome.add(sink)
         if Trait.RECORD in traits:
             self._records.fill(instance, call.arguments, outcome)
             return

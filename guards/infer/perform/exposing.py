@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.classes import DeclaredField
 from guards.infer.effects import Sink, Source, Way, When
 from guards.infer.inference import Inference
 from guards.infer.operations import Encoder, Expose, Invoke, Operate
@@ -57,12 +58,16 @@ class Exposing:
                     outcome.add(replace(sink, is_provisional=exposure is Exposure.PRIVATE))
             elif type(held) is v.Pending and exposure is not Exposure.TEXT:
                 is_guess = is_text and held is not value  # what only may be a record shows no fields
-                outcome.do(Expose(v.only(held), Exposure.SEQUENCE if is_guess else exposure, encoder))
+                outcome.do(
+                    replace(
+                        expose, subject=v.only(held), exposure=Exposure.SEQUENCE if is_guess else exposure
+                    )
+                )
             elif (is_text or exposure is Exposure.SEQUENCE) and self._inference.sets.is_set(value):
-                outcome.add(order_sink(value, self._inference.program))
+                outcome.add(replace(order_sink(value, self._inference.program), detail=expose.field))
             elif type(value) is v.Instance and is_text and self._is_dumped(value, encoder):
-                for each in self._serializing.written(value, outcome):
-                    outcome.do(replace(expose, subject=each))
+                for field, written in self._serializing.written(value, outcome):
+                    outcome.do(replace(expose, subject=written, field=self._name_of(field)))
             elif is_text and type(value) is v.Instance:
                 self._formats(value, exposure, outcome)
             elif is_text and type(value) is v.Class:  # its metaclass may say how
@@ -71,6 +76,9 @@ class Exposing:
                 outcome.add(Sink("order", "builtins.object.__repr__", Way.DEFAULT_REPR, detail="an object"))
             elif is_text and type(value) is v.Object and self._inference.outside.is_ambient(value):
                 outcome.runs(self._inference.outside.member(value.type_name, "__str__"), When.BOTH)
+
+    def _name_of(self, field: DeclaredField) -> str:
+        return f"{self._inference.program.class_name(field.owner)}.{field.field.name}"
 
     def _is_dumped(self, instance: v.Instance, encoder: Encoder | None) -> bool:
         return bool(encoder and encoder.dumps_models and self._classes.fields(instance.id))
@@ -94,7 +102,7 @@ class Exposing:
         elif classes.is_record(instance.id):  # its generated `repr` shows its fields
             for each in (each for each in classes.fields(instance.id) if each.field.is_shown):
                 shown = self._inference.steps.take(subject, v.AttributeStep(each.field.name))
-                outcome.do(Expose(shown, exposure))
+                outcome.do(Expose(shown, exposure, field=self._name_of(each)))
         elif (
             exposure is Exposure.TEXT and instance.origin is v.Origin.MADE and self._has_no_repr(instance.id)
         ):

@@ -52,10 +52,7 @@ def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> li
 
 def judge_cases(inference: Inference, entry: Entry, arguments: Arguments, outcome: Outcome) -> None:
     """Adds the rules that depend on the arguments."""
-    for case in entry.cases:
-        if case.rule and inference.cases.may_hold(case, arguments):
-            outcome.add(Sink(case.rule, entry.name))
-    for sink in second_rules(inference, entry, arguments):
+    for sink in (*inference.cases.sinks(entry, arguments), *second_rules(inference, entry, arguments)):
         outcome.add(sink)
 
 

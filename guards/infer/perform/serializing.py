@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.classes import DeclaredField
 from guards.infer.inference import Inference
 from guards.infer.operations import Invoke
 from guards.infer.perform.outcome import Outcome
@@ -17,15 +18,16 @@ class Serializing:
         self._classes = inference.classes
         self._program = inference.program
 
-    def written(self, model: v.Instance, outcome: Outcome) -> Iterator[Values]:
-        """The value of each field, or else what its serializer makes of that."""
+    def written(self, model: v.Instance, outcome: Outcome) -> Iterator[tuple[DeclaredField, Values]]:
+        """Each field with its value, or else what its serializer makes of that."""
         serializers = dict(self._serializers(model))
-        for name in (each.field.name for each in self._classes.fields(model.id)):
+        for field in self._classes.fields(model.id):
+            name = field.field.name
             value = self._inference.steps.take(v.only(model), v.AttributeStep(name))
             if serializer := serializers.get(name) or serializers.get(v.ANY_NAME):
                 outcome.do(Invoke(serializer, (v.Argument(value),)))
                 value = self._inference.calls.again(serializer, (v.Argument(value),))
-            yield value
+            yield field, value
 
     def _serializers(self, model: v.Instance) -> Iterator[tuple[str, Values]]:
         """Each under the name of a field that it is for."""

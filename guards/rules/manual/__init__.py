@@ -43,6 +43,7 @@ class Advice:
 
     usual: Sequence[str]
     ways: Mapping[str, str]
+    arguments: Mapping[str, str]
     concerns: Mapping[str, str]
     authorities: Mapping[str, str]
 

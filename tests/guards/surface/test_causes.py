@@ -67,6 +67,44 @@ def test_causes_come_in_reading_order_with_fixes_that_fit(cli, tmp_path):
     assert "  also: at lib.py:8; reached from 2 guarded symbols\n" in cli("check").out
 
 
+@pytest.mark.parametrize("callee", ["lib.roll", "numpy.random.default_rng"])
+@pytest.mark.parametrize(
+    ("arguments", "fix"),
+    [
+        ("", "pass `seed`, which this call leaves out"),
+        ("**options", "pass `seed`, which this call may leave out"),
+        ("seed=seed", "give `seed` a value, since this call may pass None"),
+        ("None", "give `seed` a value, since this call may pass None"),
+    ],
+)
+def test_a_call_is_said_to_leave_out_only_what_it_does(cli, tmp_path, callee, arguments, fix):
+    core = f"import lib, numpy\ndef f(seed: int | None, options): return {callee}({arguments})"
+    lib = "import random\ndef roll(seed=None): return random.random() if seed is None else seed"
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": core, "lib.py": lib})
+    assert [each["fix"] for each in report(cli)["causes"]] == [fix]
+
+
+def test_an_argument_that_may_be_false_is_not_said_to_be_none(cli, tmp_path):
+    core = "import lib\ndef f(seed: int): return lib.roll(seed)"
+    lib = "import random\ndef roll(seed=None): return seed or random.random()"
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": core, "lib.py": lib})
+    assert (
+        report(cli)["causes"][0]["fix"]
+        == "test `seed` with `is None`, since this call may pass a false value"
+    )
+
+
+@pytest.mark.parametrize("shown", ["f'{[order]}'", "repr(order)", "order.model_dump_json()"])
+def test_a_set_that_shows_in_a_record_is_named(cli, tmp_path, shown):
+    lib = "from pydantic import BaseModel\nclass Line(BaseModel): tags: set[str]\n"
+    lib += "class Order(BaseModel): line: Line"
+    core = f"import lib\ndef f(order: lib.Order): return {shown}"
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": core, "lib.py": lib})
+    (cause,) = report(cli)["causes"]
+    assert cause["message"] == "f lets the order of a set escape: it shows lib.Line.tags"
+    assert cause["fix"] == "show `tags` as `sorted(...)`, or leave it out"
+
+
 def test_the_fix_for_a_print_is_not_only_to_name_its_file(cli, tmp_path):
     write(tmp_path, {"authority-guard.toml": POLICY, "core.py": "def f(): print(1)"})
     assert report(cli)["causes"][0]["fix"].startswith("return the text, or take a stream")
