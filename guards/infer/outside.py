@@ -179,6 +179,9 @@ class Outside:
             or (entry.returns and entry.kind != "class")
         )
 
+    def is_member_of_class(self, name: str) -> bool:
+        return self.entry(name.rpartition(".")[0]).kind == "class"
+
     def has_members(self, name: str) -> bool:
         """Whether the outside name is a module, or a class with impure attributes."""
         entry = self.entry(name)

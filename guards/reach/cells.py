@@ -1,10 +1,10 @@
 """What each pending value turns out to be, given what the heap holds. A *cell* has that for one of them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import chain, filterfalse
+from functools import lru_cache
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,16 +14,18 @@ from guards.infer.answers import Answers
 from guards.infer.methods import CONTAINER_METHODS
 from guards.infer.pendings import is_speculative
 from guards.infer.sharing import has_mark
-from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Slot, Value, Values
+from guards.infer.values import FieldSlot, HeirsSlot, Pending, Slot, Value, Values
 from guards.infer.widening import general
 from guards.ir.nodes import ITEM_KINDS
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, LOST, Heap, is_first_party, is_inherited
+from guards.reach.heap import Heap, is_first_party
+from guards.reach.watchers import Watchers
 
 FEW_CELLS = 1000  # a graph this small can afford to be generous
 CROWDED = 70_000  # cells; past this, each keeps very few objects, since each object makes more cells
 _CROWDED_OBJECTS = 3
 _DEEPEST_FLATTENING = 3  # pending values, one inside the other
+_RECENT = 4096  # sets of values; a widened cell reads the same ones in each wave
 _LISTINGS = (HeirsSlot, v.JoinSlot)
 
 
@@ -57,52 +59,19 @@ class _Contents(Struct, frozen=True, gc=False):
     lost: Values
 
 
-class Watchers:
-    """The cells and the operations that wait for each part of the heap."""
-
-    def __init__(self) -> None:
-        self.by_name: dict[str | None, list[Cell | Node]] = defaultdict(list)
-        self.by_class: dict[ClassId, list[Cell | Node]] = defaultdict(list)
-        self.by_slot: dict[Slot, list[Cell | Node]] = defaultdict(list)
-        self._patterns: set[str] = set()
-
-    def add(self, slot: Slot, cell: Cell) -> None:
-        if is_inherited(slot):
-            self.by_slot[INHERITED].append(cell)
-        elif type(slot) is FieldSlot:
-            self.by_slot[INHERITED].append(cell)
-            self.by_slot[LOST].append(cell)
-        if not isinstance(slot, FieldSlot | HeirsSlot):
-            self.by_slot[slot].append(cell)
-            return
-        if isinstance(slot, FieldSlot) or slot.owner is None:
-            self.by_name[slot.name].append(cell)
-        if isinstance(slot, HeirsSlot) and slot.owner is None and v.is_pattern(slot.name):
-            self._patterns.add(slot.name)
-        if slot.owner is not None:
-            self.by_class[slot.owner if isinstance(slot.owner, ClassId) else slot.owner.id].append(cell)
-
-    def woken(self, heap: Heap) -> Iterator[Cell | Node]:
-        """By what has changed since this was last asked."""
-        fitting = [each for each in self._patterns if v.fitting(filter(None, heap.changed_names), each)]
-        lists = [self.by_name.get(each, ()) for each in (*heap.changed_names, *fitting)]
-        lists += [self.by_class.get(each, ()) for each in heap.changed_classes]
-        lists += [self.by_slot.get(each, ()) for each in heap.changed_slots]
-        for changed in (heap.changed_names, heap.changed_classes, heap.changed_slots):
-            changed.clear()
-        return chain.from_iterable(lists)
-
-
 class Cells:
     def __init__(self, answers: Answers, heap: Heap) -> None:
         self._answers = answers
         self._widening = answers.inference.widening
         self._heap = heap
-        self.watchers = Watchers()
+        self.watchers = Watchers[Cell | Node]()
         self.all: dict[Pending, Cell] = {}
         self.size = 0
         """How many there are, less the speculative ones."""
         self._queue: list[Cell] = []
+        self._handles: Callable[[Values], Values] = lru_cache(_RECENT)(
+            lambda values: frozenset(filter(self._widening.is_handle, values))
+        )
 
     def of(self, pending: Pending) -> Cell:
         cell = self.all.get(pending)
@@ -243,8 +212,8 @@ class Cells:
         """A widened cell keeps no container of what is pending, but only what matters of its contents."""
         if type(value) is v.Holds:
             contents = self._salvaged(cell, value.content)
-            return self._widening.hold(value.part, contents, written_out=True)
-        return filter(self.is_followed_far, self._read(value, cell).values) if type(value) is Pending else ()
+            return contents and self._widening.hold(value.part, contents, written_out=True)
+        return self.followed_far(self._read(value, cell).values) if type(value) is Pending else ()
 
     def _objects_behind(self, cell: Cell, value: Value) -> Iterable[Value]:
         """Those that a container waits for. They must be lost with it, or no name would match them."""
@@ -252,10 +221,14 @@ class Cells:
             return ()
         return filter(is_first_party, self._read(inner, cell).values)
 
-    def is_followed_far(self, value: Value) -> bool:
+    def followed_far(self, values: Values) -> Values:
         """Any graph can afford to follow handles, and a small one all that a rule may turn on."""
-        may_matter = value == v.NONE or type(value) is v.Closure or self._widening.is_fragile(value)
-        return self._widening.is_handle(value) or (may_matter and self._is_small())
+        if not self._is_small():
+            return self._handles(values)
+        is_fragile = self._widening.is_fragile
+        return self._handles(values).union(
+            [each for each in values if each == v.NONE or type(each) is v.Closure or is_fragile(each)]
+        )
 
     def _read(self, pending: Pending, reader: Cell) -> Cell:
         source = self.of(pending)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import chain
 
 from guards.infer import values as v
@@ -29,6 +31,24 @@ _FIRST_PARTY = frozenset(
 )
 
 
+class Event(Enum):
+    """A change that concerns no one slot."""
+
+    RELEASED = auto()  # an instance of an unguarded class may now be handed back
+    INHERITED = auto()  # importing has stored more
+    LOST = auto()  # the search has lost more objects
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """The parts of the heap that have grown."""
+
+    names: set[str | None] = field(default_factory=set)
+    classes: set[ClassId] = field(default_factory=set)
+    slots: set[Slot] = field(default_factory=set)
+    events: set[Event] = field(default_factory=set)
+
+
 class Heap:
     def __init__(self, answers: Answers, guarded: Guarded) -> None:
         self._answers = answers
@@ -50,9 +70,11 @@ class Heap:
         self._stores = 0
         self._imports: Heap | None = None
         self._inherited_stores = 0
-        self.changed_names: set[str | None] = set()
-        self.changed_classes: set[ClassId] = set()
-        self.changed_slots: set[Slot] = set()
+        self._changes = Changes()
+
+    def take_changes(self) -> Changes:
+        changes, self._changes = self._changes, Changes()
+        return changes
 
     def _table(self, made: ClassId) -> dict[str, ClassId]:
         """For each name, the first of the class and its ancestors to define it."""
@@ -80,20 +102,20 @@ class Heap:
         for each in lineage:
             self._descendants[each].add(made)
             self._families[each].update(lineage)
-        self.changed_classes.update(lineage)
+        self._changes.classes.update(lineage)
         for name, definer in self._table(made).items():
             if definer not in self._definers[name]:
                 self._definers[name].add(definer)
-                self.changed_names.add(name)
+                self._changes.names.add(name)
 
     def release(self, instance: Instance) -> None:
         instance = self._guarded.merged(instance)
         if instance not in self._released[instance.id]:
             self.instantiate(instance.id)
             self._released[instance.id].add(instance)
-            self.changed_classes.update(self._answers.shape(instance.id).lineage)
+            self._changes.classes.update(self._answers.shape(instance.id).lineage)
             if not self._guarded.holds(instance.id.symbol):
-                self.changed_slots.add(RELEASED)
+                self._changes.events.add(Event.RELEASED)
                 for name in self._table(instance.id):
                     self._released_by_name[name].add(instance.id)
 
@@ -115,13 +137,13 @@ class Heap:
         self._stores += 1
         self._stored_code.update(filter(v.is_code, map(v.innermost, values)))
         if type(slot) is not FieldSlot:
-            self.changed_slots.add(slot)
+            self._changes.slots.add(slot)
         elif slot.name is None and slot.owner is not None:
-            self.changed_classes.update(
+            self._changes.classes.update(
                 self._families[slot.owner.id], self._descendants[slot.owner.id], [slot.owner.id]
             )
         else:
-            self.changed_names.add(slot.name)
+            self._changes.names.add(slot.name)
 
     def join(self, function: v.FunctionId, given: Collection[v.Binding]) -> frozenset[v.Binding]:
         """Stores the arguments with those of other calls. Returns the bindings that wait for them all."""
@@ -133,7 +155,7 @@ class Heap:
     def _guess(self, name: str | None, values: Collection[Value]) -> None:
         if fresh := set(filter(self._answers.inference.widening.is_fragile, values)) - self._guessed[name]:
             self._guessed[name] |= fresh
-            self.changed_names.add(name)
+            self._changes.names.add(name)
 
     def guessed(self, name: str | None) -> set[Value]:
         """What was stored under the name on a lost object, and only a small graph can afford to guess at."""
@@ -166,7 +188,7 @@ class Heap:
         """The functions among the values are what a lost callee may be. The instances are matched by name."""
         inner = set(map(v.innermost, values)) - self._lost
         self._lost |= inner
-        self.changed_slots.update([LOST] if inner else ())
+        self._changes.events.update([Event.LOST] if inner else ())
         self.store(v.LooseSlot(), [*filter(v.is_code, inner)])
         self.match_by_name(inner)
 
@@ -183,7 +205,7 @@ class Heap:
         self._imports = imports
         if self._inherited_stores < imports._stores:
             self._inherited_stores = imports._stores
-            self.changed_slots.add(INHERITED)
+            self._changes.events.add(Event.INHERITED)
 
     def registered(self, code: Values) -> Values:
         """Those of the functions and classes that importing has stored. No reached code need name them."""
@@ -313,11 +335,3 @@ def _is_marked(value: Value, *, directly: bool) -> bool:
     """Whether it is a function that has captured a shared object, or, if `directly`, is or holds one."""
     is_captured = type(v.innermost(value)) is not v.Shared
     return (directly or is_captured) and v.Shared in map(type, parts_of(value))
-
-
-RELEASED: Slot = HeirsSlot(None, "")
-"""Stands, among the changed slots, for the instances that have been released."""
-INHERITED: Slot = HeirsSlot(None, " ")
-"""The same, for all that importing has stored."""
-LOST: Slot = HeirsSlot(None, "  ")
-"""The same, for the objects that the search has lost."""

@@ -23,7 +23,7 @@ from guards.infer.sharing import marks_in
 from guards.infer.values import ClassId, FieldSlot, HeirsSlot, Pending, Values
 from guards.reach.cells import CROWDED, FEW_CELLS, Cells, is_by_name
 from guards.reach.graph import Node
-from guards.reach.heap import INHERITED, RELEASED, Heap, is_first_party
+from guards.reach.heap import Event, Heap, is_first_party
 from guards.reach.novelty import Novelty
 
 _MOST_MATCHES = 16
@@ -72,7 +72,7 @@ class PendingOperations:
             (
                 self._watchers.by_class[dispatch.owner]
                 if dispatch.owner
-                else self._watchers.by_slot[RELEASED]
+                else self._watchers.by_event[Event.RELEASED]
             ).append(node)
 
     @property
@@ -132,7 +132,7 @@ class PendingOperations:
             return
         if callees := self._lost_functions(own.subject):
             marks, given = marks_in(known.subject), v.all_given(known.arguments)
-            if marks or any(is_first_party(each) or self._cells.is_followed_far(each) for each in given):
+            if marks or any(map(is_first_party, given)) or self._cells.followed_far(given):
                 yield Invoke(callees | marks, known.arguments)
 
     def _affordable(self, known: Operation) -> Operation:
@@ -174,7 +174,7 @@ class PendingOperations:
         handled = chain.from_iterable(operands(operation))
         code = v.NO_VALUE.union(*[self._cells.all[each].lost for each in handled if type(each) is Pending])
         if code:
-            self._watchers.by_slot[INHERITED].append(node)
+            self._watchers.by_event[Event.INHERITED].append(node)
         methods = [each.methods for each in subjects if type(operation) is Invoke]
         return self._heap.registered(code).union(*methods)
 

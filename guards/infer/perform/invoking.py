@@ -77,21 +77,14 @@ class Invoking:
             call = replace(call, subject=self._inference.matching.fitting(call.subject, call.arguments))
         kinds = set(map(type, call.subject))
         if v.Closure in kinds or v.Bound in kinds:
-            marks = marks_in(call.subject) | shared_fields(call.subject)
-            for callee in first_party(call.subject):
-                if v.Duty.BOUNDARY in self._inference.duties.of(callee.function):
-                    outcome.do(Expose(all_given(call.arguments), Exposure.WHOLE))
-                elif not callee.is_granted:
-                    self._function(callee, call, marks, outcome)
-            for argument in call.arguments:
-                if argument.is_starred:
-                    outcome.do(Expose(argument.values, Exposure.SEQUENCE))
+            self._functions(call, outcome)
         if v.Method in kinds or v.Inherited in kinds:
             self._method_calls.call(call, outcome)
         for value in call.subject:
             if type(value) is v.Outside:
                 self._outside_calls.call(self._inference.outside.entry(value.name), call, outcome)
-                self._on_first_argument(value.name, call, outcome)
+                if call.arguments and self._inference.outside.is_member_of_class(value.name):
+                    self._on_first_argument(value.name, call, outcome)
             elif type(value) is not v.Bound and type(value) is not v.Method:
                 self._other(value, call, outcome)
 
@@ -103,6 +96,22 @@ class Invoking:
         outcome.do(Access(frozenset(each for each in objects if owner in ancestry(each.type_name)), method))
         bound = self._inference.methods.bound_to_first(name, call.arguments)
         outcome.do(replace(call, subject=bound, arguments=call.arguments[1:]))
+
+    def _functions(self, call: Invoke, outcome: Outcome) -> None:
+        marks, runs_here = marks_in(call.subject) | shared_fields(call.subject), False
+        for callee in first_party(call.subject):
+            if v.Duty.BOUNDARY in self._inference.duties.of(callee.function):
+                outcome.do(Expose(all_given(call.arguments), Exposure.WHOLE))
+            elif not callee.is_granted:
+                self._function(callee, call, marks, outcome)
+                runs_here = True
+        added_to = self._inference.calls.added_to
+        for place, argument in enumerate(call.arguments):
+            if argument.is_starred:
+                outcome.do(Expose(argument.values, Exposure.SEQUENCE))
+            homes = frozenset(each for each in argument.values if runs_here and type(each) is v.Home)
+            if homes and (added := frozenset(added_to(call.subject, call.arguments, place))):
+                outcome.do(Change(homes, added))
 
     def _function(self, callee: Callee, call: Invoke, marks: Values, outcome: Outcome) -> None:
         inference = self._inference
@@ -124,10 +133,6 @@ class Invoking:
                 callee.function, frozenset(bindings), Mode.CALLED, call.elsewhere, sure, call.fills
             )
         )
-        for place, argument in enumerate(call.arguments):
-            homes = frozenset(each for each in argument.values if type(each) is v.Home)
-            if homes and (added := frozenset(inference.calls.added_to(call.subject, call.arguments, place))):
-                outcome.do(Change(homes, added))
 
     def _passed(self, values: Values, parameter: Input) -> Iterator[Value]:
         """Less the detail that no rule needs, so that calls which differ only in that share one answer."""
