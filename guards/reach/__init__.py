@@ -4,7 +4,11 @@
     node, link     A piece of code or an operation, and an edge that calls or mentions another. (`graph`)
     exploration    The graph from some roots. Guarded code follows all links, and importing only calls.
     heap           What the reached code has stored in each slot, and which classes it has made. (`heap`)
-    cell           What one pending value has turned out to be. (`cells`)
+    cell           What one pending value has turned out to be. (`cells`, `contents`, `waves`)
+    widened        Said of a cell that had too many objects, and has lost them. (`crowding`, `losses`)
+    scale          How many cells a search has, and so how much it may guess. (`scale`, `guessing`)
+    released       Said of an instance that guarded code lets go, so that a caller may hand it back.
+    idle           Said of a value that the roots have reckoned with. It needs no node. (`novelty`, `pruning`)
     admission      Which specialisations get a node of their own. The rest are joined. (`admission`)
     coarsening     What is kept of a call once a search has very many. (`coarsening`)
     by name        The last resort for a lost receiver: the methods of that name in all the classes made.

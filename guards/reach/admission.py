@@ -75,7 +75,7 @@ class Admission:
         return standing
 
     def _admit_coarsely(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
-        """Past the cap for a function, its handles are joined too."""
+        """For a search with very many calls. Past the cap for a function, its handles are joined too."""
         if self.is_spent:
             return {each: each if each in self._admitted else self._general(each) for each in wave}
         standing = {each: each if each in self._admitted else self._coarse(each) for each in wave}
@@ -124,6 +124,7 @@ class Admission:
         return frozenset(each for each in call.bindings if chosen and each.parameter == min(chosen))
 
     def _wraps(self, call: Specialisation, binding: Binding) -> bool:
+        """Whether the value is what a decorator was applied to, or the descriptor that it has made."""
         value = binding.value
         if type(value) is v.Instance and value.site:
             return call.function.symbol.key.name.endswith(_OF_WRAPPERS) and not call.function.index
@@ -136,6 +137,7 @@ class Admission:
     def _over_cap(
         self, calls: set[Specialisation], counts: Counter[_Family], cap: int
     ) -> list[Specialisation]:
+        """Admits the new calls of each family that has room for them all, and returns the rest."""
         families: dict[_Family, list[Specialisation]] = defaultdict(list)
         for each in calls - self._admitted:
             if each.mode is not Mode.ROOT and each.bindings:
@@ -158,7 +160,10 @@ class Admission:
         return _Family(call.function, self._wrapped(call), frozenset(carrying))
 
     def _joined(self, call: Specialisation, joins: Callable[[Value], bool]) -> Specialisation:
-        """A closure's own mark is no argument, and `super()` cannot wait for its receiver. So those stay."""
+        """The call, with the arguments that `joins` picks moved to slots that all such calls share.
+
+        A closure's own mark is no argument, and `super()` cannot wait for its receiver. So those stay.
+        """
         movable = {each for each in call.bindings - self._wrapped(call) if each.parameter != LASTING}
         if LASTING in parameters(call.bindings):  # its mark goes only to an object that it is seen to have
             movable = {each for each in movable if type(each.value) is not v.Object}
@@ -175,7 +180,7 @@ class Admission:
         return call.with_bindings(pending.union(kept))
 
     def _is_telling(self, value: Value) -> bool:
-        """A string is only still spelt out if the function turns on it, as it does on an attribute's name."""
+        """Whether a joined call keeps the value. A string that has got this far is one that it turns on."""
         return (
             type(value) is v.Text
             or value == v.HANDED_IN

@@ -60,7 +60,10 @@ class Coarsening:
         return any_call(self._answers.modules, function.symbol, mode).bindings
 
     def _differs(self, method: str, owner: v.ClassId, receiver: v.ClassId) -> bool:
-        """A hook is run for one class, and `super()` in a mixin may lead to a sibling."""
+        """Whether the owner's method may do something else for this receiver than for the owner itself.
+
+        `__init_subclass__` is run for one class, and `super()` in a mixin may lead to a sibling.
+        """
         shape = self._answers.shape
         lineage = shape(receiver).lineage
         if owner not in lineage or method == "__init_subclass__":
@@ -83,6 +86,7 @@ class Coarsening:
             yield from (v.Holds(general(value.part), each) for each in notable)
 
     def _outline(self, value: Value) -> Value:
+        """What stands for an argument: itself if a rule turns on it, or else a lost or a handed-in one."""
         widening = self._widening
         is_set = type(value) in (v.Object, v.Unordered) and widening.is_fragile(value)
         if (

@@ -64,7 +64,7 @@ class Exploration:
         self._pruning = Pruning(answers, guarded, self.novelty)
         self._linking = Linking(answers, guarded, following, self._pruning, wanted)
         self._pending = PendingOperations(
-            answers, self.heap, self.novelty, guesses_widely=following is not Following.CALLS
+            answers, self.heap, self.novelty, is_import=following is Following.CALLS
         )
         self.asleep: dict[Node, Operation] = {}
         self._admission = Admission(answers, self.heap, guarded)
@@ -131,7 +131,8 @@ class Exploration:
     def _strain(self) -> Strain:
         if self._admission.is_spent:
             return Strain.LOSES_HANDLES
-        return Strain.LOSES_OBJECTS if self._admission.is_coarse or self._pending.is_coarse else Strain.NONE
+        is_coarse = self._admission.is_coarse or self._pending.scale.is_large
+        return Strain.LOSES_OBJECTS if is_coarse else Strain.NONE
 
     @cached_property
     def graph(self) -> Graph:
@@ -152,6 +153,7 @@ class Exploration:
         return self._expected | {each for each in used if not self.guarded.holds(each.symbol)}
 
     def _relink(self, filled: Filled) -> None:
+        """A pending operation links to what it now stands for, in place of what it stood for before."""
         sure = ((each, False) for each in (filled.known, *filled.widened))
         filled.node.links = [
             Link(0, self._node(rest), by_name=by_name)
@@ -160,6 +162,7 @@ class Exploration:
         ]
 
     def _admit(self) -> None:
+        """Gives each call of the last wave its node, once all of them are known."""
         requests, self._requests = self._requests, []
         pruned = {asked: self._pruning.call(asked) for asked in {each.target for each in requests}}
         standing = self._admission.admit(pruned.values())
@@ -200,6 +203,7 @@ class Exploration:
             self._pending.add(node, point)
 
     def _go_on_from_code(self, node: Node, symbol: v.SymbolId) -> None:
+        """Adds the links that no effect shows, as from a guarded class to the methods that it inherits."""
         code, modules = node.point, self._modules
         if type(code) is Statement and code.root and self._is_class(symbol) and self.guarded.holds(symbol):
             made = v.ClassId(symbol, 0)
@@ -217,6 +221,7 @@ class Exploration:
         return self._modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
     def _take(self, node: Node, effects: Sequence[Placed]) -> None:
+        """Enters the node's effects in the graph and in the heap."""
         self._linking.note(node, effects)
         for number, placed in enumerate(effects):
             effect = placed.effect
@@ -239,6 +244,7 @@ class Exploration:
                 self.novelty.notice(effect.authority.rpartition(".")[2])
 
     def _release(self, node: Node, value: v.Value) -> None:
+        """The value leaves the scope. If a method returns it, the method's name now gives it."""
         if type(value) is v.Instance:
             self.heap.release(value)
         if node.symbol and (owner := self._modules[node.module].class_around(node.symbol.key)):

@@ -1,4 +1,8 @@
-"""What the reached code has stored, and which classes it has made."""
+"""What the reached code has stored, and which classes it has made.
+
+The heap only grows, and knows nothing of the order of statements. After `self.clock = Fixed()` in one method
+and `self.clock = System()` in another, the slot `clock` holds both.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -54,7 +58,9 @@ class Heap:
         self._answers = answers
         self._guarded = guarded
         self._fields: dict[str | None, dict[ClassId, _ByInstance]] = defaultdict(dict)
+        """By the attribute's name, and then by whose it is. None stands for a computed name."""
         self._on_lost: dict[str | None, set[Value]] = defaultdict(set)
+        """What was stored under each name on an object that is lost, and so may be on any."""
         self._guessed: dict[str | None, set[Value]] = defaultdict(set)
         self._others: dict[Slot, set[Value]] = defaultdict(set)
         self._tables: dict[ClassId, dict[str, ClassId]] = {}
@@ -63,6 +69,7 @@ class Heap:
         self._families: dict[ClassId, set[ClassId]] = defaultdict(set)
         """For each class, all that its made descendants inherit from. Any of them may store on `self`."""
         self._definers: dict[str, set[ClassId]] = defaultdict(set)
+        """For each name, the classes whose definition of it some made class has."""
         self._released: dict[ClassId, set[Instance]] = defaultdict(set)
         self._released_by_name: dict[str, set[ClassId]] = defaultdict(set)
         self._lost: set[Value] = set()
@@ -86,6 +93,7 @@ class Heap:
         return table
 
     def without_sites(self, slot: v.ResultSlot) -> v.ResultSlot:
+        """The same slot for all the instances of a guarded class, whichever call made them."""
         bindings = (
             v.Binding(each.parameter, self._guarded.merged(each.value))
             if type(each.value) is Instance
@@ -95,6 +103,7 @@ class Heap:
         return v.ResultSlot(slot.function, frozenset(bindings), slot.argument)
 
     def instantiate(self, made: ClassId) -> None:
+        """From now on, the methods of the class are matched by name, and as overrides."""
         if made in self._made:
             return
         self._made.add(made)
@@ -109,6 +118,7 @@ class Heap:
                 self._changes.names.add(name)
 
     def release(self, instance: Instance) -> None:
+        """From now on, an object that a caller hands in may be this one."""
         instance = self._guarded.merged(instance)
         if instance not in self._released[instance.id]:
             self.instantiate(instance.id)
@@ -208,7 +218,7 @@ class Heap:
             self._changes.events.add(Event.INHERITED)
 
     def registered(self, code: Values) -> Values:
-        """Those of the functions and classes that importing has stored. No reached code need name them."""
+        """Those of these functions and classes that importing has stored, as in a registry of handlers."""
         return code & self._imports._stored_code if self._imports else v.NO_VALUE
 
     def _inherited(self, slot: Slot) -> Iterable[Value]:
@@ -223,6 +233,7 @@ class Heap:
         return found
 
     def contents(self, slot: Slot) -> set[Value]:
+        """An attribute that may hold a container also has its `Home`, through which code fills that."""
         if type(slot) is HeirsSlot and slot.owner and slot.name == v.ANY_NAME:
             return {Instance(each) for each in self._every_heir(slot.owner)}
         if type(slot) is HeirsSlot:
@@ -252,7 +263,10 @@ class Heap:
         return type(value) is v.Object and self._answers.outside.is_mutable(value.type_name)
 
     def is_declared(self, made: ClassId, name: str | None) -> bool:
-        """A store under a computed name is taken to make new attributes, or each would hold them all."""
+        """Whether the class defines or assigns the attribute by its name.
+
+        `setattr(self, name, value)` is taken to make other attributes, or each would hold all such values.
+        """
         shapes = map(self._answers.shape, self._answers.shape(made).lineage)
         return any(name in each.names or name in each.stored for each in shapes)
 
@@ -272,7 +286,7 @@ class Heap:
             yield from (stores[each] for each in (*own, Instance(made, Origin.ANY)) if each in stores)
 
     def _every_heir(self, owner: ClassId) -> Iterable[ClassId]:
-        """In a large scope, the methods of its own classes are left to their roots."""
+        """The subclasses that are made. A large scope leaves out its own, whose methods are roots."""
         guarded, heirs = self._guarded, self._descendants.get(owner, set()) - {owner}
         return (each for each in heirs if not (guarded.is_large and guarded.holds(each.symbol)))
 
@@ -325,7 +339,10 @@ def is_first_party(value: Value) -> bool:
 
 
 def is_inherited(slot: Slot) -> bool:
-    """An attribute of an object that is lost is not, or importing would reach into every guess."""
+    """Whether guarded code sees what importing has stored in the slot.
+
+    It does not for an attribute of a lost object, or importing would reach into every guess.
+    """
     if type(slot) is FieldSlot:
         return slot.owner is not None
     return type(slot) is v.SharedSlot or type(slot) is v.ParameterSlot

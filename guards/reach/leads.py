@@ -179,6 +179,7 @@ class Leads:
         return found
 
     def _filtered(self, node: Node, link: Link, bits: int) -> int:
+        """Those of the sinks that get across the link, which an import, set-up or a waiver may stop."""
         if not bits or (type(link.target.point) is Load and not self._boundary.crosses_imports):
             return 0
         if link.calls and type(node.point) is Statement:
@@ -225,6 +226,7 @@ class Leads:
         return operations
 
     def _arrive(self, node: Node, bits: int, spreading: _Spreading) -> None:
+        """An anchor reports the sinks and passes none on. Other guarded code waits to see what those do."""
         self.at[node] |= bits
         if node in self._boundary.anchors:
             self._reported[node.symbol] |= bits
@@ -247,6 +249,7 @@ class Leads:
         ]
 
     def distance(self, node: Node, bits: int) -> int | None:
+        """How many steps away the nearest of these sinks is."""
         return next((each.time for each in self._passed.get(node, ()) if each.bits & bits), None)
 
     def path(self, node: Node, bits: int) -> Path:

@@ -39,7 +39,7 @@ def is_data(value: Value) -> bool:
 
 
 def _is_none(value: Value) -> bool:
-    """Or a mapping with None under a key that is spelt out, as options have."""
+    """Whether it is None, or a mapping such as `{"seed": None}`."""
     if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
         return value.content == v.NONE
     return value == v.NONE
@@ -61,6 +61,7 @@ class Novelty:
         self._carrying_below = set(learnt.carrying_below)
         """The classes that carry something, and their ancestors."""
         self._keepers: dict[ClassId, set[ClassId]] = defaultdict(set)
+        """For each class, those that keep one of its instances, and so carry whatever it does."""
         self._names = {
             *learnt.names,
             *self._outside.behaviour.telltales,
@@ -123,6 +124,7 @@ class Novelty:
         return Learnt(frozenset(self._names), frozenset(self._carrying), frozenset(self._carrying_below))
 
     def is_telling(self, name: str) -> bool:
+        """Whether an attribute of this name may give something that is not idle."""
         return name in self._names
 
     def is_idle(self, value: Value) -> bool:

@@ -1,6 +1,7 @@
 """Leaves out what a scope's own roots already account for.
 
-A call of guarded code adds nothing to its root, unless it passes something that is not idle.
+A call of guarded code adds nothing to its root, unless it passes something that is not idle. If `total` is
+guarded, `total(3)` links to its root, and `total(Path("a"))` gets a node that knows only of the path.
 """
 
 from collections.abc import Iterable, Mapping
@@ -129,6 +130,7 @@ class Pruning:
         return call.with_bindings([Binding(each.parameter, self._without_site(each.value)) for each in given])
 
     def _is_known(self, value: Value, *, is_receiver: bool) -> bool:
+        """Whether the function's root has reckoned with this argument."""
         if is_receiver and (type(value) is v.Instance or type(value) is v.Class):
             return self._guarded.holds(value.id.symbol)
         return not self._novelty.is_followed(value)
@@ -152,7 +154,10 @@ class Pruning:
         return is_named and self._novelty.is_idle(value)
 
     def _tells_arguments_apart(self, value: Value) -> bool:
-        """Unguarded code does, and so does an outside function that takes either a path or a stream."""
+        """Whether the callee may do other things for one idle argument than for another.
+
+        Unguarded code may, and so may an outside function that takes either a path or a stream.
+        """
         inner = v.innermost(value)
         if type(inner) is v.Outside:
             return any(each.types for each in self._outside.entry(inner.name).cases)
@@ -165,9 +170,10 @@ class Pruning:
         return type(inner) is v.Partial
 
     def may_sleep(self, operation: Operation) -> bool:
-        """Where all of a large project is guarded, an operation on idle values leads only to roots.
+        """Whether a pending operation need not be filled, until the search learns more.
 
-        A store may change a class, or be the way to something that is not idle.
+        Where all of a large project is guarded, an operation on idle values leads only to roots. A store
+        never sleeps, since it may change a class, or be the way to something that is not idle.
         """
         if isinstance(operation, Change | Store) or not (self._guarded.holds_all and self._guarded.is_large):
             return False
@@ -209,6 +215,7 @@ class Pruning:
         return replace(operation, subject=rest) if rest else None
 
     def _passes_nothing(self, call: Invoke | Operate) -> bool:
+        """Whether no argument would be news to a guarded callee."""
         given = v.all_given(call.arguments)
         if not (self._guarded.is_large or _CONTAINERS.isdisjoint(given)) and _constructs(call):
             return False
@@ -224,7 +231,10 @@ def _constructs(call: Invoke | Operate) -> bool:
 
 
 def _blank(argument: v.Argument) -> v.Argument:
-    """Plain data may choose among an outside function's cases. Of the rest, all but a lost one are alike."""
+    """An idle argument as one that was handed in, so that calls which differ only there share a node.
+
+    Plain data stays, since it may choose among an outside function's cases. So do None and what is lost.
+    """
     if argument.values.isdisjoint(_ANY) and all(
         type(each) is v.Plain or type(each) is v.Text for each in argument.values
     ):

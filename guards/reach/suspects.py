@@ -184,7 +184,10 @@ class Suspects:
         return self._answers.inference.classes.is_metaclass(owner)
 
     def _has_holder(self, outline: Outline, words: Set[str]) -> bool:
-        """Many a word is that of some holder, so dotted names are looked up."""
+        """Whether the symbol may get at a module or a class that has one of the globals.
+
+        Many a word is that of some holder, so dotted names are looked up.
+        """
         symbol, named = outline.symbol, outline.named
         if symbol.module in self._homes or named & _FINDING_MODULES or named & self._givers:
             return True
@@ -199,6 +202,7 @@ class Suspects:
         return any(self._trail.leads_to_holder(each) for index in names for each in at_import(symbol, index))
 
     def _hands_on(self, module: Module, symbol: SymbolId, *, names_object: bool) -> None:
+        """If the symbol holds or returns an object or a holder, its own name becomes a handle."""
         body = self._answers.program.code(symbol).body
         handles, kind = self._handles, module.symbols[symbol.key].kind
         if kind is SymbolKind.FUNCTION:

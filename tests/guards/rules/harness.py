@@ -14,7 +14,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 import guards
-from guards.reach import admission, cells, pending
+from guards.reach import admission, scale
 
 POLICY = '[[scope]]\nmodules = ["core"]\n'
 
@@ -38,9 +38,8 @@ def check(root, files, policy=POLICY, *, cache=False, packages=True):
 def make_every_search_large(monkeypatch):
     for module, cap in (
         (admission, "_MOST_ADMITTED"),
-        (pending, "_MOST_CELLS"),
-        (pending, "FEW_CELLS"),
-        (cells, "FEW_CELLS"),
+        (scale, "MOST_WHILE_SMALL"),
+        (scale, "MOST_BEFORE_LARGE"),
     ):
         monkeypatch.setattr(module, cap, -1)
 

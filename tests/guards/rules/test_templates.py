@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.reach import pending
+from guards.reach import scale
 from tests.guards.rules.harness import check, rules
 
 NAMES = {
@@ -87,12 +87,12 @@ def test_a_name_that_no_method_fits_reaches_the_fallback(tmp_path, on_import):
 
 @pytest.mark.parametrize(
     ("cap", "owner", "on_import"),
-    [("FEW_CELLS", "self.a.a.a.a.a.printer", False), ("_MANY_CELLS", "self.printer", True)],
+    [("MOST_WHILE_SMALL", "self.a.a.a.a.a.printer", False), ("MOST_BEFORE_HUGE", "self.printer", True)],
 )
 def test_a_large_graph_follows_only_a_name_that_is_partly_spelt_out(
     tmp_path, monkeypatch, cap, owner, on_import
 ):
-    monkeypatch.setattr(pending, cap, 0)
+    monkeypatch.setattr(scale, cap, 0)
     assert found(tmp_path, f'getattr({owner}, "visit_" + kind)(source)', on_import=on_import) == {
         "filesystem"
     }

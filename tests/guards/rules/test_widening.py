@@ -14,7 +14,7 @@ from guards.infer.thinning import Thinning
 from guards.ir.nodes import ELEMENT, VALUE, Key, entry, position
 from guards.policy.model import Policy
 from guards.project.modules import Modules
-from guards.reach import admission, cells, pending
+from guards.reach import admission, scale
 from tests.guards.rules.harness import check, make_every_search_large, rules
 from tests.guards.rules.test_corpus import CASES
 
@@ -190,7 +190,7 @@ def test_a_large_graph_gives_no_handle_to_an_operator_that_only_a_name_matches(t
     text += "class Walk:\n    def __init__(self): self.a = self\n"
     text += "    def f(self): return pathlib.Path() / self.a.a.a.a.a.name\n"
     assert rules(check(tmp_path, {"core/a.py": text})) == ["filesystem"]
-    monkeypatch.setattr(pending, "_MOST_CELLS", 0)
+    monkeypatch.setattr(scale, "MOST_BEFORE_LARGE", 0)
     assert not rules(check(tmp_path, {}))
 
 
@@ -298,7 +298,7 @@ def test_objects_that_are_lost_on_their_way_into_a_list_are_matched_by_name(tmp_
 
 
 def test_a_crowded_attribute_of_a_large_graph_keeps_its_set(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "FEW_CELLS", -1)
+    monkeypatch.setattr(scale, "MOST_WHILE_SMALL", -1)
     count = widening.CAPS.objects + 1
     text = "".join(f"class W{n}: ...\n" for n in range(count))
     words = ", ".join(f"W{n}()" for n in range(count))
