@@ -39,9 +39,9 @@ class Input(Record):
     tested: bool = False
     """Some branch runs only if the argument is None, or false."""
     compared: bool = False
-    """Some branch turns on its type, or on which string or member of an enum it is."""
+    """Some branch depends on the argument's type, or on which string or member of an enum it is."""
     gathered: bool = False
-    """A constructor only makes a set or a sorted list of it, so its order is lost."""
+    """An `__init__` only gives the argument to `set` or `sorted`, so the argument's order is lost."""
 
 
 class Function(Record):
@@ -58,18 +58,21 @@ class Function(Record):
     needed: tuple[NodeId, ...] = ()
     """The nodes that its uses are computed from, in order."""
     captures: tuple[NodeId, ...] = ()
-    """What it has from the functions around it."""
+    """The nodes of the values that it captures from the functions around it."""
     declared: NodeId = NO_NODE
     """What its annotation says that it returns."""
     decorations: tuple[NodeId, ...] = ()
     """What each of its decorators gives."""
     conflicting: tuple[NodeId, ...] = ()
-    """Its calls in a loop conflict if one of these parameters gets the element. `NO_NODE` is for none."""
+    """The parameters for which calls in a loop conflict, if the loop passes its element there. (`passes`)
+
+    `NO_NODE` is listed if the calls conflict when no parameter gets the element.
+    """
     rank: Rank = Rank.UNSURE
     ranks_by: tuple[Label | None, ...] = ()
-    """The columns of its argument that it returns. None stands for anything else."""
+    """The columns of its argument that it returns: `("age", None)` for `lambda p: (p.age, len(p))`."""
     is_cached: bool = False
-    """If it is a method, its result lasts as long as the receiver."""
+    """It is under `functools.cache` or `lru_cache`, so a method's result lasts as long as the receiver."""
     serves: str = ""
     """If it is a private method, the name of the only other method that leads to it."""
 
@@ -145,7 +148,7 @@ class Symbol(Record):
 
     key: Key
     name: str
-    """As findings show it. That is the class's name for a statement in its body, and none in a module's."""
+    """The name that findings show. A plain statement has its class's name, or none outside a class."""
     kind: SymbolKind
     offset: int
     acts: bool
@@ -165,7 +168,7 @@ class Member(Record):
     """What its methods assign to that attribute of `self`."""
     decorated: bool = False
     set_up: bool = False
-    """The constructor is sure to give each instance one of its own."""
+    """The constructor is sure to assign this attribute on each instance."""
     conditional: bool = False
     """The class body may end without having bound it."""
     is_method: bool = False
@@ -173,7 +176,10 @@ class Member(Record):
 
 
 class Members(Record):
-    """The names of the class at `index` in a symbol's body. They are kept apart, to change one by one."""
+    """The members of the class at `index` in a symbol's body.
+
+    They are stored outside that body, so that an edit to one member leaves the others unchanged.
+    """
 
     symbol: Key
     index: int
@@ -188,7 +194,10 @@ class Variable(Record):
     definitions: tuple[Definition, ...] = ()
     imports: tuple[Import, ...] = ()
     follows_namesake: bool = False
-    """It is assigned after an import from a module of that name, which it replaces in a package."""
+    """The name is assigned after an import from a module of the same name.
+
+    In a package, `from .clock import Clock; clock = Clock()` so replaces the submodule `clock`.
+    """
 
 
 class ImportContext(StrEnum):
@@ -219,7 +228,7 @@ class Facts(Struct, frozen=True, array_like=True, tag=True):
     names_defined: int = 0
     """How many symbols a report counts for the module."""
     namespaces: Raw = _DEFAULTS
-    """After an edit, those of few modules are needed."""
+    """An encoded `Namespaces`. It is decoded on demand, since after an edit few modules' are needed."""
     imports: tuple[ImportStatement, ...] = ()
     stars: tuple[str, ...] = ()
     exports: tuple[str, ...] | None = None
@@ -228,7 +237,7 @@ class Facts(Struct, frozen=True, array_like=True, tag=True):
     asserts_in_tests: bool = False
     """A function whose name starts with `test` has an `assert`."""
     structure: Raw = _DEFAULTS
-    """What the structural rules need. Few scopes have any."""
+    """An encoded `Structure`, decoded on demand, since few scopes have structural rules."""
 
 
 encode = msgspec.msgpack.Encoder().encode

@@ -17,13 +17,18 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Key(Record, order=True):
-    """Names a symbol within its file. `ordinal` counts the earlier ones of that name, so edits spare it."""
+    """Names a symbol within its file.
+
+    `ordinal` counts the earlier symbols of the same name, so edits under other names leave the key alone.
+    """
 
     name: str
     ordinal: int = 0
 
 
 class PartKind(StrEnum):
+    """The kinds of `Part`. A part is either held, in a `Holding`, or *requested*, by an `Item`."""
+
     ELEMENT = "element"  # of a list, a set or an iterator; as a request, what iteration yields
     KEY = "key"
     VALUE = "value"  # of a mapping; as a request, any subscript; a label has keys that are left out
@@ -131,11 +136,14 @@ ACCESSORS = (Role.GETTER, Role.SETTER, Role.DELETER)
 
 
 class Rank(StrEnum):
-    """What a function gives each element, if it is the `key` of a sort."""
+    """What a function returns for an element, and so whether elements can tie if it is the `key` of a sort.
 
-    OWN = "own"  # the element is a part of it
-    SHARED = "shared"  # a figure, which others may have too
-    DELEGATED = "delegated"  # the same, if the functions that it calls give figures
+    A *figure* is a value that distinct elements may share, such as `len(name)`.
+    """
+
+    OWN = "own"  # the result includes the element, as `(len(name), name)` does, so none tie
+    SHARED = "shared"  # the result is a figure, so elements may tie
+    DELEGATED = "delegated"  # the result is a figure if the functions that it calls return figures
     UNSURE = "unsure"
 
 
@@ -146,52 +154,53 @@ Label: TypeAlias = int | str
 class Column(Record):
     label: Label
     rank: Rank
-    """What a sort by it gives the element of the set that its row was made for."""
+    """Whether a sort of the rows by this column can tie for distinct elements of the loop's source."""
 
 
 class Row(Record):
-    """The tuple, dict or record that a loop makes for each element."""
+    """The tuple, dict or record that a loop makes for each element, such as `(name, len(name))`."""
 
     maker: str
-    """The last word of what is called to make it. A display has none."""
+    """The last name of the callee that makes the row, as `Entry` in `m.Entry(name)`. Empty for a display."""
     columns: tuple[Column, ...]
 
 
 UNSEEN_ROW: Final = Row("", ())
-"""A helper makes it. Any of its columns may be a figure."""
+"""A row that a helper makes, out of the loop's sight. Any of its columns may be a figure."""
 SAME_ROW: Final = Row("=", ())
-"""It is the element, as that came."""
+"""The loop keeps each element unchanged, as `[row for row in rows]` does, so its columns stay the same."""
 ITEM: Final = Row("", (Column(0, Rank.OWN),))
-"""No two items of a mapping have the same key."""
+"""A `(key, value)` pair of a mapping. No two have the same key, so a sort by column 0 cannot tie."""
 
 
 class Guard(Record):
-    """A condition on a parameter. The code behind it runs only if the parameter *fails* the test.
+    """A condition on a parameter, by which a call's arguments may rule out the code behind it.
 
-    For the tests of what a call gives, `parameter` is the function that is called. With an `operand`, the
-    code runs only if the comparison has the `outcome`.
+    That code runs only if the parameter *fails* the test: `if now is None:` has the test `NOT_NONE`.
     """
 
     parameter: NodeId
+    """For `GIVES_TRUE` and `GIVES_FALSE`, this is the function that is called."""
     test: Test
     operand: NodeId = NO_NODE
+    """If there is one, the code runs only if comparing the parameter with it gives `outcome`."""
     outcome: bool = False
     alternative: "Guard | None" = None
-    """It is enough that this one lets the code run."""
+    """Another guard that is enough to let the code run, as in `if verbose or debug:`."""
     of_attribute: bool = False
-    """It is a *proviso*: `parameter` is an attribute of `self`, so only the graph can tell."""
+    """The guard is a *proviso*: `parameter` is an attribute of `self`, so only `reach` can decide it."""
 
 
 class Argument(Record):
-    """`unpacked` stands for one star, or for two if `keyword` is the empty string."""
+    """One argument of a call. If `unpacked`, it is `*node`, or `**node` where `keyword` is empty."""
 
     node: NodeId
     keyword: str | None = None
     unpacked: bool = False
     written: Test | None = None
-    """`NONE` or `FALSE`, if it is such a literal."""
+    """`NONE` if the argument is the literal `None`, and `FALSE` if it is another false literal."""
     passes_on: NodeId = NO_NODE
-    """The parameter that it is, though earlier calls may have put more into `node`."""
+    """The caller's own parameter, if the argument is one. `node` may also have what was added to it since."""
 
 
 class _Node(Record, tag=True):
@@ -221,9 +230,9 @@ class Untracked(_Node):
 class Global(_Node):
     name: str
     early: bool = False
-    """It is read before the module is sure to have bound it, so it may yet be a builtin."""
+    """The name is read before the module is sure to have bound it, so it may still mean a builtin."""
     bound: bool = False
-    """It is named like a builtin, and the module is sure to have bound it here, if not at its end."""
+    """The name is also a builtin's. The module is sure to have bound it here, but maybe not at its end."""
 
 
 class Import(_Node):
@@ -246,10 +255,12 @@ class Attribute(_Node):
 
 
 class Item(_Node):
+    """What is at `part` of `base`: a subscript, an element that iteration yields, or what `with` binds."""
+
     base: NodeId
     part: Part
     key: NodeId = NO_NODE
-    """The subscript, if it is a global. That may be a class, of which `__getitem__` makes an instance."""
+    """The subscript, if it is a global, as in `registry[Clock]`: `__getitem__` may instantiate that class."""
 
 
 class Call(_Node):
@@ -262,13 +273,13 @@ RETURNED = Part(PartKind.ATTRIBUTE, "<returned>")
 """Where a generator holds what it returns, for `yield from`."""
 
 SENT = "<sent>"
-"""What `send` gives a generator is taken to be stored under this name, on an object that is lost."""
+"""A made-up attribute that carries what `send` gives a generator. `yield` reads it from `Untracked`."""
 
 MATCHED = "<matched>"
-"""With a number behind it, the attribute that a class pattern reads at that position."""
+"""The prefix of a made-up attribute: in `case Point(x, y):`, `y` is read from `<matched>1`."""
 
 STARTING = "start"
-"""An operator with no right side: the text that starts with the left one."""
+"""A made-up operator with no right side. It gives a text that starts with the left, as `f"{BASE}/a"` does."""
 
 
 class Binary(_Node):
@@ -285,7 +296,7 @@ class Union(_Node):
 
 
 class Holding(_Node):
-    """A container that has `content` at `part`."""
+    """A container that has `content` at `part`. `[x]` is the union of a `Builtin` list and a `Holding`."""
 
     part: Part
     content: NodeId
@@ -294,7 +305,10 @@ class Holding(_Node):
 
 
 class Extended(_Node):
-    """`base` with a new attribute. That is kept here only for an object that has no slots."""
+    """What `base.name = content` adds to the variable that holds `base`.
+
+    Inference keeps little of it for a class's instance, whose attributes `reach` tracks in slots.
+    """
 
     base: NodeId
     name: str
@@ -302,7 +316,7 @@ class Extended(_Node):
 
 
 class Reassigned(_Node):
-    """`base` after an assignment to that part, which it then no longer shares with its original."""
+    """`base` after one part is overwritten, as by `copy["rows"] = []`. A shared object there is gone."""
 
     base: NodeId
     part: Part
@@ -330,7 +344,7 @@ class Parameter(_Node):
     declared: NodeId
     default: NodeId
     written: Test | None = None
-    """`NONE` or `FALSE`, if its default is such a literal."""
+    """`NONE` if the default is the literal `None`, and `FALSE` if it is another false literal."""
     container: str = ""
     """The type of `*args` or `**kwargs`, which is there even if it holds nothing."""
 
@@ -389,23 +403,29 @@ class Declared(_Node):
 
 
 class Lasting(_Node):
-    """A value that outlives a call under this name: a global, a class attribute or a default."""
+    """A value that outlives a call under this name: a global, a class attribute or a default.
+
+    Inference *marks* such a value with the name, so that a change to it can be reported as `state`.
+    """
 
     value: NodeId
     name: str
     only_containers: bool = False
+    """Only a value that is known to be changeable gets the mark, and not one of unknown type."""
     is_flat: bool = False
-    """It is written out, and each item is a constant or has a name of its own."""
+    """The value is a display whose items are all constants or names, such as `["a", LIMIT]`."""
 
 
 class Captured(_Node):
-    """The marks of what a nested function has from the code around it, which lasts as long as it does."""
+    """The marks for a value that a nested function captures. If the closure is `Lasting`, so is the value."""
 
     value: NodeId
     function: int
 
 
 class Narrowed(_Node):
+    """The value where it is known to pass the test, as `x` is under `if x is not None:`."""
+
     value: NodeId
     test: Test
 
@@ -436,7 +456,10 @@ class Growth(StrEnum):
 
 
 class OrderOf(_Node):
-    """The order that `container` takes from being filled in a loop over `source`."""
+    """The order that `container` takes from being filled in a loop over `source`.
+
+    After `for name in names: rows.append(name)`, `rows` has no fixed order if `names` is a set.
+    """
 
     source: NodeId
     container: NodeId
@@ -522,7 +545,7 @@ def needed_for(wanted: Iterable[NodeId], table: Sequence[Node]) -> list[NodeId]:
 
 
 def last_name(node: Node) -> str | None:
-    """The word that ends it, if it is a name or an attribute."""
+    """The last word of a global, an import or an attribute, as `c` of `a.b.c`. None for any other node."""
     if type(node) is Import:
         return node.name or node.module.rpartition(".")[2]
     return node.name if type(node) is Global or type(node) is Attribute else None

@@ -8,6 +8,8 @@ from guards.ir.nodes import Argument, Definition, Key, Record
 
 
 class Placed(Record):
+    """The name of a field or a key, and where it is written."""
+
     name: str
     offset: int
     source: Definition | None = None
@@ -15,6 +17,8 @@ class Placed(Record):
 
 
 class ClassShape(Record):
+    """The fields that a class declares or assigns, as its own text shows them."""
+
     symbol: Key
     index: int
     offset: int
@@ -54,6 +58,8 @@ class Ingredient(Record):
 
 
 class Recipe(Record):
+    """What the value of a variable is made of, so that a rule can tell whether it is a static table."""
+
     symbol: Key
     ingredients: tuple[Ingredient, ...]
 

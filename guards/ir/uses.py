@@ -58,7 +58,7 @@ class Exposure(StrEnum):
 
 
 class Fill(Record):
-    """The use runs only while this attribute is None, or the sentinel. (`laziness`)"""
+    """Says that a use runs only while the attribute `name` is None, or is `sentinel`. (`laziness`)"""
 
     name: str
     sentinel: NodeId
@@ -82,6 +82,7 @@ class Names(_Use):
     """The code has a default for an object that lacks the attribute."""
     as_data: bool = False
     arity: int = 0
+    """How many arguments the value will be called with, or 0 if that is not known."""
 
 
 class Passes(_Use):
@@ -94,21 +95,23 @@ class Passes(_Use):
 
 
 class Combines(_Use):
-    """An operand of `|` outside functions. If it is a class, this is a type and only names it."""
+    """An operand of `|` outside functions. A class there, as in `Key = A | B`, is only named, not used."""
 
     node: NodeId
 
 
 class Calls(_Use):
+    """Runs the `Call` at `node`. `holder` says whose object the receiver is."""
+
     node: NodeId
     holder: Holder = Holder.OTHER
     discarded: bool = False
     given_to: NodeId = NO_NODE
     returned: bool = False
     ties: bool | None = False
-    """Its `key` argument can rank distinct elements equally. None if the text does not show."""
+    """Whether the call's `key` can rank distinct elements equally. None if the text does not show."""
     as_key: bool = False
-    """Its result serves only as a key, or in a test for equality."""
+    """The call is of `id` or `hash`, and its result serves only as a key, or in a test for equality."""
     in_message: bool = False
     awaited: bool = False
     """Its result is awaited at once."""
@@ -133,6 +136,8 @@ class Iterates(_Use):
 
 
 class Exposes(_Use):
+    """Lets out the value's order, as `first, second = names` does. That matters if the order is a set's."""
+
     node: NodeId
     exposure: Exposure
 
@@ -161,7 +166,10 @@ class Changes(_Use):
     holder: Holder = Holder.OTHER
     commutes: bool = False
     keys: tuple[NodeId, ...] | None = None
-    """If it overwrites an item, the parameters that the key is made of."""
+    """If it overwrites an item with a value that may vary, the parameter that each part of the key is.
+
+    A part that is no parameter is `NO_NODE`.
+    """
 
 
 class Grows(_Use):
@@ -191,7 +199,7 @@ class Keeps(_Use):
     node: NodeId
     as_variable: bool = False
     privately: bool = False
-    """Only the calls in this file get it."""
+    """Only the callers in this file get the value. (`privacy`)"""
 
 
 class Raises(_Use):
@@ -216,11 +224,11 @@ class Loops(_Use):
     node: NodeId
     length: int
     own: tuple[int, ...]
-    """The uses that act on the current element, or on something made for it."""
+    """The places of the uses that act on the current element, or on something made for it."""
     kept: tuple[int, ...]
-    """The calls whose results go into a list or a mapping."""
+    """The places of the calls whose results go into a list, a mapping or an attribute."""
     once: tuple[int, ...] = ()
-    """The uses on its only way out, if those do the same whichever element leads there."""
+    """The places of the uses in the one branch that ends the loop, if those are alike for every element."""
 
 
 Use: TypeAlias = (
