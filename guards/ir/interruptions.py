@@ -13,7 +13,7 @@ _LEAVING = (ast.Return, ast.Raise)
 class Interrupted(NamedTuple):
     loop: ast.For
     renewed: Set[str]
-    """The locals that are given a new value whenever that happens."""
+    """The locals that every handler which goes on assigns anew, so that the loop's partial work is lost."""
 
 
 def suppresses(tree: ast.With) -> bool:
@@ -21,7 +21,10 @@ def suppresses(tree: ast.With) -> bool:
 
 
 def interrupted_in(tree: ast.Try | ast.With) -> Iterator[Interrupted]:
-    """Only a loop that is all that may raise in the block. A wider block is mostly there for other code."""
+    """Yields the `for` loop that is all that may raise in the block, if the code goes on after an error.
+
+    A block with more in it is taken to be there for the other code.
+    """
     risky = [each for each in tree.body if not _cannot_raise(each)]
     if len(risky) != 1 or not isinstance(loop := risky[0], ast.For):
         return

@@ -52,6 +52,7 @@ class Loops:
         self._rounds = lowering.rounds
         self._helpers = Helpers()
         self.interrupted: dict[ast.For, Set[str]] = {}
+        """The loops after whose errors the code goes on, each with its `renewed` locals. (`interruptions`)"""
         self._whiles = 0
         """How many `while` loops are around this point."""
 
@@ -80,7 +81,7 @@ class Loops:
             self._depends_on_order(effects.last, loop)
 
     def _element(self, source: ast.expr, loop: Loop) -> NodeId:
-        """A loop over a local list also meets what its body adds to that."""
+        """The node of the loop's element. For a local list, that includes what the body adds to the list."""
         code, name = self._code, source.id if isinstance(source, ast.Name) else ""
         grown = code.names.lookup(name) if code.names.scope_of_local(name) else n.NO_NODE
         later = code.table.item(grown, n.ELEMENT) if grown in self._rounds.carried else n.NO_NODE
@@ -110,7 +111,10 @@ class Loops:
             code.statements.join([None if is_endless else end, *exits.breaks])
 
     def _work_off(self, tree: ast.While, worklist: Worklist, bound: set[str]) -> None:
-        """Which element is taken shows no order, if all are taken in the end and the rest commutes."""
+        """Reads a `while` loop over a worklist as the `for` loop that it amounts to. (`worklists`)
+
+        Which element `pop` takes shows no order, if all are taken in the end and the passes commute.
+        """
         code, bound = self._code, bound - {worklist.name}
         source = code.table.add(n.Narrowed(code.names.lookup(worklist.name), n.Test.POPPED))
         loop = Loop(source, worklist.taking.col_offset, code.symbol)
@@ -130,9 +134,9 @@ class Loops:
         self._depends_on_order(effects.last, loop)
 
     def _leaves_last(self, tree: ast.For, last: Set[str]) -> bool:
-        """Whether a module or a class is left with a variable that the last pass decided.
+        """Whether a loop outside functions leaves a variable that its last pass decided, for anyone to read.
 
-        Any file may read it. One that the loop begins and reads itself is taken to be only for that.
+        A variable that the loop is the first to bind, and also reads, is taken to be a temporary.
         """
         scope = self._code.scope
         if scope.function():
@@ -148,7 +152,7 @@ class Loops:
         return any(scope.get(name).certain or named[name] == assigned[name] for name in kept)
 
     def _effects(self, tree: ast.For, loop: Loop, bound: set[str]) -> LoopEffects:
-        """Many a loop can be told from its text to have an order."""
+        """What the loop's text shows about its order. A loop over `range` or `sorted` needs no analysis."""
         maker = self._code.names.origin(tree.iter.func) if isinstance(tree.iter, ast.Call) else ""
         if maker in _ORDERED:
             return IN_ORDER
@@ -161,6 +165,7 @@ class Loops:
         return Surroundings(conflicts, self._rounds.is_flag, scope.parameters.keys())
 
     def _depends_on_order(self, names: Set[str], loop: Loop) -> None:
+        """Notes that the loop's order decides these locals' values, so that to read one exposes the order."""
         scope = self._code.scope
         for name in names & scope.flow.locals.keys() if scope.kind is ScopeKind.FUNCTION else ():
             local = scope.get(name)
@@ -168,9 +173,9 @@ class Loops:
 
     @contextmanager
     def _repeating(self, tree: ast.For | ast.While, bound: set[str]) -> Iterator[Exits]:
-        """A local that the body assigns, or adds to, may hold those values at the top of the next pass.
+        """Surrounds the reading of a loop's body, so that what one pass gives a local is seen by the next.
 
-        This leaves the flow with which the loop runs out.
+        Afterwards, the current flow is the one in which the loop ends without a `break`.
         """
         code = self._code
         scope, table = code.scope, code.table
@@ -198,6 +203,7 @@ class Loops:
 
     @contextmanager
     def _round(self, loop: Loop, tree: ast.AST, target: ast.expr, bound: set[str]) -> Iterator[None]:
+        """Keeps a `Round` open while the body is read, and then closes it for each symbol in the body."""
         code = self._code
         symbols = len(code.symbols)
         round_ = Round(
@@ -218,6 +224,7 @@ class Loops:
         code.resume(current)
 
     def _close(self, round_: Round) -> None:
+        """Records the `Loops` use after a body, if that body calls or changes anything."""
         code, first = self._code, round_.first_use
         body = code.uses[first:]
         if not any(type(each) in (u.Calls, u.Stores, u.Changes, u.Grows, u.Rebinds) for each in body):
@@ -240,6 +247,7 @@ class Loops:
         return found
 
     def comprehension(self, tree: Comprehension, to: Destination) -> NodeId:
+        """Reads a comprehension as nested loops in a scope of its own, and returns the node of its result."""
         code, table = self._code, self._code.table
         names = _targets(tree.generators)
         outer = code.scope

@@ -1,4 +1,8 @@
-"""Whether a `key` can rank distinct elements equally, so that the order in which they came decides."""
+"""Whether a `key` can rank distinct elements equally, so that the order in which they came decides.
+
+`sorted(names, key=len)` on a set keeps the set's order among names of one length. A value that distinct
+elements may share, as they may a length, is a *figure*.
+"""
 
 import ast
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -22,11 +26,16 @@ _COMPUTED = (ast.BinOp, ast.BoolOp, ast.Compare, ast.Constant)
 
 @dataclass(frozen=True, slots=True)
 class Ranks:
+    """Works out from its text the `Rank` of a key, of a function's results, or of the columns of a row."""
+
     made_as: Callable[[str], ast.expr | None] = lambda name: None
     """The expression that a variable was given, if it is sure to be just that."""
 
     def can_tie(self, function: str, key: ast.expr) -> bool | None:
-        """Where the key does not show it, a choice is taken to tie, and for a sort the answer is None."""
+        """Whether the `key` of a call of `function` can rank distinct elements equally.
+
+        If the text does not show, a choice such as `max` is taken to tie, and a sort gives None.
+        """
         rank = self._of_key(key)
         return rank is Rank.SHARED if rank in _SURE else function in _CHOOSING or None
 
@@ -41,7 +50,10 @@ class Ranks:
         return Rank.SHARED if last_name(key) in MERGING else Rank.UNSURE
 
     def of_results(self, results: Sequence[ast.expr], parameters: Set[str]) -> Rank:
-        """A place in a table is a figure like any other, if the elements without one get another."""
+        """The rank of a function that returns these expressions.
+
+        Beside another figure, as in `return ORDER[name]` and `return 99`, a place in a table is a figure too.
+        """
         if len(results) > 1 and all(self._merges(each, parameters) for each in results):
             return Rank.SHARED
         ranks = {self._of_result(each, parameters) for each in results}
@@ -55,7 +67,10 @@ class Ranks:
         return Rank.DELEGATED if unsure == {ast.Call} else Rank.UNSURE if unsure else Rank.SHARED
 
     def row(self, tree: ast.expr, element: str, varying: Set[str]) -> Row | None:
-        """What a loop makes for each `element`. What has none of the `varying` names may be alike for all."""
+        """The `Row` for what a loop makes for each `element`, or None if no column's rank is sure.
+
+        A column that has none of the `varying` names may be alike in all passes, and so is a figure.
+        """
         made, columns = self._written(tree, varying - {element}), []
         for label, value in _cells(made):
             cell = self._written(value, varying - {element})
@@ -72,7 +87,7 @@ class Ranks:
         return self._written(tree, {last_name(tree)} - parameters)
 
     def _is_whole(self, part: ast.expr, parameters: Set[str]) -> bool:
-        """The element itself, its text, or its place in a table."""
+        """Whether the part tells all elements apart: it is the element, its text, or its place in a table."""
         match part:
             case ast.Name(name) | ast.Call(ast.Name("str" | "repr"), [ast.Name(name)]):
                 return name in parameters
@@ -83,7 +98,7 @@ class Ranks:
         return False
 
     def _merges(self, part: ast.expr, parameters: Set[str]) -> bool:
-        """A figure that is computed from the element, or looked up for it, or a function of such figures."""
+        """Whether the part is a figure, such as `len(name)` or `costs[name]`, or is computed from figures."""
         if _is_part_of_look_up(part, parameters):
             return True
         match part:
@@ -119,7 +134,7 @@ class Ranks:
 
 
 def labels_read(result: ast.expr, parameters: Set[str]) -> tuple[Label | None, ...]:
-    """The columns of a parameter that a result is made of. There are none if it has no such part."""
+    """For each part of a result, the column of a parameter that it is, or None. Empty if no part is one."""
     labels = tuple(_label(each, parameters) for each in _parts(result))
     return labels if any(each is not None for each in labels) else ()
 
@@ -167,7 +182,10 @@ def _is_part_of_look_up(part: ast.expr, parameters: Set[str]) -> bool:
 
 
 def _is_later_position(index: ast.expr) -> bool:
-    """The first of a pair is what it is about, as in the items of a dict. The rest is said of that."""
+    """Whether the index is a whole number other than 0.
+
+    Position 0 is taken to identify a tuple, as in the items of a dict, and the others to be figures.
+    """
     match index:
         case ast.Constant(int(place)) | ast.UnaryOp(ast.USub(), ast.Constant(int(place))):
             return place != 0

@@ -38,10 +38,11 @@ class Round:
     first_use: int
     first_node: NodeId
     own: list[int] = field(default_factory=list)
+    """The places in `uses` of those that act on something that belongs to this pass alone."""
     kept: list[NodeId] = field(default_factory=list)
     way_out: Sequence[ast.stmt] = ()
     once: Sequence[int] = ()
-    """The places of the uses there."""
+    """The places in `uses` of those in `way_out`, the one branch that ends the loop."""
 
     @cached_property
     def named(self) -> Counter[str]:
@@ -61,13 +62,13 @@ class Round:
         return {each.id for each in targets if isinstance(each, ast.Name)}
 
     def shares(self, place: ast.expr) -> bool:
-        """Whether other elements may lead there too, as to a part of a pair, or to `node.parent.children`."""
+        """Whether other passes may reach the same object, like a part of a pair or `node.parent.children`."""
         path = dotted(place)
         is_part = len(self.targets) > 1 and not _gives_items(self.loop)
         return root_name(place) in self.targets and (is_part or len(path) > 2)
 
     def has_key(self, key: ast.expr) -> bool:
-        """Whether no two passes give it one value."""
+        """Whether the key differs in every pass, as `name` does in `for name in names`."""
         own = own_key(self.loop, self.target)
         return bool(own) and own <= _names_of(key) and own.isdisjoint(self.assigned)
 
@@ -106,13 +107,16 @@ def _names_of(key: ast.expr) -> set[str]:
 
 
 class Rounds:
+    """Tracks the open loops, and tells the other readers what their order means for the code being read."""
+
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self.open: list[Round] = []
         """From the outermost in."""
         self.taking: set[ast.expr] = set()
+        """The mentions of a worklist at which its loop takes an element: the `todo` of `todo.pop()`."""
         self.carried: frozenset[NodeId] = frozenset()
-        """The nodes by which the enclosing loops pass values from one round to the next."""
+        """The open unions by which the enclosing loops carry values from one pass to the next."""
 
     def _active(self) -> list[Round]:
         body = self._code.scope.body()
@@ -122,7 +126,7 @@ class Rounds:
         return self._code.node_of(n.Definition(loop.symbol.key, loop.source))
 
     def source_of(self, name: str) -> ast.expr | None:
-        """What the innermost loop with that variable is over, if the name still has its element."""
+        """The iterable of the innermost loop that binds the name, if the name still holds the element."""
         for round_ in reversed(self._active()):
             if name in round_.bound:
                 clauses = getattr(round_.tree, "generators", [round_.tree])
@@ -135,11 +139,11 @@ class Rounds:
         return None
 
     def offset(self, loop: Loop) -> int:
-        """Outside functions each statement of the body is a symbol, and speaks for the loop itself."""
+        """The loop's offset in the current symbol, or 0 if the loop's header is another symbol."""
         return self._code.at(loop.offset) if loop.symbol is self._code.symbol else 0
 
     def shows(self, loop: Loop) -> None:
-        """Something happens here that the loop's order decides."""
+        """Records that something here depends on the loop's order, as an `Exposes` use of its source."""
         code = self._code
         code.use(u.Exposes(self.offset(loop), code.guards, self.source(loop), Exposure.SEQUENCE))
 
@@ -151,7 +155,10 @@ class Rounds:
         *,
         growth: n.Growth = n.Growth.ADDED,
     ) -> NodeId:
-        """The order that a container takes from the loops around this point, which give it the `row`."""
+        """The `OrderOf` nodes for a container that is filled here, from the loops around this point.
+
+        `holder` is the container's expression, and `row` is what each pass puts into it.
+        """
         table = self._code.table
         orders = (
             n.OrderOf(
@@ -167,7 +174,10 @@ class Rounds:
         return table.union(*map(table.add, orders))
 
     def row(self, round_: Round, row: ast.expr | None, bound: set[str]) -> n.Row | None:
-        """The element is the loop's one target, or the key of `items()`, unless the body assigns it."""
+        """Describes the `row` that a pass makes for its element, or returns None if nothing is known.
+
+        The element is the loop's one target, or the key of `items()`, unless the body assigns it.
+        """
         element, *rest = round_.targets or ("",)
         local = self._code.names.local(element)
         if not (row and local and type(self._code.table.nodes[local.node]) is n.Item):
@@ -179,7 +189,7 @@ class Rounds:
         return self._code.ranks.row(row, element, bound.difference(rest))
 
     def order_of_lent(self, container: ast.Name) -> NodeId:
-        """The same for a local that is given to a helper, if the loops do nothing else with it."""
+        """`order_of` for a local that a helper may fill, as in `add(rows, x)`, if the loops name it once."""
         names, rounds = self._code.names, self._active()
         if not rounds or names.holder(container) is not u.Holder.FRESH:
             return NO_NODE
@@ -187,7 +197,7 @@ class Rounds:
         return self.order_of(names.peek(container), row=n.UNSEEN_ROW) if is_alone else NO_NODE
 
     def order_of_missing(self, mapping: NodeId, key: ast.expr) -> NodeId:
-        """The order that a `defaultdict` takes from them, where this key is read."""
+        """The order that a `defaultdict` takes from the enclosing loops, where reading this key adds it."""
         table, names = self._code.table, set(names_in(key))
         orders = (
             n.OrderOf(self.source(each.loop), mapping, self.offset(each.loop), n.Growth.READ)
@@ -204,6 +214,7 @@ class Rounds:
         )
 
     def _is_own(self, round_: Round, name: str) -> bool:
+        """Whether the name holds the pass's element, a part of that, or an object that the pass made."""
         if name in round_.targets:
             return True
         local = self._code.names.local(name)
@@ -236,7 +247,7 @@ class Rounds:
                 round_.own.append(len(self._code.uses))
 
     def _is_result(self, holder: ast.expr) -> bool:
-        """Whether a function has just given it, and no method of an object that the passes share."""
+        """Whether the holder is what a function returns, and not what a shared object's method does."""
         return type(holder) is ast.Call and (
             not root_name(holder) or bool(self._code.names.origin(holder.func))
         )
@@ -253,7 +264,10 @@ class Rounds:
             self.open[-1].once = range(first_use, len(self._code.uses))
 
     def keeps(self, node: NodeId, *, unless_set: NodeId = NO_NODE) -> None:
-        """The value goes into a list, a mapping or an attribute, where it stays with its element."""
+        """Notes that each open loop keeps the value in a container or an attribute.
+
+        Nothing is noted if the container `unless_set` is plainly a set.
+        """
         if not self._is_set(unless_set):
             for round_ in self._active():
                 round_.kept.append(node)
@@ -275,7 +289,10 @@ class Rounds:
         return local is not None and self._first_value(local.node) in _FLAGS
 
     def writes_once(self, target: ast.Subscript, value: ast.expr | None) -> bool:
-        """Whether the innermost loop ends the same in any order. An outer one that does not then shows."""
+        """Whether `target = value` ends the same in any order of the innermost loop.
+
+        If so, each outer loop for which it does not is recorded as showing its order.
+        """
         rounds = self._active()
         if value is None or not all(each.writes_once(target.slice, value) for each in rounds[-1:]):
             return False
@@ -285,5 +302,5 @@ class Rounds:
         return True
 
     def gives_next(self, receiver: ast.expr) -> bool:
-        """Whether this is a worklist where an element is taken from it, for a loop that is judged whole."""
+        """Whether the receiver is the `todo` of a worklist's `todo.pop()`, which is judged with its loop."""
         return receiver in self.taking

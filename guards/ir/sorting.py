@@ -1,4 +1,4 @@
-"""Recognises the sorts in place that put more in order than the local which they name."""
+"""Recognises the in-place sorts that order more than a local: an attribute, a mapping's values, or a walk."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,10 @@ from guards.ir.trees import dotted, is_same, last_name
 
 
 def sorted_next(body: Sequence[ast.stmt]) -> Iterator[ast.expr]:
-    """`list(names)`, in `self.rows = list(names); self.rows.sort()`. Or `names`, if `rows` is extended."""
+    """Yields the values that are stored in an attribute or an item which the next statement sorts.
+
+    One is the `list(names)` of `self.rows = list(names); self.rows.sort()`. An `extend` counts too.
+    """
     for first, second in (pair for pair in pairwise(body) if type(pair[1]) is ast.Expr):
         match first:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
@@ -20,7 +23,7 @@ def sorted_next(body: Sequence[ast.stmt]) -> Iterator[ast.expr]:
 
 
 def rows_sorted_by(loop: ast.For) -> str:
-    """`groups`, for `for rows in groups.values(): rows.sort()` and its like."""
+    """The mapping whose values the loop sorts, as in `for rows in groups.values(): rows.sort()`, or ""."""
     match loop.target, loop.iter:
         case (row, ast.Call(ast.Attribute(ast.Name(name), "values"), [])) | (
             ast.Tuple([_, row]),

@@ -12,16 +12,15 @@ _ADDING = ("add", "append", "appendleft", "extend", "update")
 class Worklist(NamedTuple):
     name: str
     taking: ast.expr
-    """Its name, where an element is taken from it."""
+    """The mention of the worklist at which an element is taken: the `todo` of `todo.pop()`."""
     loop: ast.For
     """The `for` loop that it amounts to."""
 
 
 def worklist_of(loop: ast.While) -> Worklist | None:
-    """For `while todo:` around a body that starts by taking one element.
+    """Recognises `while todo:` around a body that starts by taking one element, and then only adds to `todo`.
 
-    The rest of the body may only add to the worklist. It may count nothing either, since the order can decide
-    how often an element gets there.
+    The body may count nothing, since the order can decide how often an element gets into the worklist.
     """
     if not isinstance(loop.test, ast.Name):
         return None

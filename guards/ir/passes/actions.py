@@ -10,7 +10,7 @@ from guards.ir.trees import last_name, statements_in, text_of
 class Condition(NamedTuple):
     test: ast.AST
     outcome: int | None
-    """A truth, or the number of a case. None if either branch may lead on."""
+    """The test's truth, or the number of a case. None if the action depends on the test in some other way."""
 
 
 Conditions: TypeAlias = frozenset[Condition]
@@ -22,7 +22,7 @@ class Action(NamedTuple):
     statement: ast.stmt
     conditions: Conditions
     stops: bool
-    """No further pass is made."""
+    """The statement ends the whole loop, so no further pass is made."""
 
     def precedes(self, other: "Action") -> bool:
         return self.number < other.number
@@ -34,14 +34,19 @@ class Assignment(NamedTuple):
 
 
 class Actions:
+    """Flattens a body into `all`: its statements at any depth, in order, each with its conditions."""
+
     def __init__(self, body: Sequence[ast.stmt], *, of_loop: bool) -> None:
-        """They are `of_loop`, or else of a function, whose `return` only ends one pass."""
+        """The body is a loop's if `of_loop`, or else a function's, whose `return` only ends one pass."""
         self.all: list[Action] = []
         self._stopping: _Leaving = (ast.Raise, ast.Return) if of_loop else (ast.Raise,)
         self._block(body, frozenset(), (*self._stopping, ast.Break))
 
     def _block(self, body: Sequence[ast.stmt], outer: Conditions, stopping: _Leaving) -> Conditions | None:
-        """Returns what decides whether it skips the code after it. None if it never does."""
+        """Adds the block's actions, and returns the conditions that its early exits put on the code after it.
+
+        An `if done: continue` gives the condition that `done` is false. None means that nothing is skipped.
+        """
         skips: Conditions | None = None
         for statement in body:
             conditions = outer | skips if skips else outer
@@ -106,7 +111,10 @@ def _joined(*options: Conditions | None) -> Conditions | None:
 
 
 def assignments_in(statement: ast.stmt) -> Iterator[Assignment]:
-    """However they are written. A target that is unpacked gets the whole value."""
+    """The plain assignments of a statement, with `setattr(a, "b", c)` as `a.b = c`.
+
+    In `a, b = pair`, each target gets `*pair`, which stands for some part of the value.
+    """
     match statement:
         case ast.Assign(targets, value):
             for each in targets:
@@ -129,7 +137,7 @@ def _unpacked(target: ast.expr, value: ast.expr) -> Iterator[Assignment]:
 
 
 def own_parts(statement: ast.stmt) -> Iterator[ast.AST]:
-    """All that is in it, short of the statements that it holds."""
+    """The statement and the syntax nodes in it, without the statements that it holds."""
     pending: list[ast.AST] = [statement]
     for each in pending:
         yield each

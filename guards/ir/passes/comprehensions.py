@@ -12,7 +12,7 @@ Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.D
 
 
 def as_statement(tree: Comprehension, clauses: Sequence[ast.comprehension]) -> ast.For | None:
-    """From the first of these clauses inward. None if it changes nothing."""
+    """The `for` statement for these clauses of the comprehension, or None if they change nothing."""
     results = [tree.key, tree.value] if isinstance(tree, ast.DictComp) else [tree.elt]
     parts = (each for one in (*results, *clauses) for each in ast.walk(one))
     changes = [each for each in parts if type(each) is ast.Call and _writes(each)]

@@ -16,6 +16,8 @@ _IN_PLACE = (Kind.ADD, Kind.REMOVE)
 
 
 class Calls:
+    """Judges the calls of one function as if each were a pass of a loop."""
+
     def __init__(self, function: ast.FunctionDef) -> None:
         self._function = function
         self._actions = Actions(function.body, of_loop=False).all
@@ -25,9 +27,9 @@ class Calls:
         }
 
     def conflicting(self, parameters: Sequence[str], given: Set[str]) -> list[str]:
-        """The parameters for which they do, if that one gets the loop's element. It may be `NO_PARAMETER`.
+        """The parameters for which two calls conflict, if that parameter gets the loop's element.
 
-        The `given` names may differ from call to call.
+        `NO_PARAMETER` is for calls that do not get the element. The `given` names may differ between calls.
         """
         if not (self._nonlocals or any(map(_may_write, self._actions))) or not self._conflict(given):
             return []
@@ -51,7 +53,7 @@ class Calls:
         return any(one.clashing()) or any(Progress(one, self._function.name).read_at(one.shared.keys()))
 
     def one(self, given: Set[str], own: Set[str] = frozenset()) -> Pass:
-        """One call, as a pass. What the `own` parameters get, no other call does."""
+        """One call, as a pass. No two calls get the same values for the `own` parameters."""
         variables = Variables(self._actions, given - self._nonlocals, own)
 
         def is_shared(write: Write) -> bool:
@@ -78,7 +80,10 @@ def _may_write(action: Action) -> bool:
 
 
 def _holders(function: ast.FunctionDef) -> Iterator[str]:
-    """The names that it looks into, calls or changes, as it would a graph. All calls are taken to agree."""
+    """The names that the function indexes, searches, calls or changes, as `graph` in `graph[node]`.
+
+    Every call is taken to get the same object under such a name.
+    """
     for each in ast.walk(function):
         match each:
             case ast.Subscript(holder, key) if not isinstance(key, ast.Constant | ast.Slice | ast.UnaryOp):

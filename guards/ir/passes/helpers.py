@@ -16,7 +16,7 @@ from guards.ir.passes.writes import Kind, Write
 from guards.ir.trees import dotted
 
 Helper: TypeAlias = Callable[[tuple[str, ...]], ast.FunctionDef | None]
-"""Finds one by its dotted name."""
+"""Finds a helper's definition by the dotted name of the callee."""
 
 _NAMING = (ast.Call, ast.Attribute)
 _MOST_HELPERS = 8
@@ -29,15 +29,15 @@ class _Accesses(NamedTuple):
 
 
 class Helpers:
-    """Those of one file."""
+    """Finds conflicts between loops and their helpers, and caches what each helper reads and writes."""
 
     def __init__(self) -> None:
         self._known: dict[ast.FunctionDef, _Accesses] = {}
 
     def conflicts(self, one: Pass, parts: Iterable[ast.AST], helper: Helper) -> Iterator[str]:
-        """The roots below which one writes, and another reads or writes in another way.
+        """The roots of the places where the loop or a helper writes, and another reads or writes differently.
 
-        `parts` are all that the loop is made of.
+        `parts` are all the syntax nodes of the loop.
         """
         found: dict[ast.FunctionDef, _Accesses] = {}
         names = _named(parts)
@@ -73,7 +73,10 @@ def _named(parts: Iterable[ast.AST]) -> list[tuple[str, ...]]:
 
 
 def _disturbs(write: Write, other: _Accesses) -> bool:
-    """A plain store is told by types, and a read beside its own code's write has been judged with that."""
+    """Whether the write conflicts with what the other code reads or writes.
+
+    Inference judges a plain store. A read of a place that `other` also writes is judged with `other`.
+    """
     place = write.place
     if write.kind in (Kind.STORE, Kind.DEFAULT) and not place.keys:
         return False

@@ -35,13 +35,16 @@ class Surroundings(NamedTuple):
     parameters: Set[str]
     in_while: bool = False
     worklist: str = ""
-    """The local that the loop works off."""
+    """The name of the worklist, if the loop is a `while` over one."""
     renewed: Set[str] | None = None
-    """If the code goes on after an error in the loop, the locals that it then begins anew."""
+    """If the code goes on after an error in the loop, the locals that the handlers assign anew."""
 
 
 def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surroundings) -> LoopEffects:
-    """`bound` are the names that the loop binds. No two passes agree on all those of `own_key`."""
+    """Judges whether the loop's order shows, and which variables it decides.
+
+    `bound` are the names that the loop binds. No two passes agree on all the names in `own_key`.
+    """
     actions, parts = Actions(loop.body, of_loop=True).all, [*ast.walk(loop)]
     given = {
         *target_names(loop.target),

@@ -16,6 +16,8 @@ _MOST_WRITES = 200  # below one root; more are taken to conflict, since comparin
 
 
 class Pass:
+    """The actions of one pass, with their reads and writes. Every pass runs this same text."""
+
     def __init__(
         self,
         actions: Sequence[Action],
@@ -29,7 +31,7 @@ class Pass:
         reader = Writes(variables, is_flag)
         self._writes = [[*reader.of(each)] for each in actions]
         self.shared: dict[str, list[Write]] = defaultdict(list)
-        """By the roots of their places."""
+        """The writes that other passes can see, by the roots of their places."""
         for each in filter(is_shared, self.writes()):
             self.shared[each.place.root].append(each)
 
@@ -41,7 +43,7 @@ class Pass:
         return reads_of(action, self._writes[action.number], self.variables)
 
     def reads(self, test: ast.AST) -> Iterator[Read]:
-        """A handler depends on the look-up that the `try` statement starts with."""
+        """The places that a test reads. A `try` counts as asking whether what it first looks up is there."""
         if isinstance(test, ast.Try):
             return (each._replace(of_presence=True) for each in reads_in(test.body[0], self.variables))
         return reads_in(test, self.variables)
@@ -64,7 +66,7 @@ class Pass:
         return [each for each in self.shared.get(place.root, ()) if place.sees(each.place)]
 
     def deciding(self, action: Action, keys: Set[str] = frozenset()) -> Conditions:
-        """Those of its conditions that are not steady."""
+        """The action's conditions that are not steady, among the passes that agree on the keys."""
         are_steady = self.variables.are_steady
         return frozenset(each for each in action.conditions if not are_steady([each.test], keys))
 
@@ -101,7 +103,7 @@ class Pass:
         )
 
     def _starts_a_fold(self, first: Write) -> bool:
-        """Whether it is the first of `if hits is None: hits = set(rows)` and `else: hits &= rows`."""
+        """Whether the write is the first in `if hits is None: hits = set(rows)` and `else: hits &= rows`."""
         others = [each for each in self.seen_at(first.place) if each is not first]
         return (
             self.fills_a_gap(first)
@@ -110,7 +112,7 @@ class Pass:
         )
 
     def _prepares(self, write: Write, later: Write) -> bool:
-        """Whether it only fills a gap, so that the other has something to go on from."""
+        """Whether `write` only gives a first value to the place that `later` goes on to change."""
         if write.kind is Kind.STORE and self._starts_a_fold(write):
             return True
         if len(later.place.steps) <= len(write.place.steps):
@@ -119,7 +121,7 @@ class Pass:
         return self.fills_a_gap(write)
 
     def _come_together(self, one: Write, other: Write) -> bool:
-        """Whether the passes that make one make both, and make the same."""
+        """Whether a pass that makes either write makes both, and passes with the same keys write the same."""
         keys = one.place.keys
         return (
             one.place.leads(other.place)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Way(Enum):
+    """How a step is taken: `.name`, `["name"]`, `[key]`, or by a key that no other pass has."""
+
     ATTRIBUTE = auto()
     LITERAL = auto()
     KEY = auto()
@@ -27,6 +29,8 @@ class Step(NamedTuple):
 
 
 class Place(NamedTuple):
+    """A variable and the steps from it. `self.totals[kind]` has the root `self` and two steps."""
+
     root: str
     steps: tuple[Step, ...] = ()
 
@@ -42,12 +46,18 @@ class Place(NamedTuple):
         return self.root == other.root and not any(map(Step.parts_from, self.steps, other.steps))
 
     def sees(self, written: "Place") -> bool:
-        """To hand on an object is not to read its attributes. The code that gets it is judged itself."""
+        """Whether a read of this place may see another pass's write to `written`.
+
+        A read of `box` does not see `box.total`: the code that is handed the object is judged itself.
+        """
         beyond = written.steps[len(self.steps) :]
         return self.meets(written) and not (beyond and beyond[0].way is Way.ATTRIBUTE)
 
     def leads(self, other: "Place") -> bool:
-        """Whether the other has all its keys. They then meet only in passes that agree on those."""
+        """Whether `other` has this place's keys at the same steps, as `rows[k].tags` has those of `rows[k]`.
+
+        The two then meet only in passes that agree on those keys.
+        """
         return all(
             other.steps[at : at + 1] == (each,) or not each.is_key for at, each in enumerate(self.steps)
         ) and not any(one != two and two.is_key for one, two in zip(self.steps, other.steps, strict=False))

@@ -1,7 +1,9 @@
 """Whether a pass reads how far the others have got, which shows their order.
 
-To fill a set commutes, and a greedy choice that looks into that set does not. A read is harmless if all that
-comes of it is steady: then it is the same whichever of the passes with that key came first.
+Filling a set commutes, but a greedy choice that looks into that set does not. A read is harmless if all that
+comes of it is steady: the outcome is then the same whichever of the passes with that key came first.
+
+Below, `seen` are the writes of other passes that a read may see, and `effects` the actions that it steers.
 """
 
 import ast
@@ -15,7 +17,7 @@ from guards.ir.passes.writes import Kind, Write
 from guards.ir.trees import dotted, is_same
 
 _INERT = (ast.If, ast.While, ast.For, ast.Try, ast.Match, ast.Pass, ast.Continue, ast.Break)
-"""What these do shows in the conditions of other actions."""
+"""Statements that do nothing themselves. Their effect shows in the conditions of other actions."""
 _GROWING = (Kind.ADD, Kind.FILL, Kind.CONSTANT)
 
 
@@ -27,7 +29,7 @@ class Progress:
         self._visitor = visitor
 
     def read_at(self, roots: Set[str]) -> Iterator[str]:
-        """Those of the roots below which a pass reads to some effect."""
+        """Yields the roots under which a pass reads what others write, in a way that shows the order."""
         one = self._pass
         for action in one.actions if roots else ():
             for read in (each for each in one.values_read(action) if each.place.root in roots):
@@ -43,6 +45,7 @@ class Progress:
         return self._is_set_before(read, action, seen) or self._is_steady(read, seen, [action])
 
     def _decides_nothing(self, read: Read, test: ast.AST, behind: Sequence[Action]) -> bool:
+        """Whether a read in a test is harmless, given the actions `behind` that test."""
         seen, effects = self._seen(read, test), [each for each in behind if not self._is_inert(each)]
         if not (seen and effects) or self._is_set_before(read, header := self._pass.header_of(test), seen):
             return True
@@ -62,7 +65,10 @@ class Progress:
         return is_steady and self._is_steady(read, seen, self._less_shared_fill(read, test, effects))
 
     def _less_shared_fill(self, read: Read, test: ast.AST, effects: list[Action]) -> list[Action]:
-        """Less what both branches put into the place, of which one makes it and the other goes on from it."""
+        """The effects, less the writes to the place where both branches of the test fill it.
+
+        So it is with `if k in d: d[k].add(x)` and `else: d[k] = {x}`, which add `x` either way.
+        """
         one, keys = self._pass, read.place.keys
         filling = [each for each in effects if read.of_presence and self._writes_only(each, read.place)]
         varying = (each for each in filling if not one.variables.are_steady([each.statement], keys))
@@ -70,7 +76,7 @@ class Progress:
         return [each for each in effects if each not in filling] if len(outcomes) > 1 else effects
 
     def _seen(self, read: Read, test: ast.AST | None = None) -> list[Write]:
-        """Whether a key is there turns on the writes that make or drop it, or else on those that may."""
+        """The writes that the read may see. For `k in d`, those that add or drop the key, if any do."""
         seen = self._pass.seen_at(read.place)
         if not (read.of_presence and read.place.keys):
             return seen
@@ -90,7 +96,7 @@ class Progress:
         )
 
     def _is_inert(self, action: Action) -> bool:
-        """A name that only ever has one expression is judged where it is used."""
+        """Whether the action only steers control, or assigns a name that is judged where it is used."""
         statement, variables = action.statement, self._variables
         if isinstance(statement, _INERT) or (isinstance(statement, ast.Return) and not statement.value):
             return not action.stops
@@ -114,16 +120,16 @@ class Progress:
         )
 
     def _gives_up_alike(self, read: Read, seen: list[Write], stop: Action) -> bool:
-        """A total passes a limit, and a key comes twice, in every order or in none.
+        """Whether a stop that depends on the read is taken in every order or in none.
 
-        Whether a flag is set by the time that some other element comes does depend on the order.
+        So it is if a total passes a limit or a key comes twice, but not if another element must set a flag.
         """
         deciding = self._pass.deciding(stop, read.place.keys)
         flags = (each for each in seen if each.kind is Kind.CONSTANT and not each.place.keys)
         return not deciding or all(self._pass.deciding(each.action) == deciding for each in flags)
 
     def _is_steady(self, read: Read, seen: list[Write], effects: Sequence[Action]) -> bool:
-        """Whether all the passes with its keys write the same there, and do the same with what they read."""
+        """Whether all passes with the read's keys write the same there, and act alike on what they read."""
         keys, one = read.place.keys, self._pass
         if not all(read.place.leads(each.place) for each in seen):
             return False
@@ -143,7 +149,10 @@ class Progress:
         return bool(writes) and all(place.meets(each.place) and place.leads(each.place) for each in writes)
 
     def _does_the_same(self, action: Action, keys: Set[str]) -> bool:
-        """What a variable of the pass, or its caller, is given may go on to be kept with the element."""
+        """Whether the action does the same in all the passes that agree on the keys.
+
+        A `return`, or a value for the pass's own variable, mostly does not: it may be kept with the element.
+        """
         statement, variables = action.statement, self._variables
         for each in self._pass.writes(action):
             name = each.place.root
@@ -152,9 +161,9 @@ class Progress:
         return not isinstance(statement, ast.Return) and variables.are_steady([statement], keys)
 
     def _spares_a_visit(self, read: Read, seen: list[Write], effects: Sequence[Action]) -> bool:
-        """Whether it skips what other passes have dealt with, as a search for components does.
+        """Whether the test only skips what other passes have dealt with, as `if node not in seen:` may.
 
-        The element that was not skipped must not be kept in the name of those that were.
+        What it steers must not file anything under the element, since the order picks which one is first.
         """
         if not (read.of_presence and read.place.steps and all(each.kind in _GROWING for each in seen)):
             return False
@@ -178,12 +187,12 @@ def _shows_presence(test: ast.AST | None) -> Condition | None:
 
 
 def _leaves_out_the_done(read: Read, seen: list[Write]) -> bool:
-    """What `found - seen` leaves out, another pass has had."""
+    """Whether the read is the `done` of `found - done`, which passes only add to."""
     return read.subtracted and all(each.kind in (Kind.ADD, Kind.FILL) for each in seen)
 
 
 def _is_beaten_in(test: ast.AST, write: Write, read: Read) -> bool:
-    """Whether it keeps an extreme, and the test compares that with the new value, or asks if there is one."""
+    """Whether the write keeps an extreme, and the test is its `size > most` or its `most is None`."""
     compares = (is_same(part, each) for part in ast.walk(test) for each in write.operands)
     return write.kind is Kind.EXTREME and (read.of_presence or any(compares))
 

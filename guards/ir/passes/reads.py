@@ -14,7 +14,7 @@ from guards.ir.trees import dotted
 class Read(NamedTuple):
     place: Place
     of_presence: bool = False
-    """It only asks whether anything is there."""
+    """The read only asks whether anything is there, as `key in table` and `best is None` do."""
     subtracted: bool = False
     """It is the `seen` of `found - seen`."""
 
@@ -50,9 +50,9 @@ def reads_in(tree: ast.AST, variables: Variables) -> Iterator[Read]:
 
 
 def reads_of(action: Action, writes: Sequence[Write], variables: Variables) -> Iterator[Read]:
-    """Those for the values that it writes, returns or passes on. Its tests are conditions of other actions.
+    """The reads in the values that an action writes, returns or passes on. Its tests are not included.
 
-    What a helper does with a container that is only named to it is judged by the helper's own body.
+    A container that is only named as a helper's argument is judged by the helper's own body.
     """
     parts = [key for each in writes for key in _keys_in(each.target)]
     for write in writes:

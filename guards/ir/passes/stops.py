@@ -10,6 +10,8 @@ from guards.ir.trees import names_in, root_name
 
 
 class Stops:
+    """Judges what the `break`, `return` and `raise` statements of a loop let out about its order."""
+
     def __init__(self, one: Pass) -> None:
         self._pass = one
         self._all = [each for each in one.actions if each.stops]
@@ -27,7 +29,10 @@ class Stops:
         return len(outcomes) > 1 or not named.isdisjoint(bound)
 
     def half_done(self, parameters: Set[str]) -> Iterator[Write]:
-        """The writes that only some passes get to make. After a `return`, not all can be seen."""
+        """The writes that a stop leaves made by only some passes, where later code can see that.
+
+        After a `return`, only what is yielded and changes to parameters or returned objects can be seen.
+        """
         stops = self._breaks or self._returns
         lasting = {YIELDED.root, *parameters, *(name for each in stops for name in names_in(each.statement))}
         for each in self._pass.writes() if stops else ():
@@ -36,7 +41,7 @@ class Stops:
                 yield each
 
     def interrupted(self, renewed: Set[str]) -> Iterator[Write]:
-        """The same, where any pass may raise."""
+        """The writes that an error in any pass leaves half done, but for those to the `renewed` locals."""
         writes = self._pass.writes()
         return (each for each in writes if not (self._is_scratch(each) or each.place.root in renewed))
 
@@ -56,6 +61,7 @@ class Stops:
         return False
 
     def _is_whole(self, write: Write, stops: list[Action]) -> bool:
+        """Whether the write's place ends the same wherever the loop stops, as with `found = True; break`."""
         one = self._pass
         if write.kind is Kind.REMOVE and all(self._finds_empty(write, each) for each in stops):
             return True
@@ -69,6 +75,7 @@ class Stops:
         return is_first or all(self._waits_for(write, each) for each in stops)
 
     def _is_final(self, action: Action) -> bool:
+        """Whether a stop follows the action on the same conditions, so that the action runs at most once."""
         return any(action.conditions == each.conditions and action.precedes(each) for each in self._all)
 
     def _comes_with(self, write: Write, stop: Action) -> bool:

@@ -15,11 +15,13 @@ _OPAQUE = ast.Constant(...)
 
 
 class Variables:
+    """The names that one pass assigns, and what each stands for."""
+
     def __init__(self, actions: Sequence[Action], given: Set[str], own_key: Set[str]) -> None:
-        """The `given` names come to each pass with other values. No two agree on all those of `own_key`."""
+        """The `given` names may differ from pass to pass. No two passes agree on all those in `own_key`."""
         self._given = given
         self.values: dict[str, list[ast.expr]] = {}
-        """All that the pass gives each name. For an update, as in `n += 1`, that has the name in it."""
+        """The expressions that the pass assigns to each name. For `n += 1`, that is `n + 1`."""
         self._changed = {_changed_by(each.statement) for each in actions}
         binders: dict[str, Action] = {}
         for action in actions:
@@ -39,7 +41,10 @@ class Variables:
                 self._aliases[name] = values[0]
 
     def _gives_a_place(self, name: str) -> bool:
-        """Another dotted name is likely a constant. What `get` has not found may be made in its place."""
+        """Whether the name is assigned just one place, as by `row = table[key]`, and so may be its alias.
+
+        `row = table.get(key)` may be followed by `row = []`. An unrelated dotted name counts as a constant.
+        """
         match self.values[name]:
             case [ast.Name() | ast.Attribute() as value] if path := dotted(value):
                 return name in self._changed or path[0] in self.values or path[0] in self._given
@@ -60,7 +65,7 @@ class Variables:
         return name in self._aliases
 
     def is_begun(self, name: str) -> bool:
-        """Whether the pass gives it a value that does not continue its last."""
+        """Whether the pass starts the name afresh, as `rows = []` does and `total = total + n` does not."""
         return name in self._begun
 
     def resolved(self, tree: ast.expr) -> ast.expr:
@@ -90,7 +95,10 @@ class Variables:
         return Step(Way.OWN_KEY if self._own_key and self._own_key <= names else Way.KEY, ast.dump(key))
 
     def are_steady(self, trees: Iterable[ast.AST], keys: Set[str] = frozenset()) -> bool:
-        """Whether all the passes that agree on the keys give them the same values."""
+        """Whether the expressions have the same values in all the passes that agree on the keys.
+
+        Each of the `keys` is the `ast.dump` of an expression, as in `Place.keys`.
+        """
         pending, seen = list(trees), set[str]()
         for tree in pending:
             if keys and isinstance(tree, ast.expr) and ast.dump(tree) in keys:
@@ -105,7 +113,7 @@ class Variables:
         return True
 
     def _may_differ(self, name: str) -> bool:
-        """Whatever it was first given."""
+        """Whether the name may differ between passes, even if the expression assigned to it is steady."""
         if name in self._aliases:
             return False
         if name in self._given or name not in self._begun:

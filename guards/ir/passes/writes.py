@@ -59,12 +59,14 @@ _OF_METHODS = {
 }
 _FILLING_FIRST = frozenset({"heappush", "insort", "insort_left", "insort_right"})
 WRITING = _FILLING_FIRST.union(_BY_ELEMENT, _OF_METHODS, ["setattr"])
-"""The last words of the callees that do."""
+"""The last names of the functions and methods whose calls count as writes."""
 _ALIKE = ({Kind.FILL, Kind.SUM}, {Kind.FILL, Kind.ADD})
 _FLAGS = {"True": Kind.ADD, "False": Kind.REMOVE}
 
 
 class Write(NamedTuple):
+    """One change that an action makes to a place. `operands` are the expressions that go into it."""
+
     action: Action
     place: Place
     target: ast.expr
@@ -75,7 +77,7 @@ class Write(NamedTuple):
 
     @property
     def is_update(self) -> bool:
-        """Whether it goes on from what is there."""
+        """Whether the new value depends on the old one, as with `+=` or `append`."""
         return self.kind not in (Kind.STORE, Kind.CONSTANT, Kind.DEFAULT)
 
     @property
@@ -84,6 +86,7 @@ class Write(NamedTuple):
         return not self.place.steps and not isinstance(self.action.statement, ast.Expr)
 
     def is_like(self, other: "Write") -> bool:
+        """Whether the two writes are of kinds that commute, as two additions or two stores of `True` do."""
         if self.kind is other.kind:
             return self.kind is not Kind.STORE and self.detail == other.detail
         return {self.kind, other.kind} in _ALIKE or _FLAGS.get(self.detail or other.detail) in (
@@ -93,6 +96,8 @@ class Write(NamedTuple):
 
 
 class Writes:
+    """Finds the writes of an action, and tells their kinds."""
+
     def __init__(self, variables: Variables, is_flag: Callable[[str], bool]) -> None:
         self._variables = variables
         self._is_flag = is_flag
@@ -141,7 +146,10 @@ class Writes:
         return store
 
     def _continued(self, store: Write, value: ast.expr) -> Write | None:
-        """The update that it is if the target's last value is among the operands, as in `max(n, size)`."""
+        """The store as an update, if its value has a form such as `max(n, size)` or `n + 1`. Else None.
+
+        The caller checks that the target's old value is among the operands.
+        """
         match value:
             case ast.BinOp(left, operator, right):
                 is_symmetric = isinstance(operator, ast.Mult | ast.BitXor)
@@ -177,9 +185,9 @@ def _is_truth(value: ast.expr) -> bool:
 
 
 def _direction(store: Write) -> str:
-    """`max` for the assignment in `if size > most: most = size`.
+    """`max` for the store in `if size > most: most = size`, `min` for its opposite, and else empty.
 
-    So it is in `if (len(name), name) > (len(best), best): best = name`, where no two elements tie.
+    Tuples count too, as in `if (len(name), name) > (len(best), best): best = name`.
     """
     (value,), target = store.operands, dotted(store.target)
     tests = (each for each in store.action.conditions if target and isinstance(each.outcome, bool))
