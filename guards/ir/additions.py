@@ -20,7 +20,7 @@ ADDING = (*APPENDING, "add", "setdefault", "update")
 _REMOVING = ("pop", "remove", "discard")
 _LONGEST_ALIAS_CHAIN = 8
 _CHOICES = (ast.IfExp, ast.BoolOp, ast.List, ast.Dict)
-"""What makes a local that may be a new container, as `rows or []` does, or a display in one branch."""
+"""A local made as one of these may be a new container, as with `rows or []` or a display in one branch."""
 
 
 class Additions:
@@ -92,7 +92,7 @@ class Additions:
             self.put(mapping, order)
 
     def _side_effects(self, tree: ast.Call, receiver: ast.expr, node: NodeId) -> None:
-        """The receiver may be a captured variable, a namespace, or the module's `__all__`."""
+        """Records a method's effect on a captured variable, `**kwargs`, a namespace or `__all__`."""
         code, table, method = self._code, self._code.table, last_name(tree.func)
         if method in CHANGING_METHODS:
             code.names.touches_closure(root_name(receiver))
@@ -120,6 +120,7 @@ class Additions:
             scope.flow.locals[name] = replace(local, node=node)
 
     def _may_fill(self, call: ast.Call, index: int, argument: ast.Name, *, discarded: bool) -> bool:
+        """Whether the call is taken to be able to put something into the argument, as `fill(rows)` may."""
         code = self._code
         if (origin := code.names.origin(call.func)) == "len":
             return False
@@ -132,7 +133,10 @@ class Additions:
         return local.fresh and type(self._code.table.nodes[local.node]) not in (n.Literal, n.Text)
 
     def put(self, holder: ast.expr, content: NodeId, room: int = _LONGEST_ALIAS_CHAIN) -> None:
-        """The object that `holder` gives now has `content`, and so has each container around it."""
+        """Adds `content` to the object that `holder` gives, and so to each variable that holds that object.
+
+        After `row = table[key]`, what is put into `row` is in `table` too. `room` limits such a chain.
+        """
         code, table = self._code, self._code.table
         for _ in range(room):
             while not isinstance(holder, ast.Name):

@@ -30,13 +30,18 @@ _RANKING = ("max", "min", "nlargest", "nsmallest", "sorted", "sum")
 
 
 class _Shown(Struct, frozen=True):
+    """A node whose value *shows*: it gets out of the symbol, or affects more than a look-up."""
+
     node: NodeId
     keys: bool = False
     """What shows is not the value, but its keys, or its elements if it is a set."""
 
 
 def mark_keys(symbols: Sequence[SymbolDraft], members: Iterable[n.Definition]) -> None:
-    """`members` are what the file's class bodies bind. A private attribute is taken to stay in its file."""
+    """Sets `as_key` on each call of `id` or `hash` whose result never shows, as in `seen.add(id(node))`.
+
+    `members` are what the file's class bodies bind. A private attribute is taken to stay in its file.
+    """
     holding = [each for each in symbols if any(_addresses(one, each) for one in each.functions.values())]
     bound: dict[n.Key, list[NodeId]] = defaultdict(list)
     for member in members if holding else ():
@@ -74,7 +79,7 @@ def _shows(symbol: SymbolDraft, attribute: str) -> bool:
 
 
 def _shown(symbol: SymbolDraft, bound: Iterable[NodeId], is_shown: Callable[[str], bool]) -> set[NodeId]:
-    """The nodes whose values may show. Inside `__hash__`, an address is in its place."""
+    """The nodes whose values may show. `__hash__` is left out, since an address is legitimate there."""
     nodes = symbol.table.nodes
     functions = [each for each in symbol.functions.values() if "__hash__" not in each.name.split(".")]
     uses = (*symbol.uses, *(use for each in functions for use in each.uses))

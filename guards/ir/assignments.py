@@ -51,7 +51,7 @@ class Assignments:
                 self._assigned(target, node if given is value else code.names.held(given, node), given)
 
     def _as_aliases(self, tree: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
-        """`SEEN = ALL = []` as `SEEN = []` and `ALL = SEEN`, since a shared object has one first name."""
+        """Splits `SEEN = ALL = []` into `SEEN = []` and `ALL = SEEN`, so that one name marks the object."""
         first, *others = tree.targets
         if not (others and isinstance(first, ast.Name) and self._code.paths.is_new(tree.value)):
             return []
@@ -174,7 +174,10 @@ class Assignments:
     def bind(
         self, target: ast.expr, node: NodeId, value: ast.expr | None = None, *, again: bool = False
     ) -> None:
-        """Gives the target a node. It is assigned `again` if the new value continues a total."""
+        """Assigns the node to a target of any form. `value` is the node's expression, if it has one.
+
+        `again` says that the new value is computed from the target's old one, as in `total = total + n`.
+        """
         code = self._code
         match target:
             case ast.Name(name):
@@ -209,6 +212,7 @@ class Assignments:
                 self._shares(target, value)
 
     def _local(self, name: str, node: NodeId, value: ast.expr | None) -> Local:
+        """The `Local` for a name that is assigned the node, with what the text of `value` shows."""
         code = self._code
         if not code.scope.function() and code.scope.kind is not ScopeKind.COMPREHENSION:
             return Local(self._lasting(name, node, value))
@@ -311,6 +315,7 @@ class Assignments:
             made.stored.setdefault(target.attr, []).append(code.definition(value))
 
     def reassigns(self, holder: ast.expr, part: n.Part) -> None:
+        """Notes that a part of a local that this function made is overwritten, as by `copy["rows"] = []`."""
         code = self._code
         name = holder.id if isinstance(holder, ast.Name) else ""
         if (scope := code.names.scope_of_local(name)) and (local := scope.get(name)).fresh:
@@ -336,6 +341,7 @@ class Assignments:
         overwrites: bool = False,
         growth: n.Growth = n.Growth.ASSIGNED,
     ) -> None:
+        """Reads an assignment to an item, or its deletion if `value` is `NO_NODE`."""
         code, table = self._code, self._code.table
         container, key = code.expressions.read(target.value, STAYS), code.expressions.read(target.slice)
         part = part_for(target.slice)
@@ -368,7 +374,7 @@ class Assignments:
 
 
 class _WithoutHash(ast.NodeTransformer):
-    """`hash` is in its place in whatever is assigned to `__hash__`."""
+    """Blanks `hash` and `id` in a value that is assigned to `__hash__`, where they are legitimate."""
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Constant(0, col_offset=node.col_offset) if node.id in ("hash", "id") else node
@@ -398,7 +404,7 @@ def _keeps_extreme(target: ast.expr, value: ast.expr | None) -> bool:
 
 
 def _continues(target: ast.expr, operand: ast.expr) -> bool:
-    """Whether it is the target's last value, as in `total + x` or `counts[k] = counts.get(k, 0) + x`."""
+    """Whether the operand is the target's old value, as in `counts[k] = counts.get(k, 0) + x`."""
     if isinstance(target, ast.Subscript):
         return root_name(target) == root_name(operand) != ""
     return dotted(target) == dotted(operand) != ()

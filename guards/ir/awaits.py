@@ -18,6 +18,7 @@ class Awaits:
         self._code = lowering
 
     def note(self, node: NodeId) -> None:
+        """Notes an `await` of the node: later calls come after it, and the call that gave it is `awaited`."""
         code = self._code
         code.scope.flow.awaited = code.scope.body().flow.awaited = True
         uses = code.uses
@@ -28,7 +29,7 @@ class Awaits:
 
     @contextmanager
     def repeating(self) -> Iterator[None]:
-        """In a loop that awaits a call, each call comes after the `await` of the round before."""
+        """In a loop that awaits a call, each call comes after the `await` of the pass before."""
         uses = self._code.uses
         start = len(uses)
         yield

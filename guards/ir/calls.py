@@ -32,7 +32,7 @@ class Calls:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self.sort_keys: set[int] = set()
-        """Their offsets. What such a function returns is only compared."""
+        """The offsets of the `key` arguments of sorts. What such a function returns is only compared."""
         self.reseeded: set[ast.Call] = set()
 
     def read(self, tree: ast.Call, to: Destination, *, discarded: bool = False) -> NodeId:
@@ -44,6 +44,7 @@ class Calls:
         return self._call(tree, origin, to, discarded=discarded)
 
     def _call(self, tree: ast.Call, origin: str, to: Destination, *, discarded: bool = False) -> NodeId:
+        """Reads an ordinary call: its node, its use, and what it does to its receiver and arguments."""
         code = self._code
         name, receiver = last_name(tree.func), getattr(tree.func, "value", None)
         if name == "__hash__" and not code.scope.body().name.endswith(".__hash__"):
@@ -138,7 +139,7 @@ class Calls:
                 yield Argument(self._code.expressions.unpacks_mapping(keyword.value), "", unpacked=True)
 
     def _attribute_name(self, tree: ast.expr, holder: ast.expr, *, reads: bool) -> NodeId:
-        """Where that is a parameter, it matters which text a call gives it."""
+        """The node of the name in `getattr` or `setattr`. A parameter there is noted as `compared`."""
         code = self._code
         node = code.expressions.read(tree, STAYS)
         if listed := code.name_lists.names(tree, holder, reads=reads):
@@ -148,7 +149,7 @@ class Calls:
         return code.templates.as_name(code.table, tree, node) if reads else node
 
     def arranged(self, name: str, test: Test) -> None:
-        """The local has been put in some order, in place."""
+        """Notes that a local was put in order in place, as by `rows.sort()`. `test` says which order."""
         code = self._code
         if scope := code.names.scope_of_local(name):
             local = scope.get(name)
@@ -179,7 +180,7 @@ class Calls:
         return True
 
     def _idiom(self, tree: ast.Call, origin: str, to: Destination) -> NodeId | None:
-        """None for a call that is no idiom."""
+        """Reads a call that is treated as syntax, as `getattr(a, "b")` is as `a.b`. None for any other."""
         code, table, read = self._code, self._code.table, self._code.expressions.read
         if origin == "super":
             return self._super(tree)
@@ -307,5 +308,5 @@ def _each_of(function: ast.expr, source: ast.expr) -> ast.GeneratorExp:
 
 
 def _iterables_of(mapping: ast.Call) -> int:
-    """Zero if they cannot be counted."""
+    """How many iterables a call of `map` or `filter` is given, or 0 if a star hides the number."""
     return 0 if any(isinstance(each, ast.Starred) for each in mapping.args) else len(mapping.args) - 1

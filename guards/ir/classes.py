@@ -133,7 +133,7 @@ class Classes:
         return False
 
     def bare_field(self, target: ast.expr, value: ast.expr, node: NodeId) -> None:
-        """attrs also takes a field that has no annotation. Its options may tell its type."""
+        """Declares an attrs field that has no annotation, as `size = attr.ib()` does."""
         code, made = self._code, self._code.scope.owner
         if not (made and code.scope.kind is ScopeKind.CLASS and isinstance(target, ast.Name)):
             return
@@ -166,7 +166,7 @@ def _switches(keywords: Iterable[ast.keyword]) -> dict[str | None, object]:
 
 
 def _has_no_aliases(tree: ast.ClassDef) -> bool:
-    """Whether its body only assigns different constants, or only `auto()`."""
+    """Whether no two members of an enum share a value: all are different constants, or all are `auto()`."""
     values: list[ast.expr] = []
     for statement in tree.body:
         match statement:

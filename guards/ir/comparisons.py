@@ -1,4 +1,4 @@
-"""What it shows of a local to compare it with a class, a string or a global."""
+"""Narrows a value, or guards a branch, where code compares the value with a class, a string or a global."""
 
 import ast
 from typing import TYPE_CHECKING
@@ -40,7 +40,7 @@ class Comparisons:
                     self._differs(left, each, flow)
 
     def _differs(self, subject: ast.expr, other: ast.expr, flow: Flow) -> None:
-        """What is not equal to an object is not that object."""
+        """Records that the subject is not the object `other`, since the two are unequal or not identical."""
         if is_none(other):
             self._code.conditions.tested(subject, Test.NOT_NONE, True, flow)
         else:
@@ -50,7 +50,10 @@ class Comparisons:
         self._narrow(subject, Test.TYPE, _options(types), outcome, flow)
 
     def matches(self, subject: ast.expr, pattern: ast.pattern, outcome: bool, flow: Flow) -> None:
-        """Of a pattern that looks further into the value, only a match shows anything."""
+        """Records in `flow` what it shows of the subject that a `case` pattern matched, or did not.
+
+        A failed `Point(x=0)` shows nothing, since the subject may still be a `Point`.
+        """
         while isinstance(pattern, ast.MatchAs) and pattern.pattern:
             pattern = pattern.pattern
         options = pattern.patterns if isinstance(pattern, ast.MatchOr) else [pattern]
@@ -84,7 +87,10 @@ class Comparisons:
     def _narrow(
         self, subject: ast.expr, test: Test, options: list[ast.expr], outcome: bool, flow: Flow
     ) -> None:
-        """A local that holds a class may hold another the next time, so to differ from it shows nothing."""
+        """Narrows the subject by its comparison with the options, as in `isinstance(subject, (A, B))`.
+
+        A failed comparison counts only if all options are globals, since a local may hold another next time.
+        """
         if not (options and (outcome or all(map(self._is_global, options)))):
             return
         name, known = self._local(subject, flow), self._named(options)
@@ -98,9 +104,9 @@ class Comparisons:
                 self._guard(name, test, known, outcome, flow)
 
     def _equals(self, subject: ast.expr, options: list[ast.expr], outcome: bool, flow: Flow) -> None:
-        """A global may be any of several strings, so to differ from it shows nothing.
+        """Guards the code by whether a parameter equals one of the options, as in `if mode == "live":`.
 
-        An attribute may turn out to be a member of an enum, which is just one thing.
+        A global may be any of several strings, so `!= LIVE` shows nothing. `!= Mode.LIVE` may, for an enum.
         """
         name, table = self._local(subject, flow), self._code.table
         if not (name and options and flow.locals[name].parameter):

@@ -57,7 +57,7 @@ class Conditions:
                 self.tested(test, Test.TRUE, outcome, flow)
 
     def _still_true(self, operands: list[ast.expr]) -> list[ast.expr]:
-        """Less those that test a name which a later one binds anew with `:=`."""
+        """The operands, less those that test a name which a later operand rebinds with `:=`."""
         if not self._code.scope.body().named_in_passing:
             return operands
         found, rebound = list[ast.expr](), set[str]()
@@ -67,7 +67,7 @@ class Conditions:
         return found
 
     def _either(self, chain: ast.BoolOp, outcome: bool, flow: Flow) -> None:
-        """What `if verbose or debug` guards is ruled out if both are."""
+        """Adds one guard for `if verbose or debug:`, which rules out the code only if every operand does."""
         operands, known = _operands(chain), len(flow.guards)
         if len(operands) > _MOST_ALTERNATIVES or any(isinstance(each, ast.BoolOp) for each in operands):
             return
@@ -83,7 +83,7 @@ class Conditions:
         return bool(self._code.scope.function()) and "." in self._code.names.origin(callee)
 
     def _asked(self, callee: ast.expr, outcome: bool, flow: Flow) -> None:
-        """A profile may know the answer, as it does for `workflow.in_workflow()`."""
+        """Guards the code by a call such as `workflow.in_workflow()`, whose result a profile may know."""
         if _count(flow) < _MOST_GUARDS // 2 and (node := self._code.names.peek(callee)):
             flow.guards = (*flow.guards, Guard(node, Test.GIVES_FALSE if outcome else Test.GIVES_TRUE))
 
@@ -111,7 +111,7 @@ class Conditions:
         outcome: bool,
         flow: Flow,
     ) -> None:
-        """A comparison of `len(x)` with a number shows one element if no greater length has its outcome."""
+        """Narrows `x` to `SINGLE` where a test such as `len(x) == 1` rules out two or more elements."""
         match self._as_computed(left), self._as_computed(right):
             case ast.Call(callee, [subject]), ast.Constant(int(bound)):
                 longer = (holds(size, bound) for size in (2, max(bound, 2), max(bound, 2) + 1))
@@ -123,7 +123,7 @@ class Conditions:
             self.tested(subject, Test.SINGLE, True, flow)
 
     def _as_computed(self, tree: ast.expr) -> ast.expr:
-        """`len(names)`, for a local that was given that, if `names` is still what it was then."""
+        """Looks through `size` to its call after `size = len(names)`, if `names` is unchanged since."""
         if isinstance(tree, ast.NamedExpr):
             return tree.value
         names, nodes = self._code.names, self._code.table.nodes
@@ -134,6 +134,7 @@ class Conditions:
         return tree
 
     def tested(self, subject: ast.expr, test: Test, passes: bool, flow: Flow) -> None:
+        """Records that the subject passes or fails the test, as a narrowing, a guard or a proviso."""
         if isinstance(subject, ast.NamedExpr):
             subject = subject.target
         match subject:
@@ -184,7 +185,7 @@ class Conditions:
 
 
 def written_as(tree: ast.expr | None) -> Test | None:
-    """What a literal argument, or default, is sure to be."""
+    """`NONE` for the literal `None`, `FALSE` for another false literal, and None for anything else."""
     if not isinstance(tree, ast.Constant) or tree.value not in (None, False, "", b""):
         return None
     return Test.NONE if tree.value is None else Test.FALSE
@@ -201,7 +202,7 @@ def _excludes_zero(left: ast.expr, holds: Callable[[float, float], bool], right:
 
 
 def _count(flow: Flow) -> int:
-    """The guards of comparisons have a cap of their own."""
+    """How many guards count towards `_MOST_GUARDS`. Those of comparisons have a cap of their own."""
     return sum(not each.operand for each in flow.guards)
 
 

@@ -1,4 +1,4 @@
-"""Finishes a symbol's functions, once all its nodes are there: which of them each function needs.
+"""Works out which nodes each of a symbol's functions needs and captures, once the table is complete.
 
 A nested function may read a variable that is assigned after it, so this cannot be told any sooner.
 """

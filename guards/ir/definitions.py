@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _BY_NAME = ("__getattr__", "__setattr__")
-"""The name that one of these is called with decides what it does."""
+"""Methods whose behaviour depends on the attribute name that they are called with."""
 _ROLES = {
     **dict.fromkeys(("property", "abc.abstractproperty"), Role.GETTER),
     "functools.cached_property": Role.CACHED,
@@ -52,6 +52,7 @@ class Definitions:
         self._generics = Generics(lowering)
 
     def function(self, tree: ast.FunctionDef) -> None:
+        """Reads a `def` with its decorators, and binds its name."""
         code = self._code
         code.start(tree, tree.name, SymbolKind.FUNCTION)
         in_class = code.scope.kind is ScopeKind.CLASS
@@ -119,7 +120,10 @@ class Definitions:
     def decorated(
         self, plain: NodeId, written: list[ast.expr], decorators: list[NodeId]
     ) -> tuple[NodeId, ...]:
-        """What each decorator gives, from the inside out. One such as `@table.add` fills in its table."""
+        """Applies the decorators from the inside out, and returns the node that each gives.
+
+        Outside functions, one such as `@table.add` also makes this statement a definition of `table`.
+        """
         code, stages = self._code, [plain]
         for tree, decorator in reversed(list(zip(written, decorators, strict=True))):
             at = code.at(tree.col_offset)
@@ -137,6 +141,7 @@ class Definitions:
     def _function(
         self, tree: ast.FunctionDef | ast.Lambda, name: str, *, receives: bool, caches: bool
     ) -> NodeId:
+        """Reads the parameters and body into a `Function` of the symbol, and returns its `Lambda` node."""
         code = self._code
         symbol, table, enclosing = code.symbol, code.table, code.scope.function()
         index, symbol.functions_begun = symbol.functions_begun, symbol.functions_begun + 1
@@ -246,7 +251,7 @@ class Definitions:
 
 
 def _conflicting(tree: ast.FunctionDef, scope: Scope) -> tuple[NodeId, ...]:
-    """What a constructor changes belongs to one call alone."""
+    """Works out `Function.conflicting`. `__init__` has none, since each call changes its own object."""
     if tree.name == "__init__":
         return ()
     around = scope.parent and scope.parent.function()

@@ -8,6 +8,8 @@ from guards.ir.nodes import NO_NODE, NodeId
 
 
 class Destination(Struct, frozen=True):
+    """What the surrounding code does with an expression's value. The caller of `read` passes it down."""
+
     passed: bool = False
     """It is handed on, so a function may be called with any arguments, and a module searched."""
     given_to: NodeId = NO_NODE

@@ -44,7 +44,7 @@ class Dormancy:
         return rest
 
     def _context_of(self, test: ast.expr) -> ImportContext | None:
-        """Where the test holds, if it never does on import."""
+        """`TYPING` for `TYPE_CHECKING`, `MAIN` for `__name__ == "__main__"`, and None for any other test."""
         code = self._code
         if (code.names.typing_name(test) or last_name(test)) == "TYPE_CHECKING":
             is_true = getattr(code.records.literal(test), "value", None) is True

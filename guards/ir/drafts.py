@@ -29,6 +29,7 @@ class Table:
         return index
 
     def fresh(self, node: Node) -> NodeId:
+        """Adds the node under a new id, even if an equal one is in the table."""
         self.nodes.append(node)
         return len(self.nodes) - 1
 
@@ -52,7 +53,7 @@ class Table:
         return self.fresh(n.Union((first,) if first else ()))
 
     def narrow(self, union: NodeId, test: Test) -> None:
-        """All that an open union has so far turns out to pass the test."""
+        """Narrows the options that an open union has so far. Those that are added later are not narrowed."""
         known = self.nodes[union]
         assert isinstance(known, n.Union)
         self.nodes[union] = n.Union((self.add(n.Narrowed(self.union(*known.options), test)),))

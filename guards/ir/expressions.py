@@ -67,7 +67,7 @@ class Expressions:
             code.use(u.Operates(code.at(tree.col_offset), code.guards, node, methods, arguments))
 
     def hashed(self, node: NodeId, tree: ast.expr) -> NodeId:
-        """For what goes into a set, or is a key."""
+        """Records that the value is hashed, as an element of a set or a key is, and returns its node."""
         self.operates(node, u.AS_KEY, tree)
         return node
 
@@ -93,13 +93,13 @@ class Expressions:
         return bool(node) and kind is not n.Literal and kind is not n.Text
 
     def acts_like(self, module: str, name: str, tree: ast.expr) -> None:
-        """The expression does what that outside function does."""
+        """Records a use of the outside function `module.name`, whose work the expression does implicitly."""
         code = self._code
         node = code.table.add(n.Import(module, name))
         code.use(u.Names(code.at(tree.col_offset), code.guards, node))
 
     def reference(self, tree: ast.expr, to: Destination, *, called: bool = False) -> NodeId:
-        """Reads a name with its attributes, which is one use."""
+        """Reads a name with its attributes, such as `os.path.join`. The whole chain is one `Names` use."""
         code = self._code
         names: list[str] = []
         root = tree
@@ -173,7 +173,7 @@ class Expressions:
         return table.scalar(Scalar.TEXT if isinstance(value, bytes) else Scalar.OTHER)
 
     def JoinedStr(self, tree: ast.JoinedStr, to: Destination) -> NodeId:
-        """A URL stays one when more is put behind it, as in `f"{BASE}/users"`. So does a format of dates."""
+        """An f-string is just text, but it keeps a URL's start, as in `f"{BASE}/a"`, and `%` formats."""
         table, start = self._code.table, NO_NODE
         for part in tree.values:
             if not isinstance(part, ast.Constant):
@@ -212,7 +212,7 @@ class Expressions:
         self.exposes(shown, Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
 
     def _looks_up(self, key: NodeId, tree: ast.expr) -> None:
-        """`tuple(names)` is found by its order."""
+        """Records that a key such as `tuple(names)` exposes its order, which decides what is found."""
         nodes = self._code.table.nodes
         if type(call := nodes[key]) is n.Call and nodes[call.callee] == n.Global("tuple"):
             self.exposes(key, Exposure.POSITION, tree)
@@ -442,7 +442,7 @@ class Expressions:
         return table.union(*parts)
 
     def _overridden(self, mapping: NodeId, later: list[ast.expr | None]) -> NodeId:
-        """What a mapping brings to a merge in which these keys come after it."""
+        """The mapping with the `later` literal keys overwritten, as `base` is in `{**base, "rows": []}`."""
         for text in filter(None, map(text_of, filter(None, later))):
             mapping = mapping and self._code.table.add(n.Reassigned(mapping, n.entry(text)))
         return mapping

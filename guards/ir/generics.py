@@ -18,7 +18,7 @@ class Generics:
         self._names: set[str] = set()
 
     def note(self, name: str, decorator: ast.expr, plain: NodeId, role: Role | None) -> None:
-        """Takes in one decorator of a function. A call of a generic one may be one of any implementation."""
+        """Notes a `@singledispatch` or a `@show.register`. A call of `show` may run any implementation."""
         code = self._code
         if generic := self._generic_of(decorator):
             code.names.add_to(generic, code.table.add(n.Described(plain, role)) if role else plain)
@@ -35,7 +35,7 @@ class Generics:
         return ""
 
     def served(self, tree: ast.FunctionDef, place: int) -> tuple[ast.expr, ast.expr] | None:
-        """For an implementation, the argument that chooses it, and the types that do."""
+        """For a registered implementation, the parameter that is dispatched on, and the types it serves."""
         registrations, parameters = [*filter(self._generic_of, tree.decorator_list)], tree.args.args[place:]
         if not (registrations and parameters):
             return None

@@ -1,4 +1,4 @@
-"""Reads an `itemgetter` or an `attrgetter` that is written out as the lambda that it stands for."""
+"""Rewrites a call such as `attrgetter("size")` or `itemgetter(1)` as the lambda that it stands for."""
 
 import ast
 
@@ -9,7 +9,7 @@ SUBJECT = "<subject>"
 
 
 def as_lambda(origin: str, getter: ast.Call) -> ast.Lambda | None:
-    """None for any other call."""
+    """The lambda for an `attrgetter` or an `itemgetter` with literal arguments. None for any other call."""
     if origin not in ("operator.attrgetter", "operator.itemgetter"):
         return None
     at = getter.col_offset

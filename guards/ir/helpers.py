@@ -1,6 +1,6 @@
-"""Finds the private methods that serve one other method of their file.
+"""Finds the private methods that only one other method of their file leads to, and sets their `serves`.
 
-One that does a part of the work of a hook, such as `__init_subclass__`, only sets a class up.
+A method that only serves a hook such as `__init_subclass__` is then judged as a part of that hook.
 """
 
 from collections import defaultdict
@@ -27,7 +27,10 @@ def mark_helpers(symbols: Sequence[SymbolDraft]) -> None:
 
 
 def _callers(symbols: Sequence[SymbolDraft], names: Collection[str]) -> Mapping[str, Set[str]]:
-    """A call by the module's own top level is left out, since that runs only once."""
+    """For each name, the methods that call it, with `_ANYONE` for any other mention.
+
+    A call by the module's own top level is left out, since that runs only once.
+    """
     found: dict[str, set[str]] = defaultdict(set)
     for symbol in symbols:
         for node in symbol.table.nodes:

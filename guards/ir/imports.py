@@ -47,7 +47,7 @@ class Imports:
                 code.module.flow.locals = dict.fromkeys(code.module.flow.locals, Local(certain=False))
 
     def never_run(self, body: Sequence[ast.stmt]) -> None:
-        """Contracts count the imports even of a branch that is never taken."""
+        """Lists the imports of a branch that is never taken, since import contracts still count them."""
         for tree in (each for statement in body for each in ast.walk(statement)):
             if isinstance(tree, ast.ImportFrom):
                 self._list(_module_of(tree), tuple(alias.name for alias in tree.names), tree)

@@ -38,25 +38,25 @@ class Laziness:
         self._fills: dict[ast.expr, _Unset] = {}
 
     def enter(self, function: ast.FunctionDef) -> None:
-        """A branch inside another may depend on the arguments, so only the outermost count."""
+        """Notes a function's outermost `if` statements. A nested one may depend on the arguments."""
         self._outermost.update(each for each in function.body if isinstance(each, ast.If))
 
     def note(self, branch: ast.If) -> None:
-        """For one that is about to be read."""
+        """Notes the fills in an `if` statement that is about to be read, if it has any."""
         unset = _unset(branch.test) if branch in self._outermost else None
         is_own = unset and unset.owner == next(iter(self._code.scope.parameters), None)
         if unset and is_own and self._stands_alone(branch, unset.owner):
             self._fills.update(dict.fromkeys(_fillers(branch, unset), unset))
 
     def fill(self, tree: ast.expr) -> Fill | None:
-        """What the target of an assignment, or a call, is there to fill."""
+        """The `Fill` that an assignment's target or a call performs, or None."""
         unset = self._fills.get(tree)
         if unset is None:
             return None
         return Fill(unset.name, self._code.names.peek(unset.sentinel) if unset.sentinel else NO_NODE)
 
     def _stands_alone(self, branch: ast.If, owner: str) -> bool:
-        """Whether all that it does follows from its owner and from globals."""
+        """Whether all that the branch does follows from `owner`, usually `self`, and from globals."""
         if branch.orelse or any(isinstance(each, _TELLING) for each in ast.walk(branch)):
             return False
         scope, named = self._code.scope, {*names_in(branch)} - {owner}

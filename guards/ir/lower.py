@@ -50,7 +50,10 @@ def facts_of(data: bytes) -> Facts | Failure:
 
 
 class Lowering:
-    """Where the walk over one file has got to. Each kind of syntax has a reader, and they share this."""
+    """The state of the walk over one file: the current scope, symbol, node table and list of uses.
+
+    Each kind of syntax has a *reader*. The readers call each other through this object, their `_code`.
+    """
 
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
@@ -107,7 +110,7 @@ class Lowering:
 
     @property
     def guards(self) -> tuple[Guard, ...]:
-        """Those of a use at this point. The proviso comes last."""
+        """The guards of a use at this point. The proviso, if there is one, comes last."""
         flow = self.scope.flow
         return (*flow.guards, flow.proviso) if flow.proviso else flow.guards
 
@@ -126,11 +129,14 @@ class Lowering:
         return Definition(self.symbol.key, node)
 
     def node_of(self, definition: Definition) -> NodeId:
-        """A node of the current symbol that has the value of a node of any."""
+        """A node in the current symbol's table for a definition, which may lie in another symbol."""
         return definition.node if definition.symbol == self.symbol.key else self.table.add(definition)
 
     def start(self, tree: ast.stmt | ast.expr, name: str = "", kind: SymbolKind | None = None) -> None:
-        """Outside functions, each statement is a symbol. `name` is what it defines, if that is one name."""
+        """Starts a new symbol for a statement, unless that is inside a function.
+
+        `name` is what the statement defines, if that is one name.
+        """
         scope = self.scope
         if scope.function():
             return

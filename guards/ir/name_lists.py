@@ -23,7 +23,10 @@ class NameLists:
         self._code = lowering
 
     def names(self, tree: ast.expr, holder: ast.expr, *, reads: bool) -> NodeId:
-        """For `name` in a loop over `("a", "b")`, or `each.name` in one over its fields. Else no node."""
+        """The attribute names that `tree` may be in `getattr(holder, tree)` or `setattr`, or `NO_NODE`.
+
+        They are known for `name` in a loop over `("a", "b")`, and for `each.name` over `fields(holder)`.
+        """
         code = self._code
         match tree:
             case ast.Name(name) if source := code.rounds.source_of(name):
@@ -36,7 +39,7 @@ class NameLists:
         return NO_NODE
 
     def _lists_fields(self, source: ast.expr, holder: ast.expr) -> bool:
-        """Of this very object. Another may have a property under the name of a field."""
+        """Whether the source is `fields(holder)`. On another object, a field's name may be a property's."""
         match source:
             case ast.Call(
                 function, [ast.Call(ast.Name("type"), [record]) | ast.Attribute(record, "__class__") | record]
@@ -48,7 +51,7 @@ class NameLists:
         return False
 
     def _elements(self, source: ast.expr) -> list[ast.expr]:
-        """Other code may add to a module's list, so only its tuples count."""
+        """The elements of a display or a global tuple. A global list has none, since code may add to it."""
         if isinstance(source, ast.Name) and not self._code.scope.owner_of(source.id):
             constant = self._code.records.literal(source)
             return constant.elts if isinstance(constant, ast.Tuple) and self._bindings[source.id] == 1 else []

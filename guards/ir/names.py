@@ -22,6 +22,8 @@ _TYPING_MODULES = ("typing.", "typing_extensions.", "collections.abc.")
 
 
 class Names:
+    """Resolves and binds names in the current scope, and gathers the module's variables."""
+
     def __init__(self, lowering: "Lowering", generics: set[str]) -> None:
         self._code = lowering
         self._generics = generics
@@ -63,13 +65,13 @@ class Names:
         return owner.get(name) if owner and owner.kind is not ScopeKind.CLASS else None
 
     def parameter(self, tree: ast.expr) -> NodeId:
-        """The parameter, if the expression is one that still has what it was given."""
+        """The parameter's node, if the expression names a parameter that has not been reassigned."""
         name = tree.id if isinstance(tree, ast.Name) else ""
         scope = self.scope_of_local(name)
         return scope.parameters.get(name, NO_NODE) if scope and scope.get(name).parameter else NO_NODE
 
     def made_as(self, name: str) -> ast.expr | None:
-        """What a local was given, if nothing was put into it since, or a global's literal."""
+        """The expression that a local was given, unless it has grown since, or a global's literal."""
         if local := self.local(name):
             return None if local.is_grown else local.made_as
         return self._code.records.literal(ast.Name(name, ast.Load()))
@@ -91,7 +93,7 @@ class Names:
         return Holder.FRESH if owner.get(name).fresh else Holder.OTHER
 
     def lookup(self, name: str) -> NodeId:
-        """The node of a name, without using it."""
+        """The node of a name. No use is recorded."""
         code = self._code
         scope, table = code.scope, code.table
         owner = scope.owner_of(name)
@@ -121,7 +123,7 @@ class Names:
         return code.table.add(n.Global(name, not is_bound, is_bound and name in vars(builtins)))
 
     def peek(self, tree: ast.expr) -> NodeId:
-        """The node of a dotted name, without using it."""
+        """The node of a dotted name, or `NO_NODE` for any other expression. No use is recorded."""
         first, *rest = dotted(tree) or ("",)
         node = self.lookup(first) if first else NO_NODE
         for name in rest if node else ():
@@ -195,7 +197,10 @@ class Names:
             owner.grow(code.table, name, replace(local, node=code.table.union(local.node, content)), content)
 
     def held(self, tree: ast.expr, node: NodeId) -> NodeId:
-        """The node of a value that a variable or a display keeps."""
+        """The node to store for a value that a variable or a display keeps.
+
+        For a local container it is an open union, so that `box = [rows]` sees a later `rows.append(x)`.
+        """
         name = tree.id if isinstance(tree, ast.Name) else ""
         scope = self.scope_of_local(name)
         if (
@@ -208,7 +213,10 @@ class Names:
         return alias
 
     def _attach(self, name: str, content: NodeId) -> None:
-        """Makes a module-level statement a part of the global that it fills in, and of any it stands for."""
+        """Makes a statement such as `TABLE["a"] = f` one more definition of the global that it fills.
+
+        After `TABLE = OTHER`, the statement is a definition of `OTHER` too.
+        """
         code, seen = self._code, set()
         if code.scope.function() or code.symbol.kind is SymbolKind.DORMANT:
             return
@@ -219,6 +227,7 @@ class Names:
             name = self._aliases.get(name, "")
 
     def touches_closure(self, name: str) -> None:
+        """Notes a change to a variable. A nested function that changes a captured one is `stateful`."""
         owner, function = self._code.scope.owner_of(name), self._code.scope.function()
         while owner and function and owner.function() is not function:
             function.stateful = function.shares_inputs = True

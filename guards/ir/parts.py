@@ -1,4 +1,7 @@
-"""Expressions for where else a local's object is, so that a change to the one shows in the other."""
+"""Builds the expressions for `Local.part_of`, which say where else a local's object is held.
+
+In `for row in rows`, `row` is `rows[...]`, so what is put into `row` is in `rows` too.
+"""
 
 import ast
 from collections.abc import Iterable, Sequence
@@ -64,6 +67,7 @@ def _row(columns: Iterable[ast.expr | None]) -> _Row:
 
 
 def column_of(value: ast.expr | None, index: int, count: int) -> ast.expr | None:
+    """Where target `index` of `count` is also held, when `value` is unpacked as in `key, row = value`."""
     if isinstance(value, _Row):
         return value.columns[index] if len(value.columns) == count else None
     return value and some_part_of(value)

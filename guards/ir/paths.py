@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Check(Struct, frozen=True):
-    """With an `operand`, it is a comparison that had the `outcome`."""
+    """A test that a path has passed. With an `operand`, it is a comparison that had the `outcome`."""
 
     test: Test
     operand: NodeId = NO_NODE
@@ -57,7 +57,7 @@ class Paths:
         return node
 
     def bears_on_parts(self, tree: ast.expr) -> bool:
-        """Whether the checks of an attribute of a local change what may be taken from it in turn."""
+        """Whether a path such as `self.source` has checks, as of its type, that bear on its attributes."""
         known = self._code.scope.flow.checks
         if not (known and isinstance(tree, ast.Attribute) and (path := dotted(tree)) in known):
             return False
@@ -65,7 +65,10 @@ class Paths:
         return bool(scope and path[0] not in scope.imported and set(known[path]) - {_NOT_NONE, _TRUE})
 
     def passes(self, subject: ast.expr, check: Check, flow: "Flow") -> None:
-        """Outside functions each statement has a table of its own, so an operand cannot be kept."""
+        """Records in `flow` that the subject, if it is a path, has passed the check.
+
+        Outside functions a check with an operand is dropped, since each statement has a table of its own.
+        """
         path = _path(subject)
         known = flow.checks.get(path, ())
         if path and check not in known and (self._code.scope.function() or not check.operand):
@@ -103,7 +106,10 @@ class Paths:
         return isinstance(tree, ast.Attribute) and dotted(tree.value) == (self._code.scope.receiver,)
 
     def after_call(self, call: ast.Call) -> None:
-        """A method may put something shared in place of its object's new attribute, or clear one."""
+        """Drops the checks that a method call may undo, and takes `update(a=1)` for an assignment.
+
+        A method may put something shared in place of its object's new attribute, or set one to None.
+        """
         scope, callee = self._code.scope, dotted(call.func)
         flow, owner = scope.flow, callee[:-1]
         if any(_starts(path[:-1], owner) for path in flow.checks if owner):
@@ -134,7 +140,10 @@ class Paths:
         return is_data and scope.flow.done.isdisjoint((name, *scope.owner.methods))
 
     def before_loop(self, loop: ast.For | ast.While, bound: Iterable[str], changed: Iterable[str]) -> None:
-        """A later pass sees what the body did. It takes an assignment to make an attribute shared or None."""
+        """Drops the checks that a loop's body may undo, since a later pass sees what the body did.
+
+        A mere change to an object keeps `NEW`, and `NOT_NONE` for an attribute of `self`.
+        """
         flow = self._code.scope.flow
         if not flow.checks:
             return

@@ -29,7 +29,7 @@ def mark_private_results(symbols: Sequence[SymbolDraft], exports: Collection[str
 
 
 def is_private(symbol: SymbolDraft) -> bool:
-    """A decorator may hand the function to anyone."""
+    """Whether the symbol is a function named like `_helper`, with no decorator that may hand it to anyone."""
     name = symbol.key.name.rpartition(".")[2]
     is_function = symbol.kind is SymbolKind.FUNCTION
     return is_function and name[0] == "_" != name[-1] and not symbol.functions[0].decorations
@@ -46,7 +46,7 @@ def _called(symbol: SymbolDraft) -> Iterator[str]:
 
 
 def _handed_on(symbol: SymbolDraft) -> Iterator[str]:
-    """The names that it uses in any other way."""
+    """The names that the symbol mentions other than by calling them as a global or on `self`."""
     nodes = symbol.table.nodes
     yield from (each.name for each in nodes if type(each) is n.Attribute and not _is_own_call(each, symbol))
     yield from (each.symbol.name.rpartition(".")[2] for each in nodes if type(each) is n.Definition)

@@ -41,6 +41,8 @@ class _Shape:
 
 
 class RecordNotes:
+    """Gathers the file's `Structure`. The readers call it as they meet classes, keys and variables."""
+
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self._shapes: dict[ClassDraft, _Shape] = {}
@@ -105,7 +107,7 @@ class RecordNotes:
             yield Placed("", offset, self._code.definition(node))
 
     def attribute(self, target: ast.Attribute, made: ClassDraft | None) -> None:
-        """`made` is the class, if the attribute is one of `self`."""
+        """Notes an assigned attribute: as a field of the class `made` if it is on `self`, else as a key."""
         if made:
             self._shapes[made].exposed.append(Placed(target.attr, target.col_offset))
         else:
@@ -159,7 +161,7 @@ class RecordNotes:
         return (text_of(tree) or "").replace(",", " ").split()
 
     def pairs(self, elements: Iterable[ast.expr | None]) -> None:
-        """The keys of a collection of pairs. One that holds other displays or literals is something else."""
+        """Notes the keys in `[("a", 1), ("b", 2)]`, unless some element is plainly no pair."""
         keys = []
         for each in elements:
             if isinstance(each, ast.Tuple | ast.List) and len(each.elts) == 2:

@@ -29,8 +29,11 @@ class Loop(Struct, frozen=True):
 
 
 class Local(Struct, frozen=True):
+    """What is known of a local variable at one point: its node, and where its object came from."""
+
     node: NodeId = NO_NODE
     certain: bool = True
+    """The variable is bound on every way to this point."""
     parameter: bool = False
     """It is still the argument that was passed."""
     named: bool = False
@@ -40,11 +43,11 @@ class Local(Struct, frozen=True):
     part_of: ast.expr | None = None
     """Where the object also is, as `groups[key]` for `group = groups[key]`. Changing it changes that."""
     made_as: ast.expr | None = None
-    """The expression that it was given."""
+    """The expression that was assigned to the variable."""
     is_grown: bool = False
     """More may have been put into it since."""
     last_of: tuple[Loop, ...] = ()
-    """The loops whose order decides which value it has."""
+    """The loops whose order decides its value, as after `for name in names: last = name`."""
 
 
 _UNBOUND = Local(certain=False)
@@ -62,7 +65,7 @@ class Flow:
     awaited: bool = False
     """An `await` may have come before."""
     proviso: Guard | None = None
-    """What must hold of an attribute of `self`."""
+    """A guard on an attribute of `self`, as under `if self.at is None:`."""
     done: frozenset[str] = frozenset()
     """The attributes of `self` that are sure to have been assigned, or called."""
 
@@ -125,6 +128,8 @@ Captures: TypeAlias = dict[str, list[NodeId]]
 
 @dataclass(slots=True, eq=False)
 class Scope:
+    """A module, class, function or comprehension while it is read, with all that is gathered about it."""
+
     kind: ScopeKind
     parent: "Scope | None"
     names: set[str]
@@ -137,11 +142,11 @@ class Scope:
     history: list[Assignment] = field(default_factory=list)
     """Every assignment so far. Loops and handlers can see any of them."""
     captures: Captures = field(default_factory=dict)
-    """What nested functions read. They run later, so they see later assignments too."""
+    """For each local, the open unions by which nested functions read it. Later assignments extend them."""
     nonlocals: Captures = field(default_factory=dict)
     """What nested functions assign. They may run after any later assignment."""
     aliases: Captures = field(default_factory=dict)
-    """Where each local container is held too. What is added to it later is there as well."""
+    """For each local container, the open unions of its other holders. Later additions extend them."""
     globals: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
     parameters: dict[str, NodeId] = field(default_factory=dict)
@@ -152,7 +157,7 @@ class Scope:
     tested: set[NodeId] = field(default_factory=set)
     compared: set[NodeId] = field(default_factory=set)
     named_in_passing: set[str] = field(default_factory=set)
-    """What `:=` binds."""
+    """The names that `:=` binds."""
     receiver: str = ""
     """The name of a method's first parameter."""
     results: list[NodeId] = field(default_factory=list)
@@ -191,7 +196,7 @@ class Scope:
         return f"{self.body().name}.{name}".removeprefix(".")
 
     def helper(self, callee: tuple[str, ...]) -> ast.FunctionDef | None:
-        """The function of that dotted name, if it sees this one's variables or its receiver."""
+        """The definition of a callee that is a function nested in this one, or a method called on `self`."""
         if len(callee) == 1:
             return self.functions.get(callee[0])
         return self.owner.methods.get(callee[1]) if self.owner and callee[:-1] == (self.receiver,) else None
@@ -206,7 +211,7 @@ class Scope:
         return self.flow.locals.get(name, _UNBOUND)
 
     def read(self, table: Table, name: str) -> NodeId:
-        """A local that this pass of a loop may not have bound has the value from an earlier one."""
+        """The node of a local. If this pass may not have bound it, it may hold an earlier pass's value."""
         local = self.get(name)
         for earlier in () if local.certain else self.unbound:
             if name in earlier:
@@ -224,14 +229,17 @@ class Scope:
             table.extend(capture, [local.node])
 
     def grow(self, table: Table, name: str, local: Local, content: NodeId) -> None:
-        """The local is the object that it was, with more in it."""
+        """Records that `content` was put into the local's object, which its other holders see too."""
         self.assign(table, name, replace(local, is_grown=True))
         for alias in self.aliases.get(name, ()):
             table.extend(alias, [content])
 
     @contextmanager
     def aside(self, table: Table, main: Flow) -> Iterator[None]:
-        """For code that other ways lead to too. After it, `main` holds again of what it left alone."""
+        """Surrounds the reading of a `finally` block, which early exits run too.
+
+        Afterwards, what the normal flow `main` knew holds again of each local that the block did not assign.
+        """
         start = self.flow.copy()
         kept = {
             name: table.open_union(local.node)
@@ -300,6 +308,9 @@ def _merge_local(table: Table, name: str, flows: list[Flow], shared: tuple[Guard
 
 
 def _either(places: list[ast.expr]) -> ast.expr | None:
-    """A choice is not added to, or a long chain of branches would nest it without end."""
+    """An expression for any of the places. If one is a choice already, it alone is the result.
+
+    Otherwise a long chain of branches would nest choices without end.
+    """
     choices = (each for each in places if isinstance(each, ast.IfExp))
     return next(choices, None) or one_of([*dict.fromkeys(places)])

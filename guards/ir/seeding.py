@@ -1,4 +1,4 @@
-"""Finds the generators that are made with no seed, and given one by the very next statement."""
+"""Finds the random generators that are made with no seed, and given one by the very next statement."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from guards.ir.trees import dotted
 
 
 def reseeded_in(body: Sequence[ast.stmt]) -> Iterator[ast.Call]:
-    """`Random()`, in `rng = Random(); rng.seed(seed)`. The second call is judged as any other."""
+    """Yields the `Random()` of `rng = Random(); rng.seed(seed)`. The call of `seed` is judged as usual."""
     for first, second in (pair for pair in pairwise(body) if type(pair[1]) is ast.Expr):
         match first, second:
             case (

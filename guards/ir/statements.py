@@ -103,6 +103,7 @@ class Statements:
         return self.block(body)
 
     def join(self, ends: Sequence[Flow | None]) -> None:
+        """Goes on with the merged flow of the branches. None stands for one that does not fall through."""
         scope = self._code.scope
         merged = merge(self._code.table, ends)
         scope.flow, self._falls_through = merged or scope.flow, merged is not None
@@ -239,7 +240,7 @@ class Statements:
             self._finally(tree.finalbody, before, since)
 
     def _finally(self, body: Sequence[ast.stmt], before: Flow, since: int) -> None:
-        """It also runs where the statement is left early, but the code after it does not."""
+        """Reads a `finally` block. Early exits run it too, but only the normal flow goes on after it."""
         scope, table = self._code.scope, self._code.table
         falls_through, after = self._falls_through, scope.flow
         scope.flow = merge(table, [before, after]) or before

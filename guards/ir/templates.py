@@ -18,18 +18,18 @@ _LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
 
 
 def needs_locale(specification: str) -> bool:
-    """For what follows the colon in a field, as in `{day:%B}` or `{total:n}`."""
+    """Whether a format specification depends on the locale, as in `{day:%B}` or `{total:n}`."""
     return bool(_LOCALE_FORMAT.search(specification))
 
 
 class Templates:
-    """Those of one file."""
+    """Remembers which locals of a file hold a pattern, as after `name = f"visit_{kind}"`."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[Table, NodeId], str] = {}
 
     def kept(self, table: Table, value: ast.expr, node: NodeId) -> NodeId:
-        """The node for a local that is given the value. That of a template is one of its own."""
+        """The node for a local that is given the value. A pattern gets a new node, which `as_name` knows."""
         if pattern := _pattern(value):
             node = table.fresh(Union((node,)))
             self._kept[table, node] = pattern

@@ -1,4 +1,4 @@
-"""Small questions about syntax trees, which several passes ask."""
+"""Small questions about syntax trees, which several modules ask."""
 
 import ast
 import operator
@@ -56,7 +56,7 @@ def text_of(tree: ast.expr | None) -> str | None:
 
 
 def spelling(constant: ast.expr) -> str:
-    """Tells literals and dotted names apart."""
+    """A text for a literal or a dotted name, by which two constants can be compared."""
     return ascii(constant.value) if isinstance(constant, ast.Constant) else ".".join(dotted(constant))
 
 
@@ -112,7 +112,7 @@ def functions_in(body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef]:
 
 
 def statements_in(body: Sequence[ast.stmt], *, into_loops: bool = True) -> Iterator[ast.stmt]:
-    """At any depth, short of definitions."""
+    """The statements of a block at any depth, but not those inside a `def` or a `class`."""
     pending = list(body)
     for statement in pending:
         yield statement

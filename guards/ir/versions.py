@@ -14,7 +14,10 @@ _SPANS: Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
 
 
 def outcome_of(test: ast.expr, origin: Callable[[ast.expr], str]) -> bool | None:
-    """None unless it is such a test. `origin` gives the dotted name that an expression was imported as."""
+    """What a test such as `sys.version_info >= (3,)` gives on every Python 3, or None if that may vary.
+
+    `origin` gives the dotted name that an expression was imported as.
+    """
     match test:
         case ast.Compare(version, [sign], [bound]) if type(sign) in COMPARISONS:
             least, greatest = _SPANS.get(_name_of(version, origin), ((), ()))
