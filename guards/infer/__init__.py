@@ -20,6 +20,37 @@ can be cached until that code, or something that it consulted, is edited.
     basis            What an answer rests on, and so which edits outdate it. (`provenance`)
     sink             A use of an authority.
 
+Words for kinds of value:
+
+    outside          Not the project's own, which is *first-party*. The catalogue describes outside code.
+    handed in        Supplied by the scope's caller, as the arguments of a guarded function are.
+    granted          Handed in, or described by an annotation. Its use is the caller's to allow. (`grants`)
+    ambient          An outside object whose impure methods are findings: not granted, or data such as a path.
+    handle           An outside object that bears on a rule, such as a `Path`, and is kept past the caps.
+                     Sets are no handles, nor are types as common as `datetime`. (`Widening.is_handle`)
+    notable          Worth keeping where the rest is dropped. `NotableStep` keeps handles and functions, and
+                     `Widening.is_notable` accepts the outside objects that bear on a rule, sets included.
+    fragile          A set, an order, a mark, an authority or a handle's method. A large graph may lose these.
+    matters          Said of a value with which code could do more than its own text shows. (`widening`)
+    lost             An unknown value of which nothing is known. Its methods are *matched by name*: `x.tick()`
+                     may call the `tick` of any class that reached code has made.
+    loose            A function that went to code that the guard lost track of. A lost callee may be any such.
+    released         Let out to the scope's caller, who may hand it back.
+    step             An attribute, an item, a call or a filter that is taken from a value. (`steps`) Where a
+                     workflow is concerned, it is instead a function that the framework runs and records.
+    vague            A pending value that has forgotten its later steps, since they passed a cap. (`pendings`)
+    order            The value `Unordered`: the list `[x for x in tags]` took its order from a set. (`sets`)
+    record           A class whose constructor is generated from its fields, such as a dataclass.
+
+Other words:
+
+    exact, rough     A summary is exact until it *overflows* a cap. It is then computed roughly. (`solver`)
+    proviso          A guard on an attribute, as in `if self.at is None:`. It waits for that slot.
+    fill             An assignment that only works out an attribute on first use. (`fills`)
+    mention          An edge to code that may run later, if at all. Importing does not follow it.
+    duty             What a decorator makes of a function, such as an entry point or a boundary. (`duties`)
+    second rule      A rule of the catalogue that counts only in a scope that asks for it. (`cases`)
+
 An example:
 
     def load(source):               # in lib

@@ -80,11 +80,15 @@ class Reads(Tagged):
 
 
 class Stores(Tagged):
+    """The code puts these values into the slot, where pending values will find them."""
+
     slot: Slot
     values: Values
 
 
 class Instantiates(Tagged):
+    """The code makes this instance, so `reach` counts its class for overrides and in matching by name."""
+
     instance: Instance
 
 

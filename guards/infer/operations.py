@@ -37,12 +37,14 @@ class Access(Tagged):
     name: str
     called: bool = False
     loses_result: bool = False
-    """What it gives is not followed, so a method must be reached here."""
+    """The attribute's value is not followed further, so if it is a method, it must be reached here."""
     as_data: bool = False
     """Nothing will call what it gives, so a method that only shares the name is not meant."""
 
 
 class Invoke(Tagged):
+    """Calls the subject with the arguments. `ties`, `as_key` and `in_message` are as in `ir.uses.Calls`."""
+
     subject: Values
     arguments: Arguments = ()
     site: Site | None = None
@@ -57,9 +59,12 @@ class Invoke(Tagged):
     by_name: bool = False
     """The subject is whatever has the method's name, though it may not take these arguments."""
     is_guess: bool = False
-    """It takes first-party objects into whatever has a name, which only a small graph can afford."""
+    """The call passes more than handles to callees matched by name. Only a small graph follows it."""
     method: str = ""
-    """If there is one, the subject has the receivers: they are too far for one more step to be remembered."""
+    """If set, the subject holds receivers, and this method of theirs is called.
+
+    It serves where a pending value for the method itself would be past the cap on steps.
+    """
     fills: str = ""
     """The receiver's attribute that the call is there to work out, for the first time."""
 
@@ -85,9 +90,9 @@ class Open(Tagged):
 
     subject: Values
     shape: Arguments | None = None
-    """The number and the keywords of those, if it is a guess at what one call means."""
+    """The arguments, without values, of a call that is matched by name. Methods must accept them."""
     arity: int = 0
-    """How many it will be given, all by position, if that is known."""
+    """How many arguments the value will be called with, all by position. It is 0 if that is not known."""
 
 
 class Offer(Tagged):
@@ -98,7 +103,7 @@ class Offer(Tagged):
     pattern: str = ANY_NAME
     """With no `methods`, what their names are known to fit."""
     marks: Values = frozenset()
-    """The shared objects that the subject is, where its own outside base calls the methods, or a copy."""
+    """The subject's marks, where its methods are called by its own outside base or in copying it."""
 
 
 class Build(Tagged):
@@ -124,12 +129,14 @@ class Encoder(Term):
 
     sorts_keys: bool = False
     hooks: Values = NO_VALUE
-    """It hands these each set, and goes on with what they give."""
+    """The functions given as `default=`. The encoder hands them each set, and encodes their results."""
     dumps_models: bool = False
     """It writes out the fields of a model, and not its `repr`."""
 
 
 class Expose(Tagged):
+    """Lets out as much of the subject's order as `exposure` says. `", ".join(tags)` does so for `tags`."""
+
     subject: Values
     exposure: Exposure
     encoder: Encoder | None = None
@@ -138,6 +145,8 @@ class Expose(Tagged):
 
 
 class Store(Tagged):
+    """Assigns `value` to an attribute of the subject, or deletes one. A computed `name` is None."""
+
     subject: Values
     name: str | None
     value: Values
@@ -162,13 +171,14 @@ class Change(Tagged):
 
 
 class Turn(Term):
-    """How one use in the body of a loop, or of a function that it calls, stands to the passes."""
+    """How one use in a loop's body, or in a function that the body calls, relates to the loop's passes."""
 
     is_own: bool
     """It acts on something that belongs to one pass alone."""
     is_tracked: bool
     """It acts on a container that remembers the order in which it is filled."""
     is_kept: bool
+    """Its result goes into a list or a mapping that the loop builds."""
 
 
 class Loop(Tagged):
@@ -230,7 +240,7 @@ def operands(operation: Operation) -> list[Values]:
 
 
 def by_each_name(store: Store, names: Values) -> list[Store]:
-    """For `setattr` and its like. What is no known text is a computed name."""
+    """Returns a store for each name that a `setattr` may be given. Any but a literal counts as computed."""
     spelt = {each.text if type(each) is Text else None for each in names} or {None}
     return [replace(store, name=each) for each in spelt]
 

@@ -55,6 +55,8 @@ class Site(Term):
 
 
 class Plain(Tagged):
+    """Plain data, such as a number or None, of which only the kind is known."""
+
     scalar: Scalar
 
 
@@ -75,6 +77,8 @@ class Given(Tagged):
 
 
 class HandedIn(Tagged):
+    """An object that the scope's caller supplied, as `clock` is in a guarded `def stamp(clock)`."""
+
     typed: bool = False
     """An annotation describes it, so the names of its methods give nothing away."""
     derived: bool = False
@@ -90,7 +94,10 @@ class Reason(StrEnum):
 
 
 class Unknown(Tagged):
-    """It may be `held`, or contain it. With no `held`, even that is lost, and methods are matched by name."""
+    """A value whose structure the guard has lost track of. It may be `held`, or contain `held`.
+
+    With no `held` the value is *lost*: nothing is known of it, and its methods are matched by name.
+    """
 
     reason: Reason
     held: "Value | None" = None
@@ -109,7 +116,11 @@ class Outside(Tagged):
 
 
 class Object(Tagged):
-    """An instance of an outside type. The methods of a `granted` handle are the caller's to allow."""
+    """An instance of an outside type, such as `Object("pathlib.Path")`.
+
+    It is `granted` if the caller handed it in or an annotation describes it. Its impure methods are then no
+    findings, unless the type is mere data, as a path is. (`Outside.is_ambient`)
+    """
 
     type_name: str
     granted: bool = False
@@ -131,6 +142,8 @@ class Inherited(Tagged):
 
 
 class Holds(Tagged):
+    """Says that a container has `content` at `part`. `[x]` has `Holds(ELEMENT, x)` beside its type."""
+
     part: Part
     content: "Value"
 
@@ -148,6 +161,8 @@ class Closure(Tagged):
 
 
 class Bound(Tagged):
+    """A first-party method together with its receiver, as `account.close` gives it."""
+
     function: Closure
     receiver: "Instance | Class"
 
@@ -172,6 +187,8 @@ class Instance(Tagged):
 
 
 class Super(Tagged):
+    """What `super()` gives: the receiver, with look-ups that start past the class `after`."""
+
     after: ClassId
     receiver: Instance | Class
 
@@ -190,7 +207,10 @@ class Argument(Term):
     keyword: str | None = None
     unpacked: bool = False
     sure: Test | None = None
-    """It is sure to be None, false or true. Values cannot show that: unreached code may add to them."""
+    """A test that the argument is sure to pass: chiefly, that it is None, false or true.
+
+    Its values cannot show that, since code that is not reached may add to them.
+    """
 
     @property
     def is_starred(self) -> bool:
@@ -198,7 +218,7 @@ class Argument(Term):
 
 
 class Partial(Tagged):
-    """What `functools.partial` makes. Of the arguments that it has, only one has more than an outline."""
+    """What `functools.partial` makes. At most one argument is kept in detail. (`partials`)"""
 
     function: "Value"
     arguments: tuple[Argument, ...]
@@ -209,7 +229,7 @@ class Getter(Tagged):
 
     steps: "tuple[Step, ...]"
     gathers: bool = False
-    """It gives a tuple, of which these steps give one element."""
+    """The getter returns a tuple, as `attrgetter("a", "b")` does, and `steps` give one element of it."""
 
 
 class Alias(Tagged):
@@ -224,7 +244,7 @@ class RecordMaker(Tagged):
 
     frozen: bool
     fields: tuple[str, ...] = ()
-    """Those of a `namedtuple`, if the call spells them out."""
+    """The field names of a `namedtuple`, if the call spells them out."""
 
 
 class Duty(StrEnum):
@@ -247,17 +267,20 @@ class Identity(Term):
     """Which shared object something is."""
 
     name: str
-    """The first that it was given."""
+    """The object's first dotted name. After `B = A`, the marks of both have the name of `A` here."""
     made: ClassId | None
     """Its class. None for a built-in container."""
     can_be_filled: bool = False
-    """It is such as a list. The mark tells so even where the type is lost."""
+    """The object is a mutable built-in container. The mark shows this even where the type is lost."""
     is_flat: bool = False
     """It is written out with no part that can change. What is put into it later is marked then."""
 
 
 class Shared(Tagged):
-    """The object outlives a call under this name. With no `identity`, it may be a part of one that does."""
+    """A mark: the object beside it outlives a call under this name, as a global `CACHE = {}` does.
+
+    With no `identity`, the object may be only a part of the shared one, as `CACHE["a"]` is.
+    """
 
     module: str
     name: str
@@ -265,7 +288,10 @@ class Shared(Tagged):
 
 
 class Home(Tagged):
-    """The object is kept in this slot, `depth` containers down, so what is put into it is there too."""
+    """Says that the object is kept in `slot`, `depth` containers down.
+
+    What code puts into the object is then stored in that slot too.
+    """
 
     slot: "Slot"
     depth: int = 0
@@ -279,11 +305,16 @@ class Unordered(Tagged):
     lister: str = ""
     """If the order came from a call instead, such as one that lists a directory, its function."""
     heap: bool = False
+    """The list is a heap, so its first element does not depend on the order."""
     row: Row | None = None
+    """How each element was made, which tells whether a later sort by one of its columns can tie."""
 
 
 class FieldSlot(Tagged):
-    """An attribute of these instances. With no `owner`, of any; with no `name`, one that is computed."""
+    """What code stores in the attribute `name` of the instance `owner`.
+
+    With no `owner`, the attribute is that of any object. With no `name`, its name is computed.
+    """
 
     owner: Instance | None
     name: str | None
@@ -327,7 +358,7 @@ class ResultSlot(Tagged):
 
 
 class JoinSlot(Tagged):
-    """All that these turn out to be. One value stands for them, so that each further step is taken once."""
+    """The union of these pending values. One value stands for them, so each further step is taken once."""
 
     members: "frozenset[Pending]"
 
@@ -353,7 +384,7 @@ class ItemStep(Tagged):
 
 
 class CallStep(Tagged):
-    """At most one of the arguments has a value. A call with several takes a step for each."""
+    """A call of the value. On a pending value, each argument that matters gets a step of its own."""
 
     arguments: tuple[Argument, ...] = ()
     filling: int | None = None
@@ -366,14 +397,23 @@ class OperatorStep(Tagged):
 
 
 class OrderStep(Tagged):
+    """Gives the `Unordered` that a container gets by iterating the value, if the value has no fixed order."""
+
     order: Unordered
 
 
 class NarrowStep(Tagged):
+    """Keeps what is left of the value once it has passed the test. (`narrowing`)"""
+
     test: Test
 
 
 class TypeStep(Tagged):
+    """Keeps the values for which `isinstance(value, types)` can give `outcome`.
+
+    If `exact`, it keeps those for which `type(value)` can be none of the types.
+    """
+
     types: "frozenset[Value]"
     outcome: bool
     exact: bool = False
@@ -401,7 +441,7 @@ class CopyStep(Tagged):
 
 
 class IfNoneStep(Tagged):
-    """Gives the result, if there is a None."""
+    """Gives `result` if the value turns out to be None, and otherwise nothing."""
 
     result: "Value"
 
@@ -456,8 +496,12 @@ ONLY_NONE: Final = IfNoneStep(NONE)
 OMITTED: Final = Omitted()
 HANDED_IN: Final = HandedIn()
 DESCRIBED: Final = HandedIn(typed=True)
-"""What an annotation says, short of None. A bare `list`, `set` or `dict` has this beside its type."""
+"""A handed-in value, not None, of which an annotation tells no more than that it has a type.
+
+An annotation of a bare `list`, `set` or `dict` gives this beside the container's type.
+"""
 GRANT: Final = HandedIn(typed=True, derived=True)
+"""A value that is the caller's responsibility, such as a result of a granted object. It may be None."""
 ANY_GRANTS: Final = (Argument(frozenset({GRANT}), unpacked=True),)
 """The arguments of a call that the guard does not see."""
 ANY_ARGUMENTS: Final = tuple(Argument(frozenset({HANDED_IN}), each, unpacked=True) for each in (None, ""))
@@ -504,7 +548,10 @@ def given_as(keyword: str, arguments: Arguments) -> Values:
 
 
 def member_of(enum: ClassId, definition: SymbolId) -> Instance:
-    """One member of an enum. Like a string, it is told from the others only where code turns on it."""
+    """Returns the value for one member of an enum, such as `Colour.RED`.
+
+    Like a literal string, a member is told from the others only where code turns on which one it is.
+    """
     return Instance(enum, site=Site(definition, _MEMBER))
 
 
@@ -525,7 +572,10 @@ def without_site(value: Value) -> Value:
 
 
 def is_matched_by_name(value: Value) -> bool:
-    """Whether all is lost of what the value may be. So it is for an attribute by a computed name."""
+    """Tells whether the value is lost, or is an attribute by a computed name, as `getattr(x, name)` is.
+
+    A method of such a value may be that of any class which defines the name.
+    """
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
 
 
@@ -551,8 +601,9 @@ def is_vague(value: Value) -> bool:
 
 
 UNNAMED: Final = frozenset({Shared, Home, Given, Holds, Unordered})
+"""The kinds of value that only add a fact about an object, such as its mark or its contents."""
 ABOUT_ANOTHER: Final = UNNAMED | {RecordMaker, Described}
-"""These say something about an object that another value of the set stands for."""
+"""The kinds of value that say something about an object which another value of the set stands for."""
 _MEMBER = "<member>"
 _CODE = frozenset({Closure, Bound, Class, Partial})
 
@@ -563,7 +614,7 @@ def is_code(value: Value) -> bool:
 
 
 def unwrapped(value: Value) -> Value:
-    """What it is a method of, or else itself."""
+    """Returns the owner of a `Method`, and any other value as it is."""
     return value.owner if type(value) is Method else value
 
 
