@@ -86,19 +86,20 @@ class Matching:
         return given
 
     def fitting(self, callees: Values, arguments: Sequence[Argument]) -> Values:
-        """Less the methods that would refuse these arguments, and so cannot be what a guess is after."""
+        """Drops the methods whose signatures refuse the arguments. It narrows callees matched by name."""
         return frozenset(
             [each for each in callees if type(each) is not v.Bound or self._may_accept(each, arguments)]
         )
 
     def _may_accept(self, method: v.Bound, arguments: Sequence[Argument]) -> bool:
-        """A decorator may add arguments, or take some away."""
+        """Tells whether the method may take the arguments. A decorated or nested one always may."""
         inference, named = self._inference, method.function.function
         function = inference.program.function(named)
         is_plain = not (named.index or function.decorations)
         return not is_plain or _binds(function.inputs, (_RECEIVER, *arguments))
 
     def _surely(self, part: n.Part, values: Values) -> Iterable[Value]:
+        """Yields what `*args` or `**kwargs` holds when the call is sure to pass these values at `part`."""
         widening = self._inference.widening
         yield v.Given(part)
         yield from (v.Holds(part, widening.blurred(each)) for each in values if type(each) is not v.Holds)
@@ -111,7 +112,10 @@ class Matching:
         anywhere: set[Value] | None,
         mappings: list[Values],
     ) -> Values:
-        """A parameter that no argument names may get a part of what is unpacked."""
+        """Returns the values of a parameter that no argument is written for.
+
+        It may be left out, or get a part of what is unpacked: `anywhere` from `*xs`, `mappings` from `**kw`.
+        """
         take, hold = self._inference.items.take, self._inference.widening.hold
         if parameter.passing is Passing.EXTRA_POSITIONS:
             return frozenset(extra[parameter.passing] | hold(n.ELEMENT, anywhere or ()))

@@ -63,6 +63,7 @@ class Attributes:
         return found
 
     def _is_computed(self, mark: v.Shared, step: AttributeStep, values: Values) -> bool:
+        """Tells whether the attribute is a property of the shared object, whose code decides the mark."""
         is_read = not step.called and is_accompanied(mark, values)
         return is_read and self._inference.shared_parts.is_property(mark, step.name)
 
@@ -141,7 +142,11 @@ class Attributes:
     def _of_undescribed(
         self, value: Value, step: AttributeStep, part: Value, *, telling: bool
     ) -> Iterator[Value]:
-        """A name that belongs to one type of the catalogue is taken for that type's."""
+        """Yields an attribute of a value of no known type: `part` if it is read, a method if it is called.
+
+        The name may also betray a type, as `read_text` does a `Path`. Most such names count only if
+        `telling`.
+        """
         behaviour = self._outside.behaviour
         yield v.Method(value, step.name) if step.called else part
         telltale = self._outside.telltale(step.name, called=step.called) if telling else None
@@ -208,7 +213,7 @@ class Attributes:
         return (v.GRANT if value.granted else v.FOREIGN,)
 
     def all_of(self, values: Iterable[Value], pattern: str = v.ANY_NAME) -> Iterator[Value]:
-        """An attribute whose name is computed."""
+        """Yields what `getattr(value, name)` may give, for a computed name that fits the pattern."""
         for value in values:
             if type(value) is v.Instance and value.origin is v.Origin.HANDED_IN:
                 yield v.GRANT
@@ -231,7 +236,7 @@ class Attributes:
                 yield v.LOST if type(value) is v.Module else v.FOREIGN
 
     def _notable_in(self, owners: Iterable[Value], pattern: str) -> Iterator[Value]:
-        """What is notable of all that the objects keep, under any name that fits."""
+        """Yields pending values for what is notable in the owners' attributes that fit the pattern."""
         fitted = v.ANY_NAME if pattern == ANY_FIELD else pattern
         for owner in owners:
             if type(owner) is v.Pending:
@@ -256,17 +261,23 @@ class Attributes:
 
 
 def of_functions(name: str) -> v.FieldSlot:
-    """What any function is given as this attribute, as in `wrapper.clear = clear`."""
+    """Returns the slot for the code that any function gets as this attribute: `wrapper.clear = clear`."""
     return v.FieldSlot(None, f"<function>.{name}")
 
 
 def functions_given(name: str) -> v.FieldSlot:
-    """The functions that are given this attribute. With none, what has it only seemed to be a function."""
+    """Returns the slot for the functions on which code has assigned this attribute.
+
+    While that is empty, an object that has the attribute only seemed to be a function.
+    """
     return v.FieldSlot(None, f"<functions with>.{name}")
 
 
 def _by_name(name: str) -> Iterable[Value]:
-    """The attribute of any object that has the name. What is put into it gets there too."""
+    """Returns an attribute of an object that is lost: what is notable under that name on any object.
+
+    A `Home` comes with it, so that what code puts into the attribute is stored under the name too.
+    """
     notable = notable_by_name(name)
     return notable, v.Home(notable.slot)
 

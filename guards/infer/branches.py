@@ -24,7 +24,11 @@ class Branches:
         return all(any(self._allows(frame, each) for each in alternatives(guard)) for guard in guards)
 
     def awaited(self, frame: Frame, proviso: Guard) -> Values:
-        """The pending values that decide it, if it is asked of objects whose making the graph has seen."""
+        """Returns the pending values that decide a proviso, such as `if self.at is None:`.
+
+        It is empty if the branch cannot wait: a known value already lets it run, or the owner is not an
+        instance from a known call whose constructor sets the attribute.
+        """
         attribute, values = frame.nodes[proviso.parameter], frame.values[proviso.parameter]
         assert isinstance(attribute, Attribute)
         for owner in frame.values[attribute.base] - marks_in(frame.values[attribute.base]):
@@ -40,6 +44,7 @@ class Branches:
         return any(may_fail(each, test) for each in self._inference.narrowing.with_truth(values))
 
     def _allows(self, frame: Frame, guard: Guard) -> bool:
+        """Tells whether the code behind one guard may run with this frame's arguments."""
         values = frame.values[guard.parameter]
         if guard.of_attribute:
             return True
@@ -81,7 +86,10 @@ def _is_spelt_out(frame: Frame, operand: NodeId) -> bool:
 
 
 def _are_among(values: Values, options: Values) -> Iterator[bool | None]:
-    """None for a value of which that cannot be told. The member of a `StrEnum` comes with its text."""
+    """Yields, for each value, whether it equals one of the options, or None if that cannot be told.
+
+    A member of a `StrEnum` comes with its text, so members are compared only if both sides have one.
+    """
     is_like = any(map(v.is_member, values)) == any(map(v.is_member, options))
     are_known = is_like and options and all(map(_is_constant, options))
     return (each in options if are_known and _is_constant(each) else None for each in values)

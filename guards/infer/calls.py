@@ -64,6 +64,7 @@ class Callee:
 
 
 def first_party(values: Iterable[Value]) -> Iterable[Callee]:
+    """Returns the first-party functions among the values, one `Callee` for each function and receiver."""
     found: dict[_Target, Callee] = {}
     for value in values:
         if type(value) is v.Bound:
@@ -108,7 +109,10 @@ class Calls:
         return found
 
     def again(self, callees: Iterable[Value], arguments: Arguments) -> Values:
-        """For a call that a call leads to. It goes through the solver, since it may lead back."""
+        """Returns the result of a call that another call leads to, as `map(f, xs)` leads to one of `f`.
+
+        Unlike `result`, it goes through the solver, since the inner call may lead back to the outer one.
+        """
         return self._inference.steps.take(frozenset(callees), v.CallStep(arguments))
 
     def special(self, receivers: Values, name: str, arguments: Arguments = ()) -> Values:
@@ -116,6 +120,7 @@ class Calls:
         return self.again(self.special_methods(receivers, name), arguments)
 
     def special_methods(self, receivers: Values, name: str) -> Values:
+        """Returns the method `name`, bound to each instance that defines it, with the receivers' marks."""
         classes, members = self._inference.classes, self._inference.members
         found: set[Value] = set()
         for receiver in receivers:
@@ -125,7 +130,10 @@ class Calls:
         return frozenset(found | marks_in(receivers) if found else found)
 
     def looked_up(self, fallbacks: Values, name: str) -> Values:
-        """What a `__getattr__` gives for this very name, which a summary would not tell from others."""
+        """Returns what the `__getattr__` functions in `fallbacks` give for the attribute `name`.
+
+        A lone function is evaluated with that very name, which a summary would not tell from other strings.
+        """
         arguments = (Argument(v.only(v.Text(name))),)
         match [*first_party(fallbacks)]:
             case [Callee(captured=[]) as callee] if len(fallbacks) == 1 and not callee.is_granted:
@@ -219,9 +227,9 @@ class Calls:
         yield from self._inference.transfer.holding_any(arguments)
 
     def _orders_from(self, owner: v.Instance, pattern: str) -> Iterator[Value]:
-        """What has no order, of all that a method with a computed name may return.
+        """Yields the sets and orders that `getattr(owner, name)()` may return, for a name that fits.
 
-        If no part of the name is spelt out, a set is left out: it is likely to be of some other method.
+        If no part of the name is spelt out, sets are left out: they are likely to come from another method.
         """
         inference = self._inference
         names = [each for each in inference.classes.fitting(owner.id, [pattern]) if each[-2:] != "__"]
@@ -291,6 +299,11 @@ class Calls:
     def _summarised(
         self, callee: Callee, function: Function, argument: NodeId | None, arguments: Arguments, marks: Values
     ) -> set[Value]:
+        """Returns the callee's summary, filled in with this call's arguments.
+
+        With an `argument`, the summary is of what the callee puts into that parameter, and not of its result.
+        What decides the callee's branches is bound first, so that the summary can leave some out.
+        """
         inference = self._inference
         marks = marks and inference.sharing.on(callee.receiver, marks)
         given = self.given(callee, function, arguments, marks)
@@ -343,6 +356,10 @@ class Calls:
         given: dict[NodeId, Values],
         marks: Values,
     ) -> set[Value]:
+        """Substitutes the `given` arguments into the summary for these bindings.
+
+        If the solver gives the summary up, the result is lost, and may hold any of the arguments.
+        """
         call = Specialisation(function, frozenset(bindings), Mode.SUMMARY)
         is_long = self._program.code(function.symbol).is_long
         summary = self._inference.solver.summary(self._summary, _Summary(call, argument), is_long=is_long)
@@ -372,6 +389,7 @@ class Calls:
         return self._inference.evaluator.summarise(call.function.symbol, node, call)
 
     def pending_part(self, slot: v.ResultSlot) -> Values:
+        """Returns the pending values of a summary that the `ResultSlot` stands for."""
         call = Specialisation(slot.function, slot.bindings, Mode.SUMMARY)
         question = _PendingPart(call, slot.argument)
         is_long = self._program.code(slot.function.symbol).is_long
@@ -426,9 +444,10 @@ def _without_pending(arguments: Arguments) -> Arguments:
 
 
 def _captured_receiver(callee: Callee) -> Iterator[v.Binding]:
-    """One object that a closure has captured is known to its summary, as a method's receiver is.
+    """Yields the bindings of each captured variable that holds just one instance.
 
-    A call of a method of a pending value would lose its arguments.
+    The summary then knows that instance, as it knows a method's receiver. Left pending, a call of one of its
+    methods would lose its arguments.
     """
     for parameter in {each.parameter for each in callee.captured}:
         own = [each for each in callee.captured if each.parameter == parameter]
@@ -437,7 +456,7 @@ def _captured_receiver(callee: Callee) -> Iterator[v.Binding]:
 
 
 def _is_foldable(value: Value) -> bool:
-    """Whether it waits for a slot, and for no argument."""
+    """Tells whether the value is pending and needs no argument, so that a `ResultSlot` can replace it."""
     return type(v.innermost(value)) is v.Pending and not is_open(value)
 
 

@@ -25,9 +25,9 @@ class Caps:
     pending: int = 300
     """Pending values of one expression, outside an exact summary. A `to_dict` has one for each field."""
     looped: int = 64
-    """Those of them that further passes of a loop add."""
+    """Pending values that further passes of a loop add to one expression."""
     slots: int = 12
-    """Slots that they wait for. Past this, one slot holds them all."""
+    """Slots that an expression's thinned values wait for. Past this, a `JoinSlot` holds them all."""
     summary: int = 300
     """Values of one expression in a summary, beside functions and classes. Past this, it is rough."""
     summary_pending: int = 150
@@ -39,11 +39,11 @@ class Caps:
     objects: int = 12
     """First-party values that are told apart in a slot, and in what is computed from it."""
     values: int = 24
-    """Values of any kind there."""
+    """Values of any kind in a slot, and in what is computed from it."""
     specialisations: int = 8
-    """Of one function. The arguments of further calls are joined."""
+    """Specialisations of one function. The arguments of further calls are joined."""
 
     def strict(self) -> "Caps":
-        """For code in which values multiply."""
+        """Returns lower caps on pending values, for rough summaries and very long code."""
         few = min(self.slots, self.pending)
         return replace(self, pending=few, looped=few, summary_pending=min(self.summary_pending, self.looped))

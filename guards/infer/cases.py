@@ -48,12 +48,16 @@ class Cases:
         self._outside = inference.outside
 
     def may_hold(self, case: Case, arguments: Arguments) -> bool:
-        """An argument that may or may not be None, or may be left out, meets both kinds of case."""
+        """Tells whether a call with these arguments may meet the case.
+
+        An argument that may or may not be None, or left out, meets both the case with it and the case
+        without.
+        """
         holds = not case.argument or self._meets(case, frozenset(self._passed(case, arguments)))
         return holds and all(self.may_hold(each, arguments) for each in case.also)
 
     def sinks(self, entry: Entry, arguments: Arguments) -> Iterator[Sink]:
-        """Those of the entry's cases that a call may meet."""
+        """Yields a sink for each of the entry's cases that has a rule, and that the call may meet."""
         for case in entry.cases:
             if case.rule and self.may_hold(case, arguments):
                 yield Sink(case.rule, entry.name, detail=absence_of(frozenset(self._passed(case, arguments))))
@@ -68,7 +72,7 @@ class Cases:
             yield from pending
 
     def second_rules(self, entry: Entry, arguments: Arguments) -> list[SecondRule]:
-        """Those that a call breaks, in a scope that asks for them. Data is read with no arguments."""
+        """Returns the entry's second rules that the call may break. For a read of data, pass no arguments."""
         return [each for each in entry.on_request if self.may_hold(each.case, arguments)]
 
     def _meets(self, case: Case, values: Values) -> bool:
@@ -141,7 +145,10 @@ class Cases:
 
 
 def _is_text_or_path(value: Value) -> bool:
-    """These stand for an object by themselves. Most other values may only say more of one beside them."""
+    """Tells whether the value is a string or a path, and so surely an object in its own right.
+
+    Most other values may only say more about an object that another value of the set stands for.
+    """
     is_path = type(value) is v.Object and value.type_name.startswith("pathlib.")
     return is_path or type(value) is v.Text or value == v.TEXT
 

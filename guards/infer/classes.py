@@ -52,11 +52,11 @@ class Lookup(Struct, frozen=True, gc=False):
     """What a class and its ancestors have under one name."""
 
     definitions: tuple[Defined, ...]
-    """Those of the first class that is sure to have any, and of the classes before it."""
+    """The bindings in class bodies, up to the first class that is sure to define the name."""
     stored: tuple[Defined, ...]
     fields: tuple[DeclaredField, ...]
     is_set_up: bool = False
-    """Each instance has one of its own, which hides the definitions."""
+    """Each instance gets the attribute as its own, which hides the definitions in class bodies."""
 
 
 class _Name(Term):
@@ -80,7 +80,10 @@ class Classes:
         return [evaluate(made.symbol, node) for node in self._program.class_(made).bases]
 
     def lineage(self, made: ClassId) -> Lineage:
-        """Bases come first, and without recursion, so that a very long line of classes is no trouble."""
+        """Returns the class's ancestors, and the fields that they declare.
+
+        Bases are worked out first, and without recursion, so a very long line cannot exhaust the stack.
+        """
         known = self._lineages.get(made)
         if known:
             self._program.consulted.add(known.basis)
@@ -150,7 +153,10 @@ class Classes:
 
     @staticmethod
     def _as_base(value: Value) -> Value | None:
-        """An outside function such as `with_metaclass` makes a base out of the classes that it is given."""
+        """Returns the class that a value stands for in a list of bases.
+
+        The result of an outside function, as in `with_metaclass(Meta, Base)`, stands for the classes given.
+        """
         if type(value) is v.Unknown and type(value.held) is v.Class:
             return value.held
         if type(value) is v.RecordMaker:
@@ -210,7 +216,7 @@ class Classes:
         }
 
     def attributes(self, made: ClassId) -> set[str]:
-        """Those that an instance has of its own."""
+        """Returns the names of an instance's own attributes: its fields, and those that methods assign."""
         return self.stored(made) | self.lineage(made).fields.keys()
 
     def stored(self, made: ClassId) -> set[str]:
@@ -222,7 +228,7 @@ class Classes:
         }
 
     def fitting(self, made: ClassId, patterns: Iterable[str]) -> set[str]:
-        """Those of its names that fit. Only a pattern for ordinary methods needs the list of them all."""
+        """Returns the names that the class or an ancestor defines, and that fit one of the patterns."""
         found: set[str] = set()
         for each in patterns:
             if v.is_pattern(each):
@@ -233,7 +239,10 @@ class Classes:
         return found
 
     def attribute_named(self, made: ClassId, name: str) -> str:
-        """As the class writes it. For a place in a class pattern, that is what `__match_args__` has there."""
+        """Returns an attribute's name as the class body writes it: `__key` for `_Vault__key`.
+
+        A position in a class pattern gives the name that `__match_args__` has there, or "" if there is none.
+        """
         if not name.startswith(MATCHED):
             return self._unmangled(made, name) if name[:1] == "_" and "__" in name[2:-2] else name
         index, written = int(name.removeprefix(MATCHED)), self.lookup(made, "__match_args__").definitions
@@ -260,7 +269,7 @@ class Classes:
         return name
 
     def fields(self, made: ClassId) -> list[DeclaredField]:
-        """In the order of the generated constructor. A dataclass has none from a plain base."""
+        """Returns a record's fields, in its constructor's order. A dataclass has none from a plain base."""
         owners = self.lineage(made).classes
         if len(owners) > 1 and self.lineage(made).is_decorated and not self.has_trait(made, Trait.RECORD):
             owners = tuple(each for each in owners if self.lineage(each).is_decorated)
@@ -289,7 +298,10 @@ class Classes:
         )
 
     def may_be_record(self, made: ClassId) -> bool:
-        """The same, told without evaluating decorators, which may themselves look into the class."""
+        """Tells whether the class may be a record. Unlike `is_record`, it does not apply the decorators.
+
+        Applying one may itself look into the class.
+        """
         return self.lineage(made).is_decorated or self.has_trait(made, Trait.RECORD)
 
     def is_enum(self, made: ClassId) -> bool:

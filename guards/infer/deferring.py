@@ -27,6 +27,7 @@ class Deferring:
         self._widening = inference.widening
 
     def results(self, callees: Collection[Pending], arguments: Arguments) -> Iterator[Value]:
+        """Returns the pending values for a call of these pending callees."""
         relayed, surplus = self._to_relay(arguments, sum(map(_is_sure, callees)))
         return chain(
             self._steps(callees, arguments, relayed, None),
@@ -69,9 +70,9 @@ class Deferring:
                 yield from self._widening.further(callee, v.CallStep(each, filling))
 
     def _to_relay(self, arguments: Arguments, callees: int) -> tuple[list[Arguments], list[Arguments]]:
-        """What so many callees relay, and what they would but for the cap.
+        """Returns the argument lists to relay to this many callees, and those that the cap leaves out.
 
-        Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows.
+        Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows instead.
         """
         found = [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))] if callees else []
         if callees * len(found) <= self._widening.caps.relayed:
@@ -98,14 +99,17 @@ class Deferring:
         yield from _each_alone(arguments, self._all_carried)
 
     def _all_carried(self, values: Values) -> Iterator[Value]:
-        """A call that is no longer followed may give back its own arguments."""
+        """Yields each value that matters, as `carried` keeps it.
+
+        Where that drops the calls from a pending value, it also yields the arguments that they may give back.
+        """
         for value in filter(self._widening.matters, values):
             yield (carried := self.carried(value))
             if type(value) is Pending and carried != value:
                 yield from self._widening.given_on_the_way(value)
 
     def carried(self, value: Value) -> Value:
-        """An argument that is kept inside another value holds no arguments itself."""
+        """Simplifies a value that is to be an argument in a step or a partial, so that nesting is bounded."""
         inner = v.innermost(value)
         if type(value) is Pending and calls_argument(value) and relays(value) < self._widening.caps.relays:
             return value
@@ -135,7 +139,10 @@ def _is_sure(pending: Pending) -> bool:
 
 
 def _is_buried(value: Value, inner: Pending) -> bool:
-    """Whether it is more than an argument as `*args` or `**kwargs` holds it. A recursion makes many such."""
+    """Tells whether `inner` lies deeper in `value` than an argument lies in `*args` or `**kwargs`.
+
+    Such a value is not worth keeping exactly, since a recursion makes many of them.
+    """
     is_item = [*map(type, inner.steps)] in ([], [v.ItemStep])
     is_direct = type(value) is v.Holds and value.content is inner and is_item
     return value is not inner and not is_direct

@@ -98,10 +98,14 @@ class Duties:
         return names if suffix or v.Class not in map(type, frame.values[callee]) else self._decorating(names)
 
     def _decorating(self, names: list[str]) -> list[str]:
-        """To call a class that is listed as an entry point makes an instance, which may be a decorator."""
+        """Drops the entry points from the names of a class that is called.
+
+        Calling such a class gives no duty. It makes an instance, which may itself be a decorator.
+        """
         return [each for each in names if self._given.get(each) is not Duty.ENTRY]
 
     def result(self, marker: v.Marker, arguments: Arguments) -> Iterator[Value]:
+        """Yields what a call of a marker gives, as in `@step`, `@step(retries=3)` or a call of the step."""
         if marker.applied:
             yield from [v.GRANT] if marker.duty is Duty.BOUNDARY else ()
             return
@@ -120,12 +124,12 @@ class Duties:
         return ()
 
     def declared_result(self, function: v.FunctionId) -> Values:
-        """What comes back from elsewhere is data, of the type that its annotation gives."""
+        """Returns the result of a function that runs elsewhere: data, of its annotated return type."""
         declared = self._inference.program.function(function).declared
         return self._inference.evaluator.at_import(function.symbol, declared) or v.only(v.GRANT)
 
     def remote_result(self, arguments: Arguments) -> Iterator[Value]:
-        """What an SDK's call gives that runs a function elsewhere."""
+        """Yields the result of an SDK call that runs a function elsewhere, as in `execute_activity(f)`."""
         for place, argument in enumerate(arguments):
             if argument.keyword in ("result_type", "type_hint"):
                 yield from self._inference.grants.instances(argument.values, bare=True)

@@ -51,7 +51,7 @@ class _Global(Term):
 
 
 class Evaluator:
-    """Has a method for each kind of node, by its name."""
+    """Works out the values of IR nodes. Each kind of node has a method that is named after its class."""
 
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -70,7 +70,7 @@ class Evaluator:
         return self._ask(self._solve, _Node(call.function.symbol, node, call)) if node else NO_VALUE
 
     def _solve(self, question: _Node) -> Values:
-        """Much of a function's body can multiply values as a summary can, so it has the same caps."""
+        """Evaluates one node. If much of a function goes into it, it has the caps of a summary."""
         code, node, call = self._program.code(question.symbol), question.node, question.call
         if code.symbol.kind is not SymbolKind.FUNCTION or len(self._order(code, node)) <= _SHORT:
             return self._evaluate(Frame(code, call), node)
@@ -81,7 +81,7 @@ class Evaluator:
         return self.summarise(question.asked.symbol, question.asked.node, question.asked.call)
 
     def summarise(self, symbol: SymbolId, node: NodeId, call: Specialisation | None) -> Values:
-        """Only for a question that `Solver.summary` has been asked."""
+        """Evaluates a node under a summary's caps. Call it only while answering `Solver.summary`."""
         return self._evaluate(Frame(self._program.code(symbol), call, is_summary=True), node)
 
     def _evaluate(self, frame: Frame, node: NodeId) -> Values:
@@ -120,7 +120,7 @@ class Evaluator:
         return min(caps.summary, caps.summary_pending) if solver.is_exact and frame.is_summary else math.inf
 
     def _fewer(self, frame: Frame, values: Values) -> Values:
-        """The solver's answers must only grow, so there they cannot be widened by their number."""
+        """Applies the caps to a large set of values. An exact answer must only grow, so it overflows."""
         thinning = self._thinning(frame)
         if not self._inference.solver.is_exact:
             return thinning.roughly(values) if frame.is_summary else thinning.fewer(values)
@@ -129,6 +129,7 @@ class Evaluator:
         return values
 
     def _repeat(self, frame: Frame, order: Sequence[NodeId]) -> None:
+        """Evaluates again each node whose operands have grown, until a loop's values settle."""
         nodes, values, most = frame.nodes, frame.values, self._most(frame)
         readers: dict[NodeId, list[NodeId]] = defaultdict(list)
         seen: dict[NodeId, set[Value]] = {}
@@ -245,9 +246,10 @@ class Evaluator:
         return self._inference.widening.hold(node.part, contents, written_out=node.written_out)
 
     def Extended(self, frame: Frame, index: NodeId, node: n.Extended) -> Iterable[Value]:
-        """An instance has slots for what it is given, but those keep no order.
+        """Returns what `owner.name = content` adds to the values of `owner` itself.
 
-        Of what the caller's own object is given, only the marks of shared containers are kept.
+        An outside result has no slots, so it keeps all the content here. Otherwise only what slots would miss
+        is kept: orders on a local's object, and marks of shared containers on a handed-in one.
         """
         owners, content = frame.values[node.base], frame.values[node.content]
         if v.FOREIGN not in owners:
@@ -308,6 +310,7 @@ class Evaluator:
         return (*given, v.Object(node.container)) if node.container else given
 
     def _unbound(self, frame: Frame, index: NodeId, node: n.Parameter) -> Values:
+        """Returns the values of a parameter that the specialisation does not bind. (`Mode`)"""
         call = frame.call
         if call is None or node.function > call.function.index:
             return v.only(v.Pending(v.ParameterSlot(frame.code.id, index)))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 _FLAGS = (n.Literal, n.Text, n.Builtin)
-"""To store one of these works nothing out. It records that the code has run."""
+"""The nodes of constants. Storing one, as in `self.done = True`, records that code ran and is no fill."""
 
 
 class Fills:
@@ -37,7 +37,10 @@ class Fills:
 
 
 def _unset_in(frame: Frame, function: v.FunctionId, use: Stores) -> str:
-    """The attribute that is None on the use's branch. With no arguments, any such branch can only fill it."""
+    """Returns `x` if the store is under `if self.x is None:` in a method that takes only `self`, or else "".
+
+    With no arguments to work from, such a branch can only fill the attribute.
+    """
     proviso = use.guards[-1] if use.guards else None
     if not (proviso and proviso.of_attribute and proviso.test is n.Test.NOT_NONE):
         return ""

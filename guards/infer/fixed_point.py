@@ -41,21 +41,21 @@ class Cell:
 
 
 class FixedPoint:
-    """The result is the same in whatever order questions come.
+    """Computes answers on demand, with the same result in whatever order the questions come.
 
-    An answer that is not final is seen only by a question in the same cycle, which is asked again if it
-    grows. To overflow is to grow past every set.
+    An answer that is not final is seen only by a question in the same cycle, which is asked again if the
+    answer grows. An overflow counts as growing past every set.
     """
 
     def __init__(self, program: Program, deepest: int) -> None:
-        """Past that many open questions, the last is answered first, so no input can exhaust the stack."""
+        """Past `deepest` open questions, the last is answered first, so no input exhausts the stack."""
         self.cells: dict[Hashable, Cell] = {}
         self.open: list[Cell] = []
         self._program = program
         self._deepest = deepest
         self._unsettled: list[Cell] = []
         self._consulted: set[Basis] = set()
-        """By those. They share one basis, since each may rest on the others."""
+        """What the unsettled cells have consulted. They share a basis, as each may rest on the others."""
         self._put_off: list[Cell] = []
         self._stale: list[Cell] = []
         self._ranks = 0

@@ -67,9 +67,10 @@ class Frame:
         return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]
 
     def surely(self, index: NodeId) -> n.Test | None:
-        """`NONE` or `FALSE`, if the node is a parameter that this call is sure to give such a literal.
+        """Returns the test that the node is sure to pass in this call, if there is one.
 
-        It is `TRUE` for a text that cannot be empty, and for a parameter that is given one.
+        A parameter gets it from `Argument.sure`, as in `f(None)`, or from a literal default that is left out.
+        A text that cannot be empty, such as `f"id-{n}"`, is `TRUE`.
         """
         node = self.nodes[index]
         if type(node) is n.Literal and node.is_true:

@@ -32,7 +32,10 @@ class Grants:
         self._outside = inference.outside
 
     def instances(self, types: Iterable[Value], *, bare: bool) -> Iterator[Value]:
-        """What an annotation describes. It was handed in, until the code shows where it came from."""
+        """Yields the values that an annotation with these types describes: for `Path`, a granted path.
+
+        They count as handed in unless `follow-types` applies. `bare` means `list` rather than `list[str]`.
+        """
         for value in types:
             if type(value) is v.Class:
                 yield v.Instance(value.id, v.Origin.ANY if self.is_followed(value.id) else v.Origin.HANDED_IN)
@@ -65,7 +68,10 @@ class Grants:
         return not (is_handle or is_trusted or classes.is_protocol(made) or classes.is_abstract(made))
 
     def declared(self, values: Collection[Value], annotation: Values) -> set[Value]:
-        """The values, with the annotation speaking for those that say nothing themselves."""
+        """Returns the values, refined by the values of their annotation.
+
+        A `HandedIn` is replaced by the annotation. An unknown or a pending value gains types from it.
+        """
         found: set[Value] = {each for each in annotation if type(each) is v.Holds}
         holds_scalars = bool(found) and all(map(_is_flat, annotation))
         if found and self._are_sequences(values):  # of `Mapping[K, V] | list[T]`, only `T` is left
@@ -99,7 +105,10 @@ class Grants:
         return _found_somewhere(described)
 
     def granted(self, value: Value) -> Value:
-        """The same value, as something that the caller handed in. A path or a set is still only a value."""
+        """Returns the value as it would be had the caller handed it in.
+
+        That grants nothing for mere data, such as a path or a set: rules still apply to those.
+        """
         match value:
             case v.Holds(part, content):
                 return v.Holds(part, self.granted(content))

@@ -59,7 +59,10 @@ class Hints:
         return {v.FOREIGN, *self._hold(_PARAMETERS, self._hold(n.VALUE, parameter))}
 
     def classes(self, owners: Values) -> Iterator[Value]:
-        """The first-party ones in annotations. `list[Line]` stands for `Line`, which code may take out."""
+        """Yields the first-party classes that the owners' fields or parameters are annotated with.
+
+        `list[Line]` gives `Line`, since code may take that out of the brackets.
+        """
         inference = self._inference
         yield from self._described(self._annotations(owners))
         for owner in owners:

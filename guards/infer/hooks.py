@@ -24,11 +24,11 @@ class Hooks:
         self._program = inference.program
 
     def collect(self, made: ClassId) -> bool:
-        """Whether one goes through the class body, as it does to find fields, or methods that are marked."""
+        """Tells whether a hook goes through the class body, as one does to find fields or marked methods."""
         return any(self._collecting(made))
 
     def sought(self, made: ClassId) -> Iterator[str]:
-        """Patterns for the names that such a hook picks out, as `check_*` is one."""
+        """Yields patterns for the names that a hook picks out: `check_*` for `startswith("check_")`."""
         for hook in self._collecting(made):
             nodes = self._program.code(hook.symbol).body.nodes
             for call in (each for each in nodes if type(each) is n.Call and each.arguments):

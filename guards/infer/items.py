@@ -51,7 +51,7 @@ class Items:
         return self.take(values, ELEMENT)
 
     def passed(self, arguments: Iterable[v.Argument]) -> Values:
-        """What the callee gets. It never sees the iterable behind a star."""
+        """Returns the values that a callee receives. For `*rows` those are the elements, and not `rows`."""
         return v.NO_VALUE.union(
             *(self.elements(each.values) if each.is_starred else each.values for each in arguments)
         )
@@ -99,7 +99,7 @@ class Items:
         return bool(types) and types <= self._outside.behaviour.viewed
 
     def _of_pending(self, pending: v.Pending, step: v.ItemStep) -> Iterator[Value]:
-        """Past the cap, it is also an item of whatever has the name of the last attribute."""
+        """Yields an item of a pending value. Past the cap, `x.rows[0]` is also an item of any `rows`."""
         further, last = self._inference.widening.further, pending.steps[-1] if pending.steps else None
         yield from (found := further(pending, step))
         if type(last) is v.AttributeStep and not last.called and any(map(v.is_vague, found)):
@@ -187,7 +187,7 @@ class Items:
             yield from self.fields_at(value, part)
 
     def served(self, value: v.Instance) -> set[Value]:
-        """What an instance holds as a mapping, by methods of its own."""
+        """Returns, as `Holds`, the keys and values from an instance's own `__iter__` and `__getitem__`."""
         if not self._inference.classes.lookup(value.id, "__getitem__").definitions:
             return set()
         hold, subject = self._inference.widening.hold, v.only(value)

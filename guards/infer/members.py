@@ -30,7 +30,10 @@ class Members:
         self._classes = inference.classes
 
     def of(self, owner: Instance | Class | v.Super, step: AttributeStep, marks: Values) -> Iterable[Value]:
-        """`marks` say which shared objects the owner is, for a property that returns a part of it."""
+        """Returns what an attribute of a first-party instance, a class or `super()` may be.
+
+        `marks` say which shared objects the owner is, for a property that returns a part of the owner.
+        """
         receiver, after = (owner.receiver, owner.after) if type(owner) is v.Super else (owner, None)
         assert not isinstance(receiver, v.Super)
         receiver = Instance(receiver.id) if v.is_member(receiver) else receiver
@@ -82,7 +85,7 @@ class Members:
         return held
 
     def written(self, lookup: Lookup) -> set[Value]:
-        """What the class body gives the name. For a field of a record, that is its options."""
+        """Returns the values that class bodies assign to the name. `x = field(...)` gives its options."""
         at_import = self._inference.evaluator.at_import
         return {value for each in lookup.definitions for value in at_import(each.symbol, each.node)}
 
@@ -92,7 +95,11 @@ class Members:
             yield from (each for each in held if type(each) is v.Shared and Instance in map(type, held))
 
     def _member(self, enum: v.ClassId, lookup: Lookup, held: set[Value]) -> Iterable[Value]:
-        """It comes with its value, unless that is a number and the enum has no base such as `int`."""
+        """Returns the values of an enum's member: its instance, and what the class body assigns to it.
+
+        The instance is told from other members only if no alias or `__eq__` can equate two. Such a member of
+        a plain `Enum` keeps its assigned value only if that is a literal string.
+        """
         lineage, (definition, *others) = self._classes.lineage(enum), lookup.definitions
         is_distinct = len(lineage.classes) == 1 and self._inference.program.class_(enum).has_no_aliases
         if (
@@ -181,7 +188,7 @@ class Members:
         return bool(self._classes.lookup(value.id, "__get__").definitions)
 
     def _missing(self, receiver: Instance | Class, step: AttributeStep, lookup: Lookup) -> Iterator[Value]:
-        """No first-party class body has the name. An outside base, the metaclass or `__getattr__` may."""
+        """Yields an attribute that no class body defines, from an outside base, a hook or `__getattr__`."""
         inference, name = self._inference, step.name
         lineage = self._classes.lineage(receiver.id)
         if type(receiver) is Class:
@@ -240,7 +247,7 @@ class Members:
     def _stored(
         self, receiver: Instance | Class, name: str, lookup: Lookup, held: set[Value]
     ) -> Iterator[Value]:
-        """What code assigns to the attribute, or a subclass defines, is known only once all is reached."""
+        """Yields what code may assign to the attribute: its pending slot, and its declared types."""
         instance = receiver if isinstance(receiver, Instance) else instance_of(receiver)
         has_setter = any(type(each) is v.Described and each.role is Role.SETTER for each in held)
         if instance.origin is Origin.ANY or (lookup.stored and not has_setter) or not _is_method(held):
@@ -266,7 +273,10 @@ class Members:
     def _granted(
         self, receiver: Instance, step: AttributeStep, lookup: Lookup, found: set[Value]
     ) -> set[Value]:
-        """Of an object that was handed in, the class tells the types. No reached code need have made it."""
+        """Returns an attribute of a handed-in instance, going by what the text of its class says.
+
+        Slots cannot tell, since no reached code need have made the instance.
+        """
         found.update(self.described(receiver, lookup))
         granted = set(map(self._inference.grants.granted, found))
         if lookup.stored and self._classes.is_enum(receiver.id):  # it is one of the members

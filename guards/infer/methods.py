@@ -54,12 +54,12 @@ def dumps(traits: Set[Trait], arguments: Arguments) -> bool:
 
 
 def notable_by_name(name: str) -> v.Pending:
-    """What is notable of all that any object keeps under this name."""
+    """Returns a pending value for what is notable in the attribute `name` of any object."""
     return v.Pending(v.FieldSlot(None, name), (v.NOTABLE,))
 
 
 def result_by_name(name: str) -> Value:
-    """What is notable of all that any method of this name returns."""
+    """Returns a pending value for what is notable in the results of any method of this name."""
     return v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE))
 
 
@@ -135,7 +135,7 @@ class Methods:
         yield from self._by_name(name, arguments)
 
     def _by_name(self, name: str, arguments: Arguments) -> Iterator[Value]:
-        """What every mapping's method of this name gives, beside its contents."""
+        """Yields what a method gives whatever its receiver holds, such as the default in `get(key, 0)`."""
         positional = [each.values for each in arguments if each.keyword is None]
         if name in ("keys", "items") and not arguments:
             yield KEYS_VIEW
@@ -269,9 +269,10 @@ class Methods:
         return set()
 
     def _handles_among(self, given: Values) -> Iterator[Value]:
-        """Also those that a class among them makes, as in `type=Path`.
+        """Yields unknown values for the handles in `given`, and for those made by a class: `type=Path`.
 
-        The receiver may pass for whatever it holds, which would mislead for a set or a first-party object.
+        Only handles are kept: the receiver may pass for whatever it holds, which would mislead for a set or a
+        first-party object.
         """
         made = self._inference.calls.again((each for each in given if type(each) is v.Outside), ())
         handles = frozenset(filter(self._widening.is_handle, given | made))

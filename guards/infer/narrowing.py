@@ -102,9 +102,10 @@ class Narrowing:
         return values | {v.PLAIN} if any(map(self._can_be_false, values)) else values
 
     def as_tested(self, values: Values) -> Values:
-        """An argument, for a test of its truth. What comes out of a container or a call may seem to be plain.
+        """Returns an argument's values for a callee that tests its truth, as in `if stream:`.
 
-        That does not count where an annotation says that it is something else, which is never false.
+        Plain data, which may be false, comes with whatever is taken from a container or a call. It is dropped
+        where an annotation gives a type that is never false.
         """
         described = [each for each in values if type(each) is v.Object and each.granted]
         if described and not any(may_fail(each, Test.TRUE) for each in described):
@@ -124,6 +125,7 @@ class Narrowing:
         )
 
     def passing(self, values: Iterable[Value], test: Test) -> Iterator[Value]:
+        """Yields what is left of the values where the test has passed. `NOT_NONE` drops None, for one."""
         for value in values:
             if test is Test.AWARE:
                 yield from self._aware(value)
@@ -152,14 +154,17 @@ class Narrowing:
                 yield value
 
     def _with_sorted_rows(self, value: Value) -> Iterable[Value]:
-        """Only `sorted` can have sorted a set, and that has left a list in its place."""
+        """Returns a container's value once each of its rows is sorted. A row that was a set is now a list."""
         if type(value) is not v.Holds or value.part == KEY:
             return [value]
         rows, is_set = self.passing([value.content], Test.SORTED), self._inference.sets.is_set
         return self._inference.widening.hold(value.part, (v.LIST if is_set(each) else each for each in rows))
 
     def _aware(self, value: Value) -> Iterable[Value]:
-        """What has a time zone is a datetime, if nothing else is known of it."""
+        """Returns what is left of a value that is known to have a time zone.
+
+        In a scope that asks about naive datetimes, a value of no known type becomes an aware datetime.
+        """
         if Concern.NAIVE_DATETIMES not in self._outside.view.concerns:
             if type(value) is v.Pending:
                 return self._inference.widening.further(value, v.NarrowStep(Test.AWARE))
@@ -185,7 +190,10 @@ class Narrowing:
 
 
 def _stands_in(value: Value) -> bool:
-    """Whether a decorator may have put it in a class's place. A cache gives the mark of its one instance."""
+    """Tells whether a class decorator may have returned the value in place of the class.
+
+    That includes the mark of the one instance that calls of a cached class return.
+    """
     if type(value) is v.Holds:
         return value.part == RESULT and type(value.content) is v.Shared
     return type(value) in (v.Class, v.Closure, v.Instance)

@@ -73,7 +73,10 @@ class Opacity:
         return bool(outside.opaque) and outside.is_listed_opaque(*self._inference.duties.names(callee))
 
     def _is_of_kept_context(self, frame: Frame, callee: NodeId) -> bool:
-        """`self.ctx.run(...)`: what the attribute holds is known too late, so its class's text must tell."""
+        """Tells whether the callee is an opaque method of a stored object, as in `self.ctx.run(...)`.
+
+        The attribute's slot is filled too late to decide this, so the text of its class must tell.
+        """
         method = frame.nodes[callee]
         if type(method) is not n.Attribute:
             return False
@@ -85,7 +88,10 @@ class Opacity:
         return self._may_be_context(owners, method.name)
 
     def _may_be_context(self, owners: set[Value], method: str) -> bool:
-        """An SDK hands its context to callbacks too, where nothing but the method's name may show it."""
+        """Tells whether untyped owners may be the SDK's context, going by the method's name alone.
+
+        An SDK hands its context to callbacks too, where nothing else shows the type.
+        """
         if self._context is None or not owners or not _UNTYPED.issuperset(map(type, owners - {v.NONE})):
             return False
         return any(matches(method, each) for each in self._outside.catalogue.tables[self._context]["opaque"])
@@ -133,7 +139,7 @@ class Opacity:
 
 
 def _source(index: NodeId, nodes: tuple[n.Node, ...]) -> NodeId:
-    """The node, less what branches have shown of it."""
+    """Returns the node beneath any narrowing, so that `f` under `if f:` is still the parameter."""
     while type(node := nodes[index]) is n.Narrowed or type(node) is n.Filtered:
         index = node.value
     return index

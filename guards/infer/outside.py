@@ -41,7 +41,7 @@ class Outside:
             **dict.fromkeys(view.boundaries, Duty.BOUNDARY),
             **dict.fromkeys(view.entry_points, Duty.ENTRY),
         }
-        """For each decorator or base that gives one."""
+        """The duty that each decorator or base class gives, by its dotted name."""
         self.entry = cache(self._entry)
         self.ancestry = cache(lambda type_name: frozenset(catalogue.ancestry(type_name)))
         self.is_mutable = cache(catalogue.is_mutable)
@@ -52,7 +52,10 @@ class Outside:
         self.matters = cache(self._matters)
 
     def declaration(self, name: str, user: str = "") -> str | None:
-        """`trusted`, or the rule that the policy gives the name. An authority does not reach itself."""
+        """Returns what the policy declares the name to be: `trusted`, the rule of an authority, or None.
+
+        `user` is the module that uses the name. Code inside a declared authority is not charged for using it.
+        """
         if self.declared:
             for prefix in lineage(name):
                 if prefix in self.declared:
@@ -101,11 +104,18 @@ class Outside:
         return entry.rule is not None and entry.kind != "module"
 
     def is_ambient(self, value: Object) -> bool:
-        """Whether an object's methods count. Those of a handle that was handed in do not."""
+        """Tells whether the object's impure methods are findings.
+
+        They are, unless the object is granted and is more than data: a stream handed in is clean, a path is
+        not.
+        """
         return not value.granted or self.catalogue.is_value(value.type_name)
 
     def may_lead_further(self, name: str) -> bool:
-        """Whether an attribute of the name is worth a value, which `x = x.next` must not grow for ever."""
+        """Tells whether attributes of the outside name are followed as longer dotted names.
+
+        Most are not, or `x = x.next` in a loop would make ever longer names.
+        """
         near = (name, name.rpartition(".")[0]) if name.count(".") < _LONGEST_NAME else ()
         is_known = any(self.entry(each).kind in ("module", "class") for each in near if each)
         is_known = is_known or self.catalogue.leads_to_entries(name)

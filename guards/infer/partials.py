@@ -40,21 +40,24 @@ class Partials:
                 yield function
 
     def shapes(self, arguments: Arguments) -> Iterator[Arguments]:
-        """One by one, each with an outline of the rest, so that no branch is ruled out for want of them."""
+        """Yields argument lists that each keep at most one argument in detail, and the rest in outline.
+
+        The outlines are there so that no branch of the callee is ruled out for want of an argument.
+        """
         outlines = [self._outline(each) for each in arguments]
         for shape in chain(self._inference.deferring.one_by_one(arguments), self._marked(arguments)):
             pairs = zip(shape, outlines, strict=True)
             yield tuple(replace(rest, values=each.values or rest.values) for each, rest in pairs)
 
     def replaced(self, partial: v.Partial, later: Arguments) -> Iterator[Argument]:
-        """Its arguments. A mapping that its call unpacks may replace a keyword, if that call is seen."""
+        """Yields the partial's arguments, with what a `**mapping` in the `later` call may replace them by."""
         mappings = v.NO_VALUE if later == v.ANY_ARGUMENTS else v.given_as("", later)
         for each in partial.arguments:
             others = each.keyword and self._inference.items.take(mappings, n.entry(each.keyword))
             yield Argument(each.values | others, each.keyword) if others else each
 
     def _marked(self, arguments: Arguments) -> Iterator[Arguments]:
-        """A mark shows a change only together with its object."""
+        """Yields argument lists with one shared object and its mark, since a change shows only with both."""
         may_change = self._inference.sharing.may_change
         empty = blank(arguments)
         for place, argument in enumerate(arguments):
@@ -64,7 +67,10 @@ class Partials:
                 yield (*empty[:place], replace(empty[place], values=frozenset(pair)), *empty[place + 1 :])
 
     def _outline(self, argument: Argument) -> Argument:
-        """What is unpacked is never left empty, or the call would seem to leave all of it out."""
+        """Reduces an argument to data that tells whether it may be None, false or a mutable container.
+
+        An unpacked argument is not left empty, or the call would seem to leave all of it out.
+        """
         is_changeable = self._inference.sharing.is_changeable
         data = {_as_data(each) for each in argument.values if not self._widening.matters(each)}
         data |= argument.values & {v.NONE}

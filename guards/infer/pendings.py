@@ -45,7 +45,7 @@ def further(pending: Pending, step: Step, caps: Caps) -> tuple[Pending, ...]:
 
 
 def vague(pending: Pending) -> Pending:
-    """Stands for all that may come of the value, in any container."""
+    """Returns the pending value with its later steps forgotten. It stands for all that may come of them."""
     return Pending(pending.slot, (*_start(pending.steps), v.VAGUE))
 
 
@@ -59,7 +59,7 @@ def has_arguments(pending: Pending) -> bool:
 
 
 def calls_argument(value: v.Value) -> bool:
-    """Whether it is just the result of a function that is handed in."""
+    """Tells whether the value is just the result of calling a parameter: `f(x)` in `def apply(f, x)`."""
     match value:
         case Pending(v.ArgumentSlot(), [v.CallStep()]):
             return True
@@ -80,14 +80,14 @@ def is_speculative(pending: Pending) -> bool:
 
 @lru_cache(maxsize=1 << 15)
 def relays(pending: Pending) -> int:
-    """Through how many calls, one inside the other, it hands on another pending value."""
+    """Counts the nested calls through which the value relays another: 1 for `self.db.find(self.root)`."""
     calls = (each for each in pending.steps if type(each) is v.CallStep)
     given = (v.innermost(value) for each in calls for value in v.all_given(each.arguments))
     return max((1 + relays(each) for each in given if type(each) is Pending), default=0)
 
 
 def _settled(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
-    """Steps that only filter do not pile up: a later one takes the place of an earlier one of its kind."""
+    """Returns the steps to keep before a new filter, which replaces any trailing filter of its own kind."""
     end = len(steps)
     while end and type(steps[end - 1]) not in _COUNTED:
         end -= 1
@@ -95,7 +95,10 @@ def _settled(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
 
 
 def _start(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    """Of steps that have passed the cap, the first is kept if it tells which part of the value is meant."""
+    """Returns the steps that a vague value keeps, since they tell which part of the slot's value is meant.
+
+    Those are all the steps up to a `NOTABLE`, or else the first if it is an item or an uncalled attribute.
+    """
     if v.NOTABLE in steps:
         return steps[: steps.index(v.NOTABLE) + 1]
     first = steps[0] if steps else None
@@ -107,6 +110,7 @@ def _start(steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 
 def length(steps: tuple[Step, ...]) -> int:
+    """Counts the steps as the caps do. Filters are free, and a method with its call is one."""
     return sum(type(each) in _COUNTED and not _goes_on(steps[:at], each) for at, each in enumerate(steps))
 
 
@@ -122,7 +126,7 @@ def _goes_on(steps: tuple[Step, ...], step: Step) -> bool:
 
 
 def _after_order(pending: Pending, step: Step) -> tuple[Pending, ...]:
-    """The value can only be an `Unordered`, of which most steps leave nothing."""
+    """Takes a step from a value that can only turn out to be an `Unordered`. Most steps leave nothing."""
     end = next(place for place, each in enumerate(pending.steps) if type(each) is v.OrderStep)
     start, order, last = pending.steps[:end], pending.steps[end], pending.steps[-1]
     assert isinstance(order, v.OrderStep)

@@ -96,9 +96,9 @@ class Program:
         self.modules = modules
         self.provenance = Provenance(is_kept=modules.cache.enabled)
         self.consulted: set[Basis] = set()
-        """For the question that is being answered."""
+        """The facts that the question now being answered has looked at."""
         self.provisional = False
-        """Whether that has seen an answer that may yet grow."""
+        """Whether that question has seen an answer that may yet grow."""
         self._code: dict[SymbolId, Code] = {}
         self._members = cache(self._members_of)
         self._listed = cache(lambda made, listing: Listing.of(listing, self._members(made)))
@@ -145,7 +145,7 @@ class Program:
         return self.modules[module].variables.get(name)
 
     def named(self, classes: Sequence[ClassId], name: str) -> dict[ClassId, Member]:
-        """What those of the classes that have the name have under it, in their order."""
+        """Returns the member `name` of each of the classes that has one, in their order."""
         found = {each: member for each in classes if (member := self._members(each).get(name))}
         self.consulted.add(_absence_fact(name))
         self.consulted.update(
@@ -154,7 +154,11 @@ class Program:
         return found
 
     def members(self, made: ClassId, listing: Listing = Listing.ALL) -> Mapping[str, Member]:
-        """Only the names, and whether each is defined, stored or decorated, may be relied on."""
+        """Returns the class's own members that the listing selects.
+
+        An answer may rely only on the names, and on whether each is defined, stored or decorated. No other
+        edit outdates it.
+        """
         self.consulted.add(_member_fact(made.symbol.module, made.symbol.key, made.index, listing))
         return self._listed(made, listing)
 

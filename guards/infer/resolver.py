@@ -40,6 +40,8 @@ class Kind(StrEnum):
 
 
 class Target(Term):
+    """One thing that a name may resolve to, such as a definition, a module or an outside name."""
+
     kind: Kind
     name: str
     """Of the module, of the outside name, or of what is missing. For a fallback, what it is asked for."""
@@ -114,6 +116,7 @@ class Resolver:
         return self._program.recall(self._known, _Lookup(module, node.name, way), self._resolve)
 
     def _resolve(self, first: _Lookup) -> tuple[Target, ...]:
+        """Follows imports and star imports breadth first, and returns all that the name may be."""
         found: list[Target] = []
         guesses: list[Target] = []
         broken = False  # a file on the way does not parse, which is an error and not a missing name
@@ -220,7 +223,10 @@ class Resolver:
         return [Target(Kind.MISSING, lookup.dotted)] if is_absent else []
 
     def _likely(self, guesses: list[Target], found: list[Target]) -> list[Target]:
-        """A star import from outside may or may not supply the name. Believe it where the catalogue does."""
+        """Chooses among the guesses that star imports give, which may or may not supply the name.
+
+        A name that the catalogue lists is believed. The rest count only if nothing else is found.
+        """
         listed = [
             each for each in guesses if each.kind is Kind.OUTSIDE and self._outside.is_listed(each.name)
         ]

@@ -36,7 +36,10 @@ def _is_of_a_made_object(value: Value) -> bool:
 
 
 def colliding(values: Values) -> Values:
-    """The lists of pairs that start with a figure. A mapping keeps the last pair with each figure."""
+    """Returns the orders of lists of pairs whose first parts may repeat, as in `[(len(x), x) for x in tags]`.
+
+    A dict made of such pairs keeps the last one for each key, so the order shows.
+    """
     rows = ((each, each.row) for each in values if type(each) is v.Unordered)
     return frozenset(
         each for each, row in rows if row and not row.maker and Column(0, Rank.SHARED) in row.columns
@@ -77,7 +80,7 @@ class Sets:
         return values.union([each for each in iterators if type(each) in (v.Unordered, v.Pending)])
 
     def order_from(self, sources: Values, order: v.Unordered) -> Iterator[Value]:
-        """What a container gets by taking the elements of the sources one after another."""
+        """Yields the order that a container gets by iterating those sources that have no fixed order."""
         for source in self.iterated(sources):
             if type(source) is v.Unknown and source.held is not None:
                 source = source.held
@@ -100,14 +103,14 @@ class Sets:
     def filled(
         self, containers: Values, sources: Values, site: v.Site | None, row: Row | None = None
     ) -> Iterator[Value]:
-        """The same, for containers of any type. A set has no order to take."""
+        """Yields the order that the containers get from being filled from the sources. A set gets none."""
         if own := frozenset(filter(_is_of_a_made_object, containers)):
             containers |= self._inference.members.as_described(own)
         for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
     def growing(self, containers: Values, growth: Growth) -> Values:
-        """Those that can gain an item in this way."""
+        """Returns the containers that can gain an item in this way. By a read, only a `defaultdict` can."""
         match growth:
             case Growth.ADDED:
                 return containers
@@ -118,7 +121,7 @@ class Sets:
         return self._mappings_among(containers)
 
     def _mappings_among(self, containers: Values) -> Values:
-        """A dict stands for whatever has its items assigned, and is not known to be a sequence."""
+        """Returns a dict if any of the containers may be a mapping, so that `c[key] = x` may add a key."""
         kinds = {
             each for each in containers if type(each) not in v.ABOUT_ANOTHER and not self.is_sorted(each)
         }
@@ -132,7 +135,7 @@ class Sets:
         return frozenset(each for each in found if type(each) is v.Object and each.type_name in _DEFAULTING)
 
     def is_mapping(self, container: Value) -> bool | None:
-        """None for what is neither a mapping nor a sequence."""
+        """Returns True for a mapping, False for a sequence, and None for any other value."""
         if type(container) is not v.Object:
             return None
         ancestry = self._outside.ancestry(container.type_name)

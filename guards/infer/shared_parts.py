@@ -26,7 +26,10 @@ class SharedParts:
         self._classes = inference.classes
 
     def is_property(self, mark: v.Shared, name: str) -> bool:
-        """A `cached_property` is none, since the object keeps its result."""
+        """Tells whether the name is a property of the shared object's class.
+
+        A `cached_property` does not count, since the object keeps its result.
+        """
         made = class_of_mark(mark)
         held = self._inference.members.written(self._classes.lookup(made, name)) if made else set()
         return bool(held) and all(type(each) is v.Described and each.role in n.ACCESSORS for each in held)
@@ -55,7 +58,10 @@ class SharedParts:
 
 
 def in_shallow_copy(mark: v.Shared) -> Iterable[Value]:
-    """What a copy of the container shares with it. One with a name has a mark on each such item already."""
+    """Returns marks for the items that a shallow copy, such as `rows[:]`, shares with the marked object.
+
+    A named built-in container needs none: each of its items that can change has a mark already.
+    """
     is_marked_by_item = mark.identity is not None and mark.identity.made is None
     return () if is_marked_by_item else [v.Holds(part, as_part(mark)) for part in (n.ELEMENT, n.VALUE)]
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
 LASTING = n.NO_NODE
-"""In place of a parameter, a closure binds this to its own mark, if it outlives a call."""
+"""The stand-in parameter to which a closure binds its own mark, if the closure outlives a call."""
 
 _MAY_SHARE = frozenset({v.Unknown, v.Holds, v.Bound, v.Method})
 _FILLING = ("__setitem__", "__delitem__", "write")
@@ -36,7 +36,11 @@ class Sharing:
         self._outside = inference.outside
 
     def lasting(self, values: Values, module: str, node: n.Lasting, *, is_alias: bool) -> Iterator[Value]:
-        """An *alias* is given the value of another name."""
+        """Yields the values of a name that outlives a call, with marks for those that can change.
+
+        `CACHE = {}` gains a mark, and a pending value for what functions put into it. With `is_alias`, as in
+        `B = A`, the object keeps the identity that it has.
+        """
         mark, classes = v.Shared(module, node.name), self._inference.classes
         name = (_identity_of(values) if is_alias else "") or f"{module}.{node.name}"
         is_open = any(type(each) is v.Object and self.is_changeable(each) for each in values)
@@ -62,16 +66,16 @@ class Sharing:
                 yield v.Pending(v.SharedSlot(module, node.name))
 
     def of_captured(self, values: Values, marks: Iterable[Value]) -> Iterator[Value]:
-        """What a closure with these marks has captured gets them too, unless it has a name of its own."""
+        """Yields a closure's captured values with the closure's `marks`, unless they have marks already."""
         for mark in () if not marks or marks_in(values) else marks:
             if type(mark) is v.Shared:
                 node = n.Lasting(n.NO_NODE, mark.name, only_containers=True)
                 yield from self.lasting(values, mark.module, node, is_alias=False)
 
     def may_keep_state(self, closure: v.Closure) -> bool:
-        """Whether it, or a closure that it calls, has captured an object that can change.
+        """Tells whether the closure, or one that it has captured, has captured an object that can change.
 
-        One that plainly changes it is left out, since that is a finding by itself.
+        A closure that plainly changes a captured variable is left out, since that is a finding by itself.
         """
         program, at_import = self._inference.program, self._inference.evaluator.at_import
         if not closure.function.index or program.function(closure.function).stateful:
@@ -108,14 +112,17 @@ class Sharing:
                         yield v.Partial(function, (*arguments[:place], marked, *arguments[place + 1 :]))
 
     def of_descriptors(self, definitions: Iterable[Defined], name: str) -> Values:
-        """The marks of descriptors. Their attribute has none, since it gives something else."""
+        """Returns marks for the descriptors that class bodies bind to the name.
+
+        Reading the attribute gives what `__get__` returns, so the attribute itself carries no mark.
+        """
         owners = {each.symbol.module: self._inference.program.class_(each.owner) for each in definitions}
         return frozenset(
             v.Shared(module, f"{each.name}.{name}") for module, each in owners.items() if not each.nested
         )
 
     def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:
-        """Those of the marks that can be the receiver's own."""
+        """Returns the marks that can be the receiver's own, going by the class in each mark's identity."""
         return frozenset([each for each in marks if receiver and self._may_be(each, receiver)])
 
     def _may_be(self, mark: Value, receiver: v.Instance | v.Class) -> bool:
@@ -127,13 +134,16 @@ class Sharing:
         return own is not None and (made in lineage(own).classes or own in lineage(made).classes)
 
     def unaccompanied(self, values: Values) -> Values:
-        """The shared instances of which only the marks are among the values, as after a relay."""
+        """Returns an instance for each mark whose object is missing from the values, as after a relay."""
         marked = {class_of_mark(each) for each in values if type(each) is v.Shared and each.name}
         present = {each.id for each in values if type(each) is v.Instance}
         return frozenset(v.Instance(each) for each in marked - present if each)
 
     def method_of(self, mark: v.Shared, name: str) -> Iterable[Value]:
-        """If the attribute holds a function that is no method, a call of it acts on a part of the object."""
+        """Returns the mark as it goes with a call of the shared object's attribute `name`.
+
+        A method acts on the object itself. Any other callable that is kept there acts on a part of it.
+        """
         own, of_part = v.Method(mark, name), v.Method(as_part(mark), name)
         if not (made := class_of_mark(mark)):
             return (own,)
@@ -188,11 +198,17 @@ class Sharing:
         return type(value) is v.Object and self._outside.is_mutable(value.type_name)
 
     def may_change(self, value: Value) -> bool:
-        """Plain data of no known kind may, since a list inside another container is kept as that."""
+        """Tells whether the value may be a mutable object.
+
+        Plain data of no known kind may be, since a list inside another container is kept as that.
+        """
         return value == v.PLAIN or type(value) is v.Pending or self.is_changeable(value)
 
     def without_idle_marks(self, values: Values) -> Values:
-        """A number or a string that was read from a shared object shares nothing with it."""
+        """Drops the marks if none of the values can change, as for a number read from a shared object.
+
+        The mark of a container that can be filled is always kept.
+        """
         if v.Shared not in map(type, values):
             return values
         if any(type(each) in _MAY_SHARE or _is_made(each) or self.may_change(each) for each in values):
@@ -220,7 +236,10 @@ def _identity_of(values: Values) -> str:
 
 
 def mark_of_attribute(function: v.Closure, name: str, *, called: bool) -> v.Shared | None:
-    """What a function of a module or a class is given as an attribute lasts as long as the function."""
+    """Returns the mark for an attribute such as `count.calls`, which lasts as long as the function does.
+
+    It is None for a nested function, for an attribute that is called, and for one that all functions have.
+    """
     symbol = function.function.symbol
     is_own = not (called or function.function.index or name in _OF_EVERY_FUNCTION)
     return v.Shared(symbol.module, f"{symbol.key.name}.{name}") if is_own else None
@@ -244,12 +263,12 @@ def is_flat(mark: v.Shared) -> bool:
 
 
 def as_part(value: Value) -> Value:
-    """For a mark, that of the object's parts."""
+    """Turns the mark of a shared object into the mark of its parts. Any other value is returned as it is."""
     return v.Shared(value.module, value.name) if type(value) is v.Shared and value.identity else value
 
 
 def unshared_at(values: Values, part: n.Part) -> Values:
-    """A shallow copy, once it has been given a new object for that part."""
+    """Returns a shallow copy's values without the marks at `part`, as after `copy["rows"] = []`."""
     marked = [each for each in values if type(each) is v.Holds and type(each.content) is v.Shared]
     values = values.difference(each for each in marked if each.part == part)
     anywhere = [each for each in marked if each.part.kind is n.PartKind.VALUE]
@@ -260,7 +279,7 @@ def unshared_at(values: Values, part: n.Part) -> Values:
 
 
 def without_outer_marks(values: Values) -> Values:
-    """A shared dict's own marks tell nothing of a copy, if each part that can change has its mark."""
+    """Drops the marks of a shared dict itself, for a copy of it, if each part that can change is marked."""
     contents = [each.content for each in values if type(each) is v.Holds]
     is_dict = {each for each in values if type(each) is v.Object} == {v.DICT}
     is_written_out = all(type(each) in _SEEN_THROUGH for each in contents)
@@ -283,19 +302,19 @@ def _is_made(value: Value) -> bool:
 
 
 def _is_made_as(value: Value, name: str) -> bool:
-    """Whether the statement of that variable makes it, so that the value stands for no other instance."""
+    """Tells whether the value is the instance that the statement of the variable `name` makes."""
     symbol = value.site.symbol if type(value) is v.Instance and value.site else None
     return symbol is not None and name == f"{symbol.module}.{symbol.key.name}"
 
 
 def _is_unseen(value: Value) -> bool:
-    """What a cached function computes from an argument is not known until it is called."""
+    """Tells whether the value is unknown, or is computed from an argument that has not yet arrived."""
     is_computed = type(value) is v.Pending and type(value.slot) is v.ArgumentSlot and bool(value.steps)
     return is_computed or type(value) is v.Unknown
 
 
 def shared_fields(callees: Values) -> Values:
-    """Those that the object whose methods these are, a shallow copy, still shares with its original."""
+    """Returns the fields that the callees' receiver, a shallow copy, still shares with its original."""
     owners = (each.owner for each in callees if type(each) is v.Method)
     return frozenset(
         [each for each in owners if type(each) is v.Holds and each.part.kind is n.PartKind.ATTRIBUTE]
@@ -308,7 +327,7 @@ def has_mark(values: Values) -> bool:
 
 
 def marks_in(values: Values) -> Values:
-    """The shared objects that these are, or that they are methods of."""
+    """Returns the marks among the values, including a mark that is the owner of a `Method`."""
     if _MARKED.isdisjoint(map(type, values)):
         return v.NO_VALUE
     return frozenset([each for each in map(v.unwrapped, values) if type(each) is v.Shared])

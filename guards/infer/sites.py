@@ -7,7 +7,7 @@ from guards.ir.facts import Body
 
 
 def site_labels(body: Body) -> dict[int, str]:
-    """By offset. The second call of anything that is written `Error` is `Error 2`."""
+    """Returns a label for each call and loop, by offset. The second call of an `Error` is `Error 2`."""
     words: dict[int, str] = {}
     for node in body.nodes:
         if type(node) is n.Call:

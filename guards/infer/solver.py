@@ -42,7 +42,10 @@ class Solver:
         return bool(self._exact.open or self._rough[self._level].open)
 
     def ask(self, compute: Callable[[_Question], Iterable[Value]], question: _Question) -> Values:
-        """The type of the question tells what is asked, so each type has one way to compute it."""
+        """Returns `compute(question)`, exactly if it can and else roughly. Answers are kept by question.
+
+        So each type of question must always come with the same `compute`.
+        """
         cell = self._exact.ask(compute, question)
         if not cell.overflowed:
             return cell.values
@@ -53,7 +56,10 @@ class Solver:
     def summary(
         self, compute: Callable[[_Question], Values], question: _Question, *, is_long: bool
     ) -> Values | None:
-        """None if it is given up. Long code skips to the last levels, so that it is not computed at each."""
+        """Answers a question about a summary, as `ask` does, or returns None if it is given up.
+
+        Long code skips to the last rough levels, so that it is not computed at each of them.
+        """
         cell = self._exact.ask(compute, question)
         if not cell.overflowed:
             return cell.values
@@ -75,7 +81,7 @@ class Solver:
         question: _Question,
         derive: Callable[[_Question], _Answer],
     ) -> _Answer:
-        """For answers that are not sets of values. One is kept only if nothing that it rests on can grow."""
+        """Memoises an answer that is no set of values. It is kept only if nothing it rests on can grow."""
         program = self._program
         if known := memo.get(question):
             program.consulted.add(known.basis)

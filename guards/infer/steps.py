@@ -85,7 +85,7 @@ class Steps:
         )
 
     def _anything_from(self, value: Value) -> Iterable[Value]:
-        """Any number of steps from a first-party object may lead anywhere."""
+        """Returns what any number of forgotten steps may give. From an instance, that is a lost value."""
         inner = v.innermost(value)
         if type(inner) is v.Pending:
             return self._widening.further(inner, v.VAGUE)
@@ -106,7 +106,7 @@ class Steps:
         return (self._widening.unknown(v.Reason.DISTANCE, value),)
 
     def _made_by(self, values: Values) -> Iterator[Value]:
-        """One of the lost steps may be a call of a function, such as one in a table."""
+        """Yields what matters of the results of the functions given, which a forgotten step may call."""
         held = map(v.innermost, values)
         functions = (each for each in held if type(each) is v.Closure and each.captured is None)
         for each in self._inference.calls.again(functions, v.ANY_GRANTS):
@@ -124,7 +124,7 @@ class Steps:
     def substitute(
         self, summary: Iterable[Value], given: Mapping[NodeId, Values], marks: Values
     ) -> set[Value]:
-        """The summary, for one call. `marks` say which shared objects the receiver is."""
+        """Fills in a summary with one call's arguments. `marks` say which shared objects the receiver is."""
         found: set[Value] = set()
         for value in summary:
             if type(value) in _WRAPPING or type(value) is v.Shared:

@@ -15,7 +15,10 @@ def frozen_in(mappings: Iterable[Value]) -> Values:
 
 
 def frozen_by(arguments: Arguments) -> Values:
-    """A later argument wins, as in the call of a `partial`. Pydantic's `config` counts if none is given."""
+    """Returns the values of a call's `frozen` option, or else of that in pydantic's `config`.
+
+    A later argument wins, as in the call of a `partial`.
+    """
     for each in reversed(arguments):
         if each.keyword == FROZEN.label:
             return each.values
@@ -25,5 +28,5 @@ def frozen_by(arguments: Arguments) -> Values:
 
 
 def states(switch: Values) -> set[bool]:
-    """Whether it may be on, and whether it may be off. What is not sure to be True counts as off."""
+    """Returns the states that the option may have. A value that is not sure to be True counts as False."""
     return {each == v.TRUE for each in switch if type(each) not in v.UNNAMED}

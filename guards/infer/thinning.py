@@ -21,7 +21,11 @@ class Thinning:
         self.caps = caps
 
     def overflows(self, values: Values) -> bool:
-        """Steps from pending values multiply. Others come from tables and annotations, which are wide."""
+        """Tells whether the values are too many for an exact summary.
+
+        Steps from pending values multiply, so they have a lower cap than the values of tables and
+        annotations.
+        """
         caps = self.caps
         if len(values) <= caps.summary_pending:
             return _exceeds(values, caps.summary)
@@ -38,7 +42,10 @@ class Thinning:
         return self._thinned(values - spared) | spared
 
     def _is_telling(self, value: Value) -> bool:
-        """Whether it waits for an order or a None, for a near part, or for a call that is given a set."""
+        """Tells whether the value is a pending one that a rule may well turn on, and so is worth sparing.
+
+        It waits for an order, for a None, for a near part (`is_near`), or for a call that is given a set.
+        """
         inner = v.innermost(value)
         if type(inner) is not Pending or not inner.steps:
             return False
@@ -59,12 +66,13 @@ class Thinning:
         return self._at_most(values, self.caps.pending)
 
     def after_loop(self, values: Values, first: Values) -> Values:
-        """Only a loop can multiply values again and again, so what it adds to the `first` has a lower cap."""
+        """Caps what later passes of a loop add to the `first` values, since those may keep multiplying."""
         if len(values) <= self.caps.looped:
             return values
         return (values & first) | self._at_most(values - first, self.caps.looped)
 
     def _at_most(self, values: Values, cap: int) -> Values:
+        """Makes the pending values that can multiply vague, if there are more than `cap` of them."""
         waiting = [each for each in values if _may_multiply(each)]
         if len(waiting) <= cap:
             return values
@@ -106,7 +114,7 @@ class Thinning:
         return values
 
     def _outlined(self, value: Value) -> Value:
-        """Says what is somewhere in the value, and not where."""
+        """Coarsens a value so that it says what is somewhere inside it, and no longer where."""
         inner, widening = v.innermost(value), self._widening
         if type(inner) is v.Partial and not self._binds_handle(inner):
             return widening.unknown(Reason.DEPTH, self._outlined(inner.function))
@@ -129,6 +137,7 @@ class Thinning:
         return any(map(self._widening.is_handle, given))
 
     def _faded(self, value: Value) -> Value:
+        """Coarsens a value further: an instance loses its site, and one in a container is lost."""
         inner = v.innermost(value)
         if type(inner) is not v.Instance:
             return value if inner is value or self._widening.matters(value) else v.FOREIGN
@@ -145,7 +154,7 @@ def _may_multiply(value: Value) -> bool:
 
 
 def _is_final(pending: Pending) -> bool:
-    """Further steps make nothing of an order, or of None."""
+    """Tells whether the value can only turn out to be an order or None, which steps cannot multiply."""
     last = pending.steps[-1] if pending.steps else None
     return last == v.ONLY_NONE or (v.OrderStep in map(type, pending.steps) and not v.is_vague(pending))
 
@@ -155,7 +164,7 @@ def _holds_closure(closure: v.Closure) -> bool:
 
 
 def _exceeds(values: Values, cap: int) -> bool:
-    """A table may hold any number of definitions, since those cannot multiply."""
+    """Tells whether the values pass the cap. Functions and classes cannot multiply, and do not count."""
     return len(values) > cap and len(values) - sum(map(_is_definition, values)) > cap
 
 

@@ -92,7 +92,10 @@ class Transfer:
                 yield from self.from_hooks(each.values, sets=each.keyword not in (None, "key"))
 
     def from_hooks(self, hooks: Iterable[Value], *, sets: bool = False) -> Iterator[Value]:
-        """What outside code may give of the results of the functions among these, which it calls."""
+        """Yields unknown values for what outside code may pass on of the results of functions that it calls.
+
+        Instances and handles count. Sets count only with `sets`.
+        """
         functions = (each for each in hooks if type(each) in _FUNCTIONS)
         for each in self._inference.calls.again(functions, v.ANY_GRANTS):
             is_object = type(v.innermost(each)) is v.Instance or self._widening.is_handle(each)
@@ -102,6 +105,7 @@ class Transfer:
     def _described(
         self, entry: Entry, receiver: v.Object, arguments: Arguments, site: Site | None
     ) -> list[Value]:
+        """Returns the result as the catalogue describes it: its type, and what it holds of the arguments."""
         may_hold = self._inference.cases.may_hold
         cases = (case.returns for case in entry.cases if case.returns and may_hold(case, arguments))
         returns = next(cases, None) or (entry.returns if entry.kind != "data" else None)
@@ -123,7 +127,7 @@ class Transfer:
         return [*found, *self._table[kind](Call(entry.name, arguments, site))]
 
     def _data(self, entry: Entry, arguments: Arguments) -> Arguments:
-        """Less the type that the call builds, and the function that a frame only calls."""
+        """Returns the arguments that the result may hold: not a type to build, nor a function only called."""
         used = {*_FUNCTIONS} if entry.passes else set[type]()
         used.update(_TYPES if self._outside.behaviour.builds(entry.name) else ())
         return tuple(
@@ -147,7 +151,10 @@ class Transfer:
         return [v.Object(receiver.type_name if returns == "self" else returns, receiver.granted)]
 
     def holding_any(self, arguments: Arguments, *, iterated: bool = False) -> Iterator[Value]:
-        """The result of code that is not modelled. If it iterates its arguments, it holds their elements."""
+        """Yields an unknown value for each argument that matters, as the result of code that is not modelled.
+
+        If the code has `iterated` its arguments, the result holds their elements instead.
+        """
         for argument in arguments:
             values = argument.values
             if iterated:

@@ -102,7 +102,10 @@ class TypeTests:
         return verdict if verdict or not self._may_yet_fit(value, classes, names) else None
 
     def _may_yet_fit(self, value: Value, classes: Values, names: set[str]) -> bool:
-        """An outside object may be of a subclass, and anything may be registered with an abstract class."""
+        """Tells whether `isinstance` may hold though the known types say that it does not.
+
+        An outside object may be of a subclass, and anything may be registered with an abstract class.
+        """
         if type(value) is v.Object and any(value.type_name in self._outside.ancestry(each) for each in names):
             return True
         known = self._inference.classes
@@ -113,7 +116,10 @@ class TypeTests:
         )
 
     def _is_text(self, names: set[str], *, may_be_bytes: bool) -> bool | None:
-        """Only the standard library is known to have no other class of strings."""
+        """Tells whether a string is an instance of one of the named types, or None if that is not sure.
+
+        Only the standard library is known to have no other class of strings.
+        """
         own = {"builtins.str", "builtins.bytes"} if may_be_bytes else {"builtins.str"}
         if own <= names:
             return True
@@ -124,7 +130,7 @@ class TypeTests:
         return False if is_apart and names.isdisjoint({*own, "builtins.bytearray"}) else None
 
     def _classes(self, types: Values) -> Values:
-        """Empty unless all are known to be classes, or one tuple of them."""
+        """Returns the classes in the second argument of `isinstance`, or none unless all are known."""
         placed = [each for each in types if type(each) is v.Holds and each.part.kind is PartKind.POSITION]
         if placed and len({each.part for each in placed}) == len(placed):
             types = types.difference(placed, [v.TUPLE]).union(each.content for each in placed)
@@ -140,7 +146,10 @@ class TypeTests:
         return entry.kind != "data" and not entry.name.rpartition(".")[2].isupper()
 
     def _recognised(self, value: Value, classes: Values, *, only_scalars: bool) -> Iterator[Value]:
-        """An unknown value that passes has those types. Only what the caller hands in is taken for a set."""
+        """Yields what a value of no known type becomes once `isinstance` has found it to be of the classes.
+
+        Only a handed-in value is ever taken for a set in this way.
+        """
         grants = self._inference.grants
         are_sets = type(value) is v.HandedIn
         known = [
@@ -156,7 +165,7 @@ class TypeTests:
             yield value
 
     def _is_instance(self, value: Value, classes: Values, names: set[str]) -> bool | None:
-        """None if that cannot be told."""
+        """Returns what `isinstance(value, classes)` gives, or None if that cannot be told."""
         is_closed = names <= CONCRETE or all(
             self._outside.catalogue.is_value(each) for each in names - CONCRETE
         )
@@ -202,7 +211,10 @@ class TypeTests:
         return None
 
     def _is_subtype(self, type_name: str, names: set[str]) -> bool:
-        """The catalogue lets `set` inherit from `frozenset`, and `deque` from `list`. Python does not."""
+        """Tells whether the outside type is, or inherits from, one of the named types.
+
+        The catalogue lets `set` inherit from `frozenset`, and `deque` from `list`. Those links do not count.
+        """
         related = self._outside.ancestry(type_name) - {"builtins.frozenset", "builtins.list"}
         return type_name in names or not names.isdisjoint(related)
 

@@ -48,16 +48,16 @@ class Widening:
         self._nested = cache(self._nest)
 
     def blurred(self, value: Value) -> Value:
-        """Text that no catalogue case turns on is just text, once it leaves the code that spells it out.
+        """Forgets which string, or which member of an enum, the value is.
 
-        So is the member of an enum just an instance.
+        A string is kept if a case of the catalogue may turn on it, as on the mode `"w"`.
         """
         if type(value) is v.Instance:
             return v.without_site(value) if v.is_member(value) else value
         return v.TEXT if type(value) is v.Text and not self._outside.is_telling(value.text) else value
 
     def _essence(self, value: Value) -> Value | None:
-        """What is worth keeping of a value in a slot. A container's type stands for plain contents."""
+        """Returns what is worth keeping of a value in a slot, or None for plain contents of a container."""
         if type(value) is v.Holds:
             inner = v.innermost(value)
             return value if type(inner) is v.HandedIn or self.matters(inner) else None
@@ -69,7 +69,7 @@ class Widening:
         return self.blurred(value)
 
     def _remnant(self, value: Value) -> Value:
-        """What stands for a value among too many: itself if it is a handle, and else a lost one."""
+        """Returns what stands for a value among too many. A handle or None is kept, and the rest are lost."""
         inner = v.innermost(value)
         if not self.is_handle(inner):
             return value if value == v.NONE else v.LOST
@@ -107,6 +107,7 @@ class Widening:
         return found
 
     def _nest(self, part: Part, container: v.Holds, written_out: bool, is_kept: bool) -> Iterable[Value]:
+        """Returns the values for `container` inside another container at `part`, within the depth cap."""
         inner = v.innermost(container)
         if not (is_kept or type(inner) is v.HandedIn or self.matters(inner)):
             return ()
@@ -120,13 +121,17 @@ class Widening:
         return (v.Holds(part, container),)
 
     def _deepest(self, value: Value) -> int:
-        """How many containers are kept around it. A call that keeps its arguments would multiply in them."""
+        """Returns how many containers are kept around the value: fewer for a pending call with arguments."""
         if type(value) is not v.Pending or not has_arguments(value):
             return self.caps.depth
         return min(self.caps.depth, 2) if calls_argument(value) else 1
 
     def _buried(self, part: Part, inner: Value) -> Iterable[Value]:
-        """What stands for it where it lies too deep. No attribute of an unknown value would lead to a set."""
+        """Returns what stands for `inner` when it lies in more containers than the cap allows.
+
+        In an attribute, the `Holds` stays unless `inner` is a handle: no attribute of an unknown value would
+        lead to a set.
+        """
         if type(inner) is v.Pending:
             given = self.given_on_the_way(inner) if calls_argument(inner) else ()
             return [_around(part, each) for each in (*self.further(inner, v.VAGUE), *given)]
@@ -170,7 +175,10 @@ class Widening:
                 yield vague(value)
 
     def part_of(self, value: v.Unknown) -> Value:
-        """An attribute of an unknown value, or a result of its methods, may be what the value holds."""
+        """Returns what an attribute of an unknown value, or a result of one of its methods, may be.
+
+        That is the same unknown value if the part may be what it holds, and otherwise `LOST` or `FOREIGN`.
+        """
         if v.is_matched_by_name(value):
             return v.LOST
         is_kept = (
@@ -184,6 +192,7 @@ class Widening:
         )
 
     def is_notable(self, value: Value) -> bool:
+        """Tells whether the value is, or surely holds, an outside object that bears on a rule, even a set."""
         inner = value
         while type(inner) is v.Holds:
             inner = inner.content
@@ -213,12 +222,13 @@ class Widening:
         return is_set or type(inner) is v.Shared or type(inner) is v.Unordered
 
     def only_handles(self, arguments: Arguments) -> Arguments:
+        """Returns the arguments with only their handles. An argument that has none becomes lost."""
         return tuple(
             v.Argument(self._handles(each.values), each.keyword, each.unpacked) for each in arguments
         )
 
     def _handles(self, values: Values) -> Values:
-        """Plain data stands for the rest, so that no branch is ruled out for want of them."""
+        """Keeps the handles. Plain data stands for the rest, so that no branch is ruled out without them."""
         handles = frozenset(filter(self.is_handle, values))
         if not handles:
             return _LOST
@@ -248,7 +258,10 @@ class Widening:
             yield v.Closure(function, v.Binding(parameter, self.blurred(value)))
 
     def shallow(self, closure: v.Closure, room: int) -> v.Closure:
-        """Past the cap, a captured parameter stands for all that any call gives it."""
+        """Returns the closure with at most `room` levels of captured values.
+
+        Past that, a captured parameter is pending on all that any call gives it.
+        """
         captured = closure.captured
         if captured is None:
             return closure
@@ -275,12 +288,19 @@ def general(part: Part) -> Part:
 
 
 def _around(part: Part, vague: Value) -> Value:
-    """It stands for any container of what it holds. One is kept, or that would be taken for its content."""
+    """Puts a vague value into a container.
+
+    It already stands for any depth of containers, but one is kept, or the container would pass for its
+    content.
+    """
     return v.Holds(general(part), vague) if part.kind in ITEM_KINDS else vague
 
 
 def _computed_in(container: v.Holds) -> Iterable[Value]:
-    """An attribute by a computed name is not the object that it is of, so it is buried as what it is."""
+    """Returns a buried value for a `getattr(owner, name)` inside the container, if it has one.
+
+    `innermost` would give the owner, which is not what the container holds.
+    """
     match content := container.content:
         case v.Holds():
             return _computed_in(content)

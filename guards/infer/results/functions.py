@@ -1,4 +1,4 @@
-"""What wraps a function gives: a cache, a property, a partial or a task."""
+"""The results of calls that wrap a function: a cache, a property, a partial or a task."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -42,7 +42,10 @@ class Functions:
         yield from (each for each in call.at(0) if type(each) not in (v.Shared, v.Plain))
 
     def _cached(self, call: Call) -> Iterator[Value]:
-        """Every caller gets the one object. Given options, it gives a cache."""
+        """Yields a cached function, with marks for its results, since every caller gets the same object.
+
+        Given only options, as in `lru_cache(maxsize=8)`, it yields the decorator.
+        """
         inference = self._inference
         yield from (_CACHE if each == _WRAPPER else each for each in self._wrapper(call))
         for cached in (each for each in call.at(0) if type(each) is v.Closure):
@@ -56,7 +59,7 @@ class Functions:
                 yield from self._marks(made, made.id.symbol.module, written.name)
 
     def _marks(self, cached: Value, module: str, name: str) -> Iterator[Value]:
-        """Those of what a call of it gives."""
+        """Yields the marks that the results of a cached function or class carry."""
         results = self._inference.calls.again([cached], (Argument(v.only(v.FOREIGN), unpacked=True),))
         marked = self._inference.sharing.lasting(results, module, n.Lasting(n.NO_NODE, name), is_alias=False)
         return (v.Holds(n.RESULT, each) for each in set(marked) - results)

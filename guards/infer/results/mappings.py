@@ -82,7 +82,7 @@ class Mappings:
         )
 
     def _chained_mapping(self, call: Call) -> set[Value]:
-        """It writes to its first mapping, and hands all of them out again."""
+        """Returns a `ChainMap`'s values. It has the marks of its first mapping, to which it writes."""
         is_unpacked = any(each.unpacked for each in call.arguments[:1])
         first = self._inference.items.take(call.at(0), n.position(0)) if is_unpacked else call.at(0)
         owners = (as_part(each) for each in first if type(each) in (v.Shared, v.Home))

@@ -1,4 +1,4 @@
-"""What declares a record or its fields gives, and what makes or copies an instance."""
+"""The results of calls that declare a record or its fields, or that make or copy an instance."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -83,13 +83,13 @@ class Records:
                     yield from self._hold(Part(PartKind.ATTRIBUTE, name), marks)
 
     def _deep_copy(self, call: Call) -> Iterator[Value]:
-        """A hook of the object's own may still share it, or its parts."""
+        """Yields a deep copy. It has no marks, unless its own `__deepcopy__` returns something shared."""
         if marks_in(call.at(0)):
             yield from self._inference.calls.special(call.at(0), "__deepcopy__", (Argument(v.only(v.DICT)),))
         yield from self.unshared(call.at(0))
 
     def unshared(self, values: Iterable[Value]) -> Iterator[Value]:
-        """As a deep copy has them: with no mark, wherever in their containers one lies or will."""
+        """Yields the values as a deep copy has them: with no mark at any depth, now or once filled in."""
         for value in values:
             if type(value) is v.Pending:
                 yield from self._widening.further(value, _DEEP_COPY)
@@ -142,7 +142,10 @@ class Records:
         return self.record(maker, call.arguments[:1], making=True)
 
     def record(self, maker: v.RecordMaker, arguments: Arguments, *, making: bool = False) -> Iterator[Value]:
-        """A decorator that is given its options or its class, or a named tuple that is given its fields."""
+        """Yields what a call of the maker gives, as in `dataclass(Order)`, or `Point(1, 2)` for a tuple.
+
+        With `making`, the call is `namedtuple(...)` itself, whose arguments are no values of fields.
+        """
         yield maker
         fields = () if any(each.is_starred for each in arguments) else maker.fields
         for place, argument in enumerate(arguments):

@@ -1,4 +1,4 @@
-"""What looks into an object, a class or a module gives."""
+"""The results of calls that look into an object, a class or a module, such as `getattr` and `vars`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

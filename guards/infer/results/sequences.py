@@ -213,7 +213,7 @@ class Sequences:
             yield from start
 
     def _totals(self, fold: Call) -> set[Value]:
-        """The first is the start itself."""
+        """Returns the running totals that `accumulate` gives. The first is the start itself."""
         return self._hold(n.ELEMENT, {*(fold.at(2) or self._elements(fold.at(1))), *self._fold(fold)})
 
     def _piped(self, call: Call) -> Values:
