@@ -72,6 +72,7 @@ class Accessing:
                 outcome.add(sink)
 
     def _undescribed(self, value: Value, access: Access, outcome: Outcome) -> None:
+        """Reads an attribute of a value of no known type, going by the attribute's name alone."""
         behaviour, name = self._outside.behaviour, access.name
         may_guess = access.called or name not in behaviour.making  # each is reached where it makes something
         is_telling = type(value) is v.Unknown or (type(value) is v.HandedIn and not value.typed)
@@ -90,6 +91,7 @@ class Accessing:
     def _first_party(
         self, owner: Instance | Class | v.Super, access: Access, marks: Values, outcome: Outcome
     ) -> None:
+        """Reads an attribute of a first-party object, with the properties and hooks that this runs."""
         receiver, after = (owner.receiver, owner.after) if isinstance(owner, v.Super) else (owner, None)
         name, program = self._classes.attribute_named(receiver.id, access.name), self._inference.program
         if not name:
@@ -136,7 +138,7 @@ class Accessing:
         outcome.do(Invoke(methods, (v.Argument(v.only(v.Text(name))),)))
 
     def _declared(self, name: str, outcome: Outcome) -> None:
-        """The policy may make an authority of an attribute, or of a method as one class or object has it."""
+        """Adds a sink if the policy makes an authority of this very name, such as `lib.Clock.now`."""
         if (rule := self._outside.declared.get(name, TRUSTED)) != TRUSTED:
             outcome.add(Sink(rule, name, when=When.NAMED))
 
@@ -146,7 +148,7 @@ class Accessing:
         outcome.do(Open(frozenset(members.bind(functions, receiver, v.NO_VALUE))))
 
     def _loads(self, lookup: Lookup, outcome: Outcome) -> None:
-        """To read a relation of an ORM's model runs a query."""
+        """Charges the `__get__` of outside descriptors: to read a relation of an ORM's model runs a query."""
         for each in lookup.definitions:
             for value in self._inference.evaluator.at_import(each.symbol, each.node):
                 if type(value) is v.Object:
@@ -180,7 +182,7 @@ class Accessing:
             outcome.do(Access(v.only(each), name))
 
     def dispatch(self, dispatch: Dispatch, outcome: Outcome) -> None:
-        """What comes out of an object that the caller handed back is the caller's too."""
+        """Reads or calls the attribute on released instances, and releases what that gives in turn."""
         is_call = dispatch.arguments is not None
         outcome.do(Access(dispatch.subject, dispatch.name, is_call))
         found = self._inference.steps.take(dispatch.subject, v.AttributeStep(dispatch.name, is_call))
@@ -194,7 +196,7 @@ class Accessing:
 
 
 def _searched(classes: tuple[v.ClassId, ...], lookup: Lookup) -> Iterable[v.ClassId]:
-    """Those to which other code could give the name, and so change what an instance finds."""
+    """Returns the classes on which other code could assign the name, and so change what an instance finds."""
     if lookup.is_set_up:
         return ()
     owners = {each.owner for each in lookup.definitions} | {each.owner for each in lookup.fields}

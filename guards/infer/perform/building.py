@@ -35,13 +35,13 @@ class Building:
                     self.field(Instance(each.id), field, outcome)
 
     def _can_be_built(self, made: v.ClassId) -> bool:
-        """An instance of any other class is only checked for its type."""
+        """Tells whether a library makes the class from data. For any other class, it only checks the type."""
         classes, hooks = self._classes, self._inference.outside.behaviour.building_hooks
         has_hook = any(classes.lookup(made, each).definitions for each in hooks)
         return has_hook or classes.is_enum(made) or self.validates(made) or bool(classes.fields(made))
 
     def _alias(self, alias: v.Alias, outcome: Outcome) -> None:
-        """Its statement has the validators that it is annotated with."""
+        """Builds the types that a type alias names, and reaches the validators in their annotations."""
         node = self._inference.program.code(alias.symbol).body.nodes[alias.node]
         assert isinstance(node, n.Alias)
         types = self._mentioned(alias.symbol, node.mentions)
@@ -72,7 +72,7 @@ class Building:
         return self._classes.has_trait(made, Trait.VALIDATES)
 
     def field(self, record: Instance | None, field: DeclaredField, outcome: Outcome) -> None:
-        """With no record, what is built is not followed any further."""
+        """Builds the types in a field's annotation, and stores the objects on the record, if one is given."""
         symbol = field.owner.symbol
         outcome.do(Build(frozenset(filter(is_type, self._mentioned(symbol, field.field.mentions)))))
         if record:
@@ -97,7 +97,7 @@ class Building:
                 self._type_arguments(Instance(generic.id), frozenset(described), outcome)
 
     def _type_arguments(self, record: Instance, described: Values, outcome: Outcome) -> None:
-        """A field whose type is a variable may hold any of them."""
+        """Builds a generic model's type arguments, and stores them in the fields that may hold them."""
         objects = [each for each in map(v.innermost, described) if type(each) is Instance]
         if not objects:
             return
@@ -110,7 +110,10 @@ class Building:
                 self._keeps(record, field.field.name, anywhere, outcome)
 
     def validators(self, model: v.ClassId, names: Iterable[str], outcome: Outcome) -> None:
-        """A field keeps what its validator returns. Unless it is meant for a set, that is made a list."""
+        """Exposes the order of what a model's validators return, which its fields then keep.
+
+        A set counts as made into a list, unless some field is declared as a set.
+        """
         inference = self._inference
         methods = (inference.steps.take(v.only(v.Class(model)), v.AttributeStep(each)) for each in names)
         bound = (each for values in methods for each in values if type(each) is v.Bound)
@@ -124,7 +127,7 @@ class Building:
 
 
 def is_type(value: Value) -> bool:
-    """Whether it may be one that leads to first-party code."""
+    """Tells whether the value may be a type that leads to first-party code."""
     return type(value) is v.Class or type(value) is v.Alias or type(value) is v.Pending
 
 

@@ -34,6 +34,7 @@ class Changing:
             outcome.add(Sink("state", name, Way.CHANGED))
 
     def store(self, store: Store, outcome: Outcome) -> None:
+        """Stores the value in each owner's slot, and adds a `state` sink if the owner outlives a call."""
         name = store.name or ANY_NAME
         outcome.do(letting_out(store.value, mappings=not (store.on_receiver or _is_private(store))))
         for owner in store.subject:
@@ -87,11 +88,11 @@ class Changing:
                     outcome.do(replace(store, subject=owners, on_receiver=False, is_guess=is_guess))
 
     def _is_a_class(self, instance: v.Instance) -> bool:
-        """It is, as the first parameter of a metaclass's method."""
+        """Tells whether the instance is itself a class, as `cls` is in a method of a metaclass."""
         return instance.origin is v.Origin.ANY and self._inference.classes.is_metaclass(instance.id)
 
     def _as_kept(self, owner: v.Instance | v.Class, store: Store) -> Values:
-        """A container that a class is given lasts as long as one that its body makes."""
+        """Returns the values to store. A container that is assigned to a class lasts, so it gets a mark."""
         if store.is_guess or not store.name or (type(owner) is v.Instance and not self._is_a_class(owner)):
             return store.value
         made, inference = self._program.class_(owner.id), self._inference
@@ -104,7 +105,7 @@ class Changing:
         )
 
     def _on_class(self, made: v.Class, store: Store, outcome: Outcome) -> None:
-        """Read from an instance, a function is a method, and a descriptor gives its result."""
+        """Stores a class attribute, also as instances see it: a function bound, a descriptor's result."""
         members, instance = self._inference.members, v.Instance(made.id, v.Origin.ANY)
         bound = members.bind(store.value, instance, v.NO_VALUE)
         self._keep(v.FieldSlot(instance, store.name), self._as_kept(made, store).union(bound), outcome)
@@ -119,14 +120,17 @@ class Changing:
 
     @staticmethod
     def _becomes(classes: Values, outcome: Outcome) -> None:
-        """Code that has the object still takes it for what it was, so the new class is reached whole."""
+        """Handles `obj.__class__ = New`. Other code still sees the old class, so all of `New` is reached."""
         instances = [instance_of(each) for each in classes if type(each) is v.Class]
         for each in instances:
             outcome.add(Instantiates(each))
         outcome.do(Offer(frozenset(instances), None))
 
     def _keep(self, slot: v.Slot, values: Iterable[Value], outcome: Outcome) -> None:
-        """A module is a finding where it is handed on, and under a computed name it would get everywhere."""
+        """Adds the effect that stores the values in the slot, without the detail that slots do not keep.
+
+        A module is dropped under a computed name, where it would get everywhere. Handing it on is a finding.
+        """
         blurred, given = self._inference.widening.blurred, frozenset(values)
         if type(slot) is v.FieldSlot and slot.name is None:
             given = frozenset(each for each in given if type(each) is not v.Module)
@@ -171,7 +175,7 @@ class Changing:
                     outcome.do(Release(change.value.difference(kept)))
 
     def keeps(self, values: Values, outcome: Outcome) -> None:
-        """A module keeps the values, and what it keeps is called later."""
+        """Adds a sink for each callable with state that a module keeps, such as `count().__next__`."""
         for value in values:
             kept = value.content if type(value) is v.Holds and value.part == FACTORY else value
             if type(kept) is v.Method and kept.name == "__next__" and type(kept.owner) is v.Object:

@@ -42,13 +42,15 @@ _MOST_CALLS = 60  # a body that leads to more is not shown to commute
 
 @dataclass(slots=True)
 class _Search:
+    """The state of one check of whether a loop's body, with all that it calls, commutes."""
+
     sources: Values
     seen: set[Specialisation] = field(default_factory=set)
     functions: set[v.FunctionId] = field(default_factory=set)
-    """Those that are given the element. One that calls itself is taken to go on to another."""
+    """The functions that are given the loop's element. A recursive call is taken to go on to another."""
     put_off: list[Repeat] = field(default_factory=list)
     filling: Filling | None = None
-    """A call that was put off has none."""
+    """The containers that the loop's helpers fill. It is None for a `Repeat`, which has no loop at hand."""
     ways: dict[v.FieldSlot, dict[v.SymbolId, str]] = field(default_factory=dict)
     """The constant or the operator by which each function last changes an attribute."""
 
@@ -59,6 +61,7 @@ class _Search:
                 self.ways.setdefault(slot, {})[frame.code.id] = way
 
     def is_contested(self) -> bool:
+        """Tells whether two functions change one attribute in different ways, so that their order shows."""
         return any(len(set(each.values())) > 1 for each in self.ways.values())
 
 
@@ -116,6 +119,7 @@ class Commuting:
             search.filling.note(frame)
 
     def _use(self, use: Use, frame: Frame, turn: Turn, search: _Search) -> bool:
+        """Tells whether one use commutes across the passes of the loop."""
         if not self._inference.branches.may_pass(frame, use.guards):
             return True
         match use:
@@ -148,7 +152,7 @@ class Commuting:
         return True
 
     def _callees(self, call: n.Call, frame: Frame) -> Values:
-        """What `setdefault` gives of an attribute is taken to be like its default."""
+        """Returns a call's callees. In `self.rows.setdefault(key, []).append(x)`, they come from the `[]`."""
         method = frame.nodes[call.callee]
         if type(method) is n.Attribute and type(source := frame.nodes[method.base]) is n.Call:
             is_pending = v.Pending in map(type, frame.values[source.callee])
@@ -158,7 +162,10 @@ class Commuting:
         return self._as_described(frame.values[call.callee])
 
     def _of_own_object(self, callees: Values) -> Values:
-        """After `seen |= given`, a set that the function made seems to be what was handed in, too."""
+        """Drops the callees that an object which the function made only seems to have.
+
+        After `seen |= given`, the values of the set `seen` include those of what was handed in.
+        """
         is_set = self._inference.sets.is_set
         names = {each.name for each in callees if type(each) is v.Method and is_set(each.owner)}
         if "add" in names:  # no other built-in type has it
@@ -166,7 +173,7 @@ class Commuting:
         return frozenset(each for each in callees if not (names and _is_of_an_operand(each)))
 
     def _is_recorded(self, call: u.Calls, callees: Values) -> bool:
-        """A framework matches what a workflow asks of it with the history, in the order of asking."""
+        """Tells whether the call runs elsewhere, or is recorded by a framework that replays it in order."""
         duties = self._inference.duties
         if not self._outside.view.framework:
             return any(map(duties.runs_elsewhere, callees))
@@ -176,6 +183,7 @@ class Commuting:
         )
 
     def _total(self, total: u.Grows, frame: Frame, turn: Turn) -> bool:
+        """Tells whether `total += x`, or the like, commutes. It does for numbers, and not for strings."""
         start, addend = (self._as_described(frame.values[each]) for each in (total.node, total.addend))
         containers = [
             each for each in start if type(each) is v.Object and each.type_name.startswith(v.BUILT_IN)
@@ -205,7 +213,7 @@ class Commuting:
         return v.only(v.NUMBER) in declared and not has_parts
 
     def _overwrites(self, container: v.Object) -> bool:
-        """Of the mappings that are merged into it, the last to have a key wins."""
+        """Tells whether the container is a mapping in which, after a merge, the last value for a key wins."""
         ancestry = self._outside.ancestry(container.type_name)
         return "builtins.dict" in ancestry and "collections.Counter" not in ancestry
 
@@ -235,6 +243,7 @@ class Commuting:
     def _function(
         self, callee: Callee, arguments: Arguments, search: _Search, *, is_own: bool, turn: Turn
     ) -> bool:
+        """Tells whether a call of a first-party function commutes, by going through the uses in its body."""
         inference = self._inference
         function = inference.program.function(callee.function)
         given = inference.calls.given(callee, function, arguments, v.NO_VALUE)
@@ -266,6 +275,7 @@ class Commuting:
     def _other(
         self, callee: Value, arguments: Arguments, turn: Turn, *, discarded: bool, has_bodies: bool
     ) -> bool:
+        """Tells whether a call of anything but a first-party function commutes."""
         match callee:
             case v.Outside(name):
                 entry = self._outside.entry(name)
@@ -326,7 +336,10 @@ class Commuting:
 
 
 def _is_undescribed(callee: Value) -> bool:
-    """A class's text does not show what gets into a container that it makes empty."""
+    """Tells whether the callee is plain data or a method of it, and so may really be something else.
+
+    A class's text does not show what gets into a container that it makes empty.
+    """
     return v.unwrapped(callee) == v.PLAIN
 
 

@@ -77,7 +77,11 @@ class Constructing:
         )
 
     def _shown_by(self, made: v.ClassId, arguments: Arguments) -> Values:
-        """What the new object may show. A file may give its own class a mapping to keep privately."""
+        """Returns the arguments whose order the new object may show.
+
+        A mapping is left out if the class has no bases, keeps it only privately, and is in the file that gave
+        the mapping its order.
+        """
         given, program = all_given(arguments) - self._gathered(made, arguments), self._inference.program
         if self._takes_only_fields(made):
             given -= {each for each in v.given_as("", arguments) if type(each) is v.Unordered}
@@ -102,7 +106,7 @@ class Constructing:
         return given
 
     def _takes_only_fields(self, made: v.ClassId) -> bool:
-        """Whether the order of its keywords cannot show."""
+        """Tells whether only a generated constructor sees the keywords, so that their order cannot show."""
         classes = self._classes
         has_own = any(classes.lookup(made, each).definitions for each in ("__init__", "__new__"))
         return classes.is_record(made) and not (has_own or classes.has_trait(made, Trait.VALIDATES))
@@ -123,7 +127,10 @@ class Constructing:
         return frozenset(gathered - kept)
 
     def adopt(self, made: v.ClassId, outcome: Outcome) -> None:
-        """A guarded class may be made by anyone. One inside a function has no symbols to be its roots."""
+        """Takes a guarded class to be instantiated, since any caller may do that.
+
+        The methods of a class inside a function are no roots, so they are reached from here.
+        """
         instance = Instance(made, v.Origin.ANY)
         outcome.add(Instantiates(instance))
         with outcome.mentioning():
@@ -141,7 +148,7 @@ class Constructing:
                 outcome.do(Operate(v.only(instance), ("__init__",), v.ANY_ARGUMENTS))
 
     def _mixed_in(self, made: v.ClassId) -> Iterator[str]:
-        """The methods that it has from several bases. Each may count on what another of those has."""
+        """Yields the inherited methods of a class with several bases. Each may rely on another base."""
         classes, program = self._classes, self._inference.program
         for base in classes.lineage(made).classes[1:] if len(program.class_(made).bases) > 1 else ():
             for name in program.members(base):
@@ -166,7 +173,7 @@ class Constructing:
         return self._inference.program.class_(made).nested
 
     def comes_to_be(self, instance: Instance, outcome: Outcome) -> None:
-        """What may be called on an instance though no code names it."""
+        """Records that the instance exists, and mentions methods that may run though no code names them."""
         subject, lineage = v.only(instance), self._classes.lineage(instance.id)
         outcome.add(Instantiates(instance))
         metaclasses = (
@@ -184,7 +191,7 @@ class Constructing:
                 self._building.validators(instance.id, registered, outcome)
 
     def _special_methods(self, made: v.ClassId) -> Iterable[str]:
-        """A library may have more of its own, for the classes that it helps to make."""
+        """Returns the special methods to reach: all for a record or a library's subclass, else the known."""
         classes = self._classes
         packages = {each.partition(".")[0] for each in classes.lineage(made).outside}
         if classes.may_be_record(made) or not packages <= sys.stdlib_module_names:

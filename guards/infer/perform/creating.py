@@ -49,14 +49,14 @@ class Creating:
             self._name_descriptors(made, outcome)
 
     def _name_descriptors(self, made: Class, outcome: Outcome) -> None:
-        """The body of a class in a function has no statements of its own to do that."""
+        """Calls `__set_name__` for a class in a function, whose body has no statements to do that."""
         lookups = (self._classes.lookup(made.id, name) for name in self._classes.names(made.id))
         held = (value for each in lookups for value in self._members.written(each))
         instances = frozenset(each for each in held if type(each) is Instance)
         outcome.do(setting_names(instances, made))
 
     def _run_metaclass(self, metaclass: Class, given: Arguments, outcome: Outcome) -> None:
-        """The class body stores each of its names in the mapping that `__prepare__` gives."""
+        """Calls the metaclass's `__prepare__`, the `__setitem__` of the mapping it gives, and `__new__`."""
 
         def method(name: str) -> Values:
             held = self._members.defined(metaclass, self._classes.lookup(metaclass.id, name))
@@ -70,7 +70,7 @@ class Creating:
         outcome.do(Invoke(method("__new__"), (Argument(v.only(metaclass)), *passed)))
 
     def _create_members(self, enum: Class, outcome: Outcome) -> None:
-        """Each is made from its value, or from the elements of that."""
+        """Constructs the members of an enum, each from its value, or from the elements of a tuple."""
         values = frozenset(self._members.enum_values(enum.id))
         if not values:
             return

@@ -30,7 +30,10 @@ def order_sink(value: Value, program: Program) -> Sink:
 
 
 def letting_out(values: Values, *, mappings: bool) -> Expose:
-    """For each order within the values. A list is there to be read, but a mapping may only be looked in."""
+    """Returns the operation that exposes each order within the values.
+
+    A list's order always counts. A mapping's counts only with `mappings`, since it may only be looked in.
+    """
     orders = frozenset(each for each in map(v.innermost, values) if has_order(each, mappings=mappings))
     return Expose(orders, Exposure.WHOLE if mappings else Exposure.POSITION)
 
@@ -84,7 +87,10 @@ class Exposing:
         return bool(encoder and encoder.dumps_models and self._classes.fields(instance.id))
 
     def _encoded(self, values: Values, encoder: Encoder, outcome: Outcome) -> Values:
-        """Less the mappings that it sorts, and the sets that it leaves to its hooks."""
+        """Runs the encoder's hooks on the sets, and returns the values whose order may still show.
+
+        Those are all but the mappings that the encoder sorts, and the sets that it leaves to its hooks.
+        """
         is_set, inner = self._inference.sets.is_set, {v.innermost(each) for each in values}
         sets = frozenset(each for each in inner if encoder.hooks and type(each) is v.Object and is_set(each))
         if sets:
@@ -120,7 +126,10 @@ class Exposing:
 
 
 def _holds_for_sure(value: Value) -> bool:
-    """`vars(account)` holds what is computed from the account, and not the account."""
+    """Tells whether the value is a container that really holds its innermost value.
+
+    `vars(account)` does not: it holds what is computed from the account.
+    """
     if type(value) is not v.Holds:
         return False
     content = value.content

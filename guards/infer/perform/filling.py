@@ -40,7 +40,7 @@ class Filling:
                 self._lent[node.call][index] = node.argument
 
     def arguments(self, frame: Frame, node: NodeId, arguments: Arguments) -> Arguments:
-        """Those of that call, which now say which is the element, and which may be filled."""
+        """Returns the call's arguments, with `sure` set for the loop's element and for tracked containers."""
         call = frame.nodes[node]
         assert isinstance(call, n.Call)
         if frame is not self._frame:  # this helper may look at what it has another one fill
@@ -69,14 +69,14 @@ class Filling:
                 yield argument
 
     def note(self, frame: Frame) -> None:
-        """The loop runs what the frame has evaluated."""
+        """Records which attributes the frame reads, since the loop runs its code. `is_seen` uses that."""
         reader = frame.call.function if frame.call and frame is not self._frame else None
         for node in map(frame.nodes.__getitem__, frame.values):
             if type(node) is n.Attribute:
                 self._readers[node.name].add(reader)
 
     def is_tracked(self, use: Use, frame: Frame) -> bool:
-        """Whether this use, which is a helper's, acts on such a container in such a way."""
+        """Tells whether a helper's use fills a container in a way that the module's docstring allows."""
         container = _container(use, frame)
         if (
             type(use) is u.Changes
@@ -96,10 +96,11 @@ class Filling:
         return False
 
     def changes(self) -> list[Change]:
-        """They make the attributes remember."""
+        """Returns the changes that give each filled attribute the order of the loop."""
         return [Change(each, self._order) for each in self._filled.values()]
 
     def is_seen(self) -> bool:
+        """Tells whether more than one function of the loop, counting its body, reads a filled attribute."""
         return any(len(self._readers[each]) > 1 for each in self._filled)
 
 

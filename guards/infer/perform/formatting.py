@@ -23,13 +23,13 @@ class Formatting:
         self._inference = inference
 
     def fills(self, template: str, name: str, call: Invoke, outcome: Outcome) -> None:
-        """For a template that the source spells out."""
+        """Performs `format` or `format_map` on a template that the source spells out."""
         self._reads(template, call, outcome)
         if not _shows_only_attributes(template):
             self.shows(name, call, outcome, _whole_fields(template))
 
     def shows(self, name: str, call: Invoke, outcome: Outcome, fields: Set[str] | None = None) -> None:
-        """Of a mapping, the entries show that `fields` names, or all if the template is not known."""
+        """Exposes the arguments as text. Of a mapping, only the entries in `fields` show, if given."""
         mappings = tuple(each for each in call.arguments if name == "format_map" or each.keyword == "")
         shown = self._inference.items.passed(each for each in call.arguments if each not in mappings)
         for starred in (each for each in call.arguments if each.is_starred):

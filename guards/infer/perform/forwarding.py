@@ -14,7 +14,7 @@ from guards.ir.nodes import PartKind
 
 
 def forwarded(arguments: Arguments, place: int, items: Items) -> list[Arguments]:
-    """`place` is that of the function among the `arguments`."""
+    """Returns the argument lists with which the function at `place` may be handed a shared object."""
     placed = tuple(each for each in arguments[place + 1 :] if each.keyword is None)
     named = tuple(each for at, each in enumerate(arguments) if each.keyword is not None and at != place)
     if not has_mark(all_given((*placed, *named))):

@@ -34,6 +34,7 @@ class Handing:
     def hands_over(
         self, entry: Entry, kind: Result | None, call: Invoke, receivers: Values, outcome: Outcome
     ) -> None:
+        """Performs a catalogued function's calls of the callbacks and the objects that it is given."""
         given = all_given(call.arguments)
         placed = tuple(each for each in call.arguments if each.keyword is None)
         if kind is None and not entry.name.startswith("builtins."):
@@ -171,7 +172,7 @@ class Handing:
         )
 
     def _may_call_back(self, call: Invoke, outcome: Outcome) -> None:
-        """It may call a function later, with any of its other arguments."""
+        """Mentions each function among the arguments, which may be called later with any of the others."""
         given = all_given(call.arguments)
         functions = frozenset(each for each in given if type(each) in _FUNCTIONS)
         if not functions:
@@ -184,7 +185,7 @@ class Handing:
                 )
 
     def _takes_order(self, given: Values, outcome: Outcome) -> None:
-        """What becomes of a function's result is not seen, so its order is taken to show."""
+        """Exposes the order of what the given functions return, since what becomes of that is not seen."""
         functions = (each for each in given if type(each) in _FUNCTIONS)
         outcome.do(letting_out(self._inference.calls.again(functions, v.ANY_ARGUMENTS), mappings=False))
 
@@ -198,11 +199,12 @@ class Handing:
 
 
 def _starts_with_function(arguments: Arguments) -> bool:
-    """pandas also takes a pair of a function and a keyword."""
+    """Tells whether the first argument of a `pipe` is the function, and not a `(function, keyword)` pair."""
     first = arguments[0]
     return first.keyword is None and not first.unpacked and v.TUPLE not in first.values
 
 
 def objects_in(values: Values) -> Values:
+    """Returns the instances, classes and pending values at any depth, with `LOST` for any matched by name."""
     found = [each for each in map(v.innermost, values) if type(each) in (v.Instance, v.Class, v.Pending)]
     return frozenset([*found, v.LOST] if any(map(v.is_matched_by_name, values)) else found)

@@ -32,7 +32,7 @@ class Intercepting:
         self._classes = inference.classes
 
     def on_instance(self, instance: v.Instance, store: Store, outcome: Outcome) -> None:
-        """A computed name may be that of any property or descriptor."""
+        """Runs the `__setattr__`, setter or descriptor that a store meets. A computed name meets them all."""
         if store.bypass is Bypass.ALL:
             return
         special = _protocol(store).of_class

@@ -114,6 +114,7 @@ class Invoking:
                 outcome.do(Change(homes, added))
 
     def _function(self, callee: Callee, call: Invoke, marks: Values, outcome: Outcome) -> None:
+        """Adds the edge to the specialisation of a first-party function for this call's arguments."""
         inference = self._inference
         function = inference.program.function(callee.function)
         given = inference.calls.given(callee, function, call.arguments, marks)
@@ -135,7 +136,11 @@ class Invoking:
         )
 
     def _passed(self, values: Values, parameter: Input) -> Iterator[Value]:
-        """Less the detail that no rule needs, so that calls which differ only in that share one answer."""
+        """Yields an argument's values in the form in which they are bound to the parameter.
+
+        Detail that no rule needs is dropped, so that `log("a")` and `log("b")` share one specialisation. A
+        string stays as it is if the callee compares the parameter.
+        """
         for value in self._inference.sharing.without_idle_marks(values):
             if type(value) is v.Text or v.is_member(value):
                 yield value if parameter.compared else self._inference.widening.blurred(value)
@@ -180,6 +185,7 @@ class Invoking:
                 self._outside_calls.handing.unlisted(call, outcome)
 
     def _unknown(self, callee: v.Unknown, call: Invoke, outcome: Outcome) -> None:
+        """Calls an unknown value. A lost one may be any loose function, or any object with a `__call__`."""
         held = callee.held
         if callee.reason is v.Reason.COMPUTED and isinstance(held, v.Instance | v.Class | v.Pending | None):
             outcome.do(Operate(marks_in(call.subject) | {held or v.LOST}, (callee.pattern,), call.arguments))

@@ -109,7 +109,10 @@ class MethodCalls:
         return not any(map(self._outside.is_mutable, classes.lineage(callee.receiver.id).outside))
 
     def _change(self, receivers: Values, name: str, call: Invoke, outcome: Outcome) -> None:
-        """A shared instance is left to its own methods."""
+        """Records a change to the receivers' marks and homes.
+
+        The mark of a first-party instance is skipped: its own methods show whether it changes.
+        """
         marks = frozenset(filterfalse(class_of_mark, marks_in(call.subject)))
         changed = marks | {each for each in receivers if type(each) is v.Home}
         if changed:
@@ -167,7 +170,7 @@ class MethodCalls:
             outcome.do(Expose(v.only(record), Exposure.MESSAGE, Encoder(dumps_models=True)))
 
     def _by_guess(self, callees: Values, call: Invoke, outcome: Outcome) -> None:
-        """Whatever has the name may be called. Of the arguments, only handles are always followed."""
+        """Calls the methods that match by name. Of the arguments, only handles are always followed."""
         outcome.do(Open(callees, blank(call.arguments)))
         given = all_given(call.arguments)
         outcome.do(Release(given))
@@ -190,7 +193,7 @@ class MethodCalls:
         return frozenset(map(self._outline, objects or values))
 
     def _outline(self, value: Value) -> Value:
-        """One that does not matter is like one that is handed in, but may be known to be true or not None."""
+        """Returns the value if it matters or is an object that is never false, and else a `HandedIn`."""
         is_true = type(value) is v.Object and not may_fail(value, n.Test.TRUE)
         if is_true or self._inference.widening.matters(value):
             return value
@@ -199,7 +202,10 @@ class MethodCalls:
     def _fills(
         self, container: v.Object, name: str, receivers: Values, call: Invoke, outcome: Outcome
     ) -> None:
-        """A new container remembers an order that it is given, as does a kept mapping. Others let it out."""
+        """Performs a method of a built-in container that takes in its arguments, such as `extend`.
+
+        A container that the function made remembers their order, as does a kept mapping. Others let it out.
+        """
         given = all_given(call.arguments)
         is_kept = v.Home in map(type, receivers) and not container.granted
         remembers = call.on_fresh or (is_kept and self._inference.sets.is_mapping(container))
@@ -228,13 +234,14 @@ class MethodCalls:
             outcome.do(Change(call.arguments[0].values, v.NO_VALUE))
 
     def by_mixin(self, receiver: v.Instance, operator: str, outcome: Outcome) -> None:
-        """An operator that the class does not define is written in terms of the methods that it does."""
+        """Reaches the methods in terms of which a `collections.abc` base implements the operator."""
         classes = self._inference.classes
         for base in classes.lineage(receiver.id).outside:
             if base.startswith("collections.abc.") and not classes.lookup(receiver.id, operator).definitions:
                 outcome.do(_as_mixin(receiver, self._outside.behaviour.hooks_of(base)))
 
     def _inherited(self, method: v.Inherited, call: Invoke, outcome: Outcome) -> None:
+        """Performs a call of a method that a first-party class or instance has from an outside base."""
         inference, receiver, name = self._inference, method.receiver, method.name
         if name == "__new__":
             for each in call.arguments[0].values if call.arguments else ():
@@ -310,7 +317,7 @@ def _leads_to_code(value: Value) -> bool:
 
 
 def _may_give(arguments: v.Arguments, count: int) -> bool:
-    """Whether they may be just so many, beside any options."""
+    """Tells whether the call may fill exactly `count` positional parameters, some perhaps by keyword."""
     placed = sum(each.keyword is None and not each.unpacked for each in arguments)
     return placed == count or placed < count <= len(arguments)
 

@@ -46,7 +46,7 @@ class Naming:
         return names
 
     def mention(self, symbol: SymbolId, outcome: Outcome) -> None:
-        """A value is reached with the statement that computed it."""
+        """Mentions the statement that computed a symbol's value, if that statement does anything."""
         found = self._inference.program.code(symbol).symbol
         if not found.acts:
             return
@@ -69,7 +69,10 @@ class Naming:
         return sink is not None
 
     def below(self, base: str, attribute: str, outcome: Outcome) -> list[str]:
-        """The outside name that an attribute of another is, if it is one."""
+        """Returns the outside name `base.attribute` in a list, which is empty for a first-party module.
+
+        A module's `__dict__` gives no name either, but the sink `dynamic`.
+        """
         if base.count(".") > _LONGEST_NAME:
             return [base]
         dotted = f"{base}.{attribute}"

@@ -70,7 +70,7 @@ class Opening:
                         outcome.do(Change(marks_in(values), v.NO_VALUE))
 
     def _that_run_here(self, values: Values) -> Values:
-        """Less the steps and activities, and the wrappers that their decorators have put around them."""
+        """Drops the functions that run elsewhere, and the wrappers that their decorators put around them."""
         elsewhere = set(filter(self._inference.duties.runs_elsewhere, values))
         return frozenset(each for each in values - elsewhere if not (elsewhere and _is_wrapper(each)))
 
@@ -152,7 +152,10 @@ class Opening:
                 outcome.do(Open(methods and methods | offer.marks))
 
     def _mentions_data(self, instance: v.Instance, name: str, outcome: Outcome) -> bool:
-        """A container in the class body is reached with its statement. Only code that names it reads it."""
+        """Mentions the statement of a class attribute that is a shared container. Returns whether it is one.
+
+        Only code that names such an attribute is taken to read it.
+        """
         lookup = self._inference.classes.lookup(instance.id, name)
         defined = self._inference.members.defined(instance, lookup)
         held = [v.innermost(each) for each in defined if type(each) is not v.Holds or each.part != MISSING]
@@ -182,7 +185,10 @@ class Opening:
         self._returns_order(code, outcome)
 
     def _returns_order(self, code: Values, outcome: Outcome) -> None:
-        """Whoever gets a lambda or an inner function gets its results. Any other function may be a root."""
+        """Exposes the order of what released lambdas and inner functions return.
+
+        Whoever gets one gets its results. Any other function may be a root, which is checked by itself.
+        """
         function = self._inference.program.function
         unnamed = (
             each

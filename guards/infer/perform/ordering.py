@@ -102,7 +102,7 @@ class Ordering:
             outcome.do(Expose(given, exposure, self._encoder(arguments, v.NO_VALUE)))
 
     def _folds_alike(self, arguments: v.Arguments) -> bool:
-        """Of the dicts that are merged, the last to have a key wins."""
+        """Tells whether a `reduce` has one result in any order: it commutes, and merges no dicts."""
         entry, traits = self._inference.outside.entry, self._behaviour.traits
         return v.DICT not in self._inference.items.elements(all_given(arguments[1:2])) and all(
             type(each) is v.Outside and Trait.COMMUTES in traits(entry(each.name).name)

@@ -47,6 +47,7 @@ class Outcome:
         self.add(Sink(str(entry.rule), entry.name, way, when))
 
     def do(self, operation: Operation) -> None:
+        """Performs the operation now, or adds an edge to it if it is pending, too deep, or worth sharing."""
         edge = Edge(operation, self._calls)
         if edge in self._done or not (operation.subject or type(operation) is Dispatch):
             return
@@ -68,6 +69,7 @@ class Outcome:
 
 
 def as_mentions(effects: Iterable[Effect]) -> Iterator[Effect]:
+    """Yields the effects as they are for code that is only mentioned: no edge calls, and no sink runs."""
     for effect in effects:
         if type(effect) is Edge:
             yield Edge(effect.target, calls=False)

@@ -35,13 +35,16 @@ _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
 
 
 def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
-    """`id(x)` as a key is harmless, and an import by a literal name is followed like any other."""
+    """Tells whether a call of the function, and not its name, decides the finding.
+
+    `id(x)` as a key is harmless, and an import by a literal name is followed like any other.
+    """
     behaviour = inference.outside.behaviour
     return Trait.ADDRESS in behaviour.traits(entry.name) or behaviour.result(entry.name) in _IMPORTING
 
 
 def second_rules(inference: Inference, entry: Entry, arguments: Arguments) -> list[Sink]:
-    """Those that the scope's profile asks for."""
+    """Returns a sink for each second rule that the call may break, and that the scope asks for."""
     concerns = inference.outside.view.concerns
     return [
         Sink(each.rule, entry.name, Way.SECOND_RULE, detail=each.concern)
@@ -83,7 +86,10 @@ class OutsideCalls:
         *,
         ambient: bool = True,
     ) -> None:
-        """`receivers` are there for a method. Its rules count only on an `ambient` object."""
+        """Performs a call of an outside function, or of a method of the `receivers`.
+
+        A method's own rule counts only if the object is `ambient`, or if the method reseeds it.
+        """
         kind, traits = self._behaviour.result(entry.name), self._behaviour.traits(entry.name)
         first = call.arguments[0].values if call.arguments and call.arguments[0].keyword is None else NO_VALUE
         if ambient or Trait.RESEEDS in traits:
@@ -151,7 +157,10 @@ class OutsideCalls:
                 outcome.do(Invoke(v.only(v.Class(each.id)), given))
 
     def makes_class(self, arguments: Arguments, outcome: Outcome) -> None:
-        """The class is not told apart from its bases, so each gets its attributes and the others'."""
+        """Performs `type(name, bases, body)`.
+
+        The new class is not told apart from its bases, so each base gets the body and the others' attributes.
+        """
         if len(arguments) < 3:
             return
         items, bases, body = self._inference.items, arguments[1].values, arguments[2].values
@@ -171,7 +180,10 @@ class OutsideCalls:
 
     @staticmethod
     def replaces(records: Values, arguments: Arguments, outcome: Outcome) -> None:
-        """The new record is not told apart from the old, which is not changed."""
+        """Stores the new fields of `replace(record, x=1)` on the old record, which stands for the new one.
+
+        That counts as no change to the old record.
+        """
         owners = frozenset(
             each for each in records if type(each) in (v.Instance, v.Pending) or each == v.LOST
         )
@@ -225,7 +237,11 @@ class OutsideCalls:
     def _reflects(
         self, entry: Entry, kind: Result | None, owners: Values, call: Invoke, outcome: Outcome
     ) -> None:
-        """A computed attribute of a module, or of an object that has impure ones, could be anything."""
+        """Performs `getattr`, `vars` and their like.
+
+        A computed attribute of a module, or of an object with impure ones, could be anything: it is
+        `dynamic`.
+        """
         names = self._inference.sharing.without_idle_marks(all_given(call.arguments[1:2]))
         spelt = {each.text for each in names if type(each) is v.Text} if kind is Result.ATTRIBUTE else set()
         known = {each for each in spelt if not v.is_pattern(each)}

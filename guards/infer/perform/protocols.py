@@ -25,12 +25,15 @@ class Protocols:
         self._hook = self._method and (frame.code.body.functions[0].serves or name)
 
     def is_unused(self, method: str) -> bool:
-        """Whether this is that method, and is reached only because its object was made."""
+        """Tells whether the code is the special method `method`, reached with no call of it in sight."""
         call = self._frame.call
         return self._method == method and call is not None and call.mode is Mode.OPEN
 
     def being_made(self, owners: Values, node: n.NodeId = n.NO_NODE) -> Values:
-        """The classes among them whose own statement runs this hook. To assign to one only sets it up."""
+        """Returns the owners that are classes whose own statement runs this hook, as `__init_subclass__`.
+
+        An assignment to such a class only sets it up, and changes no state.
+        """
         receiver = self._frame.code.symbol.receiver
         if self._hook == "__init_subclass__" and receiver and node == receiver.parameter:
             return owners
@@ -50,7 +53,7 @@ class Protocols:
             yield Store(descriptors, v.ASSIGNED, values, on_receiver=True, is_setup=True)
 
     def stores(self, callees: Values, arguments: Arguments) -> Iterator[Store]:
-        """Those that a call of `setattr` or `delattr` makes here, and would not make elsewhere."""
+        """Yields the stores that a `setattr` or a `delattr` makes only in this special method."""
         if _SETATTR in callees:
             yield from self.kept_by_descriptor(v.all_given(arguments[2:]))
         if new := self._set_up_by(callees, arguments):
@@ -58,7 +61,10 @@ class Protocols:
             yield from by_each_name(store, v.all_given(arguments[1:2]))
 
     def arguments(self, call: n.Call, callees: Values, arguments: Arguments) -> Arguments:
-        """Less the owners that a call by a computed name leaves alone here."""
+        """Returns the call's arguments, without the owners that need no judging in this special method.
+
+        Those are a class that a hook sets up, and a first-party object behind a `__getattr__` proxy.
+        """
         if new := self._set_up_by(callees, arguments):
             return replace(arguments[0], values=arguments[0].values - new), *arguments[1:]
         if self.is_unused("__getattr__") and callees == {_GETATTR} and self._hands_name_on(call):
@@ -70,7 +76,7 @@ class Protocols:
         return self.being_made(arguments[0].values) if is_store else v.NO_VALUE
 
     def _hands_name_on(self, call: n.Call) -> bool:
-        """Of the object behind such a proxy, code reaches the methods that it asks for, and not all."""
+        """Tells whether a `getattr` takes its name from a parameter, as in a proxy's `__getattr__`."""
         return n.Parameter in (type(self._frame.nodes[each.node]) for each in call.arguments[1:2])
 
     def _outside_ones(self, owners: Values) -> Iterator[Value]:

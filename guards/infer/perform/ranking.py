@@ -54,7 +54,10 @@ class Ranking:
         outcome.do(Expose(shown, Exposure.SEQUENCE))
 
     def _of_function(self, key: Callee, elements: Values, bound: Arguments, room: int) -> Rank:
-        """A key that only calls helpers ties if they do. A partial may have `bound` some by keyword."""
+        """Returns whether a key function can rank distinct elements equally, as a `Rank`.
+
+        A key that only calls helpers ties if they do, to a depth of `room`. `bound` has a partial's keywords.
+        """
         function = self._program.function(key.function)
         objects = [each for each in elements if type(each) not in (v.Shared, v.Plain, v.Pending)]
         if objects and all(self._is_told_apart(each, function.ranks_by) for each in objects):
@@ -70,7 +73,10 @@ class Ranking:
         return any(map(_merges, helpers)) or Rank.SHARED in ranks
 
     def _is_told_apart(self, element: Value, labels: Sequence[Label | None]) -> bool:
-        """No two members of an enum have one value, nor two frozen records of a set the same fields."""
+        """Tells whether a key that reads the attributes `labels` ranks no two such elements equally.
+
+        No two members of an enum have one value, nor two frozen records of a set the same fields.
+        """
         classes = self._inference.classes
         if type(element) is not v.Instance or not labels:
             return False
@@ -104,7 +110,7 @@ class Ranking:
         return Rank.OWN if Rank.OWN in ranks else Rank.SHARED if ranks == {Rank.SHARED} else Rank.UNSURE
 
     def _columns(self, row: n.Row, elements: Values) -> Iterator[tuple[Label, Rank]]:
-        """What a call is given counts only if it makes a record, whose fields then name the positions."""
+        """Yields the rank of each column of a row. For a record, each position is also given by its field."""
         classes, program = self._inference.classes, self._program
         made = {each.id for each in elements if type(each) is v.Instance}
         records = [each for each in made if program.class_(each).name.rpartition(".")[2] == row.maker]
@@ -127,7 +133,7 @@ def _merges(function: Value) -> bool:
 
 
 def _callees_in(result: n.NodeId, nodes: Sequence[n.Node]) -> Iterator[n.NodeId]:
-    """Those of a result such as `(-cost(name), size(name))`."""
+    """Yields the callee of each part of a result, such as `cost` and `size` in `(-cost(x), size(x))`."""
     match nodes[result]:
         case n.Call(callee):
             yield callee

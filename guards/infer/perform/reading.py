@@ -61,7 +61,10 @@ class Reading:
         self.placed: set[Placed] = set()
 
     def read(self, uses: Sequence[Use], *, defers: bool = False) -> None:
-        """If it `defers`, these are all the uses of its function."""
+        """Places the effects of the uses that the arguments do not rule out.
+
+        With `defers`, a use behind a proviso may wait as a `Branch`. `uses` must then be all the function's.
+        """
         may_pass = self._inference.branches.may_pass
         for index, use in enumerate(uses):
             if not use.guards or may_pass(self._frame, use.guards):
@@ -73,7 +76,10 @@ class Reading:
             self._loops += type(use) is u.Loops
 
     def _ruled_out(self, use: u.Names) -> None:
-        """The value may yet seem to get to a call, which is then not to be charged in place of this."""
+        """Notes that an authority is named in a branch that cannot run.
+
+        Its value may still seem to get to a call, and that call must not be charged in place of the name.
+        """
         names = (each.name for each in self._values[use.node] if type(each) is v.Outside)
         for entry in map(self._inference.outside.entry, names):
             if entry.rule and not use.called:
@@ -88,7 +94,7 @@ class Reading:
         return bool(pending)
 
     def read_aside(self, uses: Iterable[Use], *, mentioning: bool) -> None:
-        """Reads the uses of a default, which are in no list that a loop could be found in."""
+        """Reads the uses of a parameter's default. Loops are skipped, since a `Loop` could not find them."""
         outer, self.placed = self.placed, set()
         self.read([each for each in uses if type(each) is not u.Loops])
         if mentioning:
@@ -217,7 +223,7 @@ class Reading:
         self.add(outcome.effects)
 
     def Operates(self, use: u.Operates) -> None:
-        """Making an instance reaches its special methods. This adds what they do with these operands."""
+        """Adds what special methods do with these operands. Making the instance has already reached them."""
         subject = self._values[use.node]
         if use.methods[0] == "__contains__" and v.Shared in map(type, subject):
             self._looks_in(subject, use)
@@ -241,7 +247,7 @@ class Reading:
             self._operate(use)
 
     def _selects_by(self, keys: Values) -> None:
-        """A list is no key of a mapping. It picks rows or columns, which then have its order."""
+        """Exposes the order of a list that is a subscript, since `frame[columns]` takes that order."""
         lists = (v.innermost(each) for each in keys if v.LIST in keys or type(each) is v.Holds)
         self._do(
             o.Expose(frozenset(each for each in lists if has_order(each, mappings=False)), Exposure.POSITION)
@@ -287,7 +293,10 @@ class Reading:
             self._do(store)
 
     def _only_orders(self, use: u.Stores) -> bool:
-        """Whether it stands for the keys that a `defaultdict` may gain. The attribute may well be none."""
+        """Tells whether the store only stands for the keys that a read may add to a `defaultdict`.
+
+        The attribute may well be no `defaultdict`, so this is no change to a shared object.
+        """
         node = self._frame.nodes[use.value]
         return type(node) is n.OrderOf and node.growth is n.Growth.READ
 
@@ -400,5 +409,5 @@ def _if_present(effect: Effect, attribute: str) -> Effect:
 
 
 def _objects(values: Values) -> Values:
-    """Less the values that nothing can come of."""
+    """Drops the values from which no effect can come, such as plain data and a bare `HandedIn`."""
     return frozenset([each for each in values if type(each) not in _INERT])

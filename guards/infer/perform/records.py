@@ -33,14 +33,17 @@ class Records:
         self._building = building
 
     def adopt(self, instance: Instance, outcome: Outcome) -> None:
-        """For a guarded class, whose fields hold what its callers hand in."""
+        """Fills the fields of a guarded record with whatever its callers may hand in."""
         self.fill(instance, v.ANY_ARGUMENTS, outcome, adopted=True)
         self._finish_nested(instance, {instance.id}, outcome)
 
     def fill(
         self, instance: Instance, arguments: Arguments, outcome: Outcome, *, adopted: bool = False
     ) -> None:
-        """A field's default belongs to the calls that leave it out."""
+        """Stores the arguments in the record's fields, and runs `__post_init__` and its like.
+
+        A field's default is charged only to the calls that leave the field out.
+        """
         fields, validates = self._classes.fields(instance.id), self._building.validates(instance.id)
         given, passed_on = self._match(instance.id, fields, arguments), []
         for node, each in enumerate(fields, 1):
@@ -77,7 +80,10 @@ class Records:
         return [each.content for each in written if type(each) is v.Holds and each.part == part]
 
     def _converted(self, record: v.ClassId, field: DeclaredField, given: Values) -> Values:
-        """The field keeps what its converter gives. pydantic copies a container, which is then not shared."""
+        """Returns what the field keeps: its converter's result, or else the given values.
+
+        pydantic copies a list, a set or a dict, so that loses its mark.
+        """
         if not self._building.validates(record):
             converters = self._options(record, field, CONVERTER)
             return self._inference.calls.again(converters, (Argument(given),)) or given
@@ -89,7 +95,7 @@ class Records:
     def _checks(
         self, instance: Instance, field: DeclaredField, given: Values, declared: Values, outcome: Outcome
     ) -> None:
-        """Converters and validators run whether or not the field is given. pydantic makes a set a list."""
+        """Runs the field's converters and validators, and exposes a set that pydantic makes into a list."""
         value, described = Argument(given), Argument(v.only(v.FOREIGN))
         for each in self._options(instance.id, field, CONVERTER):
             outcome.do(Invoke(v.only(each), (value,)))
@@ -140,12 +146,12 @@ class Records:
         return not value.type_name.startswith(_UNHASHABLE) or value == v.ITERATOR
 
     def _copies_defaults(self, record: v.ClassId) -> bool:
-        """pydantic does, if they have no hash. A dataclass hands each instance the very object."""
+        """Tells whether each instance gets its own copy of an unhashable default, as in pydantic."""
         has_trait = self._classes.has_trait
         return has_trait(record, Trait.RECORD) and not has_trait(record, Trait.SHARES_DEFAULTS)
 
     def _finish_nested(self, record: Instance, seen: set[v.ClassId], outcome: Outcome) -> None:
-        """With `follow-types`, what the records in a record's fields run as they are made is its own."""
+        """With `follow-types`, runs `__post_init__` and its like for the records in the record's fields."""
         for field in self._classes.fields(record.id) if self._inference.outside.view.follow_types else ():
             declared = self._inference.evaluator.at_import(field.owner.symbol, field.field.declared)
             for each in map(v.innermost, declared):

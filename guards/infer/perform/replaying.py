@@ -22,7 +22,10 @@ class Replaying:
         self._starters = Names(framework.step_starters if framework else ())
 
     def lost_changes(self, frame: Frame, steps: Iterable[Value]) -> Iterator[Sink]:
-        """A step that the code defines may change the code's variables. A replay does not run the step."""
+        """Yields a sink for each step that is defined in this function and changes its variables.
+
+        A replay does not run the step, so the change is lost.
+        """
         if not (self._framework and frame.call):
             return
         inside = f"{self._name(frame.call.function)}."
@@ -36,7 +39,10 @@ class Replaying:
         return f"{function.symbol.module}.{self._program.function(function).name}"
 
     def late_steps(self, frame: Frame, call: n.Call) -> Iterator[Sink]:
-        """Where steps are numbered as they start, coroutines that run side by side race for the numbers."""
+        """Yields a sink for each coroutine that the call spawns, and that starts a step after an `await`.
+
+        Where steps are numbered as they start, coroutines that run side by side race for the numbers.
+        """
         if not (self._framework and self._framework.spawners and frame.call):
             return
         names = {name for each in frame.values[call.callee] for name in self._inference.duties.names(each)}

@@ -38,7 +38,10 @@ class Serializing:
                     yield field, v.only(v.Bound(method, v.Instance(model.id, v.Origin.ANY)))
 
     def _fields_of(self, method: v.SymbolId) -> Iterator[str]:
-        """One with a `mode` may wrap the usual serializer."""
+        """Yields the fields that the method is a `field_serializer` for.
+
+        One with a `mode` is skipped, since it may only wrap the usual serializer.
+        """
         body = self._program.code(method).body
         for stage in body.functions[0].decorations if body.functions else ():
             applied = body.nodes[stage]
