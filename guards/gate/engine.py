@@ -70,6 +70,7 @@ class _Run:
             if self.modules.repeatable:
                 for snapshot in analysis.snapshots():
                     snapshot.save()
+                    snapshot.loans.give_back()
         finally:
             self.modules.stop()
             if collecting:

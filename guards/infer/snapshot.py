@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import TypeAlias, TypeVar, cast
+from typing import TypeAlias
 
 import msgspec
 from msgspec import Raw, Struct
@@ -30,6 +30,7 @@ from guards.infer.steps import Derivation
 from guards.infer.values import Class, ResultSlot, SymbolId, Tagged, Values
 from guards.ir.nodes import NodeId, Record
 from guards.project.cache import digest, tool_digest
+from guards.project.lending import Loans, Shelf
 from guards.project.modules import Module
 
 
@@ -48,8 +49,6 @@ Question: TypeAlias = (
     Specialisation | Statement | Implicit | Suspected | Factory | Operation | Derivation | ResultSlot | Class
     | Held
 )  # fmt: skip
-
-_Graph = TypeVar("_Graph")
 
 _BATCH = 64
 _READ_FOR_ONE_DERIVED = 10  # answers, in the same time
@@ -85,7 +84,7 @@ class _Stored(Struct, frozen=True, dict=True):
     index: dict[Held, int] = {}
 
     @cached_property
-    def decoded_graphs(self) -> dict[str, object]:
+    def shelf(self) -> Shelf:
         return {}
 
 
@@ -109,6 +108,8 @@ class Snapshot:
         if 2 * len(stored.outdated) > len(array("i", stored.bases)):  # to begin again is how it is tidied
             stored = _Stored()
         self._stored = stored
+        self.loans = Loans(stored.shelf)
+        """Of what a server keeps for as long as the stored answers stay the same."""
         self._provenance = program.provenance
         self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
         self._bases = array("i", stored.bases)
@@ -189,12 +190,9 @@ class Snapshot:
     def _split_batch(self, place: int) -> list[Raw]:
         return msgspec.msgpack.decode(zlib.decompress(self._stored.batches[place].packed), type=list[Raw])
 
-    def graph(self, purpose: str, kind: type[_Graph]) -> _Graph | None:
-        """As an earlier run kept it. The caller must not change it."""
-        packed, decoded = self._stored.graphs.get(purpose), self._stored.decoded_graphs
-        if packed is not None and purpose not in decoded:
-            decoded[purpose] = msgspec.msgpack.decode(packed, type=kind)
-        return cast(_Graph | None, decoded.get(purpose))
+    def graph(self, purpose: str) -> Raw | None:
+        """As an earlier run kept it."""
+        return self._stored.graphs.get(purpose)
 
     def keep_graph(self, purpose: str, packed: bytes) -> None:
         self._new_graphs[purpose] = Raw(packed)

@@ -1,6 +1,5 @@
 """Keeps a graph between runs, and gives it back if the edits since have left its search as it was."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain, filterfalse
@@ -13,10 +12,11 @@ from guards.infer.effects import Point
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.project.cache import digest
 from guards.reach.exploration import Exploration
-from guards.reach.graph import Graph, Node, is_root, symbol_of
+from guards.reach.graph import Graph, Node, is_root
 from guards.reach.remembered import KeptExploration, KeptGraph, KeptLink, KeptNode
 from guards.reach.revision import revised
 from guards.reach.trimming import is_barren, trim
+from guards.reach.unpacked import Unpacked
 
 Starts = Mapping[Exploration, Sequence[Point]]
 """Explorations that link to each other, the one that imports go to last, and where each starts."""
@@ -37,8 +37,17 @@ class Memory:
         self._snapshot = answers.snapshot
         self._key = digest(ascii(purpose).encode())
         self._keeps = purpose is not None and answers.modules.cache.enabled
-        self._kept = self._snapshot.graph(self._key, KeptGraph)
-        self.has_graph = self._kept is not None
+        self._graph = self._unpacked()
+        self.has_graph = self._graph is not None
+
+    def _unpacked(self) -> Unpacked | None:
+        if (packed := self._snapshot.graph(self._key)) is None:
+            return None
+        graph = self._snapshot.loans.take(
+            (Unpacked, self._key), lambda: Unpacked(msgspec.msgpack.decode(packed, type=KeptGraph))
+        )
+        graph.reset()
+        return graph
 
     def explore(self, starts: Starts, run: Callable[[], object]) -> None:
         """Fills the explorations, which are new, from the kept graph or else by calling `run`."""
@@ -47,25 +56,20 @@ class Memory:
 
     def unedited_starts(self) -> dict[str, list[Point]]:
         """Where the kept graph's first exploration started, for each module that has not changed since."""
-        if self._kept is None:
+        if self._graph is None:
             return {}
-        first, versions = self._kept.explorations[0], self._kept.versions
-        found: dict[str, list[Point]] = defaultdict(list)
-        for node in first.nodes[: first.starts]:
-            if node.point and (symbol := symbol_of(node.point)):
-                found[symbol.module].append(node.point)
+        starts, versions = self._graph.first_starts, self._graph.kept.versions
         key_of = self._answers.modules.key_of
-        return {name: points for name, points in found.items() if versions.get(name) == key_of(name)}
+        return {name: points for name, points in starts.items() if versions.get(name) == key_of(name)}
 
     def notes(self, kind: type[_Notes]) -> _Notes | None:
         """What `run` gave when the kept graph was built."""
-        return msgspec.msgpack.decode(self._kept.notes, type=kind) if self._kept else None
+        return msgspec.msgpack.decode(self._graph.kept.notes, type=kind) if self._graph else None
 
     def search(self, starts: Starts, run: Callable[[], _Notes]) -> _Notes:
-        expected = (
-            len(self._kept.asked) if self._kept else _FEW_QUESTIONS + 3 * sum(map(len, starts.values()))
-        )
-        self._kept = None
+        guessed = _FEW_QUESTIONS + 3 * sum(map(len, starts.values()))
+        expected = len(self._graph.kept.asked) if self._graph else guessed
+        self._graph = None
         self._snapshot.expect(expected)
         own = [{*map(each.node, points)} for each, points in starts.items()]
         self._answers.asked.clear()
@@ -82,15 +86,15 @@ class Memory:
 
     def recall(self, starts: Starts) -> bool:
         """Returns whether the kept graph served."""
-        if (kept := self._kept) is None:
+        if (graph := self._graph) is None:
             return False
         self._snapshot.expect(_FEW_QUESTIONS)
-        found = revised(self._answers, kept, starts)
+        found = revised(self._answers, graph, starts)
         if found is None:
             return False
-        for exploration, was, nodes in zip(starts, kept.explorations, found, strict=True):
+        for exploration, was, nodes in zip(starts, graph.kept.explorations, found, strict=True):
             exploration.adopt(nodes, was.strain)
-        self._kept = None
+        self._graph = None
         return True
 
     def _keep(

@@ -17,7 +17,7 @@ from itertools import filterfalse
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Effect, Point, Reads, Sink, Stores, Way
-from guards.infer.operations import Open, Operation, is_pending
+from guards.infer.operations import Operation, is_pending
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.snapshot import Answer, Question
 from guards.ir.facts import SymbolKind
@@ -27,11 +27,10 @@ from guards.reach.graph import Link, Node, is_root, node_for
 from guards.reach.linking import Linking
 from guards.reach.novelty import Novelty, is_data
 from guards.reach.pruning import Pruning
-from guards.reach.remembered import KeptExploration, KeptGraph
+from guards.reach.remembered import KeptExploration
 from guards.reach.roots import Guarded
 from guards.reach.trimming import is_barren
-
-_SOME_OPERATION = Open(v.NO_VALUE)
+from guards.reach.unpacked import SOME_OPERATION, Unpacked
 
 
 class _SteeredError(Exception):
@@ -51,66 +50,48 @@ class _Search:
 
 
 def revised(
-    answers: Answers, kept: KeptGraph, starts: Mapping[Exploration, Sequence[Point]]
+    answers: Answers, graph: Unpacked, starts: Mapping[Exploration, Sequence[Point]]
 ) -> list[list[Node]] | None:
     """The nodes of each exploration, with its starts first. None if it must be built anew."""
-    edits = answers.snapshot.edits_since(kept.versions)
+    edits = answers.snapshot.edits_since(graph.kept.versions)
     if edits is None:
         return None
     guarded = next(iter(starts)).guarded
     if not all(_is_laid_out_alike(old, answers.modules[old.name], guarded) for old in edits):
         return None
-    return _Revision(answers, kept, starts).nodes(edits)
+    return _Revision(answers, graph, starts).nodes(edits)
 
 
 class _Revision:
     def __init__(
-        self, answers: Answers, kept: KeptGraph, starts: Mapping[Exploration, Sequence[Point]]
+        self, answers: Answers, graph: Unpacked, starts: Mapping[Exploration, Sequence[Point]]
     ) -> None:
         self._answers = answers
         self._snapshot = answers.snapshot
-        self._kept = kept
+        self._kept = kept = graph.kept
+        self._as_kept = graph.as_kept
         self._links_roots = any(each.guarded.links_roots for each in starts)
         self._watched = frozenset[str]().union(*(each.watched for each in kept.explorations))
         self._patterns = [each for each in self._watched - {v.ANY_NAME} if v.is_pattern(each)]
-        self._were_starts: set[Node] = set()
-        self._searches = [
-            self._search(*each) for each in zip(kept.explorations, starts, starts.values(), strict=True)
-        ]
-        self._gone = self._were_starts.difference(*(each.starts.values() for each in self._searches))
-        self._numbered = [node for each in self._searches for node in each.nodes]
-        were = (node for each in kept.explorations for node in each.nodes)
-        self._unlinked = dict(zip(self._numbered, were, strict=True))
-        """Links are made when they are needed, since the graph may turn out to be of no use."""
+        parts = zip(kept.explorations, graph.nodes, graph.starts, starts, starts.values(), strict=True)
+        self._searches = [self._search(*each) for each in parts]
+        self._gone = {node for each in graph.starts for node in each.values()}
+        self._gone.difference_update(*(each.starts.values() for each in self._searches))
         self._new_statements: list[Node] = []
 
-    def _links(self, node: Node) -> list[Link]:
-        if (was := self._unlinked.pop(node, None)) and was.links:
-            node.links = [
-                Link(each.offset, self._numbered[each.target], each.calls, each.by_name, each.effect)
-                for each in was.links
-            ]
-        return node.links
-
-    def _search(self, kept: KeptExploration, exploration: Exploration, points: Sequence[Point]) -> _Search:
-        nodes = [node_for(each.point or _SOME_OPERATION) for each in kept.nodes]
-        name_at = self._kept.names.__getitem__
-        for node, each in zip(nodes, kept.nodes, strict=True):
-            node.answers, node.uses, node.made = each.answers, each.uses, each.made
-            if each.names_read:
-                node.names_read, node.read_offsets = (*map(name_at, each.names_read),), each.read_offsets
-        self._were_starts.update(nodes[: kept.starts])
-        were = {each.point: each for each in nodes[: kept.starts]}
+    def _search(
+        self,
+        kept: KeptExploration,
+        nodes: list[Node],
+        were: Mapping[Point, Node],
+        exploration: Exploration,
+        points: Sequence[Point],
+    ) -> _Search:
         starts = {each: were.get(each) or node_for(each) for each in points}
         guarded = exploration.guarded
         pruning = Pruning(self._answers, guarded, Novelty(self._answers, guarded, kept.learnt))
-        return _Search(
-            kept,
-            nodes,
-            starts,
-            Linking(self._answers, guarded, exploration.following, pruning, exploration.wanted),
-            pruning,
-        )
+        linking = Linking(self._answers, guarded, exploration.following, pruning, exploration.wanted)
+        return _Search(kept, [*nodes], starts, linking, pruning)
 
     def nodes(self, edits: list[Module]) -> list[list[Node]] | None:
         try:
@@ -119,8 +100,6 @@ class _Revision:
             self._revise_new_nodes()
         except _SteeredError:
             return None
-        for node in [node for node, was in self._unlinked.items() if was.links]:
-            self._links(node)
         self._searches[-1].nodes += self._new_statements
         return [
             [*each.starts.values(), *filterfalse(self._gone.__contains__, each.nodes[each.kept.starts :])]
@@ -132,7 +111,7 @@ class _Revision:
         search = self._searches[-1]
         for node in search.nodes:
             if type(node.point) is Load and node.module in edited:
-                were = {each.target.point: each.target for each in self._links(node)}
+                were = {each.target.point: each.target for each in node.links}
                 effects = [*search.linking.loading(node.module)]
                 edges = {each.effect.target: each.offset for each in effects if type(each.effect) is Edge}
                 node.links = [
@@ -162,11 +141,11 @@ class _Revision:
                     questions = [] if node in self._gone else [each.question for each in were]
                     if questions and type(node.point) is Statement:  # only the other search may know it gone
                         _expect(node.point.symbol.key in self._answers.modules[node.module].symbols)
-                    self._revise(search, node, questions, were, self._unlinked[node].steering)
+                    self._revise(search, node, questions, were, self._as_kept[node].steering)
 
     def _revise_barren(self, search: _Search, old: Answer) -> None:
         """The links to it were not kept, so it must stay barren."""
-        node = node_for(_SOME_OPERATION)
+        node = node_for(SOME_OPERATION)
         self._revise(search, node, [old.question], [old], search.kept.barren[old.number])
         _expect(is_barren(node))
 
@@ -177,7 +156,7 @@ class _Revision:
                 if node in self._gone:  # an edit elsewhere may have ended a root whose answers still hold
                     self._revise(search, node, (), map(self._snapshot.earlier, was.answers), was.steering)
             for point, node in search.starts.items():
-                if node not in self._were_starts:
+                if node not in self._as_kept:
                     _expect(type(point) is not Load)
                     self._revise(search, node, search.linking.questions(point))
         imports = self._searches[-1]
@@ -217,7 +196,7 @@ class _Revision:
             {*_steering(old, self._watched)} == {*_steering((each.effect for each in new), self._watched)}
         )
         links = {old[each]: set[Link]() for each in steering}
-        for link in self._links(node):
+        for link in node.links:
             if link.effect is not None and old[link.effect] in links:
                 links[old[link.effect]].add(Link(0, link.target, link.calls))
         _expect(links.keys() <= {each.effect for each in new})
