@@ -1,56 +1,24 @@
 """The authority rules: every way out of a scope that ends at an authority."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import partial, reduce
 from operator import or_
 
 from guards.infer.effects import Way
 from guards.infer.points import Load, Statement
-from guards.infer.values import SymbolId, Term
-from guards.ir.facts import SymbolKind
-from guards.reach.graph import Node, name_of, offset_in_file
+from guards.reach.graph import Node, name_of
 from guards.reach.leads import Boundary, Hop, Leads, Path
 from guards.reach.sinks import End, Uses, end_of, placed_uses
 from guards.reach.writers import Writers
-from guards.rules.advice import Advice
+from guards.rules.drafts import Draft, Identity, Occurrence
 from guards.rules.exits import Exit, covering, exits_of
-from guards.rules.findings import Finding, Phase, Place, fingerprint
+from guards.rules.findings import Finding
+from guards.rules.finished import Finished
 from guards.rules.handovers import Handovers
-from guards.rules.messages import message
-from guards.rules.places import Chains
 from guards.rules.routes import Routes
 from guards.rules.scope_graph import ScopeGraph
 from guards.rules.waivers import Waivers
-
-
-class Identity(Term):
-    """What a finding's fingerprint is made from, beside the scope."""
-
-    rule: str
-    symbol: str
-    """Empty for what importing runs, so that another importer does not change it."""
-    first_outside: str
-    authority: str
-
-
-class Occurrence(Term):
-    """One place at which a path leaves the scope, and one use behind it."""
-
-    symbol: SymbolId | None
-    offset: int
-    end: End
-
-
-@dataclass(slots=True)
-class Draft:
-    """The paths that share a fingerprint. They make one finding."""
-
-    paths: list[Path] = field(default_factory=list)
-    occurrences: set[Occurrence] = field(default_factory=set)
-    imported: str = ""
-    """The module, if importing it is what acts."""
 
 
 class AuthorityCheck:
@@ -59,10 +27,6 @@ class AuthorityCheck:
         self._answers = answers = graph.answers
         self._modules = answers.modules
         self._waivers = waivers
-        self._chains = Chains(answers.modules)
-        self._advice = Advice(answers)
-        self._function_at = cache(self._find_function)
-        self._place = cache(self._find_place)
         self.call_uses = self._without_repeats(
             self._allowed(placed_uses(graph.calls.graph, answers, writers.changers))
         )
@@ -103,8 +67,9 @@ class AuthorityCheck:
             if self.calls.at.get(node):
                 self._from_symbol(node)
         self._from_imports()
-        executed = self._executed()
-        return {identity: self._finding(identity, draft, executed) for identity, draft in self.drafts.items()}
+        scope = self.graph.scope.name
+        finished = self._answers.snapshot.loans.take((Finished, scope), partial(Finished, scope))
+        return finished.findings(self._answers, self.drafts, self._executed())
 
     def _from_symbol(self, node: Node) -> None:
         leads, name = self.calls, name_of(node, self._modules)
@@ -203,56 +168,6 @@ class AuthorityCheck:
                     for end in leads.ends_in(leads.through(node, link))
                 )
         return found
-
-    def _finding(self, identity: Identity, draft: Draft, executed: set[Occurrence]) -> Finding:
-        modules = self._modules
-        steps, path = min(
-            ((self._chains.of(each), each) for each in draft.paths),
-            key=lambda each: (
-                len(each[0]),
-                offset_in_file(each[1].hops[0].node, each[1].hops[0].offset, modules),
-                [(step.by_name, step.symbol, step.line or 0) for step in each[0]],
-                each[1].use.sink.way,
-                each[1].use.sink.detail,
-            ),
-        )
-        start, scope = path.hops[0], self.graph.scope
-        module, symbol = modules[start.node.module], name_of(start.node, modules)
-        line, column = module.lines.place(offset_in_file(start.node, start.offset, modules))
-        subject = f"importing {draft.imported}" if draft.imported else symbol.removeprefix(f"{module.name}.")
-        here = Occurrence(start.node.symbol, start.offset, End(identity.rule, identity.authority, "", 0))
-        phase: Phase = "import" if draft.imported or here in executed else "call"
-        return Finding(
-            rule=identity.rule,
-            path=module.source.path,
-            line=line,
-            column=column,
-            scope=scope.name,
-            symbol=symbol,
-            authority=identity.authority,
-            phase=phase,
-            message=message(subject, path.use.sink, direct=len(path.hops) == 1 and not path.use.sink.source),
-            fingerprint=fingerprint(
-                scope.name, identity.rule, identity.symbol, identity.first_outside, identity.authority
-            ),
-            chain=steps,
-            occurrences=len(draft.occurrences),
-            uses=tuple(sorted({self._place(each.end) for each in draft.occurrences})),
-            cause=self._advice.cause(path, draft.imported),
-            fix=self._advice.fix(path),
-            excuse=self._advice.excuse(path, draft.imported),
-            importing=self._advice.file_of(draft.imported) if draft.imported else "",
-            behind=tuple(sorted(Counter(self._function_at(each.end) for each in draft.occurrences).items())),
-        )
-
-    def _find_function(self, end: End) -> str:
-        """The name of the function that a use is in. Other code has none."""
-        found = self._modules[end.module].symbol_at(end.offset)
-        return found.name if found and found.kind is SymbolKind.FUNCTION else ""
-
-    def _find_place(self, end: End) -> Place:
-        module = self._modules[end.module]
-        return Place(module.source.path, module.lines.place(end.offset)[0])
 
 
 def _authority_of(end: End) -> End:

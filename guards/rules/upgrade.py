@@ -13,7 +13,8 @@ from guards.infer.values import ClassId, SymbolId
 from guards.ir.facts import SymbolKind
 from guards.reach.graph import Node, name_of, offset_in_file, places_behind
 from guards.reach.leads import Hop, Path
-from guards.rules.authority import AuthorityCheck, Draft
+from guards.rules.authority import AuthorityCheck
+from guards.rules.drafts import Draft
 from guards.rules.findings import Earlier
 
 

@@ -1,0 +1,132 @@
+"""A process that checks again and again keeps nodes and findings. Each report is still that of a new one."""
+
+import random
+
+import pytest
+
+import guards
+from guards.gate import engine
+from guards.policy.reading import load_policy
+from guards.project.lending import Loans
+from guards.reach import memory
+from tests.guards.rules.harness import POLICY, rules, write
+from tests.guards.rules.test_revision import CASES, FILES, LOCAL, mutated
+
+
+class Process:
+    def __init__(self, root, files, policy=POLICY):
+        self.root = write(root, {"authority-guard.toml": policy, **files})
+        self.options = engine.Options(warm={})
+        self.run()
+
+    def run(self, files=(), command=engine.check):
+        """A comment in a file that nothing reaches keeps the last report from being given again."""
+        write(self.root, {"other.py": f"# {random.random()}\n", **dict(files)})
+        warm, new = (self._outcome(command, each) for each in (self.options, engine.Options(cache=False)))
+        assert warm == new
+        return warm
+
+    def _outcome(self, command, options):
+        try:
+            return command(load_policy(self.root / "authority-guard.toml"), options=options)
+        except guards.PolicyError as error:
+            return error.problems
+
+
+@pytest.mark.parametrize(("name", "old", "new", "_"), LOCAL.values(), ids=LOCAL)
+def test_an_edit_that_is_undone_leaves_nothing_in_the_nodes(tmp_path, name, old, new, _):
+    process, path = Process(tmp_path, FILES), f"core/{name}.py"
+    before = process.run()
+    process.run({path: FILES[path].replace(old, new)})
+    assert process.run(FILES) == before
+
+
+def test_nodes_and_findings_are_made_once(tmp_path, monkeypatch):
+    process = Process(tmp_path, FILES | {"core/c.py": "def ask(): return input()\n"})
+    before = process.run().findings[-1]
+    monkeypatch.setattr(memory.Unpacked, "__init__", None)
+    after = process.run({"core/a.py": f"# moved\n{FILES['core/a.py']}"}).findings[-1]
+    assert before.path == "core/c.py"
+    assert after is before
+
+
+# The files, and an edit to `lib.py` that leaves each node and each offset as it was.
+UNMOVED = {
+    "a step's text": (
+        {"core/a.py": "import lib\ndef f(): return lib.g()\n", "lib.py": "def g(): return input()  # a\n"},
+        ("# a", "# b"),
+    ),
+    "the line of a use that the path does not show": (
+        {
+            "core/a.py": "import near\ndef f(): return near.g()\n",
+            "near.py": "import lib\ndef g(): return input(), lib.h()\n",
+            "lib.py": "# #\ndef h(): return input()\n",
+        },
+        ("# #", "#\n#"),
+    ),
+    "where a set's order was taken": (
+        {
+            "core/a.py": "import lib\ndef f(): return lib.g()[0]\n",
+            "lib.py": "# #\ndef g(): return list({'a', 'b'})\n",
+        },
+        ("# #", "#\n#"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "change"), UNMOVED.values(), ids=UNMOVED)
+def test_a_finding_follows_each_file_that_it_shows(tmp_path, files, change):
+    process = Process(tmp_path, files)
+    assert process.run().findings != process.run({"lib.py": files["lib.py"].replace(*change)}).findings
+
+
+def test_a_finding_counts_a_use_in_a_file_that_it_did_not_show(tmp_path):
+    files = UNMOVED["the line of a use that the path does not show"][0] | {"lib.py": "def h(): return 1\n"}
+    process = Process(tmp_path, files)
+    reports = process.run(), process.run({"lib.py": "def h(): return input()\n"})
+    assert [each.findings[0].occurrences for each in reports] == [1, 2]
+
+
+def test_a_finding_changes_its_phase_with_a_file_that_it_does_not_show(tmp_path):
+    files = {
+        "core/a.py": "import lib, wrap\nX = wrap.apply(lib.ask)\n",
+        "lib.py": "def ask(): return input()\n",
+        "wrap.py": "def apply(function): return function\n",
+    }
+    process = Process(tmp_path, files)
+    reports = process.run(), process.run({"wrap.py": "def apply(function): return function()\n"})
+    assert [each.findings[0].phase for each in reports] == ["call", "import"]
+
+
+def test_two_scopes_of_one_graph_each_have_their_own(tmp_path):
+    process = Process(
+        tmp_path, {"core/a.py": "def f(): input(), open('a')\n"}, f'{POLICY}allow = ["console"]\n{POLICY}'
+    )
+    for _ in range(2):
+        assert set(rules(process.run())) == {"console", "filesystem"}
+
+
+def test_what_is_on_loan_is_not_lent_again():
+    shelf = {}
+    first = Loans(shelf)
+    thing = first.take("role", object)
+    assert Loans(shelf).take("role", object) is not thing
+    first.give_back()
+    second = Loans(shelf)
+    assert second.take("role", object) is thing
+    assert second.take("role", object) is not thing
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_statement_comes_or_goes_or_comes_back(tmp_path, seed):
+    chance = random.Random(seed)
+    for number, (_, files, policy) in enumerate(chance.sample(CASES, 4)):
+        process = Process(tmp_path / str(number), files, policy)
+        command = chance.choice([engine.check, engine.check, engine.audit])
+        paths = sorted(path for path, text in files.items() if path.endswith(".py") and text.strip())
+        for path in chance.choices(paths, k=6):
+            try:
+                text = mutated(files[path], chance)
+            except (SyntaxError, IndexError):  # it is newer than this Python, or has no statement
+                continue
+            process.run({path: text}, command)
