@@ -24,6 +24,7 @@ from guards.rules.findings import Reach
 
 if TYPE_CHECKING:
     from guards.gate.analysis import Analysis
+    from guards.project.parsers import HeadStart
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class Options:
     recursive: bool = False
     """The caller also runs the policies in the folders below."""
     warm: Warm | None = None
+    begun: "HeadStart | None" = None
 
 
 _DEFAULTS = Options()
@@ -53,7 +55,7 @@ class _Run:
         self.faults = add_followed(self.sources, policy, options.python)
         self.omissions = Omissions(self.sources, paths)
         self.cells = Cells(self.sources.notebooks)
-        self.modules = Modules(self.sources, self.cache, options.jobs, options.progress)
+        self.modules = Modules(self.sources, self.cache, options.jobs, options.progress, options.begun)
 
     @contextmanager
     def analysis(self, *, fitting: bool = True) -> Iterator["Analysis"]:

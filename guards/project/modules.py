@@ -32,7 +32,7 @@ from guards.syntax.text import Lines, decode_source
 from guards.syntax.tree import Failure
 
 if TYPE_CHECKING:
-    from guards.project.parsers import Parsers
+    from guards.project.parsers import HeadStart, Parsers
 
 Progress = Callable[[int, int], None]
 
@@ -127,7 +127,14 @@ class Module:
 
 
 class Modules:
-    def __init__(self, sources: Sources, cache: Cache, jobs: int | None, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        cache: Cache,
+        jobs: int | None,
+        progress: Progress | None,
+        begun: "HeadStart | None" = None,
+    ) -> None:
         self.sources = sources
         self.names = ImportNames(sources)
         self.cache = cache
@@ -135,6 +142,7 @@ class Modules:
         self.repeatable = True
         """False after a failure that another run might not have."""
         self._jobs = jobs
+        self._begun = begun
         self._progress = progress
         self._parsing: dict[str, bytes] = {}
         self._arrived: deque[str] = deque()
@@ -160,7 +168,7 @@ class Modules:
     def _parsers(self) -> "Parsers":
         from guards.project.parsers import Parsers
 
-        return Parsers(self._jobs)
+        return Parsers(self._jobs, self._begun)
 
     def _read(self, name: str) -> bytes | Failure:
         source = self.sources.modules[name]

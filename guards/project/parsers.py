@@ -89,7 +89,8 @@ def _take() -> _Worker:
 class Parsers:
     """Parses files in the background, in the order asked, while the caller gets on with inference."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, begun: "HeadStart | None" = None) -> None:
+        self._begun = begun
         self._jobs = jobs or min(os.cpu_count() or 1, 8)
         self._lock = threading.Lock()
         self._waiting: OrderedDict[str, bytes] = OrderedDict()
@@ -145,6 +146,8 @@ class Parsers:
             self._done.put((name, self._parse(data)))
 
     def _parse(self, data: bytes) -> bytes:
+        if self._begun and self._begun.data == data:
+            return self._begun.result()
         if len(data) > MOST_BYTES:
             return encode(Failure(f"is larger than {MOST_BYTES >> 20} MB"))
         try:
@@ -160,3 +163,23 @@ class Parsers:
             return encode(Failure(cause, lasting=False))
         _idle.append(worker)
         return payload
+
+
+class HeadStart:
+    """Parses one text before a run asks for it. An edited file can then be parsed while the rest are read."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._parsers = Parsers(1)
+        self._parsers.submit("", data)
+        self._lock = threading.Lock()
+        self._payload = b""
+
+    def is_done(self) -> bool:
+        return bool(self._payload) or self._parsers.has_result()
+
+    def result(self) -> bytes:
+        """Waits for its encoded facts."""
+        with self._lock:
+            self._payload = self._payload or self._parsers.result()[1]
+        return self._payload

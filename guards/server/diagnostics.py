@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -24,17 +24,39 @@ _TOML_LINE = re.compile(r"\(at line (\d+), column \d+\)")
 _QUOTED = re.compile(r"'([^']+)'")
 
 
+class _Shown(NamedTuple):
+    finding: Finding
+    placed: Placed
+    paths: frozenset[str]
+    """Of each file that the diagnostic points into."""
+
+
 class Diagnostics:
     """For one policy. What belongs to no file of the project goes on the policy's."""
 
-    def __init__(self, pages: Pages, policy_file: Path) -> None:
+    def __init__(self, pages: Pages, policy_file: Path, earlier: "Diagnostics | None" = None) -> None:
+        """Those of the `earlier` ones whose findings and pages have not changed are used again."""
         self._pages = pages
         self._policy = policy_file
-        self._page = cache(self._find_page)
-        self._line = cache(self._locate_line)
+        self._by_path: dict[str, Page | None] = {}
+        self._lines: dict[tuple[str, int | None], types.Location | None] = {}
+        self._shown: dict[str, _Shown] = {}
+        """By fingerprint."""
+        self._reusable = self._unchanged(earlier) if earlier else {}
+
+    def _unchanged(self, earlier: "Diagnostics") -> dict[str, _Shown]:
+        """A finding in no file is shown on the policy's page, so a path with no page counts as changed."""
+        paths = set[str]().union(*(each.paths for each in earlier._shown.values()))
+        same = {path for path in paths if (page := self._page(path)) and page is earlier._page(path)}
+        return {key: each for key, each in earlier._shown.items() if each.paths <= same}
 
     def of_report(self, report: Report) -> Iterator[Placed]:
-        yield from map(self.of_finding, report.findings)
+        for finding in report.findings:
+            shown = self._reusable.pop(finding.fingerprint, None)
+            if shown is None or (shown.finding is not finding and shown.finding != finding):
+                shown = _Shown(finding, self.of_finding(finding), _paths_of(finding))
+            self._shown[finding.fingerprint] = shown
+            yield shown.placed
         yield from (self._of_error(each, types.DiagnosticSeverity.Error) for each in report.errors)
         yield from (self._of_error(each, types.DiagnosticSeverity.Information) for each in report.notes)
 
@@ -72,13 +94,18 @@ class Diagnostics:
     def _location(self, place: Step | Place) -> types.Location | None:
         return self._line(place.path, place.line if place.cell is None else 1) if place.path else None
 
-    def _locate_line(self, path: str, line: int | None) -> types.Location | None:
-        page = self._page(path)
-        return types.Location(page.uri, page.range(line)) if page else None
+    def _line(self, path: str, line: int | None) -> types.Location | None:
+        if (path, line) not in self._lines:
+            page = self._page(path)
+            self._lines[path, line] = types.Location(page.uri, page.range(line)) if page else None
+        return self._lines[path, line]
 
-    def _find_page(self, path: str) -> Page | None:
-        file = self._policy.parent / path
-        return None if path.startswith(INSTALLED) or file.is_dir() else self._pages.of(file)
+    def _page(self, path: str) -> Page | None:
+        if path not in self._by_path:
+            file = self._policy.parent / path
+            has_page = not (path.startswith(INSTALLED) or file.is_dir())
+            self._by_path[path] = self._pages.of(file) if has_page else None
+        return self._by_path[path]
 
     def _of_error(self, error: Error, severity: types.DiagnosticSeverity) -> Placed:
         if page := self._page(error.path):
@@ -98,6 +125,12 @@ class Diagnostics:
             else:
                 message = problem.removeprefix(f"{self._policy.name}: ")
                 yield _plain(policy, _line_about(message, policy), message)
+
+
+def _paths_of(finding: Finding) -> frozenset[str]:
+    """A dependency's files have no pages, so they count only as the finding's own."""
+    paths = (*(each.path for each in finding.chain), *(each.path for each in finding.uses))
+    return frozenset((finding.path, *(each for each in paths if each and not each.startswith(INSTALLED))))
 
 
 def _plain(

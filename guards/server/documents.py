@@ -11,7 +11,7 @@ from pathlib import Path
 from guards.fixes.texts import parsed
 from guards.ir.facts import decode_facts
 from guards.policy.user_files import FileError, read_text
-from guards.project.parsers import Parsers
+from guards.project.parsers import HeadStart
 from guards.syntax.text import encoding_of
 from guards.syntax.tree import Failure
 
@@ -78,6 +78,9 @@ class Drafts:
     def __init__(self) -> None:
         self._good: dict[str, bytes] = {}
         self._seen: Documents = {}
+        self.begun: HeadStart | None = None
+        """The parse of a text that is new in the latest `sources`."""
+        self._running: HeadStart | None = None
 
     def sources(self, documents: Documents) -> dict[str, bytes]:
         """TOML counts only where it has a file to stand in for, since policies are looked for on the disk."""
@@ -86,13 +89,17 @@ class Drafts:
             for file, each in documents.items()
             if each.language is Language.PYTHON or (each.language and each.saved() is not None)
         }
+        self.begun = None
         self._good = {file: data for file, data in self._good.items() if file in read}
         found = {file: self._source(file, each) for file, each in read.items()}
         self._seen = read
         return found
 
     def _source(self, file: str, document: Document) -> bytes:
-        typed, parses = document.encoded(), _is_toml if document.language is Language.TOML else _is_python
+        typed, is_python = document.encoded(), document.language is Language.PYTHON
+        parses = self._is_python if is_python else _is_toml
+        if is_python and self._seen.get(file, document).text != document.text:
+            self._begin(typed)
         if typed == self._good.get(file) or parses(typed):
             self._good[file] = typed
             return typed
@@ -106,6 +113,19 @@ class Drafts:
         if file not in self._good and (saved := document.saved()) is not None and parses(saved):
             self._good[file] = saved
         return self._good.get(file, typed)
+
+    def _begin(self, data: bytes) -> None:
+        """No check may wait for it, and such parses must not pile up."""
+        if self._running is None or self._running.is_done():
+            self.begun = self._running = HeadStart(data)
+
+    def _is_python(self, data: bytes) -> bool:
+        """The guard's parser is slower than Python's own, and knows newer syntax."""
+        if parsed(data):
+            return True
+        parse = self.begun if self.begun and self.begun.data == data else HeadStart(data)
+        facts = decode_facts(parse.result())
+        return not (isinstance(facts, Failure) and facts.invalid)
 
 
 def on_disk(file: str) -> bytes | None:
@@ -126,13 +146,3 @@ def _is_toml(data: bytes) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _is_python(data: bytes) -> bool:
-    """The guard's parser is slower than Python's own, and knows newer syntax."""
-    if parsed(data):
-        return True
-    parsers = Parsers(1)
-    parsers.submit("", data)
-    facts = decode_facts(parsers.result()[1])
-    return not (isinstance(facts, Failure) and facts.invalid)

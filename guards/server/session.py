@@ -40,12 +40,15 @@ class Verdict:
     """By URI, for the files that have any."""
     warnings: set[str] = field(default_factory=set)
     """Why code is going unchecked."""
+    _alike: dict[tuple[str, int, str], list[types.Diagnostic]] = field(default_factory=dict, compare=False)
+    """Those that read alike, since to compare two diagnostics is slow."""
 
     def add(self, placed: Iterator[Placed]) -> None:
         for page, diagnostic in placed:
-            known = self.diagnostics.setdefault(page.uri, [])
-            if diagnostic not in known:
-                known.append(diagnostic)
+            beside = self._alike.setdefault((page.uri, diagnostic.range.start.line, diagnostic.message), [])
+            if diagnostic not in beside:
+                beside.append(diagnostic)
+                self.diagnostics.setdefault(page.uri, []).append(diagnostic)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,7 @@ class _Checked:
     pages: Pages
     runs: Mapping[Path, tuple[Project, Report]]
     """By the policy's file."""
+    diagnostics: Mapping[Path, Diagnostics]
     verdict: Verdict
 
 
@@ -75,16 +79,17 @@ class Session:
 
     def _check(self, editor: Editor) -> _Checked:
         checkout = Checkout(unsaved=self._drafts.sources(editor.documents))
-        earlier = self._latest.pages if self._latest else None
-        pages = Pages(editor.documents, checkout.unsaved, editor.folders, editor.encoding, earlier)
-        verdict, runs = Verdict(), {}
+        options = replace(self._options, begun=self._drafts.begun)
+        old_pages, old = (self._latest.pages, self._latest.diagnostics) if self._latest else (None, {})
+        pages = Pages(editor.documents, checkout.unsaved, editor.folders, editor.encoding, old_pages)
+        verdict, runs, made = Verdict(), {}, {}
         policies = self._policies(editor, checkout)
         for file, fault in policies.items():
-            diagnostics = Diagnostics(pages, file)
+            diagnostics = made[file] = Diagnostics(pages, file, old.get(file))
             try:
                 if fault:
                     raise fault
-                project = Project(load_policy(file, checkout=checkout), self._options)
+                project = Project(load_policy(file, checkout=checkout), options)
                 report = project.check()
             except BaseException as failure:  # a panic in a native library is no `Exception`
                 verdict.add(diagnostics.of_failure(failure))
@@ -100,7 +105,7 @@ class Session:
             verdict.warnings.add(
                 "There is no policy, so nothing is checked. `authority-guard init` writes one."
             )
-        return _Checked(editor, pages, runs, verdict)
+        return _Checked(editor, pages, runs, made, verdict)
 
     def _policies(self, editor: Editor, checkout: Checkout) -> dict[Path, FileError | None]:
         """The file of each policy in use, or the file that kept one from being found."""
@@ -136,7 +141,7 @@ class Session:
         checked, found = self._checked(editor), list[types.CodeAction]()
         for file, (project, report) in checked.runs.items():
             actions = Actions(project, report, checked.pages, versioned=versioned)
-            diagnostics = Diagnostics(checked.pages, file)
+            diagnostics = checked.diagnostics[file]
             for finding in report.findings:
                 if span.start.line < finding.line <= span.end.line + 1:
                     page = checked.pages.of(file.parent / finding.path)
