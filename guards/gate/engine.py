@@ -71,8 +71,8 @@ class _Run:
             yield analysis
             if self.modules.repeatable:
                 for snapshot in analysis.snapshots():
-                    snapshot.save()
                     snapshot.loans.give_back()
+                    snapshot.save()
         finally:
             self.modules.stop()
             if collecting:

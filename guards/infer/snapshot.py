@@ -109,7 +109,7 @@ class Snapshot:
             stored = _Stored()
         self._stored = stored
         self.loans = Loans(stored.shelf)
-        """Of what a server keeps for as long as the stored answers stay the same."""
+        """Of what a server keeps with these answers. What has a purpose for its role goes with that graph."""
         self._provenance = program.provenance
         self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
         self._bases = array("i", stored.bases)
@@ -214,7 +214,10 @@ class Snapshot:
                 stored.index
                 | {each.question: each.number for each in self._new if type(each.question) is Held},
             )
-            self._modules.cache.put(self.key, msgspec.msgpack.encode(updated), self._role)
+            gone = {key for key, each in stored.graphs.items() if updated.graphs.get(key) is not each}
+            updated.shelf.update(each for each in stored.shelf.items() if each[0] not in gone)
+            self._modules.cache.put(self.key, msgspec.msgpack.encode(updated))
+            self._modules.cache.keep_warm(self.key, updated, self._role)
 
     def _new_batches(self) -> Iterator[_Batch]:
         for start in range(0, len(self._new), _BATCH):

@@ -88,10 +88,13 @@ class Cache:
             known = self._warm[self._folder, role] = key, make()
         return cast(_Decoded, known[1])
 
-    def put(self, key: str, payload: bytes, role: Hashable = None) -> None:
+    def keep_warm(self, key: str, decoded: object, role: Hashable) -> None:
+        """For an entry that has changed under the same key."""
+        self._warm[self._folder, role] = key, decoded
+
+    def put(self, key: str, payload: bytes) -> None:
         if self._folder is None:
             return
-        self._warm.pop((self._folder, role), None)
         with contextlib.suppress(OSError):
             self._prepare(self._folder)
             _write(Path(self._folder, key), _checksum(key, payload), payload)

@@ -44,7 +44,7 @@ class Memory:
         if (packed := self._snapshot.graph(self._key)) is None:
             return None
         graph = self._snapshot.loans.take(
-            (Unpacked, self._key), lambda: Unpacked(msgspec.msgpack.decode(packed, type=KeptGraph))
+            self._key, lambda: Unpacked(msgspec.msgpack.decode(packed, type=KeptGraph))
         )
         graph.reset()
         return graph

@@ -36,9 +36,5 @@ class Draft:
 
     def modules(self) -> set[str]:
         """Those with a step of one of its paths, or a use at which it ends."""
-        found = {each.end.module for each in self.occurrences}
-        for path in self.paths:
-            found.update([hop.node.module for hop in path.hops])
-            if source := path.use.sink.source:
-                found.add(source.symbol.module)
-        return found
+        steps = {hop.node.module for path in self.paths for hop in path.hops}
+        return steps | {each.end.module for each in self.occurrences}

@@ -220,6 +220,6 @@ def test_a_warm_entry_is_decoded_once_until_it_is_replaced(tmp_path):
     store.put("one", b"1")
     store.put("two", b"2")
     assert [read("one"), read("one"), read("two"), read("none")] == [b"1", b"1", b"2", None]
-    store.put("two", b"3", "role")
+    store.keep_warm("two", b"3", "role")
     assert read("two") == b"3"
-    assert (seen, len(warm)) == ([b"1", b"2", b"3"], 1)
+    assert (seen, len(warm)) == ([b"1", b"2"], 1)

@@ -9,8 +9,11 @@ from guards.gate import engine
 from guards.policy.reading import load_policy
 from guards.project.lending import Loans
 from guards.reach import memory
+from guards.rules.authority import AuthorityCheck
 from tests.guards.rules.harness import POLICY, rules, write
-from tests.guards.rules.test_revision import CASES, FILES, LOCAL, mutated
+from tests.guards.rules.test_revision import CASES, FILES, LOCAL, STEERING, mutated
+
+EDITS = LOCAL | STEERING
 
 
 class Process:
@@ -33,11 +36,11 @@ class Process:
             return error.problems
 
 
-@pytest.mark.parametrize(("name", "old", "new", "_"), LOCAL.values(), ids=LOCAL)
+@pytest.mark.parametrize(("name", "old", "new", "_"), EDITS.values(), ids=EDITS)
 def test_an_edit_that_is_undone_leaves_nothing_in_the_nodes(tmp_path, name, old, new, _):
     process, path = Process(tmp_path, FILES), f"core/{name}.py"
     before = process.run()
-    process.run({path: FILES[path].replace(old, new)})
+    assert process.run({path: FILES[path].replace(old, new)}) == process.run()
     assert process.run(FILES) == before
 
 
@@ -53,7 +56,11 @@ def test_nodes_and_findings_are_made_once(tmp_path, monkeypatch):
 # The files, and an edit to `lib.py` that leaves each node and each offset as it was.
 UNMOVED = {
     "a step's text": (
-        {"core/a.py": "import lib\ndef f(): return lib.g()\n", "lib.py": "def g(): return input()  # a\n"},
+        {
+            "core/a.py": "import lib\ndef f(): return lib.g()\n",
+            "lib.py": "import far\ndef g(): return far.h()  # a\n",
+            "far.py": "def h(): return input()\n",
+        },
         ("# a", "# b"),
     ),
     "the line of a use that the path does not show": (
@@ -87,15 +94,27 @@ def test_a_finding_counts_a_use_in_a_file_that_it_did_not_show(tmp_path):
     assert [each.findings[0].occurrences for each in reports] == [1, 2]
 
 
-def test_a_finding_changes_its_phase_with_a_file_that_it_does_not_show(tmp_path):
-    files = {
-        "core/a.py": "import lib, wrap\nX = wrap.apply(lib.ask)\n",
-        "lib.py": "def ask(): return input()\n",
-        "wrap.py": "def apply(function): return function\n",
-    }
+def test_a_finding_changes_its_phase_with_what_importing_runs(tmp_path, monkeypatch):
+    process = Process(tmp_path, {"core/a.py": "input()\n"})
+    assert process.run().findings[0].phase == "import"
+    monkeypatch.setattr(AuthorityCheck, "_executed", lambda self: set())
+    assert process.run().findings[0].phase == "call"
+
+
+def test_a_graph_that_is_built_anew_takes_the_place_of_the_old_nodes(tmp_path, monkeypatch):
+    process = Process(tmp_path, FILES)
+    process.run()
+    process.run({"core/b.py": f"{FILES['core/b.py']}class New: pass\n"})
+    monkeypatch.setattr(memory.Memory, "_keep", None)
+    process.run()
+
+
+def test_a_link_that_an_edit_drops_comes_back_with_its_text(tmp_path):
+    files = {"core/a.py": "import lib\ndef f(): return lib.ask()\n", "lib.py": "def ask(): return input()\n"}
     process = Process(tmp_path, files)
-    reports = process.run(), process.run({"wrap.py": "def apply(function): return function()\n"})
-    assert [each.findings[0].phase for each in reports] == ["call", "import"]
+    before = process.run()
+    assert process.run({"core/a.py": files["core/a.py"].replace("return", "return 1,")}) != before
+    assert process.run(files) == before
 
 
 def test_two_scopes_of_one_graph_each_have_their_own(tmp_path):
