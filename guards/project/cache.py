@@ -107,11 +107,11 @@ class Cache:
             self._prepared = True
 
     def trim(self, current: Iterable[str]) -> None:
-        """Once old entries outnumber current ones, or take much room, drops them."""
+        """Once old entries outnumber current ones, or take much room, drops them. What is warm is current."""
         if self._folder is None or not self._prepared or os.path.islink(self._folder):
             return
         with contextlib.suppress(OSError):
-            keep = {*current, *_MARKERS}
+            keep = {*current, *_MARKERS}.union(key for key, _ in self._warm.values())
             old = [os.path.join(self._folder, name) for name in os.listdir(self._folder) if name not in keep]
             if len(old) > len(keep) + _SPARE_ENTRIES or sum(map(os.path.getsize, old)) > _SPARE_BYTES:
                 for path in old:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 
 from guards.infer.effects import Way
@@ -67,9 +67,7 @@ class AuthorityCheck:
             if self.calls.at.get(node):
                 self._from_symbol(node)
         self._from_imports()
-        scope = self.graph.scope.name
-        finished = self._answers.snapshot.loans.take((Finished, scope), partial(Finished, scope))
-        return finished.findings(self._answers, self.drafts, self._executed())
+        return Finished(self.graph, self._executed()).findings(self.drafts)
 
     def _from_symbol(self, node: Node) -> None:
         leads, name = self.calls, name_of(node, self._modules)

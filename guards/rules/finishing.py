@@ -16,7 +16,7 @@ from guards.rules.places import Chains
 
 
 class Finishing:
-    """It may read no module but the draft's own, and no node's links: `Finished` relies on that."""
+    """`Finished` relies on its reading only the draft's own modules, and no node's links or arguments."""
 
     def __init__(self, answers: Answers, scope: str, executed: Set[Occurrence]) -> None:
         """`executed` has the occurrences for which importing the module is enough."""

@@ -1,4 +1,4 @@
-"""A process that checks again and again keeps nodes and findings. Each report is still that of a new one."""
+"""Findings are kept from run to run, and in a server so are nodes. Each report is still that of a new run."""
 
 import random
 
@@ -10,6 +10,7 @@ from guards.policy.reading import load_policy
 from guards.project.lending import Loans
 from guards.reach import memory
 from guards.rules.authority import AuthorityCheck
+from guards.rules.finishing import Finishing
 from tests.guards.rules.harness import POLICY, rules, write
 from tests.guards.rules.test_revision import CASES, FILES, LOCAL, STEERING, mutated
 
@@ -17,9 +18,9 @@ EDITS = LOCAL | STEERING
 
 
 class Process:
-    def __init__(self, root, files, policy=POLICY):
+    def __init__(self, root, files, policy=POLICY, *, is_server=True):
         self.root = write(root, {"authority-guard.toml": policy, **files})
-        self.options = engine.Options(warm={})
+        self.options = engine.Options(warm={} if is_server else None)
         self.run()
 
     def run(self, files=(), command=engine.check):
@@ -82,9 +83,32 @@ UNMOVED = {
 
 
 @pytest.mark.parametrize(("files", "change"), UNMOVED.values(), ids=UNMOVED)
-def test_a_finding_follows_each_file_that_it_shows(tmp_path, files, change):
-    process = Process(tmp_path, files)
+@pytest.mark.parametrize("is_server", [False, True])
+def test_a_finding_follows_each_file_that_it_shows(tmp_path, files, change, is_server):
+    process = Process(tmp_path, files, is_server=is_server)
     assert process.run().findings != process.run({"lib.py": files["lib.py"].replace(*change)}).findings
+
+
+def test_a_new_process_makes_only_the_findings_that_an_edit_touches(tmp_path, monkeypatch):
+    files = {f"core/{name}.py": "def ask(): return input()\n" for name in "ab"}
+    process, made, finding = Process(tmp_path, files, is_server=False), [], Finishing.finding
+    monkeypatch.setattr(Finishing, "finding", lambda *given: made.append(given[1].symbol) or finding(*given))
+    write(process.root, {"core/b.py": f"\n{files['core/b.py']}"})
+    assert rules(guards.check(tmp_path)) == ["console", "console"]
+    assert made == ["core.b.ask"]
+
+
+def test_a_finding_follows_the_name_of_its_scope(tmp_path):
+    process = Process(tmp_path, {"core/a.py": "def ask(): return input()\n"})
+    report = process.run({"authority-guard.toml": '[[scope]]\nmodules = ["core", "core.a"]\n'})
+    assert report.findings[0].scope != "core"
+
+
+def test_a_finding_follows_its_writer(tmp_path):
+    process = Process(tmp_path, {"core/a.py": "T = [0]\ndef f(): return T[0]\n"})
+    for name in ("one", "two"):
+        report = process.run({"app.py": f"from core.a import T\ndef {name}(): T.clear()\n"})
+        assert f"app.{name}" in report.findings[0].message
 
 
 def test_a_finding_counts_a_use_in_a_file_that_it_did_not_show(tmp_path):
