@@ -1,6 +1,6 @@
 """Gives each sink its place: the statement at which a path ends."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from msgspec.structs import replace
@@ -13,8 +13,6 @@ from guards.policy.names import lineage
 from guards.reach.graph import Graph, Node, Use, offset_in_file
 
 Uses = dict[Node, list[Use]]
-Changers = Callable[[Set[str]], Mapping[str, str]]
-"""Names a writer for each of some globals that has one."""
 
 
 class End(Term, order=True):
@@ -41,14 +39,14 @@ def is_own_setup(module: str, sink: Sink, answers: Answers) -> bool:
     )
 
 
-def placed_uses(graph: Graph, answers: Answers, changers: Changers | None = None) -> Uses:
+def placed_uses(graph: Graph, answers: Answers, changers: Mapping[str, str] | None = None) -> Uses:
     """The sinks of each piece of code, with those of the operations that it does.
 
-    With `changers`, a read of a global that has a writer is a sink too.
+    `changers` names a writer for each global that has one. A read of such a global is a sink too.
     """
     own = _own_uses(graph)
     if changers:
-        for node, use in _changed_reads(graph, changers(graph.names_read)):
+        for node, use in _changed_reads(graph, changers):
             own.setdefault(node, set()).add(use)
     return _placed(own, graph, answers)
 
@@ -106,7 +104,7 @@ def _only_runs(use: Use) -> bool:
 def _changed_reads(graph: Graph, writers: Mapping[str, str]) -> Iterator[tuple[Node, Use]]:
     sinks = {name: Sink("state", name, Way.READ_AFTER_CHANGE, detail=each) for name, each in writers.items()}
     changed = set(sinks)
-    for node in graph.nodes if changed else ():
+    for node in graph.nodes:
         if not changed.isdisjoint(node.names_read):
             yield from ((node, Use(each.offset, sinks[each.name])) for each in node.reads(changed))
 

@@ -1,8 +1,8 @@
 """Finds the code that changes a global, wherever in the project it is."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -34,6 +34,7 @@ class Writers:
         self._modules = answers.modules
         self._tests = None if tests else TestModules(answers.modules)
         self._sought: set[str] = set()
+        self._variables = cache(self._find_variables)
         self._first: dict[str, Writer] = {}
         self.every: dict[str, dict[SymbolId, Writer]] = {}
         """All the writers of each global, of which `of` gives the first."""
@@ -45,26 +46,32 @@ class Writers:
     def of(self, name: str) -> Writer | None:
         holder, _, word = name.rpartition(".")
         found, computed = self._first.get(name), self._first.get(f"{holder}.{v.ANY_NAME}")
-        return computed if computed and not found and self._is_variable(holder, word) else found
+        return computed if computed and not found and word in self._variables(holder) else found
 
-    def _is_variable(self, holder: str, word: str) -> bool:
+    def _find_variables(self, holder: str) -> set[str]:
         """A store under a computed name is taken to replace data, and nothing private to a class."""
         home = self._modules.sources.home(holder)
-        if home is None or home == holder:
-            return home is not None and self._modules[home].is_variable(word)
+        if home is None:
+            return set()
         module = self._modules[home]
-        member = module.members(Key(holder.removeprefix(f"{home}.")), 0).get(word)
-        kinds = (module.symbols[each.symbol].kind for each in (member.definitions if member else ()))
-        return SymbolKind.STATEMENT in kinds and not word.startswith("_")
+        if home == holder:
+            return set(filter(module.is_variable, module.variables))
+        return {
+            word
+            for word, member in module.members(Key(holder.removeprefix(f"{home}.")), 0).items()
+            if not word.startswith("_")
+            and any(module.symbols[each.symbol].kind is SymbolKind.STATEMENT for each in member.definitions)
+        }
 
-    def changers(self, names: Set[str]) -> dict[str, str]:
-        """For each of these globals that has a writer, the name of the first."""
-        holders = tuple(each.removesuffix(v.ANY_NAME) for each in self._first if each.endswith(v.ANY_NAME))
-        found = {each: self.of(each) for each in names if each in self._first or each.startswith(holders)}
+    def changers(self) -> dict[str, str]:
+        """For each global that has a writer, the name of the first."""
+        parts = (name.rpartition(".") for name in self._first)
+        holders = (holder for holder, _, word in parts if word == v.ANY_NAME)
+        names = (*self._first, *(f"{each}.{word}" for each in holders for word in self._variables(each)))
         return {
             name: self._modules[writer.symbol.module].symbol_name(writer.symbol.key)
-            for name, writer in found.items()
-            if writer
+            for name in names
+            if (writer := self.of(name))
         }
 
     def record(self, graph: Graph, starts: frozenset[Node]) -> None:

@@ -28,7 +28,7 @@ class AuthorityCheck:
         self._modules = answers.modules
         self._waivers = waivers
         self.call_uses = self._without_repeats(
-            self._allowed(placed_uses(graph.calls.graph, answers, writers.changers))
+            self._allowed(placed_uses(graph.calls.graph, answers, writers.changers()))
         )
         self.import_uses = self._allowed(placed_uses(graph.imports.graph, answers))
         self.boundary = Boundary(graph.anchors, graph.guarded.holds)

@@ -60,7 +60,7 @@ def audit_modules(graph: ScopeGraph, waivers: Waivers, writers: Writers) -> Iter
     loads = {
         each.module: imports.node(each.point) for each in graph.imports.nodes if type(each.point) is Load
     }
-    uses = placed_uses(graph.calls.graph, answers, writers.changers) | placed_uses(imports.graph, answers)
+    uses = placed_uses(graph.calls.graph, answers, writers.changers()) | placed_uses(imports.graph, answers)
     for node in graph.calls.nodes:
         node.links = [
             replace(link, target=loads[link.target.module]) if type(link.target.point) is Load else link
@@ -93,7 +93,7 @@ def explain(
     explore_both(calls, imports)
     writers = Writers(answers)
     writers.search(calls.graph.names_read, set())
-    uses = placed_uses(calls.graph, answers, writers.changers) | placed_uses(imports.graph, answers)
+    uses = placed_uses(calls.graph, answers, writers.changers()) | placed_uses(imports.graph, answers)
     nodes = [*calls.nodes, *imports.nodes]
     search = _Search(answers, Graph(nodes), uses, None, lambda end: End(end.rule, end.authority, "", 0))
     return list(search.reaches(starts)), {each.module for each in nodes} - {""}

@@ -58,7 +58,7 @@ def survey_calls(graph: ScopeGraph, writers: Writers, importing: Importing) -> S
         for each in graph.imports.nodes
         if type(each.point) is Load and each.module in importing.loads
     }
-    uses = placed_uses(graph.calls.graph, answers, writers.changers)
+    uses = placed_uses(graph.calls.graph, answers, writers.changers())
     numbers = _Surveyor(answers, survey, uses).add(graph.calls.graph, loads)
     survey.entries = dict(_empty_entries(graph))
     run = {symbol: survey.sites[number].called for symbol, number in importing.statements}
