@@ -21,9 +21,15 @@ class Checkout:
     unsaved: Mapping[str, bytes] = field(default_factory=dict, hash=False)
     """Python source or TOML to read in place of a file's own, by its real path. The file may be new."""
 
-    def unsaved_source(self, file: str) -> bytes | None:
+    def unsaved_source(self, file: str | os.DirEntry[str]) -> bytes | None:
         """Resolving the path of every file would be slow, so that is done only where it can matter."""
-        if self.unsaved and (os.path.basename(file) in self._unsaved_names or os.path.islink(file)):
+        if not self.unsaved:
+            return None
+        if isinstance(file, str):
+            name, is_link = os.path.basename(file), os.path.islink(file)
+        else:
+            name, is_link = file.name, file.is_symlink()
+        if is_link or name in self._unsaved_names:
             return self.unsaved.get(os.path.realpath(file))
         return None
 

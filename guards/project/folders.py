@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +15,7 @@ Listing = Mapping[str, os.DirEntry[str]]
 _NEVER_SOURCE = frozenset({"__pycache__", "node_modules", "site-packages"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
 _HEAD = 256
+_NAME = attrgetter("name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +54,13 @@ class Folders:
         if folder not in self._listings:
             try:
                 with os.scandir(folder) as found:
-                    entries = sorted(found, key=lambda entry: entry.name)
+                    entries = sorted(found, key=_NAME)
             except OSError as error:
                 entries = []
                 if not self._checkout.is_new_folder(folder):
                     self.failures[folder] = error
             if self._checkout.new_entries:
-                entries = sorted([*entries, *self._new_in(folder)], key=lambda entry: entry.name)
+                entries = sorted([*entries, *self._new_in(folder)], key=_NAME)
             if absent := self._checkout.absent:
                 real = os.path.realpath(folder)
                 entries = [
@@ -80,7 +82,7 @@ class Folders:
         """The first bytes of a file, as an editor has it."""
         if not entry.is_file():
             return b""
-        if (unsaved := self._checkout.unsaved_source(entry.path)) is not None:
+        if (unsaved := self._checkout.unsaved_source(entry)) is not None:
             return unsaved[:_HEAD]
         with open(entry, "rb", buffering=0) as stream:
             return stream.read(_HEAD)
