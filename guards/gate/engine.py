@@ -128,9 +128,8 @@ def _checked(run: _Run, paths: Sequence[Path]) -> Report:
     if options.cache and run.modules.repeatable:
         with suppress(UnicodeError):  # a file's name may not be text
             run.cache.put(key, msgspec.msgpack.encode(report))
-        run.cache.trim(
-            [key, *(each.key for each in analysis.snapshots()), *map(run.modules.key_of, run.sources.modules)]
-        )
+        needed = (entry for each in analysis.snapshots() for entry in each.entries)
+        run.cache.trim([key, *needed, *map(run.modules.key_of, run.sources.modules)])
     return report
 
 

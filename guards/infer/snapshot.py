@@ -108,6 +108,8 @@ class Snapshot:
         if 2 * len(stored.outdated) > len(array("i", stored.bases)):  # to begin again is how it is tidied
             stored = _Stored()
         self._stored = stored
+        self.entries = {self.key, *stored.versions.values()}
+        """The keys of what it needs in the cache. An edit is judged against the facts that came before it."""
         self.loans = Loans(stored.shelf)
         """Of what a server keeps with these answers. What has a purpose for its role goes with that graph."""
         self._provenance = program.provenance
@@ -166,6 +168,7 @@ class Snapshot:
         modules = self._modules
         edited = [name for name, key in versions.items() if key != modules.key_of(name)]
         modules.request(edited)
+        self.entries.update(map(versions.__getitem__, edited))
         found = [old for name in edited if (old := modules.earlier(name, versions[name]))]
         return found if len(found) == len(edited) else None
 

@@ -146,6 +146,15 @@ def test_a_graph_outlives_the_answers_that_another_run_outdates(tmp_path, reused
     assert reused == [True]
 
 
+def test_a_graph_outlives_the_tidying_of_the_cache(tmp_path, reused, monkeypatch):
+    monkeypatch.setattr("guards.project.cache._SPARE_BYTES", 0)
+    monkeypatch.setattr("guards.infer.snapshot._READ_FOR_ONE_DERIVED", 0)  # as in a large project
+    check(tmp_path, FILES, cache=True)
+    for lines in (1, 2, 3):
+        check(tmp_path, {"core/b.py": "\n" * lines + FILES["core/b.py"]}, cache=True)
+    assert reused == [True] * 3
+
+
 STATEMENTS = [
     "print(1)",
     "import time",

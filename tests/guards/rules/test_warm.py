@@ -118,6 +118,17 @@ def test_a_finding_counts_a_use_in_a_file_that_it_did_not_show(tmp_path):
     assert [each.findings[0].occurrences for each in reports] == [1, 2]
 
 
+def test_a_finding_counts_a_use_that_a_third_file_brings_about(tmp_path):
+    files = {
+        "core/a.py": "import lib\ndef f(): return lib.g()\n",
+        "lib.py": "import mid\ndef g(): return input(), mid.go()\ndef h(): input()\ndef i(): input()\n",
+        "mid.py": "import lib\ndef go(): return lib.h()\n",
+    }
+    process = Process(tmp_path, files)
+    reports = process.run(), process.run({"mid.py": "import lib\ndef go(): return lib.h(), lib.i()\n"})
+    assert [each.findings[0].occurrences for each in reports] == [2, 3]
+
+
 def test_a_finding_changes_its_phase_with_what_importing_runs(tmp_path, monkeypatch):
     process = Process(tmp_path, {"core/a.py": "input()\n"})
     assert process.run().findings[0].phase == "import"
