@@ -40,6 +40,7 @@ class Options:
     """The caller also runs the policies in the folders below."""
     warm: Warm | None = None
     begun: "HeadStart | None" = None
+    """A parse that the caller has started, of text that the run is likely to need."""
 
 
 _DEFAULTS = Options()

@@ -111,7 +111,7 @@ class Snapshot:
         self.entries = {self.key, *stored.versions.values()}
         """The keys of what it needs in the cache. An edit is judged against the facts that came before it."""
         self.loans = Loans(stored.shelf)
-        """Of what a server keeps with these answers. What has a purpose for its role goes with that graph."""
+        """Of what a server has made of each kept graph, by its purpose."""
         self._provenance = program.provenance
         self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
         self._bases = array("i", stored.bases)

@@ -22,6 +22,6 @@ class Loans:
         return cast(_Thing, thing)
 
     def give_back(self) -> None:
-        """A run that fails does not, so nothing is ever found half changed."""
+        """For when the run has ended. If it never does, the next one makes the things anew."""
         self._shelf.update(self._taken)
         self._taken.clear()

@@ -67,6 +67,9 @@ class Finished:
 
 
 def _plain(hop: Hop) -> object:
-    """A path may go through any of a function's specialisations, so a finding tells of no arguments."""
+    """The order of a set differs from one process to the next, so a call's arguments are sorted."""
     point = hop.node.point
-    return (point.function, point.mode) if type(point) is Specialisation else point, hop.offset, hop.by_name
+    if type(point) is Specialisation and (point.bindings or point.sure):
+        sets = [sorted(map(_encode, each)) for each in (point.bindings, point.sure)]
+        return point.with_bindings(()), sets, hop.offset, hop.by_name
+    return point, hop.offset, hop.by_name

@@ -16,7 +16,7 @@ from guards.rules.places import Chains
 
 
 class Finishing:
-    """`Finished` relies on its reading only the draft's own modules, and no node's links or arguments."""
+    """`Finished` relies on its reading only the draft's own modules, and of a node only its point."""
 
     def __init__(self, answers: Answers, scope: str, executed: Set[Occurrence]) -> None:
         """`executed` has the occurrences for which importing the module is enough."""

@@ -115,7 +115,7 @@ class Drafts:
         return self._good.get(file, typed)
 
     def _begin(self, data: bytes) -> None:
-        """No check may wait for it, and such parses must not pile up."""
+        """One at a time. A check that does not need the file does not wait for it, so more could pile up."""
         if self._running is None or self._running.is_done():
             self.begun = self._running = HeadStart(data)
 

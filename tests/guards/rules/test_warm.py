@@ -104,6 +104,16 @@ def test_a_finding_follows_the_name_of_its_scope(tmp_path):
     assert report.findings[0].scope != "core"
 
 
+def test_a_finding_follows_the_arguments_on_its_path(tmp_path):
+    files = {
+        "core/a.py": "import lib, conf\ndef f(): return lib.roll(conf.SEED)\n",
+        "lib.py": "import random\ndef roll(seed=None): return seed or random.random()\n",
+        "conf.py": "SEED = None\n",
+    }
+    process = Process(tmp_path, files)
+    assert process.run().findings[0].fix != process.run({"conf.py": "SEED = 0\n"}).findings[0].fix
+
+
 def test_a_finding_follows_its_writer(tmp_path):
     process = Process(tmp_path, {"core/a.py": "T = [0]\ndef f(): return T[0]\n"})
     for name in ("one", "two"):
