@@ -306,7 +306,7 @@ class Classes:
 
     def is_enum(self, made: ClassId) -> bool:
         return any(
-            each.startswith("enum.") and each != "enum.EnumMeta" for each in self.lineage(made).outside
+            each.startswith("enum.") and each not in _METACLASSES for each in self.lineage(made).outside
         )
 
     def is_metaclass(self, made: ClassId) -> bool:

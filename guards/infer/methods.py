@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.sets import mixed
 from guards.infer.sharing import marks_in
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
@@ -19,6 +20,7 @@ _PAIRING = frozenset({"items", "most_common", "popitem"})
 _COPYING = frozenset(
     {"copy", "new_child", "union", "intersection", "difference", "symmetric_difference", "__iter__"}
 )
+_UNITING = ("union", "symmetric_difference")
 _VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"})
 CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
 
@@ -132,6 +134,7 @@ class Methods:
                 given = self._inference.items.elements(argument.values)
                 given = self._inference.items.elements(given) if argument.unpacked else given
                 yield from self._widening.hold(n.ELEMENT, given)
+                yield from mixed(v.only(owner), given) if name in _UNITING else ()
         yield from self._by_name(name, arguments)
 
     def _by_name(self, name: str, arguments: Arguments) -> Iterator[Value]:
@@ -245,7 +248,8 @@ class Methods:
             return set()
         positional = [each.values for each in arguments if each.keyword is None]
         if name in ADDING_ONE and positional:
-            return hold(n.ELEMENT, positional[0 if name == "put" else -1])
+            element = positional[0 if name == "put" else -1]
+            return hold(n.ELEMENT, element) | mixed(receivers, element)
         if name in ADDING_AT_KEY and len(positional) == 2:
             return hold(n.KEY, positional[0]) | hold(n.VALUE, positional[1])
         if name in ADDING_MANY or name == "__init__":
@@ -253,7 +257,8 @@ class Methods:
                 inference.transfer.mappings.mapping(arguments) if name in ("update", "__init__") else set()
             )
             for values in positional:
-                found |= hold(n.ELEMENT, inference.items.elements(values))
+                elements = inference.items.elements(values)
+                found |= hold(n.ELEMENT, elements) | mixed(receivers, elements)
                 ordered = receivers if site else frozenset(filter(inference.sets.is_mapping, receivers))
                 found.update(inference.sets.filled(ordered, values, site))
             return found

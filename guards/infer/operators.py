@@ -12,7 +12,6 @@ from guards.ir.nodes import ELEMENT, STARTING, PartKind, Scalar
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_NUMBERS = (Scalar.NUMBER, Scalar.NONZERO, Scalar.TRUE, Scalar.FALSE)
 _ON_CONTAINERS = frozenset({"add", "mul", "or", "and", "sub", "xor"})
 _JOINING = ("add", "or")
 _JOINED = frozenset({v.LIST, v.TUPLE})
@@ -44,7 +43,7 @@ class Operators:
             elif type(value) is v.Plain:
                 if self._decides(other, operator, reflected=not reflected):
                     continue
-                if value.scalar in _NUMBERS:
+                if value.scalar in v.NUMERIC:
                     yield v.NUMBER
                 elif value.scalar is not Scalar.NONE:
                     yield value if operator in _ON_TEXT else v.PLAIN

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from guards.infer import values as v
 from guards.infer.values import Value, Values
-from guards.ir.nodes import SAME_ROW, Column, Growth, Rank, Row
+from guards.ir.nodes import FROZEN_NUMBERS, NUMBERS, SAME_ROW, Column, Growth, Rank, Row
 
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 _SEQUENCES = frozenset({"builtins.list", "builtins.tuple", "builtins.bytearray", "collections.abc.Iterator"})
 
 _DEFAULTING = ("collections.defaultdict", "typing.DefaultDict")
+_OF_NUMBERS = {
+    v.Object(NUMBERS): v.Object("builtins.set"),
+    v.Object(FROZEN_NUMBERS): v.Object("builtins.frozenset"),
+}
 
 
 def has_order(value: Value, *, mappings: bool) -> bool:
@@ -26,6 +30,13 @@ def has_order(value: Value, *, mappings: bool) -> bool:
 
 def is_mapping_order(value: Value) -> bool:
     return has_order(value, mappings=True) and not has_order(value, mappings=False)
+
+
+def mixed(containers: Values, elements: Values) -> set[Value]:
+    """What the sets of numbers among the containers become with these elements: sets like any other."""
+    if all(type(each) is v.Plain and each.scalar in v.NUMERIC for each in elements):
+        return set()
+    return {plain for numbers, plain in _OF_NUMBERS.items() if numbers in containers}
 
 
 def _is_of_a_made_object(value: Value) -> bool:

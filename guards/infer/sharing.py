@@ -116,9 +116,9 @@ class Sharing:
 
         Reading the attribute gives what `__get__` returns, so the attribute itself carries no mark.
         """
-        owners = {each.symbol.module: self._inference.program.class_(each.owner) for each in definitions}
+        owners = ((each.symbol.module, self._inference.program.class_(each.owner)) for each in definitions)
         return frozenset(
-            v.Shared(module, f"{each.name}.{name}") for module, each in owners.items() if not each.nested
+            v.Shared(module, f"{each.name}.{name}") for module, each in owners if not each.nested
         )
 
     def on(self, receiver: v.Instance | v.Class | None, marks: Values) -> Values:

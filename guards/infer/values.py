@@ -516,6 +516,7 @@ POPPED: Final = Unordered(None, lister="builtins.set.pop")
 BUILT_IN: Final = ("builtins.", "collections.")
 """How the names of the built-in containers start."""
 BARE_OBJECT: Final = Object("builtins.object")
+NUMERIC: Final = (Scalar.NUMBER, Scalar.NONZERO, Scalar.TRUE, Scalar.FALSE)
 LIST: Final = Object("builtins.list")
 DICT: Final = Object("builtins.dict")
 COUNTER: Final = Object("collections.Counter")
@@ -539,7 +540,7 @@ def only(value: Value) -> Values:
     return frozenset((value,))
 
 
-def all_given(arguments: Arguments) -> Values:
+def all_given(arguments: Iterable[Argument]) -> Values:
     return NO_VALUE.union(*[each.values for each in arguments])
 
 

@@ -11,7 +11,7 @@ from guards.ir import uses as u
 from guards.ir.destinations import PASSED, STAYS
 from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
-from guards.ir.parts import column_of, looks_up, picked_by
+from guards.ir.parts import column_of, looks_up, picked_by, route
 from guards.ir.scopes import Local, ScopeKind
 from guards.ir.trees import dotted, is_flat, last_name, names_in, one_or_more, root_name, spelling, text_of
 from guards.ir.uses import Exposure, Holder
@@ -406,5 +406,5 @@ def _keeps_extreme(target: ast.expr, value: ast.expr | None) -> bool:
 def _continues(target: ast.expr, operand: ast.expr) -> bool:
     """Whether the operand is the target's old value, as in `counts[k] = counts.get(k, 0) + x`."""
     if isinstance(target, ast.Subscript):
-        return root_name(target) == root_name(operand) != ""
+        return route(target) == route(operand) != ()
     return dotted(target) == dotted(operand) != ()

@@ -226,7 +226,7 @@ class Calls:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):
                 read(numbers)
-                return table.add(n.Builtin("builtins.list" if origin == "set" else "builtins.tuple"))
+                return table.add(n.Builtin(n.NUMBERS if origin == "set" else n.FROZEN_NUMBERS))
             case "getattr", [holder, name, *defaults] if text := text_of(name):
                 node = read(ast.Attribute(holder, text, ast.Load(), col_offset=tree.col_offset), to)
                 if defaults and code.uses and type(last := code.uses[-1]) is u.Names:

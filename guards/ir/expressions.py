@@ -419,7 +419,7 @@ class Expressions:
         return self._collection("builtins.list", tree.elts, to)
 
     def Set(self, tree: ast.Set, to: Destination) -> NodeId:
-        return self._collection("builtins.list" if is_numbers(tree) else "builtins.set", tree.elts, to)
+        return self._collection(n.NUMBERS if is_numbers(tree) else "builtins.set", tree.elts, to)
 
     def Dict(self, tree: ast.Dict, to: Destination) -> NodeId:
         code, table = self._code, self._code.table

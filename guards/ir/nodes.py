@@ -278,6 +278,9 @@ SENT = "<sent>"
 MATCHED = "<matched>"
 """The prefix of a made-up attribute: in `case Point(x, y):`, `y` is read from `<matched>1`."""
 
+NUMBERS, FROZEN_NUMBERS = "builtins.number_set", "builtins.number_frozenset"
+"""Made-up types for `{1, 2}` and `frozenset(range(3))`, whose order is the same on every run."""
+
 STARTING = "start"
 """A made-up operator with no right side. It gives a text that starts with the left, as `f"{BASE}/a"` does."""
 

@@ -16,6 +16,20 @@ def looks_up(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _LOOK_UPS
 
 
+def route(tree: ast.expr) -> tuple[str, ...]:
+    """The name, attributes and keys that lead to a part, alike for `a[k]` and `a.get(k, 0)`. Else empty."""
+    match tree:
+        case ast.Name(name):
+            return (name,)
+        case ast.Attribute(holder, name):
+            return (*start, name) if (start := route(holder)) else ()
+        case ast.Subscript(holder, key) | ast.Call(
+            ast.Attribute(holder, "get" | "pop" | "setdefault"), [key, *_]
+        ):
+            return (*start, ast.dump(key)) if (start := route(holder)) else ()
+    return ()
+
+
 def some_part_of(container: ast.expr) -> ast.expr | None:
     """An expression for some part of the container, if that has a name."""
     match container:

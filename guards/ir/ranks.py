@@ -104,6 +104,8 @@ class Ranks:
         match part:
             case ast.Subscript(_, index):
                 return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
+            case ast.UnaryOp(ast.Not()):
+                return True
             case ast.Call(function) if last_name(function) in MERGING:
                 return True
             case ast.Call(ast.Attribute(_, "index"), [ast.Name()]):
@@ -140,7 +142,11 @@ def labels_read(result: ast.expr, parameters: Set[str]) -> tuple[Label | None, .
 
 
 def _parts(result: ast.expr) -> list[ast.expr]:
-    return [each.operand if isinstance(each, ast.UnaryOp) else each for each in one_or_more(result)]
+    return [*map(_without_sign, one_or_more(result))]
+
+
+def _without_sign(part: ast.expr) -> ast.expr:
+    return part.operand if isinstance(part, ast.UnaryOp) and not isinstance(part.op, ast.Not) else part
 
 
 def _label(part: ast.expr, parameters: Set[str]) -> Label | None:

@@ -68,7 +68,7 @@ class Statements:
         self._code.calls.reseeded.update(reseeded_in(body))
         self._code.assignments.sorted_next.update(sorted_next(body))
         for statement in body:
-            if isinstance(statement, ast.For | ast.AsyncFor | ast.While):
+            if isinstance(statement, ast.For | ast.While):
                 with self._code.awaits.repeating():
                     self._readers[type(statement)](statement)
             else:

@@ -82,7 +82,8 @@ class Reflection:
         ) | {v.LIST}
 
     def _module(self, call: Call) -> Iterator[Value]:
-        gives_top = call.name == "builtins.__import__" and len(call.arguments) == 1
+        has_names = any(type(each) not in (v.Object, v.Plain) for each in call.at(3, "fromlist"))
+        gives_top = call.name == "builtins.__import__" and not has_names
         for name in call.at(0, "name"):
             if type(name) is v.Text and not name.text.startswith("."):
                 place = self._inference.resolver.module(

@@ -22,6 +22,7 @@ class Variables:
         self._given = given
         self.values: dict[str, list[ast.expr]] = {}
         """The expressions that the pass assigns to each name. For `n += 1`, that is `n + 1`."""
+        self._actions = actions
         self._changed = {_changed_by(each.statement) for each in actions}
         binders: dict[str, Action] = {}
         for action in actions:
@@ -67,6 +68,11 @@ class Variables:
     def is_begun(self, name: str) -> bool:
         """Whether the pass starts the name afresh, as `rows = []` does and `total = total + n` does not."""
         return name in self._begun
+
+    def kept_under(self, test: ast.AST) -> set[str]:
+        """The variables that are assigned, or assigned a part, only if the test has some outcome."""
+        under = (each for each in self._actions if any(one.test is test for one in each.conditions))
+        return {root_name(target) for each in under for target, _ in _bindings(each.statement)}
 
     def resolved(self, tree: ast.expr) -> ast.expr:
         while isinstance(tree, ast.Name) and tree.id in self._aliases:

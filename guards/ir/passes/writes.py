@@ -5,15 +5,16 @@ whether the doubling came before the addition.
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from guards.ir.passes.actions import Action, assignments_in
 from guards.ir.passes.places import Place
 from guards.ir.passes.variables import Variables
 from guards.ir.ranks import Ranks
-from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, one_or_more, spelling
+from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, names_in, one_or_more, spelling
 
 
 class Kind(Enum):
@@ -139,7 +140,7 @@ class Writes:
             others = tuple(each for each in update.operands if variables.place_of(each) != store.place)
             if len(others) == len(update.operands) - 1:
                 return update._replace(operands=others)
-        if direction := _direction(store):
+        if direction := _direction(store, variables):
             return store._replace(kind=Kind.EXTREME, detail=direction)
         if isinstance(value, ast.Constant) or (dotted(value) and variables.are_steady([value])):
             return store._replace(kind=Kind.CONSTANT, detail=spelling(value))
@@ -184,24 +185,38 @@ def _is_truth(value: ast.expr) -> bool:
     return isinstance(value, ast.Compare | ast.Constant)
 
 
-def _direction(store: Write) -> str:
+def _direction(store: Write, variables: Variables) -> str:
     """`max` for the store in `if size > most: most = size`, `min` for its opposite, and else empty.
 
     Tuples count too, as in `if (len(name), name) > (len(best), best): best = name`.
     """
     (value,), target = store.operands, dotted(store.target)
-    tests = (each for each in store.action.conditions if target and isinstance(each.outcome, bool))
-    pairs = [pair for each in tests for pair in _ranked(each.test, bool(each.outcome))]
+    pairs = [
+        pair
+        for test, outcome in store.action.conditions
+        if target and isinstance(outcome, bool)
+        for pair in _ranked(test, outcome, variables.kept_under(test))
+    ]
     if any(dotted(less) == target and is_same(more, value) for more, less in pairs):
         return "max"
     return "min" if any(dotted(more) == target and is_same(less, value) for more, less in pairs) else ""
 
 
-def _ranked(test: ast.AST, outcome: bool) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """The greater and the less of what the test compares, if it has that outcome."""
+def _ranked(test: ast.AST, outcome: bool, kept: Set[str]) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """The greater and the less of what the test compares, if it has that outcome.
+
+    Whatever else can decide the test must look at a `kept` variable, as in `best is None or size > most`.
+    A test of the element alone would let a lesser one win.
+    """
     match test:
-        case ast.BoolOp(_, parts):
-            yield from (pair for each in parts for pair in _ranked(each, outcome))
+        case ast.BoolOp(joint, parts):
+            if isinstance(joint, ast.And) == outcome or all(_looks_at(kept, each) for each in parts):
+                yield from (pair for each in parts for pair in _ranked(each, outcome, kept))
         case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as sign], [right]):
             more, less = (left, right) if COMPARISONS[type(sign)](1, 0) == outcome else (right, left)
-            yield from ((more, less), *zip(one_or_more(more), one_or_more(less), strict=False))
+            places = zip(one_or_more(more), one_or_more(less), strict=False)
+            yield from ((more, less), *takewhile(lambda pair: _looks_at(kept, *pair), places))
+
+
+def _looks_at(names: Set[str], *trees: ast.expr) -> bool:
+    return any(not names.isdisjoint(names_in(each)) for each in trees)

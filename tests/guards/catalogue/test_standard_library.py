@@ -16,6 +16,7 @@ from tests.guards.catalogue.survey import QUESTIONS, Survey
 # Types that the catalogue makes up, and what it gives to any iterator or class though only some have it.
 INVENTED = (
     "builtins.type.__*_keys__",
+    "builtins.number_*set",
     "datetime.naive",
     "datetime.aware*",
     "hashlib.Hash",
