@@ -26,6 +26,8 @@ _LOOKING_UP = frozenset(
 _SET = n.Builtin("builtins.set")
 _GATHERING = frozenset(map(n.Global, ("set", "frozenset", "len")))
 _LISTING = frozenset(map(n.Global, ("iter", "list", "tuple")))
+_MAPPING = (n.Global("filter"), n.Global("map"))
+_VIEWS = ("copy", "keys")
 _RANKING = ("max", "min", "nlargest", "nsmallest", "sorted", "sum")
 
 
@@ -113,7 +115,8 @@ def _sources(index: NodeId, nodes: Sequence[Node]) -> Iterator[_Shown]:
         case n.Binary(left, right):
             yield from map(_Shown, (left, right))
         case n.Call(callee, arguments) if nodes[callee] in _LISTING:
-            yield from (_Shown(each.node, keys=True) for each in arguments)
+            for each in arguments:
+                yield from (_Shown(each.node, keys=True), *_keys_of_items(each.node, nodes))
         case n.Call(callee):
             yield _Shown(callee)
 
@@ -131,7 +134,9 @@ def _with_keys(index: NodeId, nodes: Sequence[Node]) -> Iterator[_Shown]:
             yield from (_Shown(each.node) for each in adding.arguments[:1])
         case n.Call(callee, arguments) if nodes[callee] in _GATHERING | _LISTING:
             yield from (_Shown(each.node, keys=True) for each in arguments)
-        case n.Call(callee) if type(view := nodes[callee]) is n.Attribute and view.name == "keys":
+        case n.Call(callee, [_, *sources]) if nodes[callee] in _MAPPING:
+            yield from (_Shown(each.node, keys=True) for each in sources)
+        case n.Call(callee) if type(view := nodes[callee]) is n.Attribute and view.name in _VIEWS:
             yield _Shown(view.base, keys=True)
 
 

@@ -12,6 +12,7 @@ from guards.ir.destinations import PASSED, STAYS
 from guards.ir.expressions import OPERATORS, part_for
 from guards.ir.nodes import NO_NODE, NodeId, PartKind
 from guards.ir.parts import column_of, looks_up, picked_by, route
+from guards.ir.rounds import names_of
 from guards.ir.scopes import Local, ScopeKind
 from guards.ir.trees import dotted, is_flat, last_name, names_in, one_or_more, root_name, spelling, text_of
 from guards.ir.uses import Exposure, Holder
@@ -187,7 +188,7 @@ class Assignments:
             case ast.Tuple(elements) | ast.List(elements):
                 placed = len([*takewhile(lambda each: not isinstance(each, ast.Starred), elements)])
                 code.use(u.Iterates(code.at(target.col_offset), code.guards, node))
-                if len(elements) > 1:
+                if len(elements) > 1 or placed < len(elements):
                     code.expressions.exposes(node, Exposure.SEQUENCE, target)
                 for index, each in enumerate(elements):
                     part = n.ELEMENT if index >= placed or len(elements) == 1 else n.position(index)
@@ -323,8 +324,7 @@ class Assignments:
 
     def _varies(self, value: ast.expr | None, key: ast.expr) -> bool:
         """Whether the value names a local that is no part of the key."""
-        parts = {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
-        return value is None or any(map(self._code.scope.owner_of, set(names_in(value)) - parts))
+        return value is None or any(map(self._code.scope.owner_of, set(names_in(value)) - names_of(key)))
 
     def _has_entry(self, item: ast.Subscript) -> bool:
         """Whether a local dict was made with that key, so that to assign it changes no order."""

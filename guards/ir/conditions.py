@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _OPPOSITES = {Test.NOT_NONE: Test.NONE, Test.TRUE: Test.FALSE}
+_OF_NONE = ("Hashable", "NoneType", "Optional", "object")
 _MOST_OPERANDS = 24
 _MOST_ALTERNATIVES = 4
 _MOST_GUARDS = 8  # dropping a guard only makes more code count
@@ -178,7 +179,7 @@ class Conditions:
         code = self._code
         code.comparisons.has_type(subject, types, outcome, flow)
         is_local = isinstance(subject, ast.Name) and code.names.scope_of_local(subject.id)
-        if outcome and not is_local and "NoneType" not in ast.dump(types):
+        if outcome and not is_local and not _admits_none(types):
             self.tested(subject, Test.NOT_NONE, True, flow)
         if outcome and code.names.origin(types) == "str":
             self.tested(subject, Test.FUNCTION, False, flow)
@@ -189,6 +190,12 @@ def written_as(tree: ast.expr | None) -> Test | None:
     if not isinstance(tree, ast.Constant) or tree.value not in (None, False, "", b""):
         return None
     return Test.NONE if tree.value is None else Test.FALSE
+
+
+def _admits_none(types: ast.expr) -> bool:
+    """Whether None is an instance of the types, as they are written: `int | None`, `type(None)`, `object`."""
+    parts = (each for each in ast.walk(types) if isinstance(each, ast.expr))
+    return any(is_none(each) or last_name(each) in _OF_NONE for each in parts)
 
 
 def _excludes_zero(left: ast.expr, holds: Callable[[float, float], bool], right: ast.expr) -> bool:

@@ -160,7 +160,7 @@ class Definitions:
                 code.comparisons.has_type(*served, True, scope.flow)
             scope.functions = functions_in(tree.body) if isinstance(tree, ast.FunctionDef) else {}
             result, parameters = self._body(tree, declared), scope.parameters.keys() - {scope.receiver}
-            rank = code.ranks.of_results(scope.returned, parameters)
+            rank = code.ranks.of_results(scope.returned, parameters - self._converted(scope))
             if caches and tree in code.syntax.coroutines:  # the first caller uses up the one that all get
                 coroutine = table.add(n.Lasting(table.add(n.Builtin("collections.abc.Iterator")), scope.name))
                 uses.append(u.Iterates(code.at(tree.col_offset), (), coroutine))
@@ -190,6 +190,11 @@ class Definitions:
             ranks_by=labels_read(scope.returned[0], parameters) if len(scope.returned) == 1 else (),
         )
         return table.fresh(n.Lambda(index))
+
+    def _converted(self, scope: Scope) -> set[str]:
+        """The variables that hold a call's result, as a parameter does after `name = name.lower()`."""
+        nodes = self._code.table.nodes
+        return {name for name, local in scope.flow.locals.items() if type(nodes[local.node]) is n.Call}
 
     def _body(self, tree: ast.FunctionDef | ast.Lambda, declared: NodeId) -> NodeId:
         """Reads the body, and returns the node of the function's result."""
@@ -251,12 +256,11 @@ class Definitions:
 
 
 def _conflicting(tree: ast.FunctionDef, scope: Scope) -> tuple[NodeId, ...]:
-    """Works out `Function.conflicting`. `__init__` has none, since each call changes its own object."""
-    if tree.name == "__init__":
-        return ()
+    """Works out `Function.conflicting`."""
     around = scope.parent and scope.parent.function()
     given = {*scope.parameters, *scope.named_in_passing, *(around.names - scope.names if around else ())}
-    names = Calls(tree).conflicting([*scope.parameters], given - {scope.receiver})
+    calls = Calls(tree, made=scope.receiver if tree.name == "__init__" else "")
+    names = calls.conflicting([*scope.parameters], given - {scope.receiver})
     return tuple(scope.parameters.get(each, NO_NODE) for each in names)
 
 

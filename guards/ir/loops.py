@@ -8,7 +8,6 @@ import ast
 from collections import Counter
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -21,7 +20,15 @@ from guards.ir.parts import some_part_of
 from guards.ir.passes.actions import assignments_in
 from guards.ir.passes.comprehensions import Comprehension, as_statement
 from guards.ir.passes.helpers import Helpers
-from guards.ir.passes.loops import IN_ORDER, LoopEffects, Surroundings, changed_by, effects_of, way_out
+from guards.ir.passes.loops import (
+    IN_ORDER,
+    LoopEffects,
+    Surroundings,
+    changed_by,
+    effects_of,
+    steering_of,
+    way_out,
+)
 from guards.ir.rounds import Round, own_key
 from guards.ir.scopes import Exits, Flow, Loop, Scope, ScopeKind, merge
 from guards.ir.sorting import rows_sorted_by, steers_walk
@@ -50,11 +57,11 @@ class Loops:
     def __init__(self, lowering: "Lowering") -> None:
         self._code = lowering
         self._rounds = lowering.rounds
-        self._helpers = Helpers()
+        self._helpers = Helpers(lambda name: lowering.scope.helper(name), self._function_of_module)
         self.interrupted: dict[ast.For, Set[str]] = {}
         """The loops after whose errors the code goes on, each with its `renewed` locals. (`interruptions`)"""
-        self._whiles = 0
-        """How many `while` loops are around this point."""
+        self._around: list[ast.For | ast.While] = []
+        """The loop statements around this point."""
 
     def for_(self, tree: ast.For) -> None:
         code = self._code
@@ -96,14 +103,12 @@ class Loops:
                 code.expressions.test(tree.test)
                 tested = code.scope.flow
                 code.scope.flow = code.conditions.assuming(tree.test, True, code.scope.flow)
-                self._whiles += 1
                 if (worklist := worklist_of(tree)) and code.names.scope_of_local(worklist.name):
                     self._work_off(tree, worklist, bound)
                     end: Flow | None = code.scope.flow
                 else:
                     end = code.statements.block(tree.body)
                 exits.continues += [end] if end else []
-                self._whiles -= 1
             code.statements.join([code.scope.flow, tested])
             code.scope.flow = code.conditions.assuming(tree.test, False, code.scope.flow)
             end = code.statements.block(tree.orelse)
@@ -134,13 +139,13 @@ class Loops:
         self._depends_on_order(effects.last, loop)
 
     def _leaves_last(self, tree: ast.For, last: Set[str]) -> bool:
-        """Whether a loop outside functions leaves a variable that its last pass decided, for anyone to read.
+        """Whether the loop leaves a variable that its last pass decided, for code that is not read after it.
 
-        A variable that the loop is the first to bind, and also reads, is taken to be a temporary.
+        Outside functions, one that the loop is the first to bind, and also reads, is taken to be a temporary.
         """
-        scope = self._code.scope
+        scope, kept = self._code.scope, last - set(target_names(tree.target))
         if scope.function():
-            return False
+            return any(self._is_read_elsewhere(each, tree) for each in kept)
         named = Counter(names_in(tree))
         assigned = Counter(
             last_name(one.target)
@@ -148,21 +153,39 @@ class Loops:
             for one in assignments_in(each)
             if isinstance(one.target, ast.Name)
         )
-        kept = last - set(target_names(tree.target))
         return any(scope.get(name).certain or named[name] == assigned[name] for name in kept)
+
+    def _is_read_elsewhere(self, name: str, loop: ast.For) -> bool:
+        """Whether the local is an outer function's, or an earlier closure or a next outer pass reads it."""
+        scope = self._code.scope
+        if name not in scope.names or name in scope.captures:
+            return scope.owner_of(name) is not None
+        for outer in self._around[len(self._around) - len(scope.exits) :]:
+            mentions = (each for each in ast.walk(outer) if isinstance(each, ast.Name) and each.id == name)
+            first = min(mentions, key=lambda each: each.col_offset)
+            if isinstance(first.ctx, ast.Load) and first.col_offset < loop.col_offset:
+                return True
+        return False
 
     def _effects(self, tree: ast.For, loop: Loop, bound: set[str]) -> LoopEffects:
         """What the loop's text shows about its order. A loop over `range` or `sorted` needs no analysis."""
         maker = self._code.names.origin(tree.iter.func) if isinstance(tree.iter, ast.Call) else ""
         if maker in _ORDERED:
             return IN_ORDER
-        around = self._surroundings()._replace(in_while=self._whiles > 0, renewed=self.interrupted.get(tree))
+        whiles = (each for each in self._around if isinstance(each, ast.While))
+        steering = {name for each in whiles for name in steering_of(each)}
+        around = self._surroundings()._replace(steering=steering, renewed=self.interrupted.get(tree))
         return effects_of(tree, bound, own_key(loop, tree.target), around)
 
     def _surroundings(self) -> Surroundings:
         scope = self._code.scope
-        conflicts = partial(self._helpers.conflicts, helper=scope.helper)
-        return Surroundings(conflicts, self._rounds.is_flag, scope.parameters.keys())
+        wholes = {name: root_name(each.part_of) for name, each in scope.flow.locals.items() if each.part_of}
+        parts = (name for name, whole in wholes.items() if whole in scope.parameters)
+        return Surroundings(self._helpers, self._rounds.is_flag, {*scope.parameters, *parts})
+
+    def _function_of_module(self, name: tuple[str, ...]) -> ast.FunctionDef | None:
+        is_global = len(name) == 1 and self._code.scope.owner_of(name[0]) is None
+        return self._code.module.functions.get(name[0]) if is_global else None
 
     def _depends_on_order(self, names: Set[str], loop: Loop) -> None:
         """Notes that the loop's order decides these locals' values, so that to read one exposes the order."""
@@ -194,7 +217,9 @@ class Loops:
         before = scope.flow.copy()
         scope.exits.append(Exits())
         scope.unbound.append(dict.fromkeys(bound - scope.flow.locals.keys(), n.NO_NODE))
+        self._around.append(tree)
         yield scope.exits[-1]
+        self._around.pop()
         carried |= {name: node for name, node in scope.unbound.pop().items() if node}
         exits, self._rounds.carried = scope.exits.pop(), outer
         for name, node in carried.items():

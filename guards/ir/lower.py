@@ -36,6 +36,7 @@ from guards.ir.rounds import Rounds
 from guards.ir.scopes import ClassDraft, Scope, ScopeKind
 from guards.ir.statements import Statements
 from guards.ir.templates import Templates
+from guards.ir.trees import functions_in
 from guards.ir.uses import Use
 from guards.syntax.parsing import parse
 from guards.syntax.tree import Failure, Syntax
@@ -58,6 +59,7 @@ class Lowering:
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
         self.module = self.scope = Scope(ScopeKind.MODULE, None, set(syntax.bound[syntax.module]))
+        self.module.functions = functions_in(syntax.module.body)
         self.symbols: list[SymbolDraft] = []
         self.headers: list[Key] = []
         """The statements outside functions, such as `if`, that decide whether this point is reached."""
@@ -67,7 +69,7 @@ class Lowering:
         self.resume(SymbolDraft(Key(""), "", SymbolKind.DORMANT, 0, []))
 
         self.names = Names(self, syntax.generics)
-        self.ranks = Ranks(self.names.made_as)
+        self.ranks = Ranks(self.names.made_as, self.names.is_tally)
         self.annotations = Annotations(self)
         self.conditions = Conditions(self)
         self.paths = Paths(self)

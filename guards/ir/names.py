@@ -76,6 +76,12 @@ class Names:
             return None if local.is_grown else local.made_as
         return self._code.records.literal(ast.Name(name, ast.Load()))
 
+    def is_tally(self, name: str) -> bool:
+        """Whether a local starts as a number and is added to, as `points` after `points += 1`."""
+        local = self.local(name)
+        start = local.made_as if local and local.is_grown else None
+        return isinstance(start, ast.Constant) and isinstance(start.value, int | float)
+
     def class_of_receiver(self, tree: ast.expr) -> ClassDraft | None:
         """The class, if the expression is the `self` of one of its methods."""
         owner = self._code.scope.owner_of(tree.id) if isinstance(tree, ast.Name) else None

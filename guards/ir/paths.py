@@ -13,6 +13,7 @@ from msgspec import Struct
 from guards.ir import nodes as n
 from guards.ir.nodes import NO_NODE, NodeId, Test
 from guards.ir.trees import dotted, is_none, last_name, statements_in, text_of
+from guards.ir.uses import CHANGING_METHODS
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -31,6 +32,7 @@ Path: TypeAlias = tuple[str, ...]
 Checks: TypeAlias = Mapping[Path, tuple[Check, ...]]
 
 _NOT_NONE, _TRUE, _NEW = Check(Test.NOT_NONE), Check(Test.TRUE), Check(Test.NEW)
+_SINGLE = Check(Test.SINGLE)
 _MOST_CHECKS = 6  # of one path; a long chain of `elif` would be quadratic
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _MAKERS = frozenset(
@@ -119,6 +121,10 @@ class Paths:
             }
             for name in _cleared_by(method) if (method := scope.helper(callee)) else ():
                 self.forget((*owner, name))
+        if _SINGLE in flow.checks.get(owner, ()) and callee[-1] in CHANGING_METHODS:
+            self.forget(owner)
+        if callee[-1:] in (("pop",), ("popitem",), ("clear",)):
+            self._forget_entries(owner)
         if isinstance(call.func, ast.Attribute) and call.func.attr == "update":
             if call.args or any(not each.arg for each in call.keywords):
                 self._forget_entries(owner)
@@ -190,10 +196,12 @@ def _turns_on(path: Path, assigned: Path) -> bool:
 
 
 def _cleared_by(method: ast.FunctionDef) -> Iterator[str]:
-    """The attributes to which it assigns None."""
+    """The attributes to which it assigns None, or a parameter, which may be None."""
+    parameters = {(each.arg,) for each in ast.walk(method.args) if isinstance(each, ast.arg)}
     for statement in statements_in(method.body):
-        if isinstance(statement, ast.Assign) and is_none(statement.value):
-            yield from (each.attr for each in statement.targets if isinstance(each, ast.Attribute))
+        match statement:
+            case ast.Assign(targets, value) if is_none(value) or dotted(value) in parameters:
+                yield from (each.attr for each in targets if isinstance(each, ast.Attribute))
 
 
 def _entries_given(update: ast.Call) -> Iterator[tuple[ast.expr, ast.expr]]:

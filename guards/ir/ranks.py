@@ -13,9 +13,9 @@ from guards.ir.trees import last_name, names_in, one_or_more, text_of
 
 _CHOOSING = ("min", "max", "nlargest", "nsmallest")
 MERGING = frozenset(
-    """__contains__ __getitem__ abs bit_count bit_length bool capitalize casefold count date endswith find get
-    isalnum isalpha isdigit isinstance islower isoweekday isupper len lower max min rfind round startswith
-    sum title type upper weekday""".split()  # noqa: SIM905
+    """__contains__ __getitem__ abs all any bit_count bit_length bool capitalize casefold count date endswith
+    find get isalnum isalpha isdigit isinstance islower isoweekday isupper len lower max min rfind round
+    startswith sum title type upper weekday""".split()  # noqa: SIM905
 )
 """The functions and methods of the standard library that give one result for many arguments."""
 _SURE = (Rank.OWN, Rank.SHARED)
@@ -30,6 +30,8 @@ class Ranks:
 
     made_as: Callable[[str], ast.expr | None] = lambda name: None
     """The expression that a variable was given, if it is sure to be just that."""
+    is_tally: Callable[[str], bool] = lambda name: False
+    """Whether a local starts as a number and is added to."""
 
     def can_tie(self, function: str, key: ast.expr) -> bool | None:
         """Whether the `key` of a call of `function` can rank distinct elements equally.
@@ -102,8 +104,12 @@ class Ranks:
         if _is_part_of_look_up(part, parameters):
             return True
         match part:
+            case ast.Subscript(ast.Call(ast.Attribute(_, "partition" | "split"))):
+                return True
             case ast.Subscript(_, index):
                 return isinstance(index, ast.Name | ast.Slice) or _is_later_position(index)
+            case ast.Name(name):
+                return self.is_tally(name)
             case ast.UnaryOp(ast.Not()):
                 return True
             case ast.Call(function) if last_name(function) in MERGING:

@@ -70,7 +70,7 @@ class Round:
     def has_key(self, key: ast.expr) -> bool:
         """Whether the key differs in every pass, as `name` does in `for name in names`."""
         own = own_key(self.loop, self.target)
-        return bool(own) and own <= _names_of(key) and own.isdisjoint(self.assigned)
+        return bool(own) and own <= names_of(key) and own.isdisjoint(self.assigned)
 
     def has_row(self, holder: ast.expr | None) -> bool:
         """Whether it is such as `index[term]`, where no other pass has that key."""
@@ -81,7 +81,7 @@ class Round:
 
     def writes_once(self, key: ast.expr, value: ast.expr) -> bool:
         """Whether `mapping[key] = value` ends the same in any order: no two passes disagree on a key."""
-        return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - _names_of(key))
+        return self.has_key(key) or self.bound.isdisjoint(set(names_in(value)) - names_of(key))
 
 
 def own_key(loop: Loop, target: ast.expr) -> set[str]:
@@ -102,7 +102,7 @@ def _gives_items(loop: Loop) -> bool:
     return False
 
 
-def _names_of(key: ast.expr) -> set[str]:
+def names_of(key: ast.expr) -> set[str]:
     return {each.id for each in one_or_more(key) if isinstance(each, ast.Name)}
 
 

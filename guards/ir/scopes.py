@@ -182,6 +182,8 @@ class Scope:
                 scope.kind is not ScopeKind.CLASS or (scope is self and name in scope.flow.locals)
             ):
                 return scope
+            if scope is self and name in scope.names:  # what a class binds later is looked up in the module
+                return None
             scope = scope.parent
         return None
 

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 COMPARISONS: Mapping[type[ast.cmpop], Callable[[Any, Any], bool]] = {
@@ -42,6 +42,10 @@ def root_name(tree: ast.expr) -> str:
 
 def names_in(tree: ast.AST) -> Iterator[str]:
     return (each.id for each in ast.walk(tree) if isinstance(each, ast.Name))
+
+
+def mentions(names: Set[str], *trees: ast.AST) -> bool:
+    return any(not names.isdisjoint(names_in(each)) for each in trees)
 
 
 def one_or_more(tree: ast.expr) -> list[ast.expr]:

@@ -61,4 +61,7 @@ def _adds_to(work: str, statement: ast.stmt) -> bool:
 
 
 def _counts(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([target], ast.BinOp(left, operator)) if dotted(target) == dotted(left) != ():
+            return not isinstance(operator, ast.BitOr)
     return isinstance(statement, ast.AugAssign) and not isinstance(statement.op, ast.BitOr)

@@ -10,7 +10,7 @@ as whether `+=` adds numbers or joins strings, is left to `infer/perform/commuti
     steady     The same in all the passes that agree on the keys in question. (`variables`)
     write      A change to a place. Those of one kind commute, as additions do. (`writes`, `one_pass`)
     read       A look at a place. If other passes write it, only steady things may come of that. (`progress`)
-    stop       A `break`, a `return` or a `raise`, which leaves the other passes undone. (`stops`)
+    stop       A `break`, a `return` or a `raise`, which leaves the other passes undone. (`stops`, `limits`)
 
 `loops` and `functions` give the verdicts, and `comprehensions` restates one as a loop. An example:
 

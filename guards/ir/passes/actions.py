@@ -14,6 +14,8 @@ class Condition(NamedTuple):
 
 
 Conditions: TypeAlias = frozenset[Condition]
+Attempt = ast.Try | ast.With
+"""As a test: whether the first statement of a `try`, or of a `with suppress(...)`, succeeds."""
 _Leaving: TypeAlias = tuple[type[ast.stmt], ...]
 
 
@@ -65,16 +67,23 @@ class Actions:
                 returns = any(type(each) is ast.Return for each in statements_in(statement.body))
                 rest = self._cases(statement, [statement.orelse], outer, stopping)
                 return _joined(skips if returns else None, rest)
-            case ast.With(body=body):
-                return self._block(body, outer, stopping)
-            case ast.Try(body, handlers, orelse, finalbody):
-                tried = self._block(body, outer, stopping)
+            case ast.With(items):
+                managers = {last_name(getattr(each.context_expr, "func", None)) for each in items}
+                return self._attempt(statement, "suppress" in managers, outer, stopping)
+            case ast.Try(_, handlers, orelse, finalbody):
+                tried = self._attempt(statement, bool(handlers), outer, stopping)
                 rest = self._cases(statement, [orelse, *(each.body for each in handlers)], outer, stopping)
                 return _joined(tried, rest, self._block(finalbody, outer, stopping))
             case ast.Match(subject, cases):
                 guards = {Condition(each.guard, None) for each in cases if each.guard}
                 return self._cases(subject, [each.body for each in cases], outer | guards, stopping)
         return None
+
+    def _attempt(
+        self, attempt: Attempt, goes_on: bool, outer: Conditions, stopping: _Leaving
+    ) -> Conditions | None:
+        """If the code `goes_on` after an error, the body takes effect only where it succeeds."""
+        return self._block(attempt.body, outer | {Condition(attempt, 0)} if goes_on else outer, stopping)
 
     def _branches(self, branch: ast.If, outer: Conditions, stopping: _Leaving) -> Conditions | None:
         """What comes after a test that stops the loop does not depend on it, even behind `else`."""

@@ -18,8 +18,9 @@ _IN_PLACE = (Kind.ADD, Kind.REMOVE)
 class Calls:
     """Judges the calls of one function as if each were a pass of a loop."""
 
-    def __init__(self, function: ast.FunctionDef) -> None:
-        self._function = function
+    def __init__(self, function: ast.FunctionDef, made: str = "") -> None:
+        """Each call has a new object under the name `made`, as `__init__` has in `self`."""
+        self._function, self._made = function, made
         self._actions = Actions(function.body, of_loop=False).all
         statements = (each.statement for each in self._actions)
         self._nonlocals = {
@@ -60,7 +61,7 @@ class Calls:
             root = write.place.root
             if root in self._nonlocals:
                 return True
-            if root in own or root == YIELDED.root or variables.is_begun(root):
+            if root in own or root in (YIELDED.root, self._made) or variables.is_begun(root):
                 return False
             return not write.rebinds or (
                 isinstance(write.action.statement, ast.AugAssign) and write.kind in _IN_PLACE

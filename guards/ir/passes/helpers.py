@@ -1,7 +1,8 @@
 """Conflicts between a loop and the helpers that know the same objects by the same names.
 
-Those are the methods of its `self`, and the functions that are defined beside it. Their keys go by other
-names, so two places are compared only if one of them has no key.
+Those are the methods of its `self`, and the functions that are defined beside it. A function of the module
+counts for what it writes to its arguments. A helper's keys go by other names, so two places are compared only
+if one of them has no key.
 """
 
 import ast
@@ -31,10 +32,32 @@ class _Accesses(NamedTuple):
 class Helpers:
     """Finds conflicts between loops and their helpers, and caches what each helper reads and writes."""
 
-    def __init__(self) -> None:
+    def __init__(self, helper: Helper, of_module: Helper) -> None:
+        self._helper, self._of_module = helper, of_module
         self._known: dict[ast.FunctionDef, _Accesses] = {}
 
-    def conflicts(self, one: Pass, parts: Iterable[ast.AST], helper: Helper) -> Iterator[str]:
+    def written_by(self, call: ast.Call) -> set[str]:
+        """The roots of the caller's places that the call writes, if the callee is in this file."""
+        function = self._helper(name := dotted(call.func))
+        writes = (*self._lent(call).writes, *(self._of(function, name[0]).writes if function else ()))
+        return {each.place.root for each in writes}
+
+    def _lent(self, call: ast.Call) -> _Accesses:
+        """What a function writes to the variables that it is given, under the caller's names."""
+        name = dotted(call.func)
+        function = self._helper(name) or self._of_module(name)
+        if function is None or not any(isinstance(each, ast.Name) for each in call.args):
+            return _Accesses([], set())
+        parameters = [each.arg for each in function.args.args[len(name) - 1 :]]
+        pairs = zip(parameters, call.args, strict=False)
+        given = {each: argument.id for each, argument in pairs if isinstance(argument, ast.Name)}
+        shared = Calls(function).one(set(parameters)).shared
+        writes = (each for root in given for each in shared.get(root, ()) if not each.rebinds)
+        return _Accesses(
+            [each._replace(place=Place(given[each.place.root], each.place.steps)) for each in writes], set()
+        )
+
+    def conflicts(self, one: Pass, parts: Iterable[ast.AST]) -> Iterator[str]:
         """The roots of the places where the loop or a helper writes, and another reads or writes differently.
 
         `parts` are all the syntax nodes of the loop.
@@ -42,11 +65,16 @@ class Helpers:
         found: dict[ast.FunctionDef, _Accesses] = {}
         names = _named(parts)
         for name in names:
-            if (function := helper(name)) and function not in found and len(found) < _MOST_HELPERS:
+            if (function := self._helper(name)) and function not in found and len(found) < _MOST_HELPERS:
                 found[function] = self._of(function, name[0])
                 names += found[function].named
         for writer, other in permutations([_accesses(one), *found.values()], 2) if found else ():
             yield from (each.place.root for each in writer.writes if _disturbs(each, other))
+        for action in one.actions:
+            match action.statement:
+                case ast.Expr(ast.Call() as call) if lent := self._lent(call).writes:
+                    shared = (each for each in lent if not one.variables.is_own(each.place.root))
+                    yield from (each.place.root for each in shared if _disturbs(each, _accesses(one)))
 
     def _of(self, function: ast.FunctionDef, receiver: str) -> _Accesses:
         if function not in self._known:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from guards.ir.passes.actions import Action, Actions
+from guards.ir.passes.helpers import Helpers
 from guards.ir.passes.one_pass import Pass
 from guards.ir.passes.progress import Progress
 from guards.ir.passes.stops import Stops
 from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Write
-from guards.ir.trees import names_in, root_name, statements_in
+from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.syntax.expressions import target_names
+
+_EXITS = frozenset({ast.Break, ast.Continue, ast.Return})
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +32,13 @@ IN_ORDER = LoopEffects(frozenset(), shows_order=False)
 class Surroundings(NamedTuple):
     """What is known where a loop starts."""
 
-    helper_conflicts: Callable[[Pass, Sequence[ast.AST]], Iterator[str]]
+    helpers: Helpers
     is_flag: Callable[[str], bool]
     """Whether a local is `True` or `False`."""
-    parameters: Set[str]
-    in_while: bool = False
+    handed: Set[str]
+    """The parameters, and the locals that hold a part of one. The caller sees what happens to them."""
+    steering: Set[str] = frozenset()
+    """The variables and attributes on which it depends whether an enclosing `while` loop goes on."""
     worklist: str = ""
     """The name of the worklist, if the loop is a `while` over one."""
     renewed: Set[str] | None = None
@@ -54,31 +59,39 @@ def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surrou
 
     def is_shared(write: Write) -> bool:
         root = write.place.root
-        return root != around.worklist and (write.rebinds or not (root in given or variables.is_begun(root)))
+        return root != around.worklist and (write.rebinds or not variables.is_own(root))
 
     one = Pass(actions, variables, is_shared, around.is_flag)
     stops = Stops(one)
-    half_done = [each for each in stops.half_done(around.parameters) if each.place.root != around.worklist]
+    half_done = [each for each in stops.half_done(around.handed) if each.place.root != around.worklist]
     if around.renewed is not None:
         half_done += stops.interrupted(around.renewed)
     spoilt = {*one.clashing(), *(each.place.root for each in half_done)}
-    if not (around.in_while and any(map(_sets_a_flag, actions))):
+    if not any(_sets_a_flag(each, around.steering) for each in actions):
         spoilt.update([*Progress(one, around.worklist).read_at(one.shared.keys() - spoilt)])
-        spoilt.update(around.helper_conflicts(one, parts))
+        spoilt.update(around.helpers.conflicts(one, parts))
     captured = variables.values.keys() - one.shared.keys() - {around.worklist}
     return LoopEffects(
         given | captured | (spoilt & bound),
         not (spoilt <= bound and all(each.rebinds for each in half_done))
         or stops.differ(bound)
-        or stops.cut_calls_short(),
+        or stops.cut_calls_short(around.helpers.written_by, around.handed),
     )
 
 
-def _sets_a_flag(action: Action) -> bool:
+def steering_of(loop: ast.While) -> set[str]:
+    """The last names of what its test reads, and the tests before its exits."""
+    branches = (each for each in statements_in(loop.body, into_loops=False) if isinstance(each, ast.If))
+    exits = (each.test for each in branches if _EXITS & set(map(type, (*each.body, *each.orelse))))
+    parts = (part for each in (loop.test, *exits) for part in ast.walk(each))
+    return {last_name(each) for each in parts if isinstance(each, ast.Name | ast.Attribute)}
+
+
+def _sets_a_flag(action: Action, steering: Set[str]) -> bool:
     """As `changed = True` does, which can have the loop run until nothing changes."""
     match action.statement:
-        case ast.Assign(_, ast.Constant(bool())):
-            return True
+        case ast.Assign([flag], ast.Constant(bool())):
+            return last_name(flag.value if isinstance(flag, ast.Subscript) else flag) in steering
     return False
 
 

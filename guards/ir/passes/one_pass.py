@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from itertools import chain, combinations_with_replacement
 
-from guards.ir.passes.actions import Action, Condition, Conditions, own_parts
+from guards.ir.passes.actions import Action, Attempt, Condition, Conditions, own_parts
 from guards.ir.passes.places import Place
 from guards.ir.passes.reads import Read, reads_in, reads_of
 from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Kind, Write, Writes
 
+_SYMMETRIC = (None, ast.Add, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
 _MOST_WRITES = 200  # below one root; more are taken to conflict, since comparing them is quadratic
 
 
@@ -44,7 +45,7 @@ class Pass:
 
     def reads(self, test: ast.AST) -> Iterator[Read]:
         """The places that a test reads. A `try` counts as asking whether what it first looks up is there."""
-        if isinstance(test, ast.Try):
+        if isinstance(test, Attempt):
             return (each._replace(of_presence=True) for each in reads_in(test.body[0], self.variables))
         return reads_in(test, self.variables)
 
@@ -107,7 +108,7 @@ class Pass:
         others = [each for each in self.seen_at(first.place) if each is not first]
         return (
             self.fills_a_gap(first)
-            and [each.is_update for each in others] == [True]
+            and [each.is_update and each.operator in _SYMMETRIC for each in others] == [True]
             and [*map(ast.dump, others[0].operands)] == [ast.dump(_original(each)) for each in first.operands]
         )
 
@@ -116,7 +117,8 @@ class Pass:
         if write.kind is Kind.STORE and self._starts_a_fold(write):
             return True
         if len(later.place.steps) <= len(write.place.steps):
-            goes_on = later.kind is not Kind.REMOVE and (later.is_update or self.fills_a_gap(later))
+            is_same_start = self.fills_a_gap(later) and not _are_rivals(write, later)
+            goes_on = later.kind is not Kind.REMOVE and (later.is_update or is_same_start)
             return goes_on and self.fills_a_gap(write)
         return self.fills_a_gap(write)
 
@@ -130,6 +132,10 @@ class Pass:
             and self.is_steady(other, keys)
             and self.deciding(one.action, keys) == self.deciding(other.action, keys)
         )
+
+
+def _are_rivals(one: Write, other: Write) -> bool:
+    return one.kind is other.kind is Kind.CONSTANT and one.detail != other.detail
 
 
 def _original(copy: ast.expr) -> ast.expr:

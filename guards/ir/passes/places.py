@@ -28,6 +28,10 @@ class Step(NamedTuple):
         return Way.ATTRIBUTE in (self.way, other.way) or self.way is other.way is Way.LITERAL
 
 
+EACH = Step(Way.KEY, "each")
+"""The step to the element of an inner loop."""
+
+
 class Place(NamedTuple):
     """A variable and the steps from it. `self.totals[kind]` has the root `self` and two steps."""
 

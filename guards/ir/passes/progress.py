@@ -9,14 +9,15 @@ Below, `seen` are the writes of other passes that a read may see, and `effects` 
 import ast
 from collections.abc import Iterator, Sequence, Set
 
-from guards.ir.passes.actions import Action, Condition
+from guards.ir.passes.actions import Action, Attempt, Condition
+from guards.ir.passes.limits import stays_passed
 from guards.ir.passes.one_pass import Pass
-from guards.ir.passes.places import Place, Way
+from guards.ir.passes.places import EACH, Place, Way
 from guards.ir.passes.reads import Read
 from guards.ir.passes.writes import Kind, Write
-from guards.ir.trees import dotted, is_same
+from guards.ir.trees import dotted, is_same, mentions, one_or_more
 
-_INERT = (ast.If, ast.While, ast.For, ast.Try, ast.Match, ast.Pass, ast.Continue, ast.Break)
+_INERT = (ast.If, ast.While, ast.For, ast.Try, ast.With, ast.Match, ast.Pass, ast.Continue, ast.Break)
 """Statements that do nothing themselves. Their effect shows in the conditions of other actions."""
 _GROWING = (Kind.ADD, Kind.FILL, Kind.CONSTANT)
 
@@ -40,9 +41,18 @@ class Progress:
 
     def _is_harmless(self, read: Read, action: Action) -> bool:
         seen = self._seen(read)
-        if not seen or _leaves_out_the_done(read, seen):
+        if not seen or (_leaves_out_the_done(read, seen) and self._only_gathers(action)):
             return True
         return self._is_set_before(read, action, seen) or self._is_steady(read, seen, [action])
+
+    def _only_gathers(self, action: Action) -> bool:
+        """Whether what the action computes is pooled with that of other passes, and not kept by element."""
+        one = self._pass
+        names = {each.place.root for each in one.writes(action) if each.rebinds and not each.is_update}
+        users = (each for each in one.writes() if mentions(names, *each.operands))
+        return not any(
+            step.way is Way.OWN_KEY for each in (*one.writes(action), *users) for step in each.place.steps
+        )
 
     def _decides_nothing(self, read: Read, test: ast.AST, behind: Sequence[Action]) -> bool:
         """Whether a read in a test is harmless, given the actions `behind` that test."""
@@ -52,7 +62,7 @@ class Progress:
         if isinstance(header.statement, ast.For) and _leaves_out_the_done(read, seen):
             return True
         if effects[-1].stops and all(isinstance(each.statement, ast.Expr) for each in effects[:-1]):
-            return self._gives_up_alike(read, seen, effects[-1])
+            return self._gives_up_alike(read, test, seen, effects[-1])
         others = [each for each in effects if not any(one.action is each for one in seen)]
         if len(others) < len(effects) and all(_is_beaten_in(test, each, read) for each in seen):
             return all(map(self._only_names, others))
@@ -61,7 +71,7 @@ class Progress:
         if not all(read.place.leads(each.place) for each in seen):
             return self._spares_a_visit(read, seen, effects)
         known = {*read.place.keys, ast.dump(ast.Name(read.place.root, ast.Load()))}
-        is_steady = isinstance(test, ast.Try) or self._variables.are_steady([test], known)
+        is_steady = isinstance(test, Attempt) or self._variables.are_steady([test], known)
         return is_steady and self._is_steady(read, seen, self._less_shared_fill(read, test, effects))
 
     def _less_shared_fill(self, read: Read, test: ast.AST, effects: list[Action]) -> list[Action]:
@@ -78,6 +88,8 @@ class Progress:
     def _seen(self, read: Read, test: ast.AST | None = None) -> list[Write]:
         """The writes that the read may see. For `k in d`, those that add or drop the key, if any do."""
         seen = self._pass.seen_at(read.place)
+        if test and self._variables.is_iterated(test):
+            seen = [each for each in seen if EACH not in each.place.steps]
         if not (read.of_presence and read.place.keys):
             return seen
         direct = [each for each in seen if _makes_or_drops(each, read.place)]
@@ -119,11 +131,16 @@ class Progress:
             one.fills_a_gap(write) and one.is_steady(write, write.place.keys)
         )
 
-    def _gives_up_alike(self, read: Read, seen: list[Write], stop: Action) -> bool:
+    def _gives_up_alike(self, read: Read, test: ast.AST, seen: list[Write], stop: Action) -> bool:
         """Whether a stop that depends on the read is taken in every order or in none.
 
-        So it is if a total passes a limit or a key comes twice, but not if another element must set a flag.
+        So it is if a total passes a limit or a key comes twice, but not if another element must come first.
         """
+        if read.place.keys and not all(read.place.leads(each.place) for each in seen):
+            return False
+        outcome = next(each.outcome for each in stop.conditions if each.test is test)
+        if not stays_passed(test, outcome, read.place, seen, self._variables):
+            return False
         deciding = self._pass.deciding(stop, read.place.keys)
         flags = (each for each in seen if each.kind is Kind.CONSTANT and not each.place.keys)
         return not deciding or all(self._pass.deciding(each.action) == deciding for each in flags)
@@ -193,7 +210,10 @@ def _leaves_out_the_done(read: Read, seen: list[Write]) -> bool:
 
 def _is_beaten_in(test: ast.AST, write: Write, read: Read) -> bool:
     """Whether the write keeps an extreme, and the test is its `size > most` or its `most is None`."""
-    compares = (is_same(part, each) for part in ast.walk(test) for each in write.operands)
+    comparisons = (each for each in ast.walk(test) if isinstance(each, ast.Compare))
+    sides = (side for each in comparisons for side in (each.left, *each.comparators))
+    parts = (part for side in sides for part in (side, *one_or_more(side)))
+    compares = (is_same(part, each) for part in parts for each in write.operands)
     return write.kind is Kind.EXTREME and (read.of_presence or any(compares))
 
 

@@ -60,7 +60,8 @@ def reads_of(action: Action, writes: Sequence[Write], variables: Variables) -> I
         parts += () if is_stored_back else write.operands
     match action.statement:
         case ast.Expr(ast.Call(_, arguments, options)):
-            parts += (each for each in (*arguments, *(each.value for each in options)) if not dotted(each))
+            given = (*arguments, *(each.value for each in options))
+            parts += (each for each in given if not dotted(each) or variables.is_rebound(each))
         case ast.Return(ast.expr() as value) if not action.stops:
             parts.append(value)
     return (each for part in parts for each in reads_in(part, variables))

@@ -1,7 +1,7 @@
 """A loop that stops early shows its order, unless it comes to the same end whichever passes were made."""
 
 import ast
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 
 from guards.ir.passes.actions import Action
 from guards.ir.passes.one_pass import Pass
@@ -26,15 +26,17 @@ class Stops:
             name for each in (*(each.statement for each in self._all), *messages) for name in names_in(each)
         }
         outcomes = {ast.dump(each.statement) for each in (*self._breaks, *self._returns)}
-        return len(outcomes) > 1 or not named.isdisjoint(bound)
+        errors = (each.statement for each in self._all if isinstance(each.statement, ast.Raise))
+        told = (read for each in errors for read in self._pass.reads(each) if self._pass.seen_at(read.place))
+        return len(outcomes) > 1 or not named.isdisjoint(bound) or any(told)
 
-    def half_done(self, parameters: Set[str]) -> Iterator[Write]:
+    def half_done(self, handed: Set[str]) -> Iterator[Write]:
         """The writes that a stop leaves made by only some passes, where later code can see that.
 
-        After a `return`, only what is yielded and changes to parameters or returned objects can be seen.
+        After a `return`, only what is yielded and changes to `handed` or returned objects can be seen.
         """
         stops = self._breaks or self._returns
-        lasting = {YIELDED.root, *parameters, *(name for each in stops for name in names_in(each.statement))}
+        lasting = {YIELDED.root, *handed, *(name for each in stops for name in names_in(each.statement))}
         for each in self._pass.writes() if stops else ():
             is_seen = self._breaks or (each.place.root in lasting and not each.rebinds)
             if is_seen and not (self._is_scratch(each) or self._is_whole(each, stops)):
@@ -49,14 +51,22 @@ class Stops:
         """Whether it changes an object that each pass begins anew."""
         return self._pass.variables.is_begun(write.place.root) and not write.rebinds
 
-    def cut_calls_short(self) -> bool:
-        """Whether a method is called for its effect in the passes before a `break`."""
+    def cut_calls_short(self, written_by: Callable[[ast.Call], Set[str]], handed: Set[str]) -> bool:
+        """Whether a call is made for its effect in the passes before a stop, and later code can see that.
+
+        `written_by` gives the roots that a helper is known to change. Before a `break`, any method counts.
+        """
         variables = self._pass.variables
-        for action in self._pass.actions if self._breaks else ():
+        for action in self._pass.actions if self._breaks or self._returns else ():
             match action.statement:
-                case ast.Expr(ast.Call(ast.Attribute(holder)) as call) if not any(self._pass.writes(action)):
+                case ast.Expr(ast.Call(callee) as call) if not any(self._pass.writes(action)):
+                    roots = {*written_by(call)}
+                    if not self._breaks:
+                        roots &= handed
+                    elif isinstance(callee, ast.Attribute):
+                        roots.add(root_name(callee))
                     is_once = self._is_final(action) and variables.are_steady([call])
-                    if not (is_once or variables.is_begun(root_name(holder))):
+                    if not (is_once or all(map(variables.is_begun, roots))):
                         return True
         return False
 

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from guards.ir.passes.actions import Action, Assignment, assignments_in
-from guards.ir.passes.places import Place, Step, Way
+from guards.ir.passes.actions import Action, Assignment, Attempt, assignments_in
+from guards.ir.passes.places import EACH, Place, Step, Way
 from guards.ir.trees import dotted, is_same, names_in, one_or_more, root_name, spelling
 from guards.syntax.expressions import target_names
 
@@ -40,6 +40,8 @@ class Variables:
         for name, values in self.values.items():
             if self._gives_a_place(name) and not self._is_read_sooner(name, binders[name]):
                 self._aliases[name] = values[0]
+            elif len(values) == 1 and name in self._changed and (part := _some_part(name, values[0])):
+                self._aliases[name] = part
 
     def _gives_a_place(self, name: str) -> bool:
         """Whether the name is assigned just one place, as by `row = table[key]`, and so may be its alias.
@@ -59,11 +61,25 @@ class Variables:
 
     def _is_read_sooner(self, name: str, binder: Action) -> bool:
         sooner = (self.values[name][0], *self._aliases.values(), *(each.test for each in binder.conditions))
-        return any(name in names_in(each) for each in sooner if not isinstance(each, ast.Try))
+        return any(name in names_in(each) for each in sooner if not isinstance(each, Attempt))
 
     def is_alias(self, name: str) -> bool:
         """Whether it stands for a place, as after `row = table[key]`."""
         return name in self._aliases
+
+    def is_given(self, tree: ast.expr) -> bool:
+        return isinstance(tree, ast.Name) and tree.id in self._given
+
+    def is_rebound(self, tree: ast.expr) -> bool:
+        """Whether it is a variable that the passes assign in turn, as a running count is."""
+        return isinstance(tree, ast.Name) and tree.id in self.values and tree.id not in self._begun
+
+    def is_iterated(self, test: ast.AST) -> bool:
+        return any(getattr(each.statement, "iter", None) is test for each in self._actions)
+
+    def is_own(self, name: str) -> bool:
+        """Whether each pass has an object of its own under that name."""
+        return name in self._given or name in self._begun
 
     def is_begun(self, name: str) -> bool:
         """Whether the pass starts the name afresh, as `rows = []` does and `total = total + n` does not."""
@@ -95,6 +111,8 @@ class Variables:
         return (place := self.place_of(holder)) and place.then(self._step(self.resolved(key)))
 
     def _step(self, key: ast.expr) -> Step:
+        if key is _OPAQUE:
+            return EACH
         if isinstance(key, ast.Constant):
             return Step(Way.LITERAL, spelling(key))
         names = {each.id for each in map(self.resolved, one_or_more(key)) if isinstance(each, ast.Name)}
@@ -126,6 +144,17 @@ class Variables:
             return name in self._given
         first, *others = self.values[name]
         return name in self._changed or not all(is_same(first, each) for each in others)
+
+
+def _some_part(name: str, value: ast.expr) -> ast.expr | None:
+    """The place that `row` stands for after `for row in rows` or `row = min(rows, key=len)`."""
+    match value:
+        case ast.Starred(rows) | ast.Call(ast.Name("max" | "min"), [rows]) if name not in names_in(value):
+            key = _OPAQUE if isinstance(value, ast.Starred) else value
+            match rows:
+                case ast.Call(ast.Attribute(whole, "values"), []) | whole if dotted(whole):
+                    return ast.Subscript(whole, key, ast.Load())
+    return None
 
 
 def _goes_on_from(name: str, value: ast.expr) -> bool:

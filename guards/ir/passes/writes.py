@@ -10,11 +10,11 @@ from enum import Enum, auto
 from itertools import takewhile
 from typing import NamedTuple
 
-from guards.ir.passes.actions import Action, assignments_in
+from guards.ir.passes.actions import Action, assignments_in, own_parts
 from guards.ir.passes.places import Place
 from guards.ir.passes.variables import Variables
 from guards.ir.ranks import Ranks
-from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, names_in, one_or_more, spelling
+from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, mentions, one_or_more, spelling
 
 
 class Kind(Enum):
@@ -75,6 +75,7 @@ class Write(NamedTuple):
     kind: Kind = Kind.STORE
     detail: str = ""
     """Which constant it stores, or which of the other operations it is."""
+    operator: type[ast.operator] | None = None
 
     @property
     def is_update(self) -> bool:
@@ -90,6 +91,8 @@ class Write(NamedTuple):
         """Whether the two writes are of kinds that commute, as two additions or two stores of `True` do."""
         if self.kind is other.kind:
             return self.kind is not Kind.STORE and self.detail == other.detail
+        if ast.Sub in (self.operator, other.operator):  # on a set, that removes
+            return False
         return {self.kind, other.kind} in _ALIKE or _FLAGS.get(self.detail or other.detail) in (
             self.kind,
             other.kind,
@@ -107,7 +110,7 @@ class Writes:
         statement, place_of = action.statement, self._variables.place_of
         for target, value in assignments_in(statement):
             if isinstance(target, ast.Name) and self._variables.is_alias(target.id):
-                yield Write(action, Place(target.id), value)
+                yield Write(action, Place(target.id), self._variables.resolved(target))
             elif place := place_of(target):
                 yield self._assignment(Write(action, place, target, (value,)))
         match statement:
@@ -118,10 +121,11 @@ class Writes:
                 yield from (Write(action, place, each, (), Kind.REMOVE) for each, place in places if place)
             case ast.Expr(ast.Yield() | ast.YieldFrom() as yielding):
                 yield Write(action, YIELDED, ast.Name(YIELDED.root), (yielding,), Kind.FILL)
-        yield from self._calls(getattr(statement, "value", None), action)
+        chain = [*_chain(getattr(statement, "value", None))]
+        for call in (*chain, *(each for each in _inner_look_ups(statement) if each not in chain)):
+            yield from self._call(call, action)
 
-    def _calls(self, tree: ast.expr | None, action: Action) -> Iterator[Write]:
-        """Those of a chain such as `groups.setdefault(kind, []).append(name)`."""
+    def _call(self, tree: ast.Call, action: Action) -> Iterator[Write]:
         variables = self._variables
         match tree:
             case ast.Call(callee, [holder, *given]) if last_name(callee) in _FILLING_FIRST:
@@ -132,7 +136,6 @@ class Writes:
                     yield Write(action, place, holder, tuple(given), _BY_ELEMENT[method])
                 elif method in _OF_METHODS and (place := variables.place_of(holder)):
                     yield Write(action, place, holder, tuple(given), _OF_METHODS[method])
-                yield from self._calls(holder, action)
 
     def _assignment(self, store: Write) -> Write:
         (value,), variables = store.operands, self._variables
@@ -158,7 +161,8 @@ class Writes:
                     return _by_operator(store._replace(operands=(left, right)), operator)
             case ast.BoolOp(joint, parts):  # but not as in `first = first or name`
                 name = last_name(store.target)
-                if self._is_flag(name) or all(_is_truth(each) or last_name(each) == name for each in parts):
+                is_flag = self._is_flag(name) and not any(map(self._variables.is_given, parts))
+                if is_flag or all(_is_truth(each) or last_name(each) == name for each in parts):
                     return store._replace(operands=tuple(parts), kind=_OF_OPERATORS[type(joint)])
             case ast.Call(callee, parts, options) if kind := _OF_FUNCTIONS.get(name := last_name(callee)):
                 if not any(each.arg == "key" and Ranks().can_tie(name, each.value) for each in options):
@@ -168,12 +172,26 @@ class Writes:
         return None
 
 
+def _chain(tree: ast.expr | None) -> Iterator[ast.Call]:
+    """The calls of a chain such as `groups.setdefault(kind, []).append(name)`."""
+    while isinstance(tree, ast.Call):
+        yield tree
+        tree = getattr(tree.func, "value", None)
+
+
+def _inner_look_ups(statement: ast.stmt) -> Iterator[ast.Call]:
+    """The calls that both give a value and write, and so may stand anywhere in an expression."""
+    calls = (each for each in own_parts(statement) if type(each) is ast.Call)
+    return (each for each in calls if each.args and last_name(each.func) in ("pop", "setdefault"))
+
+
 def _by_operator(write: Write, operator: ast.operator) -> Write:
     match operator, write.operands[-1]:
         case ast.Sub(), ast.Set() | ast.SetComp() | ast.Call(ast.Name("set" | "frozenset")):
-            return write._replace(kind=Kind.REMOVE)
+            return write._replace(kind=Kind.REMOVE, operator=ast.Sub)
     kind = _OF_OPERATORS.get(type(operator), Kind.OTHER)
-    return write._replace(kind=kind, detail=type(operator).__name__ if kind is Kind.OTHER else "")
+    detail = type(operator).__name__ if kind is Kind.OTHER else ""
+    return write._replace(kind=kind, detail=detail, operator=type(operator))
 
 
 def _is_truth(value: ast.expr) -> bool:
@@ -210,13 +228,9 @@ def _ranked(test: ast.AST, outcome: bool, kept: Set[str]) -> Iterator[tuple[ast.
     """
     match test:
         case ast.BoolOp(joint, parts):
-            if isinstance(joint, ast.And) == outcome or all(_looks_at(kept, each) for each in parts):
+            if isinstance(joint, ast.And) == outcome or all(mentions(kept, each) for each in parts):
                 yield from (pair for each in parts for pair in _ranked(each, outcome, kept))
         case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as sign], [right]):
             more, less = (left, right) if COMPARISONS[type(sign)](1, 0) == outcome else (right, left)
             places = zip(one_or_more(more), one_or_more(less), strict=False)
-            yield from ((more, less), *takewhile(lambda pair: _looks_at(kept, *pair), places))
-
-
-def _looks_at(names: Set[str], *trees: ast.expr) -> bool:
-    return any(not names.isdisjoint(names_in(each)) for each in trees)
+            yield from ((more, less), *takewhile(lambda pair: mentions(kept, *pair), places))
