@@ -21,6 +21,7 @@ _COPYING = frozenset(
     {"copy", "new_child", "union", "intersection", "difference", "symmetric_difference", "__iter__"}
 )
 _UNITING = ("union", "symmetric_difference")
+_COPY = v.AttributeStep("copy", called=True)
 _VIEWING = frozenset({"keys", "values", "elements", "get_ready", "static_order"})
 CONTAINER_METHODS = _TAKING | _PAIRING | _COPYING | _VIEWING
 
@@ -142,8 +143,8 @@ class Methods:
         positional = [each.values for each in arguments if each.keyword is None]
         if name in ("keys", "items") and not arguments:
             yield KEYS_VIEW
-        elif name in ("get", "pop", "setdefault") and len(positional) == 2:
-            yield from positional[1]
+        elif name in ("get", "pop", "setdefault") and len(arguments) == 2:
+            yield from positional[1] if len(positional) == 2 else v.given_as("default", arguments)
         elif name in ("get", "setdefault") and len(arguments) == len(positional) == 1:
             yield v.NONE
         elif name == "replace" and v.NONE in v.given_as("tzinfo", arguments):
@@ -259,7 +260,8 @@ class Methods:
             for values in positional:
                 elements = inference.items.elements(values)
                 found |= hold(n.ELEMENT, elements) | mixed(receivers, elements)
-                ordered = receivers if site else frozenset(filter(inference.sets.is_mapping, receivers))
+                mappings = frozenset(filter(inference.sets.is_mapping, receivers))
+                ordered = self._with_copies(receivers) if site else mappings
                 found.update(inference.sets.filled(ordered, values, site))
             return found
         is_foreign = any(
@@ -272,6 +274,11 @@ class Methods:
         if any(inference.outside.member(each.type_name, name).mutates for each in objects):
             return set(self._handles_among(v.all_given(arguments)))
         return set()
+
+    def _with_copies(self, receivers: Values) -> Values:
+        """The receivers, with what a class's own text shows of one such as `self.base.copy()`."""
+        copies = (each for each in receivers if type(each) is v.Pending and _COPY in each.steps)
+        return receivers | self._inference.members.as_described(frozenset(copies))
 
     def _handles_among(self, given: Values) -> Iterator[Value]:
         """Yields unknown values for the handles in `given`, and for those made by a class: `type=Path`.

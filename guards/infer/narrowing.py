@@ -21,6 +21,9 @@ _ALWAYS_TRUE = frozenset(
     {v.Closure, v.Bound, v.Class, v.Module, v.Partial, v.Getter, v.Inherited, v.Alias, v.Marker}
 )
 _EMPTY_OR_ZERO = (
+    "array.",
+    "builtins.bytearray",
+    "datetime.timedelta",
     "collections.",
     "decimal.",
     "enum.Flag",

@@ -142,6 +142,8 @@ class Expose(Tagged):
     encoder: Encoder | None = None
     field: str = ""
     """The subject is what this field of a record holds, and it is the record that the code shows."""
+    by_repr: bool = False
+    """The text is the subject's `repr`, as in a list, whatever its `__str__` would say."""
 
 
 class Store(Tagged):

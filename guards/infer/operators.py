@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 _ON_CONTAINERS = frozenset({"add", "mul", "or", "and", "sub", "xor"})
 _JOINING = ("add", "or")
-_JOINED = frozenset({v.LIST, v.TUPLE})
+_JOINED = ("builtins.list", "builtins.tuple")
 _ON_TEXT = frozenset({"add", "mul", "mod"})
 _SET, _FROZEN = v.Object("builtins.set"), v.Object("builtins.frozenset")
+
+
+def _may_be_joined(value: Value) -> bool:
+    return type(value) is v.Shared or (type(value) is v.Object and value.type_name in _JOINED)
 
 
 class Operators:
@@ -50,7 +54,7 @@ class Operators:
             elif type(value) is v.Pending:
                 yield from self._inference.widening.further(value, v.OperatorStep(operator, reflected))
             elif type(value) is v.Shared:
-                is_joined = operator == "or" or not _JOINED.isdisjoint(other)  # and is no mere number
+                is_joined = operator == "or" or any(map(_may_be_joined, other))  # and is no mere number
                 yield from in_shallow_copy(value) if is_joined and operator in _JOINING else ()
             elif type(value) is v.Unordered and v.COUNTER in values:
                 yield value

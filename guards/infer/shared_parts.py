@@ -44,7 +44,7 @@ class SharedParts:
 
     def of_copy(self, method: v.Inherited, marks: Values, arguments: v.Arguments) -> Iterator[Value]:
         """What is shared among the fields of the copy that a record's outside base makes."""
-        if method.name not in _COPYING:
+        if method.name not in _COPYING and method.name != "_asdict":
             return
         given = {each.keyword: each.values for each in arguments}
         updates = v.given_as("update", arguments)
@@ -52,9 +52,10 @@ class SharedParts:
             given[str(each.part.label)] = self._inference.items.take(updates, each.part)
         is_deep = any(each.keyword == "deep" and each.sure is None for each in arguments)
         kept = v.NO_VALUE if is_deep else part_marks(self._inference.sharing.on(method.receiver, marks))
+        kind = n.PartKind.ATTRIBUTE if method.name in _COPYING else n.PartKind.ENTRY
         for name in (each.field.name for each in self._classes.fields(method.receiver.id)):
             for mark in marks_in(given.get(name, kept)):
-                yield v.Holds(n.Part(n.PartKind.ATTRIBUTE, name), mark)
+                yield v.Holds(n.Part(kind, name), mark)
 
 
 def in_shallow_copy(mark: v.Shared) -> Iterable[Value]:

@@ -58,12 +58,20 @@ class Sharing:
             ):
                 identity = _identity(value, name, is_open=is_open)
                 yield replace(mark, identity=identity and replace(identity, is_flat=node.is_flat))
-            if type(value) is v.Holds and self.is_changeable(value.content):
-                yield v.Holds(value.part, mark)  # a shallow copy still shares this part
+            if type(value) is v.Holds:
+                yield from self._within(value, mark, unseen=not node.only_containers)
             if type(value) is v.Instance and TYPED_DICT in classes.lineage(value.id).outside:
                 yield from (v.Holds(n.entry(each.field.name), mark) for each in classes.fields(value.id))
             if type(value) is v.Object and self._outside.is_mutable(value.type_name):
                 yield v.Pending(v.SharedSlot(module, node.name))
+
+    def _within(self, container: v.Holds, mark: v.Shared, *, unseen: bool) -> Iterator[v.Holds]:
+        """Marks what can change inside a container, at any depth, since a shallow copy still shares that."""
+        part, content = container.part, container.content
+        if self.is_changeable(content) or (unseen and content == v.FOREIGN):
+            yield v.Holds(part, mark)
+        elif type(content) is v.Holds and content.part != n.RESULT:
+            yield from (v.Holds(part, each) for each in self._within(content, mark, unseen=unseen))
 
     def of_captured(self, values: Values, marks: Iterable[Value]) -> Iterator[Value]:
         """Yields a closure's captured values with the closure's `marks`, unless they have marks already."""

@@ -102,7 +102,8 @@ class Widening:
                 found.add(v.Holds(part, content))
         is_shared = any(type(each.content) is v.Shared for each in nested)  # its type tells if it can change
         for each in nested:
-            is_kept = is_shared and type(each.content) is v.Object
+            is_in_row = written_out and each.part.kind is PartKind.POSITION  # which hides that it can change
+            is_kept = (is_shared or is_in_row) and type(each.content) is v.Object
             found.update(self._nested(part, each, written_out, is_kept))
         return found
 

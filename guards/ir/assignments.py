@@ -355,7 +355,7 @@ class Assignments:
             is_new = value and not self._has_entry(target)
             order = code.rounds.order_of(container, growth=growth) if is_new else NO_NODE
             content = table.union(table.holding(n.KEY, key) if value else NO_NODE, content, order)
-        if not value:  # what is left depends on what stood at those places
+        if not value or part.kind is PartKind.POSITION:  # what is left depends on what stood at those places
             code.expressions.exposes(container, Exposure.POSITION, target)
         code.expressions.operates(container, ("__setitem__" if value else "__delitem__",), target, key, value)
         code.rounds.keeps(value)

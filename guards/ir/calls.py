@@ -62,6 +62,7 @@ class Calls:
         if self.is_bounded(tree) and tree.args:
             code.expressions.exposes(arguments[0].node, u.Exposure.SEQUENCE, tree)
         key = next((each.value for each in tree.keywords if each.arg == "key"), None)
+        key = key or (tree.args[2] if name in ("nlargest", "nsmallest") and len(tree.args) == 3 else None)
         ties = code.ranks.can_tie(name, key) if key else False
         if origin in _HEAP_MAKERS and tree.args:
             receiver = tree.args[0]

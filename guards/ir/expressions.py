@@ -71,10 +71,10 @@ class Expressions:
         self.operates(node, u.AS_KEY, tree)
         return node
 
-    def exposes(self, node: NodeId, exposure: Exposure, tree: ast.expr) -> None:
+    def exposes(self, node: NodeId, exposure: Exposure, tree: ast.expr, *, by_repr: bool = False) -> None:
         code = self._code
         if self._may_be_object(node):
-            code.use(u.Exposes(code.at(tree.col_offset), code.guards, node, exposure))
+            code.use(u.Exposes(code.at(tree.col_offset), code.guards, node, exposure, by_repr))
 
     def iterates(self, tree: ast.expr) -> NodeId:
         code = self._code
@@ -189,7 +189,7 @@ class Expressions:
         return table.union(text, table.add(n.Binary(start, NO_NODE, n.STARTING))) if start else text
 
     def FormattedValue(self, tree: ast.FormattedValue, to: Destination) -> NodeId:
-        self._formats(tree.value)
+        self._formats(tree.value, by_repr=tree.conversion in map(ord, "ar"))
         if isinstance(tree.format_spec, ast.JoinedStr):
             if any(needs_locale(text_of(part) or "") for part in tree.format_spec.values):
                 self.acts_like("locale", "localeconv", tree)
@@ -206,10 +206,10 @@ class Expressions:
         call = n.Call(code.table.add(n.Import("builtins", "format")), arguments, at)
         code.use(u.Calls(at, code.guards, code.table.add(call)))
 
-    def _formats(self, tree: ast.expr, *, by_name: bool = False) -> None:
+    def _formats(self, tree: ast.expr, *, by_name: bool = False, by_repr: bool = False) -> None:
         node = self.read(tree, AS_DATA)
         shown = self._code.table.item(node, n.VALUE) if by_name else node
-        self.exposes(shown, Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree)
+        self.exposes(shown, Exposure.MESSAGE if self.in_message else Exposure.TEXT, tree, by_repr=by_repr)
 
     def _looks_up(self, key: NodeId, tree: ast.expr) -> None:
         """Records that a key such as `tuple(names)` exposes its order, which decides what is found."""

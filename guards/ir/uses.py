@@ -140,6 +140,7 @@ class Exposes(_Use):
 
     node: NodeId
     exposure: Exposure
+    by_repr: bool = False
 
 
 class Stores(_Use):

@@ -164,7 +164,8 @@ class ExpressionWalk:
     def FormattedStringExpression(self, node: cst.FormattedStringExpression) -> ast.expr:
         value = self.visit(node.expression)
         spec = ast.JoinedStr(self.each(node.format_spec), col_offset=0) if node.format_spec else None
-        return ast.FormattedValue(value, -1, spec, col_offset=value.col_offset)
+        letter = node.conversion or ("r" if node.equal and not spec else "")
+        return ast.FormattedValue(value, ord(letter) if letter else -1, spec, col_offset=value.col_offset)
 
     TemplatedString = FormattedString
     TemplatedStringText = FormattedStringText

@@ -282,6 +282,8 @@ class Commuting:
                 traits = self._outside.behaviour.traits(entry.name)
                 if Trait.INSERTS_IN_ORDER in traits:
                     return len(arguments) == 2  # with a key, elements may tie
+                if Trait.FILLS_SECOND in traits and len(arguments) > 1:
+                    return False
                 if entry.mutates:
                     return Trait.MAKES_HEAP in traits and turn.is_tracked
                 return not (discarded and (entry.rule or entry.cases)) and entry.name != "builtins.setattr"

@@ -52,7 +52,8 @@ class Exposing:
         is_text = exposure in (Exposure.TEXT, Exposure.MESSAGE)
         if is_text or exposure is Exposure.WHOLE:
             inner = frozenset(v.innermost(each) for each in values if _holds_for_sure(each))
-            outcome.do(replace(expose, subject=inner - {each for each in inner if type(each) is v.Plain}))
+            inner -= {each for each in inner if type(each) is v.Plain}
+            outcome.do(replace(expose, subject=inner, by_repr=exposure is Exposure.TEXT and not encoder))
         for value in values:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
@@ -72,7 +73,7 @@ class Exposing:
                 for field, written in self._serializing.written(value, outcome):
                     outcome.do(replace(expose, subject=written, field=self._name_of(field)))
             elif is_text and type(value) is v.Instance:
-                self._formats(value, exposure, outcome)
+                self._formats(value, expose, outcome)
             elif is_text and type(value) is v.Class:  # its metaclass may say how
                 outcome.do(Operate(v.only(value), _FORMATTING))
             elif exposure is Exposure.TEXT and value in (v.BARE_OBJECT, v.ITERATOR):
@@ -101,14 +102,15 @@ class Exposing:
         done = sets.union(filter(is_mapping_order, inner if encoder.sorts_keys else ()))
         return frozenset(each for each in values if v.innermost(each) not in done)
 
-    def _formats(self, instance: v.Instance, exposure: Exposure, outcome: Outcome) -> None:
-        classes, subject = self._classes, v.only(instance)
-        if any(classes.lookup(instance.id, name).definitions for name in _FORMATTING):
-            outcome.do(Operate(subject, _FORMATTING))
+    def _formats(self, instance: v.Instance, expose: Expose, outcome: Outcome) -> None:
+        classes, subject, exposure = self._classes, v.only(instance), expose.exposure
+        methods = ("__repr__",) if expose.by_repr else _FORMATTING
+        if any(classes.lookup(instance.id, name).definitions for name in methods):
+            outcome.do(Operate(subject, methods))
         elif classes.is_record(instance.id):  # its generated `repr` shows its fields
             for each in (each for each in classes.fields(instance.id) if each.field.is_shown):
                 shown = self._inference.steps.take(subject, v.AttributeStep(each.field.name))
-                outcome.do(Expose(shown, exposure, field=self._name_of(each)))
+                outcome.do(Expose(shown, exposure, field=self._name_of(each), by_repr=True))
         elif (
             exposure is Exposure.TEXT and instance.origin is v.Origin.MADE and self._has_no_repr(instance.id)
         ):

@@ -70,7 +70,9 @@ class Formatting:
         direct = all_given(each for each in call.arguments if each.keyword == field.first)
         if field.path:
             return direct | items.take(mappings, n.entry(field.first))
-        return direct.union(*(values for key, values in named_entries(mappings) if key == field.first))
+        held = (each for each in mappings if type(each) is v.Holds)
+        entries = (each.content for each in held if each.part in (n.VALUE, n.entry(field.first)))
+        return direct.union(each for each in entries if not _is_computed(each))
 
 
 class _Field(NamedTuple):
@@ -92,6 +94,11 @@ def _fields(template: str, numbers: Iterator[int]) -> Iterator[_Field]:
             first = _STEP.split(name)[0]
             yield _Field(first or str(next(numbers)), name.removeprefix(first), specification or "")
             yield from _fields(specification or "", numbers)
+
+
+def _is_computed(entry: v.Value) -> bool:
+    """Whether it stands for any attribute of an object, as an entry of `vars(order)` does."""
+    return type(entry) is v.Unknown and entry.reason is v.Reason.COMPUTED
 
 
 def _part(key: str) -> n.Part:

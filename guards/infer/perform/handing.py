@@ -150,7 +150,7 @@ class Handing:
         outcome.do(Invoke(callbacks.union(marks) - named, arguments))
         if only_elements and (sources := frozenset(filter(inference.sets.is_unordered, rest | receivers))):
             each_element = (Argument(passed, sure=n.Test.ELEMENT),)
-            functions = frozenset(each for each in callbacks if type(each) in _FUNCTIONS)
+            functions = frozenset(each for each in callbacks if type(each) in (*_FUNCTIONS, v.Method))
             outcome.do(Repeat(functions, each_element, sources, False, Turn(False, False, False)))
         for each in named:
             assert isinstance(each, v.Outside)

@@ -224,7 +224,7 @@ class MethodCalls:
             outcome.do(Release(given if name not in ADDING_MANY else self._inference.items.elements(given)))
 
     def _by_name(self, name: str, call: Invoke, outcome: Outcome) -> None:
-        given = all_given(call.arguments)
+        given = all_given(call.arguments) | self._inference.items.passed(call.arguments)
         if name in _IN_ORDER:
             outcome.do(Iterate(given))
             outcome.do(Expose(given, Exposure.SEQUENCE))
@@ -288,7 +288,8 @@ class MethodCalls:
             for named in by_each_name(store, call.arguments[0].values):
                 outcome.do(named)
         else:
-            self._on(v.Object(method.base), name, v.only(v.Object(method.base)), call, outcome)
+            base = v.Object(method.base)  # but an instance does not remember an order, as a list does
+            self._on(base, name, v.only(base), replace(call, on_fresh=False), outcome)
             self._outside_calls.handing.encodes(
                 self._outside.member(method.base, name), call, v.only(receiver), outcome
             )

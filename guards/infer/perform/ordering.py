@@ -19,7 +19,7 @@ from guards.infer.results.sequences import transposes
 from guards.infer.sets import colliding
 from guards.infer.sharing import marks_in
 from guards.infer.values import Values, all_given
-from guards.ir.nodes import ELEMENT, VALUE
+from guards.ir.nodes import ELEMENT, VALUE, Scalar
 from guards.ir.uses import Exposure
 
 REFLECTING = (Result.ATTRIBUTE, Result.ATTRIBUTES, Result.OWN_ATTRIBUTES, Result.MEMBERS)
@@ -35,6 +35,8 @@ _KEEPING_ORDER = (
 )
 """The result takes on the order of the arguments, so it shows only if that of the result does."""
 _PICKING = (Result.NEXT, Result.ITEM, Result.ONE_ELEMENT, Result.SOME_ELEMENTS)
+_BY_REPR = ("builtins.ascii", "builtins.repr")
+_AS_TEXT = frozenset({v.Outside("builtins.repr"), v.Outside("builtins.str")})
 _SORTED = v.Outside("builtins.sorted")
 
 
@@ -49,8 +51,9 @@ class Ordering:
     ) -> None:
         traits, arguments = self._behaviour.traits(entry.name), call.arguments
         if Trait.RANKS in traits:
-            ranked = replace(call, arguments=arguments[Trait.RANKS_SECOND in traits :])
-            self.ranking.call(ranked, receivers, outcome)
+            self.ranking.call(
+                _after_count(call) if Trait.RANKS_SECOND in traits else call, receivers, outcome
+            )
         if Trait.TAKES_LEAST in traits:
             outcome.do(Expose(arguments[0].values, Exposure.FIRST))
         if Trait.TAKES_LEAST in traits or Trait.MAKES_HEAP in traits:
@@ -85,7 +88,8 @@ class Ordering:
         )
         given = self._inference.items.passed(data) if Trait.FORMATS in traits else all_given(data)
         if Trait.FORMATS in traits:
-            outcome.do(Expose(given, Exposure.MESSAGE if call.in_message else Exposure.TEXT))
+            exposure = Exposure.MESSAGE if call.in_message else Exposure.TEXT
+            outcome.do(Expose(given, exposure, by_repr=entry.name in _BY_REPR))
         elif Trait.RENDERS in traits:
             outcome.do(Expose(all_given(arguments), Exposure.MESSAGE))
         elif dumps(traits, arguments):
@@ -94,6 +98,9 @@ class Ordering:
             outcome.do(Expose(given, Exposure.WHOLE, Encoder(sorts_keys=True)))
         elif Trait.NESTED in traits:
             outcome.do(Expose(given, Exposure.MESSAGE, self._encoder(arguments, _hooks(arguments))))
+            if not (call.in_message or _AS_TEXT.isdisjoint(v.given_as("default", arguments))):
+                objects = (each for each in map(v.innermost, given) if type(each) is v.Instance)
+                outcome.do(Expose(frozenset(objects), Exposure.TEXT))
         elif entry.iterates and not (kind is Result.FOLD and self._folds_alike(arguments)):
             count = 1 if Trait.ITERATES_ONE in traits else 2 if Trait.ITERATES_TWO in traits else None
             outcome.do(Expose(all_given(arguments[:count]), Exposure.SEQUENCE))
@@ -111,10 +118,18 @@ class Ordering:
 
     def _encoder(self, arguments: v.Arguments, hooks: Values) -> Encoder | None:
         options = (each.name for each in v.given_as("option", arguments) if type(each) is v.Outside)
-        sorts_keys = v.TRUE in v.given_as("sort_keys", arguments) or any(
-            self._behaviour.lists(Trait.SORTS_KEYS, each) for each in options
-        )
+        flags = v.given_as("sort_keys", arguments)
+        sorts_keys = v.TRUE in flags and v.Plain(Scalar.FALSE) not in flags
+        sorts_keys |= any(self._behaviour.lists(Trait.SORTS_KEYS, each) for each in options)
         return Encoder(sorts_keys, hooks) if sorts_keys or hooks else None
+
+
+def _after_count(call: Invoke) -> Invoke:
+    """`nlargest(count, iterable, key)` as a call of `sorted`."""
+    names = ("n", "iterable", "key")
+    given = {each.keyword or name: each.values for name, each in zip(names, call.arguments, strict=False)}
+    ranked = v.Argument(given.get("iterable", v.NO_VALUE)), v.Argument(given.get("key", v.NO_VALUE), "key")
+    return replace(call, arguments=ranked)
 
 
 def _hooks(arguments: v.Arguments) -> Values:

@@ -32,6 +32,7 @@ from guards.ir import nodes as n
 from guards.ir.uses import Bypass
 
 _IMPORTING = (Result.MODULE, Result.TOP_MODULE)
+_STREAMS = ("file", "fp", "stream")
 
 
 def is_judged_at_its_call(inference: Inference, entry: Entry) -> bool:
@@ -91,7 +92,7 @@ class OutsideCalls:
         A method's own rule counts only if the object is `ambient`, or if the method reseeds it.
         """
         kind, traits = self._behaviour.result(entry.name), self._behaviour.traits(entry.name)
-        first = call.arguments[0].values if call.arguments and call.arguments[0].keyword is None else NO_VALUE
+        first = self._inference.items.passed(each for each in call.arguments[:1] if each.keyword is None)
         if ambient or Trait.RESEEDS in traits:
             self._rules(entry, kind, call, outcome)
         if not call.arguments:
@@ -108,6 +109,7 @@ class OutsideCalls:
             if (
                 place == filled
                 or each.keyword == "out"
+                or (filled is not None and each.keyword in _STREAMS)
                 or (each.keyword == "file" and entry.name == "builtins.print")
             ):
                 outcome.do(Change(marks_in(each.values), NO_VALUE))

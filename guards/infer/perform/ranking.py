@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from guards.infer import values as v
 from guards.infer.calls import Callee, first_party
 from guards.infer.inference import Inference
+from guards.infer.items import named_entries
 from guards.infer.operations import Expose, Invoke, Offer
 from guards.infer.perform.handing import objects_in
 from guards.infer.perform.outcome import Outcome
@@ -28,12 +29,14 @@ class Ranking:
 
     def call(self, call: Invoke, receivers: Values, outcome: Outcome) -> None:
         inference = self._inference
-        positional = [each.values for each in call.arguments if each.keyword is None]
-        if len(positional) > 1:
+        positional = [each for each in call.arguments if each.keyword is None]
+        sources = [each for each in positional if each.unpacked or len(positional) == 1]
+        if positional and not sources:
             return
-        source = positional[0] if positional else receivers
+        source = v.all_given(sources) if positional else receivers
         ranked = elements = inference.items.elements(source)
-        if keys := v.given_as("key", call.arguments):
+        options = dict(named_entries(v.given_as("", call.arguments)))
+        if keys := v.given_as("key", call.arguments) | options.get("key", v.NO_VALUE):
             ranked = inference.calls.again(keys, (Argument(ranked),))
             outcome.do(Offer(objects_in(ranked), ("__lt__", "__gt__")))
         rankings = (each.owner for each in keys if type(each) is v.Method and each.name == "index")
@@ -41,6 +44,7 @@ class Ranking:
         if any(type(each) is v.Object and inference.sets.is_set(each) for each in ranked):
             outcome.do(Expose(source, Exposure.SEQUENCE))
             return
+        keys |= inference.calls.special_methods(keys, "__call__")
         functions = [*first_party(each.function if type(each) is v.Partial else each for each in keys)]
         bound = _bound_by(keys)
         ranks = {self._of_function(each, elements, bound, _MOST_HELPERS) for each in functions}
@@ -129,7 +133,10 @@ def _bound_by(keys: Values) -> Arguments:
 
 
 def _merges(function: Value) -> bool:
-    return type(function) is v.Outside and function.name.rpartition(".")[2] in MERGING
+    match function:
+        case v.Outside(name) | v.Getter([v.AttributeStep(name), v.CallStep()]):
+            return name.rpartition(".")[2] in MERGING
+    return False
 
 
 def _callees_in(result: n.NodeId, nodes: Sequence[n.Node]) -> Iterator[n.NodeId]:

@@ -227,8 +227,8 @@ class Reading:
         subject = self._values[use.node]
         if use.methods[0] == "__contains__" and v.Shared in map(type, subject):
             self._looks_in(subject, use)
-        if use.methods[0] == "__mod__" and (v.TEXT in subject or v.Text in map(type, subject)):
-            self._interpolates(self._values[use.arguments[0]])
+        if use.methods[0] in ("__mod__", "__imod__"):
+            self._interpolates(subject, self._values[use.arguments[0]])
         if use.methods[0] in _ONLY_IMPLICIT:
             return
         kinds = set(map(type, subject))
@@ -258,8 +258,11 @@ class Reading:
         self._do(o.Iterate(frozenset(each for each in shared if type(each) in _MAY_BE_ITERATORS)))
         self._operate(replace(use, methods=use.methods[:1]))
 
-    def _interpolates(self, given: Values) -> None:
-        """`TEMPLATE % given` takes the entries of a mapping by name."""
+    def _interpolates(self, template: Values, given: Values) -> None:
+        """`template % given` takes the entries of a mapping by name. With a set, it is no remainder."""
+        if v.TEXT not in template and v.Text not in map(type, template):
+            is_set = self._inference.sets.is_set
+            given = frozenset(each for each in given if type(each) is v.Object and is_set(each))
         self._do(o.Expose(_objects(frozenset(filterfalse(is_mapping_order, given))), Exposure.MESSAGE))
 
     def _operate(self, use: u.Operates) -> None:
@@ -275,7 +278,7 @@ class Reading:
         values = _objects(self._values[use.node])
         if use.exposure in _BY_PLACE:  # a list that has no order is never left in a slot
             values = frozenset(each for each in values if type(each) is not v.Pending or each.steps)
-        self._do(o.Expose(values, use.exposure))
+        self._do(o.Expose(values, use.exposure, by_repr=use.by_repr))
 
     def Stores(self, use: u.Stores) -> None:
         owners, value, on_receiver = (
@@ -311,8 +314,15 @@ class Reading:
         by_number = is_number and use.operator != "mul" and v.Object not in map(type, addend)
         if v.LIST in subject and marks_in(addend):
             self._do(o.Iterate(addend))
+        if use.operator == "add" and not any(type(each) is v.Object for each in subject):
+            self._extends(addend)
         content = frozenset(each for each in addend if type(each) is v.Holds)
         self._do(o.Change(subject, content, only_containers=v.LIST not in addend, by_number=by_number))
+
+    def _extends(self, addend: Values) -> None:
+        """Exposes a set that `+=` adds to what is not known to be a list, and so cannot remember an order."""
+        sets = (each for each in addend if type(each) is v.Object and self._inference.sets.is_set(each))
+        self._do(o.Expose(frozenset(sets), Exposure.SEQUENCE))
 
     def Rebinds(self, use: u.Rebinds) -> None:
         outcome = self._performer.outcome()

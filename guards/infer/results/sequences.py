@@ -7,7 +7,7 @@ from guards.catalogue.behaviour import Result
 from guards.infer import values as v
 from guards.infer.methods import GETATTR
 from guards.infer.results.call import Call, TransferFunctions
-from guards.infer.sharing import part_marks
+from guards.infer.sharing import marks_in, part_marks
 from guards.infer.values import NO_VALUE, Argument, Arguments, Value, Values, all_given
 from guards.ir import nodes as n
 
@@ -208,6 +208,7 @@ class Sequences:
             results |= self._inference.operators.result(start, elements, operator)
         yield from (each for each in start | results if type(each) is not v.Shared)
         yield from part_marks(results - start)
+        yield from marks_in(call.at(2))  # with no elements, the start itself comes back
         for _ in range(self._inference.widening.caps.depth if _GETITEM in call.at(0) else 0):
             start = self._inference.items.take(start, n.VALUE)
             yield from start
