@@ -10,7 +10,7 @@ from guards.syntax.parsing import parse
 from guards.syntax.tree import Syntax
 
 _FORMATTING = """SimpleWhitespace ParenthesizedWhitespace TrailingWhitespace EmptyLine Newline Comment Comma
-Dot Colon Semicolon AssignEqual LeftParen RightParen LeftSquareBracket RightSquareBracket LeftCurlyBrace
+Dot Colon Semicolon LeftParen RightParen LeftSquareBracket RightSquareBracket LeftCurlyBrace
 RightCurlyBrace""".split()  # noqa: SIM905
 
 _SAMPLE = b"""
@@ -20,7 +20,7 @@ class K[T: L](M, n=None):
     async def o(self, p: "q" = (), /, *r, s, **t) -> u:  # a comment
         with v as w, x: del y[1:2], z.a
         for b, *c in {d: e, **f}: g += [h for i in j if not k]
-        try: yield f"{l!r:>{m}}" "n"
+        try: yield f"{l!r:>{m}} {o=}" "n"
         except (O, P) as q: raise R from s
         finally: assert t < u <= v or (w := lambda x: -x)
         match y:
