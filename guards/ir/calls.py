@@ -280,7 +280,10 @@ class Calls:
         return None
 
     def only_names(self, types: ast.expr) -> None:
-        """Reads the classes of an `isinstance`, an `except` or a `case`, which are named and not used."""
+        """Reads the classes of an `isinstance`, an `except` or a `case`, which are named and not used.
+
+        A variable that some function rebinds is used all the same, since it is state.
+        """
         if isinstance(types, ast.Tuple):
             for each in types.elts:
                 self.only_names(each)
@@ -289,7 +292,7 @@ class Calls:
             self.only_names(types.right)
         elif isinstance(types, ast.Attribute):
             self.only_names(types.value)
-        elif not isinstance(types, ast.Name):
+        elif not isinstance(types, ast.Name) or types.id in self._code.syntax.rebound:
             self._code.expressions.read(types, STAYS)
 
 

@@ -54,6 +54,7 @@ class ExpressionWalk:
         self.bound: dict[ast.AST, list[str]] = {}
         """The names that each module, function, class and loop binds."""
         self.generics: set[str] = set()
+        self.rebound: set[str] = set()
         self.coroutines: set[ast.AST] = set()
         self.limits: dict[str, ast.expr | None] = {}
         """The type parameters that are in scope, with their bounds."""

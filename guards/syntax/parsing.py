@@ -42,7 +42,8 @@ def parse(data: bytes) -> Syntax | Failure:
 def _walk(text: str) -> Syntax:
     walk = ExpressionWalk(text)
     module = StatementWalk(walk).Module(cst.parse_module(text if text.endswith("\n") else f"{text}\n"))
-    return Syntax(module, walk.bound, walk.generics, walk.coroutines, find_waivers(text, walk.cursor.strings))
+    waivers = find_waivers(text, walk.cursor.strings)
+    return Syntax(module, walk.bound, walk.generics, walk.rebound, walk.coroutines, waivers)
 
 
 def _respelt(text: str, refusal: cst.ParserSyntaxError) -> Syntax | Failure:

@@ -82,7 +82,9 @@ class StatementWalk:
         return ast.Delete([self._walk.target(node.target)])
 
     def Global(self, node: cst.Global) -> ast.stmt:
-        return ast.Global([self._walk.identifier(item.name) for item in node.names])
+        names = [self._walk.identifier(item.name) for item in node.names]
+        self._walk.rebound.update(names)
+        return ast.Global(names)
 
     def Nonlocal(self, node: cst.Nonlocal) -> ast.stmt:
         return ast.Nonlocal([self._walk.identifier(item.name) for item in node.names])

@@ -17,6 +17,8 @@ class Syntax:
     """The names that each module, function, class and loop binds."""
     generics: set[str]
     """The names of all type parameters, such as `T` in `def first[T]`."""
+    rebound: set[str]
+    """The names in all `global` statements."""
     coroutines: set[ast.AST]
     """The functions that are written `async def`."""
     waivers: list[Waiver]

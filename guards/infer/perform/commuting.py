@@ -254,7 +254,8 @@ class Commuting:
         call = Specialisation(callee.function, bindings, elsewhere=is_own, sure=frozenset(sure))
         frame = Frame.of(call, inference.program)
         elements = {each.node for each in function.inputs if frame.surely(each.node) is n.Test.ELEMENT}
-        is_judged = is_own or (not elements and callee.function in search.functions)
+        is_alone = is_own and not function.name.endswith("__init__")  # which may change what it is given
+        is_judged = is_alone or (not elements and callee.function in search.functions)
         if not is_judged and (elements or {n.NO_NODE}).issubset(function.conflicting):
             return False
         search.functions.update([callee.function] if elements else ())

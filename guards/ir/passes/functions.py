@@ -55,7 +55,7 @@ class Calls:
 
     def one(self, given: Set[str], own: Set[str] = frozenset()) -> Pass:
         """One call, as a pass. No two calls get the same values for the `own` parameters."""
-        variables = Variables(self._actions, given - self._nonlocals, own)
+        variables = Variables(self._actions, {*given, self._made} - self._nonlocals, own)
 
         def is_shared(write: Write) -> bool:
             root = write.place.root
