@@ -410,4 +410,6 @@ class Evaluator:
     def OrderOf(self, frame: Frame, index: NodeId, node: n.OrderOf) -> Iterable[Value]:
         sources, containers = frame.values[node.source], frame.values[node.container]
         sets = self._inference.sets
-        return sets.filled(sets.growing(containers, node.growth), sources, frame.site(node.offset), node.row)
+        return sets.filled(
+            sets.growing(containers, node.growth, sources), sources, frame.site(node.offset), node.row
+        )

@@ -34,9 +34,14 @@ def is_mapping_order(value: Value) -> bool:
 
 def mixed(containers: Values, elements: Values) -> set[Value]:
     """What the sets of numbers among the containers become with these elements: sets like any other."""
-    if all(type(each) is v.Plain and each.scalar in v.NUMERIC for each in elements):
+    has_number = any(type(each) is v.Plain and each.scalar in v.NUMERIC for each in elements)
+    if elements <= {v.PLAIN} or (has_number and not any(map(_is_no_number, elements))):
         return set()
     return {plain for numbers, plain in _OF_NUMBERS.items() if numbers in containers}
+
+
+def _is_no_number(value: Value) -> bool:
+    return value == v.TEXT or type(value) in (v.Text, v.Instance, v.Object, v.Holds)
 
 
 def _is_of_a_made_object(value: Value) -> bool:
@@ -120,11 +125,18 @@ class Sets:
         for mapping in {self.is_mapping(each) for each in containers if not self.is_sorted(each)} - {None}:
             yield from self.order_from(sources, v.Unordered(site, bool(mapping), row=row))
 
-    def growing(self, containers: Values, growth: Growth) -> Values:
+    def growing(self, containers: Values, growth: Growth, sources: Values) -> Values:
         """Returns the containers that can gain an item in this way. By a read, only a `defaultdict` can."""
         match growth:
             case Growth.ADDED:
                 return containers
+            case Growth.EXTENDED:
+                takes_set = any(type(each) is v.Object and self.is_set(each) for each in sources)
+                return (
+                    containers | {v.LIST}
+                    if takes_set and v.Object not in map(type, containers)
+                    else containers
+                )
             case Growth.READ:
                 return self._defaulting(containers)
             case Growth.UPDATED if {each for each in containers if type(each) not in v.UNNAMED} == {v.DICT}:

@@ -87,7 +87,8 @@ class Assignments:
         code.expressions.operates(old, (f"__i{operator}__",), target, addend)
         self._grows(target, old, addend, operator, in_place=True)
         result = code.expressions.binary(old, addend, operator, target)
-        order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset)))
+        growth = n.Growth.EXTENDED if operator == "add" else n.Growth.ADDED
+        order = code.table.add(n.OrderOf(addend, old, code.at(tree.value.col_offset), growth))
         is_kept = old and isinstance(target, ast.Name)
         kept = code.table.add(n.Narrowed(old, n.Test.NOT_NONE)) if is_kept else NO_NODE
         node = code.table.union(result, kept, order, code.rounds.order_of(old))

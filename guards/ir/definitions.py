@@ -15,7 +15,7 @@ from guards.ir.facts import Function, Input, Passing, Receiver, SymbolKind
 from guards.ir.generics import Generics
 from guards.ir.nodes import NO_NODE, Argument, NodeId, Role, Scalar
 from guards.ir.passes.functions import Calls
-from guards.ir.ranks import labels_read
+from guards.ir.ranks import MERGING, labels_read
 from guards.ir.scopes import Local, Scope, ScopeKind
 from guards.ir.trees import dotted, functions_in, is_empty, is_flat, last_name
 from guards.ir.uses import Use
@@ -192,9 +192,12 @@ class Definitions:
         return table.fresh(n.Lambda(index))
 
     def _converted(self, scope: Scope) -> set[str]:
-        """The variables that hold a call's result, as a parameter does after `name = name.lower()`."""
+        """The variables that hold a figure, as a parameter does after `name = name.lower()`. (`ranks`)"""
         nodes = self._code.table.nodes
-        return {name for name, local in scope.flow.locals.items() if type(nodes[local.node]) is n.Call}
+        made = ((name, nodes[local.node]) for name, local in scope.flow.locals.items())
+        return {
+            name for name, each in made if type(each) is n.Call and n.last_name(nodes[each.callee]) in MERGING
+        }
 
     def _body(self, tree: ast.FunctionDef | ast.Lambda, declared: NodeId) -> NodeId:
         """Reads the body, and returns the node of the function's result."""

@@ -26,6 +26,7 @@ from guards.ir.passes.loops import (
     Surroundings,
     changed_by,
     effects_of,
+    reads_first,
     steering_of,
     way_out,
 )
@@ -160,12 +161,8 @@ class Loops:
         scope = self._code.scope
         if name not in scope.names or name in scope.captures:
             return scope.owner_of(name) is not None
-        for outer in self._around[len(self._around) - len(scope.exits) :]:
-            mentions = (each for each in ast.walk(outer) if isinstance(each, ast.Name) and each.id == name)
-            first = min(mentions, key=lambda each: each.col_offset)
-            if isinstance(first.ctx, ast.Load) and first.col_offset < loop.col_offset:
-                return True
-        return False
+        outer = self._around[len(self._around) - len(scope.exits) :]
+        return any(reads_first(each, name, loop) for each in outer)
 
     def _effects(self, tree: ast.For, loop: Loop, bound: set[str]) -> LoopEffects:
         """What the loop's text shows about its order. A loop over `range` or `sorted` needs no analysis."""

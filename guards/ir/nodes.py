@@ -455,6 +455,7 @@ class Growth(StrEnum):
     ADDED = "added"
     ASSIGNED = "assigned"  # which gives an order to a mapping, but none to a list
     UPDATED = "updated"  # as by `+=`, for which a plain dict must have the key already
+    EXTENDED = "extended"  # by `+=`, which takes a set only into a list
     READ = "read"  # which fills nothing but a `defaultdict`
 
 

@@ -53,7 +53,8 @@ class Exposing:
         if is_text or exposure is Exposure.WHOLE:
             inner = frozenset(v.innermost(each) for each in values if _holds_for_sure(each))
             inner -= {each for each in inner if type(each) is v.Plain}
-            outcome.do(replace(expose, subject=inner, by_repr=exposure is Exposure.TEXT and not encoder))
+            is_listed = exposure is Exposure.TEXT and not encoder and _is_container_alone(values)
+            outcome.do(replace(expose, subject=inner, by_repr=is_listed))
         for value in values:
             held = value.held if type(value) is v.Unknown else value
             if type(held) is v.Unordered:
@@ -125,6 +126,11 @@ class Exposing:
             or self._classes.metaclasses(made) - _PLAIN_METACLASSES
         )
         return not is_open and all(Trait.BARE in traits(each) for each in lineage.outside)
+
+
+def _is_container_alone(values: Values) -> bool:
+    """Whether its items are sure to be shown inside it. Those of a tuple may be the arguments of `%`."""
+    return (v.LIST in values or v.DICT in values) and v.Instance not in map(type, values)
 
 
 def _holds_for_sure(value: Value) -> bool:

@@ -37,8 +37,7 @@ class Formatting:
         for field in fields:
             values = self._argument(field, name, call)
             for attribute, key in _STEP.findall(field.path):
-                if attribute:
-                    outcome.do(Access(values, attribute))
+                outcome.do(Access(values, attribute) if attribute else Expose(values, Exposure.POSITION))
                 step = v.AttributeStep(attribute) if attribute else v.ItemStep(_part(key))
                 values = self._inference.steps.take(values, step)
             shown |= values

@@ -1,4 +1,4 @@
-"""Whether a running total that has passed a limit stays past it, so that every order gets there."""
+"""Whether a test that stops a loop would still hold after more passes, so that every order gets there."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,13 @@ def stays_passed(
 
     So it is with `spent += cost` and `spent > budget`, but not with `balance += change` and `balance < 0`.
     """
-    sums = [each for each in writes if each.kind is Kind.SUM and each.place == total]
+    sums = [each for each in writes if each.kind is Kind.SUM and len(each.place.steps) == len(total.steps)]
     if not sums:
         return True
     falls = {each.operator is ast.Sub for each in sums}
     if len(falls) > 1 or any(_has_minus(operand) for each in sums for operand in each.operands):
         return False
-    is_count = all(isinstance(operand, ast.Constant) for each in sums for operand in each.operands)
+    is_count = all(_is_one_step(operand) for each in sums for operand in each.operands)
     for comparison, holds in _comparisons(test, bool(outcome)):
         sign = _sign(comparison.left, total, variables) - _sign(comparison.comparators[-1], total, variables)
         if sign and isinstance(comparison.ops[0], _ORDERINGS):
@@ -33,6 +33,12 @@ def stays_passed(
         elif sign and not is_count:  # a total may step over the value
             return False
     return True
+
+
+def finds_absent(test: ast.AST, outcome: int | None) -> bool:
+    """Whether that outcome of the test may mean that a key is missing, which a later pass can undo."""
+    signs = ((type(each.ops[0]), holds) for each, holds in _comparisons(test, bool(outcome)))
+    return any(each in ((ast.NotIn, True), (ast.In, False)) for each in signs)
 
 
 def _comparisons(test: ast.AST, outcome: bool) -> Iterator[tuple[ast.Compare, bool]]:
@@ -51,6 +57,13 @@ def _sign(tree: ast.expr, total: Place, variables: Variables) -> int:
         right = _sign(tree.right, total, variables)
         return _sign(tree.left, total, variables) or (-right if isinstance(tree.op, ast.Sub) else right)
     return int(variables.place_of(tree) == total)
+
+
+def _is_one_step(amount: ast.expr) -> bool:
+    match amount:
+        case ast.IfExp(_, one, other):
+            return _is_one_step(one) and _is_one_step(other)
+    return isinstance(amount, ast.Constant | ast.Compare)
 
 
 def _has_minus(amount: ast.expr) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from guards.ir.passes.actions import Action, Actions
+from guards.ir.passes.actions import Action, Actions, own_parts
 from guards.ir.passes.helpers import Helpers
 from guards.ir.passes.one_pass import Pass
 from guards.ir.passes.progress import Progress
@@ -14,8 +14,6 @@ from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Write
 from guards.ir.trees import last_name, names_in, root_name, statements_in
 from guards.syntax.expressions import target_names
-
-_EXITS = frozenset({ast.Break, ast.Continue, ast.Return})
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,19 +78,40 @@ def effects_of(loop: ast.For, bound: set[str], own_key: Set[str], around: Surrou
 
 
 def steering_of(loop: ast.While) -> set[str]:
-    """The last names of what its test reads, and the tests before its exits."""
-    branches = (each for each in statements_in(loop.body, into_loops=False) if isinstance(each, ast.If))
-    exits = (each.test for each in branches if _EXITS & set(map(type, (*each.body, *each.orelse))))
-    parts = (part for each in (loop.test, *exits) for part in ast.walk(each))
+    """The last names of what it tests or assigns from, outside its inner loops."""
+    statements = (loop, *statements_in(loop.body, into_loops=False))
+    read = (
+        each.value if isinstance(each, ast.Assign) else getattr(each, "test", None) for each in statements
+    )
+    parts = (part for each in read if each for part in ast.walk(each))
     return {last_name(each) for each in parts if isinstance(each, ast.Name | ast.Attribute)}
 
 
 def _sets_a_flag(action: Action, steering: Set[str]) -> bool:
     """As `changed = True` does, which can have the loop run until nothing changes."""
     match action.statement:
-        case ast.Assign([flag], ast.Constant(bool())):
-            return last_name(flag.value if isinstance(flag, ast.Subscript) else flag) in steering
+        case ast.Assign(targets, ast.Constant(bool())):
+            flags = (each.value if isinstance(each, ast.Subscript) else each for each in targets)
+            return not steering.isdisjoint(map(last_name, flags))
     return False
+
+
+def reads_first(outer: ast.For | ast.While, name: str, inner: ast.For) -> bool:
+    """Whether a pass of the outer loop reads the variable before it assigns it, and before the inner loop."""
+    for action in Actions([outer], of_loop=True).all:
+        parts = [*own_parts(action.statement)]
+        if action.statement is inner:
+            break
+        if any(getattr(each, "id", "") == name for each in parts) and not _is_scoped(name, parts):
+            return not Variables([action], frozenset(), frozenset()).is_begun(name)
+    return False
+
+
+def _is_scoped(name: str, parts: Sequence[ast.AST]) -> bool:
+    """Whether a lambda or a comprehension among the parts has a variable of its own by that name."""
+    clauses = (each for each in parts if isinstance(each, ast.comprehension))
+    parameters = (each.arg for each in parts if isinstance(each, ast.arg))
+    return name in parameters or any(name in target_names(each.target) for each in clauses)
 
 
 def changed_by(loop: ast.For | ast.While) -> set[str]:

@@ -12,6 +12,7 @@ from guards.ir.passes.reads import Read, reads_in, reads_of
 from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Kind, Write, Writes
 
+_FAILING = ("index", "pop", "popitem", "popleft", "remove")
 _SYMMETRIC = (None, ast.Add, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
 _MOST_WRITES = 200  # below one root; more are taken to conflict, since comparing them is quadratic
 
@@ -46,7 +47,8 @@ class Pass:
     def reads(self, test: ast.AST) -> Iterator[Read]:
         """The places that a test reads. A `try` counts as asking whether what it first looks up is there."""
         if isinstance(test, Attempt):
-            return (each._replace(of_presence=True) for each in reads_in(test.body[0], self.variables))
+            reads, is_bare = reads_in(test.body[0], self.variables), _fails_by_itself(test.body[0])
+            return (each._replace(of_presence=True) for each in reads if is_bare or each.place.is_item)
         return reads_in(test, self.variables)
 
     @cached_property
@@ -132,6 +134,14 @@ class Pass:
             and self.is_steady(other, keys)
             and self.deciding(one.action, keys) == self.deciding(other.action, keys)
         )
+
+
+def _fails_by_itself(statement: ast.stmt) -> bool:
+    """Whether it can fail on more than a missing item, as `free.remove(name)` can and `total += n` cannot."""
+    parts = ast.walk(statement)
+    return any(
+        isinstance(each, ast.Raise | ast.Assert) or getattr(each, "attr", "") in _FAILING for each in parts
+    )
 
 
 def _are_rivals(one: Write, other: Write) -> bool:

@@ -45,6 +45,10 @@ class Place(NamedTuple):
     def keys(self) -> frozenset[str]:
         return frozenset(each.text for each in self.steps if each.is_key)
 
+    @property
+    def is_item(self) -> bool:
+        return any(each.way is not Way.ATTRIBUTE for each in self.steps)
+
     def meets(self, other: "Place") -> bool:
         """Whether, in two passes, they may be one place, or one may be a part of the other."""
         return self.root == other.root and not any(map(Step.parts_from, self.steps, other.steps))
@@ -52,10 +56,11 @@ class Place(NamedTuple):
     def sees(self, written: "Place") -> bool:
         """Whether a read of this place may see another pass's write to `written`.
 
-        A read of `box` does not see `box.total`: the code that is handed the object is judged itself.
+        A read of `box` does not see `box.total`: the code that is handed the object is judged itself. Nor
+        does one of `rows` see what an inner loop does to each row.
         """
         beyond = written.steps[len(self.steps) :]
-        return self.meets(written) and not (beyond and beyond[0].way is Way.ATTRIBUTE)
+        return self.meets(written) and not (beyond and (beyond[0].way is Way.ATTRIBUTE or beyond[0] == EACH))
 
     def leads(self, other: "Place") -> bool:
         """Whether `other` has this place's keys at the same steps, as `rows[k].tags` has those of `rows[k]`.

@@ -10,9 +10,9 @@ import ast
 from collections.abc import Iterator, Sequence, Set
 
 from guards.ir.passes.actions import Action, Attempt, Condition
-from guards.ir.passes.limits import stays_passed
+from guards.ir.passes.limits import finds_absent, stays_passed
 from guards.ir.passes.one_pass import Pass
-from guards.ir.passes.places import EACH, Place, Way
+from guards.ir.passes.places import Place, Way
 from guards.ir.passes.reads import Read
 from guards.ir.passes.writes import Kind, Write
 from guards.ir.trees import dotted, is_same, mentions, one_or_more
@@ -88,11 +88,11 @@ class Progress:
     def _seen(self, read: Read, test: ast.AST | None = None) -> list[Write]:
         """The writes that the read may see. For `k in d`, those that add or drop the key, if any do."""
         seen = self._pass.seen_at(read.place)
-        if test and self._variables.is_iterated(test):
-            seen = [each for each in seen if EACH not in each.place.steps]
         if not (read.of_presence and read.place.keys):
             return seen
         direct = [each for each in seen if _makes_or_drops(each, read.place)]
+        if isinstance(test, Attempt):
+            return direct
         return direct or [each for each in seen if _shows_presence(test) not in each.action.conditions]
 
     def _is_set_before(self, read: Read, reader: Action, seen: list[Write]) -> bool:
@@ -136,9 +136,10 @@ class Progress:
 
         So it is if a total passes a limit or a key comes twice, but not if another element must come first.
         """
-        if read.place.keys and not all(read.place.leads(each.place) for each in seen):
-            return False
         outcome = next(each.outcome for each in stop.conditions if each.test is test)
+        is_of_another = not all(read.place.leads(each.place) for each in seen)
+        if is_of_another and read.of_presence and finds_absent(test, outcome):
+            return False
         if not stays_passed(test, outcome, read.place, seen, self._variables):
             return False
         deciding = self._pass.deciding(stop, read.place.keys)

@@ -67,15 +67,9 @@ class Variables:
         """Whether it stands for a place, as after `row = table[key]`."""
         return name in self._aliases
 
-    def is_given(self, tree: ast.expr) -> bool:
-        return isinstance(tree, ast.Name) and tree.id in self._given
-
     def is_rebound(self, tree: ast.expr) -> bool:
         """Whether it is a variable that the passes assign in turn, as a running count is."""
         return isinstance(tree, ast.Name) and tree.id in self.values and tree.id not in self._begun
-
-    def is_iterated(self, test: ast.AST) -> bool:
-        return any(getattr(each.statement, "iter", None) is test for each in self._actions)
 
     def is_own(self, name: str) -> bool:
         """Whether each pass has an object of its own under that name."""

@@ -161,8 +161,7 @@ class Writes:
                     return _by_operator(store._replace(operands=(left, right)), operator)
             case ast.BoolOp(joint, parts):  # but not as in `first = first or name`
                 name = last_name(store.target)
-                is_flag = self._is_flag(name) and not any(map(self._variables.is_given, parts))
-                if is_flag or all(_is_truth(each) or last_name(each) == name for each in parts):
+                if self._is_flag(name) or all(_is_truth(each) or last_name(each) == name for each in parts):
                     return store._replace(operands=tuple(parts), kind=_OF_OPERATORS[type(joint)])
             case ast.Call(callee, parts, options) if kind := _OF_FUNCTIONS.get(name := last_name(callee)):
                 if not any(each.arg == "key" and Ranks().can_tie(name, each.value) for each in options):
