@@ -68,6 +68,11 @@ class _Lookup(Term):
     through: tuple[str, ...] = ()
 
     @property
+    def key(self) -> tuple[str, bool]:
+        """A star import that does not find a name must not keep a later import from looking."""
+        return self.dotted, self.way is _Way.STAR
+
+    @property
     def dotted(self) -> str:
         return f"{self.module}.{self.name}"
 
@@ -120,7 +125,7 @@ class Resolver:
         found: list[Target] = []
         guesses: list[Target] = []
         broken = False  # a file on the way does not parse, which is an error and not a missing name
-        queue, seen, loads = [first], {first.dotted}, list[str]()
+        queue, seen, loads = [first], {first.key}, list[str]()
         for lookup in queue:
             is_inside = lookup.way not in (_Way.ATTRIBUTE, _Way.STAR)
             kind = Kind.MODULE if is_inside else self.module(lookup.module).kind
@@ -143,14 +148,20 @@ class Resolver:
             is_listed = lookup.name in (module.facts.exports or ()) and self._is_lazy(lookup.module)
             if (lookup.way is not _Way.STAR or is_listed) and not targets and known is None:
                 (guesses if onward else found).extend(self._unbound(lookup, has_stars=bool(onward)))
-            queue += [each for each in onward if each.dotted not in seen]
-            seen.update(each.dotted for each in onward)
+            elif lookup.way is _Way.ATTRIBUTE and known and self._may_be_stub(lookup.module, known):
+                found += self._unbound(lookup, has_stars=False)
+            queue += [each for each in onward if each.key not in seen]
+            seen.update(each.key for each in onward)
         found += self._likely(guesses, found)
         found = [replace(each, loads=tuple(loads)) for each in found] if loads else found
         return tuple(dict.fromkeys(found)) if found or broken else (Target(Kind.MISSING, first.dotted),)
 
     def _is_lazy(self, module: str) -> bool:
         return self._program.variable(module, "__getattr__") is not None
+
+    def _may_be_stub(self, module: str, known: Variable) -> bool:
+        """Whether the name may be defined only for a type checker, and come from `__getattr__`."""
+        return not (known.certain or known.imports) and self._is_lazy(module)
 
     def _homes(self, targets: list[Target], onward: list[_Lookup]) -> list[str]:
         """The project's modules that a name is, or is imported from."""

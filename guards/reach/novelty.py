@@ -12,7 +12,6 @@ from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.sharing import can_be_filled
 from guards.infer.values import ClassId, Value
 from guards.ir.nodes import PartKind, Record
 from guards.reach.roots import Guarded
@@ -45,8 +44,10 @@ def _is_none(value: Value) -> bool:
     return value == v.NONE
 
 
-def _is_shallow_copy(value: Value) -> bool:
-    return type(value) is v.Holds and type(value.content) is v.Shared
+def _definition(code: Value) -> v.SymbolId:
+    code = code.function if isinstance(code, v.Bound) else code
+    assert isinstance(code, v.Class | v.Closure)
+    return code.id.symbol if isinstance(code, v.Class) else code.function.symbol
 
 
 class Novelty:
@@ -90,8 +91,20 @@ class Novelty:
                 self._keepers[value.id].add(owner)
                 if value.id in self._carrying or not self.is_wholly_guarded(value.id):
                     self._new_carriers.append(owner)
-            elif can_be_filled(value) or _is_shallow_copy(whole) or self._has_impure_attributes(value):
+            elif self._is_carried(whole):
                 self._new_carriers.append(owner)
+
+    def _is_carried(self, whole: Value) -> bool:
+        """Whether code that is given the value's owner must be looked at again with it."""
+        value = v.innermost(whole)
+        if type(value) in (v.Class, v.Closure, v.Bound):
+            return not self._guarded.holds(_definition(value))
+        return (
+            type(value) is v.Shared
+            or _is_none(whole)
+            or value == v.NAIVE
+            or self._has_impure_attributes(value)
+        )
 
     def _has_impure_attributes(self, value: Value) -> bool:
         if type(value) is v.Outside:

@@ -11,6 +11,7 @@ from guards.infer.outside import TRUSTED
 from guards.infer.points import Load, Specialisation, Statement
 from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
 from guards.ir.facts import SymbolKind
+from guards.ir.nodes import Key
 from guards.project.modules import Module
 from guards.reach.entries import Entries
 from guards.reach.exploration import Exploration, explore_both
@@ -151,7 +152,13 @@ class ScopeGraph:
 
     def explored(self) -> set[str]:
         """The modules all of whose symbols are roots."""
-        return set(filter(self.extent.is_complete, self.whole))
+        return {each for each in self.whole if self.extent.is_complete(each) and not self._has_trusted(each)}
+
+    def _has_trusted(self, name: str) -> bool:
+        if not self.answers.outside.declared:
+            return False
+        module = self.answers.modules[name]
+        return any(_is_trusted(self.answers, module, each.key) for each in module.facts.symbols)
 
     def reached(self) -> set[str]:
         return {node.module for node in self.nodes} - {""} | self.searched
@@ -185,11 +192,15 @@ def roots_of(answers: Answers, module: Module, *, top_level: bool) -> Iterator[S
     """Without `top_level`, statements are no roots, but their lambdas and what classes hold are."""
     for symbol in module.facts.symbols:
         is_root = top_level or symbol.kind in _DEFINITIONS or "." in symbol.key.name
-        if answers.outside.declaration(module.symbol_name(symbol.key)) != TRUSTED:
+        if not _is_trusted(answers, module, symbol.key):
             found = SymbolId(module.name, symbol.key)
             yield from (
                 entry_points(answers.modules, found, root=True) if is_root else kept_lambdas(answers, found)
             )
+
+
+def _is_trusted(answers: Answers, module: Module, key: Key) -> bool:
+    return answers.outside.declaration(module.symbol_name(key)) == TRUSTED
 
 
 def _symbol_of(point: Specialisation | Statement) -> SymbolId:

@@ -314,15 +314,8 @@ class Reading:
         by_number = is_number and use.operator != "mul" and v.Object not in map(type, addend)
         if v.LIST in subject and marks_in(addend):
             self._do(o.Iterate(addend))
-        if use.operator == "add" and not any(type(each) is v.Object for each in subject):
-            self._extends(addend)
         content = frozenset(each for each in addend if type(each) is v.Holds)
         self._do(o.Change(subject, content, only_containers=v.LIST not in addend, by_number=by_number))
-
-    def _extends(self, addend: Values) -> None:
-        """Exposes a set that `+=` adds to what is not known to be a list, and so cannot remember an order."""
-        sets = (each for each in addend if type(each) is v.Object and self._inference.sets.is_set(each))
-        self._do(o.Expose(frozenset(sets), Exposure.SEQUENCE))
 
     def Rebinds(self, use: u.Rebinds) -> None:
         outcome = self._performer.outcome()
@@ -370,7 +363,12 @@ class Reading:
         instances = frozenset(each for each in values if type(each) is v.Instance)
         owner = self._inference.program.module(code.id.module).class_around(code.id.key)
         if owner and self._is_root:  # each instance carries the containers of its class
-            outcome.effects.update(map(Releases, filter(can_be_filled, self._lasting(values))))
+            kept = self._lasting(values)
+            outcome.effects.update(
+                Releases(each)
+                for each in kept
+                if can_be_filled(each) or (use.as_variable and _is_setting(each))
+            )
         if instances and owner:
             made = v.Class(v.ClassId(v.SymbolId(code.id.module, owner), 0))
             outcome.do(setting_names(instances, made))
@@ -421,3 +419,8 @@ def _if_present(effect: Effect, attribute: str) -> Effect:
 def _objects(values: Values) -> Values:
     """Drops the values from which no effect can come, such as plain data and a bare `HandedIn`."""
     return frozenset([each for each in values if type(each) not in _INERT])
+
+
+def _is_setting(value: v.Value) -> bool:
+    """Whether it is such as the class in `clock = SystemClock`, or the None in `seed = None`."""
+    return type(v.innermost(value)) is v.Class or value == v.NONE
