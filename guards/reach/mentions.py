@@ -31,9 +31,11 @@ class Handles:
     """Their own last names, which an assignment has."""
     objects: set[str] = field(default_factory=set)
     """For those that hold something which can be changed in place."""
+    classes: set[str] = field(default_factory=set)
+    """For the holders whose instances have such an object, so that to make or call one may change it."""
 
     def size(self) -> int:
-        return len(self.holders) + len(self.objects)
+        return len(self.holders) + len(self.objects) + len(self.classes)
 
 
 class Text:
@@ -70,6 +72,7 @@ class Text:
             return False
         return (
             not words.isdisjoint(handles.objects)
+            or not words.isdisjoint(handles.classes)
             or not words.isdisjoint(REFLECTIVE)
             or "global" in words
             or "*" in self._star_imports

@@ -11,12 +11,11 @@ from guards.infer.answers import Answers
 from guards.infer.points import Mode
 from guards.infer.resolver import Kind, Target
 from guards.infer.snapshot import Held
-from guards.infer.values import ClassId, Instance, SymbolId, Value, Values
+from guards.infer.values import ClassId, Closure, Instance, SymbolId, Value, Values, innermost
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.facts import Body, Member, SymbolKind, Variable
 from guards.project.modules import Module
-from guards.reach.graph import Graph, Node
 from guards.reach.mentions import Handles, Text
 from guards.reach.outlines import Outline, all_uses, members_in, outlines
 from guards.reach.packages import importers
@@ -40,6 +39,8 @@ class Suspects:
         """The functions and variables that give a holder."""
         self._objects: set[str] = set()
         """The full names of the globals that hold an object, or that give one."""
+        self._owners: set[ClassId] = set()
+        """The classes whose instances have an object or give one, which an inherited method may change."""
         self._met: dict[SymbolId, int] = {}
         """How many handles each symbol named when it was last looked at."""
         self._homes = set(map(self._add_handles, names))
@@ -48,8 +49,27 @@ class Suspects:
 
     def explore(
         self, texts: Mapping[str, Text], counts: Callable[[str], bool], explored: Set[str]
-    ) -> tuple[Graph, frozenset[Node]]:
-        """The graph, and the suspects' own nodes. The symbols of `explored` modules only hand things on."""
+    ) -> Iterator[Pursued]:
+        """Yields each graph that may have writers. The symbols of `explored` modules only hand things on.
+
+        Code that only names an owner is many times as much. It comes second, or it would use up the cap.
+        """
+        yield (found := self._settled(texts, counts, explored))
+        while found.size <= _MOST_NODES and self._follow_owners():
+            yield (found := self._settled(texts, counts, explored))
+
+    def _follow_owners(self) -> bool:
+        """Makes suspects of all that name an owner, and returns whether any is new."""
+        size = self._size()
+        for made in self._owners:
+            self._trail.keep(made)
+            self._handles.classes.add(made.symbol.key.name.rpartition(".")[2])
+            self._add_lineage(made)
+        return size != self._size()
+
+    def _settled(
+        self, texts: Mapping[str, Text], counts: Callable[[str], bool], explored: Set[str]
+    ) -> Pursued:
         while True:
             size = self._size()
             self.files = [
@@ -60,7 +80,7 @@ class Suspects:
             if size == self._size():
                 found = self._explore(each for each in symbols if each.module not in explored)
                 if size == self._size() or found.size > _MOST_NODES:
-                    return found.graph, found.starts
+                    return found
 
     def _near(self, texts: Mapping[str, Text]) -> Iterable[str]:
         homes = [*filter(None, self._homes)]
@@ -82,6 +102,7 @@ class Suspects:
             map(self._trail.leads_to_object, self._values_of(home, holder, word))
         ):
             self._add_objects(holder, [word])
+            self._add_owner(home, holder)
         elif self._has_shared_members(home, holder):
             self._add_objects(home, [word, holder.rpartition(".")[2]])
         return home
@@ -89,6 +110,14 @@ class Suspects:
     def _add_objects(self, holder: str, words: Collection[str]) -> None:
         self._handles.objects.update(words)
         self._objects.update(f"{holder}.{each}" for each in words)
+
+    def _add_owner(self, home: str, name: str) -> None:
+        if self._kind_of(home, name) is SymbolKind.CLASS:
+            self._owners.add(ClassId(_symbol_named(home, name), 0))
+
+    def _add_lineage(self, made: ClassId) -> None:
+        for each in self._answers.shape(made).lineage:
+            self._add_holder(self._answers.program.class_name(each))
 
     def _has_shared_members(self, home: str, holder: str) -> bool:
         """Whether it is an enum whose members have attributes. Its own name then gives them too."""
@@ -134,7 +163,7 @@ class Suspects:
         for name, variable in module.variables.items():
             for each in variable.imports:
                 original = each.name or each.module.rpartition(".")[2]
-                for words in (handles.holders, handles.objects):
+                for words in (handles.holders, handles.objects, handles.classes):
                     if original in words:
                         words.add(name)
                         if original in handles.objects:
@@ -148,6 +177,7 @@ class Suspects:
                 self._met[symbol] = met
                 self._hands_on(module, symbol, names_object=bool(objects))
             reaches_in = outline.reaches_in or not outline.passed.isdisjoint(holders)
+            reaches_in = reaches_in or not holders.isdisjoint(handles.classes)
             if (
                 objects
                 or self._assigns(module, outline)
@@ -217,15 +247,26 @@ class Suspects:
         values = {each for node in nodes or [n.NO_NODE] for each in self._held_by(symbol, node)}
         words = {symbol.key.name.rpartition(".")[2]} if symbol.key.name else module.names_bound_by(symbol.key)
         owners = {module.name.rpartition(".")[2], *symbol.key.name.split(".")[:-1]}
-        if any(map(self._trail.leads_to_object, values)):
+        is_holding = names_object and kind is not SymbolKind.FUNCTION
+        is_getter = is_holding and any(self._is_getter(each, symbol) for each in values)
+        if is_getter or any(map(self._trail.leads_to_object, values)):
             self._add_objects(module.name, words)
             handles.holders |= owners
+            if owner := module.class_around(symbol.key):
+                self._add_owner(module.name, module.symbol_name(owner))
         if any(map(self._trail.leads_to_holder, values)):
             handles.holders |= words
             self._givers |= words
         for name in self._rebound_to_object(module, symbol, body):
             self._add_objects(module.name, [name])
             handles.holders |= owners
+
+    def _is_getter(self, value: Value, holder: SymbolId) -> bool:
+        """Whether it is the holder's lambda, or a function that gives an object, as in `get = table`."""
+        if type(inner := innermost(value)) is not Closure:
+            return False
+        home = inner.function.symbol
+        return home == holder or self._answers.program.name(home) in self._objects
 
     def _rebound_to_object(self, module: Module, symbol: SymbolId, body: Body) -> Iterator[str]:
         """The globals to which a function assigns one of the objects."""
@@ -242,8 +283,8 @@ class Suspects:
         for keeper, attribute in self._trail.attributes:
             self._handles.objects.add(attribute)
             self._homes.add(keeper.symbol.module)
-            for each in self._answers.shape(keeper).lineage:
-                self._add_holder(self._answers.program.class_name(each))
+            self._owners.add(keeper)
+            self._add_lineage(keeper)
         return found
 
 

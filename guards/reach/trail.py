@@ -65,13 +65,15 @@ class Trail:
         self.attributes: set[tuple[ClassId, str]] = set()
         """Where code has put the objects themselves."""
         self._keepers: set[ClassId] = set()
+        self._owners: set[ClassId] = set()
+        """The classes whose instances are sought whatever they keep. (`suspects`)"""
         self._is_sought = cache(self._find_sought)
 
     def size(self) -> int:
-        return len(self._keepers) + len(self.attributes)
+        return len(self._keepers) + len(self._owners) + len(self.attributes)
 
     def learnt(self) -> object:
-        return sorted(self._keepers), sorted(self.attributes)
+        return sorted(self._keepers | self._owners), sorted(self.attributes)
 
     def begin(self) -> None:
         """Until it learns again, the trail stays as it is."""
@@ -105,6 +107,10 @@ class Trail:
         asked = self.names.asked, self.holders.asked, self.makers.asked
         return Lesson(frozenset(attributes), frozenset(keepers), size, *asked)
 
+    def keep(self, made: ClassId) -> None:
+        """From now on, code that is given an instance of the class is followed."""
+        self._owners.add(made)
+
     def learn(self, lesson: Lesson) -> None:
         self.attributes |= lesson.attributes
         if len(self._keepers | lesson.keepers) <= _MOST_KEEPERS:
@@ -117,7 +123,7 @@ class Trail:
     def _has_keeper(self, value: Value) -> bool:
         instances = (each for part in parts_of(value) for each in _instances_behind(part))
         lineages = (self._answers.shape(each.id).lineage for each in instances)
-        return bool(self._keepers) and not all(map(self._keepers.isdisjoint, lineages))
+        return any(each in self._keepers or each in self._owners for lineage in lineages for each in lineage)
 
     def leads_to_object(self, value: Value) -> bool:
         match v.innermost(value):

@@ -109,7 +109,8 @@ class Writers:
         parsed = set(filter(self._counts, files.keys() - texts.keys()))
         for group in filter(None, (set(homes), names - homes.keys())):  # any package may name the second
             suspects = Suspects(self._answers, group, purpose and (purpose, group.isdisjoint(homes)))
-            self.record(*suspects.explore(texts, self._counts, explored))
+            for found in suspects.explore(texts, self._counts, explored):
+                self.record(found.graph, found.starts)
             parsed.update(suspects.files)
         for name in sorted(parsed):
             module = self._modules[name]
