@@ -78,6 +78,8 @@ def _reports(arguments: Namespace) -> Reports:
             found = [*recursion.reports(paths or [start], config, checkout, run)]
         else:
             policy, selecting = to_enforce(config, paths, checkout)
+            if since and policy.file is None:
+                _refuse_policies_below(paths, checkout)
             found = [(policy.directory, run(policy, selecting))]
         if since:
             from guards.gate.base import Base, Command
@@ -86,6 +88,15 @@ def _reports(arguments: Namespace) -> Reports:
             base = Base(command, since, checkout, options, accepting=arguments.accept_weakening)
             found += base.reports(policies)
         return [(checkout.in_work_tree(folder), report) for folder, report in found]
+
+
+def _refuse_policies_below(paths: Sequence[Path], checkout: Checkout) -> None:
+    """Paths that stand in for a policy would pass a change that the policies below them bar."""
+    from guards.project.folders import Folders
+
+    for path in paths:
+        for file in Folders(checkout).policies_below(path.resolve()):
+            raise PolicyError(f"--base would not apply {checkout.in_work_tree(file)}; add --recursive")
 
 
 @contextmanager

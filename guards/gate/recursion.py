@@ -22,13 +22,15 @@ def reports(
     finder, folders = Finder(checkout), Folders(checkout)
     selecting: dict[Path, list[Path]] = {}
     for path in paths:
-        for file in filter(None, (config or finder.nearest(path), *folders.policies_below(path.resolve()))):
+        below = () if path.is_file() else folders.policies_below(path.resolve())
+        for file in filter(None, (config or finder.nearest(path), *below)):
             selecting.setdefault(file.parent.resolve() / file.name, []).append(path)
     for folder, error in sorted(folders.failures.items()):  # it may hold a policy
         yield Path(folder), Report.of_problems(".", [f"cannot be listed: {error.strerror}"])
+    shown = ", ".join(str(checkout.in_work_tree(path)) for path in paths)
     if not (selecting or folders.failures):
-        shown = ", ".join(str(checkout.in_work_tree(path)) for path in paths)
         raise PolicyError(f"no policy in, above or below {shown}; `authority-guard init` writes one")
+    idle = 0
     for file, chosen in sorted(selecting.items()):
         try:
             if not config:
@@ -38,12 +40,17 @@ def reports(
                 yield file.parent, run(policy, ())
             elif len(selecting) == 1 or (chosen := _guarded(policy, chosen)):
                 yield file.parent, run(policy, chosen)
+            else:
+                idle += 1
         except PolicyError as error:
             yield file.parent, Report.of_problems(file.name, error.problems)
+    if idle == len(selecting) and not folders.failures:
+        raise PolicyError(f"no scope holds a module in {shown}")
 
 
 def _guarded(policy: Policy, paths: Sequence[Path]) -> list[Path]:
     if policy.problems:
         raise PolicyError(policy.problems)
     sources = Sources(policy)
-    return [path for path in paths if any(map(policy.guards, sources.under(path)))]
+    touched = {name for name, each in sources.modules.items() if each.path and policy.may_guard_below(name)}
+    return [path for path in paths if not touched.isdisjoint(sources.under(path))]

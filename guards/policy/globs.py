@@ -9,6 +9,12 @@ def any_matches(globs: Iterable[str], path: str) -> bool:
     return any(_matches(_parts(glob), path.split("/"), fnmatchcase) for glob in globs)
 
 
+def reach_into(globs: Iterable[str], folder: str) -> bool:
+    """Whether one may match a path below the folder."""
+    starts = (parts[:end] for parts in map(_parts, globs) for end in range(1, len(parts) + 1))
+    return any(_matches(each, folder.split("/"), fnmatchcase) for each in starts)
+
+
 def covers(wide: str, narrow: str) -> bool:
     """Whether `wide` is sure to match every path that `narrow` does."""
     return _matches(_parts(wide), _parts(narrow), lambda name, part: name != "**" and covers_name(part, name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from guards.policy.checkout import DISK, Checkout
-from guards.policy.names import Names
+from guards.policy.names import Names, reaches_below
 from guards.policy.profiles import Framework, Profile
 
 EVERYTHING = ("**",)
@@ -72,6 +72,11 @@ class Scope:
         """By names alone. `rules.extent` also knows of symbols and of test modules."""
         return module in self._held and module not in self._excluded
 
+    def may_hold_below(self, name: str) -> bool:
+        """Whether it holds the name, or may hold a module or a symbol in it, as `shop.*.rules` may."""
+        is_above = any(reaches_below(each, name) for each in self.modules)
+        return self.holds(name) or (is_above and name not in self._excluded)
+
     @property
     def binds_changes(self) -> bool:
         """Whether it has a key that is read from the merge base."""
@@ -117,6 +122,9 @@ class Policy:
     projects: tuple[Path, ...] = ()
     """Where paths stand in for a policy, the projects around them, whose default roots are added."""
     checkout: Checkout = field(default=DISK, repr=False, compare=False)
+
+    def may_guard_below(self, name: str) -> bool:
+        return any(scope.may_hold_below(name) for scope in self.scopes)
 
     def guards(self, module: str) -> bool:
         return any(scope.holds(module) for scope in self.scopes)

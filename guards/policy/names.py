@@ -42,6 +42,11 @@ class Names:
         )
 
 
+def reaches_below(entry: str, name: str) -> bool:
+    """Whether a name or a pattern may match something that lies below `name`."""
+    return any(pattern(each).fullmatch(f"{name}.") for each in lineage(entry))
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A suffix for an error message, empty when nothing is close."""
     import difflib

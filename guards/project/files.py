@@ -85,6 +85,8 @@ class Walk:
                     self._folder(entry, (*parts, name), above)
                 elif form := form_of(folders, entry, thorough=guarded):
                     self._file(File((*parts, name), entry.path, form))
+                elif name.isidentifier() and entry.is_symlink() and not os.path.exists(entry):
+                    self.skipped.append(Skipped((*parts, name), entry.path, "it is a link to nothing"))
 
     def _folder(self, entry: os.DirEntry[str], parts: Parts, above: tuple[str, ...]) -> None:
         real = os.path.realpath(entry) if entry.is_symlink() else os.path.join(above[-1], entry.name)

@@ -16,6 +16,7 @@ from guards.project.sources import Source, Sources, relative
 
 _SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.*?)"?\s*$', re.MULTILINE)
 _NO_SUBMODULE = "is a submodule whose commit is not there; run `git submodule update --init --recursive`"
+_RENAMED = "was not checked: two roots have one module in `{top}`, so this is named `{name}`"
 _NOT_RUN = "this policy was not run; `check --recursive` runs it"
 
 
@@ -32,7 +33,7 @@ class Omissions:
         folders = self._sources.folders
         for root, walk in self._sources.walks.items():
             for parts, folder in walk.entered.items():
-                if folders.listing(folder) or not self._is_guarded(root, parts, folder):
+                if folders.listing(folder) or not self._is_guarded(root, parts, folder, below=True):
                     continue
                 if error := folders.failures.get(folder):
                     yield self._about(folder, f"cannot be listed: {error.strerror}")
@@ -42,6 +43,7 @@ class Omissions:
     def notes(self) -> Iterator[Error]:
         """For Python in a guarded folder that is not taken as a module."""
         sources = self._sources
+        yield from self._renamed()
         for root, walk in sources.walks.items():
             for parts, location, reason in walk.skipped:
                 is_asked = self._is_selected(location) and self._is_guarded(root, parts, location)
@@ -54,6 +56,15 @@ class Omissions:
                     yield self._about(
                         each.file, f"was not checked: its language is {notebook.other_language}"
                     )
+
+    def _renamed(self) -> Iterator[Error]:
+        """For a project's package that a scope would hold, but for a module that another root has too."""
+        for top, roots in self._sources.naming.rivals.items():
+            for root, long_top in roots.items():
+                folder = str(root.folder if root.package else root.folder / top)
+                is_lost = self._policy.may_guard_below(top) and not self._policy.may_guard_below(long_top)
+                if is_lost and self._is_selected(folder):
+                    yield self._about(folder, _RENAMED.format(top=top, name=long_top))
 
     def policies_not_run(self) -> Iterator[Error]:
         for file in self._sources.folders.policies_below(self._policy.directory):
@@ -76,11 +87,12 @@ class Omissions:
             return False
         return not os.path.isdir(location) or any(python_in(self._sources.folders, location))
 
-    def _is_guarded(self, root: Root, parts: Parts, location: str) -> bool:
+    def _is_guarded(self, root: Root, parts: Parts, location: str, *, below: bool = False) -> bool:
         if self._policy.file is None and self._paths:
             return self._is_selected(location)
         names = ((*root.package, *as_name(*parts)), self._sources.naming.long_name(root, as_name(*parts)))
-        return any(self._policy.guards(".".join(name)) for name in names)
+        guards = self._policy.may_guard_below if below else self._policy.guards
+        return any(guards(".".join(name)) for name in names)
 
     def _is_selected(self, location: str) -> bool:
         return not self._paths or not self._paths.isdisjoint((Path(location), *Path(location).parents))

@@ -36,7 +36,9 @@ def check_whole_change(policy: Policy, modules: Modules, paths: Sequence[str]) -
     for scope in (each for each in policy.scopes if each.never_with):
         in_scope = _scope_files(policy, modules, scope)
         patterns = [*scope.never_with, *(f"{each}/" for each in scope.never_with)]  # a folder, with its files
-        barred = [path for path in paths if globs.any_matches(patterns, path)]
+        submodules = (path for path in paths if (policy.directory / path).is_dir())
+        reached = {path for path in submodules if globs.reach_into(patterns, path)}
+        barred = [path for path in paths if path in reached or globs.any_matches(patterns, path)]
         if touched := [path for path in paths if barred and path not in barred and in_scope(path)]:
             for path in barred:
                 found = _finding(scope, "never-with", "the change since the merge base", touched, path)
@@ -59,15 +61,11 @@ def _scope_files(policy: Policy, modules: Modules, scope: Scope) -> Callable[[st
             if file.is_relative_to(root.folder) and file != root.folder:
                 parts = file.relative_to(root.folder).parts
                 names = (".".join((*root.package, *name)) for name in _names_of(parts))
-                if any(map(scope.holds, names)):
+                if any(map(scope.may_hold_below if file.is_dir() else scope.holds, names)):
                     return True
         # git names a submodule for all that is in it.
-        return file.is_dir() and any(
-            root.folder.joinpath(*name.split(".")).is_relative_to(file)
-            for root in roots
-            for name in scope.modules
-            if any(map(Path.exists, _places_of(root.folder, name)))
-        )
+        held = (each for each in sources.files() if scope.holds(each.name) or each.path in shared)
+        return file.is_dir() and any(Path(each.file).is_relative_to(file) for each in held)
 
     return holds
 
@@ -77,11 +75,6 @@ def _names_of(parts: Parts) -> list[Parts]:
     if parts[-1].partition(".")[2] == "py":
         return [File(parts, "", Form.MODULE).name]
     return [File(parts, "", Form.SCRIPT).name, as_name(*parts)]
-
-
-def _places_of(root: Path, module: str) -> tuple[Path, Path]:
-    place = root.joinpath(*module.split("."))
-    return place, place.with_name(f"{place.name}.py")
 
 
 def _named(change: Change) -> str:

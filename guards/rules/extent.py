@@ -1,12 +1,11 @@
 """What a scope holds, once its patterns and symbols are matched with the project."""
 
-from collections.abc import Iterator
 from functools import cache
 
 from guards.infer.values import SymbolId
 from guards.policy.model import Scope
 from guards.policy.names import Names, lineage, pattern, within_any
-from guards.project.modules import Modules
+from guards.project.modules import Module, Modules
 from guards.project.sources import is_named_like_a_test
 from guards.reach.test_modules import TestModules
 
@@ -23,6 +22,7 @@ class Extent:
         self.tests = tests
         self._with_tests = with_tests
         self._named = {name for entry in scope.modules for name in matches(entry, modules)}
+        self._named.update(name for entry in scope.modules for name in _unread_homes(entry, modules))
         self._named_out = {name for entry in scope.exclude for name in matches(entry, modules)}
         self._held, self._excluded = Names(self._named), Names(self._named_out)
         self._with_symbols = self._homes_of_symbols(self._named)
@@ -95,16 +95,29 @@ class Extent:
 
 def matches(entry: str, modules: Modules) -> list[str]:
     """The modules that an entry of `modules` or `exclude` names. If it names none, then the symbols."""
-    known = modules.sources.modules
+    if found := _modules_matching(entry, modules):
+        return found
+    symbols = (each.symbol_name(key) for each in _homes(entry, modules) for key in each.symbols if key.name)
+    wanted = pattern(entry)
+    return sorted({name for name in symbols if wanted.fullmatch(f"{name}.")})
+
+
+def _modules_matching(entry: str, modules: Modules) -> list[str]:
+    known, wanted = modules.sources.modules, pattern(entry)
     if entry in known:
         return [entry]
-    wanted = pattern(entry)
-    found = [name for name in known if wanted.fullmatch(f"{name}.")] if "*" in entry else []
-    return found or sorted({name for name in _symbols_near(entry, modules) if wanted.fullmatch(f"{name}.")})
+    return [name for name in known if wanted.fullmatch(f"{name}.")] if "*" in entry else []
 
 
-def _symbols_near(entry: str, modules: Modules) -> Iterator[str]:
-    """The symbols of each module that the start of the entry names."""
+def _unread_homes(entry: str, modules: Modules) -> list[str]:
+    """The files that do not parse, and may have a symbol that the pattern names. A scope holds them whole."""
+    if "*" not in entry or _modules_matching(entry, modules):
+        return []
+    return [each.name for each in _homes(entry, modules) if each.failure]
+
+
+def _homes(entry: str, modules: Modules) -> list[Module]:
+    """The modules that the start of the entry names."""
     starts = [pattern(each) for each in lineage(entry.rpartition(".")[0])]
     homes = [
         name
@@ -112,5 +125,4 @@ def _symbols_near(entry: str, modules: Modules) -> Iterator[str]:
         if source.path and any(each.fullmatch(f"{name}.") for each in starts)
     ]
     modules.request(homes)
-    for module in map(modules.__getitem__, homes):
-        yield from (module.symbol_name(key) for key in module.symbols if key.name)
+    return [modules[each] for each in homes]

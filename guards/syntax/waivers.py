@@ -1,5 +1,6 @@
 """Finds `authority: allow[...]` comments, and the statement that each one covers."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +23,10 @@ class Waiver(Struct, frozen=True, array_like=True):
 
 
 def find_waivers(text: str, strings: Sequence[tuple[int, int]]) -> list[Waiver]:
-    """A comment covers the logical line that it is on, or, on a line of its own, the next one."""
+    """A comment covers the logical line that it is on, or, on a line of its own, the next one.
+
+    One that was commented out with its line covers nothing.
+    """
     if not _MARK.search(text):
         return []
     waivers = []
@@ -31,8 +35,23 @@ def find_waivers(text: str, strings: Sequence[tuple[int, int]]) -> list[Waiver]:
             for mark in _MARK.finditer(comment[0]):
                 rules = tuple(rule.strip() for rule in (mark[1] or "").split(",") if rule.strip())
                 reason = (mark[2] or "").strip(" \t:-")
-                waivers.append(Waiver(rules, reason, comment.start() + mark.start(), start, end))
+                offset = comment.start() + mark.start()
+                is_dead = comment.start() < start and _is_code(comment[0][: mark.start()])
+                covered = (offset, offset) if is_dead else (start, end)
+                waivers.append(Waiver(rules, reason, offset, *covered))
     return waivers
+
+
+def _is_code(comment: str) -> bool:
+    """Whether it is a line that was commented out, and not words, or a mark such as `noqa: E501`."""
+    text = comment.strip("# \t")
+    try:
+        statements = ast.parse(f"{text} pass" if text.endswith(":") else text).body
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return any(
+        isinstance(each, ast.Call | ast.Assign | ast.Return) for one in statements for each in ast.walk(one)
+    )
 
 
 def _without_strings(text: str, strings: Sequence[tuple[int, int]]) -> str:

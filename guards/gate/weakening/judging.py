@@ -38,8 +38,9 @@ def judge(
         before, after = version(old, base.in_copy(here)), version(new, new.directory)
         as_before = after if carried == new else version(carried, new.directory)
         touched = sorted(relative(top / path, home) for path in fork.paths)
-        for each in check_whole_change(old, before.analysis.modules, touched):
-            yield replace(each, path=relative(home / each.path, here))
+        for policy, one in [(old, before)] if has_moved else [(old, before), (carried, as_before)]:
+            for each in check_whole_change(policy, one.analysis.modules, touched):
+                yield replace(each, path=relative(home / each.path, here))
         yield from check_pins(before, as_before)
         if any(each.locked for each in old.scopes):
             changed = _files(fork.paths | fork.unstaged, (base.copy, head.in_copy(top)))

@@ -201,8 +201,7 @@ def test_a_guarded_submodule_is_checked_or_said_to_be_missing(cli, tmp_path):
     origin, root = tmp_path / "origin", tmp_path / "project"
     commit(write(origin, {"a.py": LEAK}))
     commit(write(root, {"authority-guard.toml": POLICY, "core/__init__.py": PURE}))
-    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", origin.as_uri(), "core/vendor")
-    commit(root)
+    add_submodule(root, origin, "core/vendor")
     runs = [("project",), ("project", "--tracked"), ("project", "--rev=HEAD")]
     assert [paths(report(cli, *each)["findings"]) for each in runs] == [["core/vendor/a.py"]] * 3
     git(root, "submodule", "deinit", "-q", "--all")
@@ -215,3 +214,94 @@ def test_a_host_gets_a_report_that_holds_a_bad_policys_error(cli, tmp_path, name
     write(tmp_path, CLEAN | {"authority-guard.toml": f"{POLICY}alow = []\n"})
     status, out, _ = cli("check", "--format", name)
     assert (status, "unknown key 'alow'" in str(json.loads(out))) == (2, True)
+
+
+def scope_of(*modules, more=""):
+    return {"authority-guard.toml": f"[[scope]]\nmodules = {list(modules)}\n{more}"}
+
+
+def add_submodule(root, origin, place):
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", origin.as_uri(), place)
+    commit(root)
+
+
+def test_a_missing_submodule_that_a_pattern_may_reach_into_is_an_error(cli, tmp_path):
+    origin, root = tmp_path / "origin", tmp_path / "project"
+    commit(write(origin, {"rules.py": LEAK}))
+    commit(write(root, scope_of("shop.*.rules") | {"shop/tax/rules.py": PURE}))
+    add_submodule(root, origin, "shop/gifts")
+    git(root, "submodule", "deinit", "-q", "--all")
+    status, _, err = cli("check", "project")
+    assert (status, "shop/gifts: is a submodule" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("place", "inner", "outer"),
+    [("packs", "a.json", "shop/tax/rules.py"), ("shop/gifts", "rules.py", "packs/a.json")],
+)
+def test_never_with_sees_into_a_submodule_on_either_side(cli, tmp_path, place, inner, outer):
+    origin, root = tmp_path / "origin", tmp_path / "project"
+    commit(write(origin, {inner: PURE}))
+    commit(
+        write(root, scope_of("shop.*.rules", more='never-with = ["packs/**"]') | {"shop/tax/rules.py": PURE})
+    )
+    add_submodule(root, origin, place)
+    git(root, "checkout", "-qb", "change")
+    commit(root / place, {inner: f"{PURE}A = 1\n"})
+    commit(root, {outer: f"{PURE}A = 1\n"})
+    assert [each["rule"] for each in report(cli, "project", "--base=main")["findings"]] == ["change-surface"]
+
+
+def test_never_with_sees_a_new_file_that_has_a_guarded_symbol(cli, tmp_path):
+    commit(tmp_path, scope_of("shop.*.double", more='never-with = ["packs/**"]') | {"shop/a.py": PURE})
+    write(tmp_path, {"shop/b.py": PURE, "packs/a.json": "1"})
+    assert paths(report(cli, "--base=main")["findings"]) == ["packs/a.json"]
+
+
+def test_a_file_that_does_not_parse_does_not_drop_out_of_a_pattern_for_symbols(cli, tmp_path):
+    write(tmp_path, scope_of("shop.*.double") | {"shop/a.py": PURE, "shop/b.py": "def double(:\n"})
+    assert paths(report(cli)["errors"]) == ["shop/b.py"]
+
+
+def test_a_link_to_nothing_in_a_guarded_folder_is_named(cli, tmp_path):
+    write(tmp_path, scope_of("shop") | {"shop/a.py": PURE})
+    (tmp_path / "shop/shared").symlink_to("../gone")
+    assert paths(report(cli)["notes"]) == ["shop/shared"]
+
+
+def test_a_member_that_loses_its_short_name_is_named(cli, tmp_path):
+    member = below("packages/x", {"pyproject.toml": "", "src/acme/b.py": LEAK, "src/acme/conftest.py": ""})
+    write(tmp_path, scope_of("acme") | member | {"pyproject.toml": WORKSPACE, "src/acme/conftest.py": ""})
+    assert paths(report(cli)["notes"]) == ["packages/x/src/acme"]
+
+
+def test_base_refuses_to_pass_over_the_policies_below_a_folder_that_has_none(cli, tmp_path):
+    commit(tmp_path, below("service", CLEAN))
+    status, _, err = cli("check", ".", "--base=main")
+    assert (status, "add --recursive" in err) == (2, True)
+
+
+def test_recursive_takes_a_file(cli, tmp_path):
+    write(tmp_path, LEAKY)
+    assert cli("check", "--recursive", "core.py").status == 1
+
+
+def test_recursive_runs_a_policy_that_guards_only_a_symbol_in_the_path(cli, tmp_path):
+    write(tmp_path, below("a", scope_of("shop.dates.today") | {"shop/dates.py": LEAK}) | below("b", CLEAN))
+    assert paths(report(cli, "--recursive", "a/shop", "b/core.py")["findings"]) == ["a/shop/dates.py"]
+
+
+def test_recursive_says_so_if_no_policy_guards_the_paths(cli, tmp_path):
+    write(tmp_path, below("a", CLEAN | {"app/x.py": ""}) | below("b", CLEAN | {"app/x.py": ""}))
+    status, _, err = cli("check", "--recursive", "a/app", "b/app")
+    assert (status, "no scope holds a module" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("before", "rules"),
+    [("# start = time.monotonic()  ", ["time", "unused-waiver"]), ("# noqa: E501  ", []), ("", [])],
+)
+def test_a_waiver_that_is_commented_out_with_its_line_covers_nothing(cli, tmp_path, before, rules):
+    source = LEAK.replace("    return", f"    {before}# authority: allow[time] a metric\n    return")
+    write(tmp_path, CLEAN | {"core.py": source})
+    assert sorted(each["rule"] for each in report(cli)["findings"]) == rules
