@@ -57,6 +57,8 @@ class Lookup(Struct, frozen=True, gc=False):
     fields: tuple[DeclaredField, ...]
     is_set_up: bool = False
     """Each instance gets the attribute as its own, which hides the definitions in class bodies."""
+    is_sure: bool = False
+    """Some definition is there at run time. Otherwise an outside base or `__getattr__` may be asked."""
 
 
 class _Name(Term):
@@ -118,7 +120,7 @@ class Classes:
                 elif each in found:  # it was not kept, so it may yet grow, and this one with it
                     parents.append(found[each])
                     self._program.provisional = True
-            alternatives += _apart(parents[known:])
+            alternatives += _apart(parents[known:], or_none=v.Outside in map(type, options))
             outside += sorted(
                 self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
             )
@@ -174,11 +176,12 @@ class Classes:
         classes = lineage.classes[lineage.classes.index(question.after) + 1 if question.after else 0 :]
         definitions: list[Defined] = []
         stored: list[Defined] = []
-        is_set_up, is_settled, undecided = False, False, lineage.alternatives
+        is_set_up, is_sure, is_settled, undecided = False, False, False, lineage.alternatives
         for each, member in self._program.named(classes, question.name).items():
             if member.definitions and not is_settled:
                 definitions = [*filterfalse(self._is_stub, definitions), *_defined(each, member.definitions)]
                 may_be_absent = member.conditional or all(map(self._is_stub, definitions))
+                is_sure |= not may_be_absent
                 if not (may_be_absent or _is_private(question.name)):
                     is_optional = any(each in one for one in lineage.alternatives)
                     undecided = tuple(one for one in undecided if each not in one)
@@ -188,7 +191,7 @@ class Classes:
         declared = [each for each in lineage.fields.get(question.name, ()) if each.owner in classes]
         fields = tuple([each for each in declared if each.owner == declared[0].owner])
         return (
-            Lookup(tuple(definitions), tuple(stored), fields, is_set_up)
+            Lookup(tuple(definitions), tuple(stored), fields, is_set_up, is_sure)
             if definitions or stored or fields
             else _NOTHING
         )
@@ -346,8 +349,9 @@ def _is_private(name: str) -> bool:
     return name.startswith("__") and not name.endswith("__")
 
 
-def _apart(options: Sequence[Lineage]) -> list[frozenset[ClassId]]:
-    lines = [frozenset(each.classes) for each in options]
+def _apart(options: Sequence[Lineage], *, or_none: bool) -> list[frozenset[ClassId]]:
+    """With `or_none`, the base may also be an outside class, as with `Base = object` at run time."""
+    lines = [frozenset(each.classes) for each in options] + [frozenset[ClassId]()] * or_none
     return [each - frozenset.intersection(*lines) for each in lines] if len(lines) > 1 else []
 
 

@@ -60,7 +60,7 @@ class Members:
         lookup = self._classes.lookup(receiver.id, step.name, after)
         held = self.defined(receiver, lookup)
         found = set(self.bind(held, receiver, marks))
-        if not lookup.definitions:
+        if not lookup.is_sure:
             found.update(self._missing(receiver, step, lookup))
             is_any = type(receiver) is Instance and receiver.origin is Origin.ANY
             if is_any and not (found or lookup.stored or lookup.fields or step.called or after):
@@ -229,7 +229,7 @@ class Members:
 
     def may_fall_back(self, made: v.ClassId, name: str, lookup: Lookup) -> bool:
         """Whether `__getattr__` is asked for a name that no class defines. An annotation sets nothing."""
-        return not (lookup.stored or is_special(name) or self.is_generated(made, lookup))
+        return not (lookup.is_set_up or is_special(name) or self.is_generated(made, lookup))
 
     def _wrapped(self, receiver: Instance, bases: Iterable[str]) -> Iterator[Value]:
         """The container in which a `UserDict` or a `UserList` keeps its items."""
@@ -250,7 +250,9 @@ class Members:
         """Yields what code may assign to the attribute: its pending slot, and its declared types."""
         instance = receiver if isinstance(receiver, Instance) else instance_of(receiver)
         has_setter = any(type(each) is v.Described and each.role is Role.SETTER for each in held)
-        if instance.origin is Origin.ANY or (lookup.stored and not has_setter) or not _is_method(held):
+        is_cached = any(type(each) is v.Described and each.role is Role.CACHED for each in held)
+        is_assigned = is_cached or (lookup.stored and not has_setter)
+        if instance.origin is Origin.ANY or is_assigned or not _is_method(held):
             yield v.Pending(v.FieldSlot(instance, name))
         if lookup.fields and (instance.origin is Origin.ANY or not self.is_generated(receiver.id, lookup)):
             yield from (each for each in self._declared(lookup) if v.innermost(each) != v.NONE)

@@ -31,6 +31,10 @@ STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", 
 _PATHS = ("os.PathLike", "pathlib.")
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
+_ONLY_LIKE_DICT = (
+    *(f"collections.{name}" for name in ("ChainMap", "UserDict", "abc.MutableMapping")),
+    *(f"weakref.Weak{name}Dictionary" for name in ("Key", "Value")),
+)
 _STANDING_IN = ("builtins.", "collections.")
 """One container often stands for another that behaves alike, as a tuple does for `dict.values()`."""
 
@@ -191,6 +195,8 @@ class TypeTests:
             case v.Instance(made, origin):
                 lineage = self._inference.classes.lineage(made)
                 wanted = {each.id for each in classes if type(each) is v.Class}
+                if any(not wanted.isdisjoint(each) for each in lineage.alternatives):
+                    return None
                 if not wanted.isdisjoint(lineage.classes) or any(
                     self._is_subtype(each, names) for each in lineage.outside
                 ):
@@ -213,9 +219,11 @@ class TypeTests:
     def _is_subtype(self, type_name: str, names: set[str]) -> bool:
         """Tells whether the outside type is, or inherits from, one of the named types.
 
-        The catalogue lets `set` inherit from `frozenset`, and `deque` from `list`. Those links do not count.
+        The catalogue lets `set` inherit from `frozenset`, `deque` from `list` and `UserDict` from `dict`.
+        Those links do not count.
         """
         related = self._outside.ancestry(type_name) - {"builtins.frozenset", "builtins.list"}
+        related -= set() if related.isdisjoint(_ONLY_LIKE_DICT) else {"builtins.dict"}
         return type_name in names or not names.isdisjoint(related)
 
     def _may_make_classes(self, made: v.ClassId) -> bool:
@@ -224,7 +232,8 @@ class TypeTests:
 
     def _is_structural(self, made: v.ClassId) -> bool:
         classes = self._inference.classes
-        return classes.is_protocol(made) or any(type(each) is v.Class for each in classes.metaclasses(made))
+        is_asked = classes.is_protocol(made) or classes.lookup(made, "__subclasshook__").definitions
+        return bool(is_asked) or any(type(each) is v.Class for each in classes.metaclasses(made))
 
 
 def _are_files(classes: Values, names: set[str]) -> bool:

@@ -223,6 +223,8 @@ class Calls:
                     tree.func, [name, _as_one_text(fields)], tree.keywords, col_offset=tree.col_offset
                 )
                 return self._call(call, origin, to)
+            case "type", [ast.Constant(None)]:
+                return table.add(n.Import("types", "NoneType"))
             case "type", [subject]:
                 return table.add(n.Attribute(read(subject, STAYS), "__class__"))
             case "set" | "frozenset", [numbers] if is_numbers(numbers):

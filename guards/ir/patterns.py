@@ -68,7 +68,9 @@ class Patterns:
             case ast.MatchAs(ast.pattern() as inner):
                 value = self._pattern(inner, value, offset)
             case ast.MatchOr(options):
+                since = len(code.scope.history)
                 value = table.union(*[self._pattern(each, value, offset) for each in options])
+                code.scope.widen(table, since, code.scope.flow)  # each option binds the same names
             case ast.MatchSequence(parts) | ast.MatchMapping(patterns=parts):
                 for key in getattr(pattern, "keys", ()):
                     code.expressions.read(key, STAYS)

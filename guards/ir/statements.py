@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _EXITS = ("sys.exit", "typing.assert_never")
+_ENDING = (ast.Raise, ast.Assert, ast.While)
 _LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
@@ -34,7 +35,7 @@ class Statements:
         self._falls_through = True
         self._dormancy = Dormancy(lowering)
         functions = functions_in(lowering.syntax.module.body).values()
-        self._raising = {each.name for each in functions if last_name(each.returns) in ("Never", "NoReturn")}
+        self._raising = {each.name for each in functions if _never_returns(each)}
         self._readers: dict[type[ast.stmt], Callable[[Any], None]] = {
             ast.Assign: lowering.assignments.plain,
             ast.AnnAssign: lowering.assignments.annotated,
@@ -262,3 +263,11 @@ class Statements:
             if is_plain and any(type(use) not in (u.Imports, u.Keeps) for use in symbol.uses):
                 risky = [symbol.key]
         code.headers = code.headers + risky
+
+
+def _never_returns(function: ast.FunctionDef) -> bool:
+    """Whether it says so, and its body bears that out. `NoReturn` is often written for `None`."""
+    if last_name(function.returns) not in ("Never", "NoReturn"):
+        return False
+    parts = (each for statement in function.body for each in ast.walk(statement))
+    return any(isinstance(each, _ENDING) or getattr(each, "attr", "") == "exit" for each in parts)

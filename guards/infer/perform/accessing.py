@@ -98,7 +98,7 @@ class Accessing:
             return
         lookup, lineage = self._classes.lookup(receiver.id, name, after), self._classes.lineage(receiver.id)
         is_granted = type(receiver) is Instance and receiver.origin is Origin.HANDED_IN
-        if not (lookup.definitions or lookup.stored or lookup.fields):
+        if not (lookup.is_sure or lookup.stored or lookup.fields):
             for base in lineage.outside:
                 self._member(v.Object(base, is_granted), name, outcome)
             if type(receiver) is Class and name in self._outside.behaviour.giveaways:
@@ -125,9 +125,9 @@ class Accessing:
             self._defined(receiver, name, lookup, marks, outcome)
             if access.loses_result:
                 self._opens(receiver, lookup, outcome)
-        elif type(receiver) is Class:
+        if not lookup.is_sure and type(receiver) is Class:
             self._of_metaclass(receiver, name, outcome)
-        elif self._inference.members.may_fall_back(receiver.id, name, lookup):
+        elif not lookup.is_sure and self._inference.members.may_fall_back(receiver.id, name, lookup):
             self._asks(receiver, "__getattr__", name, marks, outcome)
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:

@@ -52,12 +52,11 @@ class Constructing:
             outcome.do(Access(v.only(made), "__new__", called=True))
             makers = self._members.bind(self._members.defined(made, lookup), made, v.NO_VALUE)
             outcome.do(Invoke(frozenset(makers), (Argument(v.only(made)), *arguments)))
-        if classes.lookup(made.id, "__init__").definitions:
+        if (lookup := classes.lookup(made.id, "__init__")).definitions:
             outcome.do(Access(v.only(instance), "__init__", called=True))
             outcome.do(Operate(v.only(instance), ("__init__",), arguments))
-        else:
-            for base in classes.lineage(made.id).outside:
-                self.initialise_base(base, instance, call, outcome)
+        for base in () if lookup.is_sure else classes.lineage(made.id).outside:
+            self.initialise_base(base, instance, call, outcome)
         if classes.lookup(made.id, "__del__").definitions:
             outcome.do(Operate(v.only(instance), ("__del__",)))
         if call.in_message:  # whoever catches it is likely to show it
