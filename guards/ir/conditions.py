@@ -10,7 +10,7 @@ from guards.ir import nodes as n
 from guards.ir.nodes import Guard, Test
 from guards.ir.paths import Check
 from guards.ir.scopes import Flow, Local, Scope
-from guards.ir.trees import COMPARISONS, dotted, is_none, last_name, names_in
+from guards.ir.trees import COMPARISONS, ORDERINGS, dotted, is_none, last_name, names_in
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -97,7 +97,7 @@ class Conditions:
         if isinstance(right, ast.Constant) and isinstance(right.value, bool):
             if is_same:
                 self.tested(left, Test.TRUE, right.value, flow)
-        elif not isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+        elif not isinstance(sign, ORDERINGS):
             self._code.comparisons.assume(left, sign, right, outcome, flow)
         elif outcome and _excludes_zero(left, COMPARISONS[type(sign)], right):
             self.tested(right if isinstance(left, ast.Constant) else left, Test.TRUE, True, flow)

@@ -8,7 +8,7 @@ from guards.ir.passes.one_pass import Pass
 from guards.ir.passes.progress import Progress
 from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import WRITING, YIELDED, Kind, Write
-from guards.ir.trees import last_name, root_name
+from guards.ir.trees import dotted, last_name, root_name
 
 NO_PARAMETER = ""
 
@@ -32,7 +32,8 @@ class Calls:
 
         `NO_PARAMETER` is for calls that do not get the element. The `given` names may differ between calls.
         """
-        if not (self._nonlocals or any(map(_may_write, self._actions))) or not self._conflict(given):
+        may_write = self._nonlocals or any(_may_write(each, self._made) for each in self._actions)
+        if not (may_write and self._conflict(given)):
             return []
         varying = given - set(_holders(self._function))
         met_again = set(parameters if self._counts_its_depth() else ())
@@ -70,13 +71,14 @@ class Calls:
         return Pass(self._actions, variables, is_shared)
 
 
-def _may_write(action: Action) -> bool:
+def _may_write(action: Action, made: str) -> bool:
     """A quick test, which spares most functions the rest."""
     statement = action.statement
     if isinstance(call := getattr(statement, "value", None), ast.Call) and last_name(call.func) in WRITING:
         return True
     if isinstance(statement, ast.Assign):
-        return not all(isinstance(each, ast.Name) for each in statement.targets)
+        parts = (each for each in statement.targets if not isinstance(each, ast.Name))
+        return any(dotted(each)[:-1] != (made,) for each in parts)
     return isinstance(statement, ast.AnnAssign | ast.AugAssign | ast.Delete)
 
 

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from guards.ir.passes.places import Place
 from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Kind, Write
-from guards.ir.trees import COMPARISONS
-
-_ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
+from guards.ir.trees import COMPARISONS, ORDERINGS
 
 
 def stays_passed(
@@ -27,7 +25,7 @@ def stays_passed(
     is_count = all(_is_one_step(operand) for each in sums for operand in each.operands)
     for comparison, holds in _comparisons(test, bool(outcome)):
         sign = _sign(comparison.left, total, variables) - _sign(comparison.comparators[-1], total, variables)
-        if sign and isinstance(comparison.ops[0], _ORDERINGS):
+        if sign and isinstance(comparison.ops[0], ORDERINGS):
             if (COMPARISONS[type(comparison.ops[0])](sign, 0) == holds) in falls:
                 return False
         elif sign and not is_count:  # a total may step over the value

@@ -7,6 +7,7 @@ whether the doubling came before the addition.
 import ast
 from collections.abc import Callable, Iterator, Set
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -14,7 +15,16 @@ from guards.ir.passes.actions import Action, assignments_in, own_parts
 from guards.ir.passes.places import Place
 from guards.ir.passes.variables import Variables
 from guards.ir.ranks import Ranks
-from guards.ir.trees import COMPARISONS, dotted, is_same, last_name, mentions, one_or_more, spelling
+from guards.ir.trees import (
+    COMPARISONS,
+    ORDERINGS,
+    dotted,
+    is_same,
+    last_name,
+    mentions,
+    one_or_more,
+    spelling,
+)
 
 
 class Kind(Enum):
@@ -178,10 +188,11 @@ def _chain(tree: ast.expr | None) -> Iterator[ast.Call]:
         tree = getattr(tree.func, "value", None)
 
 
-def _inner_look_ups(statement: ast.stmt) -> Iterator[ast.Call]:
+@lru_cache(maxsize=256)  # a function is judged once for each of its parameters
+def _inner_look_ups(statement: ast.stmt) -> list[ast.Call]:
     """The calls that both give a value and write, and so may stand anywhere in an expression."""
     calls = (each for each in own_parts(statement) if type(each) is ast.Call)
-    return (each for each in calls if each.args and last_name(each.func) in ("pop", "setdefault"))
+    return [each for each in calls if each.args and last_name(each.func) in ("pop", "setdefault")]
 
 
 def _by_operator(write: Write, operator: ast.operator) -> Write:
@@ -211,12 +222,19 @@ def _direction(store: Write, variables: Variables) -> str:
     pairs = [
         pair
         for test, outcome in store.action.conditions
-        if target and isinstance(outcome, bool)
+        if target and isinstance(outcome, bool) and _orders(test)
         for pair in _ranked(test, outcome, variables.kept_under(test))
     ]
     if any(dotted(less) == target and is_same(more, value) for more, less in pairs):
         return "max"
     return "min" if any(dotted(more) == target and is_same(less, value) for more, less in pairs) else ""
+
+
+def _orders(test: ast.AST) -> bool:
+    """A quick test, which spares most stores the rest."""
+    if isinstance(test, ast.BoolOp):
+        return any(map(_orders, test.values))
+    return isinstance(test, ast.Compare) and isinstance(test.ops[0], ORDERINGS)
 
 
 def _ranked(test: ast.AST, outcome: bool, kept: Set[str]) -> Iterator[tuple[ast.expr, ast.expr]]:
@@ -229,7 +247,7 @@ def _ranked(test: ast.AST, outcome: bool, kept: Set[str]) -> Iterator[tuple[ast.
         case ast.BoolOp(joint, parts):
             if isinstance(joint, ast.And) == outcome or all(mentions(kept, each) for each in parts):
                 yield from (pair for each in parts for pair in _ranked(each, outcome, kept))
-        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as sign], [right]):
+        case ast.Compare(left, [sign], [right]) if isinstance(sign, ORDERINGS):
             more, less = (left, right) if COMPARISONS[type(sign)](1, 0) == outcome else (right, left)
             places = zip(one_or_more(more), one_or_more(less), strict=False)
             yield from ((more, less), *takewhile(lambda pair: mentions(kept, *pair), places))
