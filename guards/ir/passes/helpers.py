@@ -35,27 +35,29 @@ class Helpers:
     def __init__(self, helper: Helper, of_module: Helper) -> None:
         self._helper, self._of_module = helper, of_module
         self._known: dict[ast.FunctionDef, _Accesses] = {}
+        self._lending: dict[ast.FunctionDef, dict[str, list[Write]]] = {}
 
     def written_by(self, call: ast.Call) -> set[str]:
         """The roots of the caller's places that the call writes, if the callee is in this file."""
         function = self._helper(name := dotted(call.func))
-        writes = (*self._lent(call).writes, *(self._of(function, name[0]).writes if function else ()))
+        writes = (*self._lent(call), *(self._of(function, name[0]).writes if function else ()))
         return {each.place.root for each in writes}
 
-    def _lent(self, call: ast.Call) -> _Accesses:
+    def _lent(self, call: ast.Call) -> list[Write]:
         """What a function writes to the variables that it is given, under the caller's names."""
         name = dotted(call.func)
         function = self._helper(name) or self._of_module(name)
         if function is None or not any(isinstance(each, ast.Name) for each in call.args):
-            return _Accesses([], set())
+            return []
         parameters = [each.arg for each in function.args.args[len(name) - 1 :]]
         pairs = zip(parameters, call.args, strict=False)
         given = {each: argument.id for each, argument in pairs if isinstance(argument, ast.Name)}
-        shared = Calls(function).one(set(parameters)).shared
-        writes = (each for root in given for each in shared.get(root, ()) if not each.rebinds)
-        return _Accesses(
-            [each._replace(place=Place(given[each.place.root], each.place.steps)) for each in writes], set()
+        if function not in self._lending:
+            self._lending[function] = Calls(function).one(set(parameters)).shared
+        writes = (
+            each for root in given for each in self._lending[function].get(root, ()) if not each.rebinds
         )
+        return [each._replace(place=Place(given[each.place.root], each.place.steps)) for each in writes]
 
     def conflicts(self, one: Pass, parts: Iterable[ast.AST]) -> Iterator[str]:
         """The roots of the places where the loop or a helper writes, and another reads or writes differently.
@@ -70,11 +72,11 @@ class Helpers:
                 names += found[function].named
         for writer, other in permutations([_accesses(one), *found.values()], 2) if found else ():
             yield from (each.place.root for each in writer.writes if _disturbs(each, other))
-        for action in one.actions:
-            match action.statement:
-                case ast.Expr(ast.Call() as call) if lent := self._lent(call).writes:
-                    shared = (each for each in lent if not one.variables.is_own(each.place.root))
-                    yield from (each.place.root for each in shared if _disturbs(each, _accesses(one)))
+        values = (each.statement.value for each in one.actions if isinstance(each.statement, ast.Expr))
+        lent = (write for each in values if isinstance(each, ast.Call) for write in self._lent(each))
+        if shared := [each for each in lent if not one.variables.is_own(each.place.root)]:
+            own = _accesses(one)
+            yield from (each.place.root for each in shared if _disturbs(each, own))
 
     def _of(self, function: ast.FunctionDef, receiver: str) -> _Accesses:
         if function not in self._known:

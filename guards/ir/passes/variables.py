@@ -38,10 +38,9 @@ class Variables:
         }
         self._aliases: dict[str, ast.expr] = {}
         for name, values in self.values.items():
-            if self._gives_a_place(name) and not self._is_read_sooner(name, binders[name]):
-                self._aliases[name] = values[0]
-            elif len(values) == 1 and name in self._changed and (part := _some_part(name, values[0])):
-                self._aliases[name] = part
+            part = _some_part(values[0]) if len(values) == 1 and name in self._changed else None
+            if (part or self._gives_a_place(name)) and not self._is_read_sooner(name, binders[name]):
+                self._aliases[name] = part or values[0]
 
     def _gives_a_place(self, name: str) -> bool:
         """Whether the name is assigned just one place, as by `row = table[key]`, and so may be its alias.
@@ -140,10 +139,10 @@ class Variables:
         return name in self._changed or not all(is_same(first, each) for each in others)
 
 
-def _some_part(name: str, value: ast.expr) -> ast.expr | None:
+def _some_part(value: ast.expr) -> ast.expr | None:
     """The place that `row` stands for after `for row in rows` or `row = min(rows, key=len)`."""
     match value:
-        case ast.Starred(rows) | ast.Call(ast.Name("max" | "min"), [rows]) if name not in names_in(value):
+        case ast.Starred(rows) | ast.Call(ast.Name("max" | "min"), [rows]):
             key = _OPAQUE if isinstance(value, ast.Starred) else value
             match rows:
                 case ast.Call(ast.Attribute(whole, "values"), []) | whole if dotted(whole):
