@@ -257,11 +257,11 @@ class Methods:
             found = (
                 inference.transfer.mappings.mapping(arguments) if name in ("update", "__init__") else set()
             )
+            mappings = filter(inference.sets.is_mapping, receivers)
+            ordered = self._with_copies(receivers) if site else frozenset(mappings)
             for values in positional:
                 elements = inference.items.elements(values)
                 found |= hold(n.ELEMENT, elements) | mixed(receivers, elements)
-                mappings = frozenset(filter(inference.sets.is_mapping, receivers))
-                ordered = self._with_copies(receivers) if site else mappings
                 found.update(inference.sets.filled(ordered, values, site))
             return found
         is_foreign = any(

@@ -34,10 +34,13 @@ def is_mapping_order(value: Value) -> bool:
 
 def mixed(containers: Values, elements: Values) -> set[Value]:
     """What the sets of numbers among the containers become with these elements: sets like any other."""
+    grown: set[Value] = {plain for numbers, plain in _OF_NUMBERS.items() if numbers in containers}
+    return set() if not grown or _are_numbers(elements) else grown
+
+
+def _are_numbers(elements: Values) -> bool:
     has_number = any(type(each) is v.Plain and each.scalar in v.NUMERIC for each in elements)
-    if elements <= {v.PLAIN} or (has_number and not any(map(_is_no_number, elements))):
-        return set()
-    return {plain for numbers, plain in _OF_NUMBERS.items() if numbers in containers}
+    return elements <= {v.PLAIN} or (has_number and not any(map(_is_no_number, elements)))
 
 
 def _is_no_number(value: Value) -> bool:

@@ -614,6 +614,13 @@ def is_code(value: Value) -> bool:
     return type(value) in _CODE
 
 
+def home_of(code: Value) -> SymbolId:
+    """The symbol that defines a class, a function or a method."""
+    definition = code.function if isinstance(code, Bound) else code
+    assert isinstance(definition, Class | Closure)
+    return definition.id.symbol if isinstance(definition, Class) else definition.function.symbol
+
+
 def unwrapped(value: Value) -> Value:
     """Returns the owner of a `Method`, and any other value as it is."""
     return value.owner if type(value) is Method else value

@@ -192,9 +192,9 @@ class Definitions:
         return table.fresh(n.Lambda(index))
 
     def _converted(self, scope: Scope) -> set[str]:
-        """The variables that hold a figure, as a parameter does after `name = name.lower()`. (`ranks`)"""
+        """The parameters that hold a figure, as after `name = name.lower()`. (`ranks`)"""
         nodes = self._code.table.nodes
-        made = ((name, nodes[local.node]) for name, local in scope.flow.locals.items())
+        made = ((name, nodes[scope.get(name).node]) for name in scope.parameters)
         return {
             name for name, each in made if type(each) is n.Call and n.last_name(nodes[each.callee]) in MERGING
         }

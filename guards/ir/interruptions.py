@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from guards.ir.trees import last_name
+from guards.ir.trees import suppresses
 from guards.syntax.expressions import target_names
 
 _LEAVING = (ast.Return, ast.Raise)
@@ -14,10 +14,6 @@ class Interrupted(NamedTuple):
     loop: ast.For
     renewed: Set[str]
     """The locals that every handler which goes on assigns anew, so that the loop's partial work is lost."""
-
-
-def suppresses(tree: ast.With) -> bool:
-    return any(last_name(getattr(each.context_expr, "func", None)) == "suppress" for each in tree.items)
 
 
 def interrupted_in(tree: ast.Try | ast.With) -> Iterator[Interrupted]:

@@ -6,14 +6,14 @@ In `for row in rows`, `row` is `rows[...]`, so what is put into `row` is in `row
 import ast
 from collections.abc import Iterable, Sequence
 
-from guards.ir.trees import dotted, root_name
+from guards.ir.trees import LOOK_UPS, dotted, root_name
 
 _MOST_OPTIONS = 3
-_LOOK_UPS = ("get", "setdefault")
+_KEEPING = ("get", "setdefault")
 
 
 def looks_up(tree: ast.expr) -> bool:
-    return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _LOOK_UPS
+    return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Attribute) and tree.func.attr in _KEEPING
 
 
 def route(tree: ast.expr) -> tuple[str, ...]:
@@ -23,9 +23,9 @@ def route(tree: ast.expr) -> tuple[str, ...]:
             return (name,)
         case ast.Attribute(holder, name):
             return (*start, name) if (start := route(holder)) else ()
-        case ast.Subscript(holder, key) | ast.Call(
-            ast.Attribute(holder, "get" | "pop" | "setdefault"), [key, *_]
-        ):
+        case ast.Call(ast.Attribute(holder, method), [key, *_]) if method in LOOK_UPS:
+            return route(ast.Subscript(holder, key, ast.Load()))
+        case ast.Subscript(holder, key):
             return (*start, ast.dump(key)) if (start := route(holder)) else ()
     return ()
 

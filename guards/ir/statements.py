@@ -10,13 +10,13 @@ from guards.ir import uses as u
 from guards.ir.destinations import RETURNED, STAYS
 from guards.ir.dormancy import Dormancy
 from guards.ir.facts import SymbolKind
-from guards.ir.interruptions import interrupted_in, suppresses
+from guards.ir.interruptions import interrupted_in
 from guards.ir.nodes import NodeId, Scalar
 from guards.ir.patterns import Patterns
 from guards.ir.scopes import Flow, Local, merge
 from guards.ir.seeding import reseeded_in
 from guards.ir.sorting import sorted_next
-from guards.ir.trees import functions_in, last_name
+from guards.ir.trees import last_name, suppresses
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
@@ -34,7 +34,7 @@ class Statements:
         """How many blocks enclose this point. The module's own body is the first."""
         self._falls_through = True
         self._dormancy = Dormancy(lowering)
-        functions = functions_in(lowering.syntax.module.body).values()
+        functions = lowering.module.functions.values()
         self._raising = {each.name for each in functions if _never_returns(each)}
         self._readers: dict[type[ast.stmt], Callable[[Any], None]] = {
             ast.Assign: lowering.assignments.plain,

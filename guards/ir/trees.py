@@ -13,6 +13,8 @@ COMPARISONS: Mapping[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+LOOK_UPS = ("get", "pop", "setdefault")
+"""The methods that give the item under their first argument."""
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
@@ -110,6 +112,10 @@ def _is_fixed_or_named(tree: ast.expr) -> bool:
         case ast.Tuple():
             return is_flat(tree)
     return bool(dotted(tree))
+
+
+def suppresses(tree: ast.With) -> bool:
+    return any(last_name(getattr(each.context_expr, "func", None)) == "suppress" for each in tree.items)
 
 
 def functions_in(body: Sequence[ast.stmt]) -> dict[str, ast.FunctionDef]:

@@ -44,12 +44,6 @@ def _is_none(value: Value) -> bool:
     return value == v.NONE
 
 
-def _definition(code: Value) -> v.SymbolId:
-    code = code.function if isinstance(code, v.Bound) else code
-    assert isinstance(code, v.Class | v.Closure)
-    return code.id.symbol if isinstance(code, v.Class) else code.function.symbol
-
-
 class Novelty:
     def __init__(self, answers: Answers, guarded: Guarded, learnt: Learnt = _NOTHING) -> None:
         self._answers = answers
@@ -98,7 +92,7 @@ class Novelty:
         """Whether code that is given the value's owner must be looked at again with it."""
         value = v.innermost(whole)
         if type(value) in (v.Class, v.Closure, v.Bound):
-            return not self._guarded.holds(_definition(value))
+            return not self._guarded.holds(v.home_of(value))
         return (
             type(value) is v.Shared
             or _is_none(whole)

@@ -121,6 +121,8 @@ class Trail:
         return (each for each in marks if f"{each.module}.{each.name}" in self.names)
 
     def _has_keeper(self, value: Value) -> bool:
+        if not (self._keepers or self._owners):
+            return False
         instances = (each for part in parts_of(value) for each in _instances_behind(part))
         lineages = (self._answers.shape(each.id).lineage for each in instances)
         return any(each in self._keepers or each in self._owners for lineage in lineages for each in lineage)

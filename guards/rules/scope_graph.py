@@ -9,7 +9,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Point
 from guards.infer.outside import TRUSTED
 from guards.infer.points import Load, Specialisation, Statement
-from guards.infer.values import Bound, Class, ClassId, Closure, SymbolId, Value
+from guards.infer.values import Class, ClassId, SymbolId, home_of
 from guards.ir.facts import SymbolKind
 from guards.ir.nodes import Key
 from guards.project.modules import Module
@@ -115,13 +115,13 @@ class ScopeGraph:
     def _entry_roots(self) -> list[Specialisation | Statement]:
         """Of the selected modules, those that define none are dropped."""
         entries = Entries(self.answers)
-        entered = {each for each in entries.find(self.selected) if not self.extent.excludes(_home_of(each))}
+        entered = {each for each in entries.find(self.selected) if not self.extent.excludes(home_of(each))}
         for each in entered:
             if type(each) is Class:
                 self.calls.heap.instantiate(each.id)
         roots = set(entries.roots(entered))
         self.searched = entries.searched.intersection(self.selected)
-        self.selected = sorted({_home_of(each).module for each in entered})
+        self.selected = sorted({home_of(each).module for each in entered})
         return sorted(roots, key=_symbol_of)
 
     def _add_subclasses(self) -> None:
@@ -205,9 +205,3 @@ def _is_trusted(answers: Answers, module: Module, key: Key) -> bool:
 
 def _symbol_of(point: Specialisation | Statement) -> SymbolId:
     return point.symbol if isinstance(point, Statement) else point.function.symbol
-
-
-def _home_of(entered: Value) -> SymbolId:
-    definition = entered.function if isinstance(entered, Bound) else entered
-    assert isinstance(definition, Class | Closure)
-    return definition.id.symbol if isinstance(definition, Class) else definition.function.symbol

@@ -224,8 +224,8 @@ class MethodCalls:
             outcome.do(Release(given if name not in ADDING_MANY else self._inference.items.elements(given)))
 
     def _by_name(self, name: str, call: Invoke, outcome: Outcome) -> None:
-        given = all_given(call.arguments) | self._inference.items.passed(call.arguments)
         if name in _IN_ORDER:
+            given = all_given(call.arguments) | self._inference.items.passed(call.arguments)
             outcome.do(Iterate(given))
             outcome.do(Expose(given, Exposure.SEQUENCE))
         elif name in FORMATTING:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from guards.ir.trees import last_name, statements_in, text_of
+from guards.ir.trees import last_name, statements_in, suppresses, text_of
 
 
 class Condition(NamedTuple):
@@ -67,9 +67,8 @@ class Actions:
                 returns = any(type(each) is ast.Return for each in statements_in(statement.body))
                 rest = self._cases(statement, [statement.orelse], outer, stopping)
                 return _joined(skips if returns else None, rest)
-            case ast.With(items):
-                managers = {last_name(getattr(each.context_expr, "func", None)) for each in items}
-                return self._attempt(statement, "suppress" in managers, outer, stopping)
+            case ast.With():
+                return self._attempt(statement, suppresses(statement), outer, stopping)
             case ast.Try(_, handlers, orelse, finalbody):
                 tried = self._attempt(statement, bool(handlers), outer, stopping)
                 rest = self._cases(statement, [orelse, *(each.body for each in handlers)], outer, stopping)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from guards.ir.passes.actions import Action
 from guards.ir.passes.places import Place
-from guards.ir.passes.variables import LOOK_UPS, Variables
+from guards.ir.passes.variables import Variables
 from guards.ir.passes.writes import Write
-from guards.ir.trees import dotted
+from guards.ir.trees import LOOK_UPS, dotted
 
 
 class Read(NamedTuple):

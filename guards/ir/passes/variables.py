@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from guards.ir.passes.actions import Action, Assignment, Attempt, assignments_in
 from guards.ir.passes.places import EACH, Place, Step, Way
-from guards.ir.trees import dotted, is_same, names_in, one_or_more, root_name, spelling
+from guards.ir.trees import LOOK_UPS, dotted, is_same, names_in, one_or_more, root_name, spelling
 from guards.syntax.expressions import target_names
-
-LOOK_UPS = ("get", "pop", "setdefault")
 
 _OPAQUE = ast.Constant(...)
 """In place of a value that is not followed, and may differ in each pass."""
