@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
+from pygls.protocol.json_rpc import RPCMessage, RPCRequest
 from pygls.uris import to_fs_path
 
 from guards.gate import engine
@@ -30,9 +33,8 @@ _QUICK_COLLECTIONS = 7  # of new objects alone, between two that also walk all t
 
 def serve(config: Path | None, options: engine.Options) -> bool:
     """Returns when the editor leaves: true if it asked the server to shut down first."""
-    server = LanguageServer(
-        TOOL, version(), types.TextDocumentSyncKind.Full
-    )  # pygls splits lines at form feeds
+    sync = types.TextDocumentSyncKind.Full  # pygls splits lines at form feeds
+    server = LanguageServer(TOOL, version(), sync, protocol_cls=_Protocol)
     with ThreadPoolExecutor(1) as thread:
         conversation = _Conversation(server, Session(config, options), thread)
         gc.freeze()
@@ -40,6 +42,16 @@ def serve(config: Path | None, options: engine.Options) -> bool:
         server.start_io()
         thread.shutdown(cancel_futures=True)
     return conversation.is_shut_down
+
+
+class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: RPCMessage) -> None:
+        """pygls drops a request that comes after `shutdown`, and the editor would wait for its answer."""
+        if self._shutdown and isinstance(message, RPCRequest):
+            error = JsonRpcInvalidRequest("The server has been shut down.")
+            self._send_response(message.id, error=error.to_response_error())
+        else:
+            super().handle_message(message)
 
 
 class _Conversation:

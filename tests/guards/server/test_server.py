@@ -1,6 +1,8 @@
 """The server, as an editor meets it. Starting one is slow, so the tests share it, each with a project."""
 
+import json
 import random
+import subprocess
 import sys
 
 import pytest
@@ -12,7 +14,7 @@ from guards.report.formats import json_report
 from guards.server.documents import Document, Drafts, Language
 from guards.server.pages import Page
 from guards.server.visits import Visits
-from tests.guards.server.editor import applied, editing
+from tests.guards.server.editor import PATIENCE, applied, editing
 from tests.guards.surface.projects import LEAKY, POLICY, run, write
 
 shared = pytest.mark.asyncio(loop_scope="module")
@@ -346,3 +348,18 @@ async def test_a_waiver_is_offered_before_a_last_semicolon(editor):
     (finding,) = await editor.type("core/new.py", text)
     (action,) = await editor.actions("core/new.py", finding)
     assert applied(text, action.edit.document_changes[0].edits).endswith(";  # authority: allow[time] \n")
+
+
+def test_a_request_after_shutdown_is_refused():
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"id": 2, "method": "shutdown"},
+        {"id": 3, "method": "shutdown"},
+        {"method": "exit"},
+    ]
+    bodies = (json.dumps({"jsonrpc": "2.0", **each}) for each in messages)
+    sent = "".join(f"Content-Length: {len(each)}\r\n\r\n{each}" for each in bodies).encode()
+    command = [sys.executable, "-m", "guards", "server"]
+    done = subprocess.run(command, input=sent, capture_output=True, timeout=PATIENCE, check=True)
+    last = json.loads(done.stdout.rpartition(b"\r\n")[2])
+    assert (last["id"], last["error"]["code"]) == (3, types.ErrorCodes.InvalidRequest)
