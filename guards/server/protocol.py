@@ -65,6 +65,8 @@ class _Conversation:
         self._saves = 0
         self._owed: set[str] = set()
         """The documents that get an answer even if it is the same as before."""
+        self._closed: set[Path] = set()
+        """Since the last answer. An editor may drop a file's diagnostics as it closes it, as Neovim does."""
         self._shown = Verdict()
         self._generations = cycle([2] + [1] * _QUICK_COLLECTIONS)
         self._checking: asyncio.Task[None] | None = None
@@ -123,7 +125,8 @@ class _Conversation:
         self._check_again(params.text_document.uri)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._documents.pop(params.text_document.uri, None)
+        if document := self._documents.pop(params.text_document.uri, None):
+            self._closed.add(document.path)
         self._check_again()
 
     def _notice(self, params: types.DidChangeWatchedFilesParams) -> None:
@@ -179,6 +182,9 @@ class _Conversation:
         """A file that was saved during the check waits for the next."""
         old, new = self._shown.diagnostics, verdict.diagnostics
         changed = {uri for uri in {*old, *new} if old.get(uri) != new.get(uri)}
+        if self._closed:
+            changed.update(uri for uri in new if _path_of(uri) in self._closed)
+            self._closed.clear()
         for uri in _in_order(changed - self._owed, owed - self._owed, new.keys()):
             document = self._documents.get(uri)
             self._server.text_document_publish_diagnostics(

@@ -363,3 +363,9 @@ def test_a_request_after_shutdown_is_refused():
     done = subprocess.run(command, input=sent, capture_output=True, timeout=PATIENCE, check=True)
     last = json.loads(done.stdout.rpartition(b"\r\n")[2])
     assert (last["id"], last["error"]["code"]) == (3, types.ErrorCodes.InvalidRequest)
+
+
+@shared
+async def test_a_closed_file_is_told_its_findings_again(editor):
+    (found,) = await editor.type("core.py")
+    assert await editor.answer("core.py", lambda: editor.close("core.py")) == [found]
