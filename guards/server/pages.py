@@ -105,7 +105,7 @@ class Pages:
         self._earlier: Mapping[Path, Page] = earlier._pages if earlier else {}
         self._documents = documents
         self._checked = checked
-        self._folders = {each.resolve(): each for each in folders}
+        self._folders = {Path(os.path.realpath(each)): each for each in folders}
         self._encoding = encoding
         self._pages: dict[Path, Page] = {}
 

@@ -3,12 +3,14 @@
 import asyncio
 import gc
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidRequest
@@ -27,6 +29,7 @@ from guards.server.session import Editor, Session, Verdict
 _Result = TypeVar("_Result")
 
 _PYTHON = (".py", ".pyw")
+_BEYOND_ASCII = re.compile(r"(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
 _NEVER_READ = frozenset({cache.FOLDER, ".git", "__pycache__"})
 _QUICK_COLLECTIONS = 7  # of new objects alone, between two that also walk all that is kept warm
 
@@ -251,6 +254,10 @@ def _language_of(path: Path, stated: str) -> Language | None:
 
 
 def _path_of(uri: str) -> Path | None:
-    """None for what is no file, such as an editor's scratch buffer."""
-    path = to_fs_path(uri)
+    """None for what is no file, such as an editor's scratch buffer.
+
+    pygls would take `localhost` for a share, and lose the bytes of a name that is not UTF-8.
+    """
+    uri = _BEYOND_ASCII.sub(lambda found: unquote(found[0], errors="surrogateescape"), uri)
+    path = to_fs_path(uri.replace("file://localhost/", "file:///", 1))
     return Path(path) if path and "\0" not in path else None

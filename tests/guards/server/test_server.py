@@ -369,3 +369,30 @@ def test_a_request_after_shutdown_is_refused():
 async def test_a_closed_file_is_told_its_findings_again(editor):
     (found,) = await editor.type("core.py")
     assert await editor.answer("core.py", lambda: editor.close("core.py")) == [found]
+
+
+@shared
+@pytest.mark.parametrize(
+    ("host", "folder"),
+    [
+        ("localhost", "x"),
+        ("", "%e9 #?é"),
+        pytest.param("", "caf\udce9", marks=pytest.mark.skipif(sys.platform != "linux", reason="not UTF-8")),
+    ],
+)
+async def test_any_uri_of_a_file_leads_to_it(editor, monkeypatch, host, folder):
+    write(editor.root / folder, {**LEAKY, "dates.py": PURE})
+    helper, uri = f"{folder}/dates.py", editor.uri
+    monkeypatch.setattr(editor, "uri", lambda name: uri(name).replace("://", f"://{host}"))
+    await editor.type(helper, LEAKY["dates.py"])
+    assert uri(f"{folder}/core.py") in editor.all_shown()
+    editor.close(helper)
+
+
+@shared
+async def test_a_folder_that_leads_nowhere_stops_no_check(editor):
+    (editor.root / "loop").symlink_to("loop")
+    editor.change_folders(added=["loop"])
+    shown = await editor.type("core.py")
+    editor.change_folders(removed=["loop"])
+    assert [each.code for each in shown] == ["time"]
