@@ -8,7 +8,7 @@ from enum import Enum, auto
 from itertools import takewhile
 from pathlib import Path
 
-from guards.fixes.texts import parsed
+from guards.fixes.texts import decoded, parsed
 from guards.ir.facts import decode_facts
 from guards.policy.user_files import FileError, read_text
 from guards.project.parsers import HeadStart
@@ -35,9 +35,18 @@ class Document:
     """None if a check reads the file from the disk, or not at all."""
     earlier: tuple[str, ...] = field(default=(), compare=False)
     """The last few texts, newest first. They may have come and gone during one check."""
+    was_saved: bool = field(default=False, compare=False)
+    """The disk had this text when the editor last spoke of it."""
+    history: object = field(default_factory=object, compare=False)
+    """Shared by the versions since it was last opened or saved. Only they may stand in for each other."""
 
     def edited(self, text: str, version: int) -> "Document":
-        return replace(self, text=text, version=version, earlier=(self.text, *self.earlier[:_MOST_EARLIER]))
+        earlier = (self.text, *self.earlier[:_MOST_EARLIER])
+        return replace(self, text=text, version=version, earlier=earlier, was_saved=False)
+
+    def compared_with_disk(self) -> "Document":
+        """An editor's word is not enough: it may open unsaved text, and reports a reload as an edit."""
+        return replace(self, earlier=(), was_saved=True, history=object()) if self.is_saved() else self
 
     @property
     def file(self) -> str:
@@ -64,8 +73,24 @@ class Document:
             return None
 
     def is_saved(self) -> bool:
-        saved = self.saved()
-        return saved is not None and _words(saved) == _words(self.encoded())
+        """An editor may pay no heed to a cookie, and write UTF-8."""
+        saved, forms = self.saved(), (self.encoded(), self.text.encode(errors="replace"))
+        return saved is not None and _words(saved) in map(_words, forms)
+
+    def stands_for_file(self) -> bool:
+        """Whether it is checked in place of what the disk has.
+
+        It is not if it has no edits and the file has changed or gone, as after `git checkout`. Nor is it if
+        Python cannot decode the file, since the editor's guess at the text would hide that.
+        TOML counts only where it has a file to stand in for, since policies are looked for on the disk.
+        """
+        if self.language is None:
+            return False
+        if (saved := self.saved()) is None:
+            return self.language is Language.PYTHON and not self.was_saved
+        if self.language is Language.PYTHON and not _can_be_decoded(saved):
+            return False
+        return not self.was_saved or _words(saved) == _words(self.encoded())
 
 
 Documents = Mapping[str, Document]
@@ -83,14 +108,14 @@ class Drafts:
         self._running: HeadStart | None = None
 
     def sources(self, documents: Documents) -> dict[str, bytes]:
-        """TOML counts only where it has a file to stand in for, since policies are looked for on the disk."""
-        read = {
-            file: each
-            for file, each in documents.items()
-            if each.language is Language.PYTHON or (each.language and each.saved() is not None)
-        }
+        read = {file: each for file, each in documents.items() if each.stands_for_file()}
         self.begun = None
-        self._good = {file: data for file, data in self._good.items() if file in read}
+        self._seen = {
+            file: each
+            for file, each in self._seen.items()
+            if file in read and each.history is read[file].history
+        }
+        self._good = {file: data for file, data in self._good.items() if file in self._seen}
         found = {file: self._source(file, each) for file, each in read.items()}
         self._seen = read
         return found
@@ -138,6 +163,14 @@ def on_disk(file: str) -> bytes | None:
 def _words(data: bytes) -> list[bytes]:
     """An editor may change the mark and the line ends as it loads or saves a file."""
     return data.removeprefix(BYTE_ORDER_MARK.encode()).rstrip().splitlines()
+
+
+def _can_be_decoded(data: bytes) -> bool:
+    try:
+        decoded(data)
+    except ValueError:
+        return False
+    return True
 
 
 def _is_toml(data: bytes) -> bool:

@@ -30,7 +30,7 @@ class Page:
         self.lines = split_lines(self.text)
         self._mark = BYTE_ORDER_MARK if document and document.text.startswith(BYTE_ORDER_MARK) else ""
         self.is_stale = bool(document and document.language and document.encoded() != checked)
-        """An earlier version was checked, since this one does not parse."""
+        """Another version was checked: an earlier one that parses, or the disk's."""
         self._checked = checked
         self.checked_lines = split_lines(_text_of(checked)) if self.is_stale else self.lines
         self._moves = counterparts(self.checked_lines, self.lines) if self.is_stale else []

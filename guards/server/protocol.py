@@ -113,19 +113,23 @@ class _Conversation:
         item = params.text_document
         if path := _path_of(item.uri):
             language = _language_of(path, item.language_id)
-            self._documents[item.uri] = Document(item.uri, path, item.text, item.version, language)
+            document = Document(item.uri, path, item.text, item.version, language)
+            self._documents[item.uri] = document.compared_with_disk()
             self._check_again(item.uri)
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         item = params.text_document
         if item.uri in self._documents and params.content_changes:
-            text = params.content_changes[-1].text
-            self._documents[item.uri] = self._documents.pop(item.uri).edited(text, item.version)
+            document = self._documents.pop(item.uri).edited(params.content_changes[-1].text, item.version)
+            self._documents[item.uri] = document.compared_with_disk()
             self._owed.add(item.uri)
             self._wake()
 
     def _save(self, params: types.DidSaveTextDocumentParams) -> None:
-        self._check_again(params.text_document.uri)
+        uri = params.text_document.uri
+        if uri in self._documents:
+            self._documents[uri] = self._documents[uri].compared_with_disk()
+        self._check_again(uri)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self._documents.pop(params.text_document.uri, None):

@@ -396,3 +396,50 @@ async def test_a_folder_that_leads_nowhere_stops_no_check(editor):
     shown = await editor.type("core.py")
     editor.change_folders(removed=["loop"])
     assert [each.code for each in shown] == ["time"]
+
+
+@shared
+@pytest.mark.parametrize("is_edited_first", [False, True])
+async def test_an_open_file_with_no_edits_gives_way_to_the_disk(editor, is_edited_first):
+    write(editor.root, {"dates.py": "" if is_edited_first else PURE})
+    await editor.type("dates.py")
+    if is_edited_first:
+        await editor.type("dates.py", PURE)
+        await editor.save("dates.py")
+    write(editor.root, LEAKY)
+    assert [each.code for each in await editor.type("core.py")] == ["time"]
+    (editor.root / "dates.py").rename(editor.root / "days.py")
+    assert {each.code for each in await editor.save("core.py")} == {"unproven"}
+    await editor.type("dates.py", f"{PURE}# an edit\n")
+    assert editor.shown("core.py") == []
+
+
+@shared
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("X = 'é'\n", "latin-1"),
+        ("X = 1\n", "utf-16"),
+        ("# coding: ascii\nX = 'é'\n", "utf-8"),
+        ("# coding: latin-1\nX = 1\n", "utf-8-sig"),
+        ("# coding: latin-1\né = 1\n", "utf-8"),
+    ],
+)
+async def test_a_file_that_only_the_editor_can_read_is_an_error(editor, text, encoding):
+    write(editor.root, {"core.py": text.encode(encoding)})
+    (error,) = guards.check(editor.root, cache=False).errors
+    assert [each.message for each in await editor.type("core.py", text)] == [error.message]
+    await editor.type("core.py", PURE)
+    assert await editor.save("core.py") == []
+
+
+@pytest.mark.parametrize("is_reopened", [False, True])
+def test_no_version_stands_in_after_a_save_or_a_close_during_a_check(tmp_path, is_reopened):
+    drafts, first = Drafts(), Document("uri", tmp_path / "a.py", "a = 1\n", 1, Language.PYTHON)
+    drafts.sources({first.file: first})
+    first.path.write_text("a = (\n")
+    if is_reopened:
+        last = Document("uri", first.path, "a = ((\n", 1, Language.PYTHON)
+    else:
+        last = first.edited("a = (\n", 2).compared_with_disk().edited("a = ((\n", 3)
+    assert drafts.sources({first.file: last}) == {first.file: b"a = ((\n"}
