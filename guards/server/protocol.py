@@ -222,9 +222,11 @@ class _Conversation:
         if params.context.diagnostics:
             self._check_again()
         versioned = bool(self._offers("workspace.workspace_edit.document_changes"))
-        return await self._ask(
-            partial(self._session.actions, self._editor(), document, params.range, versioned=versioned)
+        editor = self._editor()
+        found = await self._ask(
+            partial(self._session.actions, editor, document, params.range, versioned=versioned)
         )
+        return found if self._editor().documents == editor.documents else []  # or they would edit other text
 
 
 def _may_be_read(path: Path, folders: Iterable[Path]) -> bool:

@@ -125,7 +125,7 @@ class Session:
     ) -> types.Hover | None:
         checked = self._checked(editor)
         page = checked.pages.of(document.path)
-        if page.is_stale:
+        if page.is_stale or editor.documents[document.file].text != document.text:  # open under two names
             return None
         nearest_first = sorted(checked.runs, key=lambda file: -len(file.parts))
         answers = (

@@ -42,10 +42,10 @@ class Editor:
         async with asyncio.timeout(PATIENCE):
             while self.uri(name) not in self.client.diagnostics:
                 await asyncio.sleep(0.002)
-            await self._catch_up()
+            await self.catch_up()
         return self.shown(name)
 
-    async def _catch_up(self):
+    async def catch_up(self):
         """The server answers in order, so a reply comes after all that it had begun to send."""
         nowhere = types.TextDocumentIdentifier("untitled:closed")
         await self.client.text_document_hover_async(types.HoverParams(nowhere, types.Position(0, 0)))

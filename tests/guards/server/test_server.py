@@ -1,6 +1,8 @@
 """The server, as an editor meets it. Starting one is slow, so the tests share it, each with a project."""
 
+import asyncio
 import json
+import os
 import random
 import subprocess
 import sys
@@ -443,3 +445,33 @@ def test_no_version_stands_in_after_a_save_or_a_close_during_a_check(tmp_path, i
     else:
         last = first.edited("a = (\n", 2).compared_with_disk().edited("a = ((\n", 3)
     assert drafts.sources({first.file: last}) == {first.file: b"a = ((\n"}
+
+
+@shared
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="a pipe in place of the baseline holds the check")
+async def test_no_action_is_offered_for_text_that_has_changed_since(editor):
+    text, baseline = (
+        "def f(tags: set[str]):\n    return ','.join(tags)\n",
+        editor.root / "authority-baseline.json",
+    )
+    (found,) = await editor.type("core.py", text)
+    os.mkfifo(baseline)
+    asked = asyncio.ensure_future(editor.actions("core.py", found))
+    with await asyncio.to_thread(baseline.open, "w") as pipe:
+        baseline.unlink()
+        typed = asyncio.ensure_future(editor.type("core.py", f"import os\n{text}"))
+        await asyncio.sleep(0)
+        await editor.catch_up()
+        pipe.write('{"version": 2, "findings": []}')
+    assert await asked == ()
+    (moved,) = await typed
+    assert len(await editor.actions("core.py", moved)) == 2
+
+
+@shared
+async def test_hover_does_not_read_the_text_of_a_files_other_name(editor):
+    (editor.root / "link.py").symlink_to("dates.py")
+    await editor.type("link.py", "\n\n\ndef other():\n    return 0\n")
+    await editor.type("dates.py")
+    assert await editor.hover("link.py", 3, 5) is None
+    assert "reaches the clock" in await editor.hover("dates.py", 3, 5)
