@@ -95,12 +95,12 @@ class Tree:
             match node:
                 case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
                     found[name].append(node)
-                case ast.Constant(value=str(name)):
+                case ast.Constant(value=str(name)) | ast.keyword(arg=str(name)):
                     found[name].append(node)
         return found
 
     def spelling(self, name: str) -> list[ast.AST]:
-        """The names, attributes, imports and strings that are spelt so."""
+        """The names, attributes, imports, keywords and strings that are spelt so."""
         return self._spellings.get(name, [])
 
     def reads(self, variable: Variable) -> list[ast.Name]:

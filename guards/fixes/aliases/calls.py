@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from guards.fixes.aliases.model import Link, Part, Place, Slot, slot_of
+from guards.fixes.aliases.model import Link, Part, Place, Slot, Unseen, slot_of
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import TRANSPARENT, Expressions
 from guards.fixes.kinds.growth import READERS
@@ -21,6 +21,18 @@ _METHODS = {"copy": 0, "keys": 0, "values": 0, "items": 1, "get": -1, "pop": -1,
 """The same, for the receiver."""
 _STORES = {"add": 1, "append": 1, "insert": 1, "get": 1, "pop": 1, "setdefault": 1, "extend": 0, "update": 0}
 """How much deeper a set is in the receiver than in the argument. A default counts as stored."""
+_TAKE_TYPES = (
+    "builtins.isinstance",
+    "builtins.issubclass",
+    "builtins.super",
+    "typing.cast",
+    "typing.TypeVar",
+)
+_NAME_TYPES = (
+    *(ast.arg, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Subscript),
+    *(ast.Attribute, ast.Compare, ast.ExceptHandler, ast.MatchClass),
+)
+"""A class that stands directly in one of these is only named."""
 
 
 class Calls:
@@ -46,13 +58,28 @@ class Calls:
             yield Link(slot_of(tree, node, Part.RESULT), Slot(node.name))
         if any(isinstance(each, ast.Attribute) and each.attr == "setter" for each in node.decorator_list):
             yield from (Link(Slot(node.name), place) for place in signature.values())
+        elif None in self._decorators(defined) or (node.name.endswith("__") and node.name != "__init__"):
+            yield from (Link(Unseen(), place) for place in signature.values())
 
     def _handed_on(self, tree: Tree, node: ast.expr) -> Iterator[Link]:
-        """Who calls a function that is handed on is not known. The mention stands for them."""
+        """Who calls a function or a class that is handed on is not known. The mention stands for them."""
         for kind in self._expressions.of(tree, node):
-            if isinstance(kind, k.Defined) and isinstance(kind.node, Function):
+            if isinstance(kind, k.Defined) and (
+                isinstance(kind.node, Function) or self._is_value(tree, node)
+            ):
                 for part in (Part.RESULT, *self._signature(kind)):
                     yield Link(node, slot_of(kind.tree, kind.node, part), is_all=False)
+
+    def _is_value(self, tree: Tree, mention: ast.AST) -> bool:
+        """Whether a class may be called from there, as one in an annotation or a base cannot."""
+        match parent := tree.parents[mention]:
+            case ast.Tuple() | ast.List() | ast.BinOp():
+                return self._is_value(tree, parent)
+            case ast.AnnAssign(value=value):
+                return value is mention
+            case ast.Call(function):
+                return self._expressions.name_of(tree, function) not in _TAKE_TYPES
+        return not isinstance(parent, _NAME_TYPES)
 
     def _call(self, tree: Tree, call: ast.Call) -> Iterator[Link]:
         callees = self._expressions.of(tree, call.func)
@@ -64,6 +91,12 @@ class Calls:
                     yield from self._to_outside(tree, call, name)
                 case _, ast.Attribute(receiver, name):
                     yield from self._to_method(tree, call, receiver, name)
+                case _:
+                    yield Link(Unseen(), call)
+            if not isinstance(callee, k.Defined):  # it may fill a field, as `dataclasses.replace` does
+                yield from (
+                    Link(each.value, Slot(each.arg), is_all=False) for each in call.keywords if each.arg
+                )
 
     def _to_project(self, tree: Tree, call: ast.Call, callee: k.Defined, *, is_sure: bool) -> Iterator[Link]:
         signature, decorators = self._signature(callee), self._decorators(callee)

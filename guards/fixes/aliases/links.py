@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from guards.fixes.aliases.model import Link, Part, Place, Slot, place_of, slot_of
+from guards.fixes.aliases.model import Link, Part, Place, Slot, Unseen, place_of, slot_of
 from guards.fixes.trees import Function, Tree, Variable
 
 
@@ -31,6 +31,16 @@ def links_at(tree: Tree, node: ast.AST) -> Iterator[Link]:
         case ast.arguments():
             for parameter, default in tree.defaults(node).items():
                 yield Link(default, Variable(tree.parents[node], parameter.arg))
+        case ast.arg(name):
+            parameters = tree.parents[node]
+            function = tree.parents[parameters]
+            assert isinstance(parameters, ast.arguments)
+            if isinstance(function, ast.Lambda) or node in (parameters.vararg, parameters.kwarg):
+                yield Link(Unseen(), Variable(function, name))
+        case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)) | ast.MatchMapping(rest=str(name)):
+            yield Link(Unseen(), named(name))
+        case ast.withitem(_, ast.expr() as target):
+            yield Link(Unseen(), target)
         case ast.Return(ast.expr() as value) | ast.Yield(ast.expr() as value) | ast.YieldFrom(value):
             if isinstance(function := tree.function_of(node), Function):
                 result, is_implicit = slot_of(tree, function, Part.RESULT), function.name.endswith("__")

@@ -35,7 +35,12 @@ class Recipe:
     code: str
 
 
-Place: TypeAlias = ast.expr | Variable | Slot | Recipe
+@dataclass(frozen=True, slots=True)
+class Unseen:
+    """Code that no link leads to, such as whatever calls a lambda. It may iterate what it passes."""
+
+
+Place: TypeAlias = ast.expr | Variable | Slot | Recipe | Unseen
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from guards.fixes.aliases.calls import Calls
 from guards.fixes.aliases.links import links_at
-from guards.fixes.aliases.model import Link, Place, Recipe, Slot
+from guards.fixes.aliases.model import Link, Place, Recipe, Slot, Unseen
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.trees import Tree, Trees
@@ -31,7 +31,7 @@ class Alias(NamedTuple):
 class Found:
     aliases: tuple[Alias, ...]
     is_complete: bool
-    """False if there are too many, or a file that may have one cannot be read."""
+    """False if there are too many, or if one may be in code that cannot be read or followed."""
 
 
 class _Step(NamedTuple):
@@ -64,7 +64,8 @@ class Search:
         for step in pending:
             place, depth, _ = step
             more = self._files_with(place.name) if isinstance(place, Slot) else set()
-            if len(seen) > _MOST_STEPS or None in more or len(files | more) > _MOST_FILES:
+            is_too_far = len(seen) > _MOST_STEPS or len(files | more) > _MOST_FILES
+            if is_too_far or None in more or isinstance(place, Unseen):
                 is_complete = False
                 continue
             for tree in sorted(filter(None, more - files), key=lambda each: each.source.name):

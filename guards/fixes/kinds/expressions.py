@@ -107,6 +107,8 @@ class Expressions:
                 return k.only(k.Outside(f"{dotted}.{name}"))
             case k.Module(module):
                 return self._variables.exported(module, name)
+            case k.Instance() if name == "__class__":
+                return _class_of(base)
             case k.Instance(tree, node) | k.Defined(tree, ast.ClassDef() as node):
                 return self._members.of(k.Instance(tree, node), name)
         return library.attribute(base, name)
@@ -124,6 +126,8 @@ class Expressions:
             match callee:
                 case k.Outside("typing.NewType") if len(call.args) == 2:
                     found |= {k.Alias(tree, call.args[1])}
+                case k.Outside("builtins.type") if len(call.args) == 1:
+                    found |= k.joined(map(_class_of, arguments()[0]))
                 case k.Outside(dotted):
                     found |= library.called(dotted, call, arguments())
                 case k.Defined(home, ast.ClassDef() as made):
@@ -169,6 +173,10 @@ def _falls_off(body: list[ast.stmt]) -> bool:
         case [ast.Match(_, [*_, ast.match_case(ast.MatchAs(None), None)] as cases)]:
             return any(_falls_off(each.body) for each in cases)
     return True
+
+
+def _class_of(kind: k.Kind) -> k.Kinds:
+    return k.only(k.Defined(kind.tree, kind.node)) if isinstance(kind, k.Instance) else k.UNKNOWN
 
 
 def _form(node: ast.expr) -> k.Form:

@@ -35,7 +35,7 @@ class Variables:
             return k.UNKNOWN
         bindings = tree.bindings.get(variable, [])
         if variable.scope is tree.module and (starred := self._starred(tree, variable.name)):
-            return k.UNKNOWN if bindings else starred
+            return starred | self.bound((tree, each) for each in bindings)
         if not bindings:
             is_builtin = hasattr(builtins, variable.name) and not variable.name.startswith("_")
             return k.only(k.Outside(f"builtins.{variable.name}")) if is_builtin else k.UNKNOWN
@@ -209,14 +209,17 @@ class Variables:
         )
 
     def _starred(self, tree: Tree, name: str, seen: frozenset[Tree] = frozenset()) -> k.Kinds:
-        """UNKNOWN if `from ... import *` may bind the name."""
+        """What `from ... import *` may bind to the name. It is never sure to, because of `__all__`."""
+        found = k.NOTHING
         for module in self._stars(tree):
             other = self._trees.of(module.name) if isinstance(module, k.Module) else None
-            if other is None or Variable(other.module, name) in other.bindings:
-                return k.UNKNOWN
-            if other not in seen and self._starred(other, name, seen | {tree, other}):
-                return k.UNKNOWN
-        return k.NOTHING
+            if other is None:
+                found |= k.UNKNOWN
+            elif (variable := Variable(other.module, name)) in other.bindings:
+                found |= k.UNKNOWN | self.of(other, variable)
+            elif other not in seen:
+                found |= self._starred(other, name, seen | {tree, other})
+        return found
 
     def _stars(self, tree: Tree) -> Iterator[k.Kind]:
         for each in tree.bindings.get(Variable(tree.module, "*"), ()):
