@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from guards.catalogue import Case, standard_catalogue
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.proposals import Proposal, Site
+from guards.fixes.trees import is_unpacked
 from guards.syntax.edits import AddKeyword
 
 _KEYWORD = "encoding"
@@ -37,10 +38,7 @@ class Encodings:
 
 def _takes_encoding(call: ast.Call, case: Case) -> bool:
     """A mode that is computed may be binary, and then an encoding is an error."""
-    is_unpacked = any(isinstance(each, ast.Starred) for each in call.args) or any(
-        each.arg is None for each in call.keywords
-    )
-    if is_unpacked or _given(call, case):
+    if is_unpacked(call) or _given(call, case):
         return False
     modes = [mode for each in case.also if each.form for mode in _given(call, each)]
     modes += [switch for each in case.also if each.switch for switch in _given(call, each)]

@@ -164,6 +164,13 @@ class Tree:
         return len(self.lines[line - 1].encode()[:size].decode(errors="ignore"))
 
 
+def is_unpacked(call: ast.Call) -> bool:
+    """Whether `*` or `**` hides some of its arguments."""
+    return any(isinstance(each, ast.Starred) for each in call.args) or not all(
+        each.arg for each in call.keywords
+    )
+
+
 def _inside(node: ast.AST) -> list[ast.AST]:
     """The children that are evaluated in the node's own scope."""
     if isinstance(node, Function | ast.ClassDef):

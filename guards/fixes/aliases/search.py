@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from guards.fixes.aliases.calls import Calls
 from guards.fixes.aliases.links import links_at
-from guards.fixes.aliases.model import Link, Place, Recipe, Slot, Unseen
+from guards.fixes.aliases.model import Link, Part, Place, Recipe, Slot, Unseen
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
-from guards.fixes.trees import Tree, Trees
+from guards.fixes.trees import Tree, Trees, is_unpacked
 from guards.ir.trees import names_in
 
 _DEEPEST = 4
@@ -65,7 +65,7 @@ class Search:
             place, depth, _ = step
             more = self._files_with(place.name) if isinstance(place, Slot) else set()
             is_too_far = len(seen) > _MOST_STEPS or len(files | more) > _MOST_FILES
-            if is_too_far or None in more or isinstance(place, Unseen):
+            if is_too_far or None in more or _is_unseen(place, more):
                 is_complete = False
                 continue
             for tree in sorted(filter(None, more - files), key=lambda each: each.source.name):
@@ -136,3 +136,19 @@ class Search:
             maker = tree.function_of(node)
             is_method = isinstance(tree.scopes[maker], ast.ClassDef) and "self" in names_in(node)
             yield Link(Recipe(tree.scopes[maker] if is_method else maker, ast.dump(node)), node)
+
+
+def _is_unseen(place: Place, files: set[Tree | None]) -> bool:
+    """A method's arguments are known by its name only where each mention is a call that spells them out."""
+    match place:
+        case Slot(name, part, None) if not isinstance(part, Part) and name != "__init__":
+            mentions = ((tree, each) for tree in filter(None, files) for each in tree.spelling(name))
+            return any(
+                isinstance(each, ast.Attribute) and not _is_called(tree, each) for tree, each in mentions
+            )
+    return isinstance(place, Unseen)
+
+
+def _is_called(tree: Tree, method: ast.Attribute) -> bool:
+    call = tree.parents[method]
+    return isinstance(call, ast.Call) and call.func is method and not is_unpacked(call)
