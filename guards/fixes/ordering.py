@@ -66,7 +66,8 @@ class Ordering:
         found, path = self._search.of(tree, node), tree.source.path
         shown = self._iterations.among(found)
         together = {Iteration(each.tree.source.path, each.tree.span(each.node)) for each in shown}
-        if any(self._is_sequence(each.tree, each.node) for each in found.aliases if not each.depth):
+        is_declared = any(map(k.is_declared, self._expressions.of(tree, node)))
+        if is_declared and any(self._is_sequence(each.tree, each.node) for each in found.itself):
             return  # whatever the annotation says, it has an order of its own
         if not found.is_complete:
             together.add(Iteration(path, None))
@@ -74,12 +75,14 @@ class Ordering:
             yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
 
     def _is_sequence(self, tree: Tree, node: ast.expr) -> bool:
-        """Whether it is an argument, or a default, that is no set and may have elements."""
-        is_passed = isinstance(tree.parents[node], ast.Call | ast.keyword | ast.arguments)
-        if not (is_passed and getattr(node, "elts", True)):
-            return False
+        """Whether it has an order of its own, and may have elements."""
+        match node:
+            case ast.List([]) | ast.Tuple([]) | ast.Dict([]):
+                return False
+            case ast.Dict() | ast.DictComp():
+                return True
         return any(
-            isinstance(each, k.Row) or (isinstance(each, k.Group) and not k.is_set(k.only(each)))
+            isinstance(each, k.Row | k.Table) or (isinstance(each, k.Group) and not k.is_set(k.only(each)))
             for each in self._expressions.of(tree, node)
         )
 

@@ -12,7 +12,7 @@ from guards.fixes.trees import Tree, Trees
 class Contents:
     def __init__(self, trees: Trees, search: Search) -> None:
         self._search = search
-        self._expressions = Expressions(trees, self._put_into)
+        self._expressions = Expressions(trees, self._corrected)
         self._growth = Growth(self._expressions.of)
         self._known: dict[Found, k.Kinds] = {}
 
@@ -22,12 +22,23 @@ class Contents:
         is_declared = any(map(k.is_declared, kinds))
         return k.elements(kinds) | (self._put_into(tree, node) if is_declared else k.NOTHING)
 
+    def _corrected(self, tree: Tree, node: ast.expr, kinds: k.Kinds) -> k.Kinds:
+        if any(map(k.is_declared, kinds)):
+            return k.belied(kinds, self._put_into(tree, node))
+        if isinstance(node, ast.Name | ast.Attribute | ast.Call) and k.is_sortable(kinds - k.NONE):
+            return (
+                kinds
+                | k.joined(self._expressions.of(*each) for each in self._search.literals(tree, node))
+                - k.UNKNOWN
+            )
+        return kinds
+
     def _put_into(self, tree: Tree, node: ast.expr) -> k.Kinds:
         """What is not understood is left out: for that, the annotation is believed."""
         found = self._search.of(tree, node)
         if found not in self._known:
             self._known[found] = k.NOTHING
-            added = (self._added(each.tree, each.node) for each in found.aliases if not each.depth)
+            added = (self._added(each.tree, each.node) for each in found.itself)
             self._known[found] = k.joined(added) - k.UNKNOWN
         return self._known[found]
 

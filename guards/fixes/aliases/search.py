@@ -33,6 +33,11 @@ class Found:
     is_complete: bool
     """False if there are too many, or if one may be in code that cannot be read or followed."""
 
+    @property
+    def itself(self) -> list[Alias]:
+        """Without the containers that hold it."""
+        return [each for each in self.aliases if not each.depth]
+
 
 class _Step(NamedTuple):
     place: Place
@@ -58,6 +63,22 @@ class Search:
             self._explore(start)
         return self._found[start]
 
+    def literals(self, tree: Tree, node: ast.expr) -> Iterator[tuple[Tree, ast.Constant]]:
+        """Those that are passed for a parameter or a field, or returned to a call, just as they are written."""
+        self._read(tree)
+        pending: list[Place] = [node]
+        for place in pending:
+            if isinstance(place, Slot) and len(files := self._files_with(place.name)) <= _MOST_FILES:
+                self._read_all(files)
+            for link in self._links[place]:
+                source = link.source
+                if link.target != place or link.deeper or link.least or source in pending:
+                    continue
+                if isinstance(source, ast.Constant):
+                    yield self._homes[source], source
+                elif isinstance(source, ast.IfExp) or not isinstance(source, ast.expr):
+                    pending.append(source)
+
     def _explore(self, start: _Step) -> None:
         pending, seen, aliases, is_complete = [start], {start}, list[Alias](), True
         files: set[Tree | None] = set()
@@ -68,8 +89,7 @@ class Search:
             if is_too_far or None in more or _is_unseen(place, more):
                 is_complete = False
                 continue
-            for tree in sorted(filter(None, more - files), key=lambda each: each.source.name):
-                self._read(tree)
+            self._read_all(more - files)
             files |= more
             if isinstance(place, ast.expr):
                 if self._is_plain(place):
@@ -110,6 +130,10 @@ class Search:
                 if not tree or tree.spelling(name) or any(each.name == name for each in tree.bindings)
             }
         return self._spelling[name]
+
+    def _read_all(self, files: set[Tree | None]) -> None:
+        for tree in sorted(filter(None, files), key=lambda each: each.source.name):
+            self._read(tree)
 
     def _read(self, tree: Tree) -> None:
         if tree.module in self._homes:

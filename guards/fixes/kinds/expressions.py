@@ -25,9 +25,11 @@ _MOST_NESTED = 60
 
 
 class Expressions:
-    def __init__(self, trees: Trees, put_into: Callable[[Tree, ast.expr], k.Kinds] | None = None) -> None:
-        """`put_into` says what a container with an annotation holds besides."""
-        self._put_into = put_into
+    def __init__(
+        self, trees: Trees, correct: Callable[[Tree, ast.expr, k.Kinds], k.Kinds] | None = None
+    ) -> None:
+        """`correct` adds to an expression's kinds what other code is seen to give it, against an annotation."""
+        self._correct = correct
         self._annotations = Annotations(self.of)
         self._variables = Variables(trees, self.of, self._annotations)
         self._members = Members(trees, self.of, self._result, self._variables)
@@ -42,8 +44,8 @@ class Expressions:
             self._known[node] = k.UNKNOWN
             self._depth += 1
             found = self._known[node] = self._find(tree, node)
-            if self._put_into and any(map(k.is_declared, found)):
-                self._known[node] = k.belied(found, self._put_into(tree, node))
+            if self._correct:
+                self._known[node] = self._correct(tree, node, found)
             self._depth -= 1
         return self._known[node]
 

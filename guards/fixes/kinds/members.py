@@ -91,4 +91,4 @@ class Members:
 
 def _stores_by_computed_name(made: k.Instance) -> bool:
     words = (last_name(each) for each in ast.walk(made.node) if isinstance(each, ast.Name | ast.Attribute))
-    return not {"setattr", "__dict__"}.isdisjoint(words)
+    return not {"setattr", "vars", "__dict__", "__setattr__"}.isdisjoint(words)
