@@ -6,34 +6,27 @@ from dataclasses import replace
 
 from guards.fixes.aliases.contents import Contents
 from guards.fixes.aliases.iterations import Iterations
-from guards.fixes.aliases.search import Search
+from guards.fixes.aliases.search import Found, Search
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import Expressions
 from guards.fixes.kinds.growth import READERS
+from guards.fixes.kinds.library import AT_ONCE, BY_DEGREES, is_recursive
 from guards.fixes.proposals import Iteration, Proposal, Site
 from guards.fixes.trees import Comprehension, Function, Tree, Trees
 from guards.syntax.edits import Wrap
 
-_ALL = range(255)
-_AT_ONCE = {
-    **dict.fromkeys(("builtins.list", "builtins.tuple", "builtins.dict"), range(1)),
-    **dict.fromkeys(("builtins.dict.fromkeys", "collections.OrderedDict.fromkeys"), range(1)),
-    **dict.fromkeys(("collections.Counter", "collections.deque", "itertools.combinations"), range(1)),
-    **dict.fromkeys(("builtins.sorted", "builtins.min", "builtins.max", "itertools.permutations"), range(1)),
-    "itertools.product": _ALL,
-}
-"""The positions of the arguments that each of these does nothing with but iterate, to the end."""
-_BY_DEGREES = {
-    **dict.fromkeys(("builtins.enumerate", "builtins.iter", "itertools.islice"), range(1)),
-    **dict.fromkeys(("builtins.map", "builtins.filter"), _ALL[1:]),
-    **dict.fromkeys(("builtins.zip", "itertools.chain"), _ALL),
-}
 _LISTS = ("os.listdir", "glob.glob")
 _HARMLESS = frozenset(
     """as_posix exists is_dir is_file is_symlink match read_bytes read_text relative_to resolve stat with_name
     with_stem with_suffix""".split()  # noqa: SIM905
 )
 """Methods of a path that change no file."""
+_CHANGING = frozenset(
+    """add clear difference_update discard intersection_update pop remove symmetric_difference_update
+    update""".split()  # noqa: SIM905
+)
+_BY_NAME = "lambda entry: entry.name"
+_BY_DEPTH = "lambda path: (len(path.parts), path)"
 _CALLS_FOLLOWED = 2
 
 
@@ -58,7 +51,10 @@ class Ordering:
     def _sorting(
         self, tree: Tree, node: ast.expr, title: str, *, key: str = "", safe: bool = True
     ) -> Iterator[Proposal]:
-        if self._expressions.meaning(tree, "sorted", node) == {k.Outside("builtins.sorted")}:
+        names = ("sorted", "len") if key == _BY_DEPTH else ("sorted",)
+        if all(
+            self._expressions.meaning(tree, each, node) == {k.Outside(f"builtins.{each}")} for each in names
+        ):
             edit = Wrap(tree.span(node), "sorted", key)
             yield Proposal(tree.source.path, node.lineno, title, (edit,), safe)
 
@@ -66,13 +62,22 @@ class Ordering:
         found, path = self._search.of(tree, node), tree.source.path
         shown = self._iterations.among(found)
         together = {Iteration(each.tree.source.path, each.tree.span(each.node)) for each in shown}
-        is_declared = any(map(k.is_declared, self._expressions.of(tree, node)))
-        if is_declared and any(self._is_sequence(each.tree, each.node) for each in found.itself):
+        kinds = k.joined(self._expressions.of(each.tree, each.node) for each in found.itself)
+        if any(map(k.is_declared, kinds)) and any(
+            self._is_sequence(each.tree, each.node) for each in found.itself
+        ):
             return  # whatever the annotation says, it has an order of its own
         if not found.is_complete:
             together.add(Iteration(path, None))
-        for each in self._sorting(tree, node, "Sort the set"):
+        for each in self._sorting(tree, node, "Sort the set", safe=self._may_copy(tree, node, found)):
             yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
+
+    def _may_copy(self, tree: Tree, node: ast.expr, found: Found) -> bool:
+        """`sorted` reads the set at once. An iterator reads it later, when it may have changed, or never."""
+        if self._is_started(tree, node):
+            return True
+        is_changed = any(_is_changed(each.tree, each.node) for each in found.itself)
+        return not is_changed and k.Atom.NONE not in self._expressions.of(tree, node)
 
     def _is_sequence(self, tree: Tree, node: ast.expr) -> bool:
         """Whether it has an order of its own, and may have elements."""
@@ -104,7 +109,7 @@ class Ordering:
         match tree.parents[node]:
             case ast.For(iter=source) | ast.comprehension(iter=source) | ast.YieldFrom(source):
                 return source is node
-            case ast.Call() if self._is_given_to(tree, node, _BY_DEGREES):
+            case ast.Call() if self._is_given_to(tree, node, BY_DEGREES):
                 return True
         return self._is_drained(tree, node)
 
@@ -119,7 +124,7 @@ class Ordering:
                 kinds = self._expressions.of(tree, receiver)
                 is_list = all(isinstance(each, k.Group) and each.form is k.Form.LIST for each in kinds)
                 return source is node and is_list
-        return self._is_joined(tree, node) or self._is_given_to(tree, node, _AT_ONCE)
+        return self._is_joined(tree, node) or self._is_given_to(tree, node, AT_ONCE)
 
     def _is_given_to(self, tree: Tree, node: ast.expr, functions: dict[str, range]) -> bool:
         call = tree.parents[node]
@@ -163,18 +168,19 @@ class Ordering:
         title = "Sort the directory listing"
         if isinstance(node, ast.Call) and self._expressions.name_of(tree, node.func) in _LISTS:
             if self._expressions.name_of(tree, node.func) == lister:  # a list for a list, wherever it goes
-                yield from self._sorting(tree, node, title)
+                yield from self._sorting(tree, node, title, safe=not is_recursive(node))
             return
         if lister in _LISTS or not self._is_iterated(tree, node):
             return
         kinds = self._expressions.of(tree, node)
         listings = [each for each in kinds if isinstance(each, k.Listing)]
         if listings and len(listings) == len(kinds):
-            is_entries = k.Atom.ENTRY in k.elements(kinds)
             if self._is_only_use(tree, node) and len({each.elements for each in listings}) == 1:
                 is_deep = any(each.deep for each in listings)
-                safe = self._may_sort_deeply(tree, node) if is_deep else self._is_started(tree, node)
-                key = "lambda entry: entry.name" if is_entries else ""
+                safe = self._leaves_files_alone(tree, node) if is_deep else self._is_started(tree, node)
+                key = _BY_NAME if k.Atom.ENTRY in k.elements(kinds) else ""
+                if any(each.recursive for each in listings):  # only a `Path` tells its depth on any system
+                    key, safe = (_BY_DEPTH, safe) if k.elements(kinds) == k.PATH else ("", False)
                 yield from self._sorting(tree, node, title, key=key, safe=safe)
         elif (
             isinstance(node, ast.Call)
@@ -184,13 +190,13 @@ class Ordering:
             yield from self._sorting(tree, node, title, safe=False)
 
     def _is_started(self, tree: Tree, node: ast.expr) -> bool:
-        """Whether its first element is asked for at once. Otherwise sorting reads the folder too early."""
+        """Whether its first element is asked for at once. Otherwise sorting reads it too early."""
         parent = tree.parents[node]
         if isinstance(parent, ast.comprehension):
             whole = tree.parents[parent]
             return not isinstance(whole, ast.GeneratorExp) or self._is_started(tree, whole)
-        if isinstance(parent, ast.Call) and self._is_given_to(tree, node, _BY_DEGREES):
-            places = _BY_DEGREES[self._expressions.name_of(tree, parent.func) or ""]
+        if isinstance(parent, ast.Call) and self._is_given_to(tree, node, BY_DEGREES):
+            places = BY_DEGREES[self._expressions.name_of(tree, parent.func) or ""]
             return parent.args[places.start] is node and self._is_started(tree, parent)
         return self._is_iterated(tree, node)
 
@@ -209,10 +215,6 @@ class Ordering:
             and isinstance(_source_of(tree, each), ast.Call)
             for each in tree.bindings[variable]
         )
-
-    def _may_sort_deeply(self, tree: Tree, node: ast.expr) -> bool:
-        """A deep listing has a folder's own files before those below it, and a sorted one need not."""
-        return self._leaves_files_alone(tree, node) and not _takes_some(tree, node)
 
     def _leaves_files_alone(self, tree: Tree, node: ast.expr) -> bool:
         """A loop that deletes or makes folders meets other files if they are all listed first."""
@@ -244,18 +246,12 @@ class Ordering:
         return name in READERS and not calls_back
 
 
-def _takes_some(tree: Tree, node: ast.expr) -> bool:
-    """Whether the statement picks among the elements by their places, as one that stops at a match does."""
-    match tree.parents[node]:
-        case ast.For() as loop:
-            return any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop))
-        case ast.Subscript(source) | ast.Assign([ast.Tuple() | ast.List()], source):
-            return source is node
-        case ast.comprehension() as clause:
-            whole = tree.parents[clause]
-            return isinstance(whole, ast.expr) and _takes_some(tree, whole)
-        case ast.expr() as whole:
-            return _takes_some(tree, whole)
+def _is_changed(tree: Tree, alias: ast.expr) -> bool:
+    match tree.parents[alias]:
+        case ast.Attribute(attr=name):
+            return name in _CHANGING
+        case ast.AugAssign(target):
+            return target is alias
     return False
 
 

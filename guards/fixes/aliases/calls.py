@@ -7,6 +7,7 @@ from guards.fixes.aliases.model import Link, Part, Place, Slot, Unseen, slot_of
 from guards.fixes.kinds import model as k
 from guards.fixes.kinds.expressions import TRANSPARENT, Expressions
 from guards.fixes.kinds.growth import READERS
+from guards.fixes.kinds.library import AT_ONCE, BY_DEGREES
 from guards.fixes.kinds.members import PROPERTIES
 from guards.fixes.trees import Function, Tree, Variable
 
@@ -124,7 +125,7 @@ class Calls:
             case _ if name in _FUNCTIONS:
                 is_all = not call.keywords and name != "builtins.filter"
                 yield from (Link(each, call, _FUNCTIONS[name], 1, is_all) for each in call.args)
-            case _ if name not in READERS:  # it may give back what it is given
+            case _ if name not in (*READERS, *AT_ONCE, *BY_DEGREES):  # it may give back what it is given
                 for _, each in _arguments(call):
                     if k.is_set(self._expressions.of(tree, each)):
                         yield Link(each, call, is_all=False)

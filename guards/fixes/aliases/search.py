@@ -64,7 +64,7 @@ class Search:
         return self._found[start]
 
     def literals(self, tree: Tree, node: ast.expr) -> Iterator[tuple[Tree, ast.Constant]]:
-        """Those that are passed for a parameter or a field, or returned to a call, just as they are written."""
+        """Those that are passed for a parameter or a field, or returned to a call."""
         self._read(tree)
         pending: list[Place] = [node]
         for place in pending:

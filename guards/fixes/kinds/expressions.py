@@ -28,7 +28,7 @@ class Expressions:
     def __init__(
         self, trees: Trees, correct: Callable[[Tree, ast.expr, k.Kinds], k.Kinds] | None = None
     ) -> None:
-        """`correct` adds to an expression's kinds what other code is seen to give it, against an annotation."""
+        """`correct` adds what other code is seen to give an expression, against an annotation."""
         self._correct = correct
         self._annotations = Annotations(self.of)
         self._variables = Variables(trees, self.of, self._annotations)

@@ -5,6 +5,21 @@ from collections.abc import Sequence
 
 from guards.fixes.kinds import model as k
 
+_ALL = range(255)
+AT_ONCE = {
+    **dict.fromkeys(("builtins.list", "builtins.tuple", "builtins.dict"), range(1)),
+    **dict.fromkeys(("builtins.dict.fromkeys", "collections.OrderedDict.fromkeys"), range(1)),
+    **dict.fromkeys(("collections.Counter", "collections.deque", "itertools.combinations"), range(1)),
+    **dict.fromkeys(("builtins.sorted", "builtins.min", "builtins.max", "itertools.permutations"), range(1)),
+    "itertools.product": _ALL,
+}
+"""The positions of the arguments that each of these does nothing with but iterate, to the end."""
+BY_DEGREES = {
+    **dict.fromkeys(("builtins.enumerate", "builtins.iter", "itertools.islice"), range(1)),
+    **dict.fromkeys(("builtins.map", "builtins.filter"), _ALL[1:]),
+    **dict.fromkeys(("builtins.zip", "itertools.chain"), _ALL),
+}
+"""The same, where an element is taken only when the result is asked for one."""
 _CONSTANT = {
     **dict.fromkeys(("builtins.str", "builtins.repr", "builtins.chr", "builtins.format"), k.TEXT),
     **dict.fromkeys(("builtins.len", "builtins.int", "builtins.ord"), k.INTEGER),
@@ -45,7 +60,7 @@ def called(name: str, call: ast.Call, arguments: Sequence[k.Kinds]) -> k.Kinds:
     if name == "builtins.enumerate" and arguments:
         return k.holding(k.Form.OTHER, k.only(k.Row((k.INTEGER, k.elements(arguments[0])))))
     if name == "glob.iglob":  # all are text, or else all are bytes
-        return k.only(k.Listing(k.UNKNOWN, _descends(call)))
+        return k.only(k.Listing(k.UNKNOWN, _descends(call), is_recursive(call)))
     if name in ("os.listdir", "glob.glob"):
         is_text = bool(arguments or not call.keywords) and k.joined(arguments[:1]) <= k.TEXT | k.PATH
         return k.holding(k.Form.LIST, k.TEXT if is_text else k.UNKNOWN)
@@ -63,7 +78,8 @@ def method(receiver: k.Kind, name: str, call: ast.Call, arguments: Sequence[k.Ki
         case k.Atom.PATH if name in ("read_text", "as_posix"):
             return k.TEXT
         case k.Atom.PATH if name in ("iterdir", "glob", "rglob"):
-            return k.only(k.Listing(k.PATH, name == "rglob" or (name == "glob" and _descends(call))))
+            recurses = name == "rglob" or (name == "glob" and "**" in _pattern(call))
+            return k.only(k.Listing(k.PATH, recurses or (name == "glob" and _descends(call)), recurses))
         case k.Group(k.Form.SET | k.Form.FROZEN_SET) if name in _SET_OPERATORS:
             return _combined(receiver, _SET_OPERATORS[name], k.joined(arguments))
         case k.Table(keys) if name == "keys":
@@ -128,8 +144,19 @@ def _combined(left: k.Group, operator: ast.operator, right: k.Kinds) -> k.Kinds:
 
 def _descends(call: ast.Call) -> bool:
     """Whether a glob may read more than one folder."""
+    pattern = _pattern(call)
+    folder = pattern.replace("\\", "/").rpartition("/")[0]
+    return "**" in pattern or any(each in folder for each in "*?[")
+
+
+def is_recursive(call: ast.Call) -> bool:
+    """Whether a function of `glob` may give paths of different depths."""
+    return "**" in _pattern(call) and any(each.arg in ("recursive", None) for each in call.keywords)
+
+
+def _pattern(call: ast.Call) -> str:
+    """One that is computed may match anything."""
     match call.args:
         case [ast.Constant(value=str(pattern)), *_]:
-            folder = pattern.replace("\\", "/").rpartition("/")[0]
-            return "**" in pattern or any(each in folder for each in "*?[")
-    return True
+            return pattern
+    return "**"

@@ -63,6 +63,8 @@ class Listing:
 
     elements: "Kinds"
     deep: bool
+    recursive: bool = False
+    """It gives a folder's own files before those below it, and code may rely on that."""
 
 
 @dataclass(frozen=True, slots=True)
