@@ -4,13 +4,13 @@ import difflib
 import io
 import os
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from guards.cli import terminal
 from guards.cli.selection import by_profile, engine_options, to_enforce
 from guards.cli.status import Status
-from guards.fixes.planning import Change, Plan, Planner, Project, plan_all
+from guards.fixes.planning import Plan, Planner, Project, plan_all
 from guards.policy import user_files
 from guards.policy.checkout import DISK
 from guards.policy.model import PolicyError
@@ -52,41 +52,53 @@ def fix(arguments: Namespace) -> Status:
 
 
 def _write(plan: Plan, waiting: int) -> Status:
-    """A file that cannot be written does not stop the others, unless they iterate a set that it does."""
+    """A file that cannot be written does not stop the others, unless they iterate a set that it does.
+
+    Any of those that is already written gets its old text back.
+    """
     problems: list[str] = []
     stuck: set[str] = set()
-    for file, change in sorted(plan.changes.items()):
+    written: set[str] = set()
+    changes = sorted(plan.changes.items())
+
+    def attempt(step: Callable[[Path, bytes], None], file: str, data: bytes) -> bool:
         try:
-            _require_writable(Path(file), change)
+            step(Path(file), data)
         except FileError as error:
-            problems += error.problems
-            stuck.add(change.path)
-    tied = plan.tied_to(stuck)
-    problems += (
-        f"{each}: was left alone, as its fixes go with another file's" for each in sorted(tied - stuck)
-    )
-    for file, change in sorted(plan.changes.items()):
-        if change.path in tied:
-            continue
-        try:
-            user_files.replace(Path(file), change.new)
-        except FileError as error:
-            problems += error.problems
-            continue
-        made = (each for each in plan.fixes if each.path == change.path)
-        terminal.show("".join(f"{printable(f'{each.path}:{each.line}: {each.title}')}\n" for each in made))
+            problems.extend(error.problems)
+            return False
+        except OSError as error:
+            problems.extend(FileError(Path(file), f"cannot be written: {error.strerror}").problems)
+            return False
+        return True
+
+    stuck.update(change.path for file, change in changes if not attempt(_require_writable, file, change.old))
+    for file, change in changes:
+        if change.path not in plan.tied_to(stuck):
+            (written if attempt(user_files.replace, file, change.new) else stuck).add(change.path)
+    tied = plan.tied_to(stuck) - stuck
+    for file, change in changes:
+        if change.path in tied and (
+            change.path not in written or attempt(user_files.replace, file, change.old)
+        ):
+            problems.append(f"{change.path}: was left alone, as its fixes go with another file's")
+        elif change.path in written:
+            made = (each for each in plan.fixes if each.path == change.path)
+            terminal.show(
+                "".join(f"{printable(f'{each.path}:{each.line}: {each.title}')}\n" for each in made)
+            )
     if problems:
         raise PolicyError(problems)
     terminal.show("".join(f"{line}\n" for line in _summary(plan, "Made", waiting)))
     return Status.FINDINGS if plan.report.findings else Status.CLEAN
 
 
-def _require_writable(file: Path, change: Change) -> None:
+def _require_writable(file: Path, old: bytes) -> None:
     try:
         current = file.read_bytes()
     except OSError as error:
         raise FileError(file, f"cannot be read: {error.strerror}") from error
-    if current != change.old:
+    if current != old:
         raise FileError(file, "changed while the fixes were being tried, and was left alone; run `fix` again")
     if not os.access(file, os.W_OK):
         raise FileError(file, "is read-only, and was left alone")

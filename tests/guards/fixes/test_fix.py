@@ -1,5 +1,6 @@
 """`fix`, from the command line."""
 
+import errno
 import json
 import re
 from pathlib import Path
@@ -160,3 +161,28 @@ def test_a_file_that_changed_meanwhile_is_left(cli, tmp_path, monkeypatch):
     done = cli("fix")
     assert done.status == 2 and "a.py: changed while" in done.err
     assert [(tmp_path / "core" / name).read_text() for name in ("a.py", "b.py")] == ["NEWER = 1\n", SORTED]
+
+
+@pytest.mark.parametrize("failing", ["a.py", "b.py"])
+def test_a_failed_write_leaves_the_files_that_go_with_it(cli, tmp_path, monkeypatch, failing):
+    write(tmp_path, {**PAIRED, "core/c.py": LABEL})
+    replace = Path.replace
+
+    def until_full(draft, target):
+        if target.name == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", until_full)
+    done = cli("fix")
+    assert (done.status, done.out) == (2, "core/c.py:2: Sort the set\n")
+    assert f"{failing}: cannot be written: No space" in done.err
+    assert {name: (tmp_path / name).read_text() for name in PAIRED} == PAIRED
+    assert (tmp_path / "core/c.py").read_text() == SORTED
+
+
+def test_a_link_stays_a_link(cli, tmp_path):
+    write(tmp_path, {"authority-guard.toml": POLICY, "kept/label.txt": LABEL})
+    (tmp_path / "core.py").symlink_to("kept/label.txt")
+    assert cli("fix").status == 0
+    assert (tmp_path / "core.py").is_symlink() and (tmp_path / "kept/label.txt").read_text() == SORTED
