@@ -63,13 +63,13 @@ class Calls:
             yield from (Link(Unseen(), place) for place in signature.values())
 
     def _handed_on(self, tree: Tree, node: ast.expr) -> Iterator[Link]:
-        """Who calls a function or a class that is handed on is not known. The mention stands for them."""
+        """Who calls a function or a class that is handed on is not known."""
         for kind in self._expressions.of(tree, node):
             if isinstance(kind, k.Defined) and (
                 isinstance(kind.node, Function) or self._is_value(tree, node)
             ):
                 for part in (Part.RESULT, *self._signature(kind)):
-                    yield Link(node, slot_of(kind.tree, kind.node, part), is_all=False)
+                    yield Link(Unseen(), slot_of(kind.tree, kind.node, part))
 
     def _is_value(self, tree: Tree, mention: ast.AST) -> bool:
         """Whether a class may be called from there, as one in an annotation or a base cannot."""
