@@ -69,7 +69,8 @@ class Ordering:
             return  # whatever the annotation says, it has an order of its own
         if not found.is_complete:
             together.add(Iteration(path, None))
-        for each in self._sorting(tree, node, "Sort the set", safe=self._may_copy(tree, node, found)):
+        safe = k.is_set(self._expressions.of(tree, node)) and self._may_copy(tree, node, found)
+        for each in self._sorting(tree, node, "Sort the set", safe=safe):
             yield replace(each, sorts=Iteration(path, tree.span(node)), together=frozenset(together))
 
     def _may_copy(self, tree: Tree, node: ast.expr, found: Found) -> bool:
@@ -87,7 +88,8 @@ class Ordering:
             case ast.Dict() | ast.DictComp():
                 return True
         return any(
-            isinstance(each, k.Row | k.Table) or (isinstance(each, k.Group) and not k.is_set(k.only(each)))
+            isinstance(each, k.Row | k.Table)
+            or (isinstance(each, k.Group) and not k.is_set(k.only(each), or_abstract=True))
             for each in self._expressions.of(tree, node)
         )
 
@@ -95,7 +97,7 @@ class Ordering:
         """Where `join` works, all the elements are text."""
         if not self._is_iterated(tree, node):
             return False
-        is_set = k.is_set(self._expressions.of(tree, node))
+        is_set = k.is_set(self._expressions.of(tree, node), or_abstract=True)
         return is_set and (self._is_joined(tree, node) or k.is_sortable(self._contents.of(tree, node)))
 
     def _is_joined(self, tree: Tree, node: ast.expr) -> bool:
@@ -170,6 +172,10 @@ class Ordering:
             if self._expressions.name_of(tree, node.func) == lister:  # a list for a list, wherever it goes
                 yield from self._sorting(tree, node, title, safe=not is_recursive(node))
             return
+        if lister == "os.walk":
+            for part in self._walked(tree, node):
+                yield from self._sorting(tree, part, title, safe=False)
+            return
         if lister in _LISTS or not self._is_iterated(tree, node):
             return
         kinds = self._expressions.of(tree, node)
@@ -188,6 +194,24 @@ class Ordering:
             and lister == f"pathlib.Path.{node.func.attr}"
         ):  # the engine takes the receiver for a path. A `zipfile.Path` has such methods too, and no order
             yield from self._sorting(tree, node, title, safe=False)
+
+    def _walked(self, tree: Tree, node: ast.expr) -> list[ast.expr]:
+        """A walk that a loop takes, with the iterations over its files.
+
+        Sorting it reads all the folders first. That is too early for a loop that prunes them, and it puts
+        a folder before those in it, whatever `topdown` says.
+        """
+        match node, tree.parents[node]:
+            case ast.Call(function, [_], options), (
+                ast.For(ast.Tuple([_, ast.Name() as folders, ast.Name() as files]))
+                | ast.comprehension(ast.Tuple([_, ast.Name() as folders, ast.Name() as files]))
+            ) if self._expressions.name_of(tree, function) == "os.walk":
+                pruning, reads = (
+                    tree.reads(tree.variable(each.id, tree.scopes[each])) for each in (folders, files)
+                )
+                if not pruning and all(each.arg in ("followlinks", "onerror") for each in options):
+                    return [node, *(each for each in reads if self._is_iterated(tree, each))]
+        return []
 
     def _is_started(self, tree: Tree, node: ast.expr) -> bool:
         """Whether its first element is asked for at once. Otherwise sorting reads it too early."""

@@ -18,6 +18,8 @@ _ORDERED = ("Collection", "Generator", "Iterable", "Iterator", "Sequence")
 _FORMS = {
     **dict.fromkeys(("builtins.set", "typing.Set"), k.Form.SET),
     **dict.fromkeys(("builtins.frozenset", "typing.FrozenSet"), k.Form.FROZEN_SET),
+    **dict.fromkeys(("collections.abc.Set", "typing.AbstractSet"), k.Form.ANY_SET),
+    **dict.fromkeys(("collections.abc.MutableSet", "typing.MutableSet"), k.Form.ANY_SET),
     **dict.fromkeys(("builtins.list", "typing.List"), k.Form.LIST),
     **{f"{home}.{name}": k.Form.OTHER for home in ("typing", "collections.abc") for name in _ORDERED},
 }

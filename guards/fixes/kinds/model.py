@@ -24,6 +24,7 @@ class Form(Enum):
     SET = auto()
     FROZEN_SET = auto()
     LIST = auto()
+    ANY_SET = auto()  # as `AbstractSet` declares it. It may have an order, as a mapping's keys do
     KEYS = auto()  # of a mapping. They are in order, and an operator makes a set of them
     OTHER = auto()
 
@@ -197,11 +198,10 @@ def is_declared(kind: Kind) -> TypeGuard[Group]:
     return isinstance(kind, Group) and kind.declared
 
 
-def is_set(kinds: Kinds) -> bool:
+def is_set(kinds: Kinds, *, or_abstract: bool = False) -> bool:
+    forms = (Form.SET, Form.FROZEN_SET, *[Form.ANY_SET] * or_abstract)
     present = kinds - NONE
-    return bool(present) and all(
-        isinstance(each, Group) and each.form in (Form.SET, Form.FROZEN_SET) for each in present
-    )
+    return bool(present) and all(isinstance(each, Group) and each.form in forms for each in present)
 
 
 def is_sortable(kinds: Kinds) -> bool:
