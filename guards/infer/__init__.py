@@ -30,7 +30,8 @@ Words for kinds of value:
                      Sets are no handles, nor are types as common as `datetime`. (`Widening.is_handle`)
     notable          Worth keeping where the rest is dropped. `NotableStep` keeps handles and functions, and
                      `Widening.is_notable` accepts the outside objects that bear on a rule, sets included.
-    fragile          A set, an order, a mark, an authority or a handle's method. A large graph may lose these.
+    fragile          A set, an order, a mark, a naive datetime, an authority or a handle's method. A large
+                     graph may lose these.
     matters          Said of a value with which code could do more than its own text shows. (`widening`)
     lost             An unknown value of which nothing is known. Its methods are *matched by name*: `x.tick()`
                      may call the `tick` of any class that reached code has made.

@@ -1,11 +1,11 @@
 """Matches the arguments of a call to the parameters of a first-party function."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeGuard
 
 from guards.infer import values as v
-from guards.infer.values import Argument, Value, Values
+from guards.infer.values import Argument, Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.facts import Input, Passing
 
@@ -16,6 +16,19 @@ _BY_POSITION = (Passing.POSITION, Passing.EITHER)
 _BY_KEYWORD = (Passing.EITHER, Passing.KEYWORD)
 _OMITTED = v.only(v.OMITTED)
 _RECEIVER = Argument(v.NO_VALUE)
+
+
+def blank(arguments: Arguments) -> Arguments:
+    return tuple([Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
+
+
+def each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]]) -> Iterator[Arguments]:
+    """For each chosen value of each argument, the arguments with that value and no other."""
+    empty = blank(arguments)
+    for place, argument in enumerate(arguments):
+        for value in chosen(argument.values):
+            one = Argument(v.only(value), argument.keyword, argument.unpacked)
+            yield (*empty[:place], one, *empty[place + 1 :])
 
 
 class Matching:

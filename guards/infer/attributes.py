@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from guards.catalogue import Entry
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name, result_by_name
+from guards.infer.methods import CONTAINER_METHODS, KEYS_VIEW, notable_by_name
 from guards.infer.plain import is_of_plain_data
 from guards.infer.results.parts import ENTRIES
 from guards.infer.shared_parts import is_accompanied
@@ -53,7 +53,7 @@ class Attributes:
                 if step == _KEYS and value.steps:  # an operator on the view would be past the cap
                     found.add(v.Holds(RESULT, KEYS_VIEW))
                 if any(map(v.is_vague, further)):  # the object that has the attribute will be lost
-                    found.update(_method_by_name(step.name) if step.called else _by_name(step.name))
+                    found.update([v.Method(v.FAR, step.name)] if step.called else _by_name(step.name))
             elif not (type(value) is v.Shared and self._is_computed(value, step, values)):
                 found.update(self._of(value, step))
                 if step.called and type(value) is v.Object and self._is_of_library(value, step.name):
@@ -280,10 +280,6 @@ def _by_name(name: str) -> Iterable[Value]:
     """
     notable = notable_by_name(name)
     return notable, v.Home(notable.slot)
-
-
-def _method_by_name(name: str) -> Iterable[Value]:
-    return () if name in CONTAINER_METHODS else (v.Holds(RESULT, result_by_name(name)),)
 
 
 def is_notable(entry: Entry) -> bool:

@@ -13,7 +13,7 @@ class Caps:
     A method call is one, and so is a loop over the items of a mapping.
     """
     argument_steps: int = 2
-    """The same for an argument, in what a function returns."""
+    """The same for an argument, in what a function returns, unless all are attributes or literal keys."""
     relays: int = 2
     """Calls of pending functions, one inside the other, through which a pending argument is followed."""
     relayed: int = 50

@@ -5,11 +5,12 @@ track of first-party objects, and keeps handles. Most also *relay* what may yet 
 `self.resolver.locate(self.root)`, the result is pending on the callee, with the pending argument in its step.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from guards.infer import values as v
+from guards.infer.arguments import blank, each_alone
 from guards.infer.fixed_point import OverflowedError
 from guards.infer.methods import notable_by_name
 from guards.infer.pendings import calls_argument, has_arguments, is_exact, is_speculative, length, relays
@@ -60,7 +61,7 @@ class Deferring:
         if not callees:
             return
         lost = tuple([v.Argument(_LOST, each.keyword, each.unpacked) for each in arguments])
-        kept = [lost, *_each_alone(arguments, lambda values: filter(self._is_kept, values))]
+        kept = [lost, *each_alone(arguments, lambda values: filter(self._is_kept, values))]
         for callee in callees:
             if type(callee.slot) is v.ArgumentSlot and not callee.steps:
                 shapes: Iterable[Arguments] = self.one_by_one(arguments)
@@ -74,7 +75,7 @@ class Deferring:
 
         Callees and arguments multiply. An exact answer may only grow, so past the cap it overflows instead.
         """
-        found = [*_each_alone(arguments, lambda values: filter(self._is_relayed, values))] if callees else []
+        found = [*each_alone(arguments, self._relayed)] if callees else []
         if callees * len(found) <= self._widening.caps.relayed:
             return found, []
         if self._inference.solver.is_exact:
@@ -83,6 +84,14 @@ class Deferring:
 
     def _is_kept(self, value: Value) -> bool:
         return self._widening.is_notable(value) or (type(value) is v.Text and self._widening.matters(value))
+
+    def _relayed(self, values: Values) -> set[Value]:
+        """Those that are relayed. A call that nests too many others is taken to give back its arguments."""
+        found = set(filter(self._is_relayed, values))
+        for each in values - found:
+            if type(each) is Pending and relays(each) and type(last := each.steps[-1]) is v.CallStep:
+                found |= self._relayed(v.all_given(last.arguments))
+        return found
 
     def _is_relayed(self, value: Value) -> bool:
         inner = value.content if type(value) is v.Holds else value
@@ -96,7 +105,7 @@ class Deferring:
     def one_by_one(self, arguments: Arguments) -> Iterator[Arguments]:
         """The arguments with no values, and then with each value that matters, alone."""
         yield blank(arguments)
-        yield from _each_alone(arguments, self._all_carried)
+        yield from each_alone(arguments, self._all_carried)
 
     def _all_carried(self, values: Values) -> Iterator[Value]:
         """Yields each value that matters, as `carried` keeps it.
@@ -120,18 +129,6 @@ class Deferring:
         if type(inner) is v.Closure and inner.captured:
             return self._widening.shallow(inner, 0)
         return value
-
-
-def blank(arguments: Arguments) -> Arguments:
-    return tuple([v.Argument(v.NO_VALUE, each.keyword, each.unpacked) for each in arguments])
-
-
-def _each_alone(arguments: Arguments, chosen: Callable[[Values], Iterable[Value]]) -> Iterator[Arguments]:
-    empty = blank(arguments)
-    for place, argument in enumerate(arguments):
-        for value in chosen(argument.values):
-            one = v.Argument(v.only(value), argument.keyword, argument.unpacked)
-            yield (*empty[:place], one, *empty[place + 1 :])
 
 
 def _is_sure(pending: Pending) -> bool:

@@ -9,10 +9,10 @@ from guards.infer.program import Code, Program
 from guards.infer.values import Arguments, Value, Values
 from guards.ir import nodes as n
 from guards.ir.nodes import NodeId
+from guards.ir.trees import LOOK_UPS
 from guards.ir.uses import Use
 
 _LEFT_OUT: set[Value] = {v.OMITTED}
-_LOOK_UPS = ("get", "pop", "setdefault")
 
 
 class Frame:
@@ -61,7 +61,7 @@ class Frame:
     def has_entry(self, call: n.Call) -> bool:
         """Whether it is such as `kwargs.get("seed")`, and the caller is sure to have passed that keyword."""
         callee = self.nodes[call.callee]
-        if type(callee) is not n.Attribute or callee.name not in _LOOK_UPS or not call.arguments:
+        if type(callee) is not n.Attribute or callee.name not in LOOK_UPS or not call.arguments:
             return False
         key = self.nodes[call.arguments[0].node]
         return type(key) is n.Text and v.Given(n.entry(key.text)) in self.values[callee.base]

@@ -1,10 +1,12 @@
 """What the methods of containers, strings and other outside objects return, and what they take in."""
 
 from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from typing import TYPE_CHECKING
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
+from guards.infer.arguments import each_alone
 from guards.infer.sets import mixed
 from guards.infer.sharing import marks_in
 from guards.infer.values import Arguments, Value, Values
@@ -61,11 +63,6 @@ def notable_by_name(name: str) -> v.Pending:
     return v.Pending(v.FieldSlot(None, name), (v.NOTABLE,))
 
 
-def result_by_name(name: str) -> Value:
-    """Returns a pending value for what is notable in the results of any method of this name."""
-    return v.Pending(v.FieldSlot(None, name), (v.CallStep(), v.NOTABLE))
-
-
 class Methods:
     def __init__(self, inference: "Inference") -> None:
         self._inference = inference
@@ -98,12 +95,24 @@ class Methods:
                 is_mapping = any(map(inference.sets.is_mapping, bases))
                 defaults = self._by_name(name, arguments) if is_mapping and name in _TAKING else ()
                 return (v.GRANT, *fields, *defaults, *self._held_by(owner, name, arguments))
+            case v.FAR:
+                matched = () if name in CONTAINER_METHODS else self._of_namesakes(name, arguments)
+                return (*matched, *self._by_name(name, arguments))
             case v.Unknown():
                 found = [owner if name in CONTAINER_METHODS else self._widening.part_of(owner)]
-                if v.is_matched_by_name(owner):
-                    found.append(result_by_name(name))
+                found += self._of_namesakes(name, arguments) if v.is_matched_by_name(owner) else ()
                 return (*found, *self._by_name(name, arguments), *inference.transfer.holding_any(arguments))
         return (v.FOREIGN,)
+
+    def _of_namesakes(self, name: str, arguments: Arguments) -> Iterator[Value]:
+        """Yields pending values for what is notable in the results of all the methods of this name."""
+        for given in ((), *each_alone(arguments, partial(filter, self._is_telling))):
+            yield v.Pending(v.FieldSlot(None, name), (v.CallStep(given), v.NOTABLE))
+
+    def _is_telling(self, argument: Value) -> bool:
+        """Whether it is a set, a handle or a shared object, or is what a call has yet to fill in."""
+        is_open = type(argument) is v.Pending and type(argument.slot) is v.ArgumentSlot and not argument.steps
+        return is_open or type(argument) is v.Shared or self._widening.is_notable(argument)
 
     def _of_text(self, owner: Value, name: str) -> Iterable[Value]:
         if name in _SPLITTING:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.infer import values as v
-from guards.infer.deferring import blank
+from guards.infer.arguments import blank
 from guards.infer.narrowing import may_fail
 from guards.infer.values import Argument, Arguments, Value
 from guards.ir import nodes as n

@@ -36,12 +36,19 @@ def further(pending: Pending, step: Step, caps: Caps) -> tuple[Pending, ...]:
         return (v.Pending(slot, (*_settled(steps, step), step), passed),)
     if type(step) is v.OperatorStep and last == step:
         return (v.Pending(slot, steps),)
-    cap = caps.argument_steps if type(slot) is v.ArgumentSlot else caps.steps
+    is_short = type(slot) is v.ArgumentSlot and not all(map(_is_spelt_out, (*steps, step)))
+    cap = caps.argument_steps if is_short else caps.steps
     cap = min(cap, 1 + steps.index(v.NOTABLE)) if v.NOTABLE in steps else cap
     is_free = _goes_on(steps, step)
     if type(step) is v.AttributeStep and step.called and v.CallStep not in map(type, steps):
         cap += type(slot) is not v.ArgumentSlot  # so that a handle at the very end can still be used
     return (v.Pending(slot, (*steps, step) if is_free or length(steps) < cap else (*_start(steps), v.VAGUE)),)
+
+
+def _is_spelt_out(step: Step) -> bool:
+    """Whether it reads an attribute or a literal key, as each step of `config.shop["rates"]` does."""
+    is_entry = type(step) is v.ItemStep and step.part.kind is PartKind.ENTRY
+    return is_entry or (type(step) is v.AttributeStep and not step.called)
 
 
 def vague(pending: Pending) -> Pending:

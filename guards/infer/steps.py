@@ -57,7 +57,7 @@ class Steps:
             case v.TypeStep(types, outcome):
                 return inference.type_tests.passing(values, types, outcome=outcome)
             case v.NotableStep():
-                return filter(self._is_notable, values)
+                return [*filter(self._is_notable, values), *self._put_off(values, step)]
             case v.UnsharedStep():
                 return [each for value in values for each in inference.sharing.unshared(value, step)]
             case v.MarkStep(mark):
@@ -65,8 +65,8 @@ class Steps:
             case v.CopyStep(function):
                 return inference.transfer.of_name(function, (v.Argument(values),), None)
             case v.IfNoneStep(result):
-                waiting = (each for each in values if type(each) is v.Pending and not each.passed)
-                later = [one for each in waiting for one in self._widening.further(each, step)]
+                untested = (each for each in values if type(each) is v.Pending and not each.passed)
+                later = self._put_off(untested, step)
                 return [*later, result] if v.NONE in values else later
             case v.VagueStep():
                 return [
@@ -75,6 +75,11 @@ class Steps:
                 ]
             case _:
                 assert_never(step)
+
+    def _put_off(self, values: Iterable[Value], step: Step) -> list[Value]:
+        """The pending ones among the values, each with the step remembered."""
+        waiting = (each for each in values if type(each) is v.Pending)
+        return [one for each in waiting for one in self._widening.further(each, step)]
 
     def _is_notable(self, value: Value) -> bool:
         held = value.content if type(value) is v.Holds else None
@@ -101,6 +106,8 @@ class Steps:
             and type(inner.captured.value) in (v.Instance, v.Class)
         ):
             return v.LOST, v.Unknown(v.Reason.DISTANCE, inner)
+        if type(value) is v.Unknown and value.reason is v.Reason.DEPTH:  # no step tells where it lies
+            return (value,)
         if value == v.NONE or (type(inner) is v.Outside and not self._widening.matters(inner)):
             return (v.FOREIGN,)
         return (self._widening.unknown(v.Reason.DISTANCE, value),)

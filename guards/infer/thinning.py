@@ -154,9 +154,9 @@ def _may_multiply(value: Value) -> bool:
 
 
 def _is_final(pending: Pending) -> bool:
-    """Tells whether the value can only turn out to be an order or None, which steps cannot multiply."""
-    last = pending.steps[-1] if pending.steps else None
-    return last == v.ONLY_NONE or (v.OrderStep in map(type, pending.steps) and not v.is_vague(pending))
+    """Tells whether the value only waits for an order or a None. Few steps lead on from those."""
+    kinds = {*map(type, pending.steps)}
+    return v.VagueStep not in kinds and (v.OrderStep in kinds or v.IfNoneStep in kinds)
 
 
 def _holds_closure(closure: v.Closure) -> bool:

@@ -509,6 +509,8 @@ ANY_ARGUMENTS: Final = tuple(Argument(frozenset({HANDED_IN}), each, unpacked=Tru
 LOST: Final = Unknown(Reason.UNTRACKED)
 FOREIGN: Final = Unknown(Reason.OUTSIDE, PLAIN)
 """An outside result that holds nothing of the project's."""
+FAR: Final = Unknown(Reason.DISTANCE, PLAIN)
+"""The receiver of a method that is called on a vague value. It only serves to work out the result."""
 ANY_SHARED: Final = Shared("", "")
 """In a summary, a part of whichever shared object the receiver is. With an identity, the receiver itself."""
 POPPED: Final = Unordered(None, lister="builtins.set.pop")

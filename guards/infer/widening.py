@@ -213,14 +213,14 @@ class Widening:
         return is_sure and not self._outside.is_set(inner.type_name)
 
     def is_fragile(self, value: Value) -> bool:
-        """Whether it is, or holds, a set, a shared object or an authority. A large graph may lose these."""
+        """Whether it is, or holds, a set, a shared object, a naive datetime or an authority."""
         inner = v.innermost(value)
         if type(inner) is v.Outside:
             return self._outside.is_authority(inner.name)
         if type(inner) is v.Method:
             return self.is_handle(inner.owner)
         is_set = type(inner) is v.Object and self._outside.is_set(inner.type_name)
-        return is_set or type(inner) is v.Shared or type(inner) is v.Unordered
+        return is_set or inner == v.NAIVE or type(inner) is v.Shared or type(inner) is v.Unordered
 
     def only_handles(self, arguments: Arguments) -> Arguments:
         """Returns the arguments with only their handles. An argument that has none becomes lost."""

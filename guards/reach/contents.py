@@ -67,17 +67,21 @@ class Contents:
         """
         if not self._scale.is_small:
             return self._handles(values)
-        is_fragile = self._widening.is_fragile
-        return self._handles(values).union(
-            [each for each in values if each == v.NONE or type(each) is v.Closure or is_fragile(each)]
+        return frozenset(
+            [each for each in values if each == v.NONE or type(each) is v.Closure or self._may_tell(each)]
         )
+
+    def _may_tell(self, value: Value) -> bool:
+        """Whether it is fragile, or is so much as suspected of holding a handle."""
+        return self._widening.is_fragile(value) or self._widening.is_handle(v.innermost(value))
 
     def _direct(self, cell: Cell) -> Values | set[Value]:
         """What the slot holds, or what the step gives from the parent. Some of it may be pending itself."""
         if cell.parent and cell.step:
             values = cell.parent.values
             if values and type(cell.step) is v.CallStep:
-                return self._called(cell, values, cell.step)
+                lost = filter(v.is_code, cell.parent.lost if self._scale.is_small else ())
+                return self._called(cell, values.union(lost), cell.step)
             found = self._answers.after(values, cell.step) if values else v.NO_VALUE
             return found | self._fragile(values) if cell.step == v.NOTABLE and self._scale.is_small else found
         slot = cell.pending.slot
@@ -113,17 +117,21 @@ class Contents:
             return self._answers.after(callees, call) if is_affordable else v.NO_VALUE
         salvaged = (each for value in given for each in self._salvaged(cell, value))
         given = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
-        known = frozenset(filterfalse(_is_unknown, callees))  # an unknown one would give all of it back
-        if not (known and given):
+        if not given:
             return v.NO_VALUE
         arguments = tuple(replace(each, values=given) if each.values else each for each in call.arguments)
-        return self._answers.after(known, replace(call, arguments=arguments))
+        after, step = self._answers.after, replace(call, arguments=arguments)
+        known = frozenset(filterfalse(_is_unknown, callees))  # an unknown one would give all of it back
+        guessed = after(callees - known, step) if self._scale.is_small and known != callees else ()
+        is_handle = self._widening.is_handle
+        matched = frozenset(each for each in guessed if type(each) is Pending or is_handle(v.innermost(each)))
+        return after(known, step) | matched if known else matched
 
     def _fragile(self, values: Values) -> Values:
         """What a small search matches by name beside handles. A mark shows a change only with its object."""
         is_shared = has_mark(values)
         marked = [each for each in values if is_shared and type(v.innermost(each)) in (v.Object, v.Instance)]
-        return frozenset(filter(self._widening.is_fragile, values)).union(marked)
+        return frozenset(filter(self._may_tell, values)).union(marked)
 
     def _flattened(self, cell: Cell, value: Value, sources: set[Cell], room: int) -> Iterable[Value]:
         """The value with no keys or positions, and with what it waits for filled in.

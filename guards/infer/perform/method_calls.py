@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from guards.catalogue.behaviour import Trait
 from guards.infer import values as v
-from guards.infer.deferring import blank
+from guards.infer.arguments import blank
 from guards.infer.effects import Instantiates, When
 from guards.infer.inference import Inference
 from guards.infer.members import instance_of

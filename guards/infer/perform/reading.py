@@ -203,7 +203,7 @@ class Reading:
         far: Values = frozenset(each for each in receivers if type(each) is v.Pending)
         near = self._inference.steps.take(receivers - far, v.AttributeStep(method.name, called=True))
         if any(map(v.is_vague, far)):  # they were thinned, so they may be all that went into them
-            named = frozenset(each for each in far if type(each) is v.Pending and v.NOTABLE in each.steps)
+            named = frozenset(filter(_may_be_named, far))
             far = named | self._inference.steps.take(far - named, v.UnsharedStep())
         self._do(replace(invoke, subject=far, method=method.name))
         self._do(replace(invoke, subject=near | {each for each in invoke.subject if type(each) is v.Marker}))
@@ -419,6 +419,11 @@ def _if_present(effect: Effect, attribute: str) -> Effect:
 def _objects(values: Values) -> Values:
     """Drops the values from which no effect can come, such as plain data and a bare `HandedIn`."""
     return frozenset([each for each in values if type(each) not in _INERT])
+
+
+def _may_be_named(value: v.Value) -> bool:
+    """Whether it waits for what a name matches, or for a result, which may do so."""
+    return type(value) is v.Pending and (v.NOTABLE in value.steps or type(value.slot) is v.ResultSlot)
 
 
 def _is_setting(value: v.Value) -> bool:

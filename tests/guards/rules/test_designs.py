@@ -66,7 +66,6 @@ def test_what_runs_is_found(tmp_path, name, use):
 
 
 FRAGILE = {"order": ('{"a", "b"}', r"print(*\1)"), "state": ("TABLE", r"\1.append(1)")}
-LOSES_SHARED = {"summary of a deep argument"}
 
 
 @pytest.mark.parametrize("rule", FRAGILE)
@@ -78,12 +77,10 @@ def test_a_small_graph_keeps_sets_and_shared_objects_too(tmp_path, name, rule):
     )
     report = check(tmp_path, {"lib/clocks.py": CLOCKS, **placements(design)[0]})
     authorities = {each.authority for each in report.findings}
-    is_found = not authorities.isdisjoint({"builtins.set", "lib.ways.TABLE"})
-    assert is_found != (rule == "state" and name in LOSES_SHARED)
+    assert not authorities.isdisjoint({"builtins.set", "lib.ways.TABLE"})
 
 
 LOSES_WRITER = {
-    *LOSES_SHARED,
     *(f"{each} through six fields" for each in ("append", "store", "item store")),
     *("event bus", "subclass registry", "decorator registry on an object", "state machine"),
     *("type() mixin computed", "setattr on class", "global set by a function", "monkeypatch"),

@@ -43,6 +43,7 @@ KEPT = [
     ("objects", "call-methodtype-shifts-args"),
     ("values", "reduce-accumulator-leak"),
     ("values", "set order from a helper visitor method"),
+    ("values", "plugins in a loop list a set"),
 ]
 
 
