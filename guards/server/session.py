@@ -64,7 +64,7 @@ class _Checked:
 class Session:
     def __init__(self, config: Path | None, options: engine.Options) -> None:
         self._config = config and config.parent.resolve() / config.name
-        self._options = replace(options, warm={}, recursive=True)
+        self._options = replace(options, warm={}, recursive=True)  # each file gets its own policy
         self._drafts = Drafts()
         self._visits = Visits()
         self._latest: _Checked | None = None
@@ -112,8 +112,7 @@ class Session:
         if self._config:
             return {self._config: None}
         finder, found = Finder(checkout), dict[Path, FileError | None]()
-        open_files = (each.path for each in editor.documents.values())
-        for place in self._visits.places(editor.folders, open_files, editor.saves):
+        for place in self._visits.places(editor.folders, (each.path for each in editor.documents.values())):
             try:
                 if file := finder.nearest(existing(place)):
                     found[file] = None

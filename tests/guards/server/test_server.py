@@ -213,9 +213,9 @@ def test_a_closed_file_is_forgotten_only_with_its_last_folder(tmp_path):
     outer, inner, link, loose = (tmp_path / each for each in ("outer", "outer/inner", "link", "x.py"))
     link.symlink_to(outer)
     visits, files = Visits(), [link / "inner/x.py", inner / "x.py", loose]
-    visits.places([outer, inner], files, 0)
-    assert visits.places([outer], [], 0) == [outer, *files]
-    assert visits.places([], [], 0) == [loose]
+    visits.places([outer, inner], files)
+    assert visits.places([outer], []) == [outer, *files]
+    assert visits.places([], []) == [loose]
 
 
 @shared
@@ -475,15 +475,3 @@ async def test_hover_does_not_read_the_text_of_a_files_other_name(editor):
     await editor.type("dates.py")
     assert await editor.hover("link.py", 3, 5) is None
     assert "reaches the clock" in await editor.hover("dates.py", 3, 5)
-
-
-@shared
-async def test_a_policy_below_the_workspace_is_run_with_none_of_its_files_open(editor):
-    editor.change_folders(added=["repo"])
-    write(editor.root, {"repo/lib/days.py": PURE})
-    await editor.type("repo/lib/days.py", LEAKY["dates.py"])
-    policy, core = f'roots = [".", "../lib"]\n{POLICY}', LEAKY["core.py"].replace("dates", "days")
-    write(editor.root / "repo/shop", {"authority-guard.toml": policy, "core.py": core})
-    shown = await editor.answer("repo/shop/core.py", lambda: editor.notice("repo/shop"))
-    editor.change_folders(removed=["repo"])
-    assert [each.code for each in shown] == ["time"]
