@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from guards.policy.model import Policy
+from guards.policy.user_files import FileError, read_text
 from guards.project.cache import Cache, Warm, digest, tool_digest
 from guards.project.environment import add_followed
 from guards.project.errors import Error
@@ -83,8 +85,9 @@ class _Run:
         """Covers all that a report depends on. Any file may change a global, so that is every file."""
         asked = (
             self.policy,
-            self.sources.roots,
-            [os.path.realpath(path) for path in paths],
+            [(each, self.policy.checkout.has_folder(each.folder)) for each in self.sources.roots],
+            [(os.path.realpath(path), self.sources.under(path)) for path in paths],
+            self.contracts,
             self.faults,
             [each.name for each in self.sources.files() if self.omissions.has_other_policy(each)],
             [*self.omissions.errors()],
@@ -97,25 +100,38 @@ class _Run:
         described = ascii((asked, found, self.sources.clashes))
         if copy := self.policy.checkout.copy:  # its name is new each time
             described = described.replace(copy.parent.name, "")
-        return digest(tool_digest(), described.encode(), self._contracts())
+        return digest(tool_digest(), described.encode())
 
-    def _contracts(self) -> bytes:
-        file = self.policy.directory / (self.policy.contracts or "")
-        with suppress(OSError):
-            if file.is_file() and not self.policy.checkout.hides(file):
-                return file.read_bytes()
-        return b""
+    @cached_property
+    def contracts(self) -> object:
+        """As they were when the key was made."""
+        return _contracts_of(self.policy)
+
+    def is_repeatable(self) -> bool:
+        """Whether its key may stand for its report. The rules read the contracts again, later."""
+        return self.modules.repeatable and self.contracts == _contracts_of(self.policy)
+
+
+def _contracts_of(policy: Policy) -> object:
+    """The text of the file, or why it has none."""
+    if not policy.contracts or policy.checkout.hides(file := policy.directory / policy.contracts):
+        return None
+    try:
+        return read_text(file)
+    except FileError as error:
+        return error.reason, error.line
 
 
 def check(policy: Policy, paths: Sequence[Path] = (), options: Options = _DEFAULTS) -> Report:
     """Paths select within the policy's scopes."""
     run = _Run(policy, options, paths)
-    report = _checked(run, paths)
+    report = run.cells.report(_checked(run, paths))
     notes = [*run.omissions.notes(), *(() if options.recursive else run.omissions.policies_not_run())]
     return replace(report, notes=(*report.notes, *notes))
 
 
 def _checked(run: _Run, paths: Sequence[Path]) -> Report:
+    """A notebook is still one script here, since the key covers no more of it."""
     policy, options = run.policy, run.options
     key = run.key(paths) if options.cache else ""
     if stored := run.cache.get(key):
@@ -125,8 +141,8 @@ def _checked(run: _Run, paths: Sequence[Path]) -> Report:
         names = (name for name in sorted(run.sources.modules) if not is_named_like_a_test(name))
         run.modules.request(name for name in names if any(each.holds(name) for each in whole))
     with run.analysis() as analysis:
-        report = run.cells.report(analysis.check(paths, upgrading=options.upgrading))
-    if options.cache and run.modules.repeatable:
+        report = analysis.check(paths, upgrading=options.upgrading)
+    if options.cache and run.is_repeatable():
         with suppress(UnicodeError):  # a file's name may not be text
             run.cache.put(key, msgspec.msgpack.encode(report))
         needed = (entry for each in analysis.snapshots() for entry in each.entries)
