@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -92,7 +91,6 @@ class _Run:
             [each.name for each in self.sources.files() if self.omissions.has_other_policy(each)],
             [*self.omissions.errors()],
             self.options.upgrading,
-            sys.version,
         )
         found = [
             (each.name, each.path, self.modules.key_of(each.name)) for each in self.sources.modules.values()

@@ -1,7 +1,6 @@
 """Surveys one version for `diff`: the work tree, a commit or a folder. That of a commit is cached."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -92,7 +91,7 @@ class Surveys:
         environment = [
             os.environ.get(each) for each in ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT")
         ]
-        asked = (Path.cwd(), self._config, self._options.python, environment, terms, sys.version)
+        asked = (Path.cwd(), self._config, self._options.python, environment, terms)
         return digest(tool_digest(), b"survey", ascii((tree, ignored, submodules, asked)).encode())
 
     def _policy(self, checkout: Checkout) -> Policy:

@@ -95,10 +95,7 @@ _decode_batch = msgspec.msgpack.Decoder(list[Answer]).decode
 class Snapshot:
     def __init__(self, program: Program, outside: Outside, caps: Caps, shelf: str) -> None:
         modules = self._modules = program.modules
-        names = [
-            (each.name, each.alias, each.path, each.name in modules.names.scripts)
-            for each in modules.sources.modules.values()
-        ]
+        names = modules.names.described()
         self.key = digest(
             tool_digest(),
             ascii((names, outside.declared, sorted(outside.opaque), _viewed(outside), caps, shelf)).encode(),

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import sys
 import zlib
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
@@ -37,7 +38,10 @@ def digest(*parts: bytes) -> str:
 
 @functools.cache
 def tool_digest() -> bytes:
-    """Covers the guard's own code and catalogue, and the versions of the libraries whose work is cached."""
+    """Covers the guard's own code and catalogue, and the versions of the libraries whose work is cached.
+
+    Python is one of those, since it says which names are builtins and which modules are standard.
+    """
     package = Path(__file__).parents[1]
     found = (os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names)
     files = [Path(each) for each in sorted(found) if each.endswith((".py", ".toml"))]
@@ -50,7 +54,7 @@ def tool_digest() -> bytes:
         spec = importlib.util.find_spec(library)
         if spec and spec.origin:
             files.append(Path(spec.origin).with_name(file))
-    return digest(*(file.read_bytes() for file in files if file.is_file())).encode()
+    return digest(sys.version.encode(), *(file.read_bytes() for file in files if file.is_file())).encode()
 
 
 class Cache:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from guards.policy.names import lineage
 from guards.project.files import Form
+from guards.project.roots import Root
 from guards.project.sources import Source, Sources
 
 _IMPORTED_TOP = re.compile(
@@ -27,6 +28,27 @@ def absolute(importer: str, imported: str, *, is_package: bool) -> str:
 class ImportNames:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+
+    def described(self) -> object:
+        """All that `places` depends on. Roots go by number, so that a commit's copy has the same."""
+        sources, scripts = self._sources, self.scripts
+        numbers: dict[Root | None, int] = {root: number for number, root in enumerate(sources.roots)}
+        rivals = [
+            (top, numbers[root], name)
+            for top, names in sources.naming.rivals.items()
+            for root, name in names.items()
+        ]
+        modules = [
+            (
+                each.name,
+                each.alias,
+                each.path,
+                each.name in scripts,
+                numbers.get(each.root) if rivals else None,
+            )
+            for each in sources.modules.values()
+        ]
+        return modules, rivals
 
     def places(self, importer: Source, imported: str) -> tuple[str, ...]:
         """There are several where it depends on how the program is started."""

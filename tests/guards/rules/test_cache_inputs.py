@@ -1,6 +1,7 @@
 """A report depends on more than Python source. A cached run follows each of those inputs too."""
 
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ import guards
 from guards.gate import engine
 from guards.policy.checkout import Checkout
 from guards.policy.reading import load_policy
+from guards.project.cache import tool_digest
 from tests.guards.rules.harness import POLICY, rules, write
 from tests.guards.surface.projects import notebook
 
@@ -79,3 +81,24 @@ def test_contracts_that_are_edited_during_a_run(tmp_path):
 
     assert run(write(tmp_path, IMPORTING | {".importlinter": FORBIDDING}), progress=loosen).ok
     assert rules(agreed(write(tmp_path, {".importlinter": FORBIDDING}))) == ["import-contract"]
+
+
+def test_a_workspace_that_changes_what_an_import_means_and_renames_no_module(tmp_path):
+    files = {"authority-guard.toml": POLICY, "core/a.py": "import yaml\ndef f(): yaml.safe_load('a')"}
+    for member in "xy":
+        files |= {f"{member}/pyproject.toml": "", f"{member}/yaml.py": "def safe_load(text): input()"}
+    assert agreed(write(tmp_path, files, packages=False)).ok
+    write(tmp_path, {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["x", "y"]\n'})
+    assert set(rules(agreed(tmp_path))) == {"console"}
+
+
+def test_another_python_has_other_builtins(tmp_path, monkeypatch):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core/a.py": "def f(): return input()"})
+    before = agreed(tmp_path)
+    try:
+        monkeypatch.setattr(sys, "version", f"{sys.version} and later")
+        monkeypatch.setattr("guards.infer.resolver.BUILTINS", frozenset())
+        tool_digest.cache_clear()
+        assert agreed(tmp_path) != before
+    finally:
+        tool_digest.cache_clear()
