@@ -69,7 +69,7 @@ class Coarsening:
         if owner not in lineage or method == "__init_subclass__":
             return True
         siblings = set(lineage[lineage.index(owner) :]).difference(shape(owner).lineage)
-        return any(method in shape(each).names for each in siblings)
+        return any(self._heap.defines(each, method) for each in siblings)
 
     def _shared_objects(self, bindings: Set[Binding]) -> Iterator[Binding]:
         """The arguments that are shared, if it is known what they are. Any method might change a lost one."""
