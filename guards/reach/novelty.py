@@ -37,6 +37,12 @@ def is_data(value: Value) -> bool:
     return type(v.innermost(value)) in _DATA
 
 
+def may_teach(owner: v.Instance | None, values: Iterable[Value], guarded: Guarded) -> bool:
+    """Whether `learn` may make something of a store that nothing reads. None is data, and yet is carried."""
+    can_carry = owner is not None and not guarded.is_large and guarded.holds(owner.id.symbol)
+    return any(not is_data(each) or (can_carry and _is_none(each)) for each in values)
+
+
 def _is_none(value: Value) -> bool:
     """Whether it is None, or a mapping such as `{"seed": None}`."""
     if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
