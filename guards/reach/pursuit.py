@@ -29,19 +29,17 @@ def pursue(answers: Answers, trail: Trail, symbols: Iterable[SymbolId], purpose:
     """The trail learns from what the code stores. With no purpose, the graph is not kept."""
     exploration = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, wanted=trail.goes_on_at)
     points = [point for each in symbols for point in entry_points(answers.modules, each, root=False)]
-    trail.begin()
     keeping = sorted({made for each in points if (made := _class_with(each, answers.modules))})
-    for made in keeping:  # so that the methods which it inherits see what its body names
-        exploration.heap.instantiate(made)
     memory = Memory(answers, purpose and (purpose, trail.learnt(), keeping))
     lesson = memory.notes(Lesson)
+    trail.begin()
     if not (lesson and trail.is_as_in(lesson) and memory.recall({exploration: points})):
-        lesson = memory.search({exploration: points}, lambda: _followed(trail, exploration))
+        lesson = memory.search({exploration: points}, lambda: _followed(trail, exploration, keeping))
     trail.learn(lesson)
     starts = set(map(exploration.node, points))
     own = {each.symbol for each in starts}
     nested = (each for each in exploration.nodes if each.symbol in own and is_nested(each))
-    return Pursued(exploration.graph, frozenset((*starts, *nested)), lesson.size)
+    return Pursued(exploration.graph, frozenset((*starts, *nested)), len(starts) + lesson.size)
 
 
 def _class_with(point: Point, modules: Modules) -> ClassId | None:
@@ -52,6 +50,11 @@ def _class_with(point: Point, modules: Modules) -> ClassId | None:
     return ClassId(SymbolId(point.symbol.module, owner), 0) if owner else None
 
 
-def _followed(trail: Trail, exploration: Exploration) -> Lesson:
+def _followed(trail: Trail, exploration: Exploration, keeping: Iterable[ClassId]) -> Lesson:
+    """All that it rests on is asked in here, where `Memory` takes note of it."""
+    trail.begin()
+    starts = len(exploration.nodes)
+    for made in keeping:  # so that the methods which it inherits see what its body names
+        exploration.heap.instantiate(made)
     exploration.run()
-    return trail.lesson(exploration.heap, len(exploration.nodes))
+    return trail.lesson(exploration.heap, len(exploration.nodes) - starts)

@@ -32,6 +32,7 @@ class Lesson(Record):
     attributes: frozenset[tuple[ClassId, str]]
     keepers: frozenset[ClassId]
     size: int
+    """How many nodes it met, beside its starts."""
     names: dict[str, bool]
     holders: dict[str, bool]
     makers: dict[SymbolId, bool]
@@ -94,9 +95,8 @@ class Trail:
         is_changeable = self._answers.inference.sharing.is_changeable
         for owner, name, values in heap.fields():
             marks = {each for value in values for each in self._marks_in(value)}
-            if not any(each.identity for each in marks) and not any(
-                map(is_changeable, map(v.innermost, values))
-            ):
+            is_part = marks and not any(each.identity for each in marks)
+            if is_part and not any(map(is_changeable, map(v.innermost, values))):
                 marks.clear()  # some part of the object, which is seldom more than a string
             has_module = any(type(each) is v.Module and each.name in self.holders for each in values)
             if marks or has_module:
@@ -137,8 +137,8 @@ class Trail:
 
     def _dispatches(self, symbol: SymbolId) -> bool:
         """Whether it is a `singledispatch` function in question, to which any module may add."""
-        program = self._answers.program
-        return program.name(symbol) in self.names and "singledispatch" in named_in(program.code(symbol).body)
+        program, name = self._answers.program, self._answers.modules[symbol.module].symbol_name(symbol.key)
+        return name in self.names and "singledispatch" in named_in(program.code(symbol).body)
 
     def leads_to_holder(self, value: Value) -> bool:
         inner, inference = v.innermost(value), self._answers.inference
