@@ -110,7 +110,7 @@ class Answers:
             if known := snapshot.answers.get(question):
                 return known
         self._make_room()
-        program.consulted, number = set(), snapshot.next_number()
+        outer, program.consulted, number = program.consulted, set(), snapshot.next_number()
         if type(question) is Derivation:
             found = Answer(number, question, values=self.inference.steps.take(question.values, question.step))
         elif type(question) is v.ResultSlot:
@@ -123,6 +123,7 @@ class Answers:
             assert not isinstance(question, Derivation | v.ResultSlot | v.Class | Held)
             found = Answer(number, question, tuple(self._derive(question)))
         snapshot.add(found, program.provenance.join(program.consulted))
+        program.consulted = outer
         return found
 
     def _held(self, question: Held) -> Values:

@@ -25,7 +25,7 @@ from guards.infer.operations import Operation
 from guards.infer.outside import Outside
 from guards.infer.points import Factory, Implicit, Specialisation, Statement, Suspected
 from guards.infer.program import Program, changed_facts
-from guards.infer.provenance import Basis
+from guards.infer.provenance import NOTHING, Basis
 from guards.infer.steps import Derivation
 from guards.infer.values import Class, ResultSlot, SymbolId, Tagged, Values
 from guards.ir.nodes import NodeId, Record
@@ -113,7 +113,8 @@ class Snapshot:
         self._provenance.parts, self._provenance.ends = array("i", stored.parts), array("i", stored.ends)
         self._bases = array("i", stored.bases)
         self._stored_count = len(self._bases)
-        self._resting_on = cache(self._find_resting_on)
+        self._resting_on = cache(self._provenance.resting_on)
+        self._answers_on = cache(self._find_answers_on)
         self._new: list[Answer] = []
         self._split = cache(self._split_batch)
         self._is_restored = False
@@ -171,12 +172,17 @@ class Snapshot:
 
     def outdated_by(self, edits: list[Module]) -> set[int]:
         """The numbers of the stored answers that rest on something that differs from these modules."""
-        return self._resting_on(
-            frozenset(each for old in edits for each in changed_facts(old, self._modules[old.name]))
-        )
+        return self._answers_on(self._changed(edits))
 
-    def _find_resting_on(self, facts: frozenset[Basis]) -> set[int]:
-        touched = self._provenance.resting_on(facts)
+    def outlasts(self, basis: Basis, edits: list[Module]) -> bool:
+        """Whether a stored basis rests on nothing that differs from these modules."""
+        return basis == NOTHING or basis not in self._resting_on(self._changed(edits))
+
+    def _changed(self, edits: list[Module]) -> frozenset[Basis]:
+        return frozenset(each for old in edits for each in changed_facts(old, self._modules[old.name]))
+
+    def _find_answers_on(self, facts: frozenset[Basis]) -> set[int]:
+        touched = self._resting_on(facts)
         stored = self._bases[: self._stored_count] if touched else ()
         return {number for number, basis in enumerate(stored) if basis in touched}
 

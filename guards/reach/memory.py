@@ -10,6 +10,8 @@ import msgspec
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.provenance import Basis
+from guards.infer.values import ClassId
 from guards.project.cache import digest
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Graph, Node, is_root
@@ -72,14 +74,17 @@ class Memory:
         self._graph = None
         self._snapshot.expect(expected)
         own = [{*map(each.node, points)} for each, points in starts.items()]
+        program = self._answers.program
         self._answers.asked.clear()
+        program.consulted = set()
         notes = run()
+        basis = program.provenance.join(program.consulted)
         idle = set[Node]().union(*own, *(each.asleep for each in starts))
         steering = {node: _steering(node, idle) for each in starts for node in each.nodes if self._keeps}
         for each, nodes in zip(starts, own, strict=True):
             trim(each.nodes, set() if each.guarded.links_roots else set(filter(is_root, nodes)))
         if self._keeps:
-            self._keep(dict(zip(starts, map(len, own), strict=True)), steering, notes)
+            self._keep(dict(zip(starts, map(len, own), strict=True)), steering, basis, notes)
         for each in starts:
             each.adopt([*filterfalse(is_barren, each.nodes)], each.strain)
         return notes
@@ -98,7 +103,11 @@ class Memory:
         return True
 
     def _keep(
-        self, counts: Mapping[Exploration, int], steering: Mapping[Node, tuple[int, ...]], notes: object
+        self,
+        counts: Mapping[Exploration, int],
+        steering: Mapping[Node, tuple[int, ...]],
+        basis: Basis,
+        notes: object,
     ) -> None:
         nodes = {each: [*filterfalse(is_barren, each.nodes)] for each in counts}
         numbers = {node: number for number, node in enumerate(chain.from_iterable(nodes.values()))}
@@ -109,16 +118,22 @@ class Memory:
                 count,
                 {one: steering[node] for node in each.nodes if node not in numbers for one in node.answers},
                 each.novelty.learnt(),
-                frozenset(each.watched_names()),
-                frozenset(each.inheriting),
+                *_relied_on(each),
                 each.strain,
             )
             for each, count in counts.items()
         ]
         with suppress(UnicodeError):  # a file's name may not be text
             packed = msgspec.Raw(msgspec.msgpack.encode(notes))
-            graph = KeptGraph(self._snapshot.versions(), list(self._answers.asked), list(names), kept, packed)
+            graph = KeptGraph(
+                self._snapshot.versions(), list(self._answers.asked), basis, list(names), kept, packed
+            )
             self._snapshot.keep_graph(self._key, msgspec.msgpack.encode(graph))
+
+
+def _relied_on(exploration: Exploration) -> tuple[frozenset[str], frozenset[ClassId]]:
+    names, classes = exploration.heap.relied_on()
+    return frozenset(exploration.watched_names() | names), frozenset(exploration.inheriting | classes)
 
 
 def _steering(node: Node, idle: Set[Node]) -> tuple[int, ...]:

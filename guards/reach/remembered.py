@@ -3,6 +3,7 @@
 from msgspec import Raw
 
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.provenance import Basis
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
 from guards.reach.graph import Strain, Use
@@ -39,8 +40,9 @@ class KeptExploration(Record):
     """All that is kept of a barren operation: for the number of its answer, its `steering`."""
     learnt: Learnt
     watched: frozenset[str]
-    """The names of the attributes that some operation waited for."""
-    inheriting: frozenset[ClassId]
+    """The names of the attributes that some operation waited for, or that the search turned on."""
+    listed: frozenset[ClassId]
+    """The classes for which it turned on every name."""
     strain: Strain
 
 
@@ -48,6 +50,8 @@ class KeptGraph(Record):
     versions: dict[str, str]
     asked: list[int]
     """The numbers of the answers that it was built from, in the order in which they were first given."""
+    basis: Basis
+    """Of the facts that the search looked at by itself, outside every answer."""
     names: list[str]
     """Each global that is read, once."""
     explorations: list[KeptExploration]

@@ -25,7 +25,7 @@ from guards.project.modules import Module
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Link, Node, is_root, node_for
 from guards.reach.linking import Linking
-from guards.reach.novelty import Novelty, is_data
+from guards.reach.novelty import Novelty, may_teach
 from guards.reach.pruning import Pruning
 from guards.reach.remembered import KeptExploration
 from guards.reach.roots import Guarded
@@ -54,7 +54,7 @@ def revised(
 ) -> list[list[Node]] | None:
     """The nodes of each exploration, with its starts first. None if it must be built anew."""
     edits = answers.snapshot.edits_since(graph.kept.versions)
-    if edits is None:
+    if edits is None or not answers.snapshot.outlasts(graph.kept.basis, edits):
         return None
     guarded = next(iter(starts)).guarded
     if not all(_is_laid_out_alike(old, answers.modules[old.name], guarded) for old in edits):
@@ -70,7 +70,7 @@ class _Revision:
         self._snapshot = answers.snapshot
         self._kept = kept = graph.kept
         self._as_kept = graph.as_kept
-        self._links_roots = any(each.guarded.links_roots for each in starts)
+        self._guarded = next(iter(starts)).guarded
         self._watched = frozenset[str]().union(*(each.watched for each in kept.explorations))
         self._patterns = [each for each in self._watched - {v.ANY_NAME} if v.is_pattern(each)]
         parts = zip(kept.explorations, graph.nodes, graph.starts, starts, starts.values(), strict=True)
@@ -173,7 +173,7 @@ class _Revision:
             _expect((old.shape.lineage, old.shape.outside) == (new.shape.lineage, new.shape.outside))
             _expect(names.isdisjoint(self._watched))
             _expect(not any(v.fitting(names, each) for each in self._patterns))
-            _expect(not any(old.shape.lineage[0] in each.inheriting for each in self._kept.explorations))
+            _expect(not any(old.shape.lineage[0] in each.listed for each in self._kept.explorations))
 
     def _exists(self, slot: v.ResultSlot) -> bool:
         """A slot may have been asked for only to tell that an edge, which is gone now, did not steer."""
@@ -192,9 +192,7 @@ class _Revision:
     ) -> None:
         old = [placed.effect for each in were for placed in each.effects]
         new = [placed for each in questions for placed in self._answers.answer(each).effects]
-        _expect(
-            {*_steering(old, self._watched)} == {*_steering((each.effect for each in new), self._watched)}
-        )
+        _expect({*self._steering(old)} == {*self._steering(each.effect for each in new)})
         links = {old[each]: set[Link]() for each in steering}
         for link in node.links:
             if link.effect is not None and old[link.effect] in links:
@@ -208,6 +206,15 @@ class _Revision:
             elif type(placed.effect) is Edge:
                 self._link(search, node, placed.offset, placed.effect)
 
+    def _steering(self, effects: Iterable[Effect]) -> Iterator[Effect]:
+        """Less the edges, of which only the graph can tell."""
+        for each in effects:
+            if type(each) is Stores and type(each.slot) is v.FieldSlot and each.slot.name:
+                if each.slot.name in self._watched or may_teach(each.slot.owner, each.values, self._guarded):
+                    yield each
+            elif type(each) not in (Edge, Reads) and (type(each) is not Sink or each.way is Way.CHANGED):
+                yield each
+
     def _link(self, search: _Search, node: Node, offset: int, edge: Edge) -> None:
         if target := search.linking.target(node, offset, edge):
             if type(target) is Load:
@@ -220,23 +227,13 @@ class _Revision:
                 _expect(
                     isinstance(target, Operation) and is_pending(target) and search.pruning.may_sleep(target)
                 )
-            elif self._links_roots or not is_root(start):
+            elif self._guarded.links_roots or not is_root(start):
                 node.links.append(Link(offset, start, edge.calls or type(target) is Load))
 
 
 def _expect(condition: bool) -> None:
     if not condition:
         raise _SteeredError
-
-
-def _steering(effects: Iterable[Effect], watched: frozenset[str]) -> Iterator[Effect]:
-    """Less the edges, of which only the graph can tell."""
-    for each in effects:
-        if type(each) is Stores and type(each.slot) is v.FieldSlot and each.slot.name:
-            if each.slot.name in watched or not all(map(is_data, each.values)):
-                yield each
-        elif type(each) not in (Edge, Reads) and (type(each) is not Sink or each.way is Way.CHANGED):
-            yield each
 
 
 def _is_laid_out_alike(old: Module, new: Module, guarded: Guarded) -> bool:

@@ -10,7 +10,7 @@ import guards
 from guards.gate import engine
 from guards.infer import widening
 from guards.policy.reading import load_policy
-from guards.reach import memory, pursuit
+from guards.reach import memory, pursuit, suspects
 from tests.guards.rules.harness import POLICY, check, read_cases, rules
 
 FILES = {
@@ -272,3 +272,110 @@ def test_an_edit_to_a_library_leaves_nothing_stale(tmp_path, policy, code, libra
     after = check(tmp_path, {"lib.py": library.replace(*change)}, policy, cache=True)
     assert after == guards.check(tmp_path, cache=False)
     assert (rules(before), rules(after)) == broken
+
+
+ANY_METHOD = """\
+class Other: pass
+class Base:
+    def go(self): input()
+class Empty: pass
+class Hiding(Base):
+    def go(self): pass
+def run(name):
+    Empty(), Hiding()
+    return getattr(Other.__mro__[1], name)()
+"""
+TAGGED = """\
+class Post:
+    def __init__(self):
+        self._draft = 1
+        self.tags = {"a", "b"}
+    def show(self): return joined(self)
+def joined(post): return "".join(post.tags)
+"""
+SIBLINGS = """\
+class Mixin:
+    def run(self): self.step()
+    def step(self): pass
+class Sibling: pass
+class Quiet(Mixin, Sibling): pass
+class Loud(Mixin):
+    def step(self): input()
+def run(name):
+    Loud()
+    Quiet().run()
+"""
+BOXED = {
+    "core/a.py": "import lib\ndef f(): return lib.STORE.box.size",
+    "lib.py": """\
+class Box:
+    size = 0
+    def other(self): pass
+class Store:
+    def __init__(self): self.box = Box()
+STORE = Store()
+""",
+    "keep.py": "import lib\nclass Keeper:\n    def __init__(self): self.kept = lib.STORE.box",
+    "app.py": "import keep\ndef grow(): keep.Keeper().kept.size = 2",
+}
+CALLER = {"core/a.py": "import lib\ndef f(name): return lib.run(name)"}
+# The files, the one that is edited, and an edit that changes the verdict.
+UNASKED = {
+    "a computed name finds a class's first method": (
+        CALLER | {"lib.py": ANY_METHOD},
+        "lib.py",
+        ("Empty: pass", "Empty:\n    def ask(self): open('a')"),
+    ),
+    "a computed name finds a method that was hidden": (
+        CALLER | {"lib.py": ANY_METHOD},
+        "lib.py",
+        ("def go(self): pass", "def stay(self): pass"),
+    ),
+    "a None that nothing reads makes its class a carrier": (
+        {"core/a.py": TAGGED},
+        "core/a.py",
+        ("= 1", "= None"),
+    ),
+    "a search for writers looks up a member by itself": (BOXED, "lib.py", ("other", "__get__")),
+}
+
+
+def assert_followed_both_ways(root, files, path, change):
+    versions = files, files | {path: files[path].replace(*change)}
+    for folder, (first, second) in {"on": versions, "back": versions[::-1]}.items():
+        before, after = (check(root / folder, each, cache=True) for each in (first, second))
+        assert after == guards.check(root / folder, cache=False)
+        assert rules(after) != rules(before)
+
+
+@pytest.mark.parametrize(("files", "path", "change"), UNASKED.values(), ids=UNASKED)
+def test_an_edit_steers_the_search_though_no_operation_waits_for_it(tmp_path, files, path, change):
+    assert_followed_both_ways(tmp_path, files, path, change)
+
+
+def test_a_sibling_that_gets_a_mixins_method_steers_a_coarse_search(tmp_path, monkeypatch):
+    monkeypatch.setattr("guards.reach.admission._MOST_ADMITTED", -1)
+    change = "Sibling: pass", "Sibling:\n    def run(self): pass"
+    assert_followed_both_ways(tmp_path, CALLER | {"lib.py": SIBLINGS}, "lib.py", change)
+
+
+def test_a_new_method_keeps_the_graph_though_a_computed_name_may_be_any(tmp_path, reused):
+    text = "class Box:\n    def size(self): return 1\n"
+    text += "def f(name): return Box(), getattr(Box.__mro__[1], name)()"
+    check(tmp_path, {"core/a.py": text}, cache=True)
+    report = check(
+        tmp_path, {"core/a.py": text.replace("Box:", "Box:\n    def ask(self): input()")}, cache=True
+    )
+    assert (rules(report), reused) == (["console"], [True])
+
+
+def test_a_new_suspect_counts_towards_the_cap_of_a_kept_search(tmp_path, monkeypatch):
+    sizes, pursue = [], suspects.pursue
+    monkeypatch.setattr(
+        suspects, "pursue", lambda *given: sizes.append((found := pursue(*given)).size) or found
+    )
+    check(tmp_path, SEARCHED, cache=True)
+    check(tmp_path, {"app/admin.py": f"{SEARCHED['app/admin.py']}def rates(): table.RATES\n"}, cache=True)
+    guards.check(tmp_path, cache=False)
+    before, kept, new = sizes
+    assert before < kept == new
