@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from guards.infer.provenance import Basis, Provenance, fact
 from guards.infer.sites import site_labels
@@ -193,7 +194,7 @@ def changed_facts(old: Module, new: Module) -> Iterator[Basis]:
         yield _module_fact(name)
     for key in old.symbols.keys() | new.symbols.keys():
         one, other = old.symbols.get(key), new.symbols.get(key)
-        is_same = one and other and (one.name, one.kind, one.body) == (other.name, other.kind, other.body)
+        is_same = one and other and one == replace(other, offset=one.offset)
         if not is_same or old.class_around(key) != new.class_around(key):
             yield _symbol_fact(name, key)
     for each in old.variables.keys() | new.variables.keys():

@@ -14,6 +14,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Effect, Point, Reads, Sink, Stores, Way
@@ -249,8 +251,8 @@ def _is_laid_out_alike(old: Module, new: Module, guarded: Guarded) -> bool:
         and not any(guarded.holds(each) and new.symbols[each.key].kind is SymbolKind.CLASS for each in added)
         and classes[0] <= classes[1]
         and all(
-            (one.name, one.kind, one.acts, one.receiver, one.optional)
-            == (other.name, other.kind, other.acts, other.receiver, other.optional)
+            one == replace(other, offset=one.offset, body=one.body)
+            and old.class_around(one.key) == new.class_around(one.key)
             for one, other in pairs
         )
     )
