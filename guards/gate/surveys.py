@@ -11,14 +11,18 @@ from msgspec import Struct
 
 from guards.gate import engine
 from guards.policy.checkout import DISK, Checkout
-from guards.policy.locating import existing, find_policy
+from guards.policy.locating import PYPROJECT, existing, find_policy
 from guards.policy.model import Policy, PolicyError
 from guards.policy.reading import load_policy
 from guards.project import checkouts
+from guards.project.build_settings import SETUP_CFG
 from guards.project.cache import FOLDER, Cache, digest, tool_digest
 from guards.project.git import Git
 from guards.project.sources import INSTALLED, Sources, relative
 from guards.rules.survey import Survey
+
+_PASSING = (FOLDER, "__pycache__")
+_SETTINGS = (PYPROJECT, SETUP_CFG)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,7 @@ class Surveyed(Struct):
     survey: Survey
     terms: Terms
     strays: dict[str, str] = {}
-    """A digest of each file that was read and is in no commit, and of the folder that it lies in."""
+    """A digest of each file and folder that was read and is in no commit."""
     is_repeatable: bool = True
 
 
@@ -82,8 +86,7 @@ class Surveys:
 
     def _key(self, git: Git, commit: str, terms: Terms | None) -> str:
         """Ignored files are read with every commit. `Surveyed.strays` covers what is in them."""
-        passing = (FOLDER, "__pycache__")
-        ignored = [each for each in checkouts.ignored(git) if not any(name in each for name in passing)]
+        ignored = [each for each in checkouts.ignored(git) if not any(name in each for name in _PASSING)]
         tree = git.run("rev-parse", f"{commit}^{{tree}}")
         submodules = (
             git.run("submodule", "status", "--recursive") if (git.top / ".gitmodules").exists() else ""
@@ -146,19 +149,24 @@ def _terms_of(policy: Policy) -> Terms:
 
 
 def _outside_the_commit(sources: Sources) -> Iterator[str]:
-    """Such as generated code and followed dependencies."""
-    copy = sources.policy.checkout.copy
-    for source in sources.modules.values() if copy else ():
-        if source.file and not (real := os.path.realpath(source.file)).startswith(f"{copy}{os.sep}"):
-            yield real
-            if not os.path.islink(source.file):
-                yield os.path.dirname(real)
+    """Such as generated code, followed dependencies, an ignored policy, and the folders that have those."""
+    policy = sources.policy
+    if copy := policy.checkout.copy:
+        own = (folder for walk in sources.walks.values() for folder in walk.entered.values())
+        settings = [
+            *(os.path.join(folder, name) for folder in (str(policy.directory), *own) for name in _SETTINGS),
+            *([policy.directory / policy.file] if policy.file else ()),
+        ]
+        files = (each.file for each in sources.modules.values() if each.file)
+        for path in (*files, *sources.searched, *filter(os.path.exists, settings)):
+            if not (real := Path(os.path.realpath(path))).is_relative_to(copy):
+                yield str(real)
 
 
 def _state(path: str) -> str:
     try:
         if os.path.isdir(path):
-            return digest(*map(os.fsencode, sorted(set(os.listdir(path)) - {"__pycache__"})))
+            return digest(*map(os.fsencode, sorted(set(os.listdir(path)).difference(_PASSING))))
         return digest(Path(path).read_bytes())
     except OSError:
         return ""

@@ -9,6 +9,8 @@ from guards.policy.checkout import Checkout
 from guards.policy.locating import PYPROJECT, read_toml
 from guards.policy.user_files import FileError, read_text
 
+SETUP_CFG = "setup.cfg"
+
 # Keys below `[tool]`, whose values are folders that module names start from.
 _ROOT_KEYS = (
     "setuptools.packages.find.where",
@@ -50,7 +52,7 @@ class BuildSettings:
         yield from self._in_setup_cfg()
 
     def _in_setup_cfg(self) -> Iterator[tuple[str, str]]:
-        file, parser = self._directory / "setup.cfg", configparser.ConfigParser(interpolation=None)
+        file, parser = self._directory / SETUP_CFG, configparser.ConfigParser(interpolation=None)
         if self._checkout.has(file):
             with suppress(FileError, configparser.Error):
                 parser.read_string(read_text(file))

@@ -30,6 +30,7 @@ def add_followed(sources: Sources, policy: Policy, python: Path | None) -> list[
         installs, where = Installs(site_directories(environment)), str(environment)
     else:
         installs, where = Installs([Path(each) for each in sys.path if each.endswith("-packages")]), _OWN
+    sources.searched.update(map(str, installs.inputs))
     for top in dict.fromkeys(name.partition(".")[0] for name in policy.follow):
         _add(sources, installs, top)
     missing = (name for name in policy.follow if sources.canonical(name) not in sources.modules)
@@ -73,7 +74,9 @@ def _add(sources: Sources, installs: Installs, top: str) -> None:
         if place.is_file():
             files, package = [File((f"{package[-1]}.py",), str(place), Form.MODULE)], package[:-1]
         else:
-            files = Walk(folders, place, only=None if package else top).files
+            walk = Walk(folders, place, only=None if package else top)
+            files = walk.files
+            sources.searched.update(walk.entered.values())
         sources.add_followed(files, package)
         if any((*package, *each.name) == (top,) for each in files):
             return

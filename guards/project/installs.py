@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,12 +70,17 @@ class Installs:
 
     def __init__(self, sites: Sequence[Path]) -> None:
         self._places: list[Place] = []
+        self.inputs = [*sites]
+        """The folders and files that decide where a package is found."""
         mapped: list[Place] = []
         for site in sites:
+            files = [each for each in sorted(site.glob("[!.]*.pth")) if each.is_file()]
+            self.inputs += files
             self._places.append(Place(site))
-            for line in _pth_lines(site):
+            for line in chain.from_iterable(map(_pth_lines, files)):
                 if statement := _IMPORT.match(line):
-                    mapped += _mapped_by(site / f"{statement[1]}.py")
+                    self.inputs.append(finder := site / f"{statement[1]}.py")
+                    mapped += _mapped_by(finder)
                 elif os.path.isdir(site / line):
                     folder = Path(os.path.normpath(site / line))
                     self._places.append(Place(folder, is_editable=not folder.is_relative_to(site)))
@@ -84,11 +90,9 @@ class Installs:
         return [each for each in self._places if each.package[:1] in ((), (top,))]
 
 
-def _pth_lines(site: Path) -> Iterator[str]:
-    for file in sorted(site.glob("[!.]*.pth")):
-        if file.is_file():
-            lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-            yield from (line.rstrip() for line in lines if line.strip() and not line.startswith("#"))
+def _pth_lines(file: Path) -> Iterator[str]:
+    lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
+    return (line.rstrip() for line in lines if line.strip() and not line.startswith("#"))
 
 
 def _mapped_by(finder: Path) -> Iterator[Place]:

@@ -65,6 +65,8 @@ class Sources:
         self.folders = Folders(policy.checkout)
         self.roots = roots_of(policy)
         self.walks = {root: self._walk(root) for root in self.roots}
+        self.searched = {folder for walk in self.walks.values() for folder in walk.entered.values()}
+        """The folders in which modules were looked for, and the files that led to those of dependencies."""
         self.naming = Naming(policy, {root: walk.files for root, walk in self.walks.items()})
         self.notebooks: dict[str, notebooks.Notebook] = {}
         """Those that have been read, by the path that reports show."""

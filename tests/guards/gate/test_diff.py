@@ -159,6 +159,52 @@ def test_a_cached_commit_follows_its_ignored_files(cli, tmp_path):
     assert shifts(cli, "main") == ([], [])
 
 
+CALLER = {"a.py": "import made\ndef g():\n    made.f()\n"}
+ASKING = "def f():\n    input()\n"
+FOLLOWING = {".gitignore": ".site/\n.one/\n.two/\n", OWN: 'follow = ["made"]\n'}
+# The files, and a change to those that no commit has.
+UNCOMMITTED = {
+    "an ignored folder gets its first module": (
+        {".gitignore": "made/\n", "made/notes.txt": "", "a.py": "def g():\n    import made.setup\n"},
+        {"made/setup.py": "input()\n"},
+    ),
+    "an ignored policy": (
+        CALLER | {".gitignore": OWN, OWN: 'roots = ["."]\n', "lib/made.py": ASKING},
+        {OWN: 'roots = [".", "lib"]\n'},
+    ),
+    "ignored build settings": (
+        CALLER | {".gitignore": "setup.cfg", "setup.cfg": "", "lib/made.py": ASKING},
+        {"setup.cfg": "[options.packages.find]\nwhere = lib\n"},
+    ),
+    "a followed package is installed": (
+        CALLER | FOLLOWING | {".site/other.py": ""},
+        {".site/made.py": ASKING},
+    ),
+    "an editable install is moved": (
+        CALLER
+        | FOLLOWING
+        | {".site/made.pth": "../.one", ".one/made.py": "def f(): ...\n", ".two/made.py": ASKING},
+        {".site/made.pth": "../.two"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "change"), UNCOMMITTED.values(), ids=UNCOMMITTED)
+def test_a_cached_commit_follows_all_that_it_reads_from_elsewhere(cli, tmp_path, files, change):
+    branch(tmp_path, files)
+    python = ["--python", ".site"] if ".site/" in files[".gitignore"] else []
+    assert shifts(cli, "main", *python) == ([], [])
+    write(tmp_path, change)
+    assert shifts(cli, "main", *python) == ([], [])
+
+
+def test_a_commit_with_ignored_files_is_surveyed_once(cli, tmp_path, monkeypatch):
+    branch(tmp_path, CALLER | {".gitignore": f"made/\n{OWN}", OWN: "", "made/__init__.py": ASKING})
+    first = cli("diff", "main")
+    monkeypatch.delattr("guards.project.checkouts.revision")
+    assert cli("diff", "main") == first
+
+
 def test_markdown_keeps_the_code_as_text_and_a_notebook_has_cells(cli, folders):
     edit(folders, {"a.ipynb": notebook("N = 1", "def f():\n    return input('```` <b>@me</b>')")})
     lines = cli("diff", "old", "new", "--format", "markdown").out.splitlines()
