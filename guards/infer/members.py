@@ -200,7 +200,7 @@ class Members:
                     yield from (v.Bound(each, receiver) for each in held if type(each) is v.Closure)
         yield from self.bind(inference.hooks.added(receiver.id, name), receiver, v.NO_VALUE)
         yield from inference.hooks.assigned(receiver.id, name) if type(receiver) is Instance else ()
-        is_described = lookup.fields and Instance in map(type, self._declared(lookup))
+        is_described = lookup.fields and Instance in map(type, self.declared(lookup))
         if type(receiver) is Instance and not is_described and self.may_fall_back(receiver.id, name, lookup):
             fallbacks = inference.calls.special_methods(v.only(receiver), "__getattr__")
             yield from inference.calls.looked_up(fallbacks, name)
@@ -255,7 +255,7 @@ class Members:
         if instance.origin is Origin.ANY or is_assigned or not _is_method(held):
             yield v.Pending(v.FieldSlot(instance, name))
         if lookup.fields and (instance.origin is Origin.ANY or not self.is_generated(receiver.id, lookup)):
-            yield from (each for each in self._declared(lookup) if v.innermost(each) != v.NONE)
+            yield from (each for each in self.declared(lookup) if v.innermost(each) != v.NONE)
         if lookup.stored and instance.origin is Origin.ANY and self._inference.outside.view.follow_types:
             yield from filter(None, map(self._as_type, self.described(instance, lookup)))
 
@@ -268,7 +268,7 @@ class Members:
             return Instance(value.id, Origin.ANY)
         return value if type(value) in (Instance, v.Object) else None
 
-    def _declared(self, lookup: Lookup) -> Iterator[Value]:
+    def declared(self, lookup: Lookup) -> Iterator[Value]:
         for each in lookup.fields:
             yield from self._inference.evaluator.at_import(each.owner.symbol, each.field.declared)
 
@@ -292,7 +292,7 @@ class Members:
 
     def described(self, receiver: Instance, lookup: Lookup) -> Iterator[Value]:
         """What the class's own text says that an attribute holds, whichever of its methods run."""
-        yield from self._declared(lookup)
+        yield from self.declared(lookup)
         for each in lookup.stored:
             yield from self._assigned(each, Instance(receiver.id, Origin.HANDED_IN))
 

@@ -58,11 +58,22 @@ class Accessing:
                 ):  # an authority was charged where named
                     self._naming.outside(each, outcome)
             elif type(value) in (v.HandedIn, v.Unknown, v.Closure, v.Bound):
-                self._undescribed(value, access, outcome)
+                is_data = self._reads_scalar(access)
+                self._undescribed(value, replace(access, as_data=True) if is_data else access, outcome)
                 if type(value) is v.Closure and (
                     mark := mark_of_attribute(value, name, called=access.called)
                 ):
                     outcome.add(Reads(f"{mark.module}.{mark.name}"))
+
+    def _reads_scalar(self, access: Access) -> bool:
+        """Whether a class among the subjects declares the attribute as a number or a text.
+
+        In `span.start`, an object of no known type beside a `Span` is not taken for one with a method `start`.
+        """
+        instances = (each for each in access.subject if type(each) is Instance and not access.called)
+        lookups = (self._classes.lookup(each.id, access.name) for each in instances)
+        declared = ({*self._inference.members.declared(each)} - {v.NONE} for each in lookups)
+        return any(each and each <= {v.NUMBER, v.TEXT} for each in declared)
 
     def _member(self, value: v.Object, name: str, outcome: Outcome) -> None:
         if self._outside.is_ambient(value):
