@@ -231,7 +231,7 @@ class Exploration:
                 self.heap.store(effect.slot, effect.values)
                 self._release_public(effect)
                 if type(slot := effect.slot) is v.FieldSlot:
-                    self.novelty.learn(slot.owner.id if slot.owner else None, slot.name, effect.values)
+                    self.novelty.learn(slot.name, effect.values)
             elif type(effect) is Instantiates:
                 self.heap.instantiate(effect.instance.id)
             elif type(effect) is Releases:
@@ -247,9 +247,8 @@ class Exploration:
         """The value leaves the scope. If a method returns it, the method's name now gives it."""
         if type(value) is v.Instance:
             self.heap.release(value)
-        if node.symbol and (owner := self._modules[node.module].class_around(node.symbol.key)):
-            name = node.symbol.key.name.rpartition(".")[2]
-            self.novelty.learn(v.ClassId(v.SymbolId(node.module, owner), 0), name, [value])
+        if node.symbol and self._modules[node.module].class_around(node.symbol.key):
+            self.novelty.learn(node.symbol.key.name.rpartition(".")[2], [value])
 
     def _release_public(self, store: Stores) -> None:
         """What guarded code stores in a public attribute, the caller may take out and hand back."""

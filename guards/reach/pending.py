@@ -96,7 +96,7 @@ class PendingOperations:
         """The methods of guarded classes are roots, so they count only if they are given something new."""
         released, dispatched = self._heap.released(dispatch.owner, dispatch.name), self._guessing.dispatched
         given = (each for values in operands(dispatch) for each in self._expanded(values))
-        is_news = any(map(self._novelty.is_new_data, given))
+        is_news = any(map(self._novelty.is_followed, given))
         own = self._heap.guarded_receivers(dispatch.owner, dispatch.name) if is_news else frozenset()
         if dispatch.owner:
             return Filled(node, dispatched(dispatch, own), dispatched(dispatch, released - own))

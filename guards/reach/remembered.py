@@ -7,7 +7,6 @@ from guards.infer.provenance import Basis
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
 from guards.reach.graph import Strain, Use
-from guards.reach.novelty import Learnt
 
 
 class KeptLink(Record):
@@ -38,7 +37,8 @@ class KeptExploration(Record):
     """How many of the first nodes it started from."""
     barren: dict[int, tuple[int, ...]]
     """All that is kept of a barren operation: for the number of its answer, its `steering`."""
-    learnt: Learnt
+    learnt: frozenset[str]
+    """The names of the attributes that are not idle. (`novelty`)"""
     watched: frozenset[str]
     """The names of the attributes that some operation waited for, or that the search turned on."""
     listed: frozenset[ClassId]

@@ -27,7 +27,7 @@ from guards.project.modules import Module
 from guards.reach.exploration import Exploration
 from guards.reach.graph import Link, Node, is_root, node_for
 from guards.reach.linking import Linking
-from guards.reach.novelty import Novelty, may_teach
+from guards.reach.novelty import Novelty, is_data
 from guards.reach.pruning import Pruning
 from guards.reach.remembered import KeptExploration
 from guards.reach.roots import Guarded
@@ -212,7 +212,7 @@ class _Revision:
         """Less the edges, of which only the graph can tell."""
         for each in effects:
             if type(each) is Stores and type(each.slot) is v.FieldSlot and each.slot.name:
-                if each.slot.name in self._watched or may_teach(each.slot.owner, each.values, self._guarded):
+                if each.slot.name in self._watched or not all(map(is_data, each.values)):
                     yield each
             elif type(each) not in (Edge, Reads) and (type(each) is not Sink or each.way is Way.CHANGED):
                 yield each

@@ -68,7 +68,7 @@ class Accessing:
     def _reads_scalar(self, access: Access) -> bool:
         """Whether a class among the subjects declares the attribute as a number or a text.
 
-        In `span.start`, an object of no known type beside a `Span` is not taken for one with a method `start`.
+        In `span.start`, an unknown object beside a `Span` is not taken for one with a method `start`.
         """
         instances = (each for each in access.subject if type(each) is Instance and not access.called)
         lookups = (self._classes.lookup(each.id, access.name) for each in instances)

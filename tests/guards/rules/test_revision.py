@@ -285,14 +285,6 @@ def run(name):
     Empty(), Hiding()
     return getattr(Other.__mro__[1], name)()
 """
-TAGGED = """\
-class Post:
-    def __init__(self):
-        self._draft = 1
-        self.tags = {"a", "b"}
-    def show(self): return joined(self)
-def joined(post): return "".join(post.tags)
-"""
 SIBLINGS = """\
 class Mixin:
     def run(self): self.step()
@@ -330,11 +322,6 @@ UNASKED = {
         CALLER | {"lib.py": ANY_METHOD},
         "lib.py",
         ("def go(self): pass", "def stay(self): pass"),
-    ),
-    "a None that nothing reads makes its class a carrier": (
-        {"core/a.py": TAGGED},
-        "core/a.py",
-        ("= 1", "= None"),
     ),
     "a search for writers looks up a member by itself": (BOXED, "lib.py", ("other", "__get__")),
 }
