@@ -93,7 +93,7 @@ class Calls:
             self.arranged(receiver.id, Test.SORTED)
         elif name == "sort" and isinstance(receiver, ast.Attribute):
             code.assignments.reassigns(receiver.value, n.Part(n.PartKind.ATTRIBUTE, receiver.attr))
-        elif origin in _HEAP_MAKERS and isinstance(receiver, ast.Name):
+        elif origin in _HEAP_MAKERS and tree.args and isinstance(receiver, ast.Name):
             order = code.rounds.order_of(arguments[0].node)
             code.names.add_to(receiver.id, order and code.table.add(n.Narrowed(order, Test.HEAP)))
             if origin == "heapq.heapify":

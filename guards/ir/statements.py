@@ -139,6 +139,7 @@ class Statements:
 
     def _return(self, tree: ast.Return) -> None:
         code = self._code
+        code.start(tree)  # Python rejects one outside a function, but only when it compiles the file
         node = code.expressions.read(tree.value, RETURNED) if tree.value else code.table.scalar(Scalar.NONE)
         code.scope.done_at_returns.append(code.scope.flow.done)
         self.returns(node, tree.value or tree)

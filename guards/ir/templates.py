@@ -14,7 +14,7 @@ _PERCENT_FIELD = re.compile(r"%(\(\w*\))?[-#0 +]*\d*[dirs]")
 _BRACED_FIELD = re.compile(r"\{[^{}]*\}")
 _STARS = re.compile(r"\*+")
 _PATTERN = re.compile(r"(?=.*\*)(?=.*\w)[\w*]+")
-_LOCALE_FORMAT = re.compile(r"%[aAbBcpxX]|^[^%]*n$")
+_LOCALE_FORMAT = re.compile(r"%[aAbBchpPrxX^]|^[^%]*n$")
 
 
 def needs_locale(specification: str) -> bool:

@@ -10,19 +10,19 @@ from typing import Generic, TypeVar
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
-from guards.infer.effects import Point
+from guards.infer.effects import Point, Reads
 from guards.infer.operations import Branch, Change, Invoke, Store, operands
 from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
 from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, SymbolId, Value
 from guards.ir.nodes import Record
 from guards.reach.heap import Heap
-from guards.reach.outlines import named_in
 from guards.reach.pruning import may_change
 
 _Member = TypeVar("_Member")
 
 _CONSTRUCTORS = (".__init__", ".__post_init__")
+_DISPATCHING = Reads("functools.singledispatch")
 _MOST_KEEPERS = 16  # classes; more would lead through the whole project
 
 
@@ -137,8 +137,9 @@ class Trail:
 
     def _dispatches(self, symbol: SymbolId) -> bool:
         """Whether it is a `singledispatch` function in question, to which any module may add."""
-        program, name = self._answers.program, self._answers.modules[symbol.module].symbol_name(symbol.key)
-        return name in self.names and "singledispatch" in named_in(program.code(symbol).body)
+        answers = self._answers
+        is_sought = answers.modules[symbol.module].symbol_name(symbol.key) in self.names
+        return is_sought and any(each.effect == _DISPATCHING for each in answers.effects(Statement(symbol)))
 
     def leads_to_holder(self, value: Value) -> bool:
         inner, inference = v.innermost(value), self._answers.inference

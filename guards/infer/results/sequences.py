@@ -49,7 +49,7 @@ class Sequences:
             Result.GROUPS: lambda call: self._hold(
                 n.ELEMENT, self._hold(n.ELEMENT, self._elements(call.at(0)))
             ),
-            Result.ONE_ELEMENT: lambda call: self._elements(call.at(0)),
+            Result.ONE_ELEMENT: lambda call: self._elements(call.at(0, "iterable")),
             Result.ITEM: lambda call: inference.items.take(call.at(0), n.VALUE),
             Result.SOME_ELEMENTS: lambda call: (v.LIST, *self._hold(n.ELEMENT, self._elements(call.at(0)))),
             Result.NEXT: self._next,
@@ -199,7 +199,7 @@ class Sequences:
         """The result is like the start, or like the elements if there is none, or what the function gives."""
         elements = self._elements(call.at(1))
         start = call.at(2) if len(call.arguments) > 2 else elements
-        functions = [each for each in call.at(0) if type(each) is not v.Outside or each == GETATTR]
+        functions = [each for each in call.at(0) if type(each) is not v.Outside or self._is_telling(each)]
         results = self._inference.calls.again(functions, (Argument(start), Argument(elements)))
         if sets := frozenset(filter(self._inference.sets.is_set, results)):  # a later pass may list one
             results |= self._inference.calls.again(functions, (Argument(sets), Argument(elements)))
@@ -212,6 +212,10 @@ class Sequences:
         for _ in range(self._inference.widening.caps.depth if _GETITEM in call.at(0) else 0):
             start = self._inference.items.take(start, n.VALUE)
             yield from start
+
+    def _is_telling(self, function: v.Outside) -> bool:
+        """Whether more is known of its result than that it may hold the arguments, as for `set.union`."""
+        return function == GETATTR or bool(self._outside.entry(function.name).returns)
 
     def _totals(self, fold: Call) -> set[Value]:
         """Returns the running totals that `accumulate` gives. The first is the start itself."""
