@@ -382,7 +382,10 @@ class Evaluator:
         )
 
     def Lasting(self, frame: Frame, index: NodeId, node: n.Lasting) -> Iterable[Value]:
-        is_alias = type(frame.nodes[node.value]) in (n.Global, n.Import, n.Attribute)
+        written = frame.nodes[node.value]
+        if type(written) is n.Declared and v.are_scalars(frame.values[written.annotation]):
+            return frame.values[node.value]  # whatever was lost on the way, it cannot change
+        is_alias = type(written) in (n.Global, n.Import, n.Attribute)
         sharing, module = self._inference.sharing, frame.code.id.module
         return sharing.lasting(frame.values[node.value], module, node, is_alias=is_alias)
 

@@ -582,6 +582,12 @@ def is_matched_by_name(value: Value) -> bool:
     return type(value) is Unknown and (value.held is None or value.reason is Reason.COMPUTED)
 
 
+def are_scalars(described: Iterable[Value]) -> bool:
+    """Whether the values of an annotation allow only numbers and texts, or those and None."""
+    kinds = {*described} - {NONE}
+    return bool(kinds) and kinds <= {NUMBER, TEXT}
+
+
 def may_be_none(value: Value) -> bool:
     return value == NONE or (type(value) is Unknown and value.held == NONE)
 

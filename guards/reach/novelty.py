@@ -1,9 +1,10 @@
 """Tells the values that a scope's roots have reckoned with from those that are new to them.
 
-Every function of guarded code is a root, with any arguments. Plain data is *idle*: a root has reckoned with
-it. A `Path`, a set, a shared object and code from outside the scope are not, and nor is a first-party
-object, unless the scope is large. An attribute is idle unless it has been given something that is not.
-Which attributes those are is learnt as the search goes on.
+Every function of guarded code is a root, with any arguments. So a call of one is *followed* only if it passes
+something that matters: an object, a function, None, or a text that the catalogue turns on.
+
+A large scope cannot afford that. There, its own objects and functions are *idle* too, and so is an attribute
+unless it has been given something that is not. Which attributes those are is learnt as the search goes on.
 """
 
 from collections.abc import Iterable
@@ -12,7 +13,6 @@ from functools import cache
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.values import ClassId, Value
-from guards.ir.nodes import PartKind
 from guards.reach.roots import Guarded
 
 _DATA = frozenset(
@@ -23,13 +23,6 @@ _DATA = frozenset(
 def is_data(value: Value) -> bool:
     """Whether it is idle, whatever is learnt."""
     return type(v.innermost(value)) in _DATA
-
-
-def _is_none(value: Value) -> bool:
-    """Whether it is None, or a mapping such as `{"seed": None}`."""
-    if type(value) is v.Holds and value.part.kind is PartKind.ENTRY:
-        return value.content == v.NONE
-    return value == v.NONE
 
 
 class Novelty:
@@ -57,7 +50,7 @@ class Novelty:
 
     def learn(self, name: str | None, values: Iterable[Value]) -> None:
         """Some object keeps these values under the name, or its method of that name returns them."""
-        if name and name not in self._names:
+        if name and self._guarded.is_large and name not in self._names:
             self._waiting.update((name, v.innermost(each)) for each in values if not is_data(each))
 
     def _has_impure_attributes(self, value: Value) -> bool:
@@ -98,13 +91,11 @@ class Novelty:
         """Whether guarded code that is given the value is looked at again with it."""
         if v.innermost(value) == v.LOST:  # it may be an object from outside the scope
             return not (self._guarded.holds_all or self._guarded.is_large)
+        inner = v.innermost(value)
         if not self._guarded.is_large:
-            return (
-                not self.is_idle(value) or _is_none(value) or type(v.innermost(value)) in (v.Closure, v.Bound)
-            )
+            return type(inner) is v.Outside or self._answers.inference.widening.matters(value)
         if type(value) is v.Shared:
             return True
-        inner = v.innermost(value)
         is_code = type(inner) in (v.Instance, v.Class, v.Closure, v.Bound)
         return (is_code and not self.is_idle(inner)) or self._has_impure_attributes(value)
 

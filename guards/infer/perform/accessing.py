@@ -72,8 +72,7 @@ class Accessing:
         """
         instances = (each for each in access.subject if type(each) is Instance and not access.called)
         lookups = (self._classes.lookup(each.id, access.name) for each in instances)
-        declared = ({*self._inference.members.declared(each)} - {v.NONE} for each in lookups)
-        return any(each and each <= {v.NUMBER, v.TEXT} for each in declared)
+        return any(v.are_scalars(self._inference.members.declared(each)) for each in lookups)
 
     def _member(self, value: v.Object, name: str, outcome: Outcome) -> None:
         if self._outside.is_ambient(value):
