@@ -15,10 +15,11 @@ from guards.infer.operations import Enter, Invoke
 from guards.infer.points import Mode, Specialisation, Statement
 from guards.infer.values import Binding, ClassId, Duty, SymbolId, Value
 from guards.ir import nodes as n
-from guards.ir.facts import Body, Passing, SymbolKind
+from guards.ir.facts import Passing
 from guards.policy.names import within_any
 from guards.reach.exploration import Exploration
 from guards.reach.linking import Following
+from guards.reach.registrars import Registrars
 from guards.reach.roots import NOTHING_GUARDED, any_call
 
 _CODE = (v.Closure, v.Bound, v.Class, v.Marker, v.Partial)
@@ -31,18 +32,21 @@ class Entries:
         self._modules = answers.modules
         self._framework = answers.outside.view.framework
         self._marks = [name for name, duty in answers.outside.duties.items() if duty is Duty.ENTRY]
-        self._words = {each.rpartition(".")[2] for each in self._marks}
+        self._owners = {each.rpartition(".")[0] for each in self._marks}
+        self._search = Exploration(answers, NOTHING_GUARDED, Following.CALLS, wanted=self._may_register)
         self.searched: set[str] = set()
         """The modules that were parsed, since their text may define an entry point."""
 
     def find(self, selected: Sequence[str]) -> set[Value]:
         """The functions and the classes that the selected modules make entry points."""
-        exploration = Exploration(self._answers, NOTHING_GUARDED, Following.CALLS, wanted=_passes_code)
-        for name in sorted(self._candidates().intersection(selected)):
-            for point in self._defining(name):
-                exploration.node(point)
-        exploration.run()
-        return exploration.entered
+        candidates = self._candidates()
+        modules = [self._modules[each] for each in sorted(candidates)]
+        registrars = Registrars(self._answers, self._marks, modules)
+        for name in sorted(candidates.intersection(selected)):
+            for point in self._defining(name, registrars):
+                self._search.node(point)
+        self._search.run()
+        return self._search.entered
 
     def _candidates(self) -> set[str]:
         """The modules that define a listed name, or import one that does, however indirectly."""
@@ -84,26 +88,32 @@ class Entries:
                 return True
         return False
 
-    def _defining(self, name: str) -> Iterator[Specialisation | Statement]:
-        for symbol in self._modules[name].facts.symbols:
+    def _defining(self, name: str, registrars: Registrars) -> Iterator[Specialisation | Statement]:
+        module, program = self._modules[name], self._answers.program
+        for symbol in module.facts.symbols:
             identity = SymbolId(name, symbol.key)
-            body = self._answers.program.code(identity).body
+            body = program.code(identity).body
             if symbol.acts and (body.classes or n.Call in map(type, body.nodes)):
                 yield Statement(identity)
-            nested = [index for index, each in enumerate(body.functions) if each.nested and each.decorations]
-            if symbol.kind is SymbolKind.FUNCTION and (nested or body.classes or self._names_a_mark(body)):
-                yield any_call(self._modules, identity, Mode.OPEN)
-                yield from (
-                    Specialisation(v.FunctionId(identity, index), mode=Mode.OPEN)
-                    for index, each in enumerate(body.functions)
-                    if each.nested and each.shares_inputs
-                )
+        for identity in registrars.to_search(module):
+            yield any_call(self._modules, identity, Mode.OPEN)
+            yield from (
+                Specialisation(v.FunctionId(identity, index), mode=Mode.OPEN)
+                for index, each in enumerate(program.code(identity).body.functions)
+                if each.nested and each.shares_inputs
+            )
 
-    def _names_a_mark(self, body: Body) -> bool:
-        return any(
-            isinstance(each, n.Attribute | n.Global | n.Import) and each.name in self._words
-            for each in body.nodes
-        )
+    def _may_register(self, point: Point) -> bool:
+        """Only a call that is given code, or an object with the decorator, can make an entry point."""
+        if isinstance(point, Specialisation):
+            given = (v.innermost(each.value) for each in point.bindings)
+            return any(type(each) in _CODE or self._has_a_mark(each) for each in given)
+        return isinstance(point, Enter | Invoke)
+
+    def _has_a_mark(self, value: Value) -> bool:
+        """Whether it is such as a Restate `Service`, whose `handler` makes entry points."""
+        types = self._answers.outside.ancestry(value.type_name) if type(value) is v.Object else ()
+        return not self._owners.isdisjoint(types)
 
     def roots(self, entered: set[Value]) -> Iterator[Specialisation | Statement]:
         classes, program = self._answers.inference.classes, self._answers.program
@@ -122,10 +132,11 @@ class Entries:
         """A framework calls a workflow's own methods, its constructor, and the handlers that it inherits."""
         inference, program = self._answers.inference, self._answers.program
         instance = v.Instance(made, v.Origin.ANY)
+        own = self._own_classes(made)
         for name in sorted(inference.classes.names(made) - _MAKING):
             lookup = inference.classes.lookup(made, name)
             members = program.named([each.owner for each in lookup.definitions], name).values()
-            is_own = name == "__init__" or any(each.owner == made for each in lookup.definitions)
+            is_own = name == "__init__" or any(each.owner in own for each in lookup.definitions)
             if self._framework and not (is_own or any(each.decorated for each in members)):
                 continue
             held = inference.members.defined(instance, lookup)
@@ -145,6 +156,15 @@ class Entries:
                             else v.Bound(value.function, v.Class(made, exact=False))
                         )
 
+    def _own_classes(self, made: ClassId) -> set[ClassId]:
+        """A subclass of an entry point, such as an interceptor, may get any of its hooks from a mixin."""
+        inference, program = self._answers.inference, self._answers.program
+        if not inference.duties.is_entry_class(made):
+            return {made}
+        lineage = inference.classes.lineage
+        listed = (each for each in lineage(made).classes[1:] if program.class_name(each) in self._marks)
+        return set(lineage(made).classes).difference(*(lineage(each).classes for each in listed))
+
     def _calls(self, functions: Iterable[Value], *, with_context: bool) -> Iterator[Specialisation]:
         """A call of each with any arguments. What a decorator's wrapper wraps is a root too."""
         program, found = self._answers.program, list(functions)
@@ -163,7 +183,7 @@ class Entries:
             plain = [
                 each.node for each in function.inputs if each.passing in (Passing.POSITION, Passing.EITHER)
             ]
-            bindings = set(callee.captured)
+            bindings = {*callee.captured, *self._given_to_factory(callee.function)}
             if callee.receiver and plain:
                 bindings.add(Binding(plain[0], callee.receiver))
             elif not function.nested:
@@ -175,12 +195,14 @@ class Entries:
             if callee.receiver or callee.function not in methods:
                 yield Specialisation(callee.function, frozenset(bindings), Mode.ROOT)
 
-
-def _passes_code(point: Point) -> bool:
-    """Only a call that is given a function or a class can make an entry point of it."""
-    if isinstance(point, Specialisation):
-        return any(type(v.innermost(each.value)) in _CODE for each in point.bindings)
-    return isinstance(point, Enter | Invoke)
+    def _given_to_factory(self, function: v.FunctionId) -> Iterator[Binding]:
+        """The code that was passed to the functions around it. Importing does not see a call in `main`."""
+        around = self._answers.program.code(function.symbol).body.functions[: function.index]
+        for node in (each.node for outer in around for each in outer.inputs):
+            slot = v.ParameterSlot(function.symbol, node)
+            given = [each for each in self._search.heap.contents(slot) if type(v.innermost(each)) in _CODE]
+            if given:
+                yield from (Binding(node, each) for each in (*given, v.Pending(slot)))
 
 
 def _words(module: str, data: bytes) -> frozenset[bytes]:
