@@ -83,6 +83,8 @@ class Duties:
                 yield from () if program.function(function).nested else [program.name(function.symbol)]
             case v.Class(made):
                 yield program.class_name(made)
+            case v.Partial(function):
+                yield from self.names(function)
 
     def written_names(self, frame: "Frame", callee: NodeId) -> list[str]:
         """A policy may also name a callee by a re-export, or by the variable that holds its object."""
