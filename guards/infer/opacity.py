@@ -75,17 +75,22 @@ class Opacity:
     def _is_of_kept_context(self, frame: Frame, callee: NodeId) -> bool:
         """Tells whether the callee is an opaque method of a stored object, as in `self.ctx.run(...)`.
 
-        The attribute's slot is filled too late to decide this, so the text of its class must tell.
+        The attribute's slot is filled too late to decide this, so the text of its class must tell. If that
+        does not, the call is followed, since the object may be any other with a method of that name.
         """
         method = frame.nodes[callee]
         if type(method) is not n.Attribute:
             return False
+        owners = self._owners(frame, method)
+        if any(self._is_opaque(v.Method(each, method.name)) for each in owners):
+            return True
+        return v.Pending not in map(type, owners) and self._may_be_context(owners, method.name)
+
+    def _owners(self, frame: Frame, method: n.Attribute) -> set[Value]:
         owners = set(frame.values[method.base])
         if v.Pending in map(type, owners):
             owners.update(self._described(frame, method.base))
-        if any(self._is_opaque(v.Method(each, method.name)) for each in owners):
-            return True
-        return self._may_be_context(owners, method.name)
+        return owners
 
     def _may_be_context(self, owners: set[Value], method: str) -> bool:
         """Tells whether untyped owners may be the SDK's context, going by the method's name alone.
@@ -104,9 +109,18 @@ class Opacity:
                     yield from inference.members.described(each, inference.classes.lookup(each.id, node.name))
 
     def forwards(self, frame: Frame, callee: NodeId, depth: int = 0) -> bool:
-        """Whether the callee is the project's wrapper around an opaque one, and calls no argument itself."""
+        """Whether to name a function in the callee's arguments is no use of it. The call is still followed.
+
+        So it is for a boundary's decorator, as in `DBOS.step()(fetch)`, for a method of what may be the SDK's
+        context, and for the project's wrapper around an opaque callee, if it calls no argument itself.
+        """
+        if v.Marker(v.Duty.BOUNDARY) in self._inference.duties.callees(frame, callee):
+            return True
         if not self._is_asked or depth >= _DEEPEST:
             return False
+        method = frame.nodes[callee]
+        if type(method) is n.Attribute and self._may_be_context(self._owners(frame, method), method.name):
+            return True
         recall = self._inference.solver.recall
         return any(
             recall(self._wrappers, _Wrapper(each.function, each.receiver, depth), self._is_wrapper)
@@ -126,14 +140,8 @@ class Opacity:
             if _source(call.callee, nodes) in parameters:
                 return False
             if any(_source(each.node, nodes) in parameters for each in call.arguments):
-                method = nodes[call.callee]
-                found |= (
-                    self.is_opaque(frame, call.callee)
-                    or self.forwards(frame, call.callee, wrapper.depth + 1)
-                    or (
-                        type(method) is n.Attribute
-                        and self._may_be_context(set(frame.values[method.base]), method.name)
-                    )
+                found |= self.is_opaque(frame, call.callee) or self.forwards(
+                    frame, call.callee, wrapper.depth + 1
                 )
         return found
 
