@@ -19,6 +19,7 @@ class Replaying:
         self._inference = inference
         self._program = inference.program
         self._framework = framework = inference.outside.view.framework
+        self._spawners = frozenset(framework.spawners if framework else ())
         self._starters = Names(framework.step_starters if framework else ())
 
     def lost_changes(self, frame: Frame, steps: Iterable[Value]) -> Iterator[Sink]:
@@ -43,30 +44,57 @@ class Replaying:
 
         Where steps are numbered as they start, coroutines that run side by side race for the numbers.
         """
-        if not (self._framework and self._framework.spawners and frame.call):
+        if not (self._spawners and frame.call):
             return
-        names = {name for each in frame.values[call.callee] for name in self._inference.duties.names(each)}
-        if names.isdisjoint(self._framework.spawners):
-            return
-        given = set(n.needed_for([each.node for each in call.arguments], frame.nodes))
-        for use in self._program.function(frame.call.function).uses:
-            if type(use) is u.Calls and use.node in given and not use.awaited:
-                for callee in self._helpers(self._callees(frame, use)):
+        given = _under_way(frame, call)
+        coroutines = [each for each in _calls(frame) if each.node in given]
+        if coroutines and self._spawns(frame, call, set()):
+            for use in coroutines:
+                for callee in self._helpers(frame, _call_at(frame, use)):
                     if self._starts_step(callee, set(), is_late=False):
                         yield Sink("order", self._name(callee.function), Way.LATE_STEP)
 
-    def _callees(self, frame: Frame, use: u.Calls) -> v.Values:
-        call = frame.nodes[use.node]
-        assert isinstance(call, n.Call)
-        return frame.values[call.callee]
+    def _spawns(self, frame: Frame, call: n.Call, seen: set[v.FunctionId]) -> bool:
+        """Whether it calls a spawner, or a helper that passes its own arguments to one."""
+        names = (name for each in self._callees(frame, call) for name in self._inference.duties.names(each))
+        if not self._spawners.isdisjoint(names):
+            return True
+        for helper in self._helpers(frame, call):
+            if helper.function in seen:
+                continue
+            seen.add(helper.function)
+            parameters = {each.node for each in self._program.function(helper.function).inputs}
+            inner = self._frame_of(helper)
+            for one in (_call_at(inner, each) for each in _calls(inner)):
+                if not parameters.isdisjoint(_under_way(inner, one)) and self._spawns(inner, one, seen):
+                    return True
+        return False
 
-    def _helpers(self, callees: v.Values) -> Iterator[Specialisation]:
-        """The functions that run as a part of their caller. A child workflow numbers its own steps."""
-        if not any(map(self._is_step, callees)):
-            for each in first_party(callees):
-                inputs = self._program.function(each.function).inputs
-                receiver = [v.Binding(inputs[0].node, each.receiver)] if each.receiver and inputs else []
-                yield Specialisation(each.function, frozenset([*receiver, *each.captured]), Mode.OPEN)
+    def _frame_of(self, call: Specialisation) -> Frame:
+        frame = Frame.of(call, self._program)
+        self._inference.evaluator.fill(frame, self._program.function(call.function).needed)
+        return frame
+
+    def _callees(self, frame: Frame, call: n.Call) -> v.Values:
+        """An attribute's slot is filled too late for this, so the text of its class must tell."""
+        return self._inference.members.as_described(frame.values[call.callee])
+
+    def _helpers(self, frame: Frame, call: n.Call) -> Iterator[Specialisation]:
+        """The functions that run as a part of their caller. A child workflow numbers its own steps.
+
+        Of their arguments, each is told only of its receiver and of the steps.
+        """
+        callees = self._callees(frame, call)
+        for each in () if any(map(self._is_step, callees)) else first_party(callees):
+            function = self._program.function(each.function)
+            given = self._inference.calls.given(each, function, frame.arguments(call.arguments), v.NO_VALUE)
+            bindings = (
+                v.Binding(parameter, value)
+                for parameter, values in given.items()
+                for value in values
+                if value == each.receiver or self._is_step(value)
+            )
+            yield Specialisation(each.function, frozenset([*bindings, *each.captured]), Mode.OPEN)
 
     def _is_step(self, callee: Value) -> bool:
         is_listed = any(name in self._starters for name in self._inference.duties.names(callee))
@@ -75,22 +103,34 @@ class Replaying:
         return is_listed or has_duty or (type(callee) is v.Marker and callee.applied)
 
     def _starts_step(
-        self, call: Specialisation, seen: set[tuple[v.FunctionId, bool]], *, is_late: bool
+        self, call: Specialisation, seen: set[tuple[Specialisation, bool]], *, is_late: bool
     ) -> bool:
         """Whether it starts one after an `await`, or at all if it `is_late` already."""
-        if (call.function, is_late) in seen:
+        if (call, is_late) in seen:
             return False
-        seen.add((call.function, is_late))
-        function, frame = (
-            self._program.function(call.function),
-            Frame.of(call, self._program),
-        )
-        self._inference.evaluator.fill(frame, function.needed)
-        for use in function.uses:
-            if type(use) is u.Calls:
-                callees, late = self._callees(frame, use), is_late or use.after_await
-                if late and any(map(self._is_step, callees)):
-                    return True
-                if any(self._starts_step(each, seen, is_late=late) for each in self._helpers(callees)):
-                    return True
+        seen.add((call, is_late))
+        frame = self._frame_of(call)
+        for use in _calls(frame):
+            inner, late = _call_at(frame, use), is_late or use.after_await
+            if late and any(map(self._is_step, self._callees(frame, inner))):
+                return True
+            if any(self._starts_step(each, seen, is_late=late) for each in self._helpers(frame, inner)):
+                return True
         return False
+
+
+def _calls(frame: Frame) -> Iterator[u.Calls]:
+    return (each for each in frame.uses if type(each) is u.Calls)
+
+
+def _under_way(frame: Frame, call: n.Call) -> set[n.NodeId]:
+    """The nodes that the call's arguments come of, less those that an `await` has brought to an end."""
+    given = set(n.needed_for([each.node for each in call.arguments], frame.nodes))
+    ended = [each.node for each in _calls(frame) if each.awaited and each.node in given]
+    return given.difference(n.needed_for(ended, frame.nodes))
+
+
+def _call_at(frame: Frame, use: u.Calls) -> n.Call:
+    call = frame.nodes[use.node]
+    assert isinstance(call, n.Call)
+    return call
