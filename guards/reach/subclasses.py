@@ -9,8 +9,13 @@ from guards.infer.answers import Answers
 from guards.infer.values import ClassId, SymbolId
 from guards.reach.test_modules import TestModules
 
-_HEADERS = re.compile(rb"\bclass\s+\w+\s*(?:\[[^]]*\])?\s*\((.*?)\)\s*:", re.DOTALL)
-_ALIASES = re.compile(rb"(\w+)\s+as\s+(\w+)|^(\w+)\s*=\s*(?:\w+\.)*(\w+)\s*$", re.MULTILINE)
+_HEADERS = re.compile(rb"\bclass\s+\w+\s*([\[(].*?[\])])\s*:", re.DOTALL)
+_ALIASES = re.compile(
+    rb"""(\w+) \s+ as \s+ (\w+)
+    | ^ [ \t]* (\w+) (?: :[^=\n]+ )? [ ]* = [ ]* (?: \w+\. )* (\w+) (?: \[.*\] )? \s* (?: \#.* )? $""",
+    re.MULTILINE | re.VERBOSE,
+)
+"""Such as `import Base as Old`, `Old = shapes.Base` and `Rows: TypeAlias = Base[Row]`."""
 
 
 class Subclasses:
