@@ -84,15 +84,16 @@ class Replaying:
 
         Of their arguments, each is told only of its receiver and of the steps.
         """
-        callees = self._callees(frame, call)
-        for each in () if any(map(self._is_step, callees)) else first_party(callees):
+        callees, is_step = self._callees(frame, call), self._is_step
+        for each in () if any(map(is_step, callees)) else first_party(callees):
             function = self._program.function(each.function)
             given = self._inference.calls.given(each, function, frame.arguments(call.arguments), v.NO_VALUE)
             bindings = (
-                v.Binding(parameter, value)
+                v.Binding(
+                    parameter, value if value in (each.receiver, v.OMITTED) or is_step(value) else v.HANDED_IN
+                )
                 for parameter, values in given.items()
                 for value in values
-                if value == each.receiver or self._is_step(value)
             )
             yield Specialisation(each.function, frozenset([*bindings, *each.captured]), Mode.OPEN)
 
