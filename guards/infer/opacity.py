@@ -116,13 +116,13 @@ class Opacity:
         """
         if v.Marker(v.Duty.BOUNDARY) in self._inference.duties.callees(frame, callee):
             return True
-        if not self._is_asked or depth >= _DEEPEST:
+        if not self._is_asked:
             return False
         method = frame.nodes[callee]
         if type(method) is n.Attribute and self._may_be_context(self._owners(frame, method), method.name):
             return True
         recall = self._inference.solver.recall
-        return any(
+        return depth < _DEEPEST and any(
             recall(self._wrappers, _Wrapper(each.function, each.receiver, depth), self._is_wrapper)
             for each in first_party(frame.values[callee])
         )
