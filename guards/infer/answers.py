@@ -17,7 +17,7 @@ from guards.infer.outside import Outside
 from guards.infer.perform.performer import Performer
 from guards.infer.perform.reading import Reading
 from guards.infer.perform.suspecting import Suspecting
-from guards.infer.points import Factory, Implicit, Mode, Specialisation, Statement, Suspected
+from guards.infer.points import Factory, Implicit, Mode, Preset, Specialisation, Statement, Suspected
 from guards.infer.program import Program
 from guards.infer.resolver import Kind
 from guards.infer.results.parts import FACTORY
@@ -31,7 +31,7 @@ from guards.ir.facts import Input
 from guards.policy.model import PLAIN_VIEW, Policy, View
 from guards.project.modules import Modules
 
-Code: TypeAlias = Specialisation | Statement | Implicit | Suspected | Factory
+Code: TypeAlias = Specialisation | Statement | Implicit | Suspected | Factory | Preset
 
 _MOST_SYMBOLS = 45_000  # about 350,000 lines
 
@@ -151,6 +151,8 @@ class Answers:
             case Suspected(code):
                 frame = Frame.of(code, self.program)
                 return set(Suspecting(self.inference, self._performer, frame).effects(frame.uses))
+            case Preset():
+                return self._preset(point)
             case Factory(symbol, node):
                 held = (
                     each for each in self.inference.evaluator.at_import(symbol, node) if type(each) is v.Holds
@@ -210,6 +212,19 @@ class Answers:
         reading = Reading(self.inference, self._performer, frame, call)
         reading.read([use])
         return {Placed(0, each.effect) for each in reading.placed}
+
+    def _preset(self, preset: Preset) -> set[Placed]:
+        function = self.program.function(v.FunctionId(preset.symbol, 0))
+        receiver = v.Binding(function.inputs[0].node, v.Instance(preset.owner, v.Origin.ANY))
+        call = Specialisation(v.FunctionId(preset.symbol, 0), frozenset({receiver}), Mode.OPEN)
+        frame = Frame.of(call, self.program)
+        self.inference.evaluator.fill(frame, function.needed)
+        wanted = set(n.needed_for([preset.node], frame.nodes))
+        reading = Reading(self.inference, self._performer, frame, call)
+        reading.read(
+            [each for each in function.uses if isinstance(each, u.Names | u.Calls) and each.node in wanted]
+        )
+        return reading.placed
 
     def _statement(self, statement: Statement) -> set[Placed]:
         frame = Frame.of(statement, self.program)

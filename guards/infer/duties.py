@@ -56,6 +56,19 @@ class Duties:
             self._given.get, (name for each in bases for name in self._outside.ancestry(each))
         )
 
+    def is_made_beforehand(self, made: v.ClassId) -> bool:
+        """Whether only methods of it are entry points, as with DBOS, so that no root runs its constructor."""
+        if not self._given or self.is_entry_class(made):
+            return False
+        inference = self._inference
+        decorated = inference.evaluator.at_import(made.symbol, inference.program.class_(made).decorated)
+        if v.Marker(Duty.ENTRY, applied=True) in decorated:
+            return False
+        lookups = (inference.classes.lookup(made, name) for name in inference.classes.names(made))
+        members = (each for lookup in lookups for each in lookup.definitions)
+        held = (value for each in members for value in inference.evaluator.at_import(each.symbol, each.node))
+        return v.Marker(Duty.ENTRY, applied=True) in held
+
     def callees(self, frame: "Frame", node: NodeId) -> Values:
         """The values of a callee, with a marker for each that gives a duty."""
         values = frame.values[node]

@@ -4,10 +4,10 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from guards.infer.operations import Operation
-from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Preset, Specialisation, Statement
 from guards.infer.values import ClassId, Instance, Slot, SymbolId, Tagged, Term, Value, Values
 
-Point: TypeAlias = Specialisation | Statement | Implicit | Factory | Load | Operation
+Point: TypeAlias = Specialisation | Statement | Implicit | Factory | Preset | Load | Operation
 
 
 class Edge(Tagged):

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec.structs import replace
 
-from guards.infer.values import Binding, FunctionId, SymbolId, Tagged
+from guards.infer.values import Binding, ClassId, FunctionId, SymbolId, Tagged
 from guards.ir.nodes import Guard, NodeId
 
 
@@ -64,6 +64,14 @@ class Factory(Tagged):
 
     symbol: SymbolId
     node: NodeId
+
+
+class Preset(Tagged):
+    """The part of a constructor that computes this node, which it assigns to an attribute of `self`."""
+
+    symbol: SymbolId
+    node: NodeId
+    owner: ClassId
 
 
 class Load(Tagged):

@@ -23,7 +23,7 @@ from guards.infer.caps import Caps
 from guards.infer.effects import Placed, Shape
 from guards.infer.operations import Operation
 from guards.infer.outside import Outside
-from guards.infer.points import Factory, Implicit, Specialisation, Statement, Suspected
+from guards.infer.points import Factory, Implicit, Preset, Specialisation, Statement, Suspected
 from guards.infer.program import Program, changed_facts
 from guards.infer.provenance import NOTHING, Basis
 from guards.infer.steps import Derivation
@@ -46,8 +46,8 @@ class Held(Tagged):
 
 
 Question: TypeAlias = (
-    Specialisation | Statement | Implicit | Suspected | Factory | Operation | Derivation | ResultSlot | Class
-    | Held
+    Specialisation | Statement | Implicit | Suspected | Factory | Preset | Operation | Derivation
+    | ResultSlot | Class | Held
 )  # fmt: skip
 
 _BATCH = 64

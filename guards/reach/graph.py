@@ -9,7 +9,7 @@ from itertools import chain
 from msgspec import Struct
 
 from guards.infer.effects import Point, Sink
-from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Mode, Preset, Specialisation, Statement
 from guards.infer.values import Instance, SymbolId
 from guards.project.modules import Modules
 
@@ -118,7 +118,7 @@ def node_for(point: Point) -> Node:
 def symbol_of(point: Point) -> SymbolId | None:
     if type(point) is Specialisation:
         return point.function.symbol
-    if type(point) is Statement or type(point) is Factory:
+    if type(point) is Statement or type(point) is Factory or type(point) is Preset:
         return point.symbol
     return symbol_of(point.code) if type(point) is Implicit else None
 

@@ -8,7 +8,7 @@ from guards.infer.answers import Answers
 from guards.infer.effects import Edge, Instantiates, Placed, Point, Reads, Sink, Way, When
 from guards.infer.operations import CALLS_LOOSE_FUNCTIONS, Dispatch, Offer, is_pending
 from guards.infer.outside import TRUSTED
-from guards.infer.points import Factory, Implicit, Load, Mode, Specialisation, Statement, Suspected
+from guards.infer.points import Factory, Implicit, Load, Mode, Preset, Specialisation, Statement, Suspected
 from guards.infer.snapshot import Question
 from guards.infer.values import Super, SymbolId, Value
 from guards.reach.graph import BEFORE_ALL, Node, Use, name_of, node_for
@@ -47,7 +47,7 @@ class Linking:
                 return (point, Suspected(point)) if self._suspects else (point,)
             is_root = type(point) is Specialisation and point.mode is Mode.ROOT
             return () if is_root else (point, Implicit(point))  # guarded code reports its own findings
-        if isinstance(point, (Implicit, Factory)):
+        if isinstance(point, (Implicit, Factory, Preset)):
             return (point,)
         return () if isinstance(point, (Load, Specialisation, Statement)) or is_pending(point) else (point,)
 

@@ -9,7 +9,7 @@ import msgspec
 
 from guards.infer.answers import Answers
 from guards.infer.effects import Point
-from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Preset, Specialisation, Statement
 from guards.infer.provenance import Basis
 from guards.infer.values import ClassId
 from guards.project.cache import digest
@@ -26,7 +26,7 @@ Starts = Mapping[Exploration, Sequence[Point]]
 _Notes = TypeVar("_Notes")
 
 _FEW_QUESTIONS = 200  # about what the rules ask, beside those that build a graph
-_PLACED = (Specialisation, Statement, Implicit, Factory, Load)
+_PLACED = (Specialisation, Statement, Implicit, Factory, Preset, Load)
 
 
 class Memory:

@@ -2,7 +2,7 @@
 
 from msgspec import Raw
 
-from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Preset, Specialisation, Statement
 from guards.infer.provenance import Basis
 from guards.infer.values import ClassId, Instance
 from guards.ir.nodes import Record
@@ -18,7 +18,7 @@ class KeptLink(Record):
 
 
 class KeptNode(Record):
-    point: Specialisation | Statement | Implicit | Factory | Load | None
+    point: Specialisation | Statement | Implicit | Factory | Preset | Load | None
     """None for an operation, which is large, and which no rule looks into."""
     answers: tuple[int, ...]
     steering: tuple[int, ...]

@@ -12,7 +12,7 @@ from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.effects import Point, Reads
 from guards.infer.operations import Branch, Change, Invoke, Store, operands
-from guards.infer.points import Factory, Implicit, Load, Specialisation, Statement
+from guards.infer.points import Factory, Implicit, Load, Preset, Specialisation, Statement
 from guards.infer.steps import parts_of
 from guards.infer.values import ClassId, SymbolId, Value
 from guards.ir.nodes import Record
@@ -171,7 +171,7 @@ class Trail:
             )
         if isinstance(point, Statement):
             return point.symbol in self.makers
-        if isinstance(point, Load | Implicit | Factory):
+        if isinstance(point, Load | Implicit | Factory | Preset):
             return False
         return (
             isinstance(point, Store | Change | Branch)

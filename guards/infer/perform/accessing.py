@@ -16,6 +16,7 @@ from guards.infer.perform.naming import Naming
 from guards.infer.perform.outcome import Outcome
 from guards.infer.perform.outside_calls import second_rules
 from guards.infer.plain import is_mistaken
+from guards.infer.points import Preset
 from guards.infer.resolver import Kind
 from guards.infer.sharing import mark_of_attribute, marks_in
 from guards.infer.values import Class, Instance, Origin, Value, Values
@@ -126,6 +127,8 @@ class Accessing:
             own = (program.code(one.symbol).symbol for one in lookup.definitions if one.owner == each)
             if all(one.kind is not SymbolKind.FUNCTION for one in own):  # a method is judged where it runs
                 self._declared(f"{program.class_name(each)}.{name}", outcome)
+        if type(receiver) is Instance and receiver.origin is Origin.ANY:
+            self._presets(receiver, lookup, outcome)
         is_asked = type(owner) is Instance and not is_special(name)  # Python takes those from the class
         if is_asked and self._classes.lookup(receiver.id, "__getattribute__").definitions:
             self._asks(receiver, "__getattribute__", name, marks, outcome)
@@ -142,6 +145,13 @@ class Accessing:
         is_exact = receiver.exact if isinstance(receiver, Class) else receiver.origin is Origin.MADE
         if not is_exact and after is None:
             outcome.do(replace(access, subject=v.only(v.Pending(v.HeirsSlot(receiver.id, name))), name=name))
+
+    def _presets(self, receiver: Instance, lookup: Lookup, outcome: Outcome) -> None:
+        """What a constructor has left for an entry point counts where it is read, as a global does."""
+        assigned = [each for each in lookup.stored if each.symbol.key.name.endswith(".__init__")]
+        if assigned and self._inference.duties.is_made_beforehand(receiver.id):
+            for each in assigned:
+                outcome.mentions(Preset(each.symbol, each.node, receiver.id))
 
     def _asks(self, receiver: Value, hook: str, name: str, marks: Values, outcome: Outcome) -> None:
         methods = self._inference.calls.special_methods(marks | {receiver}, hook)
