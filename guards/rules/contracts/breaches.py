@@ -22,6 +22,9 @@ class Breach:
     complaint: str
 
 
+Reader = Callable[[Metadata], Iterator[Breach]]
+
+
 def _modules(links: Iterable[Metadata]) -> tuple[str, ...]:
     first, *rest = links
     return first["importer"], first["imported"], *(link["imported"] for link in rest)
@@ -72,7 +75,7 @@ def _acyclic_siblings(metadata: Metadata) -> Iterator[Breach]:
             yield Breach((importer, imported), f"importing {imported} closes a cycle in {package}")
 
 
-TYPES: Mapping[str, tuple[type[Contract], Callable[[Metadata], Iterator[Breach]]]] = {
+TYPES: Mapping[str, tuple[type[Contract], Reader]] = {
     "forbidden": (ForbiddenContract, _forbidden),
     "layers": (LayersContract, _layers),
     "independence": (IndependenceContract, _independence),

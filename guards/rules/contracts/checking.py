@@ -1,24 +1,25 @@
 """Runs each contract of a file, and turns what breaks it into findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import grimp
+from importlinter import Contract
 from importlinter.domain.contract import InvalidContractOptions
 from importlinter.domain.helpers import module_expression_to_modules, module_expressions_to_modules
 
 from guards.policy.names import did_you_mean, within_any
 from guards.policy.user_files import FileError
 from guards.project.errors import Error
-from guards.rules.contracts.breaches import TYPES, Breach
+from guards.rules.contracts.breaches import TYPES, Breach, Reader
 from guards.rules.contracts.configuration import Configuration, ConfigurationError, Options, read
 from guards.rules.contracts.graph import Imports
-from guards.rules.contracts.imports import Import
+from guards.rules.contracts.imports import RULE, Import
 from guards.rules.findings import Finding, Step, fingerprint
 
-_RULE = "import-contract"
 _BY_PARENT = ", by way of a parent package, which `parent-imports = false` leaves out"
 _AUTHORITY_TYPE = "guards.import_linter.AuthorityContract"
 # The options that say what a contract is about. import-linter passes a wildcard that matches nothing.
@@ -39,7 +40,7 @@ def check_file(
         return [], [Error(file, error.line, error.reason)]
     except ConfigurationError as error:
         return [], [Error(file, None, str(error))]
-    findings: dict[str, Finding] = {}
+    findings: dict[tuple[str, int], Finding] = {}
     errors = []
     for number, options in enumerate(configuration.contracts, 1):
         name = str(options.get("name") or options.get("id") or number)
@@ -49,8 +50,8 @@ def check_file(
             errors.append(Error(file, None, f"contract '{name}': {error}"))
             continue
         for breach in sorted(breaches, key=lambda b: (len(b.modules), b.modules, b.complaint)):
-            finding = _finding(name, breach, imports, file)
-            findings.setdefault(finding.fingerprint, finding)
+            for finding in _findings(name, breach, imports, file):
+                findings.setdefault((finding.fingerprint, finding.line), finding)
     return sorted(findings.values(), key=Finding.sort_key), errors
 
 
@@ -72,15 +73,30 @@ def _breaches(
         _require_subjects(contract, graph)
         if kind == "forbidden" and parent_imports:
             imports.add_parents(graph, _targets(contract, graph))
-        check = contract.check(graph, verbose=False)
+        checks = list(_failed_checks(contract, graph, read_breaches, imports))
     except InvalidContractOptions as error:
         raise ConfigurationError(" ".join(f"{key}: {why}" for key, why in error.errors.items())) from error
     except Exception as error:  # import-linter and grimp raise many kinds of error for a bad contract
         raise ConfigurationError(" ".join(str(error).split()) or type(error).__name__) from error
-    breaches = list(read_breaches(check.metadata))
-    if not check.kept and not breaches:
+    if not all(checks):
         raise ConfigurationError("is broken in a way that the guard cannot show; run lint-imports")
-    return breaches
+    return [each for breaches in checks for each in breaches]
+
+
+def _failed_checks(
+    contract: Contract, graph: grimp.ImportGraph, read_breaches: Reader, imports: Imports
+) -> Iterator[list[Breach]]:
+    """Checks again without the imports that were found, until no more are.
+
+    Of the chains that share a link, import-linter shows one. A waiver for that one must not hide the others.
+    """
+    while not (check := contract.check(deepcopy(graph), verbose=False)).kept:
+        yield (breaches := list(read_breaches(check.metadata)))
+        found = {link for each in breaches for link in imports.written(each.modules)[:1]}
+        if not found:
+            return
+        for importer, imported in found:
+            graph.remove_import(importer=importer, imported=imported)
 
 
 def _require_covered(target: str, options: Options) -> None:
@@ -108,31 +124,47 @@ def _targets(forbidden: Any, graph: grimp.ImportGraph) -> Callable[[str], bool]:
     return lambda module: within_any(module, names) if forbidden.as_packages else module in names
 
 
-def _finding(contract: str, breach: Breach, imports: Imports, contracts_file: str) -> Finding:
-    """It stands at the chain's first import statement. A link to a parent package has none."""
-    chain = []
-    written = []
-    for importer, imported in pairwise(breach.modules):
-        file = imports.files[importer] or None
-        if statements := imports.statements.get((importer, imported)):
-            chain.append(Step(importer, file, statements[0].line, statements[0].source))
-            written.append((importer, imported, statements))
-        else:
-            chain.append(Step(importer, file, 1 if file else None, f"(importing it runs {imported})"))
-    last = breach.modules[-1]
-    proviso = _BY_PARENT if len(written) < len(chain) else ""
-    importer, imported, statements = written[0] if written else (last, last, [])
-    return Finding(
-        rule=_RULE,
-        path=imports.files.get(importer) or contracts_file,
-        line=statements[0].line if statements else 1,
-        column=statements[0].column if statements else 1,
-        scope=contract,
-        symbol=importer,
-        authority=last,
-        phase="import",
-        message=f"{breach.complaint} (contract '{contract}'){proviso}",
-        fingerprint=fingerprint(contract, _RULE, importer, imported, last),
-        chain=(*chain, Step(last)),
-        occurrences=len({statement.line for statement in statements}) or 1,
-    )
+def _findings(contract: str, breach: Breach, imports: Imports, contracts_file: str) -> Iterator[Finding]:
+    """They stand at the chain's first import statement. A link to a parent package has none."""
+    last, written = breach.modules[-1], imports.written(breach.modules)
+    proviso = _BY_PARENT if len(written) < len(breach.modules) - 1 else ""
+    importer, imported = written[0] if written else (last, last)
+    for statements in _apart(imports.statements[importer, imported]) if written else [[]]:
+        chain = (
+            _step(
+                link,
+                statements if link == (importer, imported) else imports.statements.get(link, []),
+                imports,
+            )
+            for link in pairwise(breach.modules)
+        )
+        yield Finding(
+            rule=RULE,
+            path=imports.files.get(importer) or contracts_file,
+            line=statements[0].line if statements else 1,
+            column=statements[0].column if statements else 1,
+            scope=contract,
+            symbol=importer,
+            authority=last,
+            phase="import",
+            message=f"{breach.complaint} (contract '{contract}'){proviso}",
+            fingerprint=fingerprint(contract, RULE, importer, imported, last),
+            chain=(*chain, Step(last)),
+            occurrences=len({statement.line for statement in statements}) or 1,
+        )
+
+
+def _apart(statements: Sequence[Import]) -> list[list[Import]]:
+    """The statements of one link make one finding, but a waiver covers only its own."""
+    groups: dict[int | None, list[Import]] = {}
+    for each in statements:
+        groups.setdefault(each.line if each.has_waiver else None, []).append(each)
+    return list(groups.values())
+
+
+def _step(link: tuple[str, str], statements: Sequence[Import], imports: Imports) -> Step:
+    importer, imported = link
+    file = imports.files[importer] or None
+    if statements:
+        return Step(importer, file, statements[0].line, statements[0].source)
+    return Step(importer, file, 1 if file else None, f"(importing it runs {imported})")

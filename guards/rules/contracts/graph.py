@@ -1,6 +1,7 @@
 """The import graph that the contracts are checked against."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
 import grimp
 
@@ -47,6 +48,10 @@ class Imports:
         for (importer, imported), (first, *_) in self.statements.items():
             graph.add_import(importer=importer, imported=imported, line_number=first.line, line_contents="-")
         return graph
+
+    def written(self, chain: Sequence[str]) -> list[tuple[str, str]]:
+        """The links of a chain that a statement makes. The others lead to a parent package."""
+        return [link for link in pairwise(chain) if link in self.statements]
 
     def add_parents(self, graph: grimp.ImportGraph, is_target: Callable[[str], bool]) -> None:
         """Link each module to its package, whose `__init__.py` runs when the module is imported.

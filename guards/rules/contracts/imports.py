@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+RULE = "import-contract"
+
 
 @dataclass(frozen=True, slots=True)
 class Import:
@@ -11,3 +13,4 @@ class Import:
     column: int
     source: str
     type_checking: bool
+    has_waiver: bool = False

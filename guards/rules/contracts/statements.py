@@ -10,6 +10,7 @@ from guards.project.files import Form
 from guards.project.imports import absolute
 from guards.project.modules import Modules
 from guards.rules.contracts import Import, check_contracts
+from guards.rules.contracts.imports import RULE
 from guards.rules.findings import Finding
 
 
@@ -52,5 +53,11 @@ class Statements:
                 continue
             line, column = module.lines.place(statement.offset)
             self.offsets[module.source.path, line] = module.name, statement.offset
+            has_waiver = any(
+                RULE in each.rules and each.start <= statement.offset < each.end
+                for each in module.facts.waivers
+            )
             for imported in [f"{base}.{each}" for each in statement.names] or [base]:
-                yield Import(imported, line, column, module.lines.source(line), statement.for_types)
+                yield Import(
+                    imported, line, column, module.lines.source(line), statement.for_types, has_waiver
+                )

@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+import guards
 from guards.policy.names import lineage
 from guards.rules.contracts import Import, check_contracts
 from tests.guards.surface.projects import write
@@ -205,3 +206,40 @@ def test_a_missing_file_is_an_error(tmp_path):
 def test_a_contract_that_stands_for_the_policy_leaves_the_others_to_run(tmp_path):
     header = custom("guards.import_linter.AuthorityContract") + "[importlinter:contract:a]\ntype = mine\n"
     assert chains(tmp_path, configuration(FORBIDDEN, header), {"app.core": "os"}) == ["app.core os"]
+
+
+@pytest.mark.parametrize(
+    ("contract", "target"),
+    [
+        (FORBIDDEN, "os"),
+        (LAYERS, "app.web"),
+        ("type = independence\nmodules =\n  app.web\n  app.core\n", "app.web"),
+    ],
+)
+def test_imports_that_share_the_rest_of_a_chain_are_each_found(tmp_path, contract, target):
+    graph = {
+        "app.web": "",
+        "app.util": target,
+        "app.tools": "app.util",
+        "app.core.a": "app.util",
+        "app.core.b": "app.util",
+        "app.core.c": "app.tools",
+    }
+    assert chains(tmp_path, configuration(contract), graph) == [
+        f"app.core.a app.util {target}",
+        f"app.core.b app.util {target}",
+        f"app.core.c app.tools app.util {target}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("waived", "left"), [({2}, [4, 6]), ({4}, [2, 6]), ({2, 4}, [6]), ({2, 4, 6}, [])], ids=str
+)
+def test_a_waiver_covers_only_its_own_import(tmp_path, waived, left):
+    waivers = dict.fromkeys(waived, "  # authority: allow[import-contract] legacy")
+    code = "".join(f"def f{line}():\n    import os{waivers.get(line, '')}\n" for line in (2, 4, 6))
+    policy = 'contracts = ".importlinter"\n[[scope]]\nmodules = ["app.core"]\n'
+    files = {".importlinter": configuration(FORBIDDEN), "app/__init__.py": "", "app/core.py": code}
+    report = guards.check(write(tmp_path, {**files, "authority-guard.toml": policy}), cache=False)
+    found = [(each.rule, each.line, each.occurrences) for each in report.findings]
+    assert found == [("import-contract", line, len(left)) for line in left[:1]]
