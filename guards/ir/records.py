@@ -5,17 +5,32 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from guards.ir.field_names import FieldNames
 from guards.ir.nodes import Argument
 from guards.ir.scopes import ClassDraft, ScopeKind
-from guards.ir.structure import ClassShape, Ingredient, IngredientKind, Placed, Recipe, Structure, WrittenKey
+from guards.ir.structure import (
+    ClassShape,
+    Ingredient,
+    IngredientKind,
+    NameList,
+    Placed,
+    Recipe,
+    Structure,
+    WrittenKey,
+)
 from guards.ir.trees import dotted, last_name, text_of
 
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
 _KEYWORDS_ARE_KEYS = frozenset(
-    {"dict", "OrderedDict", "defaultdict", "SimpleNamespace", "update", "create_model", "TypedDict"}
+    """dict Counter OrderedDict UserDict defaultdict Namespace SimpleNamespace update create_model NamedTuple
+    TypedDict""".split()  # noqa: SIM905
 )
+_SETTERS = frozenset({"setattr", "setitem", "__setattr__", "__setitem__"})
+"""Their last two arguments are a name and its value."""
+_READ_AS_ASSIGNMENTS = ("setattr", "object.__setattr__")
+"""With a literal name, a call of one is noted as the assignment that it stands for."""
 _FIELD_LISTS = {"namedtuple": "field_names", "make_dataclass": "fields", "make_class": "attrs"}
 """The second parameter of each, which names a new record's fields."""
 _ALIASES = ("alias", "serialization_alias")
@@ -37,6 +52,7 @@ class _Shape:
     keywords: tuple[Argument, ...] = ()
     exposed: list[Placed] = field(default_factory=list)
     assigned: list[Placed] = field(default_factory=list)
+    declared: list[Placed] = field(default_factory=list)
     typed: list[Placed] = field(default_factory=list)
 
 
@@ -48,6 +64,8 @@ class RecordNotes:
         self._shapes: dict[ClassDraft, _Shape] = {}
         self._keys: list[WrittenKey] = []
         self._recipes: list[Recipe] = []
+        self._lists: list[NameList] = []
+        self._names = FieldNames(lowering)
         self._constants: dict[str, ast.expr] = {}
 
     def structure(self) -> Structure:
@@ -59,11 +77,12 @@ class RecordNotes:
                 shape.keywords,
                 tuple(shape.exposed),
                 tuple(shape.assigned),
+                tuple(shape.declared),
                 tuple(shape.typed),
             )
             for made, shape in self._shapes.items()
         )
-        return Structure(classes, tuple(self._keys), tuple(self._recipes))
+        return Structure(classes, tuple(self._keys), tuple(self._recipes), tuple(self._lists))
 
     def literal(self, tree: ast.expr) -> ast.expr:
         """The module's literal behind a name, so that a key can be written by name."""
@@ -92,19 +111,7 @@ class RecordNotes:
         for call in (each for each in trees if isinstance(each, ast.Call)):
             options = ("name",) if self._code.names.origin(call.func) == "msgspec.field" else _ALIASES
             for keyword in (each for each in call.keywords if each.arg in options):
-                yield from self._name(keyword.value, offset)
-
-    def _name(self, tree: ast.expr, offset: int) -> Iterator[Placed]:
-        """The name that a literal, a variable, a constant of the class or a member of an enum gives."""
-        owner, parts = self._code.scope.owner, dotted(tree)
-        if text := text_of(tree):
-            yield Placed(text, offset)
-        elif owner and isinstance(tree, ast.Attribute) and self._code.names.class_of_receiver(tree.value):
-            yield from (Placed("", offset, each) for each in owner.members.get(tree.attr, ()))
-        elif isinstance(tree, ast.Attribute) and len(parts) > 2 and tree.attr == "value":
-            yield from self._name(tree.value, offset)
-        elif node := self._code.names.peek(tree):
-            yield Placed("", offset, self._code.definition(node))
+                yield from self._names.one(keyword.value, offset)
 
     def attribute(self, target: ast.Attribute, made: ClassDraft | None) -> None:
         """Notes an assigned attribute: as a field of the class `made` if it is on `self`, else as a key."""
@@ -115,6 +122,9 @@ class RecordNotes:
 
     def variable(self, target: ast.Name, value: ast.expr) -> None:
         code = self._code
+        is_collection = not (code.scope.function() or isinstance(value, ast.Constant))
+        if is_collection and (names := tuple(self._names.listed(value, 0))):
+            self._lists.append(NameList(code.symbol.key, names))
         if code.scope.kind is ScopeKind.CLASS and code.scope.owner:
             self._class_variable(code.scope.owner, target, self.literal(value))
             if not code.scope.function():
@@ -133,32 +143,22 @@ class RecordNotes:
         shape, at = self._shapes[made], target.col_offset
         called = last_name(value.func) if isinstance(value, ast.Call) else ""
         if target.id == "__slots__":
-            shape.exposed += (Placed(name, at) for name in self._texts_in(value))
+            shape.exposed += self._names.listed(value, at)
         elif target.id != "model_config":
             (shape.exposed if called in _PROPERTIES else shape.assigned).append(Placed(target.id, at))
+            shape.declared += [Placed(target.id, at)] if called else ()
             shape.exposed += self._aliases([value], at)
 
     def _writes(self, name: str, offset: int) -> None:
         self._keys.append(WrittenKey(Placed(name, offset), self._code.symbol.name))
 
     def key(self, tree: ast.expr) -> None:
-        self._keys += (WrittenKey(each, self._code.symbol.name) for each in self._name(tree, tree.col_offset))
+        names = self._names.one(tree, tree.col_offset)
+        self._keys += (WrittenKey(each, self._code.symbol.name) for each in names)
 
     def _keys_in(self, tree: ast.expr) -> None:
-        local = self._code.names.local(tree.id) if isinstance(tree, ast.Name) else None
-        for text in self._texts_in((local and local.made_as) or tree):
-            self._writes(text, tree.col_offset)
-
-    def _texts_in(self, tree: ast.expr) -> list[str]:
-        """The names in `("a", "b")`, `"a b"` or `"a b".split()`, or in a sum of those."""
-        match tree := self.literal(tree):
-            case ast.List(elements) | ast.Tuple(elements) | ast.Set(elements):
-                return [text for each in elements if (text := text_of(self.literal(each)))]
-            case ast.BinOp(left, ast.Add(), right):
-                return self._texts_in(left) + self._texts_in(right)
-            case ast.Call(ast.Attribute(ast.Constant() as whole, "split")):
-                tree = whole
-        return (text_of(tree) or "").replace(",", " ").split()
+        listed = self._names.listed(tree, tree.col_offset)
+        self._keys += (WrittenKey(each, self._code.symbol.name) for each in listed)
 
     def pairs(self, elements: Iterable[ast.expr | None]) -> None:
         """Notes the keys in `[("a", 1), ("b", 2)]`, unless some element is plainly no pair."""
@@ -172,17 +172,12 @@ class RecordNotes:
             self.key(key)
 
     def comprehension(self, tree: ast.DictComp) -> None:
-        if isinstance(tree.key, ast.Name) and last_name(tree.generators[0].target) == tree.key.id:
-            self._keys_in(tree.generators[0].iter)
-        match tree.key, tree.generators[0]:
-            case ast.Name(key), ast.comprehension(
-                ast.Tuple([ast.Name(first), *_]), ast.Call(ast.Name("zip"), [names, *_])
-            ) if key == first:
-                self._keys_in(names)
         self.key(tree.key)
 
     def call(self, tree: ast.Call) -> None:
-        name, arguments = last_name(tree.func), tree.args
+        callee, arguments = tree.func.value if isinstance(tree.func, ast.Subscript) else tree.func, tree.args
+        origin = self._code.names.origin(callee)
+        name = origin.rpartition(".")[2] or last_name(callee)
         if name in _KEYWORDS_ARE_KEYS:
             for keyword in tree.keywords:
                 if keyword.arg:
@@ -196,8 +191,11 @@ class RecordNotes:
         if not arguments:
             return
         first = arguments[0]
-        if name in ("setdefault", "__setitem__"):
+        if name == "setdefault":
             self.key(first)
+        elif name in _SETTERS and len(arguments) > 1:
+            if origin not in _READ_AS_ASSIGNMENTS or not text_of(arguments[-2]):
+                self.key(arguments[-2])
         elif name == "fromkeys":
             self._keys_in(first)
         elif name in ("append", "add", "insert"):

@@ -14,6 +14,8 @@ class Placed(Record):
     offset: int
     source: Definition | None = None
     """If a variable gives the name, that variable. The name is then empty."""
+    is_list: bool = False
+    """The variable holds a collection of names."""
 
 
 class ClassShape(Record):
@@ -28,6 +30,8 @@ class ClassShape(Record):
     """Its fields and properties."""
     assigned: tuple[Placed, ...]
     """Its plain class attributes, which are fields only in a record."""
+    declared: tuple[Placed, ...]
+    """Those of them that a call makes, as `score = Column(Integer)`."""
     typed: tuple[Placed, ...]
     """The annotated fields that an instance keeps."""
 
@@ -37,6 +41,13 @@ class WrittenKey(Record):
 
     key: Placed
     symbol: str
+
+
+class NameList(Record):
+    """The names in the collection that a variable of a module or a class is given."""
+
+    symbol: Key
+    names: tuple[Placed, ...]
 
 
 class IngredientKind(StrEnum):
@@ -69,6 +80,7 @@ class Structure(Record):
     keys: tuple[WrittenKey, ...] = ()
     recipes: tuple[Recipe, ...] = ()
     """For each variable of a module or a class that has one plain assignment."""
+    lists: tuple[NameList, ...] = ()
 
 
 decode_structure = msgspec.msgpack.Decoder(Structure).decode

@@ -6,12 +6,19 @@ from fnmatch import fnmatchcase
 from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.classes import TYPED_DICT
-from guards.infer.values import SymbolId
+from guards.infer.values import ClassId, SymbolId
 from guards.ir import nodes as n
+from guards.ir.field_names import words_in
 from guards.ir.structure import Placed, WrittenKey
 from guards.policy.model import Scope
 from guards.project.modules import Module
 from guards.rules.records import Fault, Records
+from guards.rules.references import bindings_of
+
+_METHODS = (v.Closure, v.Described, v.Partial)
+_KEYED_BASES = frozenset(
+    {"builtins.dict", "collections.OrderedDict", "collections.UserDict", "types.SimpleNamespace"}
+)
 
 
 def _is_forbidden(scope: Scope, name: str) -> bool:
@@ -25,17 +32,28 @@ class Fields:
         self._records = records
 
     def _forbidden(self, scope: Scope, module: str, places: Iterable[Placed]) -> Iterator[Placed]:
-        """Those with a forbidden name. A variable stands for each text that it may hold."""
-        at_import = self._answers.inference.evaluator.at_import
         for place in places:
-            names = [place.name]
-            if source := place.source:
-                values = at_import(SymbolId(module, source.symbol), source.node)
-                names = sorted(each.text for each in values if type(each) is v.Text)
+            names = sorted(set(self._names(module, place, set())))
             yield from (Placed(name, place.offset) for name in names if _is_forbidden(scope, name))
 
+    def _names(self, module: str, place: Placed, seen: set[SymbolId]) -> Iterator[str]:
+        """A variable stands for each text that it may hold, or for each name that it lists."""
+        if place.source is None:
+            yield place.name
+            return
+        symbol, node = SymbolId(module, place.source.symbol), place.source.node
+        for each in self._answers.inference.evaluator.at_import(symbol, node):
+            if type(each) is v.Text:
+                yield from words_in(each.text) if place.is_list else [each.text]
+        for variable in bindings_of(self._answers, symbol, node) if place.is_list else ():
+            if variable not in seen:
+                seen.add(variable)
+                lists = self._answers.modules[variable.module].structure.lists
+                for listed in (one for each in lists if each.symbol == variable.key for one in each.names):
+                    yield from self._names(variable.module, listed, seen)
+
     def _keywords(self, scope: Scope, module: Module) -> Iterator[WrittenKey]:
-        """The forbidden keys that calls give to a `TypedDict` from outside the scope, which makes a dict."""
+        """The forbidden keys that calls give to a first-party class which makes a dict of its keywords."""
         inference = self._answers.inference
         for symbol in module.symbols.values():
             code = self._program.code(SymbolId(module.name, symbol.key))
@@ -46,12 +64,7 @@ class Fields:
                     if each.keyword and _is_forbidden(scope, each.keyword)
                 ]
                 callees = inference.evaluator.at_import(code.id, call.callee) if keys else ()
-                outside = (
-                    each.id
-                    for each in callees
-                    if type(each) is v.Class and not scope.holds(each.id.symbol.module)
-                )
-                if any(TYPED_DICT in inference.classes.lineage(each).outside for each in outside):
+                if any(type(each) is v.Class and self._takes_keys(each.id, scope) for each in callees):
                     yield from (
                         WrittenKey(Placed(key, symbol.offset + call.offset), symbol.name) for key in keys
                     )
@@ -63,12 +76,9 @@ class Fields:
                 message = f"{written.symbol or symbol} writes the forbidden name {key.name!r}"
                 yield Fault("forbidden-field", module, key.offset, symbol, key.name, message)
         for made, own, home in self._records.checked(scope, module):
-            is_record = self._records.is_frozen(made) is not None
             symbol, seen = self._program.class_name(made), set()
             for each in self._records.sources_of_fields(made, scope):
-                shape = self._records.shape(each)
-                fields = (*shape.exposed, *(shape.assigned if is_record else ()))
-                for field in self._forbidden(scope, each.symbol.module, fields):
+                for field in self._forbidden(scope, each.symbol.module, self._exposed(each, made, scope)):
                     if field.name not in seen:
                         seen.add(field.name)
                         origin = "" if each == made else f", from {self._program.class_name(each)}"
@@ -76,3 +86,33 @@ class Fields:
                         message = f"{owner} exposes the forbidden field {field.name!r}{origin}"
                         at = field.offset if each == made else own.offset
                         yield Fault("forbidden-field", home, at, symbol, field.name, message)
+
+    def _exposed(self, source: ClassId, heir: ClassId, scope: Scope) -> Iterator[Placed]:
+        """The fields that the heir gets from the statement of one class, which may be itself."""
+        shape, classes = self._records.shape(source), self._answers.inference.classes
+        yield from shape.exposed
+        if self._records.is_frozen(heir) is not None:
+            yield from shape.assigned
+        elif not classes.is_enum(heir):
+            yield from (each for each in shape.declared if not self._is_method(source, each.name))
+        yield from (Placed(name, shape.offset) for name in self._tuple_fields(source, scope))
+
+    def _tuple_fields(self, made: ClassId, scope: Scope) -> Iterator[str]:
+        """Those of a base that `namedtuple` makes outside the scope. Inside it, that call is reported."""
+        for base in self._program.class_(made).bases:
+            homes = (each.module for each in bindings_of(self._answers, made.symbol, base))
+            if not scope.holds(next(homes, made.symbol.module)):
+                values = self._answers.inference.evaluator.at_import(made.symbol, base)
+                yield from (name for each in values if type(each) is v.RecordMaker for name in each.fields)
+
+    def _is_method(self, made: ClassId, name: str) -> bool:
+        """As after `score = staticmethod(rank)`."""
+        return any(type(each) in _METHODS for each in self._records.own(made, name))
+
+    def _takes_keys(self, made: ClassId, scope: Scope) -> bool:
+        """Whether its keywords become keys. Those of a guarded `TypedDict` are found as its fields."""
+        classes = self._answers.inference.classes
+        outside = classes.lineage(made).outside
+        if TYPED_DICT in outside:
+            return not self._records.is_guarded(made, scope)
+        return not (_KEYED_BASES.isdisjoint(outside) or classes.lookup(made, "__init__").definitions)

@@ -85,21 +85,25 @@ class Records:
         keywords = {each: at_import(made.symbol, each.node) for each in self.shape(made).keywords}
         yield states(frozen_by(tuple(v.Argument(values, each.keyword) for each, values in keywords.items())))
         yield from (_frozen_unless(values) for each, values in keywords.items() if each.keyword == _THAWED)
-        yield states(frozen_in(self._own(made, "model_config")))
-        for config in (each.id for each in self._own(made, "Config") if type(each) is v.Class):
+        yield states(frozen_in(self.own(made, "model_config")))
+        for config in (each.id for each in self.own(made, "Config") if type(each) is v.Class):
             for each in self._answers.inference.classes.lineage(config).classes:
-                yield states(self._own(each, "frozen")) or _frozen_unless(self._own(each, _THAWED))
+                yield states(self.own(each, "frozen")) or _frozen_unless(self.own(each, _THAWED))
 
-    def _own(self, made: ClassId, name: str) -> Values:
+    def own(self, made: ClassId, name: str) -> Values:
         """What the body of this very class binds to the name."""
         inference = self._answers.inference
         own = (each for each in inference.classes.lookup(made, name).definitions if each.owner == made)
         return v.NO_VALUE.union(*(inference.evaluator.at_import(each.symbol, each.node) for each in own))
 
+    def is_guarded(self, made: ClassId, scope: Scope) -> bool:
+        """Its own name counts too, since `exclude` may name one class of a module."""
+        return scope.holds(made.symbol.module) and scope.holds(self._program.class_name(made))
+
     def sources_of_fields(self, made: ClassId, scope: Scope) -> Iterator[ClassId]:
         """The class, and its ancestors outside the scope. The others are reported where they are defined."""
         lineage = self._answers.inference.classes.lineage(made).classes
-        return (each for each in lineage if each == made or not scope.holds(each.symbol.module))
+        return (each for each in lineage if each == made or not self.is_guarded(each, scope))
 
     def checked(self, scope: Scope, module: Module) -> Iterator[tuple[ClassId, ClassShape, Module]]:
         """The module's classes. With `follow-types`, also the records outside the scope in their fields."""
@@ -112,7 +116,7 @@ class Records:
                     each for field in fields for each in at_import(field.owner.symbol, field.field.declared)
                 )
                 classes = {each.id for each in map(v.innermost, held) if type(each) is v.Instance}
-                outside = (each for each in classes.difference(queue) if not scope.holds(each.symbol.module))
+                outside = (each for each in classes.difference(queue) if not self.is_guarded(each, scope))
                 queue += sorted(each for each in outside if self.is_frozen(each) is not None)
 
     def mutable_records(self, scope: Scope, module: Module) -> Iterator[Fault]:
@@ -161,7 +165,7 @@ class Records:
                     alias := self._program.code(home).body.nodes[index], n.Alias
                 ):
                     yield from self._mutable_types(scope, home, alias.mentions, seen)
-                case v.Class(made) if not scope.holds(made.symbol.module) and self.is_frozen(made) is False:
+                case v.Class(made) if not self.is_guarded(made, scope) and self.is_frozen(made) is False:
                     yield from () if scope.view.follow_types else [self._program.class_name(made)]
                 case v.Class(made) if any(map(_is_mutable, classes.lineage(made).outside)):
                     yield self._program.class_name(made)

@@ -80,6 +80,27 @@ def symbols_named(answers: Answers, name: str) -> list[SymbolId]:
     return found
 
 
+def bindings_of(answers: Answers, symbol: SymbolId, node: n.NodeId) -> Iterator[SymbolId]:
+    """The first-party symbols that bind the variable or the class attribute which a node reads."""
+    inference, targets = answers.inference, list[Target]()
+    match found := answers.program.code(symbol).body.nodes[node]:
+        case n.Global():
+            targets += inference.resolver.variable(symbol.module, found)
+        case n.Import():
+            targets += inference.resolver.imported(symbol.module, found)
+        case n.Definition(key):
+            yield SymbolId(symbol.module, key)
+        case n.Union(options):
+            yield from (each for option in options for each in bindings_of(answers, symbol, option))
+        case n.Attribute(base, name):
+            for holder in inference.evaluator.at_import(symbol, base):
+                if type(holder) is v.Module:
+                    targets += inference.resolver.attribute(holder.name, name)
+                elif isinstance(holder, v.Class | v.Instance):
+                    yield from (each.symbol for each in inference.classes.lookup(holder.id, name).definitions)
+    yield from (each.symbol for each in targets if each.symbol)
+
+
 def is_class(answers: Answers, symbol: SymbolId) -> bool:
     return answers.modules[symbol.module].symbols[symbol.key].kind is SymbolKind.CLASS
 
