@@ -33,6 +33,10 @@ _READ_AS_ASSIGNMENTS = ("setattr", "object.__setattr__")
 """With a literal name, a call of one is noted as the assignment that it stands for."""
 _FIELD_LISTS = {"namedtuple": "field_names", "make_dataclass": "fields", "make_class": "attrs"}
 """The second parameter of each, which names a new record's fields."""
+_RECORD_MAKERS = frozenset(
+    """typing.TypedDict typing_extensions.TypedDict dataclasses.make_dataclass attr.make_class
+    attrs.make_class msgspec.defstruct""".split()  # noqa: SIM905
+)
 _ALIASES = ("alias", "serialization_alias")
 _PROPERTIES = frozenset({"property", "cached_property", "classproperty", "computed_field", "hybrid_property"})
 _FREEZERS = frozenset({"frozenset", "tuple", "MappingProxyType"})
@@ -65,6 +69,7 @@ class RecordNotes:
         self._keys: list[WrittenKey] = []
         self._recipes: list[Recipe] = []
         self._lists: list[NameList] = []
+        self._open: list[WrittenKey] = []
         self._names = FieldNames(lowering)
         self._constants: dict[str, ast.expr] = {}
 
@@ -82,7 +87,9 @@ class RecordNotes:
             )
             for made, shape in self._shapes.items()
         )
-        return Structure(classes, tuple(self._keys), tuple(self._recipes), tuple(self._lists))
+        return Structure(
+            classes, tuple(self._keys), tuple(self._recipes), tuple(self._lists), tuple(self._open)
+        )
 
     def literal(self, tree: ast.expr) -> ast.expr:
         """The module's literal behind a name, so that a key can be written by name."""
@@ -97,7 +104,7 @@ class RecordNotes:
     def field(self, made: ClassDraft, target: ast.Name, annotation: ast.expr, *, is_kept: bool) -> None:
         shape, placed = self._shapes[made], Placed(target.id, target.col_offset)
         shape.exposed += (placed, *self._aliases(ast.walk(annotation), placed.offset))
-        if is_kept:
+        if is_kept and target.id != "model_config":
             shape.typed.append(placed)
 
     def method(self, tree: ast.FunctionDef, *, is_property: bool) -> None:
@@ -128,7 +135,8 @@ class RecordNotes:
         if code.scope.kind is ScopeKind.CLASS and code.scope.owner:
             self._class_variable(code.scope.owner, target, self.literal(value))
             if not code.scope.function():
-                self._recipes.append(Recipe(code.symbol.key, tuple(self._ingredients(value))))
+                default = tuple(one for each in _defaults(value) for one in self._ingredients(each))
+                self._recipes.append(Recipe(code.symbol.key, tuple(self._ingredients(value)), default))
         elif not code.dormant:
             ingredients = list(self._ingredients(value))
             if code.statements.depth > 1:
@@ -191,6 +199,9 @@ class RecordNotes:
         if not arguments:
             return
         first = arguments[0]
+        if origin in _RECORD_MAKERS and not any(map(_may_freeze, tree.keywords)):
+            made = Placed(text_of(first) or name, tree.col_offset)
+            self._open.append(WrittenKey(made, self._code.symbol.name))
         if name == "setdefault":
             self.key(first)
         elif name in _SETTERS and len(arguments) > 1:
@@ -210,6 +221,12 @@ class RecordNotes:
         match tree:
             case ast.Constant():
                 pass
+            case ast.Subscript() if self._code.annotations.is_type(tree):
+                pass
+            case ast.Call(ast.Attribute(ast.Constant(), "split"), separators, []) if frozen:
+                inner = separators
+            case ast.JoinedStr(texts):
+                inner = [each.value if isinstance(each, ast.FormattedValue) else each for each in texts]
             case ast.Name() | ast.Attribute() if parts := dotted(tree):
                 yield Ingredient(IngredientKind.NAME, ".".join(parts), tree.col_offset)
             case ast.Call(callee, [_, value]) if self._code.names.typing_name(callee) == "cast":
@@ -243,3 +260,14 @@ class RecordNotes:
                 yield from self._ingredients(each)
             else:
                 yield Ingredient(IngredientKind.FAULT, "an unpacking", tree.col_offset)
+
+
+def _may_freeze(option: ast.keyword) -> bool:
+    return option.arg in ("frozen", "bases", None) and getattr(option.value, "value", None) is not False
+
+
+def _defaults(field: ast.expr) -> list[ast.expr]:
+    """The `1` of `field(default=1)` or `Field(1)`."""
+    if not isinstance(field, ast.Call):
+        return []
+    return [*field.args[:1], *(each.value for each in field.keywords if each.arg == "default")]

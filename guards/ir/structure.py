@@ -73,6 +73,8 @@ class Recipe(Record):
 
     symbol: Key
     ingredients: tuple[Ingredient, ...]
+    default: tuple[Ingredient, ...] = ()
+    """If the value is a call that may declare a field, those of the default that it is given."""
 
 
 class Structure(Record):
@@ -81,6 +83,8 @@ class Structure(Record):
     recipes: tuple[Recipe, ...] = ()
     """For each variable of a module or a class that has one plain assignment."""
     lists: tuple[NameList, ...] = ()
+    open_records: tuple[WrittenKey, ...] = ()
+    """The records that a call such as `TypedDict("Row", ...)` makes and does not freeze, by their names."""
 
 
 decode_structure = msgspec.msgpack.Decoder(Structure).decode

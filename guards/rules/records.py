@@ -6,6 +6,7 @@ from functools import cache
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
+from guards.infer.classes import DeclaredField
 from guards.infer.switches import frozen_by, frozen_in, states
 from guards.infer.values import ClassId, SymbolId, Value, Values
 from guards.ir import nodes as n
@@ -16,6 +17,7 @@ from guards.project.modules import Module
 _RECORD_BASES: dict[str, bool | None] = {
     "NamedTuple": True,
     "TypedDict": False,
+    "MappedAsDataclass": False,
     **dict.fromkeys(("BaseModel", "GenericModel", "RootModel", "BaseSettings", "SQLModel", "Struct")),
 }
 """Whether their subclasses are frozen. None leaves that to the class's configuration."""
@@ -26,7 +28,8 @@ _THAWED = "allow_mutation"
 _MUTABLE_TYPES = frozenset(
     """list dict set bytearray List Dict Set deque Deque defaultdict DefaultDict OrderedDict Counter
     ChainMap array MutableMapping MutableSequence MutableSet UserDict UserList SimpleNamespace ndarray
-    NDArray DataFrame Series StringIO BytesIO Queue conlist conset""".split()  # noqa: SIM905
+    NDArray DataFrame Series StringIO BytesIO Queue LifoQueue PriorityQueue SimpleQueue conlist conset
+    WeakKeyDictionary WeakValueDictionary WeakSet SortedDict SortedList SortedSet""".split()  # noqa: SIM905
 )
 
 
@@ -64,20 +67,25 @@ class Records:
 
     def is_frozen(self, made: ClassId) -> bool | None:
         """None if the class is no record."""
-        classes = self._answers.inference.classes
-        lineage = classes.lineage(made)
-        marks = (
-            {mark.frozen for mark in classes.decoration(each) if type(mark) is v.RecordMaker}
-            for each in lineage.classes
-        )
-        if decorated := list(filter(None, marks)):
+        lineage = self._answers.inference.classes.lineage(made)
+        if decorated := list(filter(None, map(self._marks, lineage.classes))):
             return {True} in decorated  # no decorator thaws the heir of a frozen class
         for base in sorted(lineage.outside):
             name = base.rpartition(".")[2]
-            if name in _RECORD_BASES:
+            if name in _RECORD_BASES and base != "struct.Struct":
                 settings = (each for one in lineage.classes for each in self._settings(one) if each)
                 return next(settings, None) == {True} if _RECORD_BASES[name] is None else _RECORD_BASES[name]
         return None
+
+    def _marks(self, made: ClassId) -> set[bool]:
+        """Whether the decorator that makes it a record freezes it. Others, known or not, may stand above."""
+        nodes, stage = self._program.code(made.symbol).body.nodes, self._program.class_(made).decorated
+        while type(call := nodes[stage]) is n.Call:
+            values = self._answers.inference.evaluator.at_import(made.symbol, stage)
+            if marks := {each.frozen for each in values if type(each) is v.RecordMaker}:
+                return marks
+            stage = call.arguments[0].node
+        return set()
 
     def _settings(self, made: ClassId) -> Iterator[set[bool]]:
         """What each way to configure a model says of its being frozen. The one that wins comes first."""
@@ -120,6 +128,9 @@ class Records:
                 queue += sorted(each for each in outside if self.is_frozen(each) is not None)
 
     def mutable_records(self, scope: Scope, module: Module) -> Iterator[Fault]:
+        for call in module.structure.open_records:
+            name, symbol = call.key.name, f"{module.name}.{call.symbol}".removesuffix(".")
+            yield Fault("mutable-record", module, call.key.offset, symbol, name, f"{name} is not frozen")
         for made, own, home in self.checked(scope, module):
             name, symbol, frozen = (
                 self._program.class_(made).name,
@@ -133,16 +144,21 @@ class Records:
             elif found := min(self._mutable_roots(made), default=None):
                 message = f"{name}.root has the mutable type {found}"
                 yield Fault("mutable-record", home, own.offset, symbol, "root", message)
-            owners = {each.field.name: each.owner for each in self._answers.inference.classes.fields(made)}
-            for each in self.sources_of_fields(made, scope):
-                mentions = {field.name: field.mentions for field in self._program.class_(each).fields}
-                for field in (one for one in self.shape(each).typed if owners.get(one.name, each) == each):
-                    if found := next(
-                        self._mutable_types(scope, each.symbol, mentions[field.name], set()), None
-                    ):
-                        at = field.offset if each == made else own.offset
-                        message = f"{name}.{field.name} has the mutable type {found}"
-                        yield Fault("mutable-record", home, at, symbol, field.name, message)
+            for each in self._fields_to_check(made, scope):
+                owner, field = each.owner, each.field
+                offsets = [one.offset for one in self.shape(owner).typed if one.name == field.name]
+                found = next(self._mutable_types(scope, owner.symbol, field.mentions, set()), None)
+                if found and offsets:
+                    at = offsets[-1] if owner == made else own.offset
+                    message = f"{name}.{field.name} has the mutable type {found}"
+                    yield Fault("mutable-record", home, at, symbol, field.name, message)
+
+    def _fields_to_check(self, made: ClassId, scope: Scope) -> Iterator[DeclaredField]:
+        """All but those that it inherits by way of a guarded record, which is reported for them."""
+        classes = self._answers.inference.classes
+        guarded = (each for each in classes.lineage(made).classes[1:] if self.is_guarded(each, scope))
+        told = {one for each in guarded if self.is_frozen(each) is not None for one in classes.fields(each)}
+        return (each for each in classes.fields(made) if each not in told)
 
     def _mutable_roots(self, made: ClassId) -> Iterator[str]:
         """A base such as `RootModel[list[int]]` declares the field `root`."""
