@@ -14,7 +14,7 @@ from guards.project.modules import Module
 from guards.rules.extent import Extent
 from guards.rules.findings import Finding, fingerprint
 from guards.rules.records import Fault
-from guards.rules.references import Meaning, imported, meanings, references
+from guards.rules.references import Meaning, References, imported, meanings
 from guards.rules.scope_graph import ScopeGraph
 
 _FREE = ("builtins", "__future__")
@@ -35,6 +35,7 @@ class MayUse:
     def __init__(self, answers: Answers, extent: Extent, selected: Sequence[str] | None = None) -> None:
         self._answers = answers
         self._extent = extent
+        self._references = References(answers)
         self._listed = extent.scope.may_use
         everything = (each.name for each in answers.modules.sources.files())
         self._selected = sorted(filter(extent.touches, everything)) if selected is None else selected
@@ -116,7 +117,7 @@ class MayUse:
                     for meaning in imported(self._answers, module.name, node):
                         yield _Use(module, module.name, statement.offset, meaning, is_import=True)
         for symbol in (SymbolId(module.name, each.key) for each in symbols):
-            for each in references(self._answers, symbol) if self._extent.holds(symbol) else ():
+            for each in self._references.of(symbol) if self._extent.holds(symbol) else ():
                 if each.meaning.target.kind is not Kind.MISSING or each.meaning.aliases != (
                     f"{module.name}.{each.written.partition('.')[0]}",
                 ):  # a name that nothing binds is `unproven`

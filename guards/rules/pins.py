@@ -8,7 +8,6 @@ an attribute that one of these methods reads.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from guards.infer.answers import Answers
 from guards.infer.outside import TRUSTED
@@ -26,9 +25,9 @@ from guards.reach.test_modules import TestModules
 from guards.reach.writers import Writers
 from guards.rules.findings import Step, fingerprint
 from guards.rules.places import step
-from guards.rules.references import Reference, is_class, meanings, references, symbols_named, with_members
+from guards.rules.references import Reference, References, is_class, meanings, symbols_named, with_members
 from guards.rules.setters import Setters
-from guards.syntax.outline import Outline, Part
+from guards.syntax.outline import Part
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +48,8 @@ class Pin:
         self._tests = TestModules(answers.modules)
         self._imports = Exploration(answers, NOTHING_GUARDED, Following.CALLS)
         self._calls = Exploration(answers, NOTHING_GUARDED, Following.MENTIONS, self._imports)
-        self._parts = cache(self._find_parts)
-        self._references = cache(lambda symbol: list(references(answers, symbol)))
+        references = References(answers)
+        self._parts, self._references = references.parts, references.of
         self._symbols: set[SymbolId] = set()
         self._setters = Setters(answers)
         roots, holder = symbols_named(answers, name), meanings(answers, name.rpartition(".")[0])
@@ -209,11 +208,3 @@ class Pin:
 
     def _part(self, symbol: SymbolId) -> Part:
         return self._parts(symbol.module)[0].at(self._symbol(symbol).offset)
-
-    def _find_parts(self, name: str) -> tuple[Outline, dict[Part, list[SymbolId]]]:
-        module = self._modules[name]
-        data = self._modules.sources.read(module.source)
-        outline, symbols = Outline(data if isinstance(data, bytes) else b""), defaultdict(list)
-        for each in module.facts.symbols:
-            symbols[outline.at(each.offset)].append(SymbolId(name, each.key))
-        return outline, symbols

@@ -1,7 +1,10 @@
 """The dotted names that a symbol's text holds, whether or not it runs them, and what each stands for."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 
 from guards.infer import values as v
 from guards.infer.answers import Answers
@@ -10,6 +13,8 @@ from guards.infer.values import SymbolId
 from guards.ir import nodes as n
 from guards.ir import uses as u
 from guards.ir.facts import Body, SymbolKind
+from guards.rules.written_names import WrittenName, written_names
+from guards.syntax.outline import Outline, Part
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +39,68 @@ class Reference:
     meaning: Meaning
 
 
-def references(answers: Answers, symbol: SymbolId) -> Iterator[Reference]:
-    code = answers.program.code(symbol)
-    nodes, offsets = code.body.nodes, _offsets(code.body)
-    for index in _whole_names(code.body):
-        root, rest = _chain(nodes, index)
-        if isinstance(root, n.Import):
-            written, found = root.name or root.module, imported(answers, symbol.module, root, rest)
-        elif isinstance(root, n.Global):
-            written, found = root.name, _global(answers, symbol.module, root, rest)
-        else:
-            continue
-        offset = code.symbol.offset + max(offsets.get(index, 0), 0)
-        yield from (Reference(offset, ".".join((written, *rest)), each) for each in found)
+class References:
+    """Of each symbol: those in its facts, and then those that only the text of its file has."""
+
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self.of = cache(self._find)
+        self.parts = cache(self._find_parts)
+        self._only_written = cache(self._find_only_written)
+
+    def _find(self, symbol: SymbolId) -> list[Reference]:
+        found: list[Reference] = []
+        for name in (*self._in_facts(symbol), *self._only_written(symbol.module).get(symbol, ())):
+            root, rest = name.root, name.rest
+            if isinstance(root, n.Import):
+                first, meant = root.name or root.module, imported(self._answers, symbol.module, root, rest)
+            else:
+                first, meant = root.name, _global(self._answers, symbol.module, root, rest)
+            found += (Reference(name.offset, ".".join((first, *rest)), each) for each in meant)
+        return found
+
+    def _in_facts(self, symbol: SymbolId) -> Iterator[WrittenName]:
+        code = self._answers.program.code(symbol)
+        offsets, start = _offsets(code.body), code.symbol.offset
+        for index in _whole_names(code.body):
+            root, rest = _chain(code.body.nodes, index)
+            if isinstance(root, n.Import | n.Global):
+                yield WrittenName(start + max(offsets.get(index, 0), 0), root, tuple(rest), start)
+
+    def _find_only_written(self, module: str) -> dict[SymbolId, list[WrittenName]]:
+        """The facts may know more of a name, as they do of the `math` in `getattr(math, "pi")`."""
+        (outline, parts), symbols = self.parts(module), self._answers.modules[module].symbols
+        known = {
+            (part, _spelling(name)[:length])
+            for part, group in parts.items()
+            for each in group
+            for name in self._in_facts(each)
+            for length in range(1, len(name.rest) + 2)
+        }
+        found = defaultdict(list)
+        for name in sorted(written_names(self._data(module)), key=attrgetter("offset")):
+            part = outline.at(name.home)
+            if (part, _spelling(name)) not in known and (group := parts.get(part)):
+                known.add((part, _spelling(name)))
+                earlier = [each for each in group if symbols[each.key].offset <= name.home]
+                found[earlier[-1] if earlier else group[0]].append(name)
+        return found
+
+    def _find_parts(self, module: str) -> tuple[Outline, dict[Part, list[SymbolId]]]:
+        """The outline of a file, and the symbols in each of its parts."""
+        outline, symbols = Outline(self._data(module)), defaultdict(list)
+        for each in self._answers.modules[module].facts.symbols:
+            symbols[outline.at(each.offset)].append(SymbolId(module, each.key))
+        return outline, symbols
+
+    def _data(self, module: str) -> bytes:
+        modules = self._answers.modules
+        data = modules.sources.read(modules[module].source)
+        return data if isinstance(data, bytes) else b""
+
+
+def _spelling(name: WrittenName) -> tuple[object, ...]:
+    return name.root.name if isinstance(name.root, n.Global) else name.root, *name.rest
 
 
 def imported(answers: Answers, module: str, node: n.Import, rest: Sequence[str] = ()) -> Iterator[Meaning]:

@@ -41,8 +41,25 @@ def inside():
     from math import floor  # math.floor
     import json as j
     return j.load  # json.load
+def by_handler():
+    try:
+        return getattr(json, "dumps")
+    except json.JSONDecodeError:  # json.JSONDecodeError
+        pass
+import abc, typing
+def by_wrapper(a: typing.Optional[int]): ...  # typing.Optional
+class Marked:
+    size: typing.ClassVar[int]  # typing.ClassVar
+    @abc.abstractmethod  # abc.abstractmethod
+    def by_marker(self): ...
+def hidden(json, rows):
+    from os import path
+    try:
+        return json.loads, [abc.name for abc in rows], lambda typing: typing.name, path.join
+    except KeyError as gate:
+        return gate.args, abc.ABC
 """
-LISTED = ["json.dumps", "os.path.join", "typing.TYPE_CHECKING", "lib.Decision", "lib.open"]
+LISTED = ["json.dumps", "os.path.join", "typing.TYPE_CHECKING", "lib.Decision", "lib.open", "abc.ABC"]
 
 
 def findings(cli, *arguments):
