@@ -1,13 +1,15 @@
 """All the first-party code that a pinned name stands on, with a digest of each piece.
 
 The graph gives the functions that it reaches. The text gives the constants and classes that those name,
-which the graph leaves out if they do nothing. To that comes the code that changes one of these globals, or
-an attribute that one of these methods reads.
+which the graph leaves out if they do nothing. To that comes the code that changes one of these globals or
+class attributes, or an attribute of `self` that one of these methods reads.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 from guards.infer.answers import Answers
 from guards.infer.outside import TRUSTED
@@ -17,12 +19,12 @@ from guards.ir import nodes as n
 from guards.ir.facts import ImportContext, Symbol, SymbolKind
 from guards.project.errors import Error
 from guards.reach.exploration import Exploration, explore_both
-from guards.reach.graph import places_behind
 from guards.reach.linking import Following
 from guards.reach.roots import NOTHING_GUARDED, entry_points
 from guards.reach.subclasses import Subclasses
 from guards.reach.test_modules import TestModules
 from guards.reach.writers import Writers
+from guards.rules.callers import Callers
 from guards.rules.findings import Step, fingerprint
 from guards.rules.places import step
 from guards.rules.references import Reference, References, is_class, meanings, symbols_named, with_members
@@ -40,6 +42,10 @@ class Piece:
     """A digest of what the names in it stand for."""
 
 
+def _attributes(nodes: Iterable[n.Node]) -> set[str]:
+    return {each.name for each in nodes if type(each) is n.Attribute}
+
+
 class Pin:
     def __init__(self, answers: Answers, name: str, writers: Writers) -> None:
         self._answers = answers
@@ -52,13 +58,19 @@ class Pin:
         self._parts, self._references = references.parts, references.of
         self._symbols: set[SymbolId] = set()
         self._setters = Setters(answers)
+        self._subclasses = Subclasses(answers, self._tests)
+        self._run_on_import = cache(Callers(answers, references, self._tests, self._subclasses).on_import)
+        self._handed_on: set[ClassId] = set()
+        """The classes whose pinned methods give `self` to other code."""
+        self._earlier: dict[SymbolId, set[SymbolId]] = defaultdict(set)
+        """For a statement that changes a global, the last before it in its module that does too."""
         roots, holder = symbols_named(answers, name), meanings(answers, name.rpartition(".")[0])
         named = (each.target.symbol for each in holder if not each.rest)
         self._heirs = [ClassId(each, 0) for each in named if each and is_class(answers, each)]
         """The class by which a method is pinned, which may only inherit it."""
         self._is_table = any(self._symbol(each).kind is SymbolKind.VARIABLE for each in roots)
         self._take(roots, root=True)
-        while self._take(self._reached()) or self._take(self._writing()):
+        while self._take(self._reached()) or self._take(self._writing()) or self._take(self._setting()):
             pass
 
     def pieces(self) -> dict[str, Piece]:
@@ -78,6 +90,7 @@ class Pin:
     def _piece(self, name: str, parts: dict[Part, list[SymbolId]]) -> Piece:
         symbols = [each for group in parts.values() for each in group]
         wires = {self._wire(each, found) for each in symbols for found in self._references(each)}
+        wires |= {f"after {self._part(one).digest}" for each in symbols for one in self._earlier[each]}
         at = step(self._modules[symbols[0].module], name, min(parts).start)
         return Piece(at, fingerprint(*(each.digest for each in parts)), fingerprint(*sorted(wires)))
 
@@ -116,7 +129,9 @@ class Pin:
         nodes = answers.program.code(symbol).body.nodes
         if owner := module.class_around(symbol.key):
             yield SymbolId(symbol.module, owner)
-            yield from self._behind_attributes(ClassId(SymbolId(symbol.module, owner), 0), nodes)
+            made = ClassId(SymbolId(symbol.module, owner), 0)
+            yield from self._behind_attributes(made, _attributes(nodes))
+            self._handed_on.update([made] if self._setters.conduct(symbol).hands_on else ())
         for reference in self._references(symbol):
             own = f"{symbol.module}.{reference.written.partition('.')[0]}"
             yield from (
@@ -126,16 +141,26 @@ class Pin:
         holds_classes = self._is_table and self._symbol(symbol).kind is SymbolKind.VARIABLE
         for target in (each.meaning.target for each in self._references(symbol)):
             if target.kind is Kind.MODULE:
-                yield from (SymbolId(target.name, key) for key in self._modules[target.name].symbols)
+                yield from self._in_module(target.name)
             elif target.symbol and not self._may_run_elsewhere(target.symbol):
-                yield from with_members(answers, target.symbol) if holds_classes else [target.symbol]
+                is_whole = holds_classes or self._is_trusted(target.symbol)
+                yield from with_members(answers, target.symbol) if is_whole else [target.symbol]
 
-    def _behind_attributes(self, owner: ClassId, nodes: Iterable[n.Node]) -> Iterator[SymbolId]:
+    def _in_module(self, name: str) -> Iterator[SymbolId]:
+        """What code can take from a module that it has as a value: its own symbols, and its re-exports."""
+        module, resolver = self._modules[name], self._answers.inference.resolver
+        yield from (SymbolId(name, key) for key in module.symbols)
+        targets = (each for word in module.variables for each in resolver.attribute(name, word))
+        yield from (each.symbol for each in targets if each.symbol)
+
+    def _is_trusted(self, symbol: SymbolId) -> bool:
+        """The graph does not enter such code, so it cannot tell which methods of such a class are called."""
+        name = self._modules[symbol.module].symbol_name(symbol.key)
+        return self._answers.outside.declaration(name) == TRUSTED
+
+    def _behind_attributes(self, owner: ClassId, names: Set[str]) -> Iterator[SymbolId]:
         """What sets the attributes that a method reads, and what the pinned class has in their place."""
-        classes, names = (
-            self._answers.inference.classes,
-            {each.name for each in nodes if type(each) is n.Attribute},
-        )
+        classes = self._answers.inference.classes
         heirs = [each for each in self._heirs if owner in classes.lineage(each).classes[1:]]
         for made in heirs or [owner]:
             yield from self._setters.of_attributes(made, names)
@@ -143,6 +168,13 @@ class Pin:
         for heir in heirs:
             yield heir.symbol
             yield from (each.symbol for name in names for each in classes.lookup(heir, name).definitions)
+
+    def _setting(self) -> Iterator[SymbolId]:
+        """Once a method has handed `self` on, any pinned code may read its attributes."""
+        bodies = (self._answers.program.code(each).body for each in self._symbols)
+        names = _attributes(node for body in bodies for node in body.nodes)
+        for made in sorted(self._handed_on):
+            yield from self._behind_attributes(made, names)
 
     def _choosing(self, name: str) -> Iterator[SymbolId]:
         """Where a variable is bound in several ways, the `if` or `try` that each import of it stands in."""
@@ -156,9 +188,8 @@ class Pin:
 
     def _may_run_elsewhere(self, symbol: SymbolId) -> bool:
         """As an activity does. Then the graph alone says whether it is reached."""
-        outside, name = self._answers.outside, self._modules[symbol.module].symbol_name(symbol.key)
-        is_function = self._symbol(symbol).kind is SymbolKind.FUNCTION
-        return is_function and bool(outside.duties or outside.opaque) and outside.declaration(name) != TRUSTED
+        outside, is_function = self._answers.outside, self._symbol(symbol).kind is SymbolKind.FUNCTION
+        return is_function and bool(outside.duties or outside.opaque) and not self._is_trusted(symbol)
 
     def _reached(self) -> Iterator[SymbolId]:
         """Whoever reads a pinned variable may call any method of an object that it holds."""
@@ -166,7 +197,7 @@ class Pin:
         known: set[ClassId] = set()
         while self._answers.outside.view.follow_types and (fresh := self._calls.open_classes() - known):
             known |= fresh
-            for each in (*fresh, *Subclasses(self._answers, self._tests).of(fresh)):
+            for each in (*fresh, *self._subclasses.of(fresh)):
                 self._calls.heap.instantiate(each)
             explore_both(self._calls, self._imports)
         for node in self._calls.nodes:
@@ -176,32 +207,25 @@ class Pin:
 
     def _writing(self) -> Iterator[SymbolId]:
         """With the statements that call one, since a decorator fills a table wherever it is used."""
-        bound = {
-            (each.module, name)
-            for each in self._symbols
-            for name in self._modules[each.module].names_bound_by(each.key)
-        }
-        yield from (each for module, name in bound for each in self._setters.of_global(module, name))
-        names = set(map(".".join, bound))
-        self._writers.search(names, set())
-        found = {each for name in names for each in self._writers.every.get(name, ())}
-        yield from found
-        for function in (each for each in found if self._symbol(each).kind is SymbolKind.FUNCTION):
-            yield from self._run_on_import(function)
+        bound = {(each.module, name) for each in self._symbols for name in self._names_of(each)}
+        self._writers.search(map(".".join, bound), set())
+        for module, name in sorted(bound):
+            found = {*self._writers.every.get(f"{module}.{name}", ()), *self._setters.of_global(module, name)}
+            functions = [each for each in found if self._symbol(each).kind is SymbolKind.FUNCTION]
+            found.update(*map(self._run_on_import, functions))
+            self._note_order(each for each in found if self._symbol(each).acts)
+            yield from (member for each in found for member in with_members(self._answers, each))
 
-    def _run_on_import(self, function: SymbolId) -> Iterator[SymbolId]:
-        sources, word = self._modules.sources, function.key.name.rpartition(".")[2].encode()
-        imports = Exploration(self._answers, NOTHING_GUARDED, Following.CALLS)
-        for name, data in sources.texts(sources.files()):
-            for key in self._modules[name].symbols if word in data and not self._tests.is_test(name) else ():
-                symbol = SymbolId(name, key)
-                if self._symbol(symbol).acts:
-                    start = imports.node(next(entry_points(self._modules, symbol, root=False)))
-                    imports.run()
-                    if any(
-                        each.target.symbol == function for link in start.links for each in places_behind(link)
-                    ):
-                        yield symbol
+    def _names_of(self, symbol: SymbolId) -> set[str]:
+        """The globals that it binds, or the attribute of a class, as `Limits.LOW`."""
+        module = self._modules[symbol.module]
+        return {symbol.key.name} if module.class_around(symbol.key) else module.names_bound_by(symbol.key)
+
+    def _note_order(self, statements: Iterable[SymbolId]) -> None:
+        """A table's rows come in the order of the statements that add them."""
+        for first, second in pairwise(sorted(statements, key=lambda each: (each.module, self._part(each)))):
+            if first.module == second.module and self._part(first) != self._part(second):
+                self._earlier[second].add(first)
 
     def _symbol(self, symbol: SymbolId) -> Symbol:
         return self._modules[symbol.module].symbols[symbol.key]

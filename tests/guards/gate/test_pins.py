@@ -1,5 +1,8 @@
 """What a pin stands on."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from guards.gate import engine
@@ -7,6 +10,7 @@ from guards.gate.weakening.pins import check_pins
 from guards.gate.weakening.versions import Version
 from guards.policy.reading import load_policy
 from tests.guards.gate.edits import OWN, edit
+from tests.guards.rules import harness
 from tests.guards.surface.projects import POLICY, write
 
 PINNED = ("TABLE", "price", "RULES", "Flow.run", "Gold.total", "VAT", "COPY")
@@ -118,6 +122,23 @@ def test_which_pin_an_edit_breaks(before, tmp_path, changes, broken):
     with engine.opened(load_policy(tmp_path / OWN), engine.Options(cache=False)) as analysis:
         found = [each.authority for each in check_pins(before, Version(analysis, tmp_path))]
     assert found == ([broken] if broken else [])
+
+
+@pytest.mark.parametrize(
+    ("heading", "files", "policy"),
+    [pytest.param(*each, id=each[0]) for each in harness.read_cases(Path(__file__).with_name("pins.txt"))],
+)
+def test_whether_an_edit_is_behind_a_pin(tmp_path, heading, files, policy):
+    _, name, verdict = heading.split(" | ")
+
+    def opened(side):
+        texts = {path: re.sub(r"(?s)\[\[(.*?)\|(.*?)\]\]", rf"\{side}", text) for path, text in files.items()}
+        root = harness.write(tmp_path / side, {**texts, OWN: f'{policy}pinned = ["core.rules.{name}"]\n'})
+        return engine.opened(load_policy(root / OWN), engine.Options(cache=False))
+
+    with opened("1") as old, opened("2") as new:
+        found = check_pins(Version(old, tmp_path / "1"), Version(new, tmp_path / "2"))
+        assert [each.rule for each in found] == {"changed": ["weakened-gate"], "same": []}[verdict]
 
 
 @pytest.mark.parametrize("name", ["core.TABEL", "lib.Key.pars", "json.dumps"])
