@@ -12,7 +12,9 @@ from guards.ir import uses as u
 
 _ALL = "__dict__"
 """To change this attribute is to change any."""
-_STEPS = (n.Attribute, n.Item, n.Call, n.Narrowed, n.Filtered, n.Declared, n.Captured)
+_VIEWS = (n.Captured, n.Declared, n.Extended, n.Filtered, n.Guarded, n.Narrowed, n.Reassigned, n.Removed)
+_STEPS = (n.Attribute, n.Item, n.Call, *_VIEWS)
+"""The value of each is its first operand, or may be a part of that."""
 
 
 @dataclass(slots=True)
@@ -55,8 +57,9 @@ def _changed_by(
     code, outside = answers.program.code(method), answers.outside
     callee = code.body.nodes[call.callee]
     if isinstance(callee, n.Attribute) and use.holder is not u.Holder.FRESH:
-        is_on_self = () in _ways(callee.base, code.body.nodes, receiver)
-        if not is_on_self and (use.discarded or callee.name in u.CHANGING_METHODS):
+        if () in _ways(callee.base, code.body.nodes, receiver):
+            yield from (argument.node for argument in call.arguments if use.discarded)
+        elif use.discarded or callee.name in u.CHANGING_METHODS:
             yield callee.base
     for each in answers.inference.evaluator.at_import(method, call.callee) if call.arguments else ():
         if type(each) is v.Outside:
@@ -76,5 +79,6 @@ def _ways(start: n.NodeId, nodes: Sequence[n.Node], receiver: n.NodeId) -> Itera
         elif index not in seen and isinstance(node, (*_STEPS, n.Union)):
             seen.add(index)
             operands = [*n.operands(node, nodes)]
-            step = (node.name,) if isinstance(node, n.Attribute) else ()
-            pending += ((each, step + way) for each in (operands if type(node) is n.Union else operands[:1]))
+            if type(node) is n.Attribute and (node.base == receiver or not node.called):
+                way = (node.name, *way)
+            pending += ((each, way) for each in (operands if type(node) is n.Union else operands[:1]))
