@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from guards.ir import nodes as n
 from guards.ir.structure import Placed
 from guards.ir.trees import dotted, last_name, statements_in, text_of
@@ -12,6 +14,7 @@ from guards.syntax.expressions import target_names
 if TYPE_CHECKING:
     from guards.ir.lower import Lowering
 
+_Loop = ast.For | ast.comprehension
 _COLLECTORS = frozenset({"MappingProxyType", "frozenset", "list", "reversed", "set", "sorted", "tuple"})
 """Each gives the elements of its first argument."""
 
@@ -32,8 +35,11 @@ class FieldNames:
                 yield from (each for option in (body, other) for each in self.one(option, offset))
             case ast.Attribute(member, "value") if len(dotted(tree)) > 2:
                 yield from self.one(member, offset)
-            case ast.Name(name) if source := self._looped_over(name):
-                yield from self._behind(source, offset)
+            case ast.Name(name) if (loop := self._loop_of(name)) and (source := _source(name, loop)):
+                skipped = tuple(
+                    each for names in _skipped(name, loop) for each in self._behind(names, offset)
+                )
+                yield from (replace(each, but=each.but + skipped) for each in self._behind(source, offset))
             case _ if node := code.templates.as_name(code.table, tree, self._variable(tree)):
                 yield Placed("", offset, code.definition(node))
 
@@ -77,21 +83,29 @@ class FieldNames:
             return code.table.add(n.Attribute(code.node_of(owner.definition), tree.attr))
         return code.names.peek(tree)
 
-    def _looped_over(self, name: str) -> ast.expr | None:
-        """The collection whose elements a loop gives to the name, unless its body assigns the name too."""
-        body = self._code.scope.body()
-        for each in reversed(self._code.rounds.open):
-            if each.scope is body and name in target_names(each.target):
-                clauses = getattr(each.tree, "generators", [each.tree])
-                sources = (one.iter for one in clauses if getattr(one, "target", None) is each.target)
-                source = next((_column(name, each.target, one) for one in sources), None)
-                return None if source is None or _assigns(each.tree, name) else source
-        return None
+    def _loop_of(self, name: str) -> _Loop | None:
+        """The innermost that binds the name, in the function that is being read."""
+        rounds = (each for each in reversed(self._code.rounds.open) if each.scope is self._code.scope.body())
+        loops = (
+            loop
+            for each in rounds
+            for loop in getattr(each.tree, "generators", [each.tree])
+            if isinstance(loop, _Loop) and loop.target is each.target
+        )
+        return next((each for each in loops if name in target_names(each.target)), None)
 
 
 def words_in(text: str) -> list[str]:
     """The names in one string, as `namedtuple` takes them."""
     return text.replace(",", " ").split()
+
+
+def _source(name: str, loop: _Loop) -> ast.expr | None:
+    """The collection whose elements the loop gives to the name, unless its body assigns the name too."""
+    statements = statements_in(loop.body if isinstance(loop, ast.For) else ())
+    targets = (one for each in statements if isinstance(each, ast.Assign) for one in each.targets)
+    is_assigned = any(name in target_names(each) for each in targets)
+    return None if is_assigned else _column(name, loop.target, loop.iter)
 
 
 def _column(name: str, target: ast.expr, source: ast.expr) -> ast.expr | None:
@@ -108,7 +122,28 @@ def _column(name: str, target: ast.expr, source: ast.expr) -> ast.expr | None:
     return None
 
 
-def _assigns(loop: ast.AST, name: str) -> bool:
-    statements = statements_in(getattr(loop, "body", ()))
-    targets = (one for each in statements if isinstance(each, ast.Assign) for one in each.targets)
-    return any(name in target_names(each) for each in targets)
+def _skipped(name: str, loop: _Loop) -> Iterator[ast.expr]:
+    """The collections of names for which the loop does nothing, by a test at its start."""
+    if isinstance(loop, ast.comprehension):
+        yield from (each for test in loop.ifs for each in _ruled_out(name, test, outcome=True))
+        return
+    for statement in loop.body:
+        match statement:
+            case ast.If(test, [ast.Continue()], []):
+                yield from _ruled_out(name, test, outcome=False)
+                continue
+            case ast.If(test, _, []) if statement is loop.body[-1]:
+                yield from _ruled_out(name, test, outcome=True)
+        return
+
+
+def _ruled_out(name: str, test: ast.expr, *, outcome: bool) -> Iterator[ast.expr]:
+    """The collections that the name is not in, where the test has this outcome."""
+    match test:
+        case ast.BoolOp(operator, operands) if isinstance(operator, ast.And) == outcome:
+            yield from (one for each in operands for one in _ruled_out(name, each, outcome=outcome))
+        case ast.Compare(ast.Name(tested), [operator], [other]) if tested == name:
+            if isinstance(operator, ast.NotIn if outcome else ast.In):
+                yield other
+            elif isinstance(operator, ast.NotEq if outcome else ast.Eq):
+                yield ast.Tuple([other], ast.Load())

@@ -161,7 +161,9 @@ class RecordNotes:
         self._keys.append(WrittenKey(Placed(name, offset), self._code.symbol.name))
 
     def key(self, tree: ast.expr) -> None:
-        names = self._names.one(tree, tree.col_offset)
+        """A key may have several parts, as in `frame.loc[rows, "score"]` or `frame[["name", "score"]]`."""
+        parts = tree.elts if isinstance(tree, ast.Tuple | ast.List) else [tree]
+        names = (each for part in parts for each in self._names.one(part, tree.col_offset))
         self._keys += (WrittenKey(each, self._code.symbol.name) for each in names)
 
     def _keys_in(self, tree: ast.expr) -> None:

@@ -16,6 +16,8 @@ class Placed(Record):
     """If a variable gives the name, that variable. The name is then empty."""
     is_list: bool = False
     """The variable holds a collection of names."""
+    but: tuple["Placed", ...] = ()
+    """The names that a loop over that collection skips."""
 
 
 class ClassShape(Record):

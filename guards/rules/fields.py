@@ -33,10 +33,14 @@ class Fields:
 
     def _forbidden(self, scope: Scope, module: str, places: Iterable[Placed]) -> Iterator[Placed]:
         for place in places:
-            names = sorted(set(self._names(module, place, set())))
+            names = sorted(self._names(module, place, set()))
             yield from (Placed(name, place.offset) for name in names if _is_forbidden(scope, name))
 
-    def _names(self, module: str, place: Placed, seen: set[SymbolId]) -> Iterator[str]:
+    def _names(self, module: str, place: Placed, seen: set[SymbolId]) -> set[str]:
+        skipped = [self._names(module, each, set(seen)) for each in place.but]
+        return set(self._given(module, place, seen)).difference(*skipped)
+
+    def _given(self, module: str, place: Placed, seen: set[SymbolId]) -> Iterator[str]:
         """A variable stands for each text that it may hold, or for each name that it lists."""
         if place.source is None:
             yield place.name
