@@ -27,6 +27,7 @@ from guards.reach.roots import Guarded, any_call
 
 _OF_WRAPPERS = (".__get__", ".__call__")
 _MOST_ADMITTED = 2000  # in all; past this, calls are coarsened
+_MOST_LATE = 1  # of each family, which are admitted after those
 MOST_HANDLING = 2000  # further calls with handles; past this, one handle has got everywhere
 
 
@@ -51,6 +52,7 @@ class Admission:
         self._admitted: set[Specialisation] = set()
         self._exact = Counter[_Family]()
         self._partly_joined = Counter[_Family]()
+        self._late = Counter[_Family]()
         self._handling = Counter[_Family]()
 
     def admit(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
@@ -59,7 +61,7 @@ class Admission:
         First-party values are joined first. What bears on a rule is kept apart for much longer.
         """
         if self.is_coarse:
-            return self._admit_coarsely(wave)
+            return self._admit_coarsely(set(wave))
         standing = {each: each for each in wave}
         for counts, cap, joins in (
             (self._exact, self._cap, is_first_party),
@@ -74,8 +76,12 @@ class Admission:
             standing = {asked: joined.get(each, each) for asked, each in standing.items()}
         return standing
 
-    def _admit_coarsely(self, wave: Iterable[Specialisation]) -> dict[Specialisation, Specialisation]:
-        """For a search with very many calls. Past the cap for a function, its handles are joined too."""
+    def _admit_coarsely(self, wave: set[Specialisation]) -> dict[Specialisation, Specialisation]:
+        """For a search with very many calls. Past the cap for a function, its handles are joined too.
+
+        A few functions make most of those calls. So that the others do not pay, each may still have one more.
+        """
+        self._over_cap(wave, self._late, _MOST_LATE)
         if self.is_spent:
             return {each: each if each in self._admitted else self._general(each) for each in wave}
         standing = {each: each if each in self._admitted else self._coarse(each) for each in wave}

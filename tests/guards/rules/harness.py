@@ -38,6 +38,7 @@ def check(root, files, policy=POLICY, *, cache=False, packages=True):
 def make_every_search_large(monkeypatch):
     for module, cap in (
         (admission, "_MOST_ADMITTED"),
+        (admission, "_MOST_LATE"),
         (scale, "MOST_WHILE_SMALL"),
         (scale, "MOST_BEFORE_LARGE"),
     ):

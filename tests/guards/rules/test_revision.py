@@ -342,6 +342,7 @@ def test_an_edit_steers_the_search_though_no_operation_waits_for_it(tmp_path, fi
 
 def test_a_sibling_that_gets_a_mixins_method_steers_a_coarse_search(tmp_path, monkeypatch):
     monkeypatch.setattr("guards.reach.admission._MOST_ADMITTED", -1)
+    monkeypatch.setattr("guards.reach.admission._MOST_LATE", 0)
     change = "Sibling: pass", "Sibling:\n    def run(self): pass"
     assert_followed_both_ways(tmp_path, CALLER | {"lib.py": SIBLINGS}, "lib.py", change)
 

@@ -127,6 +127,18 @@ def test_a_loop_that_nests_its_containers_in_every_way_ends_and_keeps_its_handle
     assert "filesystem" in rules(check(tmp_path, {"core/a.py": text}))
 
 
+def test_a_function_keeps_one_exact_call_however_many_the_others_have(tmp_path, monkeypatch):
+    files = {
+        "core/a.py": "from util.h import Job, run\ndef f(): return run(Job(None))",
+        "util/h.py": "import random\ndef run(job): return random.Random(job.seed)\n"
+        "class Job:\n    def __init__(self, seed): self.seed = seed",
+    }
+    monkeypatch.setattr(admission, "_MOST_ADMITTED", -1)
+    assert rules(check(tmp_path, files)) == ["random"]
+    monkeypatch.setattr(admission, "_MOST_LATE", 0)
+    assert rules(check(tmp_path, files)) == []
+
+
 def test_a_handle_that_has_got_everywhere_is_dropped_with_a_note(tmp_path, monkeypatch):
     chain = "".join(f"def f{n}(p): return f{n + 1}(p)\n" for n in range(6))
     files = {
@@ -134,6 +146,7 @@ def test_a_handle_that_has_got_everywhere_is_dropped_with_a_note(tmp_path, monke
         "util/h.py": f"{chain}def f6(p): return p.exists(), p.read_text(), input()",
     }
     monkeypatch.setattr(admission, "_MOST_ADMITTED", 0)
+    monkeypatch.setattr(admission, "_MOST_LATE", 0)
     assert sorted(rules(check(tmp_path, files))) == ["console", "filesystem", "filesystem"]
     monkeypatch.setattr(admission, "MOST_HANDLING", 2)
     report = check(tmp_path, files)
