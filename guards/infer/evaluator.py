@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from guards.infer import values as v
 from guards.infer.fixed_point import OverflowedError
 from guards.infer.frames import Frame
@@ -384,7 +386,7 @@ class Evaluator:
     def Lasting(self, frame: Frame, index: NodeId, node: n.Lasting) -> Iterable[Value]:
         written = frame.nodes[node.value]
         if type(written) is n.Declared and v.are_scalars(frame.values[written.annotation]):
-            return frame.values[node.value]  # whatever was lost on the way, it cannot change
+            node = replace(node, only_containers=True)  # what is of no known type is then no container
         is_alias = type(written) in (n.Global, n.Import, n.Attribute)
         sharing, module = self._inference.sharing, frame.code.id.module
         return sharing.lasting(frame.values[node.value], module, node, is_alias=is_alias)
