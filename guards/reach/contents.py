@@ -35,9 +35,7 @@ class Contents:
         self._heap = heap
         self._read = cells.read
         self._scale = cells.scale
-        self._handles: Callable[[Values], Values] = lru_cache(_RECENT)(
-            lambda values: frozenset(filter(self._widening.is_handle, values))
-        )
+        self.followed_far: Callable[[Values], Values] = lru_cache(_RECENT)(self._followed_far)
 
     def of(self, cell: Cell) -> Found:
         found: set[Value] = set()
@@ -61,12 +59,8 @@ class Contents:
         flat = {one for each in found for one in self._flattened(cell, each, sources, _DEEPEST_FLATTENING)}
         return Found(flat, lost.union(*(each.lost for each in sources)))
 
-    def followed_far(self, values: Values) -> Values:
-        """The values that survive where the rest are lost: handles, and in a small search all that a rule
-        may turn on.
-        """
-        if not self._scale.is_small:
-            return self._handles(values)
+    def _followed_far(self, values: Values) -> Values:
+        """The values that survive where the rest are lost: all that a rule may turn on directly."""
         return frozenset(
             [each for each in values if each == v.NONE or type(each) is v.Closure or self._may_tell(each)]
         )
@@ -111,10 +105,8 @@ class Contents:
     def _called(self, cell: Cell, callees: Values, call: v.CallStep) -> Values:
         """What the call returns. Of a pending argument, it relays only what is followed far."""
         given = v.all_given(call.arguments)
-        kinds = set(map(type, map(v.innermost, given)))
-        if Pending not in kinds:
-            is_affordable = self._scale.is_small or kinds.isdisjoint((v.Shared, v.Closure))
-            return self._answers.after(callees, call) if is_affordable else v.NO_VALUE
+        if Pending not in map(type, map(v.innermost, given)):
+            return self._answers.after(callees, call)
         salvaged = (each for value in given for each in self._salvaged(cell, value))
         given = frozenset(each for each in salvaged if type(v.innermost(each)) is not v.Outside)
         if not given:
