@@ -1,12 +1,13 @@
 """First-party classes: their ancestors, in Python's order, and what each defines."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, product
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from guards.catalogue.behaviour import Trait
+from guards.catalogue.entries import UNPROVEN
 from guards.infer import values as v
 from guards.infer.program import Listing, Recalled
 from guards.infer.values import ClassId, SymbolId, Term, Value, Values
@@ -38,6 +39,8 @@ class Lineage(Struct, frozen=True, gc=False):
     """One of the classes has a decorator that may make a record of it."""
     alternatives: tuple[frozenset[ClassId], ...] = ()
     """Where a base may be any of several classes, the ancestors that come with each, and not with all."""
+    ahead: frozenset[tuple[str, ClassId]] = frozenset()
+    """Each outside base with an ancestor that it is searched before, as in `class Sheet(Path, Readable)`."""
 
 
 class Defined(Struct, frozen=True, gc=False):
@@ -111,6 +114,7 @@ class Classes:
         parents: list[Lineage] = []
         outside: list[str] = []
         uncertain, alternatives = False, list[frozenset[ClassId]]()
+        ahead: set[tuple[str, ClassId]] = set()
         for values in self.bases(made):
             options = [each for each in map(self._as_base, values) if each is not None]
             known = len(parents)
@@ -120,6 +124,9 @@ class Classes:
                 elif each in found:  # it was not kept, so it may yet grow, and this one with it
                     parents.append(found[each])
                     self._program.provisional = True
+            for parent in parents[known:]:
+                before = (*outside, *(name for one in parents[:known] for name in one.outside))
+                ahead.update(parent.ahead, product(set(before).difference(parent.outside), parent.classes))
             alternatives += _apart(parents[known:], or_none=v.Outside in map(type, options))
             outside += sorted(
                 self._inference.outside.entry(each.name).name for each in options if type(each) is v.Outside
@@ -138,6 +145,7 @@ class Classes:
             fields,
             self._may_generate(made) or any(each.is_decorated for each in parents),
             tuple(dict.fromkeys((*alternatives, *(one for each in parents for one in each.alternatives)))),
+            frozenset(ahead),
         )
 
     def _may_generate(self, made: ClassId) -> bool:
@@ -181,7 +189,7 @@ class Classes:
             if member.definitions and not is_settled:
                 definitions = [*filterfalse(self._is_stub, definitions), *_defined(each, member.definitions)]
                 may_be_absent = member.conditional or all(map(self._is_stub, definitions))
-                is_sure |= not may_be_absent
+                is_sure |= not (may_be_absent or self._is_hidden(each, question.name, lineage))
                 if not (may_be_absent or _is_private(question.name)):
                     is_optional = any(each in one for one in lineage.alternatives)
                     undecided = tuple(one for one in undecided if each not in one)
@@ -195,6 +203,13 @@ class Classes:
             if definitions or stored or fields
             else _NOTHING
         )
+
+    def _is_hidden(self, owner: ClassId, name: str, lineage: Lineage) -> bool:
+        """Whether an outside base before the owner has an impure attribute of that name."""
+        outside = self._inference.outside
+        bases = (base for base, later in lineage.ahead if later == owner)
+        entries = (outside.entry(each) if name == "__init__" else outside.named(each, name) for each in bases)
+        return any(each and (each.cases or each.rule not in (None, UNPROVEN)) for each in entries)
 
     def _is_stub(self, definition: Defined) -> bool:
         """What stands under `if TYPE_CHECKING:` does not hide what an ancestor defines."""

@@ -72,6 +72,11 @@ class Outside:
             self._adjusted(entry, f"{type_name}.{attribute}") if self.declared or self._overruled else entry
         )
 
+    def named(self, type_name: str, attribute: str) -> Entry | None:
+        """The member, if the catalogue has more for it than the default of its type."""
+        entry = self.member(type_name, attribute)
+        return entry if self.is_listed(entry.name) else None
+
     def _adjusted(self, entry: Entry, written: str) -> Entry:
         verdict = self.declaration(written) or self.declaration(entry.name)
         if verdict is None and self.declared and entry.name.startswith("builtins."):
