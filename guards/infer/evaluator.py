@@ -230,7 +230,9 @@ class Evaluator:
                 each for each in callees if type(each) is not v.Method or each.owner != v.DICT
             )
         if inference.outside.view.framework and inference.opacity.is_opaque(frame, node.callee):
-            return {v.GRANT, *inference.duties.remote_result(arguments)}
+            entries = (inference.outside.entry(each.name) for each in callees if type(each) is v.Outside)
+            handles = (v.Object(each.returns) for each in entries if each.opaque and each.returns)
+            return {v.GRANT, *handles, *inference.duties.remote_result(arguments)}
         return inference.calls.result(callees, arguments, frame.site_of(node))
 
     def Binary(self, frame: Frame, index: NodeId, node: n.Binary) -> Iterable[Value]:
