@@ -67,9 +67,6 @@ def _write(plan: Plan, waiting: int) -> Status:
         except FileError as error:
             problems.extend(error.problems)
             return False
-        except OSError as error:
-            problems.extend(FileError(Path(file), f"cannot be written: {error.strerror}").problems)
-            return False
         return True
 
     stuck.update(change.path for file, change in changes if not attempt(_require_writable, file, change.old))

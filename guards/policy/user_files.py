@@ -4,6 +4,8 @@ import codecs
 import os
 import re
 import stat
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from guards.policy.checkout import DISK, Checkout
@@ -54,18 +56,26 @@ def line_of(path: Path, *words: str, checkout: Checkout = DISK) -> int:
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Write all of `data` or leave the file as it was. Its mode is kept, and a link stays a link."""
+    """Write all of `data` or leave the file as it was. A link stays a link.
+
+    The file keeps its mode, and its owner if this process may give it away.
+    """
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    draft = target.with_name(f".authority-guard.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            status = target.stat()
+            if sys.platform != "win32":
+                with suppress(PermissionError):
+                    os.chown(draft, status.st_uid, status.st_gid)
+            draft.chmod(stat.S_IMODE(status.st_mode))
         draft.replace(target)
     except OSError as error:
         raise FileError(path, f"cannot be written: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

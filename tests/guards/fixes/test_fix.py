@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import re
 from pathlib import Path
 
@@ -186,3 +187,16 @@ def test_a_link_stays_a_link(cli, tmp_path):
     (tmp_path / "core.py").symlink_to("kept/label.txt")
     assert cli("fix").status == 0
     assert (tmp_path / "core.py").is_symlink() and (tmp_path / "kept/label.txt").read_text() == SORTED
+
+
+def test_a_file_with_the_longest_name_is_fixed(cli, tmp_path):
+    name = f"core/{'a' * 252}.py"
+    write(tmp_path, {"authority-guard.toml": POLICY, name: LABEL})
+    assert (cli("fix").status, (tmp_path / name).read_text()) == (0, SORTED)
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root may give a file away")
+def test_a_file_keeps_its_owner(cli, tmp_path):
+    write(tmp_path, {"authority-guard.toml": POLICY, "core.py": LABEL})
+    os.chown(file := tmp_path / "core.py", 1234, 1234)
+    assert (cli("fix").status, file.read_text(), file.stat().st_uid) == (0, SORTED, 1234)
