@@ -156,6 +156,7 @@ class Behaviour:
         self.common = self.everyday.union(tables["types"]["plentiful"])
         self.sorted = frozenset(tables["types"]["sorted"])
         self.viewed = frozenset(tables["types"]["viewed"])
+        self.like_dict = frozenset(tables["types"]["like-dict"])
         self.namesakes = {name: int(each) for name, each in _by_member(tables["namesakes"]).items()}
         """How many arguments each of these methods takes, where its namesake of plain data takes others."""
         self.special = frozenset((*tables["methods"]["special"], *tables["methods"]["of-libraries"]))

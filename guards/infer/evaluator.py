@@ -29,7 +29,7 @@ from guards.ir.nodes import NodeId
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_SHORT, _LONG = 24, 500  # nodes
+_SHORT = 24  # nodes
 _LITERALS = {scalar: v.only(v.Plain(scalar)) for scalar in n.Scalar}
 _HANDED_IN_STARS: dict[Passing, Values] = {
     Passing.EXTRA_POSITIONS: v.only(v.Holds(n.ELEMENT, v.HandedIn(derived=True))),
@@ -112,7 +112,7 @@ class Evaluator:
         """Values multiply in a summary that has overflowed, and cost the most in very long code."""
         inference = self._inference
         is_rough = frame.is_summary and not inference.solver.is_exact
-        return inference.strict_thinning if is_rough or len(frame.nodes) > _LONG else inference.thinning
+        return inference.strict_thinning if is_rough or frame.code.is_very_long else inference.thinning
 
     def _most(self, frame: Frame) -> float:
         """How many values a node may have before a cap is looked at."""

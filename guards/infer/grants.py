@@ -12,16 +12,9 @@ from guards.policy.names import lineage
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_SCALARS = {
-    **dict.fromkeys(("builtins.str", "builtins.bytes"), v.TEXT),
-    **dict.fromkeys(
-        (
-            *("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"),
-            *("decimal.Decimal", "fractions.Fraction", "datetime.timedelta"),
-        ),
-        v.NUMBER,
-    ),
-}
+_SCALARS = v.SCALARS | dict.fromkeys(
+    ("decimal.Decimal", "fractions.Fraction", "datetime.timedelta"), v.NUMBER
+)
 _CONTAINERS = ("builtins.", "collections.", "typing.")
 _KEPT_ON_TRUST = frozenset({v.Closure, v.Class, v.Module, v.Alias, v.RecordMaker})
 

@@ -22,7 +22,7 @@ from guards.project.modules import Module, Modules
 _Question = TypeVar("_Question")
 _Answer = TypeVar("_Answer")
 
-_LONG = 100  # nodes
+_LONG, _VERY_LONG = 100, 500  # nodes
 
 
 class Code(Struct, frozen=True, dict=True):
@@ -35,7 +35,13 @@ class Code(Struct, frozen=True, dict=True):
 
     @property
     def is_long(self) -> bool:
+        """Fewer rough summaries are then followed inside its own. (`solver`)"""
         return len(self.body.nodes) > _LONG
+
+    @property
+    def is_very_long(self) -> bool:
+        """Its expressions then keep fewer pending values. (`Caps.strict`)"""
+        return len(self.body.nodes) > _VERY_LONG
 
     @cached_property
     def sites(self) -> dict[int, Site]:

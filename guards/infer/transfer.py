@@ -26,8 +26,7 @@ from guards.ir import nodes as n
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_SCALARS = {"builtins.str": v.TEXT, "builtins.int": v.NUMBER, "types.NoneType": v.NONE}
-
+_SCALARS = v.SCALARS | {"types.NoneType": v.NONE}
 _FUNCTIONS = (v.Closure, v.Bound)
 _TYPES = (v.Class, v.Alias)
 _BUFFER = v.Object("builtins.bytearray")
@@ -120,10 +119,7 @@ class Transfer:
             held = list(self.holding_any(self._data(entry, arguments), iterated=entry.iterates))
             return [*found, *(each for each in held if each != v.FOREIGN)] if found else [v.FOREIGN, *held]
         if kind in (Result.NUMBER, Result.TEXT, Result.UNRELATED) and found:
-            return [
-                v.TEXT if each == v.Object("builtins.str") or each == v.Object("builtins.bytes") else each
-                for each in found
-            ]
+            return found
         return [*found, *self._table[kind](Call(entry.name, arguments, site))]
 
     def _data(self, entry: Entry, arguments: Arguments) -> Arguments:

@@ -11,12 +11,8 @@ from guards.ir.nodes import PartKind, Scalar
 if TYPE_CHECKING:
     from guards.infer.inference import Inference
 
-_SCALAR_TYPES = {
-    **dict.fromkeys(("builtins.str", "builtins.bytes"), v.TEXT),
-    **dict.fromkeys(("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"), v.NUMBER),
-}
 CONCRETE = frozenset(
-    {*_SCALAR_TYPES, *(f"builtins.{name}" for name in ("dict", "frozenset", "list", "set", "tuple"))}
+    {*v.SCALARS, *(f"builtins.{name}" for name in ("dict", "frozenset", "list", "set", "tuple"))}
 )
 """Types of which the catalogue knows every outside subclass that matters."""
 _SETS = frozenset({"builtins.set", "builtins.frozenset"})
@@ -31,10 +27,6 @@ STREAMS = frozenset(v.Object(f"typing.{name}", granted=True) for name in ("IO", 
 _PATHS = ("os.PathLike", "pathlib.")
 _OF_NONE = ("builtins.object", "collections.abc.Hashable", "types.NoneType", "typing.Hashable")
 _ABSTRACT = ("collections.abc.", "typing.", "numbers.", "enum.", "builtins.object")
-_ONLY_LIKE_DICT = (
-    *(f"collections.{name}" for name in ("ChainMap", "UserDict", "abc.MutableMapping")),
-    *(f"weakref.Weak{name}Dictionary" for name in ("Key", "Value")),
-)
 _STANDING_IN = ("builtins.", "collections.")
 """One container often stands for another that behaves alike, as a tuple does for `dict.values()`."""
 
@@ -97,7 +89,7 @@ class TypeTests:
         elif type(value) is v.Holds or value in STREAMS:
             return False if _are_files(classes, names) else None
         elif type(value) is v.Object and value.type_name.startswith(_STANDING_IN):
-            is_container = value.type_name in CONCRETE - _SCALAR_TYPES.keys()
+            is_container = value.type_name in CONCRETE - v.SCALARS.keys()
             return False if is_container and _are_files(classes, names) else None
         elif type(value) is v.Object and "io.IOBase" in self._outside.ancestry(value.type_name):
             return False if _are_files(classes, names) else self._is_instance(value, classes, names) or None
@@ -223,7 +215,7 @@ class TypeTests:
         Those links do not count.
         """
         related = self._outside.ancestry(type_name) - {"builtins.frozenset", "builtins.list"}
-        related -= set() if related.isdisjoint(_ONLY_LIKE_DICT) else {"builtins.dict"}
+        related -= set() if related.isdisjoint(self._outside.behaviour.like_dict) else {"builtins.dict"}
         return type_name in names or not names.isdisjoint(related)
 
     def _may_make_classes(self, made: v.ClassId) -> bool:
@@ -238,9 +230,9 @@ class TypeTests:
 
 def _are_files(classes: Values, names: set[str]) -> bool:
     """Whether they are only scalars and paths, by which code names a file. No container or stream is one."""
-    others = (each for each in names - _SCALAR_TYPES.keys() if not each.startswith(_PATHS))
+    others = (each for each in names - v.SCALARS.keys() if not each.startswith(_PATHS))
     return len(names) == len(classes) and not any(others)
 
 
 def _are_scalars(classes: Values, names: set[str]) -> bool:
-    return len(names) == len(classes) and names <= _SCALAR_TYPES.keys()
+    return len(names) == len(classes) and names <= v.SCALARS.keys()

@@ -490,6 +490,11 @@ TRUE: Final = Plain(Scalar.TRUE)
 NUMBER: Final = Plain(Scalar.NUMBER)
 TEXT: Final = Plain(Scalar.TEXT)
 PLAIN: Final = Plain(Scalar.OTHER)
+SCALARS: Final = {
+    **dict.fromkeys(("builtins.str", "builtins.bytes"), TEXT),
+    **dict.fromkeys(("builtins.int", "builtins.float", "builtins.bool", "builtins.complex"), NUMBER),
+}
+"""What stands for an instance of each of these types."""
 NOTABLE: Final = NotableStep()
 VAGUE: Final = VagueStep()
 ONLY_NONE: Final = IfNoneStep(NONE)

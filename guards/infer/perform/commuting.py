@@ -26,7 +26,7 @@ from guards.ir import uses as u
 from guards.ir.dataflow import evaluated_by
 from guards.ir.uses import APPENDING, CHANGING_METHODS, Holder, Use
 
-_NUMBERS = frozenset(map(v.Plain, (n.Scalar.NUMBER, n.Scalar.NONZERO, n.Scalar.TRUE, n.Scalar.FALSE)))
+_NUMBERS = frozenset(map(v.Plain, v.NUMERIC))
 _ONLY_OF_SETS = frozenset({"discard", "difference_update", "intersection_update"})
 _READING = frozenset(
     name
@@ -45,7 +45,8 @@ class _Search:
     """The state of one check of whether a loop's body, with all that it calls, commutes."""
 
     sources: Values
-    seen: set[Specialisation] = field(default_factory=set)
+    seen: set[tuple[Specialisation, bool]] = field(default_factory=set)
+    """Each call, with whether its receiver belongs to one pass."""
     functions: set[v.FunctionId] = field(default_factory=set)
     """The functions that are given the loop's element. A recursive call is taken to go on to another."""
     put_off: list[Repeat] = field(default_factory=list)
@@ -251,7 +252,7 @@ class Commuting:
             v.Binding(node, each) for node, values in given.items() for each in self._as_described(values)
         )
         sure = (each for each in inference.calls.sure(callee, function, arguments) if each.test in TESTS)
-        call = Specialisation(callee.function, bindings, elsewhere=is_own, sure=frozenset(sure))
+        call = Specialisation(callee.function, bindings, sure=frozenset(sure))
         frame = Frame.of(call, inference.program)
         elements = {each.node for each in function.inputs if frame.surely(each.node) is n.Test.ELEMENT}
         is_alone = is_own and not function.name.endswith("__init__")  # which may change what it is given
@@ -259,9 +260,9 @@ class Commuting:
         if not is_judged and (elements or {n.NO_NODE}).issubset(function.conflicting):
             return False
         search.functions.update([callee.function] if elements else ())
-        if call in search.seen:
+        if (call, is_own) in search.seen:
             return True
-        search.seen.add(call)
+        search.seen.add((call, is_own))
         if len(search.seen) > _MOST_CALLS:
             return False
         self._evaluate(frame, function.uses, search)
