@@ -221,10 +221,14 @@ class Answers:
         self.inference.evaluator.fill(frame, function.needed)
         wanted = set(n.needed_for([preset.node], frame.nodes))
         reading = Reading(self.inference, self._performer, frame, call)
-        reading.read(
-            [each for each in function.uses if isinstance(each, u.Names | u.Calls) and each.node in wanted]
-        )
+        uses = (each for each in function.uses if isinstance(each, u.Names | u.Calls) and each.node in wanted)
+        reading.read([each for each in uses if not self._has_presets(frame.values[each.node])])
         return reading.placed
+
+    def _has_presets(self, values: Values) -> bool:
+        """Whether it is an object whose attributes count in their turn, each where it is read."""
+        is_made_beforehand = self.inference.duties.is_made_beforehand
+        return any(type(each) is v.Instance and is_made_beforehand(each.id) for each in values)
 
     def _statement(self, statement: Statement) -> set[Placed]:
         frame = Frame.of(statement, self.program)

@@ -99,7 +99,7 @@ class Cases:
     def _has_form(self, case: Case, text: str) -> bool:
         if case.form:
             return bool(self._outside.behaviour.forms[case.form].match(text))
-        return any(each in text for each in case.texts)
+        return any(each in text.replace("%%", "") for each in case.texts)  # `%%` starts no directive
 
     def _passed(self, case: Case, arguments: Arguments) -> Iterator[Value]:
         """The values of the argument. `OMITTED` is among them unless the call surely passes it."""

@@ -21,6 +21,8 @@ _ELSEWHERE = frozenset({Duty.BOUNDARY, Duty.ACTIVITY})
 _SUBJECTS = (None, "cls", "fn", "func", "function")
 _DATA = frozenset({v.Instance, v.Object, v.Holds})
 
+_OF_METHODS = frozenset(v.Marker(each, applied=True) for each in (Duty.ENTRY, Duty.BOUNDARY))
+
 
 class Duties:
     def __init__(self, inference: "Inference") -> None:
@@ -57,7 +59,7 @@ class Duties:
         )
 
     def is_made_beforehand(self, made: v.ClassId) -> bool:
-        """Whether only methods of it are entry points, as with DBOS, so that no root runs its constructor."""
+        """Whether only its methods are entry points or steps, as with DBOS. No root runs its constructor."""
         if not self._given or self.is_entry_class(made):
             return False
         inference = self._inference
@@ -67,7 +69,7 @@ class Duties:
         lookups = (inference.classes.lookup(made, name) for name in inference.classes.names(made))
         members = (each for lookup in lookups for each in lookup.definitions)
         held = (value for each in members for value in inference.evaluator.at_import(each.symbol, each.node))
-        return v.Marker(Duty.ENTRY, applied=True) in held
+        return not _OF_METHODS.isdisjoint(held)
 
     def callees(self, frame: "Frame", node: NodeId) -> Values:
         """The values of a callee, with a marker for each that gives a duty."""

@@ -36,10 +36,7 @@ class FieldNames:
             case ast.Attribute(member, "value") if len(dotted(tree)) > 2:
                 yield from self.one(member, offset)
             case ast.Name(name) if (loop := self._loop_of(name)) and (source := _source(name, loop)):
-                skipped = tuple(
-                    each for names in _skipped(name, loop) for each in self._behind(names, offset)
-                )
-                yield from (replace(each, but=each.but + skipped) for each in self._behind(source, offset))
+                yield from self._passing(tree, source, loop, offset)
             case _ if node := code.templates.as_name(code.table, tree, self._variable(tree)):
                 yield Placed("", offset, code.definition(node))
 
@@ -67,6 +64,27 @@ class FieldNames:
                 yield Placed("", offset, self._code.definition(node), is_list=True)
         for part in parts:
             yield from self.listed(part, offset)
+
+    def _passing(self, name: ast.Name, source: ast.expr, loop: _Loop, offset: int) -> Iterator[Placed]:
+        """The names from the source that get as far as this use. None do past a filter that is not read."""
+        skipped: list[Placed] = []
+        for test, outcome in (each for one in _tests_before(name, loop) for each in _conjuncts(*one)):
+            match test:
+                case ast.Compare(ast.Name(name.id), [ast.Eq() | ast.NotEq() as operator], [other]):
+                    names: ast.expr = ast.Tuple([other], ast.Load())
+                    is_among = isinstance(operator, ast.Eq) == outcome
+                case ast.Compare(ast.Name(name.id), [ast.In() | ast.NotIn() as operator], [names]):
+                    is_among = isinstance(operator, ast.In) == outcome
+                case ast.Call(ast.Attribute(ast.Name(name.id))) | ast.Call(ast.Name(), [ast.Name(name.id)]):
+                    return
+                case _:
+                    continue
+            listed = self._behind(names, offset)
+            if not is_among:
+                skipped += listed
+            elif listed:
+                source = names
+        yield from (replace(each, but=(*each.but, *skipped)) for each in self._behind(source, offset))
 
     def _behind(self, collection: ast.expr, offset: int) -> list[Placed]:
         if collection in self._followed:
@@ -122,28 +140,29 @@ def _column(name: str, target: ast.expr, source: ast.expr) -> ast.expr | None:
     return None
 
 
-def _skipped(name: str, loop: _Loop) -> Iterator[ast.expr]:
-    """The collections of names for which the loop does nothing, by a test at its start."""
+def _tests_before(use: ast.expr, loop: _Loop) -> Iterator[tuple[ast.expr, bool]]:
+    """Each test that a pass of the loop has made on its way to the use, with the outcome."""
     if isinstance(loop, ast.comprehension):
-        yield from (each for test in loop.ifs for each in _ruled_out(name, test, outcome=True))
+        yield from ((each, True) for each in loop.ifs)
         return
-    for statement in loop.body:
-        match statement:
-            case ast.If(test, [ast.Continue()], []):
-                yield from _ruled_out(name, test, outcome=False)
-                continue
-            case ast.If(test, _, []) if statement is loop.body[-1]:
-                yield from _ruled_out(name, test, outcome=True)
-        return
+    block = loop.body
+    while begun := [each for each in block if each.col_offset <= use.col_offset]:
+        *earlier, last = begun
+        skipping = (each for each in earlier if isinstance(each, ast.If) and not each.orelse)
+        yield from ((each.test, False) for each in skipping if isinstance(each.body[-1], ast.Continue))
+        if not isinstance(last, ast.If):
+            return
+        is_else = any(each.col_offset <= use.col_offset for each in last.orelse)
+        yield last.test, not is_else
+        block = last.orelse if is_else else last.body
 
 
-def _ruled_out(name: str, test: ast.expr, *, outcome: bool) -> Iterator[ast.expr]:
-    """The collections that the name is not in, where the test has this outcome."""
+def _conjuncts(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
+    """The parts of a test whose own outcomes follow from its outcome."""
     match test:
         case ast.BoolOp(operator, operands) if isinstance(operator, ast.And) == outcome:
-            yield from (one for each in operands for one in _ruled_out(name, each, outcome=outcome))
-        case ast.Compare(ast.Name(tested), [operator], [other]) if tested == name:
-            if isinstance(operator, ast.NotIn if outcome else ast.In):
-                yield other
-            elif isinstance(operator, ast.NotEq if outcome else ast.Eq):
-                yield ast.Tuple([other], ast.Load())
+            yield from (each for operand in operands for each in _conjuncts(operand, outcome))
+        case ast.UnaryOp(ast.Not(), operand):
+            yield from _conjuncts(operand, not outcome)
+        case _:
+            yield test, outcome

@@ -174,6 +174,7 @@ class Entries:
             if (
                 type(inner) is v.Closure
                 and program.function(inner.function).decorations
+                and not self._answers.inference.duties.runs_elsewhere(inner)
                 and inner not in found
             ):
                 found.append(inner)

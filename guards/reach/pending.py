@@ -5,6 +5,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from guards.infer import values as v
 from guards.infer.answers import Answers
 from guards.infer.operations import Dispatch, Operation, operands, with_operands
 from guards.infer.values import ClassId, HeirsSlot, Pending, Values
@@ -17,6 +18,8 @@ from guards.reach.heap import Event, Heap
 from guards.reach.losses import Losses
 from guards.reach.novelty import Novelty
 from guards.reach.waves import Waves
+
+_TOO_COMMON = frozenset({v.Text, v.Outside, v.Method, v.Closure, v.Bound, v.Partial})
 
 
 class Filled(Struct, frozen=True, gc=False):
@@ -96,6 +99,8 @@ class PendingOperations:
         """The methods of guarded classes are roots, so they count only if they are given something new."""
         released, dispatched = self._heap.released(dispatch.owner, dispatch.name), self._guessing.dispatched
         given = (each for values in operands(dispatch) for each in self._expanded(values))
+        if not dispatch.owner:  # too little ties a text or a function to a method that only has the name
+            given = (each for each in given if type(v.innermost(each)) not in _TOO_COMMON)
         is_news = any(map(self._novelty.is_followed, given))
         own = self._heap.guarded_receivers(dispatch.owner, dispatch.name) if is_news else frozenset()
         if dispatch.owner:

@@ -15,7 +15,7 @@ from guards.project.modules import Module
 from guards.rules.records import Fault, Records
 from guards.rules.references import bindings_of
 
-_METHODS = (v.Closure, v.Described, v.Partial)
+_NO_FIELDS = (v.Closure, v.Described, v.Partial, v.Getter, v.Plain)
 _KEYED_BASES = frozenset(
     {"builtins.dict", "collections.OrderedDict", "collections.UserDict", "types.SimpleNamespace"}
 )
@@ -98,7 +98,7 @@ class Fields:
         if self._records.is_frozen(heir) is not None:
             yield from shape.assigned
         elif not classes.is_enum(heir):
-            yield from (each for each in shape.declared if not self._is_method(source, each.name))
+            yield from (each for each in shape.declared if not self._is_no_field(source, each.name))
         yield from (Placed(name, shape.offset) for name in self._tuple_fields(source, scope))
 
     def _tuple_fields(self, made: ClassId, scope: Scope) -> Iterator[str]:
@@ -109,9 +109,13 @@ class Fields:
                 values = self._answers.inference.evaluator.at_import(made.symbol, base)
                 yield from (name for each in values if type(each) is v.RecordMaker for name in each.fields)
 
-    def _is_method(self, made: ClassId, name: str) -> bool:
-        """As after `score = staticmethod(rank)`."""
-        return any(type(each) in _METHODS for each in self._records.own(made, name))
+    def _is_no_field(self, made: ClassId, name: str) -> bool:
+        """Whether the call gives a function or mere data, as `staticmethod(rank)` and `Decimal(1)` do."""
+        is_value = self._answers.outside.catalogue.is_value
+        return any(
+            type(each) in _NO_FIELDS or (type(each) is v.Object and is_value(each.type_name))
+            for each in self._records.own(made, name)
+        )
 
     def _takes_keys(self, made: ClassId, scope: Scope) -> bool:
         """Whether its keywords become keys. Those of a guarded `TypedDict` are found as its fields."""
