@@ -89,6 +89,7 @@ class Contents:
         """For an attribute, that includes what the classes of the objects define under its name."""
         found, is_small = self._heap.contents(slot), self._scale.is_small
         if type(slot) is not FieldSlot:
+            self._heap.matches_any_name |= is_small and slot == HeirsSlot(None, v.ANY_NAME)
             return found
         if is_small:
             found |= self._heap.guessed(slot.name)

@@ -79,7 +79,8 @@ class Heap:
         self._inherited_stores = 0
         self._changes = Changes()
         self._asked_names: set[str] = set()
-        self._has_listed_definers = False
+        self.matches_any_name = False
+        """Whether `getattr(lost, name)()` has been followed, as only a small search does."""
 
     def relied_on(self) -> tuple[set[str], set[ClassId]]:
         """What the search has turned on, beside what operations wait for.
@@ -87,7 +88,7 @@ class Heap:
         These are the names that no class may gain or lose, and the classes that may gain or lose none.
         `getattr(lost, name)` matches each class that has a name in force, so one such name for each will do.
         """
-        if not self._has_listed_definers:
+        if not self.matches_any_name:
             return self._asked_names, set()
         in_force = {made: name for name in sorted(self._definers) for made in self._definers[name]}
         others = {each for made in self._made for each in self._answers.shape(made).lineage} - in_force.keys()
@@ -311,7 +312,6 @@ class Heap:
 
     def _heirs(self, slot: HeirsSlot) -> set[ClassId]:
         if slot.owner is None and v.is_pattern(slot.name):
-            self._has_listed_definers |= slot.name == v.ANY_NAME
             return set().union(*map(self._definers.__getitem__, v.fitting(self._definers, slot.name)))
         if slot.owner is None:
             return self._definers.get(slot.name, set())

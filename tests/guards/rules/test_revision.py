@@ -357,6 +357,14 @@ def test_a_new_method_keeps_the_graph_though_a_computed_name_may_be_any(tmp_path
     assert (rules(report), reused) == (["console"], [True])
 
 
+def test_a_first_method_keeps_the_graph_of_a_search_that_is_too_large_to_guess(tmp_path, reused, monkeypatch):
+    monkeypatch.setattr("guards.reach.scale.MOST_WHILE_SMALL", -1)
+    check(tmp_path, CALLER | {"lib.py": ANY_METHOD}, cache=True)
+    edited = ANY_METHOD.replace("Empty: pass", "Empty:\n    def ask(self): input()")
+    report = check(tmp_path, CALLER | {"lib.py": edited}, cache=True)
+    assert (report, reused[:1]) == (guards.check(tmp_path, cache=False), [True])
+
+
 def test_a_new_suspect_counts_towards_the_cap_of_a_kept_search(tmp_path, monkeypatch):
     sizes, pursue = [], suspects.pursue
     monkeypatch.setattr(
