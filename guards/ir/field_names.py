@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guards.ir import nodes as n
-from guards.ir.structure import Placed
+from guards.ir.structure import Placed, words_in
 from guards.ir.trees import dotted, last_name, statements_in, text_of
 from guards.syntax.expressions import target_names
 
@@ -111,11 +111,6 @@ class FieldNames:
             if isinstance(loop, _Loop) and loop.target is each.target
         )
         return next((each for each in loops if name in target_names(each.target)), None)
-
-
-def words_in(text: str) -> list[str]:
-    """The names in one string, as `namedtuple` takes them."""
-    return text.replace(",", " ").split()
 
 
 def _source(name: str, loop: _Loop) -> ast.expr | None:

@@ -90,3 +90,8 @@ class Structure(Record):
 
 
 decode_structure = msgspec.msgpack.Decoder(Structure).decode
+
+
+def words_in(text: str) -> list[str]:
+    """The names in one string, as `namedtuple` takes them."""
+    return text.replace(",", " ").split()

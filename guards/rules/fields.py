@@ -8,8 +8,7 @@ from guards.infer.answers import Answers
 from guards.infer.classes import TYPED_DICT
 from guards.infer.values import ClassId, SymbolId
 from guards.ir import nodes as n
-from guards.ir.field_names import words_in
-from guards.ir.structure import Placed, WrittenKey
+from guards.ir.structure import Placed, WrittenKey, words_in
 from guards.policy.model import Scope
 from guards.project.modules import Module
 from guards.rules.records import Fault, Records

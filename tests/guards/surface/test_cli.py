@@ -218,3 +218,9 @@ def test_the_manual_names_every_command_and_flag():
     (commands,) = (action.choices for action in parser()._actions if action.dest == "command")
     flags = {flag for sub in commands.values() for action in sub._actions for flag in action.option_strings}
     assert [name for name in (*commands, *flags - {"-h"}) if f"`{name}" not in page] == []
+
+
+def test_only_the_parsers_import_libcst(tmp_path):
+    """It would add a tenth to the time of a check after an edit."""
+    program = "import sys, guards.gate.analysis; print('libcst' in sys.modules)"
+    assert run(sys.executable, "-c", program, cwd=tmp_path).out == "False\n"
